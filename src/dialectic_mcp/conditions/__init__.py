@@ -1,0 +1,1 @@
+"""Conditions: reading them, checking them against live values and following them up. Pure."""

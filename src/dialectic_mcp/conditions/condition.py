@@ -1,0 +1,24 @@
+"""A condition after the check."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from dialectic_mcp.conditions.reading import Reading
+
+Kind = Literal["measured", "attested", "vague"]
+Problem = Literal[
+    "vague", "unreadable", "out_of_range", "vacuous", "unreachable", "contradictory", "unobservable"
+]
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Only `text` holds an agent's words; the other texts are the server's and never quote it."""
+
+    text: str
+    kind: Kind
+    readings: tuple[Reading, ...] = ()
+    problem: Problem | None = None
+    detail: str | None = None
+    suggestion: str | None = None
+    warning: str | None = None

@@ -1,0 +1,1 @@
+"""The EISV estimator and the pause policy. Pure."""

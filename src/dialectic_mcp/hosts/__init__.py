@@ -1,0 +1,1 @@
+"""The host edge: the hook, and the installers that connect a host."""

@@ -1,0 +1,1 @@
+"""The model reviewer, which plays through the same use cases as an agent."""

@@ -1,0 +1,1 @@
+"""The MCP edge: tools, resources, prompts and transports."""
