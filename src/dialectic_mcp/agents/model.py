@@ -1,0 +1,135 @@
+"""An agent as it is stored. A new field needs a default, so that stored agents still open."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from dialectic_mcp.conditions.follow import Deadline, Tracker
+from dialectic_mcp.conditions.reading import Reading
+from dialectic_mcp.eisv.state import State
+from dialectic_mcp.eisv.step import Cause
+
+Proof = Literal["bearer", "configured", "host", "delegate"]
+Status = Literal["active", "probation", "paused"]
+TermState = Literal["pending", "met", "breached"]
+
+
+@dataclass(frozen=True)
+class Voice:
+    """How an act was proven, and through which client it came."""
+
+    proof: Proof
+    client: str | None = None
+
+
+@dataclass(frozen=True)
+class Pause:
+    id: str
+    at: float
+    cause: Cause
+    metrics: dict[str, float]
+    # The operator's own words.
+    note: str | None = None
+    # The voices of the agent's check-ins from the one that paused it onward.
+    voices: tuple[Voice, ...] = ()
+    # Its place among the agent's automatic pauses of the last day, and among breaches in a row.
+    nth_today: int = 0
+    nth_breach: int = 0
+    # After a breach: the cause that the terms answered, the readings that failed, and all agreed with them.
+    earlier_cause: Cause | None = None
+    breached: tuple[Reading, ...] = ()
+    agreed: tuple[Reading, ...] = ()
+
+    @property
+    def automatic(self) -> bool:
+        return self.cause.kind != "operator"
+
+    @property
+    def to_rule_out(self) -> Cause:
+        return self.earlier_cause or self.cause
+
+
+@dataclass
+class Term:
+    """An agreed condition while it is followed up. Its review keeps the whole text and the result."""
+
+    id: str
+    review_id: str
+    text: str
+    # Whether a breach pauses the agent.
+    binding: bool
+    trackers: tuple[Tracker, ...] = ()
+    # For an attested term that still lacks evidence: how long it may take, and when that runs out.
+    evidence_seconds: float | None = None
+    evidence_due: Deadline | None = None
+
+
+@dataclass(frozen=True)
+class Approval:
+    """Leave to run one exact action once."""
+
+    review_id: str
+    action: str
+    until: float
+
+
+@dataclass
+class Agent:
+    id: str
+    name: str
+    # Its own id, unless it is a delegate.
+    root_id: str
+    created_at: float
+    # A root that was given a bearer token: a pause on any member holds its whole family.
+    fleet: bool = False
+    eisv: State = field(default_factory=State)
+    pause: Pause | None = None
+    recent_pauses: tuple[float, ...] = ()
+    breaches_in_a_row: int = 0
+    terms: list[Term] = field(default_factory=list)
+    # Since when no check-in has counted toward its terms; None without terms.
+    quiet_since: float | None = None
+    # A deadline of its terms came while a relative's pause held it.
+    suspended: bool = False
+    terms_kept: int = 0
+    terms_breached: int = 0
+    approvals: tuple[Approval, ...] = ()
+    # A breach that did not pause it and that it has not yet been told of.
+    notice: str | None = None
+
+
+@dataclass(frozen=True)
+class Hold:
+    """The pause that holds an agent, and whose pause it is."""
+
+    agent: Agent
+    pause: Pause
+
+
+@dataclass
+class Token:
+    """A bearer or delegate token. Only its hash is kept."""
+
+    id: str
+    agent_id: str
+    kind: Literal["bearer", "delegate"]
+    hash: str
+    created_at: float
+    revoked_at: float | None = None
+
+
+@dataclass(frozen=True)
+class Presence:
+    """What was last seen of an agent. It changes with every call, so it is no part of the record."""
+
+    last_seen: float = 0.0
+    watched_at: float | None = None
+    host: str | None = None
+    cwd: str | None = None
+    # The open seat that it last read, and the review of its latest move.
+    last_seat: str | None = None
+    last_review: str | None = None
+
+    @property
+    def watched(self) -> bool:
+        """A hook watches it, unless it has gone on calling for an hour since the hook last spoke."""
+        return self.watched_at is not None and self.last_seen - self.watched_at < 3600

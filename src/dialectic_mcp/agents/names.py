@@ -1,0 +1,28 @@
+"""What may be an agent's name."""
+
+import unicodedata
+
+from dialectic_mcp.errors import Refusal
+
+LONGEST = 100
+
+
+def root_name(text: str) -> str:
+    """A name that somebody chose, for a root or as the last part of a delegate's."""
+    name = " ".join(unicodedata.normalize("NFC", text).split())
+    if len(name) > LONGEST:
+        raise Refusal("too_large", f"a name has at most {LONGEST} characters. Choose a shorter name.")
+    if not name or "/" in name or not name.isprintable():
+        raise Refusal("invalid_argument", "a name is printable text with no '/'. Choose another name.")
+    return name
+
+
+def host_name(text: str) -> str:
+    """A name made from what a host says of itself, which nobody could be asked to correct."""
+    name = "".join(char if char.isprintable() and char != "/" else "-" for char in text)
+    return root_name(name.strip()[:LONGEST] or "client")
+
+
+def conversation_name(host: str, conversation: str) -> str:
+    """The hook and the server both name a conversation's agent by this."""
+    return host_name(f"{host}-{conversation}")

@@ -1,0 +1,70 @@
+"""Pausing, holding and resuming an agent, and its one-time approvals."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from hashlib import sha256
+
+from dialectic_mcp.agents.model import Agent, Approval, Hold, Pause, Status, Voice
+from dialectic_mcp.eisv.policy import after_resume
+from dialectic_mcp.eisv.state import metrics
+from dialectic_mcp.eisv.step import Cause
+
+DAY = 86400.0
+
+
+def hold_on(agent: Agent, relatives: Sequence[Agent]) -> Hold | None:
+    """The pause that holds `agent`. `relatives` has its root and its family's paused members."""
+    root = next((each for each in relatives if each.id == agent.root_id), agent)
+    for member in (agent, root, *(relatives if root.fleet else ())):
+        if member.pause:
+            return Hold(member, member.pause)
+    return None
+
+
+def status(agent: Agent, hold: Hold | None) -> Status:
+    return "paused" if hold else "probation" if agent.terms else "active"
+
+
+def impose(agent: Agent, pause_id: str, cause: Cause, now: float) -> Pause:
+    """Pause the agent, replacing any earlier pause."""
+    agent.breaches_in_a_row = agent.breaches_in_a_row + 1 if cause.kind == "breach" else 0
+    if cause.kind != "operator":
+        agent.recent_pauses = (*(at for at in agent.recent_pauses[-20:] if now - at < DAY), now)
+    agent.pause = Pause(
+        pause_id,
+        now,
+        cause,
+        metrics(agent.eisv),
+        nth_today=len(agent.recent_pauses),
+        nth_breach=agent.breaches_in_a_row,
+    )
+    return agent.pause
+
+
+def hear(agent: Agent, voice: Voice) -> None:
+    """Note who speaks for a paused agent. Two voices are enough to show a break."""
+    if agent.pause and voice not in agent.pause.voices and len(agent.pause.voices) < 2:
+        agent.pause = replace(agent.pause, voices=(*agent.pause.voices, voice))
+
+
+def lift(agent: Agent) -> None:
+    agent.pause = None
+    agent.eisv = after_resume(agent.eisv)
+
+
+def action_key(action: str) -> str:
+    """An approval is for the exact text; only white space around it is ignored."""
+    return sha256(action.strip().encode(errors="surrogatepass")).hexdigest()
+
+
+def approve(agent: Agent, review_id: str, action: str, now: float, seconds: float) -> None:
+    standing = (each for each in agent.approvals if each.until > now)
+    agent.approvals = (*standing, Approval(review_id, action_key(action), now + seconds))
+
+
+def use_approval(agent: Agent, action: str, now: float) -> Approval | None:
+    key = action_key(action)
+    found = next((each for each in agent.approvals if each.action == key and each.until > now), None)
+    if found:
+        agent.approvals = tuple(each for each in agent.approvals if each is not found)
+    return found

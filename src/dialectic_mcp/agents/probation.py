@@ -1,0 +1,118 @@
+"""Following up the terms that an agent is under."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from dialectic_mcp.agents.model import Agent, Term
+from dialectic_mcp.conditions import follow
+from dialectic_mcp.conditions.condition import Condition
+from dialectic_mcp.conditions.follow import Deadline
+from dialectic_mcp.conditions.live import Live
+from dialectic_mcp.conditions.reach import reachable
+from dialectic_mcp.conditions.reading import Reading
+from dialectic_mcp.eisv.step import Effect
+
+# Every check-in reply repeats the terms in force, so it shows only the start of a long text.
+SHOWN_TEXT = 160
+
+
+@dataclass(frozen=True)
+class Settled:
+    """A term that has just been met or breached. `note` is the server's own sentence."""
+
+    term: Term
+    met: bool
+    note: str
+    failed: tuple[Reading, ...] = ()
+
+
+def bind(
+    agent: Agent, term_id: str, review_id: str, condition: Condition, now: float, *, binding: bool, wait: float
+) -> None:
+    """Put a condition in force. An attested one has `wait` seconds for its evidence."""
+    text = condition.text if len(condition.text) <= SHOWN_TEXT else condition.text[: SHOWN_TEXT - 1] + "…"
+    term = Term(term_id, review_id, text, binding, tuple(follow.start(r, now) for r in condition.readings))
+    if not term.trackers:
+        term.evidence_seconds, term.evidence_due = wait, Deadline.start(now, wait)
+    agent.terms.append(term)
+    agent.quiet_since = now
+
+
+def observe(agent: Agent, effect: Effect, values: Mapping[str, float | None], now: float) -> list[Settled]:
+    if not agent.terms or not effect.counts:
+        return []
+    agent.quiet_since = now
+    number = agent.eisv.check_ins
+    for term in agent.terms:
+        term.trackers = tuple(
+            follow.observe(each, effect=effect, values=values, number=number, now=now) for each in term.trackers
+        )
+        term.evidence_due = term.evidence_due and term.evidence_due.seen(now)
+    return _collect(agent, now)
+
+
+def expire(agent: Agent, now: float) -> list[Settled]:
+    for term in agent.terms:
+        term.trackers = tuple(follow.expire(each, now) for each in term.trackers)
+        term.evidence_due = term.evidence_due and term.evidence_due.at(now)
+    return _collect(agent, now)
+
+
+def restart(agent: Agent, live: Live, now: float) -> list[Settled]:
+    """After a hold, pending terms get their whole window again.
+
+    One that the values of the pause have put out of reach is closed as breached here, so that
+    those values cannot pause the agent a second time.
+    """
+    agent.suspended = False
+    lost = []
+    for term in agent.terms:
+        pending = [each.reading for each in term.trackers if each.state == "pending"]
+        if missed := tuple(each for each in pending if not reachable(each, live)):
+            lost.append(Settled(term, False, f"{missed[0]} was out of reach after the pause.", missed))
+        term.trackers = tuple(
+            follow.start(each.reading, now) if each.state == "pending" else each for each in term.trackers
+        )
+        if term.evidence_seconds:
+            term.evidence_due = Deadline.start(now, term.evidence_seconds)
+        agent.quiet_since = now
+    return close(agent, lost)
+
+
+def forgive(agent: Agent, number: int) -> None:
+    for term in agent.terms:
+        term.trackers = tuple(follow.forgive(each, number) for each in term.trackers)
+
+
+def close(agent: Agent, settled: list[Settled]) -> list[Settled]:
+    """Take settled terms out of force and into the agent's record."""
+    for each in settled:
+        agent.terms.remove(each.term)
+        agent.terms_kept += each.met
+        agent.terms_breached += not each.met
+    if not agent.terms:
+        agent.quiet_since = None
+    return settled
+
+
+def next_deadline(agent: Agent) -> float | None:
+    """No deadline runs against a held agent."""
+    if agent.pause or agent.suspended:
+        return None
+    times = [follow.due(each) for term in agent.terms for each in term.trackers if each.state == "pending"]
+    times += [term.evidence_due.due for term in agent.terms if term.evidence_due]
+    return min((at for at in times if at is not None), default=None)
+
+
+def _collect(agent: Agent, now: float) -> list[Settled]:
+    return close(agent, [found for term in agent.terms if (found := _result(term, now))])
+
+
+def _result(term: Term, now: float) -> Settled | None:
+    if term.evidence_due and term.evidence_due.passed(now):
+        return Settled(term, False, "No evidence was given in time.")
+    if failed := [each for each in term.trackers if each.state == "breached"]:
+        return Settled(term, False, failed[0].note, tuple(each.reading for each in failed))
+    if term.trackers and all(each.state == "met" for each in term.trackers):
+        return Settled(term, True, " ".join(each.note for each in term.trackers))
+    return None

@@ -1,0 +1,56 @@
+"""Options and output that the commands share. Nothing heavy is imported until a command runs."""
+
+import json
+import re
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from dialectic_mcp.service.core import Service
+
+Db = Annotated[
+    str | None,
+    typer.Option("--db", metavar="PATH|URL", help="SQLite file or PostgreSQL URL (or DIALECTIC_DB)."),
+]
+Config = Annotated[
+    str | None, typer.Option("--config", metavar="FILE", help="TOML settings (or DIALECTIC_CONFIG).")
+]
+AgentName = Annotated[
+    str | None, typer.Option("--agent", metavar="NAME", help="The agent to speak for (or DIALECTIC_AGENT).")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+
+# Control characters but the line feed, and the marks that reorder text.
+_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: object) -> str:
+    """Text that cannot steer a terminal: control characters are spelled out."""
+    lines = str(text).replace("\r\n", "\n").expandtabs(4)
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), lines)
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """A console that reads no markup or emoji codes in what it prints."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def print_json(value: Any) -> None:
+    from pydantic_core import to_jsonable_python
+
+    json.dump(to_jsonable_python(value, exclude_none=True), sys.stdout, indent=2)
+    print()
+
+
+def open_service(db: str | None, config: str | None, *, create: bool = False) -> "Service":
+    """The use cases on the chosen database. Without `create`, a named file must exist."""
+    from dialectic_mcp.service.core import Service
+    from dialectic_mcp.settings import load_settings
+
+    return Service(load_settings(db=db, config=config), create=create)

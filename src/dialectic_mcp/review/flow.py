@@ -1,0 +1,90 @@
+"""Moving a review through the table. Every change of stage goes through `step`."""
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.review.model import EndedBy, Outcome, Review
+from dialectic_mcp.review.table import TABLE, Event, Role, Stage, allows
+
+_WAITS_FOR = {
+    "author": "the author",
+    "reviewer": "the reviewer",
+    "either": "a synthesis from either side",
+    "operator": "the operator",
+}
+_TOOLS = {
+    Event.THESIS: "submit_thesis",
+    Event.ANTITHESIS: "submit_antithesis",
+    Event.OFFER: "submit_synthesis",
+}
+
+
+def fits(review: Review, role: Role, event: Event) -> bool:
+    return allows(review.stage, role, event) and not (event is Event.THESIS and review.claims)
+
+
+def require(review: Review, role: Role, event: Event) -> None:
+    if not fits(review, role, event):
+        raise out_of_turn(review, role)
+
+
+def out_of_turn(review: Review, role: Role) -> Refusal:
+    if not review.is_open:
+        message = f"review {review.id} has ended. Read the result with get_session."
+    else:
+        own = [tool for event, tool in _TOOLS.items() if fits(review, role, event)]
+        remedy = f"Call {own[0]}." if own else "Call get_session with wait_seconds=50 to wait for your turn."
+        message = f"review {review.id} is in phase {review.phase} and waits for {_WAITS_FOR[review.whose_move]}. {remedy}"
+    return Refusal("not_your_move", message)
+
+
+def step(review: Review, role: Role, event: Event, now: float) -> None:
+    review.stage = TABLE[review.stage][role, event]
+    review.since = now
+    review.deadline = None if (wait := _patience(review)) is None else now + wait
+    if review.phase not in ("escalated", "resolved"):
+        review.outcome = review.ended_by = None
+
+
+def finish(review: Review, role: Role, event: Event, now: float, outcome: Outcome, ended_by: EndedBy) -> None:
+    """Take a step that resolves or escalates. An internal review has no outcome."""
+    step(review, role, event, now)
+    review.outcome = outcome if review.mode == "external" else None
+    review.ended_by = ended_by
+    if not review.is_open:
+        review.resolved_at = now
+        for concern in review.concerns:
+            concern.open = concern.open or (concern.assumed and outcome != "resume")
+
+
+def time_out(review: Review, at: float) -> None:
+    """Silence blocks when the author alone was due, and otherwise escalates."""
+    outcome: Outcome = "block" if review.whose_move == "author" else "escalate"
+    finish(review, Role.SERVER, Event.TIMEOUT, at, outcome, "timeout")
+
+
+def _patience(review: Review) -> float | None:
+    limits = review.limits
+    if review.phase in ("escalated", "resolved"):
+        return None
+    if review.stage is Stage.SEAT_OPEN:
+        return limits.peer_wait
+    if review.whose_move == "reviewer" and review.reviewer_kind == "model":
+        return limits.model_wait
+    if review.whose_move == "reviewer" and review.reviewer_id and not review.resisted:
+        return min(limits.peer_wait, limits.move_timeout)
+    return limits.move_timeout
+
+
+def next_deadline(review: Review) -> float | None:
+    """The next time at which something happens to the review by itself."""
+    if review.is_open:
+        return review.deadline
+    given = [each.evidence_at or 0.0 for each in review.unjudged_evidence if not each.unjudged]
+    return min(given) + review.limits.evidence_timeout if given else None
+
+
+def needs_operator(review: Review) -> bool:
+    return (
+        review.phase == "escalated"
+        or (review.reviewer_kind == "operator" and review.reviewer_may_move)
+        or any(each.unjudged for each in review.unjudged_evidence)
+    )

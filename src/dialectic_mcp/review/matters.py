@@ -1,0 +1,33 @@
+"""What a review is about, and what earlier blocks of the same matter hand on to it."""
+
+from hashlib import sha256
+
+from dialectic_mcp.review import flow, text
+from dialectic_mcp.review.model import Concern, Past, Review
+from dialectic_mcp.review.table import Event, Role
+
+BLOCKS_BEFORE_OPERATOR = 2
+
+
+def issue_matter(kind: str, description: str | None) -> str:
+    return f"{kind}:{sha256(' '.join(text.words(description or '')).encode()).hexdigest()[:32]}"
+
+
+def inherit(review: Review, previous: Review | None, now: float) -> None:
+    """Carry a block forward, so that asking again is no way to find an easier reviewer."""
+    if previous is None or previous.outcome != "block":
+        return
+    past = previous.past
+    harmless = previous.ended_by == "withdrawn" and not previous.answered
+    review.past = Past(
+        blocks=past.blocks + (not harmless and previous.ended_by != "timeout"),
+        reviewer=previous.seat if previous.answered and previous.seat else past.reviewer,
+        by_operator=past.by_operator or previous.ended_by == "operator",
+    )
+    review.concerns = [
+        Concern(f"concern-{number}", each.text, carried=True)
+        for number, each in enumerate(previous.open_concerns, 1)
+    ]
+    with_operator = review.past.reviewer is not None and review.past.reviewer.kind == "operator"
+    if review.past.blocks >= BLOCKS_BEFORE_OPERATOR or with_operator:
+        flow.finish(review, Role.SERVER, Event.ESCALATE, now, "escalate", "policy")

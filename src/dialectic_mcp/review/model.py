@@ -1,0 +1,222 @@
+"""A review as it is stored. A new field needs a default, so that stored reviews still open."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from dialectic_mcp.agents.model import Pause, TermState, Voice
+from dialectic_mcp.conditions.condition import Condition
+from dialectic_mcp.eisv.policy import RejectCost
+from dialectic_mcp.review.table import SHOWN, Phase, Role, Stage, WhoseMove
+
+Mode = Literal["external", "internal"]
+Trigger = Literal["high_stakes", "contradiction", "verdict", "peer"]
+Outcome = Literal["resume", "block", "escalate"]
+EndedBy = Literal[
+    "agreement",
+    "synthesis",
+    "refutation",
+    "withdrawn",
+    "rounds",
+    "timeout",
+    "request",
+    "no_reviewer",
+    "policy",
+    "operator",
+]
+ReviewerKind = Literal["peer", "delegate", "model", "evidence", "operator", "self"]
+FollowUp = Literal["pending", "kept", "breached"]
+
+
+@dataclass(frozen=True)
+class Seat:
+    """Who reviews. Only an agent has `agent_id`; a model's `name` is the model's."""
+
+    kind: ReviewerKind
+    name: str
+    agent_id: str | None = None
+
+
+EVIDENCE = Seat("evidence", "evidence")
+OPERATOR = Seat("operator", "operator")
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The settings that a review opened under, so that every process times it alike."""
+
+    rounds: int
+    peer_wait: float
+    move_timeout: float
+    evidence_timeout: float
+    # The configured model, and how long a move may wait for it.
+    model: str | None = None
+    model_wait: float = 0.0
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    text: str
+
+
+@dataclass
+class Concern:
+    id: str
+    text: str
+    claim: str | None = None
+    inferred: bool = False
+    open: bool = True
+    # Closed only because the author agreed; it opens again if the reviewer does not.
+    assumed: bool = False
+    carried: bool = False
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A set of terms. Equal terms have the same id."""
+
+    id: str
+    conditions: tuple[Condition, ...]
+
+
+@dataclass(frozen=True)
+class Stance:
+    """The latest synthesis. The sides alternate, so it is always the one to answer."""
+
+    side: Role
+    agrees: bool
+    terms_id: str
+
+
+@dataclass
+class Agreed:
+    """A condition after a resume."""
+
+    id: str
+    condition: Condition
+    state: TermState = "pending"
+    note: str | None = None
+    settled_at: float | None = None
+    evidence: str | None = None
+    evidence_at: float | None = None
+    # Its evidence has nobody left to judge it but the operator.
+    unjudged: bool = False
+
+
+@dataclass(frozen=True)
+class Past:
+    """What earlier blocks of the same matter hand on."""
+
+    blocks: int = 0
+    reviewer: Seat | None = None
+    by_operator: bool = False
+
+
+@dataclass
+class Review:
+    id: str
+    author_id: str
+    author: str
+    family: str
+    matter: str
+    limits: Limits
+    opened_at: float
+    stage: Stage
+    # When it entered this stage, and when the stage's deadline comes.
+    since: float
+    deadline: float | None = None
+    mode: Mode = "external"
+    trigger: Trigger | None = None
+    temperature: float | None = None
+
+    # What it is about.
+    issue: str | None = None
+    action: str | None = None
+    finding_id: str | None = None
+    pause: Pause | None = None
+    reject: RejectCost | None = None
+    metrics_then: dict[str, float] = field(default_factory=dict)
+    past: Past = Past()
+
+    # The argument.
+    root_cause: str | None = None
+    claims: list[Claim] = field(default_factory=list)
+    concerns: list[Concern] = field(default_factory=list)
+    offers: list[Offer] = field(default_factory=list)
+    terms_id: str | None = None
+    stance: Stance | None = None
+    # Syntheses since the present reviewer took the seat.
+    syntheses: int = 0
+    # Digests of everything said so far, and of each speaker's latest move.
+    said: list[str] = field(default_factory=list)
+    latest: dict[str, str] = field(default_factory=dict)
+    voices: list[Voice] = field(default_factory=list)
+
+    # The seat.
+    seat: Seat | None = None
+    # The author of the disputed finding, who is offered it first.
+    first_offer: str | None = None
+    answered: bool = False
+    resisted: bool = False
+    model_failed: bool = False
+
+    # The end.
+    outcome: Outcome | None = None
+    ended_by: EndedBy | None = None
+    resolved_at: float | None = None
+    defeated_by: list[str] = field(default_factory=list)
+    agreed: list[Agreed] = field(default_factory=list)
+
+    @property
+    def phase(self) -> Phase:
+        return SHOWN[self.stage][0]
+
+    @property
+    def whose_move(self) -> WhoseMove:
+        return SHOWN[self.stage][1]
+
+    @property
+    def is_open(self) -> bool:
+        return self.stage is not Stage.RESOLVED
+
+    @property
+    def reviewer_id(self) -> str | None:
+        return self.seat.agent_id if self.seat else None
+
+    @property
+    def reviewer_kind(self) -> ReviewerKind | None:
+        return self.seat.kind if self.seat else None
+
+    @property
+    def reviewer_may_move(self) -> bool:
+        return self.stage in (Stage.SEATED, Stage.EITHER_DUE, Stage.REVIEWER_DUE)
+
+    @property
+    def round(self) -> int:
+        done = self.syntheses - (not self.is_open and self.syntheses > 0)
+        return min(done // (1 if self.mode == "internal" else 2) + 1, self.limits.rounds)
+
+    @property
+    def terms(self) -> tuple[Condition, ...]:
+        """The latest terms proposed."""
+        return next((offer.conditions for offer in self.offers if offer.id == self.terms_id), ())
+
+    @property
+    def open_concerns(self) -> list[Concern]:
+        return [concern for concern in self.concerns if concern.open]
+
+    @property
+    def operator_only(self) -> bool:
+        """What the operator paused or blocked, only the operator resumes."""
+        return self.past.by_operator or (self.pause is not None and not self.pause.automatic)
+
+    @property
+    def unjudged_evidence(self) -> list[Agreed]:
+        return [each for each in self.agreed if each.state == "pending" and each.evidence is not None]
+
+    @property
+    def follow_up(self) -> FollowUp | None:
+        states = {each.state for each in self.agreed}
+        if not states:
+            return None
+        return "breached" if "breached" in states else "pending" if "pending" in states else "kept"

@@ -1,0 +1,62 @@
+"""The four moves, as their speaker sent them."""
+
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import ClassVar, Literal
+
+from dialectic_mcp.review.table import Event
+
+MOST_ITEMS = 20
+LONGEST_ITEM = 2_000
+LONGEST_TEXT = 20_000
+
+
+@dataclass(frozen=True)
+class Thesis:
+    name: ClassVar[str] = "thesis"
+    event: ClassVar[Event] = Event.THESIS
+    reasoning: str
+    root_cause: str
+    conditions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Antithesis:
+    name: ClassVar[str] = "antithesis"
+    event: ClassVar[Event] = Event.ANTITHESIS
+    reasoning: str
+    concerns: tuple[str, ...] = ()
+    contradicts: tuple[str, ...] = ()
+    observed_metrics: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Synthesis:
+    name: ClassVar[str] = "synthesis"
+    event: ClassVar[Event] = Event.OFFER
+    reasoning: str
+    agrees: bool
+    conditions: tuple[str, ...] = ()
+    terms_id: str | None = None
+    # None and an empty list differ: left out, an agreement answers every open concern.
+    addresses: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Ending:
+    name: ClassVar[str] = "end"
+    end: Literal["block", "escalate", "withdraw"]
+    reasoning: str = ""
+    addresses: tuple[str, ...] = ()
+
+    @property
+    def event(self) -> Event:
+        return Event(self.end)
+
+
+Move = Thesis | Antithesis | Synthesis | Ending
+
+
+def fingerprint(move: Move) -> str:
+    """Equal for a move and its retry."""
+    return sha256(ascii(move).encode()).hexdigest()[:16]

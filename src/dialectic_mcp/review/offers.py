@@ -1,0 +1,95 @@
+"""The terms on the table: checking them, naming them, and finding those that a synthesis means."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+
+from dialectic_mcp.agents.model import Pause
+from dialectic_mcp.conditions.check import check, recheck
+from dialectic_mcp.conditions.condition import Condition
+from dialectic_mcp.conditions.lift import how_to_lift, lifting_terms, lifts
+from dialectic_mcp.conditions.live import Live
+from dialectic_mcp.conditions.terms import terms_key
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.review.model import Offer, Review
+from dialectic_mcp.review.moves import Synthesis
+
+
+def lifts_pause(conditions: Sequence[Condition], pause: Pause, live: Live) -> bool:
+    sound = [each for each in conditions if each.problem is None]
+    return pause.automatic and lifts(sound, pause.to_rule_out, live, pause.breached)
+
+
+def suggested_terms(pause: Pause, live: Live) -> list[str]:
+    """Terms that lift this automatic pause with slack; after a breach, stricter ones than before."""
+    return lifting_terms(pause.to_rule_out, live, pause.breached, stricter_than=pause.agreed)
+
+
+def quoted(texts: Sequence[str]) -> str:
+    """Canonical readings as a list that can be pasted into a call."""
+    return "[" + ", ".join(f'"{text}"' for text in texts) + "]"
+
+
+def faults(conditions: Sequence[Condition]) -> str:
+    """Each problem and its remedy, in the server's words only."""
+    return " ".join(
+        f"Condition {number} is {each.problem}: {each.detail}"
+        + (f' Try "{each.suggestion}".' if each.suggestion else "")
+        for number, each in enumerate(conditions, 1)
+        if each.problem
+    )
+
+
+def vet(conditions: Sequence[Condition], pause: Pause | None, live: Live) -> None:
+    """Refuse terms that have a problem, or that would not lift the automatic pause under review."""
+    message = faults(conditions)
+    if pause and pause.automatic and not lifts_pause(conditions, pause, live):
+        rule = how_to_lift(pause.to_rule_out, live, pause.breached)
+        message += f" {rule} These would do: {quoted(suggested_terms(pause, live))}."
+    if message:
+        raise Refusal("bad_conditions", message.strip())
+
+
+def make_offer(review: Review, conditions: Sequence[Condition]) -> Offer:
+    key = "\n".join([review.id, *sorted(terms_key(conditions))])
+    distinct = {terms_key([each]): each for each in conditions}
+    return Offer(f"terms-{sha256(key.encode()).hexdigest()[:12]}", tuple(distinct.values()))
+
+
+def propose(review: Review, texts: Sequence[str], live: Live) -> Offer:
+    conditions = check(texts, live)
+    vet(conditions, review.pause, live)
+    return make_offer(review, conditions)
+
+
+def table(review: Review, offer: Offer) -> None:
+    if all(each.id != offer.id for each in review.offers):
+        review.offers.append(offer)
+    review.terms_id = offer.id
+
+
+def meant_by(review: Review, move: Synthesis, live: Live) -> Offer | None:
+    """The terms that a synthesis stands for, checked against the values of this moment."""
+    named = _named(review, move.terms_id) if move.terms_id else None
+    if move.conditions:
+        listed = propose(review, move.conditions, live)
+        if named and named.id != listed.id:
+            raise Refusal("stale_terms", "proposed_conditions and terms_id are different terms. Send only one.")
+        return listed
+    if named is None and move.agrees:
+        if len(review.offers) > 1:
+            raise Refusal(
+                "stale_terms",
+                "the terms have changed since the thesis. Read them with get_session, then accept them with "
+                f'terms_id="{review.terms_id}", or list your own in proposed_conditions.',
+            )
+        named = review.offers[0]
+    if named:
+        vet(recheck(named.conditions, live), review.pause, live)
+    return named
+
+
+def _named(review: Review, terms_id: str) -> Offer:
+    for offer in review.offers:
+        if offer.id == terms_id.strip().lower():
+            return offer
+    raise Refusal("stale_terms", f'this review has no such terms. The latest are terms_id="{review.terms_id}".')

@@ -1,0 +1,102 @@
+"""Who may review, and the line down which a seat passes: peer, model, evidence, operator."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from dialectic_mcp.agents.model import Agent, Hold
+from dialectic_mcp.conditions.terms import stricter
+from dialectic_mcp.review import flow
+from dialectic_mcp.review.argue import reopen_assumed
+from dialectic_mcp.review.model import EVIDENCE, Review, Seat
+from dialectic_mcp.review.table import TALKING, Event, Role, Stage
+
+# An agent that called within this many seconds is worth waiting for.
+RECENTLY = 600.0
+EVIDENCE_PAUSES_A_DAY = 3
+
+
+@dataclass(frozen=True)
+class Policy:
+    reviewers: Sequence[str]
+    family_may_review: bool
+
+
+def is_takeable(review: Review) -> bool:
+    return review.stage in (Stage.SEAT_OPEN, Stage.NO_REVIEWER) or (
+        review.stage in TALKING and review.reviewer_kind == "evidence"
+    )
+
+
+def is_held_off(review: Review, agent: Agent, hold: Hold | None) -> bool:
+    """A pause bars a reviewer, unless it is the very pause under review."""
+    return hold is not None and (hold.agent.id == agent.id or hold.pause.id != (review.pause and review.pause.id))
+
+
+def bar(review: Review, agent: Agent, hold: Hold | None, policy: Policy) -> str | None:
+    """Why this agent may not review this matter, with the remedy; None if it may."""
+    earlier = review.past.reviewer
+    if agent.id == review.author_id:
+        return "an author cannot review its own thesis. Wait for a reviewer with get_session."
+    if review.mode == "internal":
+        return "an internal review is its author's alone. Choose another from list_sessions."
+    if is_held_off(review, agent, hold):
+        return "you are held by a pause. Settle that first: get_metrics says how."
+    if agent.root_id == review.family and review.trigger != "peer" and not policy.family_may_review:
+        return "the author's own family may not review this matter. Leave it to another reviewer."
+    if not any(fnmatchcase(agent.name, glob) for glob in policy.reviewers):
+        return "the operator's list of reviewers leaves you out. Leave it to another reviewer."
+    if earlier and earlier.kind != "evidence" and earlier.agent_id != agent.id:
+        return "this matter was blocked before, so it stays with the same reviewer. Leave it to them."
+    if review.stage is Stage.SEAT_OPEN and review.first_offer not in (None, agent.id):
+        return "the author of the disputed finding has this seat first. Wait for it with get_session."
+    return None
+
+
+def seat_for(review: Review, agent: Agent) -> Seat:
+    return Seat("delegate" if agent.root_id == review.family else "peer", agent.name, agent.id)
+
+
+def evidence_could_act(review: Review) -> bool:
+    """The pause is of a kind that the evidence reviewer takes, given the right terms."""
+    pause = review.pause
+    if pause is None or review.operator_only:
+        return False
+    return pause.nth_today <= EVIDENCE_PAUSES_A_DAY and pause.nth_breach <= 1
+
+
+def is_stricter_than_breached(review: Review) -> bool:
+    """After a breach: the latest terms keep what failed, and ask for something new."""
+    pause = review.pause
+    if pause is None or pause.cause.kind != "breach":
+        return True
+    new = [reading for each in review.terms for reading in each.readings]
+    return stricter(new, pause.breached) and stricter([*new, *pause.agreed], pause.agreed)
+
+
+def stand_in(review: Review) -> Seat | None:
+    """The next reviewer after the peers. After a block, only the reviewer that blocked."""
+    earlier = review.past.reviewer.kind if review.past.reviewer else None
+    if review.limits.model and not review.model_failed and earlier in (None, "model"):
+        return Seat("model", review.limits.model)
+    if earlier in (None, "evidence") and evidence_could_act(review) and is_stricter_than_breached(review):
+        return EVIDENCE
+    return None
+
+
+def vacate(review: Review) -> None:
+    """The reviewer leaves. Its concerns stay, and nothing that it agreed to does."""
+    review.latest.pop(review.reviewer_id or "", None)
+    review.seat = review.stance = None
+    review.syntheses, review.resisted = 0, False
+    reopen_assumed(review)
+
+
+def pass_on(review: Review, now: float) -> None:
+    review.model_failed = review.model_failed or review.reviewer_kind == "model"
+    vacate(review)
+    review.seat = stand_in(review)
+    if review.seat:
+        flow.step(review, Role.SERVER, Event.ASSIGN, now)
+    else:
+        flow.finish(review, Role.SERVER, Event.STRAND, now, "escalate", "no_reviewer")

@@ -1,0 +1,146 @@
+"""The whole protocol: in each stage, who may do what, and where it leads. What is absent is refused."""
+
+from enum import StrEnum
+from typing import Literal
+
+Phase = Literal["thesis", "antithesis", "synthesis", "escalated", "resolved"]
+WhoseMove = Literal["author", "reviewer", "either", "operator", "nobody"]
+
+
+class Stage(StrEnum):
+    THESIS = "thesis"
+    SEAT_OPEN = "seat_open"
+    SEATED = "seated"
+    EITHER_DUE = "either_due"
+    AUTHOR_DUE = "author_due"
+    REVIEWER_DUE = "reviewer_due"
+    NO_REVIEWER = "no_reviewer"
+    ESCALATED = "escalated"
+    RESOLVED = "resolved"
+    INNER_THESIS = "inner_thesis"
+    CRITIC_DUE = "critic_due"
+    ANSWER_DUE = "answer_due"
+
+
+class Role(StrEnum):
+    AUTHOR = "author"
+    REVIEWER = "reviewer"
+    # An agent that is neither side yet, and asks for the seat.
+    NEWCOMER = "newcomer"
+    OPERATOR = "operator"
+    SERVER = "server"
+
+
+class Event(StrEnum):
+    THESIS = "thesis"
+    ANTITHESIS = "antithesis"
+    # What a synthesis amounts to: talks go on, both sides agree, they agree but the operator
+    # must confirm, or the rounds are used up.
+    OFFER = "offer"
+    AGREE = "agree"
+    CONFIRM = "confirm"
+    EXHAUST = "exhaust"
+    BLOCK = "block"
+    ESCALATE = "escalate"
+    WITHDRAW = "withdraw"
+    DECIDE = "decide"
+    TIMEOUT = "timeout"
+    # The seat goes to the model or the evidence reviewer, is offered to peers again, or finds nobody.
+    ASSIGN = "assign"
+    REOPEN = "reopen"
+    STRAND = "strand"
+
+
+Row = dict[tuple[Role, Event], Stage]
+S, R, E = Stage, Role, Event
+
+
+def _ends(*sides: Role) -> Row:
+    row = {(R.AUTHOR, E.WITHDRAW): S.RESOLVED, (R.OPERATOR, E.DECIDE): S.RESOLVED}
+    for side in sides:
+        row |= {(side, E.BLOCK): S.RESOLVED, (side, E.ESCALATE): S.ESCALATED}
+    return row
+
+
+def _synthesis(side: Role, then: Stage) -> Row:
+    return {
+        (side, E.OFFER): then,
+        (side, E.AGREE): S.RESOLVED,
+        (side, E.CONFIRM): S.ESCALATED,
+        (side, E.EXHAUST): S.RESOLVED,
+    }
+
+
+_TAKE_SEAT: Row = {(R.NEWCOMER, E.ANTITHESIS): S.EITHER_DUE, (R.OPERATOR, E.ANTITHESIS): S.EITHER_DUE}
+_PASS_SEAT: Row = {(R.SERVER, E.ASSIGN): S.SEATED, (R.SERVER, E.STRAND): S.NO_REVIEWER}
+_TALKS: Row = {
+    **_ends(R.AUTHOR, R.REVIEWER),
+    **_TAKE_SEAT,
+    **_PASS_SEAT,
+    (R.SERVER, E.REOPEN): S.SEAT_OPEN,
+}
+_INNER_ENDS: Row = {
+    (R.AUTHOR, E.BLOCK): S.RESOLVED,
+    (R.AUTHOR, E.WITHDRAW): S.RESOLVED,
+    (R.SERVER, E.TIMEOUT): S.RESOLVED,
+}
+
+TABLE: dict[Stage, Row] = {
+    S.THESIS: {
+        **_ends(R.AUTHOR),
+        (R.AUTHOR, E.THESIS): S.SEAT_OPEN,
+        (R.SERVER, E.ESCALATE): S.ESCALATED,
+        (R.SERVER, E.TIMEOUT): S.RESOLVED,
+    },
+    S.SEAT_OPEN: {**_ends(R.AUTHOR), **_TAKE_SEAT, **_PASS_SEAT},
+    S.SEATED: {
+        **_ends(R.AUTHOR),
+        **_PASS_SEAT,
+        (R.REVIEWER, E.ANTITHESIS): S.EITHER_DUE,
+        (R.OPERATOR, E.ANTITHESIS): S.EITHER_DUE,
+    },
+    S.EITHER_DUE: {
+        **_TALKS,
+        (R.AUTHOR, E.OFFER): S.REVIEWER_DUE,
+        (R.REVIEWER, E.OFFER): S.AUTHOR_DUE,
+        (R.SERVER, E.TIMEOUT): S.ESCALATED,
+    },
+    S.AUTHOR_DUE: {**_TALKS, **_synthesis(R.AUTHOR, S.REVIEWER_DUE), (R.SERVER, E.TIMEOUT): S.RESOLVED},
+    S.REVIEWER_DUE: {**_TALKS, **_synthesis(R.REVIEWER, S.AUTHOR_DUE), (R.SERVER, E.TIMEOUT): S.ESCALATED},
+    S.NO_REVIEWER: {**_ends(R.AUTHOR), **_TAKE_SEAT},
+    S.ESCALATED: {
+        **_ends(R.AUTHOR, R.REVIEWER),
+        (R.AUTHOR, E.THESIS): S.ESCALATED,
+        (R.OPERATOR, E.ANTITHESIS): S.EITHER_DUE,
+    },
+    S.RESOLVED: {},
+    S.INNER_THESIS: {**_INNER_ENDS, (R.AUTHOR, E.THESIS): S.CRITIC_DUE},
+    S.CRITIC_DUE: {**_INNER_ENDS, (R.AUTHOR, E.ANTITHESIS): S.ANSWER_DUE},
+    S.ANSWER_DUE: {
+        **_INNER_ENDS,
+        (R.AUTHOR, E.OFFER): S.CRITIC_DUE,
+        (R.AUTHOR, E.AGREE): S.RESOLVED,
+        (R.AUTHOR, E.EXHAUST): S.RESOLVED,
+    },
+}
+
+# How each stage reads in a reply.
+SHOWN: dict[Stage, tuple[Phase, WhoseMove]] = {
+    S.THESIS: ("thesis", "author"),
+    S.SEAT_OPEN: ("antithesis", "reviewer"),
+    S.SEATED: ("antithesis", "reviewer"),
+    S.EITHER_DUE: ("synthesis", "either"),
+    S.AUTHOR_DUE: ("synthesis", "author"),
+    S.REVIEWER_DUE: ("synthesis", "reviewer"),
+    S.NO_REVIEWER: ("escalated", "operator"),
+    S.ESCALATED: ("escalated", "operator"),
+    S.RESOLVED: ("resolved", "nobody"),
+    S.INNER_THESIS: ("thesis", "author"),
+    S.CRITIC_DUE: ("antithesis", "author"),
+    S.ANSWER_DUE: ("synthesis", "author"),
+}
+TALKING = (S.EITHER_DUE, S.AUTHOR_DUE, S.REVIEWER_DUE)
+
+
+def allows(stage: Stage, role: Role, event: Event) -> bool:
+    return (role, event) in TABLE[stage]

@@ -1,0 +1,135 @@
+"""Settings: three from flags or the environment, the rest from an optional TOML file."""
+
+import dataclasses
+import os
+import tomllib
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from dialectic_mcp.agents.names import root_name
+from dialectic_mcp.eisv.state import Thresholds
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.location import Location, locate
+
+Globs = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class ReviewTable(Table):
+    rounds: int = Field(3, ge=1, le=5, description="Rounds of synthesis before a review blocks, 1 to 5.")
+    peer_wait: float = Field(120, ge=0, description="Seconds that a seat or a move is kept for a peer.")
+    move_timeout: float = Field(3600, gt=0, description="Seconds for a move, and to use an approval.")
+    evidence_timeout: float = Field(
+        86400, gt=0, description="Seconds to give evidence for an attested term, and to judge it."
+    )
+    reviewers: Globs = Field(("*",), description="Name globs of the agents that may review.")
+    family_may_review: bool = Field(False, description="Let an author's own delegates review any matter.")
+
+
+class ReviewerTable(Table):
+    command: tuple[str, ...] | None = Field(
+        None, min_length=1, description="Argument list of a program that reviews: prompt on stdin, JSON out."
+    )
+    base_url: str | None = Field(None, description="An OpenAI-compatible endpoint that reviews.")
+    model: str | None = Field(None, description="The model's name, which the transcript records.")
+    api_key_env: str | None = Field(None, description="The environment variable that holds the API key.")
+    timeout: float = Field(120, gt=0, description="Seconds for one answer of the model.")
+
+    @property
+    def configured(self) -> bool:
+        return bool(self.command or self.base_url)
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.command and self.base_url:
+            raise ValueError("set either command or base_url, not both")
+        if self.base_url and not self.model:
+            raise ValueError("base_url also needs model")
+        if (self.model or self.api_key_env) and not self.configured:
+            raise ValueError("model and api_key_env also need base_url or command")
+        return self
+
+
+class GateTable(Table):
+    high_stakes: Globs = Field((), description="Globs on shell commands that need a review first.")
+
+
+class HttpTable(Table):
+    rate_limit: float = Field(100, ge=0, description="Calls a second for each agent; 0 for no limit.")
+
+
+class ConfigFile(Table):
+    review: ReviewTable = ReviewTable()
+    reviewer: ReviewerTable = ReviewerTable()
+    gate: GateTable = GateTable()
+    http: HttpTable = HttpTable()
+    estimator: Thresholds = Thresholds()
+
+
+class Settings(ConfigFile):
+    db: Location
+    agent: str | None = None
+    # The file that was named by flag or variable; None for the default one.
+    config: Path | None = None
+
+
+def default_config() -> Path:
+    from platformdirs import user_config_path
+
+    return user_config_path("dialectic", appauthor=False) / "config.toml"
+
+
+def load_settings(db: str | None = None, agent: str | None = None, config: str | Path | None = None) -> Settings:
+    """A flag wins over its environment variable, which wins over the default."""
+    config = config or os.environ.get("DIALECTIC_CONFIG")
+    agent = agent or os.environ.get("DIALECTIC_AGENT")
+    named = Path(config).expanduser().absolute() if config else None
+    path = named or default_config()
+    tables = _read(path) if named or path.exists() else ConfigFile()
+    return Settings(
+        db=locate(db or os.environ.get("DIALECTIC_DB")),
+        agent=root_name(agent) if agent else None,
+        config=named,
+        **dict(tables),
+    )
+
+
+def _read(path: Path) -> ConfigFile:
+    try:
+        return ConfigFile.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except ValidationError as error:
+        cause = "; ".join(_explain(each["loc"], each["type"], each["msg"]) for each in error.errors())
+    except OSError as error:
+        cause = error.strerror or str(error)
+    except UnicodeDecodeError:
+        cause = "it is not UTF-8 text. Save it as UTF-8"
+    except tomllib.TOMLDecodeError as error:
+        cause = str(error)
+    raise Refusal("bad_config", f"{path}: {cause}.")
+
+
+def _explain(where: tuple[int | str, ...], kind: str, message: str) -> str:
+    key = ".".join(map(str, where))
+    if kind not in ("extra_forbidden", "unexpected_keyword_argument"):
+        return f"{key}: {message.removeprefix('Value error, ').replace('valid tuple', 'list')}"
+    known = [*ConfigFile.model_fields, *(f"{table}.{name}" for table, name, *_ in keys())]
+    nearest = get_close_matches(key, known, n=1)
+    return f"unknown key {key}" + (f" (did you mean {nearest[0]}?)" if nearest else "")
+
+
+def keys() -> list[tuple[str, str, Any, str]]:
+    """Every key of the file: its table, name, default and meaning."""
+    found: list[tuple[str, str, Any, str]] = []
+    for table, value in ConfigFile():
+        if isinstance(value, Table):
+            fields = type(value).model_fields.items()
+            found += [(table, name, each.default, each.description or "") for name, each in fields]
+        else:
+            found += [(table, f.name, f.default, f.metadata["doc"]) for f in dataclasses.fields(value)]
+    return found
