@@ -1,0 +1,50 @@
+"""What a bound means: the value that it looks at, and whether that value meets it."""
+
+import operator
+from collections.abc import Callable, Mapping
+
+from dialectic_mcp.conditions.reading import Operator, Quantity, Reading
+
+Values = Mapping[str, float | None]
+
+RANGES: dict[Quantity, tuple[float, float]] = {
+    "E": (0, 1),
+    "I": (0, 1),
+    "S": (0, 2),
+    "V": (-2, 2),
+    "|V|": (0, 2),
+    "|E-I|": (0, 1),
+    "risk": (0, 1),
+    "complexity": (0, 1),
+    "confidence": (0, 1),
+}
+COMPARE: dict[Operator, Callable[[float, float], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def value_of(quantity: Quantity, values: Values) -> float | None:
+    """None for a self-rating that was left out."""
+    if quantity == "|V|":
+        return abs(values["V"] or 0.0)
+    if quantity == "|E-I|":
+        # Rounded, so that 0.7 - 0.4 is the 0.3 that a reader of the two metrics works out.
+        return round(abs((values["E"] or 0.0) - (values["I"] or 0.0)), 9)
+    return values.get(quantity)
+
+
+def holds(reading: Reading, values: Values) -> bool:
+    value = value_of(reading.quantity, values)
+    return value is not None and COMPARE[reading.op](value, reading.value)
+
+
+def is_upper(reading: Reading) -> bool:
+    return reading.op in ("<", "<=")
+
+
+def tightness(reading: Reading) -> tuple[float, bool]:
+    """Of two bounds on the same side of a quantity, the greater allows less."""
+    return (-reading.value if is_upper(reading) else reading.value), reading.op in ("<", ">")

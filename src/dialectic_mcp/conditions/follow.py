@@ -1,0 +1,239 @@
+"""Following one reading, check-in by check-in, until it is met or breached. Time is in seconds."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+from dialectic_mcp.conditions.bounds import RANGES, Values, holds, value_of
+from dialectic_mcp.conditions.reading import COUNTS, Reading, decimal
+from dialectic_mcp.eisv.step import Effect
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """A deadline that counts only if the agent checked in during its last half.
+
+    Otherwise it lapses, and starts again at the next check-in: a closed laptop breaches nothing,
+    and silence fulfils nothing.
+    """
+
+    ends: float
+    seconds: float
+    present: bool = False
+    lapsed: bool = False
+
+    @classmethod
+    def start(cls, now: float, seconds: float) -> Self:
+        return cls(now + seconds, seconds)
+
+    def seen(self, now: float) -> Self:
+        """The deadline after a check-in."""
+        if self.at(now).lapsed:
+            return self.start(now, self.seconds)
+        return replace(self, present=True) if now >= self.ends - self.seconds / 2 else self
+
+    def at(self, now: float) -> Self:
+        return replace(self, lapsed=True) if now >= self.ends and not self.present else self
+
+    def passed(self, now: float) -> bool:
+        return self.present and now >= self.ends
+
+    @property
+    def due(self) -> float | None:
+        return None if self.lapsed else self.ends
+
+
+@dataclass(frozen=True)
+class Tracker:
+    """One reading being followed. Once it is settled, `note` says how."""
+
+    reading: Reading
+    state: Literal["pending", "met", "breached"] = "pending"
+    note: str = ""
+    # The check-ins of the window that are used up, and the end of a window in minutes.
+    used: int = 0
+    deadline: Deadline | None = None
+    # A bound: the latest value seen, and whether the bound has held at any check-in.
+    value: float | None = None
+    held: bool = False
+    # A count: its size, and the numbers of the rejected check-ins in it, which may be forgiven.
+    count: int = 0
+    rejected: tuple[int, ...] = ()
+    # A cadence: the time of the latest check-in, or of the start.
+    since: float | None = None
+
+
+def start(reading: Reading, now: float) -> Tracker:
+    deadline = Deadline.start(now, reading.window * 60) if reading.unit == "minutes" else None
+    return Tracker(reading, deadline=deadline, since=now if reading.quantity == "cadence" else None)
+
+
+def observe(tracker: Tracker, *, effect: Effect, values: Values, number: int, now: float) -> Tracker:
+    """The tracker after check-in `number`. `values` are the metrics after it, and its self-ratings."""
+    if tracker.state != "pending" or not effect.counts:
+        return tracker
+    tracker = _arrive(tracker, now)
+    reading = tracker.reading
+    if reading.quantity in RANGES and (value := value_of(reading.quantity, values)) is not None:
+        tracker = replace(tracker, value=value, held=tracker.held or holds(reading, values))
+    if not effect.advances:
+        return tracker
+    tracker = _judge(replace(tracker, used=tracker.used + 1), effect, values, number)
+    if tracker.state == "pending" and reading.unit == "check-ins" and tracker.used >= reading.window:
+        return _close(tracker)
+    return tracker
+
+
+def expire(tracker: Tracker, now: float) -> Tracker:
+    """The tracker with every deadline up to `now` applied."""
+    when = due(tracker)
+    if when is None or now < when:
+        return tracker
+    reading, deadline = tracker.reading, tracker.deadline
+    if _late_at(tracker) is not None:
+        return _settle(tracker, "breached", f"no check-in came for {decimal(reading.value)} minutes")
+    assert deadline is not None
+    if reading.quantity == "cadence":
+        return _close(tracker)
+    if not deadline.passed(now):
+        return replace(tracker, deadline=deadline.at(now))
+    if reading.quantity in RANGES and reading.mode == "for" and not tracker.held:
+        # Only polling came, and the bound never held. That breaches nothing and keeps nothing.
+        return replace(tracker, deadline=replace(deadline, present=False).at(now))
+    return _close(tracker)
+
+
+def due(tracker: Tracker) -> float | None:
+    """When `expire` next changes something, if no check-in comes first."""
+    if tracker.state != "pending":
+        return None
+    if (late := _late_at(tracker)) is not None:
+        return late
+    return tracker.deadline.due if tracker.deadline else None
+
+
+def forgive(tracker: Tracker, number: int) -> Tracker:
+    """The tracker without the reject of check-in `number` in its count."""
+    if tracker.state != "pending" or number not in tracker.rejected:
+        return tracker
+    return replace(
+        tracker, count=tracker.count - 1, rejected=tuple(n for n in tracker.rejected if n != number)
+    )
+
+
+def progress(tracker: Tracker, values: Values, now: float) -> str:
+    """Where a reading stands, in a few words."""
+    if tracker.state != "pending":
+        return tracker.note
+    return f"{_standing(tracker, values, now)}, {_left(tracker, now)}"
+
+
+def _arrive(tracker: Tracker, now: float) -> Tracker:
+    """Note that the agent is there. A window that had lapsed begins afresh, with its count."""
+    if tracker.reading.quantity == "cadence":
+        return replace(tracker, since=now)
+    if tracker.deadline is None:
+        return tracker
+    if tracker.deadline.at(now).lapsed:
+        return start(tracker.reading, now)
+    return replace(tracker, deadline=tracker.deadline.seen(now))
+
+
+def _judge(tracker: Tracker, effect: Effect, values: Values, number: int) -> Tracker:
+    reading = tracker.reading
+    if reading.quantity == "cadence":
+        return tracker
+    if reading.quantity == "tests":
+        return (
+            _settle(tracker, "met", f"a test run passed at check-in {number}")
+            if effect.tests_passed
+            else tracker
+        )
+    if reading.quantity in COUNTS:
+        return _count(tracker, effect, number)
+    if value_of(reading.quantity, values) is None:
+        return _settle(tracker, "breached", f"check-in {number} left {reading.quantity} out")
+    good = holds(reading, values)
+    if good == (reading.mode == "within"):
+        return _settle(tracker, "met" if good else "breached", f"{_was(tracker)} at check-in {number}")
+    return tracker
+
+
+def _count(tracker: Tracker, effect: Effect, number: int) -> Tracker:
+    events = {"failures": effect.failed, "rejects": effect.rejected, "repeats": effect.repeated}
+    quantity = tracker.reading.quantity
+    if not events[quantity]:
+        return tracker
+    rejected = (*tracker.rejected, number) if effect.rejected else tracker.rejected
+    tracker = replace(tracker, count=tracker.count + 1, rejected=rejected)
+    if tracker.count > tracker.reading.value:
+        return _settle(tracker, "breached", f"{quantity} reached {tracker.count} at check-in {number}")
+    return tracker
+
+
+def _late_at(tracker: Tracker) -> float | None:
+    """When a cadence's next check-in becomes late. None if the window ends before one is owed."""
+    if tracker.since is None:
+        return None
+    reading = tracker.reading
+    # A check-in at the very end of the gap is on time.
+    late = math.nextafter(tracker.since + reading.value * 60, math.inf)
+    if tracker.deadline is None or late <= tracker.deadline.ends:
+        return late
+    # A window that is exactly one gap long still needs its one check-in.
+    untouched = tracker.since + tracker.deadline.seconds == tracker.deadline.ends
+    return late if untouched and reading.value == reading.window else None
+
+
+def _close(tracker: Tracker) -> Tracker:
+    """Settle a reading whose window has run out."""
+    quantity = tracker.reading.quantity
+    if quantity == "cadence":
+        return _settle(tracker, "met", "every check-in came in time")
+    if quantity == "tests":
+        return _settle(tracker, "breached", "no test run passed in the window")
+    if quantity in COUNTS:
+        return _settle(tracker, "met", f"{quantity} stayed at {tracker.count}")
+    state: Literal["met", "breached"] = "met" if tracker.reading.mode == "for" else "breached"
+    return _settle(tracker, state, f"{_was(tracker)} when the window ended")
+
+
+def _settle(tracker: Tracker, state: Literal["met", "breached"], how: str) -> Tracker:
+    return replace(tracker, state=state, note=f"{tracker.reading} was {state}: {how}.")
+
+
+def _was(tracker: Tracker) -> str:
+    return (
+        f"{tracker.reading.quantity} was {'not given' if tracker.value is None else decimal(tracker.value)}"
+    )
+
+
+def _standing(tracker: Tracker, values: Values, now: float) -> str:
+    reading = tracker.reading
+    if tracker.since is not None:
+        return f"next check-in due in {_duration(tracker.since + reading.value * 60 - now)}"
+    if reading.quantity == "tests":
+        return "needs a passing test run"
+    if reading.quantity in COUNTS:
+        return f"{reading.quantity} at {tracker.count}, at most {decimal(reading.value)} allowed"
+    needs = f"{'needs' if reading.mode == 'within' else 'must stay'} {reading.op} {decimal(reading.value)}"
+    value = value_of(reading.quantity, values)
+    if value is None:
+        return f"give {reading.quantity} in each check-in, it {needs}"
+    return f"{reading.quantity} is {decimal(value)}, {needs}"
+
+
+def _left(tracker: Tracker, now: float) -> str:
+    if tracker.deadline is None:
+        return f"{_some(math.ceil(tracker.reading.window) - tracker.used, 'check-in')} left"
+    if tracker.reading.quantity != "cadence" and tracker.deadline.at(now).lapsed:
+        return f"{_duration(tracker.deadline.seconds)} from the next check-in"
+    return f"{_duration(tracker.deadline.ends - now)} left"
+
+
+def _duration(seconds: float) -> str:
+    return _some(int(seconds // 60), "minute") if seconds >= 120 else _some(max(0, int(seconds)), "second")
+
+
+def _some(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,14 @@
+"""What conditions are checked against."""
+
+from dataclasses import dataclass
+
+from dialectic_mcp.eisv.state import State, Thresholds
+
+
+@dataclass(frozen=True)
+class Live:
+    """The author as it would start on its terms. `watched` says that a hook supplies its check-ins."""
+
+    state: State
+    thresholds: Thresholds
+    watched: bool = False

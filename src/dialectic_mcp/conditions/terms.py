@@ -1,0 +1,89 @@
+"""Comparing two sets of terms."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from dialectic_mcp.conditions.bounds import is_upper, tightness
+from dialectic_mcp.conditions.condition import Condition
+from dialectic_mcp.conditions.reading import Reading
+
+_SAME_SIGNS = str.maketrans({"≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "–": "-", "٫": ".", "٪": "%"})
+_BULLET = re.compile(r"^\s*(?:[-+>]|\d{1,2}[.)])\s+")
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!\d)")
+# Punctuation that changes what a text says: within or before a number, a negated "=", a percentage.
+_MEANINGFUL = re.compile(r"(?<=\d)[-.,:/*](?=\d)|(?<![\w.-])-?\.(?=\d)|(?<![\w-])-(?=\d)|!(?==)|[%‰]")
+_BETWEEN_DIGITS = re.compile(r"(?<=\d)\W+(?=\d)")
+
+
+def terms_key(conditions: Sequence[Condition]) -> frozenset[str]:
+    """Equal for two lists exactly when they are the same terms."""
+    return frozenset(_terms(conditions))
+
+
+def differences(mine: Sequence[Condition], theirs: Sequence[Condition]) -> tuple[list[str], list[str]]:
+    """The terms that are only in `mine`, and those that are only in `theirs`."""
+    ours, others = _terms(mine), _terms(theirs)
+    return (
+        [shown for key, shown in ours.items() if key not in others],
+        [shown for key, shown in others.items() if key not in ours],
+    )
+
+
+def stricter(new: Sequence[Reading], old: Sequence[Reading]) -> bool:
+    """Nothing of `old` is dropped or loosened, and `new` asks for something more."""
+    kept = all(any(covers(each, before) for each in new) for before in old)
+    return kept and any(all(_adds(each, before) for before in old) for each in new)
+
+
+def covers(new: Reading, old: Reading) -> bool:
+    """`new` is equal to `old`, or stricter."""
+    if not _same_subject(new, old) or tightness(new) < tightness(old):
+        return False
+    if new.mode != old.mode:
+        # What holds from the first check-in on is also reached in time.
+        return new.mode == "for" and new.unit == old.unit == "check-ins"
+    if new.unit != old.unit:
+        return False
+    return new.window >= old.window if new.mode == "for" else new.window <= old.window
+
+
+def _same_subject(one: Reading, other: Reading) -> bool:
+    return one.quantity == other.quantity and is_upper(one) == is_upper(other)
+
+
+def _adds(new: Reading, old: Reading) -> bool:
+    """An earlier deadline for the same bound is not counted as more: it promises no better state."""
+    if covers(old, new):
+        return False
+    same_bound = _same_subject(new, old) and tightness(new) == tightness(old)
+    return not (same_bound and new.mode == old.mode == "within")
+
+
+def _terms(conditions: Sequence[Condition]) -> dict[str, str]:
+    """Each term's key, and the term as it is shown."""
+    terms: dict[str, str] = {}
+    for condition in conditions:
+        terms |= {str(each): str(each) for each in condition.readings}
+        if not condition.readings:
+            terms.setdefault(f"attested:{_plain(condition.text)}", condition.text)
+    return terms
+
+
+def _plain(text: str) -> str:
+    """A text without case, spacing and punctuation, but with the signs that carry meaning."""
+    text = unicodedata.normalize("NFKC", text.casefold()).casefold().translate(_SAME_SIGNS)
+    text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), _BULLET.sub("", text))
+    signs = {at for found in _MEANINGFUL.finditer(text) for at in range(*found.span())}
+    # Two numbers stay two numbers: "steps 1, 2" is not "steps 12".
+    gaps = {found.start() for found in _BETWEEN_DIGITS.finditer(text)}
+    return "".join(
+        char if at in signs or _is_content(char) else " " if at in gaps else ""
+        for at, char in enumerate(text)
+    )
+
+
+def _is_content(char: str) -> bool:
+    """Letters, marks, digits, and symbols of mathematics, money and the like."""
+    category = unicodedata.category(char)
+    return category[0] in "LMN" or category in ("Sm", "Sc", "So")
