@@ -10,9 +10,10 @@ from dialectic_mcp.conditions.reading import Reading
 
 _SAME_SIGNS = str.maketrans({"≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "–": "-", "٫": ".", "٪": "%"})
 _BULLET = re.compile(r"^\s*(?:[-+>]|\d{1,2}[.)])\s+")
+_POWER = re.compile(r"(?<=\d)[⁰¹²³⁴-⁹]+")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!\d)")
 # Punctuation that changes what a text says: within or before a number, a negated "=", a percentage.
-_MEANINGFUL = re.compile(r"(?<=\d)[-.,:/*](?=\d)|(?<![\w.-])-?\.(?=\d)|(?<![\w-])-(?=\d)|!(?==)|[%‰]")
+_MEANINGFUL = re.compile(r"(?<=\d)[-.,:/*^](?=\d)|(?<![\w.-])-?\.(?=\d)|(?<![\w-])-(?=\d)|!(?==)|[%‰]")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)\W+(?=\d)")
 
 
@@ -72,6 +73,7 @@ def _terms(conditions: Sequence[Condition]) -> dict[str, str]:
 
 def _plain(text: str) -> str:
     """A text without case, spacing and punctuation, but with the signs that carry meaning."""
+    text = _POWER.sub(r"^\g<0>", text)
     text = unicodedata.normalize("NFKC", text.casefold()).casefold().translate(_SAME_SIGNS)
     text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), _BULLET.sub("", text))
     signs = {at for found in _MEANINGFUL.finditer(text) for at in range(*found.span())}
