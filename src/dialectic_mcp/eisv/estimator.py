@@ -42,8 +42,7 @@ def estimate(state: State, step: Step, thresholds: Thresholds, *, watched: bool)
     failed = _failed(step)
     counts = step.observed or not watched
     if not failed and (step.outcome == "waiting" or step.kind == "read"):
-        failures = _unsolved(state, step) if counts else state.failures
-        return replace(state, check_ins=state.check_ins + 1, failures=failures), Effect(counts, False)
+        return _idle(state, step, counts), Effect(counts, advances=False)
     after = _work(state, step, thresholds) if counts else _own_word(state, step, thresholds)
     if rejected := _rejected(step):
         reject = Reject(after.check_ins, after.steps if counts else 0, round(state.I - after.I, DIGITS))
@@ -90,6 +89,13 @@ def _failure_mark(state: State, failure: Failure) -> Mark:
         return Mark.REPEAT
     swung = [mark in FAILED for mark in state.marks[-2:]] == [True, False]
     return Mark.RELAPSE if swung else Mark.FAILURE
+
+
+def _idle(state: State, step: Step, counts: bool) -> State:
+    """No metric moves, but a run of extreme steps ends: failures with reading in between are a search."""
+    if not counts:
+        return replace(state, check_ins=state.check_ins + 1)
+    return replace(state, check_ins=state.check_ins + 1, failures=_unsolved(state, step), strain=Strain())
 
 
 def _work(state: State, step: Step, thresholds: Thresholds) -> State:

@@ -136,9 +136,13 @@ def _advice(
             f"{_past(state, thresholds, name)}. {thresholds.sustain} such steps in a row lead to a pause; "
             f"this is step {steps}. {_RECALIBRATE if state.I < state.E or name == 'I' else _STEP_BACK}"
         )
-    if effect.failed and effect.counts and sum(mark in FAILED for mark in state.marks[-DRIFT:]) == DRIFT:
+    if effect.failed and effect.counts and _drifting(state):
         return f"The last {DRIFT} working steps all failed, and E is {_shown(state, 'E')}. {_STEP_BACK}"
     return None
+
+
+def _drifting(state: State) -> bool:
+    return state.steps - state.resumed_step >= DRIFT and all(mark in FAILED for mark in state.marks[-DRIFT:])
 
 
 def _all_well(effect: Effect) -> str:

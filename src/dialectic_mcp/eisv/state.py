@@ -24,10 +24,10 @@ class Thresholds:
     """The table [estimator]. The ranges leave room for a warning before each pause."""
 
     stuck_count: int = _setting(3, 2, 10, "Identical failures that pause an agent")
-    stuck_window: int = _setting(40, 10, 1000, "Working steps in which identical failures add up")
+    stuck_window: int = _setting(60, 10, 1000, "Working steps in which identical failures add up")
     reject_count: int = _setting(3, 2, KEPT_REJECTS, "Rejects that pause an agent")
     reject_window: int = _setting(20, 5, 1000, "Check-ins in which rejects add up")
-    sustain: int = _setting(20, 3, 1000, "Working steps in a row past a metric's threshold that pause")
+    sustain: int = _setting(20, 3, 1000, "Check-ins in a row past a metric's threshold that pause")
     e_pause: float = _setting(0.15, 0, 0.7, "E below this is extreme")
     i_pause: float = _setting(0.25, 0, 0.7, "I below this is extreme")
     s_pause: float = _setting(1.2, 0.3, 2, "S above this is extreme")
@@ -69,7 +69,7 @@ class Reject(NamedTuple):
 
 
 class Strain(NamedTuple):
-    """For each metric, the working steps in a row that kept it past its threshold."""
+    """For each metric, the check-ins in a row that kept it past its threshold."""
 
     E: int = 0
     I: int = 0  # noqa: E741
@@ -96,7 +96,7 @@ class State:
     rejects: tuple[Reject, ...] = ()
     # The last check-in whose stated confidence was on the wrong side of one half.
     misjudged: int = 0
-    strain: Strain = field(default=Strain())
+    strain: Strain = field(default_factory=Strain)
 
 
 def metrics(state: State) -> dict[str, float]:
