@@ -1,38 +1,43 @@
-"""Reading one condition's text."""
+"""Reading one condition's text. Pure and deterministic; docs/language.md is the reference.
 
-import re
+The steps: `spelling` evens out how it was typed, `lexer` looks it up in the `vocabulary`, `asides` drops
+what does not bind, `syntax` applies the grammar, `claims` and `windows` give the meaning. A text that is
+not read goes to `tracked`, and then to `concreteness`.
+"""
 
-from dialectic_mcp.conditions.reading import COUNTS, Clause, Parsed
+from dialectic_mcp.conditions.asides import without_asides
+from dialectic_mcp.conditions.claims import Claim, claim_of
+from dialectic_mcp.conditions.concreteness import is_concrete
+from dialectic_mcp.conditions.lexer import Unreadable, Word, words_of
+from dialectic_mcp.conditions.reading import Clause, Parsed
+from dialectic_mcp.conditions.spelling import spell
+from dialectic_mcp.conditions.syntax import phrases_of
+from dialectic_mcp.conditions.tracked import bounds_tracked, mentions
+from dialectic_mcp.conditions.windows import clauses_of
 
-_NAMES = {"energy": "E", "integrity": "I", "entropy": "S", "valence": "V"} | {
-    name.lower(): name
-    for name in ("E", "I", "S", "V", "|V|", "|E-I|", "risk", "complexity", "confidence", *COUNTS)
-}
-_OPERATORS = {"below": "<", "under": "<", "above": ">", "over": ">", "at least": ">=", "at most": "<="}
-_CLAUSE = re.compile(
-    r"(?P<keep>keep )?(?:(?P<tests>tests pass)|check in every (?P<gap>[\d.]+) minutes|"
-    r"(?P<name>[a-z|-]+) (?P<op>[<>]=?|below|under|above|over|at least|at most) (?P<value>-?\d+(?:\.\d+)?))"
-    r"(?: (?P<mode>within|for) (?:the next )?(?P<window>\d+(?:\.\d+)?) (?P<unit>check-ins|minutes))?"
+_REMEDY = (
+    "Write each bound plainly, such as 'S < 0.8 within 5 check-ins', and anything else as its own condition."
 )
+_VAGUE = "Nobody could check this yet. Give a number to stay above or below, or an action and the thing it is done to."
 
 
 def parse(text: str) -> Parsed:
-    """What a text says."""
-    clauses = []
-    for part in text.lower().strip(" .").split(" and "):
-        found = _CLAUSE.fullmatch(part)
-        if not found or (found["name"] and found["name"] not in _NAMES):
-            if clauses:
-                return Parsed("vague", problem="unreadable", detail="A clause was not understood.")
-            if len(text.split()) > 5:
-                return Parsed("attested")
-            return Parsed("vague", problem="vague", detail="Nobody could check this.")
-        name = "tests" if found["tests"] else "cadence" if found["gap"] else _NAMES[found["name"]]
-        op = _OPERATORS.get(found["op"], found["op"]) or "<="
-        value = float(found["value"] or found["gap"] or 0)
-        mode = found["mode"] or ("for" if found["keep"] else None)
-        if name in COUNTS:
-            op, value, mode = "<=", value - (op == "<"), "for"
-        window = float(found["window"]) if found["window"] else None
-        clauses.append(Clause(name, op, value, mode, window, found["unit"]))  # type: ignore[arg-type]
-    return Parsed("measured", tuple(clauses))
+    """What a text says. Any text gets an answer."""
+    line = spell(text)
+    words = words_of(line)
+    try:
+        return Parsed("measured", _read(words))
+    except Unreadable as reason:
+        if bounds_tracked(words):
+            detail = f"This bounds a tracked quantity, but could not be read in full. {reason} {_REMEDY}"
+            return Parsed("vague", problem="unreadable", detail=detail, mentions=mentions(words))
+    if is_concrete(text, line):
+        return Parsed("attested")
+    return Parsed("vague", problem="vague", detail=_VAGUE, mentions=mentions(words))
+
+
+def _read(words: list[Word]) -> tuple[Clause, ...]:
+    claims: list[Claim] = []
+    for phrase in phrases_of(without_asides(words)):
+        claims.append(claim_of(phrase, claims[-1] if claims else None))
+    return clauses_of(claims)

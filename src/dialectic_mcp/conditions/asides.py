@@ -1,0 +1,141 @@
+"""Leaving out asides and reasons, but only those that cannot change what is promised."""
+
+import re
+
+from dialectic_mcp.conditions.lexer import BANDS, COMPARISONS, Unreadable, Word
+from dialectic_mcp.conditions.lexicon import DEEDS
+
+HIDDEN = "An aside or reason seems to hold an exception, a condition or a further promise."
+
+_SHOW = r"(?:show|prov|demonstrat|confirm|indicat|signal|reflect|mean|suggest)"
+_REASON = re.compile(
+    rf"(?:because|since|so|now that|given|in order to|which|thereby|thus|hence|{_SHOW}l?ing|in light of"
+    r"|as (?:agreed|requested|discussed|promised|suggested|proof|evidence|an?|the|it|this|that|i|we|you|my)"
+    r"|per (?:the|your|our) (?:review\w*|request|agreement|discussion|suggestion)|for (?:safety|stability)"
+    r"|to (?:show|prove|demonstrate|confirm|signal|avoid|prevent|pay|ensure|make|keep|restore|rebuild|regain"
+    r"|reduce|address|break|stop|let|give|leave|verify|establish|rule|satisfy|reassure|reflect|match|help|curb"
+    r"|guard|limit|counter|close|lift|clear|earn|stay|get|be safe|be sure|recover|correct|offset|end)) "
+)
+# A sentence about how things were or are, or about what meeting the bound would show.
+_REMARK = re.compile(
+    r"(?:(?:the|this|that|it|my|our|your|those|these|i|we|you|there|energy|integrity|entropy|valence|risk) "
+    rf"(?:\S+ ){{0,8}}?(?:was|were|had|did|been|drove|went|came|broke|got|caused|spiked|{_SHOW}(?:e|s|es)?"
+    r"|(?:is|are|has|have|seems|feels|looks) (?:now |already |still )?(?:fixed|gone|over|done|resolved|removed"
+    r"|reverted|stopped|found|too|what|why|how|where|right|enough|achievable|realistic|reasonable|fair|doable"
+    r"|reachable|the (?:\S+ )?(?:cause|problem|culprit|concern|issue)|(?:at |about |around )?-?[0-9.]+))"
+    r"|(?:currently|now|right now|presently|at present|today|was|previously|current|down from|up from|from)"
+    r"(?: \S+){0,4}? -?[0-9.]+|-?[0-9.]+(?: %)? (?:now|right now|today|at present|at the moment|currently)"
+    r"|see|thanks|thank you|good point|reason :|rationale :) "
+)
+_HEDGE = re.compile(
+    r" (?:unless|except\w*|exclu\w+|exempt\w*|if|provided|providing|assum\w+|until|till|otherwise|else|barring"
+    r"|ignor\w+|apart from|aside from|other than|save for|as long as|long as|far as|subject to|depend\w*"
+    r"|average\w*|median|mean of|mostly|most of|usually|ideally|preferably|roughly|approximately|hopefully|maybe"
+    r"|possible|feasible|practical|permit\w*|allow\w*|optional|stretch|waive\w*|appl(?:y|ies)|counting|counted"
+    r"|not count|measured|computed|calculated|defined|refers?|start(?:s|ing)|begin(?:s|ning)|per(?! the| your| our)"
+    r"|only (?:during|for|on|in|while|when|after|once|the)|not (?:binding|promise|commit|agree|guarantee)"
+    r"|must|shall|(?:i|we) (?:will|may|might)(?! know| see)|at (?:least|most)|but|though|although|however) "
+)
+_CIRCUMSTANCE = re.compile(r" (?:when|whenever|while|once|after|before|during|where|or|outside) ")
+_PAST = re.compile(r" (?:was|were|had|been|did|drove|went|came|broke|got|kept|\w{3,}ed) ")
+_STATE = frozenset(
+    {"was", "were", "been", "currently", "now", "went", "spiked", "stayed", "sat", "rose", "fell"}
+)
+_ENDS_BOUND = BANDS | {"NUM", "POST", "PASS", "TESTS", "COUNT", "EVERY", "SIGN", "WINDOW", "SPAN", "GAP"}
+_CLOSERS = {"(": ")", "[": "]"}
+
+
+def without_asides(words: list[Word]) -> list[Word]:
+    return _without_reasons(_without_brackets(words))
+
+
+def _without_brackets(words: list[Word]) -> list[Word]:
+    """Brackets that hold no aside are dropped, and the grammar judges what was in them."""
+    kept: list[Word] = []
+    opened = None
+    for word in words:
+        if word.text in _CLOSERS and opened is None:
+            opened = len(kept)
+        elif opened is not None and word.text == _CLOSERS[kept[opened].text]:
+            inside = kept[opened + 1 :]
+            del kept[opened:]
+            opened = None
+            if _is_aside(inside):
+                continue
+            if any(word.kind == "JOINT" for word in inside):
+                raise Unreadable(HIDDEN)
+            kept += inside
+            continue
+        kept.append(word)
+    return kept
+
+
+def _without_reasons(words: list[Word]) -> list[Word]:
+    kept: list[Word] = []
+    bounded = False
+    place = 0
+    while place < len(words):
+        word, previous = words[place], kept[-1] if kept else None
+        opens = previous is None or (previous.kind == "JOINT" and previous.value not in ("and", "or", "with"))
+        if word.kind != "JOINT" and (opens or (bounded and previous and _may_end_bound(previous))):
+            reason = _REASON.match(_text(words[place : place + 4]))
+            if reason or opens:
+                end = _end_of_phrase(words, place)
+                if _is_aside(words[place:end]):
+                    place = end
+                    continue
+                if reason and (bounded or word.kind == "other"):
+                    raise Unreadable(HIDDEN)
+        bounded = bounded or (word.kind in _ENDS_BOUND and word.kind != "WINDOW")
+        kept.append(word)
+        place += 1
+    return kept
+
+
+def _may_end_bound(word: Word) -> bool:
+    return word.kind in _ENDS_BOUND or word.text in ("again", "throughout", "at all times")
+
+
+def _end_of_phrase(words: list[Word], start: int) -> int:
+    for place in range(start + 1, len(words)):
+        if words[place].kind == "JOINT" and words[place].value in ("pause", "dash", "stop", "line"):
+            return place
+    return len(words)
+
+
+def _text(words: list[Word]) -> str:
+    return "".join(f"{word.text} " for word in words)
+
+
+def _is_aside(words: list[Word]) -> bool:
+    text = _text(words)
+    if not _REASON.match(text) and not (
+        _REMARK.match(text) and any(word.kind in ("other", "FROM") or word.text == "it" for word in words)
+    ):
+        return False
+    text = " " + text
+    past = _PAST.search(text)
+    if _HEDGE.search(text) or (_CIRCUMSTANCE.search(text) and not past):
+        return False
+    return not any(_promises(words, place, bool(past)) for place in range(len(words)))
+
+
+def _promises(words: list[Word], place: int, past: bool) -> bool:
+    """Whether a bound, a window or a further deed starts here."""
+    word = words[place]
+    following = words[place + 1] if place + 1 < len(words) else word
+    if word.kind in BANDS or (word.kind in COMPARISONS and following.kind in ("NUM", "SPAN")):
+        return not any(earlier.text in _STATE for earlier in words[max(place - 2, 0) : place])
+    if word.kind == "WINDOW":
+        return (
+            not past
+            or word.value == "within"
+            or "next" in word.text
+            or place == len(words) - 1
+            and "checkin" in word.text
+        )
+    if word.kind == "JOINT" or word.text in ("then", "also"):
+        return following.text in DEEDS or following.value == "keep" or following.kind in ("TESTS", "NO")
+    return word.kind in ("EVERY", "POST") or (
+        word.kind in ("NO", "NUM") and following.kind == "COUNT" and not past
+    )
