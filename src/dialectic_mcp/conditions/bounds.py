@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Mapping
 
-from dialectic_mcp.conditions.reading import Operator, Quantity, Reading
+from dialectic_mcp.conditions.reading import SELF_RATINGS, Operator, Quantity, Reading
 
 Values = Mapping[str, float | None]
 
@@ -48,3 +48,19 @@ def is_upper(reading: Reading) -> bool:
 def tightness(reading: Reading) -> tuple[float, bool]:
     """Of two bounds on the same side of a quantity, the greater allows less."""
     return (-reading.value if is_upper(reading) else reading.value), reading.op in ("<", ">")
+
+
+def shortfall(reading: Reading, values: Values) -> float:
+    """How far a metric is on the wrong side of its bound. Negative when it has room to spare."""
+    gap = (value_of(reading.quantity, values) or 0.0) - reading.value
+    return round(gap if is_upper(reading) else -gap, 9)
+
+
+def allowed_ends(reading: Reading) -> list[float]:
+    """The ends of its quantity's range that meet a bound. With both it is vacuous, with none impossible."""
+    return [end for end in RANGES[reading.quantity] if COMPARE[reading.op](end, reading.value)]
+
+
+def is_metric(reading: Reading) -> bool:
+    """It bounds a value that the estimator works out."""
+    return reading.quantity in RANGES and reading.quantity not in SELF_RATINGS

@@ -1,0 +1,98 @@
+"""The check: what each condition says, whether it can stand, and what to offer if it cannot."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from dialectic_mcp.conditions.bounds import holds, is_metric
+from dialectic_mcp.conditions.clash import clashes
+from dialectic_mcp.conditions.condition import Condition
+from dialectic_mcp.conditions.language import parse
+from dialectic_mcp.conditions.live import Live
+from dialectic_mcp.conditions.problems import fault
+from dialectic_mcp.conditions.reach import is_comfortable
+from dialectic_mcp.conditions.reading import COUNTS, Clause, Mode, Parsed, Quantity, Reading, Unit
+from dialectic_mcp.conditions.runs import Outlook
+from dialectic_mcp.conditions.suggest import DEFAULT_CADENCE_WINDOW, DEFAULT_WINDOW, fitted, replacement
+
+_EXAMPLES: tuple[Quantity, ...] = ("S", "failures", "tests")
+
+
+def check(texts: Sequence[str], live: Live) -> list[Condition]:
+    """Read and check a list of conditions against its author's live values."""
+    outlook = Outlook(live)
+    return _judged([_read(text, parse(text), outlook) for text in texts], outlook)
+
+
+def recheck(conditions: Sequence[Condition], live: Live) -> list[Condition]:
+    """The same check on conditions that were read earlier. Their readings stay as they are."""
+    cleared = [
+        Condition(each.text, each.kind, each.readings) if each.readings else each for each in conditions
+    ]
+    return _judged(cleared, Outlook(live))
+
+
+def _read(text: str, parsed: Parsed, outlook: Outlook) -> Condition:
+    if parsed.kind != "vague":
+        readings = dict.fromkeys(_settled(clause, outlook) for clause in parsed.clauses)
+        return Condition(text, parsed.kind, tuple(readings))
+    subjects = list(dict.fromkeys((*parsed.mentions, *_EXAMPLES)))[: len(_EXAMPLES)]
+    examples = replacement([fitted(each, outlook) for each in subjects], (), outlook)
+    shown = ", ".join(f'"{each}"' for each in examples)
+    detail = f"{parsed.detail or ''} Terms that suit the live values: {shown}.".lstrip()
+    return Condition(text, "vague", problem=parsed.problem, detail=detail, suggestion=str(examples[0]))
+
+
+def _settled(clause: Clause, outlook: Outlook) -> Reading:
+    """Fill in the window and the mode where the text left them open."""
+    default: tuple[float, Unit] = (
+        (DEFAULT_CADENCE_WINDOW, "minutes") if clause.quantity == "cadence" else (DEFAULT_WINDOW, "check-ins")
+    )
+    window, unit = default if clause.window is None else (clause.window, clause.unit or default[1])
+    reading = Reading(clause.quantity, "for", window, unit, clause.op, clause.value)
+    return replace(reading, mode=_mode(clause, reading, outlook))
+
+
+def _mode(clause: Clause, reading: Reading, outlook: Outlook) -> Mode:
+    if clause.quantity == "tests":
+        return "within"
+    if clause.quantity in (*COUNTS, "cadence"):
+        return "for"
+    return clause.mode or ("within" if is_metric(reading) and not holds(reading, outlook.now) else "for")
+
+
+def _judged(conditions: list[Condition], outlook: Outlook) -> list[Condition]:
+    conditions = [_alone(each, outlook) for each in conditions]
+    groups = list(clashes(_sound_readings(conditions), outlook))
+    conditions = [each if each.problem else _together(each, groups, outlook) for each in conditions]
+    # Each suggestion fits with the sound conditions and the earlier suggestions, so all can be taken at once.
+    beside = _sound_readings(conditions)
+    for index, each in enumerate(conditions):
+        if each.problem and each.readings:
+            better = replacement(each.readings, beside, outlook)
+            conditions[index] = replace(each, suggestion=" and ".join(map(str, better)))
+            beside += better
+    return conditions
+
+
+def _sound_readings(conditions: Iterable[Condition]) -> list[Reading]:
+    return [reading for each in conditions if not each.problem for reading in each.readings]
+
+
+def _alone(condition: Condition, outlook: Outlook) -> Condition:
+    for reading in condition.readings:
+        if found := fault(reading, outlook):
+            return replace(condition, problem=found[0], detail=found[1])
+    return condition
+
+
+def _together(condition: Condition, groups: Sequence[Sequence[Reading]], outlook: Outlook) -> Condition:
+    for group in groups:
+        if any(each in group for each in condition.readings):
+            named = " and ".join(f'"{each}"' for each in group)
+            detail = f"{named} cannot hold together. Change or drop one of them."
+            return replace(condition, problem="contradictory", detail=detail)
+    for reading in condition.readings:
+        if not is_comfortable(reading, outlook):
+            warning = f"{reading} leaves little room: ordinary good work, with one failure in four steps, can miss it."
+            return replace(condition, warning=warning)
+    return condition

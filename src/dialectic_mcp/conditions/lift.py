@@ -1,0 +1,134 @@
+"""Which terms rule out the cause of a pause, and so may lift it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from dialectic_mcp.conditions.bounds import is_upper, tightness, value_of
+from dialectic_mcp.conditions.condition import Condition
+from dialectic_mcp.conditions.live import Live
+from dialectic_mcp.conditions.reading import COUNTS, LONGEST_WINDOW, Quantity, Reading, decimal
+from dialectic_mcp.conditions.runs import Outlook
+from dialectic_mcp.conditions.suggest import DEFAULT_WINDOW, IMPROVEMENT, fitted, is_safe
+from dialectic_mcp.conditions.terms import covers, stricter
+from dialectic_mcp.eisv.state import metrics
+from dialectic_mcp.eisv.step import Cause
+
+# A count must be kept for this many check-ins. Minutes will not do: they can pass with no work at all.
+SHORTEST_COUNT_WINDOW = 5
+
+
+def lifts(
+    conditions: Sequence[Condition], cause: Cause, live: Live, breached: Sequence[Reading] = ()
+) -> bool:
+    """Some condition that passed its check rules out the cause."""
+    readings = (reading for each in conditions if not each.problem for reading in each.readings)
+    return any(rules_out(reading, cause, live, breached) for reading in readings)
+
+
+def rules_out(reading: Reading, cause: Cause, live: Live, breached: Sequence[Reading] = ()) -> bool:
+    if reading.quantity == "tests" or any(covers(reading, each) for each in breached):
+        return True
+    if reading.quantity in COUNTS:
+        long_enough = reading.unit == "check-ins" and reading.window >= SHORTEST_COUNT_WINDOW
+        return long_enough and reading.value < _count(cause, live, breached)
+    return any(_improves(reading, goal, live) for goal in _goals(cause, live, breached))
+
+
+def lifting_terms(
+    cause: Cause, live: Live, breached: Sequence[Reading] = (), stricter_than: Sequence[Reading] = ()
+) -> list[str]:
+    """Terms that lift this pause and that ordinary work meets.
+
+    They are stricter than `stricter_than`, unless ordinary work could miss one of those.
+    """
+    outlook = Outlook(live)
+    candidates = dict.fromkeys(_candidates(cause, outlook, breached))
+    ways = [each for each in candidates if is_safe(each, outlook) and rules_out(each, cause, live, breached)]
+    if stricter_than and all(is_safe(each, outlook) for each in stricter_than):
+        terms = list(dict.fromkeys(stricter_than))
+        if not any(rules_out(each, cause, live, breached) for each in terms):
+            terms = _with(terms, ways[0])
+        for more in (*ways, *_tightenings(terms, outlook)):
+            if stricter(terms, stricter_than):
+                break
+            if is_safe(more, outlook) and stricter([*terms, more], terms):
+                terms = _with(terms, more)
+        return [str(each) for each in terms]
+    second = [each for each in ways if each.quantity not in (ways[0].quantity, "tests")]
+    return [str(each) for each in (ways[0], *second[:1])]
+
+
+def how_to_lift(cause: Cause, live: Live, breached: Sequence[Reading] = ()) -> str:
+    """The rule in one sentence, with this agent's numbers."""
+    now = metrics(live.state)
+    ways = [
+        f"bring {goal.quantity} from {decimal(value_of(goal.quantity, now) or 0.0)} to "
+        f"{decimal(goal.value)} or {'lower' if is_upper(goal) else 'higher'}"
+        for goal in _goals(cause, live, breached)
+    ]
+    ways.append(
+        f"keep failures, repeats or rejects below {_count(cause, live, breached)} "
+        f"for at least {SHORTEST_COUNT_WINDOW} check-ins"
+    )
+    ways += [f'be "{each}" or stricter' for each in breached]
+    return f"To lift the pause, one measured condition must {', or '.join(ways)}, or have the tests pass."
+
+
+def _count(cause: Cause, live: Live, breached: Sequence[Reading]) -> int:
+    """The count that paused the agent or broke its term, or else the one that would pause it."""
+    broken = [int(each.value) + 1 for each in breached if each.quantity in COUNTS]
+    return cause.count or min(broken, default=min(live.thresholds.stuck_count, live.thresholds.reject_count))
+
+
+def _goals(cause: Cause, live: Live, breached: Sequence[Reading]) -> list[Reading]:
+    """For each metric that drove the pause, the loosest bound that rules it out, if there is room for one."""
+    limits, now = live.thresholds, metrics(live.state)
+    drivers = [cause.metric] if cause.metric else [each.quantity.strip("|") for each in breached]
+    floors: dict[Quantity, float] = {"E": limits.e_pause, "I": limits.i_pause}
+    ceilings: dict[Quantity, float] = {"S": limits.s_pause, "|V|": limits.v_pause}
+    goals = []
+    for quantity, limit in (floors | ceilings).items():
+        name, rises = quantity.strip("|"), quantity in floors
+        value = max(limit, now[name] + IMPROVEMENT) if rises else min(limit, abs(now[name]) - IMPROVEMENT)
+        value = round(value, 9)
+        if name in drivers and (value <= 1 if rises else value >= 0):
+            goals.append(
+                Reading(quantity, "within", DEFAULT_WINDOW, "check-ins", ">=" if rises else "<=", value)
+            )
+    return goals
+
+
+def _improves(reading: Reading, goal: Reading, live: Live) -> bool:
+    if reading.quantity == "V" and goal.quantity == "|V|":
+        # A signed bound serves when it pulls V toward 0 from the side that it is on.
+        return is_upper(reading) == (live.state.V > 0) and abs(reading.value) <= goal.value
+    same_side = reading.quantity == goal.quantity and is_upper(reading) == is_upper(goal)
+    return same_side and tightness(reading) >= tightness(goal)
+
+
+def _candidates(cause: Cause, outlook: Outlook, breached: Sequence[Reading]) -> Iterator[Reading]:
+    """Ways out, the nearest to the cause first. The last is always open."""
+    yield from breached
+    for goal in _goals(cause, outlook.live, breached):
+        yield fitted(goal.quantity, outlook)
+        yield goal
+    if cause.kind == "metric":
+        yield fitted("failures", outlook)
+    about_claims = cause.metric == "I" or any(each.quantity in ("I", "rejects") for each in breached)
+    count = fitted("rejects" if about_claims else "repeats", outlook)
+    # The first of the identical failures that make an agent stuck is no repeat.
+    most = _count(cause, outlook.live, breached) - (1 if about_claims else 2)
+    yield replace(count, value=max(0, min(count.value, most)))
+    yield fitted("tests", outlook)
+
+
+def _tightenings(terms: Sequence[Reading], outlook: Outlook) -> Iterator[Reading]:
+    for each in terms:
+        if each.mode == "for":
+            yield replace(each, window=min(2 * each.window, LONGEST_WINDOW[each.unit]))
+    further: tuple[Quantity, ...] = ("failures", "repeats", "rejects", "S", "E", "I", "cadence")
+    yield from (fitted(each, outlook) for each in further)
+
+
+def _with(terms: Sequence[Reading], more: Reading) -> list[Reading]:
+    return [*(each for each in terms if not covers(more, each)), more]
