@@ -1,0 +1,216 @@
+"""Shell syntax, read in one pass and without recursion. Any text is read as far as it makes sense."""
+
+import re
+
+# Stands in a word for what a substitution would print.
+UNKNOWN = "$?"
+
+_TOKEN = re.compile(
+    r"""(?P<blank>[ \t\r]+)
+    |(?P<redirect>\d?(?:<<<|<<-?|<[&>]|>[>&|]|[<>](?!\())|&>>?)
+    |(?P<operator>&&|\|\||\|&|;;&?|[;|&\n])
+    |(?P<open>\$?\(|[<>]\(|`)
+    |(?P<close>\))
+    |'(?P<literal>[^']*+)'?
+    |\$'(?P<ansi>(?:[^'\\]++|\\.?)*+)'?
+    |(?P<quote>\$?")
+    |\\(?P<escaped>\r\n|.?)
+    |(?P<text>\$\{[^{}$`"'\n]*+\}|[^ \t\r\n<>&|;()`'"\\$]++|.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_QUOTED_TOKEN = re.compile(
+    r"""(?P<open>\$\(|`)|(?P<quote>")|\\(?P<escaped>[$`"\\\n])|(?P<text>[^$`"\\]++|.)""", re.DOTALL
+)
+_LINE = re.compile(r"([^\n]*)\n?")
+_ANSI_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|[0-7]{1,3}|.)", re.DOTALL)
+_LOCATORS = frozenset({"which", "command", "type", "realpath", "readlink"})
+
+
+class Node:
+    """A simple command or, with no words, a group or substitution that later nodes name as `parent`."""
+
+    __slots__ = ("after", "before", "hidden", "parent", "redirects", "stdin", "substituted", "words")
+
+    def __init__(self, parent: "Node | None", before: str = "") -> None:
+        self.parent = parent
+        self.words: list[str] = []
+        self.redirects: list[tuple[str, str]] = []
+        # Its here-document or here-string.
+        self.stdin = ""
+        # The operators on either side: "&&", "||", "|", "&", ";", or "" at an end.
+        self.before = before
+        self.after = ""
+        self.substituted = False
+        # It may not run, or is negated: it follows "||" or "!", or is the body of a function.
+        self.hidden = before == "||"
+
+
+class _Level:
+    """What is being read inside one pair of brackets."""
+
+    __slots__ = ("arithmetic", "cases", "closer", "last", "node", "quoted", "redirect", "verbatim", "word")
+
+    def __init__(self, parent: Node | None, closer: str, arithmetic: bool = False) -> None:
+        self.closer = closer
+        self.arithmetic = arithmetic
+        self.node = Node(parent)
+        self.last: Node | None = None
+        self.word: list[str] = []
+        self.redirect = ""
+        # Inside double quotes now; and whether any part of the word was quoted.
+        self.quoted = self.verbatim = False
+        self.cases = 0
+
+
+class Reader:
+    """Reads `text` into `nodes`. With `document`, it is a here-document: only substitutions run."""
+
+    def __init__(self, text: str, *, document: bool = False) -> None:
+        self.nodes: list[Node] = []
+        # The here-documents in which the shell expands substitutions.
+        self.documents: list[str] = []
+        self._text = text
+        self._at = 0
+        self._document = document
+        self._awaited: list[tuple[Node, str, bool]] = []
+        self._levels = [_Level(None, "")]
+        self._levels[0].quoted = document
+        while token := (_QUOTED_TOKEN if self._levels[-1].quoted else _TOKEN).match(text, self._at):
+            self._at = token.end()
+            kind = token.lastgroup or "text"
+            self._take(self._levels[-1], kind, token[kind])
+        self._end_word(self._levels[-1])
+        while len(self._levels) > 1:
+            self._close()
+        if not document:
+            self._end_command(self._levels[0], "")
+
+    def _take(self, level: _Level, kind: str, text: str) -> None:
+        if kind == "text" and text[0] == "#" and not (level.word or level.quoted or level.arithmetic):
+            self._skip_comment(level)
+        elif kind == "text":
+            level.word.append(text)
+        elif kind == "blank":
+            self._end_word(level)
+        elif kind == "redirect":
+            self._end_word(level)
+            self._levels[-1].redirect = "" if level.arithmetic else text
+        elif kind == "operator":
+            self._operator(level, text)
+        elif kind == "close" or (text == level.closer == "`" and kind == "open"):
+            self._bracket(level, text)
+        elif kind == "open":
+            self._open(level, text)
+        elif kind == "quote":
+            level.quoted = not level.quoted or (self._document and len(self._levels) == 1)
+            self._add_quoted(level, "")
+        elif kind == "ansi":
+            self._add_quoted(level, _ANSI_ESCAPE.sub(_unescape, text))
+        elif kind == "literal" or not text.endswith("\n"):
+            self._add_quoted(level, text)
+
+    def _add_quoted(self, level: _Level, text: str) -> None:
+        level.word.append(text)
+        level.verbatim = True
+
+    def _skip_comment(self, level: _Level) -> None:
+        rest = re.compile(r"[^\n`]*" if level.closer == "`" else r"[^\n]*").match(self._text, self._at)
+        self._at = rest.end() if rest else self._at
+
+    def _operator(self, level: _Level, text: str) -> None:
+        self._end_word(level)
+        self._end_command(self._levels[-1], {"|&": "|"}.get(text, ";" if text[0] in ";\n" else text))
+        if text == "\n":
+            for node, delimiter, expands in self._awaited:
+                node.stdin = self._read_document(delimiter)
+                if expands:
+                    self.documents.append(node.stdin)
+            self._awaited.clear()
+
+    def _read_document(self, delimiter: str) -> str:
+        start = self._at
+        for line in _LINE.finditer(self._text, start):
+            self._at = line.end()
+            if line[1].strip("\t\r") == delimiter:
+                return self._text[start : line.start()]
+        return self._text[start:]
+
+    def _open(self, level: _Level, text: str) -> None:
+        if text in ("(", "{"):
+            self._end_word(level)
+            level = self._levels[-1]
+            hidden = level.node.hidden or level.node is level.last or "!" in level.node.words
+            self._end_command(level, ";")
+            group = level.node
+            group.hidden = hidden
+        else:
+            group = Node(level.node.parent)
+            group.substituted = True
+        self.nodes.append(group)
+        arithmetic = text == "(" and (level.arithmetic or self._text[self._at - 2 : self._at] == "((")
+        self._levels.append(_Level(group, {"`": "`", "{": "}"}.get(text, ")"), arithmetic))
+
+    def _bracket(self, level: _Level, text: str) -> None:
+        self._end_word(level)
+        level = self._levels[-1]
+        if level.cases and text == ")":
+            level.node.words.clear()
+        elif level.closer == text:
+            self._close()
+        else:
+            self._end_command(level, ";")
+
+    def _close(self) -> None:
+        inner = self._levels.pop()
+        self._end_command(inner, "")
+        group, outer = inner.node.parent, self._levels[-1]
+        if group and group.substituted:
+            words = inner.last.words if inner.last else []
+            # `$(which x)` is x by another path.
+            outer.word.append(words[-1][-255:] if words and words[0] in _LOCATORS else UNKNOWN)
+        else:
+            outer.last = group
+
+    def _end_word(self, level: _Level) -> None:
+        if not level.word:
+            return
+        word, bare, redirect = "".join(level.word), not level.verbatim, level.redirect
+        level.word, level.verbatim, level.redirect = [], False, ""
+        node = level.node
+        if redirect.endswith("<<<"):
+            node.stdin = word
+        elif "<<" in redirect:
+            self._awaited.append((node, word, bare))
+        elif redirect:
+            node.redirects.append((redirect, word))
+        elif bare and not node.words and word == "{" and level is self._levels[-1]:
+            self._open(level, word)
+        elif bare and not node.words and word == level.closer == "}" and level is self._levels[-1]:
+            self._close()
+        else:
+            if bare and (not node.words or node.words[-1] in ("do", "then", "else")):
+                level.cases = max(0, level.cases + (word == "case") - (word == "esac"))
+            node.words.append(word)
+
+    def _end_command(self, level: _Level, operator: str) -> None:
+        self._end_word(level)
+        node = level.node
+        if node is not level.last:
+            if not (node.words or node.redirects):
+                # A blank line, or the end: a closing ";" joins nothing.
+                if not operator and level.last and level.last.after == ";":
+                    level.last.after = ""
+                return
+            self.nodes.append(node)
+        node.after = operator
+        level.last, level.node, level.redirect = node, Node(node.parent, operator), ""
+        level.node.hidden |= operator == "|" and (node.hidden or node.words[:1] == ["!"])
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    code = escape[1]
+    if code[0] in "01234567":
+        return chr(int(code, 8))
+    if len(code) > 1:
+        return chr(int(code[1:], 16))
+    return {"n": "\n", "t": "\t"}.get(code, code)
