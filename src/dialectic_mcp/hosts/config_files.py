@@ -1,0 +1,95 @@
+"""A host's config file: read as people save it, replaced in one step, with a backup."""
+
+import codecs
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any, Protocol
+
+
+class Syntax(Protocol):
+    """`parse` and `rewrite` raise ValueError with the cause."""
+
+    def parse(self, text: str) -> dict[str, Any]: ...
+    def render(self, data: dict[str, Any]) -> str: ...
+    def rewrite(self, text: str, data: dict[str, Any]) -> str: ...
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    path: Path
+    syntax: Syntax
+    # None if there is no such file yet.
+    saved: bytes | None
+
+    @property
+    def text(self) -> str:
+        try:
+            return (self.saved or b"").decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise ValueError(f"line {line} is not UTF-8 text") from None
+
+    def data(self) -> dict[str, Any]:
+        return self.syntax.parse(self.text)
+
+    def holding(self, data: dict[str, Any]) -> bytes:
+        """The file's bytes once it holds `data`, with its own line endings and byte-order mark."""
+        text = self.text
+        crlf = 0 < text.count("\r\n") == text.count("\n")
+        changed = self.syntax.rewrite(text.replace("\r\n", "\n") if crlf else text, data)
+        mark = codecs.BOM_UTF8 if (self.saved or b"").startswith(codecs.BOM_UTF8) else b""
+        return mark + (changed.replace("\n", "\r\n") if crlf else changed).encode()
+
+    def replace(self, content: bytes) -> Path | None:
+        """Write through any symlink, and return the backup. A new file is the user's alone to read."""
+        target = self.path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        handle, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+        draft = Path(name)
+        try:
+            with os.fdopen(handle, "wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(handle)
+            if _bytes(target) != self.saved:
+                raise ValueError("another program changed it just now")
+            backup = None
+            if self.saved is not None:
+                _copy_access(target, draft)
+                backup = self._back_up(self.saved)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+        return backup
+
+    def _back_up(self, content: bytes) -> Path:
+        """Never over an earlier backup: the first one is the file as it was before any change."""
+        names = (self.path.with_name(f"{self.path.name}.dialectic-{number}.bak") for number in count(1))
+        backup = next(name for name in names if not os.path.lexists(name))
+        backup.touch(mode=0o600, exist_ok=False)
+        backup.write_bytes(content)
+        _copy_access(self.path, backup)
+        return backup
+
+
+def read(path: Path, syntax: Syntax) -> ConfigFile:
+    return ConfigFile(path, syntax, _bytes(path))
+
+
+def _bytes(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+def _copy_access(source: Path, copy: Path) -> None:
+    shutil.copymode(source, copy)
+    # Under sudo the file must stay its owner's.
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        owner = source.stat()
+        os.chown(copy, owner.st_uid, owner.st_gid)
