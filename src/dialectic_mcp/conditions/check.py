@@ -93,6 +93,6 @@ def _together(condition: Condition, groups: Sequence[Sequence[Reading]], outlook
             return replace(condition, problem="contradictory", detail=detail)
     for reading in condition.readings:
         if not is_comfortable(reading, outlook):
-            warning = f"{reading} leaves little room: ordinary good work, with one failure in four steps, can miss it."
+            warning = f"Ordinary good work, with one failure in four steps, can miss {reading}."
             return replace(condition, warning=warning)
     return condition

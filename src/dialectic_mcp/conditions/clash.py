@@ -20,14 +20,23 @@ Span = tuple[float, float]
 def clashes(readings: Sequence[Reading], outlook: Outlook) -> Iterator[list[Reading]]:
     """Smallest groups that cannot all be met. Each reading is taken to be sound by itself."""
     bounds = [each for each in dict.fromkeys(readings) if each.quantity in RANGES]
-    flawless = [each for each in readings if each.quantity == "failures" and each.value < 1]
     found: set[Reading] = set()
     for reading in bounds:
         if reading in found:
             continue
-        if group := _at_one_check_in(reading, bounds) or _needs_a_failure(reading, flawless, outlook):
+        if group := _at_one_check_in(reading, bounds) or _needs_a_failure(reading, readings, outlook):
             found.update(group)
             yield group
+
+
+def fits(reading: Reading, others: Sequence[Reading], outlook: Outlook) -> bool:
+    """A reading that ordinary work meets makes no clash when it joins a list."""
+    if reading.quantity not in RANGES:
+        return True
+    bounds = [each for each in others if each.quantity in RANGES]
+    if _at_one_check_in(reading, bounds) or _needs_a_failure(reading, others, outlook):
+        return False
+    return all(_possible([each, reading]) for each in bounds if _in_force(reading, each))
 
 
 def _at_one_check_in(reading: Reading, bounds: Sequence[Reading]) -> list[Reading]:
@@ -57,8 +66,8 @@ def _from_the_start(reading: Reading) -> bool:
     return reading.mode == "for" or (reading.unit == "check-ins" and reading.window == 1)
 
 
-def _needs_a_failure(reading: Reading, flawless: Iterable[Reading], outlook: Outlook) -> list[Reading]:
-    for count in flawless:
+def _needs_a_failure(reading: Reading, others: Iterable[Reading], outlook: Outlook) -> list[Reading]:
+    for count in (each for each in others if each.quantity == "failures" and each.value < 1):
         if not is_metric(reading) or count.unit != reading.unit:
             continue
         if reading.mode == "within" and reading.window > count.window:

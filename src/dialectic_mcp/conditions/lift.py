@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from dialectic_mcp.conditions.bounds import is_upper, tightness, value_of
+from dialectic_mcp.conditions.clash import fits
 from dialectic_mcp.conditions.condition import Condition
 from dialectic_mcp.conditions.live import Live
 from dialectic_mcp.conditions.reading import COUNTS, LONGEST_WINDOW, Quantity, Reading, decimal
@@ -15,6 +17,8 @@ from dialectic_mcp.eisv.step import Cause
 
 # A count must be kept for this many check-ins. Minutes will not do: they can pass with no work at all.
 SHORTEST_COUNT_WINDOW = 5
+
+_FURTHER: tuple[Quantity, ...] = ("failures", "repeats", "rejects", "S", "E", "I", "risk", "tests")
 
 
 def lifts(
@@ -39,23 +43,19 @@ def lifting_terms(
 ) -> list[str]:
     """Terms that lift this pause and that ordinary work meets.
 
-    They are stricter than `stricter_than`, unless ordinary work could miss one of those.
+    They keep each reading of `stricter_than` that ordinary work meets, and ask for something more.
     """
     outlook = Outlook(live)
     candidates = dict.fromkeys(_candidates(cause, outlook, breached))
     ways = [each for each in candidates if is_safe(each, outlook) and rules_out(each, cause, live, breached)]
-    if stricter_than and all(is_safe(each, outlook) for each in stricter_than):
-        terms = list(dict.fromkeys(stricter_than))
-        if not any(rules_out(each, cause, live, breached) for each in terms):
-            terms = _with(terms, ways[0])
-        for more in (*ways, *_tightenings(terms, outlook)):
-            if stricter(terms, stricter_than):
-                break
-            if is_safe(more, outlook) and stricter([*terms, more], terms):
-                terms = _with(terms, more)
-        return [str(each) for each in terms]
-    second = [each for each in ways if each.quantity not in (ways[0].quantity, "tests")]
-    return [str(each) for each in (ways[0], *second[:1])]
+    terms = [each for each in dict.fromkeys(stricter_than) if is_safe(each, outlook)]
+    if not any(rules_out(each, cause, live, breached) for each in terms):
+        second = [each for each in ways if each.quantity not in (ways[0].quantity, "tests")]
+        for way in (ways[0], *second[:1]):
+            terms = _with(terms, way)
+    if stricter_than:
+        terms = _tightened(terms, stricter_than, outlook)
+    return [str(each) for each in terms]
 
 
 def how_to_lift(cause: Cause, live: Live, breached: Sequence[Reading] = ()) -> str:
@@ -122,12 +122,16 @@ def _candidates(cause: Cause, outlook: Outlook, breached: Sequence[Reading]) -> 
     yield fitted("tests", outlook)
 
 
-def _tightenings(terms: Sequence[Reading], outlook: Outlook) -> Iterator[Reading]:
-    for each in terms:
-        if each.mode == "for":
-            yield replace(each, window=min(2 * each.window, LONGEST_WINDOW[each.unit]))
-    further: tuple[Quantity, ...] = ("failures", "repeats", "rejects", "S", "E", "I", "cadence")
-    yield from (fitted(each, outlook) for each in further)
+def _tightened(terms: list[Reading], old: Sequence[Reading], outlook: Outlook) -> list[Reading]:
+    """The terms with a longer window or a further term, unless they already ask for more than `old`."""
+    if stricter([*terms, *old], old):
+        return terms
+    lasting = (each for each in terms if each.mode == "for")
+    longer = (replace(each, window=min(2 * each.window, LONGEST_WINDOW[each.unit])) for each in lasting)
+    for more in chain(longer, (fitted(each, outlook) for each in _FURTHER)):
+        if stricter([more, *old], old) and is_safe(more, outlook) and fits(more, terms, outlook):
+            return _with(terms, more)
+    return terms
 
 
 def _with(terms: Sequence[Reading], more: Reading) -> list[Reading]:

@@ -1,10 +1,12 @@
 """What can be wrong with one reading, whatever else is in the list."""
 
+from collections.abc import Sequence
+
 from dialectic_mcp.conditions.bounds import RANGES, allowed_ends, is_metric, value_of
 from dialectic_mcp.conditions.condition import Problem
-from dialectic_mcp.conditions.reach import best_attempt, is_comfortable, run_that_meets
+from dialectic_mcp.conditions.reach import best_attempt, is_comfortable
 from dialectic_mcp.conditions.reading import COUNTS, LONGEST_WINDOW, SELF_RATINGS, Reading, decimal
-from dialectic_mcp.conditions.runs import Outlook
+from dialectic_mcp.conditions.runs import Outlook, Point
 
 Fault = tuple[Problem, str]
 
@@ -12,13 +14,10 @@ Fault = tuple[Problem, str]
 def fault(reading: Reading, outlook: Outlook) -> Fault | None:
     if found := fault_of_form(reading, outlook.live.watched):
         return found
-    if (
-        is_metric(reading)
-        and not _surely_reachable(reading, outlook)
-        and run_that_meets(reading, outlook) is None
-    ):
-        return "unreachable", _out_of_reach(reading, outlook)
-    return None
+    if not is_metric(reading) or _surely_reachable(reading, outlook):
+        return None
+    attempt = best_attempt(reading, outlook)
+    return None if attempt.met else ("unreachable", _out_of_reach(reading, attempt.points, outlook))
 
 
 def fault_of_form(reading: Reading, watched: bool) -> Fault | None:
@@ -73,14 +72,13 @@ def _vacuous(reading: Reading) -> str | None:
     if reading.quantity in RANGES and len(allowed_ends(reading)) == 2:
         return f"{_range(reading)}, so every value meets {reading}."
     if reading.quantity in COUNTS and reading.unit == "check-ins" and reading.value >= reading.window:
-        return f"The window has no room for more {reading.quantity} than the bound allows, so every run meets it."
+        return f"The window has no room for more {reading.quantity} than that, so every run meets it."
     if reading.quantity == "cadence" and reading.unit == "minutes" and reading.value > reading.window:
-        return f"In {reading}, the window ends before the first check-in is due."
+        return f"The window of {decimal(reading.window)} minutes ends before the first check-in is due."
     return None
 
 
-def _out_of_reach(reading: Reading, outlook: Outlook) -> str:
-    points = best_attempt(reading, outlook).points
+def _out_of_reach(reading: Reading, points: Sequence[Point], outlook: Outlook) -> str:
     now, best = (
         decimal(value_of(reading.quantity, each) or 0.0) for each in (outlook.now, points[-1].values)
     )

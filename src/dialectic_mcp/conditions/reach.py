@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from dialectic_mcp.conditions.bounds import allowed_ends, holds, is_metric, shortfall, value_of
+from dialectic_mcp.conditions.bounds import allowed_ends, holds, is_metric, is_upper, shortfall, value_of
 from dialectic_mcp.conditions.live import Live
 from dialectic_mcp.conditions.reading import LONGEST_WINDOW, SELF_RATINGS, Reading
 from dialectic_mcp.conditions.runs import CYCLE, Outlook, Point, Run
@@ -33,8 +33,6 @@ def run_that_meets(reading: Reading, outlook: Outlook) -> list[Step] | None:
     """Working steps that meet a reading with no pause. Polling fills what is left of a window in minutes."""
     watched = outlook.live.watched
     if is_metric(reading):
-        if reading.mode == "for" and reading.unit == "minutes" and holds(reading, outlook.now):
-            return []
         attempt = best_attempt(reading, outlook)
         return [point.step for point in attempt.points] if attempt.met else None
     if reading.quantity not in SELF_RATINGS:
@@ -52,14 +50,18 @@ def run_that_meets(reading: Reading, outlook: Outlook) -> list[Step] | None:
 
 def best_attempt(reading: Reading, outlook: Outlook, *, may_fail: bool = True) -> Attempt:
     """The first run that meets a bound on a metric, or else the one that gets furthest."""
+    if reading.mode == "for" and reading.unit == "minutes" and holds(reading, outlook.now):
+        return Attempt(True, ())
     missed = []
     for points in _candidates(reading, outlook, may_fail):
         attempt = _attempt(reading, points)
         if attempt.met:
             return attempt
         missed.append(attempt)
-    lasted = (lambda each: -len(each.points)) if reading.mode == "for" else (lambda each: 0)
-    return min(missed, key=lambda each: (lasted(each), shortfall(reading, each.points[-1].values)))
+    if reading.mode == "for":
+        longest = max(len(each.points) for each in missed)
+        missed = [each for each in missed if len(each.points) == longest]
+    return min(missed, key=lambda each: shortfall(reading, each.points[-1].values))
 
 
 def is_comfortable(reading: Reading, outlook: Outlook) -> bool:
@@ -89,12 +91,11 @@ def ordinary_failures(reading: Reading) -> int:
 def ordinary_level(reading: Reading, outlook: Outlook) -> float:
     """The tightest value of a metric's bound at which all good work still meets it."""
     pick = max if reading.mode == "for" else min
-
-    def gap(point: Point) -> float:
-        return shortfall(reading, point.values)
-
-    worst = max((pick(run.first(_ordinary_length(reading)), key=gap) for run in outlook.good_work), key=gap)
-    return value_of(reading.quantity, worst.values) or 0.0
+    sign, length = 1 if is_upper(reading) else -1, _ordinary_length(reading)
+    return sign * max(
+        pick(sign * (value_of(reading.quantity, point.values) or 0.0) for point in run.first(length))
+        for run in outlook.good_work
+    )
 
 
 def _length(reading: Reading) -> int:

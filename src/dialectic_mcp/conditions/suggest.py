@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from dialectic_mcp.conditions.bounds import RANGES, holds, is_metric, is_upper, shortfall, tightness, value_of
-from dialectic_mcp.conditions.clash import clashes
+from dialectic_mcp.conditions.clash import fits
 from dialectic_mcp.conditions.problems import fault_of_form
 from dialectic_mcp.conditions.reach import has_slack, ordinary_failures, ordinary_level
 from dialectic_mcp.conditions.reading import COUNTS, LONGEST_WINDOW, SELF_RATINGS, Quantity, Reading
@@ -19,6 +19,7 @@ MARGIN = 0.05
 # The least change of a metric that counts as an improvement.
 IMPROVEMENT = 0.1
 
+_RISING = ("E", "I")
 _STANDARD: dict[Quantity, Reading] = {
     "tests": Reading("tests", "within", DEFAULT_WINDOW, "check-ins"),
     "cadence": Reading("cadence", "for", DEFAULT_CADENCE_WINDOW, "minutes", "<=", 15),
@@ -40,7 +41,7 @@ def replacement(readings: Sequence[Reading], beside: Sequence[Reading], outlook:
     for reading in readings:
         others = [*beside, *chosen]
         safe = (each for each in _nearby(reading, outlook) if is_safe(each, outlook))
-        chosen.append(next(each for each in safe if not _clashes_with(each, others, outlook)))
+        chosen.append(next(each for each in safe if fits(each, others, outlook)))
     return list(dict.fromkeys(chosen))
 
 
@@ -51,16 +52,12 @@ def fitted(quantity: Quantity, outlook: Outlook) -> Reading:
     if quantity == "failures":
         return _roomy_count(Reading("failures", "for", DEFAULT_WINDOW, "check-ins"))
     quantity = "|V|" if quantity == "V" else quantity
-    goal = Reading(quantity, "within", DEFAULT_WINDOW, "check-ins", ">=" if quantity in ("E", "I") else "<")
+    goal = Reading(quantity, "within", DEFAULT_WINDOW, "check-ins", ">=" if quantity in _RISING else "<")
     halfway = (_loosened(goal, outlook).value + (value_of(quantity, outlook.now) or 0.0)) / 2
     goal = replace(goal, value=_rounded(halfway, up=is_upper(goal)))
     if shortfall(goal, outlook.now) >= IMPROVEMENT:
         return goal
     return _loosened(replace(goal, mode="for"), outlook)
-
-
-def _clashes_with(reading: Reading, others: Sequence[Reading], outlook: Outlook) -> bool:
-    return any(reading in group for group in clashes([reading, *others], outlook))
 
 
 def _nearby(reading: Reading, outlook: Outlook) -> Iterator[Reading]:
@@ -86,13 +83,17 @@ def _nearby(reading: Reading, outlook: Outlook) -> Iterator[Reading]:
 
 def _nearby_bounds(reading: Reading, outlook: Outlook) -> Iterator[Reading]:
     low, high = RANGES[reading.quantity]
-    if reading.value >= high if is_upper(reading) else reading.value <= low:
+    everything = reading.value >= high if is_upper(reading) else reading.value <= low
+    # Loosened until good work meets it, a bound on a metric's bad side would promise nothing.
+    bad_side = reading.quantity != "V" and is_upper(reading) == (reading.quantity in _RISING)
+    if everything or bad_side:
         return
-    if reading.mode == "for" and holds(reading, outlook.now):
-        yield _loosened(reading, outlook)
     given = reading.window if reading.unit == "check-ins" else 0
     goal = replace(reading, mode="within", window=max(given, DEFAULT_WINDOW), unit="check-ins")
-    yield min(goal, _loosened(goal, outlook), key=tightness)
+    goal = min(goal, _loosened(goal, outlook), key=tightness)
+    if reading.mode == "for" and holds(goal, outlook.now):
+        yield _loosened(reading, outlook)
+    yield goal
 
 
 def _loosened(reading: Reading, outlook: Outlook) -> Reading:
