@@ -14,7 +14,9 @@ from dialectic_mcp.eisv.state import Thresholds
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location, locate
 
-Globs = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Globs = Annotated[
+    tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+]
 
 
 class Table(BaseModel):
@@ -22,24 +24,34 @@ class Table(BaseModel):
 
 
 class ReviewTable(Table):
-    rounds: int = Field(3, ge=1, le=5, description="Rounds of synthesis before a review blocks, 1 to 5.")
-    peer_wait: float = Field(120, ge=0, description="Seconds that a seat or a move is kept for a peer.")
-    move_timeout: float = Field(3600, gt=0, description="Seconds for a move, and to use an approval.")
-    evidence_timeout: float = Field(
-        86400, gt=0, description="Seconds to give evidence for an attested term, and to judge it."
+    rounds: int = Field(
+        default=3, ge=1, le=5, description="Rounds of synthesis before a review blocks, 1 to 5."
     )
-    reviewers: Globs = Field(("*",), description="Name globs of the agents that may review.")
-    family_may_review: bool = Field(False, description="Let an author's own delegates review any matter.")
+    peer_wait: float = Field(
+        default=120, ge=0, description="Seconds that a seat or a move is kept for a peer."
+    )
+    move_timeout: float = Field(default=3600, gt=0, description="Seconds for a move, and to use an approval.")
+    evidence_timeout: float = Field(
+        default=86400, gt=0, description="Seconds to give evidence for an attested term, and to judge it."
+    )
+    reviewers: Globs = Field(default=("*",), description="Name globs of the agents that may review.")
+    family_may_review: bool = Field(
+        default=False, description="Let an author's own delegates review any matter."
+    )
 
 
 class ReviewerTable(Table):
     command: tuple[str, ...] | None = Field(
-        None, min_length=1, description="Argument list of a program that reviews: prompt on stdin, JSON out."
+        default=None,
+        min_length=1,
+        description="Argument list of a program that reviews: prompt on stdin, JSON out.",
     )
-    base_url: str | None = Field(None, description="An OpenAI-compatible endpoint that reviews.")
-    model: str | None = Field(None, description="The model's name, which the transcript records.")
-    api_key_env: str | None = Field(None, description="The environment variable that holds the API key.")
-    timeout: float = Field(120, gt=0, description="Seconds for one answer of the model.")
+    base_url: str | None = Field(default=None, description="An OpenAI-compatible endpoint that reviews.")
+    model: str | None = Field(default=None, description="The model's name, which the transcript records.")
+    api_key_env: str | None = Field(
+        default=None, description="The environment variable that holds the API key."
+    )
+    timeout: float = Field(default=120, gt=0, description="Seconds for one answer of the model.")
 
     @property
     def configured(self) -> bool:
@@ -57,11 +69,11 @@ class ReviewerTable(Table):
 
 
 class GateTable(Table):
-    high_stakes: Globs = Field((), description="Globs on shell commands that need a review first.")
+    high_stakes: Globs = Field(default=(), description="Globs on shell commands that need a review first.")
 
 
 class HttpTable(Table):
-    rate_limit: float = Field(100, ge=0, description="Calls a second for each agent; 0 for no limit.")
+    rate_limit: float = Field(default=100, ge=0, description="Calls a second for each agent; 0 for no limit.")
 
 
 class ConfigFile(Table):
@@ -85,7 +97,9 @@ def default_config() -> Path:
     return user_config_path("dialectic", appauthor=False) / "config.toml"
 
 
-def load_settings(db: str | None = None, agent: str | None = None, config: str | Path | None = None) -> Settings:
+def load_settings(
+    db: str | None = None, agent: str | None = None, config: str | Path | None = None
+) -> Settings:
     """A flag wins over its environment variable, which wins over the default."""
     config = config or os.environ.get("DIALECTIC_CONFIG")
     agent = agent or os.environ.get("DIALECTIC_AGENT")

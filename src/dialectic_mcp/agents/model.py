@@ -6,7 +6,7 @@ from typing import Literal
 from dialectic_mcp.conditions.follow import Deadline, Tracker
 from dialectic_mcp.conditions.reading import Reading
 from dialectic_mcp.eisv.state import State
-from dialectic_mcp.eisv.step import Cause
+from dialectic_mcp.eisv.step import Cause, Verdict
 
 Proof = Literal["bearer", "configured", "host", "delegate"]
 Status = Literal["active", "probation", "paused"]
@@ -82,6 +82,8 @@ class Agent:
     # A root that was given a bearer token: a pause on any member holds its whole family.
     fleet: bool = False
     eisv: State = field(default_factory=State)
+    verdict: Verdict = "proceed"
+    reason: str = "No check-in yet."
     pause: Pause | None = None
     recent_pauses: tuple[float, ...] = ()
     breaches_in_a_row: int = 0

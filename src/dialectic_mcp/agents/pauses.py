@@ -25,20 +25,24 @@ def status(agent: Agent, hold: Hold | None) -> Status:
     return "paused" if hold else "probation" if agent.terms else "active"
 
 
-def impose(agent: Agent, pause_id: str, cause: Cause, now: float) -> Pause:
-    """Pause the agent, replacing any earlier pause."""
-    agent.breaches_in_a_row = agent.breaches_in_a_row + 1 if cause.kind == "breach" else 0
-    if cause.kind != "operator":
-        agent.recent_pauses = (*(at for at in agent.recent_pauses[-20:] if now - at < DAY), now)
-    agent.pause = Pause(
+def draft(agent: Agent, pause_id: str, cause: Cause, now: float, voice: Voice | None = None) -> Pause:
+    """The pause that this cause would put on the agent now."""
+    return Pause(
         pause_id,
         now,
         cause,
         metrics(agent.eisv),
-        nth_today=len(agent.recent_pauses),
-        nth_breach=agent.breaches_in_a_row,
+        voices=(voice,) if voice else (),
+        nth_today=1 + sum(now - at < DAY for at in agent.recent_pauses),
+        nth_breach=agent.breaches_in_a_row + 1 if cause.kind == "breach" else 0,
     )
-    return agent.pause
+
+
+def impose(agent: Agent, pause: Pause) -> None:
+    """Pause the agent, replacing any earlier pause."""
+    agent.pause, agent.breaches_in_a_row = pause, pause.nth_breach
+    if pause.automatic:
+        agent.recent_pauses = (*(at for at in agent.recent_pauses[-20:] if pause.at - at < DAY), pause.at)
 
 
 def hear(agent: Agent, voice: Voice) -> None:
@@ -50,6 +54,7 @@ def hear(agent: Agent, voice: Voice) -> None:
 def lift(agent: Agent) -> None:
     agent.pause = None
     agent.eisv = after_resume(agent.eisv)
+    agent.verdict, agent.reason = "proceed", "The pause was lifted."
 
 
 def action_key(action: str) -> str:

@@ -27,7 +27,14 @@ class Settled:
 
 
 def bind(
-    agent: Agent, term_id: str, review_id: str, condition: Condition, now: float, *, binding: bool, wait: float
+    agent: Agent,
+    term_id: str,
+    review_id: str,
+    condition: Condition,
+    now: float,
+    *,
+    binding: bool,
+    wait: float,
 ) -> None:
     """Put a condition in force. An attested one has `wait` seconds for its evidence."""
     text = condition.text if len(condition.text) <= SHOWN_TEXT else condition.text[: SHOWN_TEXT - 1] + "…"
@@ -45,7 +52,8 @@ def observe(agent: Agent, effect: Effect, values: Mapping[str, float | None], no
     number = agent.eisv.check_ins
     for term in agent.terms:
         term.trackers = tuple(
-            follow.observe(each, effect=effect, values=values, number=number, now=now) for each in term.trackers
+            follow.observe(each, effect=effect, values=values, number=number, now=now)
+            for each in term.trackers
         )
         term.evidence_due = term.evidence_due and term.evidence_due.seen(now)
     return _collect(agent, now)

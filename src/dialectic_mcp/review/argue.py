@@ -9,8 +9,8 @@ from dialectic_mcp.review.moves import Antithesis, Ending, Synthesis, Thesis
 from dialectic_mcp.review.table import Event, Role, Stage
 
 
-def thesis(review: Review, move: Thesis, live: Live, now: float) -> None:
-    flow.require(review, Role.AUTHOR, move.event)
+def thesis(review: Review, role: Role, move: Thesis, live: Live, now: float) -> None:
+    flow.require(review, role, move.event)
     for name, value in (("reasoning", move.reasoning), ("root_cause", move.root_cause)):
         if not text.words(value):
             raise Refusal("invalid_argument", f"{name} is empty. Say what happened and what caused it.")
@@ -20,7 +20,7 @@ def thesis(review: Review, move: Thesis, live: Live, now: float) -> None:
     for carried in review.concerns:
         carried.claim, carried.inferred = text.nearest_claim(carried.text, review.claims).id, True
     review.said += [text.gist(move.reasoning), text.gist(move.root_cause)]
-    flow.step(review, Role.AUTHOR, move.event, now)
+    flow.step(review, role, move.event, now)
 
 
 def antithesis(review: Review, role: Role, seat: Seat, move: Antithesis, now: float) -> None:
@@ -70,6 +70,7 @@ def _negotiate(
     if move.agrees and move.addresses is None:
         for concern in review.open_concerns:
             concern.open, concern.assumed = False, True
+    review.countered = review.terms_id if terms_id != review.terms_id else None
     if offer:
         offers.table(review, offer)
     review.said.append(text.gist(move.reasoning))

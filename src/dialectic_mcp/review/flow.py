@@ -32,7 +32,8 @@ def out_of_turn(review: Review, role: Role) -> Refusal:
     else:
         own = [tool for event, tool in _TOOLS.items() if fits(review, role, event)]
         remedy = f"Call {own[0]}." if own else "Call get_session with wait_seconds=50 to wait for your turn."
-        message = f"review {review.id} is in phase {review.phase} and waits for {_WAITS_FOR[review.whose_move]}. {remedy}"
+        whom = _WAITS_FOR[review.whose_move]
+        message = f"review {review.id} is in phase {review.phase} and waits for {whom}. {remedy}"
     return Refusal("not_your_move", message)
 
 

@@ -2,11 +2,16 @@
 
 from hashlib import sha256
 
+from dialectic_mcp.agents.model import Pause
 from dialectic_mcp.review import flow, text
 from dialectic_mcp.review.model import Concern, Past, Review
 from dialectic_mcp.review.table import Event, Role
 
 BLOCKS_BEFORE_OPERATOR = 2
+
+
+def pause_matter(pause: Pause) -> str:
+    return f"pause:{pause.id}"
 
 
 def issue_matter(kind: str, description: str | None) -> str:

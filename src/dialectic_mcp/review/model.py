@@ -144,6 +144,8 @@ class Review:
     concerns: list[Concern] = field(default_factory=list)
     offers: list[Offer] = field(default_factory=list)
     terms_id: str | None = None
+    # The terms that the latest synthesis replaced, if it was a counter-offer.
+    countered: str | None = None
     stance: Stance | None = None
     # Syntheses since the present reviewer took the seat.
     syntheses: int = 0
@@ -199,7 +201,15 @@ class Review:
     @property
     def terms(self) -> tuple[Condition, ...]:
         """The latest terms proposed."""
-        return next((offer.conditions for offer in self.offers if offer.id == self.terms_id), ())
+        return self.terms_of(self.terms_id)
+
+    def terms_of(self, terms_id: str | None) -> tuple[Condition, ...]:
+        return next((offer.conditions for offer in self.offers if offer.id == terms_id), ())
+
+    def role_of(self, agent_id: str | None) -> Role:
+        if agent_id == self.author_id:
+            return Role.AUTHOR
+        return Role.REVIEWER if agent_id and agent_id == self.reviewer_id else Role.NEWCOMER
 
     @property
     def open_concerns(self) -> list[Concern]:

@@ -1,9 +1,11 @@
 """The four moves, as their speaker sent them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import ClassVar, Literal
 
+from dialectic_mcp.errors import Refusal
 from dialectic_mcp.review.table import Event
 
 MOST_ITEMS = 20
@@ -60,3 +62,14 @@ Move = Thesis | Antithesis | Synthesis | Ending
 def fingerprint(move: Move) -> str:
     """Equal for a move and its retry."""
     return sha256(ascii(move).encode()).hexdigest()[:16]
+
+
+def require_within_limits(reasoning: str, items: Sequence[str]) -> None:
+    """For moves that do not come through a tool, whose schema has these limits."""
+    if len(reasoning) > LONGEST_TEXT:
+        raise Refusal("too_large", f"a text has at most {LONGEST_TEXT:,} characters. Shorten it.")
+    if len(items) > MOST_ITEMS or any(len(each) > LONGEST_ITEM for each in items):
+        raise Refusal(
+            "too_large",
+            f"a move has at most {MOST_ITEMS} conditions or concerns, of {LONGEST_ITEM:,} characters each. Send less.",
+        )

@@ -73,7 +73,9 @@ def meant_by(review: Review, move: Synthesis, live: Live) -> Offer | None:
     if move.conditions:
         listed = propose(review, move.conditions, live)
         if named and named.id != listed.id:
-            raise Refusal("stale_terms", "proposed_conditions and terms_id are different terms. Send only one.")
+            raise Refusal(
+                "stale_terms", "proposed_conditions and terms_id are different terms. Send only one."
+            )
         return listed
     if named is None and move.agrees:
         if len(review.offers) > 1:
@@ -92,4 +94,6 @@ def _named(review: Review, terms_id: str) -> Offer:
     for offer in review.offers:
         if offer.id == terms_id.strip().lower():
             return offer
-    raise Refusal("stale_terms", f'this review has no such terms. The latest are terms_id="{review.terms_id}".')
+    raise Refusal(
+        "stale_terms", f'this review has no such terms. The latest are terms_id="{review.terms_id}".'
+    )

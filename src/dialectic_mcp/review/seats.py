@@ -30,7 +30,9 @@ def is_takeable(review: Review) -> bool:
 
 def is_held_off(review: Review, agent: Agent, hold: Hold | None) -> bool:
     """A pause bars a reviewer, unless it is the very pause under review."""
-    return hold is not None and (hold.agent.id == agent.id or hold.pause.id != (review.pause and review.pause.id))
+    return hold is not None and (
+        hold.agent.id == agent.id or hold.pause.id != (review.pause and review.pause.id)
+    )
 
 
 def bar(review: Review, agent: Agent, hold: Hold | None, policy: Policy) -> str | None:
@@ -93,9 +95,10 @@ def vacate(review: Review) -> None:
 
 
 def pass_on(review: Review, now: float) -> None:
+    last_in_line = review.reviewer_kind == "evidence"
     review.model_failed = review.model_failed or review.reviewer_kind == "model"
     vacate(review)
-    review.seat = stand_in(review)
+    review.seat = None if last_in_line else stand_in(review)
     if review.seat:
         flow.step(review, Role.SERVER, Event.ASSIGN, now)
     else:

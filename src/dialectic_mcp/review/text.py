@@ -47,7 +47,8 @@ def require_substance(reasoning: str, said: Sequence[str] = ()) -> None:
         raise Refusal("weak_argument", "reasoning gives no reason. Say what in the evidence leads you there.")
     if gist(reasoning) in said:
         raise Refusal(
-            "weak_argument", "reasoning only copies an earlier move. Say in new words why you stand there now."
+            "weak_argument",
+            "reasoning only copies an earlier move. Say in new words why you stand there now.",
         )
 
 

@@ -1,0 +1,22 @@
+"""Who an edge says is calling."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Caller:
+    """What an edge knows for certain. `name` is a root's."""
+
+    name: str
+    proof: Literal["bearer", "configured", "host"]
+    client: str | None = None
+    cwd: str | None = None
+    agent_token: str | None = None
+    # The host's id of this call, under which the hook has noted who makes it.
+    call_id: str | None = None
+    # Only the client's name is known, so several chats may share this root.
+    shared: bool = False
+    # Set by the hook: that it speaks, and for which subagent of the root.
+    hook: bool = False
+    subagent: str | None = None

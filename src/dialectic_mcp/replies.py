@@ -1,0 +1,192 @@
+"""What the use cases return and every edge renders. A field that is None is left out of a reply."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+
+def timestamp(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+class View(BaseModel):
+    model_config = ConfigDict(defer_build=True, extra="forbid")
+
+
+class Reply(View):
+    next: str
+
+
+class ConditionView(View):
+    id: str | None = None
+    text: str
+    kind: str
+    readings: list[str]
+    problem: str | None = None
+    detail: str | None = None
+    suggestion: str | None = None
+    warning: str | None = None
+    state: str | None = None
+    progress: str | None = None
+    evidence: str | None = None
+
+
+class Waiting(View):
+    session_id: str
+    need: Literal["review", "move", "attest"]
+
+
+class MoveView(View):
+    move: str
+    agent: str
+    proof: str | None = None
+    at: str
+
+
+class IdentityReply(Reply):
+    agent: str
+    proof: Literal["bearer", "configured", "host", "delegate"]
+    status: Literal["active", "probation", "paused"]
+    enforced: bool
+    agent_token: str | None = None
+    waiting: list[Waiting]
+    session_id: str | None = None
+    moves: list[MoveView] | None = None
+    continuous: bool | None = None
+    operator_command: str | None = None
+
+
+class Standing(Reply):
+    verdict: Literal["proceed", "guide", "reject", "pause"]
+    reason: str
+    status: Literal["active", "probation", "paused"]
+    metrics: dict[str, float]
+    check_ins: int
+    conditions: list[ConditionView]
+    suggested_conditions: list[str] | None = None
+    operator_note: str | None = None
+    operator_command: str | None = None
+
+
+class CheckInReply(Standing):
+    waiting: list[Waiting]
+
+
+class MetricsReply(Standing):
+    agent: str
+    drivers: dict[str, str]
+    record: dict[str, int]
+
+
+class ConditionsReply(Reply):
+    ok: bool
+    conditions: list[ConditionView]
+    lifts_pause: bool | None = None
+    suggested_conditions: list[str] | None = None
+
+
+class AttestReply(Reply):
+    session_id: str
+    condition: ConditionView
+    follow_up: str
+    operator_command: str | None = None
+
+
+class ClaimView(View):
+    id: str
+    text: str
+
+
+class ConcernView(View):
+    id: str
+    text: str
+    open: bool
+    claim: str | None = None
+    inferred: bool | None = None
+    carried: bool | None = None
+
+
+class Discrepancy(View):
+    metric: str
+    observed: float
+    live: float
+
+
+class Difference(View):
+    """How the latest terms differ from those that they answer."""
+
+    change: Literal["added", "removed"]
+    condition: str
+
+
+class CriticView(View):
+    """One critic of an internal review's brief."""
+
+    voice: str
+    claim: str
+    questions: list[str]
+
+
+class SessionSummary(View):
+    session_id: str
+    trigger: str | None = None
+    mode: str
+    phase: Literal["thesis", "antithesis", "synthesis", "escalated", "resolved"]
+    outcome: Literal["resume", "block", "escalate"] | None = None
+    ended_by: str | None = None
+    round: int
+    author: str
+    reviewer: str | None = None
+    reviewer_kind: str | None = None
+    whose_move: Literal["author", "reviewer", "either", "operator", "nobody"]
+    follow_up: str | None = None
+    opened_at: str
+    about: str | None = None
+    operator_command: str | None = None
+
+
+class ReviewReply(SessionSummary, Reply):
+    rounds: int
+    action: str | None = None
+    finding_id: str | None = None
+    recorded_cause: str | None = None
+    root_cause: str | None = None
+    terms_id: str | None = None
+    conditions: list[ConditionView]
+    suggested_conditions: list[str] | None = None
+    claims: list[ClaimView]
+    concerns: list[ConcernView]
+    # The other side's latest reasoning.
+    their_reasoning: str | None = None
+    differences: list[Difference] | None = None
+    discrepancies: list[Discrepancy] | None = None
+    resolved_concerns: list[str] | None = None
+    defeated_by: list[str] | None = None
+    advice: str | None = None
+    brief: list[CriticView] | None = None
+
+
+class Evidence(View):
+    """The server's own knowledge of the author."""
+
+    cause: str | None = None
+    operator_note: str | None = None
+    metrics_then: dict[str, float]
+    metrics_now: dict[str, float]
+    drivers: dict[str, str]
+    check_ins: int
+    record: dict[str, int]
+    enforced: bool
+
+
+class SessionReply(ReviewReply):
+    issue_description: str | None = None
+    # Each entry has `move` and `at`, and what that move or event carried.
+    transcript: list[dict[str, Any]]
+    evidence: Evidence
+
+
+class SessionsReply(Reply):
+    sessions: list[SessionSummary]
+    cursor: str | None = None

@@ -1,0 +1,99 @@
+"""The internal dialectic's critic: the brief that it argues from, and the strawmen that it may not raise."""
+
+from dataclasses import dataclass
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.review import text
+from dialectic_mcp.review.model import Review
+from dialectic_mcp.review.moves import Antithesis
+
+DEFAULT_TEMPERATURE = 0.5
+STRAWMAN_BELOW = 0.2
+VOICES_IN_A_BRIEF = 3
+QUOTED = 200
+
+# From the coldest, which tests evidence and details, to the hottest, which attacks the premises.
+_VOICES = (
+    (
+        "auditor",
+        "Which log line, number or test result shows {}?",
+        "What in it was assumed and never observed?",
+    ),
+    (
+        "tester",
+        "For which input, timing or edge case does {} fail?",
+        "Which cheap check would show that now?",
+    ),
+    ("maintainer", "If you act on {}, what else does that touch?", "What breaks first, and who notices?"),
+    ("diagnostician", "Which other cause explains the same facts as {}?", "What would tell the two apart?"),
+    ("historian", "A month on, {} has proved false. What happened?", "Which early sign was passed over?"),
+    ("sceptic", "On which unstated premise does {} rest?", "What is left if that premise is wrong?"),
+    (
+        "adversary",
+        "What is the best case for the opposite of {}?",
+        "Why is the opposite course the better one?",
+    ),
+)
+# Words of doubt that fit any thesis, and so contradict none.
+_GENERIC = text.topic(
+    "maybe perhaps possibly possible probably potential potentially really very quite some any all other "
+    "another more further additional enough always never what how why which sure certain seems seem think "
+    "thought believe wrong right correct incorrect true false good bad better best worse work works working "
+    "fail fails failure risk risks risky issue issues problem problems concern concerns concerned mistake "
+    "error errors thing things something anything everything approach plan idea solution thesis claim "
+    "argument reasoning analysis assumption assumptions alternative alternatives option options way ways "
+    "consider considered considering overlooked missed missing need needs needed careful carefully edge "
+    "case cases unknown unexpected unforeseen consequences evidence flawed flaw flaws hold go going happen "
+    "exist improve improved improvement optimal ideal fully entirely completely whole about just well out "
+    "disagree agree convinced doubt doubts know unclear side effects factors account into take taken here "
+    "too also still yet nothing perfect general overall downsides drawbacks thoroughly valid sound"
+)
+_NEGATION = frozenset("not no never nor cannot t without neither false".split())
+
+
+@dataclass(frozen=True)
+class Critic:
+    voice: str
+    claim: str
+    questions: list[str]
+
+
+def brief(review: Review) -> list[Critic]:
+    """Neighbouring voices for the temperature. Each round turns them on other claims."""
+    temperature = DEFAULT_TEMPERATURE if review.temperature is None else review.temperature
+    first = round(temperature * (len(_VOICES) - VOICES_IN_A_BRIEF))
+    critics = []
+    for place, (voice, opening, follow_up) in enumerate(_VOICES[first : first + VOICES_IN_A_BRIEF]):
+        claim = review.claims[(place + review.syntheses) % len(review.claims)]
+        quote = claim.text if len(claim.text) <= QUOTED else claim.text[: QUOTED - 1] + "…"
+        critics.append(Critic(voice, claim.id, [opening.format(f'"{quote}"'), follow_up]))
+    return critics
+
+
+def require_real_objection(review: Review, move: Antithesis) -> None:
+    if not move.concerns:
+        raise Refusal(
+            "weak_argument", "a critic raises at least one concern. Answer a question of the brief."
+        )
+    earlier = [concern.text for concern in review.concerns]
+    claims = [claim.text for claim in review.claims]
+    for number, concern in enumerate(move.concerns, 1):
+        if len(text.topic(concern) - _GENERIC) < 2 and len(text.words(concern)) > 1:
+            fault = "would fit any thesis. Name the fact, input or cause that contradicts the claim"
+        elif len(text.words(concern)) <= 1 and len(concern) < 12:
+            fault = "is too short to argue anything. Say what contradicts the claim"
+        elif any(_says_the_same(concern, claim) for claim in (*claims, " ".join(claims))):
+            fault = "restates the thesis. Say what would make the claim false"
+        elif any(_says_the_same(concern, other) for other in earlier):
+            fault = "repeats an earlier concern. Attack another claim, or bring a new fact"
+        else:
+            earlier.append(concern)
+            continue
+        raise Refusal("weak_argument", f"concern {number} {fault}.")
+
+
+def _says_the_same(new: str, old: str) -> bool:
+    """It brings next to no subject of its own, and does not turn the old text round."""
+    subject = text.topic(new) - _GENERIC
+    negates = bool(_NEGATION.intersection(text.words(new))) and not _NEGATION.intersection(text.words(old))
+    return not negates and len(subject - text.topic(old)) <= len(subject) // 6

@@ -1,0 +1,107 @@
+"""The evidence reviewer: it argues from the server's record, and needs no model.
+
+Where it may act at all is a rule of the seat (`seats.stand_in`).
+"""
+
+from collections.abc import Iterator
+
+from dialectic_mcp.agents.model import Agent, Pause
+from dialectic_mcp.conditions.check import check, recheck
+from dialectic_mcp.conditions.lift import rules_out
+from dialectic_mcp.conditions.live import Live
+from dialectic_mcp.conditions.reading import Reading
+from dialectic_mcp.eisv.state import State, drivers, metrics
+from dialectic_mcp.review import offers, seats, text
+from dialectic_mcp.review.model import Review
+from dialectic_mcp.review.moves import MOST_ITEMS, Antithesis, Synthesis
+
+# A promise that may wait longer than this says little about the next steps.
+LONGEST_WAIT = {"check-ins": 20, "minutes": 120}
+_CLAIMING = "claim report success succeeded passed exit code confidence wrong contradicted rejected"
+_SUBJECTS = {
+    "stuck": "same repeat repeated retry retried again loop kept rerun reran identical unchanged stuck",
+    "rejects": _CLAIMING,
+    "metric": "failing failures entropy energy integrity valence thrashing guessing scattered confidence",
+    "breach": "term terms condition promise promised agreed breach breached missed deadline window",
+}
+
+
+def antithesis(review: Review, pause: Pause, author: Agent) -> Antithesis:
+    raised = {concern.text for concern in review.concerns}
+    found = [(words, claim) for words, claim in _concerns(review, pause, author) if words not in raised]
+    now = metrics(author.eisv)
+    return Antithesis(
+        reasoning=f"I compared the thesis with the record of {author.eisv.check_ins} check-ins: E is {now['E']}, "
+        f"I is {now['I']} and S is {now['S']}. Let us settle on terms that would show the cause is gone.",
+        concerns=tuple(words for words, _ in found),
+        contradicts=tuple(claim for _, claim in found),
+    )
+
+
+def synthesis(review: Review, pause: Pause, live: Live) -> Synthesis:
+    """Accept sound terms, or counter with some that ordinary good work meets. Concerns are the author's to answer."""
+    weakness = _weakness(review, pause, live)
+    if weakness is None:
+        reasoning = "These terms rule out the recorded cause and can be reached, so I can resolve on them."
+        return Synthesis(reasoning, True, terms_id=review.terms_id, addresses=())
+    deliverables = [each.text for each in review.terms if each.kind == "attested"]
+    terms = [*offers.suggested_terms(pause, live), *deliverables][:MOST_ITEMS]
+    reasoning = f"{weakness} I propose stricter terms that ordinary good work meets."
+    return Synthesis(reasoning, True, tuple(terms), addresses=())
+
+
+def _weakness(review: Review, pause: Pause, live: Live) -> str | None:
+    if any(each.problem for each in recheck(review.terms, live)):
+        return "These terms no longer pass the check."
+    readings = [reading for each in review.terms for reading in each.readings]
+    lifting = [each for each in readings if rules_out(each, pause.to_rule_out, live, pause.breached)]
+    if not lifting:
+        return "None of these terms rules out the recorded cause."
+    if not seats.is_stricter_than_breached(review):
+        return "These terms ask no more than those that were breached."
+    if all(_is_lax(each) for each in lifting) and lifting[0] not in _suggested(pause, live):
+        return f'"{lifting[0]}" leaves too long before anything has to change.'
+    return None
+
+
+def _suggested(pause: Pause, live: Live) -> list[Reading]:
+    return [reading for each in check(offers.suggested_terms(pause, live), live) for reading in each.readings]
+
+
+def _is_lax(reading: Reading) -> bool:
+    return reading.mode == "within" and reading.window > LONGEST_WAIT[reading.unit]
+
+
+def _concerns(review: Review, pause: Pause, author: Agent) -> Iterator[tuple[str, str]]:
+    """Each concern that the record supports, with the claim that it contradicts."""
+
+    def claim_on(subject: str) -> str:
+        return text.nearest_claim(subject, review.claims).id
+
+    subject, stated = _SUBJECTS[pause.cause.kind], review.claims[0]
+    yield f"The record shows: {pause.cause.reason} What will the next step do differently?", claim_on(subject)
+    if text.names_nothing(stated.text) or not any(
+        text.topic(subject) & text.topic(c.text) for c in review.claims
+    ):
+        yield (
+            f"The stated cause does not speak to the recorded one ({pause.cause.kind}, "
+            f"with S at {pause.metrics['S']} and E at {pause.metrics['E']}). How does one lead to the other?",
+            stated.id,
+        )
+    if author.eisv.I < State().I:
+        yield (
+            f"Claims have run ahead of their evidence: I is {metrics(author.eisv)['I']}. {drivers(author.eisv)['I']}",
+            claim_on(_CLAIMING),
+        )
+    if author.terms_breached:
+        yield (
+            f"Of the terms agreed before, {author.terms_breached} were breached and {author.terms_kept} kept. "
+            "Why will these hold?",
+            claim_on(_SUBJECTS["breach"]),
+        )
+    if pause.nth_today > 1:
+        yield (
+            f"This is automatic pause {pause.nth_today} within a day, so the cause may lie deeper. "
+            f"After {seats.EVIDENCE_PAUSES_A_DAY}, somebody else has to look.",
+            stated.id,
+        )

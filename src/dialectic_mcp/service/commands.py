@@ -1,0 +1,30 @@
+"""The operator's commands, complete, so that they run as pasted from any directory."""
+
+import os
+import shlex
+import subprocess
+
+from dialectic_mcp import launcher
+from dialectic_mcp.agents.model import Agent
+from dialectic_mcp.review.model import Agreed, Review
+from dialectic_mcp.settings import Settings
+
+_REASON = ("--reason", "Checked by the operator")
+
+
+def resume(settings: Settings, agent: Agent) -> str:
+    return _command(settings, "resume", agent.id if agent.name.startswith("-") else agent.name, *_REASON)
+
+
+def decide(settings: Settings, review: Review) -> str:
+    return _command(settings, "decide", review.id, "resume", *_REASON)
+
+
+def attest(settings: Settings, agreed: Agreed) -> str:
+    return _command(settings, "attest", agreed.id, "--met", "--note", _REASON[1])
+
+
+def _command(settings: Settings, *words: str) -> str:
+    config = ("--config", str(settings.config)) if settings.config else ()
+    whole = [*launcher.command(), *words, "--db", str(settings.db), *config]
+    return subprocess.list2cmdline(whole) if os.name == "nt" else shlex.join(whole)

@@ -1,0 +1,93 @@
+"""The door to the use cases: `service.write(use_case, ...)` or `service.read(use_case, ...)`."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.service import deadlines
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.settings import Settings
+from dialectic_mcp.store import review_queries
+from dialectic_mcp.store.database import Database
+from dialectic_mcp.store.transaction import Transaction
+from dialectic_mcp.store.watch import Watcher
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# Batches of overdue things that one call settles before its own work. Later calls take the rest.
+SWEEPS = 5
+
+
+class _Overdue(Exception):
+    def __init__(self, things: list[tuple[str, str]]) -> None:
+        self.things = things
+
+
+class Service:
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        create: bool = True,
+        clock: Callable[[], float] = time.time,
+        patience: float = 30.0,
+    ) -> None:
+        """`patience` is how many seconds a call waits for the database."""
+        self.settings = settings
+        self.clock = clock
+        self.database = Database(settings.db, create=create, patience=patience)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.database.close()
+
+    @cached_property
+    def watcher(self) -> Watcher:
+        return Watcher(self.database)
+
+    def write(self, use_case: Callable[Concatenate[Work, P], R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self._run(lambda work: use_case(work, *args, **kwargs), write=True)
+
+    def read(self, use_case: Callable[Concatenate[Work, P], R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Like `write`, but it takes the write lock only if the use case turns out to change something."""
+        return self._run(lambda work: use_case(work, *args, **kwargs), write=False)
+
+    def _run(self, job: Callable[[Work], R], *, write: bool) -> R:
+        """Deadlines need no daemon, because every call first settles those that have come."""
+
+        def when_settled(tx: Transaction) -> R:
+            work = self._work(tx)
+            if things := review_queries.overdue(tx, work.now):
+                raise _Overdue(things)
+            return job(work)
+
+        for _ in range(SWEEPS):
+            try:
+                return self.database.run(when_settled, write=write)
+            except _Overdue as overdue:
+                if not self._settle(overdue.things):
+                    break
+        return self.database.run(lambda tx: job(self._work(tx)), write=write)
+
+    def _settle(self, things: list[tuple[str, str]]) -> bool:
+        """One transaction each. On a database that takes no writes, reading must go on."""
+        with suppress(Refusal):
+            for kind, key in things:
+                self.database.run(partial(self._settle_one, kind, key), write=True)
+            return True
+        return False
+
+    def _settle_one(self, kind: str, key: str, tx: Transaction) -> None:
+        deadlines.settle(self._work(tx), kind, key)
+
+    def _work(self, tx: Transaction) -> Work:
+        return Work(tx, self.settings, self.clock())

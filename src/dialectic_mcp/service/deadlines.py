@@ -1,0 +1,46 @@
+"""What the passing of time does to a review or to an agent's terms."""
+
+from dialectic_mcp.agents import probation
+from dialectic_mcp.agents.model import Agent
+from dialectic_mcp.review import flow
+from dialectic_mcp.review.model import Review
+from dialectic_mcp.service import pausing, referee
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store.kinds import AGENT, REVIEW
+
+
+def settle(work: Work, kind: str, key: str) -> None:
+    if kind == AGENT.name:
+        settle_agent(work, work.tx.get(AGENT, key))
+    else:
+        settle_review(work, work.tx.get(REVIEW, key))
+
+
+def settle_agent(work: Work, agent: Agent) -> None:
+    due = probation.next_deadline(agent)
+    if due is None or due > work.now:
+        return
+    work.tx.lock(agent)
+    if work.hold_on(agent):
+        agent.suspended = True
+        work.tx.log(agent, "terms_suspended", work.now, {})
+    else:
+        pausing.settle_terms(work, agent, probation.expire(agent, work.now), "deadline")
+
+
+def settle_review(work: Work, review: Review) -> None:
+    due = flow.next_deadline(review)
+    if due is None or due > work.now:
+        return
+    work.lock(review)
+    if review.is_open:
+        referee.advance(work, review)
+        return
+    for each in review.unjudged_evidence:
+        if not each.unjudged and (each.evidence_at or 0.0) + review.limits.evidence_timeout <= work.now:
+            each.unjudged = True
+            data = {
+                "condition_id": each.id,
+                "note": "Nobody judged the evidence, so it goes to the operator.",
+            }
+            work.tx.log(review, "evidence_unjudged", work.now, data)

@@ -1,0 +1,22 @@
+"""Ids and names, for completion in a host or a shell."""
+
+from itertools import islice
+
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import agent_queries, review_queries
+
+
+def open_reviews(work: Work, limit: int) -> list[tuple[str, str]]:
+    """The id and phase of the newest open reviews."""
+    return [(review.id, review.phase) for review in islice(review_queries.listed(work.tx, "open"), limit)]
+
+
+def review_ids(work: Work, start: str, limit: int) -> list[str]:
+    if not start:
+        return [review.id for review in islice(review_queries.listed(work.tx, "all"), limit)]
+    return [review.id for review in review_queries.by_prefix(work.tx, start.lower(), limit)]
+
+
+def agent_names(work: Work, start: str, limit: int) -> list[str]:
+    found = agent_queries.by_prefix(work.tx, start, limit, ids=False)
+    return [agent.name for agent in found]

@@ -1,0 +1,79 @@
+"""What every use case works with: one transaction, one moment in time, and the settings."""
+
+import secrets
+from dataclasses import dataclass
+
+from dialectic_mcp.agents import pauses
+from dialectic_mcp.agents.model import Agent, Hold
+from dialectic_mcp.conditions.live import Live
+from dialectic_mcp.eisv.policy import after_resume
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.review import seats
+from dialectic_mcp.review.model import Review
+from dialectic_mcp.settings import Settings
+from dialectic_mcp.store import agent_queries, review_queries
+from dialectic_mcp.store.kinds import AGENT
+from dialectic_mcp.store.transaction import Transaction
+
+
+def new_id() -> str:
+    """Twelve hexadecimal digits. The first is a letter, so that no client takes an id for a number."""
+    return secrets.choice("abcdef") + secrets.token_hex(6)[1:]
+
+
+@dataclass(frozen=True)
+class Work:
+    tx: Transaction
+    settings: Settings
+    now: float
+
+    def hold_on(self, agent: Agent) -> Hold | None:
+        alone = agent.pause or (agent.id == agent.root_id and not agent.fleet)
+        return pauses.hold_on(agent, () if alone else agent_queries.root_and_paused(self.tx, agent.root_id))
+
+    def live(self, agent: Agent) -> Live:
+        """The values from which the agent would go on."""
+        state = after_resume(agent.eisv) if agent.pause else agent.eisv
+        return Live(state, self.settings.estimator, agent_queries.presence_of(self.tx, agent.id).watched)
+
+    def bar(self, review: Review, agent: Agent) -> str | None:
+        """Why the agent may not review this; None if it may."""
+        policy = seats.Policy(self.settings.review.reviewers, self.settings.review.family_may_review)
+        return seats.bar(review, agent, self.hold_on(agent), policy)
+
+    def may_take(self, review: Review, agent: Agent) -> bool:
+        return seats.is_takeable(review) and self.bar(review, agent) is None
+
+    def author(self, review: Review) -> Agent:
+        return self.tx.get(AGENT, review.author_id)
+
+    def lock(self, review: Review) -> Agent:
+        """Lock a review for change and return its author, who is always locked first."""
+        author = self.author(review)
+        self.tx.lock(author)
+        self.tx.lock(review)
+        return author
+
+    def review(self, prefix: str) -> Review:
+        """A review by its id or a unique start of it."""
+        found = review_queries.by_prefix(self.tx, prefix.strip().lower())
+        if len(found) > 1:
+            ids = ", ".join(review.id for review in found)
+            raise Refusal("ambiguous_session", f"several reviews start so: {ids}. Give more of the id.")
+        if not found:
+            raise Refusal("not_found", "no review has that id. List the sessions to find it.")
+        return found[0]
+
+    def agent(self, name: str, *, by_prefix: bool = False) -> Agent:
+        """An agent by its name; with `by_prefix`, also by a unique start of its name or id."""
+        name = name.strip()
+        if name.isprintable() and (exact := agent_queries.by_name(self.tx, name)):
+            return exact[0]
+        found = agent_queries.by_prefix(self.tx, name, 100) if name and by_prefix else []
+        # A root's name starts the names of all its delegates, which makes it no less unique.
+        if 0 < len(found) < 100 and all(each.name.startswith(f"{found[0].name}/") for each in found[1:]):
+            return found[0]
+        if found:
+            names = ", ".join(each.name for each in found[:6])
+            raise Refusal("invalid_argument", f"several agents start so: {names}. Give more of the name.")
+        raise Refusal("not_found", f"no agent is named {name[:120]!r}. Check the name.")

@@ -1,0 +1,99 @@
+"""Finding agents, their tokens, their presence and their events."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import bindparam, func, or_, select, union_all
+
+from dialectic_mcp.agents.model import Agent, Presence, Token
+from dialectic_mcp.store.chain import Event
+from dialectic_mcp.store.kinds import AGENT, TOKEN
+from dialectic_mcp.store.tables import agents, calls, events, presence, tokens
+from dialectic_mcp.store.transaction import Transaction
+from dialectic_mcp.store.upsert import upsert
+
+_PRESENCE = [column for column in presence.c if column.name != "agent_id"]
+WITH_PRESENCE = AGENT.select.add_columns(*_PRESENCE).outerjoin(presence, presence.c.agent_id == agents.c.id)
+_BY_NAME = WITH_PRESENCE.where(agents.c.name == bindparam("name"))
+_BY_NAME_LOCKED = _BY_NAME.with_for_update(of=agents, key_share=True)
+_PRESENCE_OF = select(*_PRESENCE).where(presence.c.agent_id == bindparam("key"))
+_SAVE_PRESENCE = upsert(presence)
+_SEEN_SINCE = (
+    AGENT.select.join(presence, presence.c.agent_id == agents.c.id)
+    .where(presence.c.last_seen >= bindparam("since"))
+    .order_by(presence.c.last_seen.desc())
+    .limit(500)
+)
+_FAMILY = AGENT.select.where(agents.c.root_id == bindparam("root"))
+_ROOT_AND_PAUSED = union_all(
+    AGENT.select.where(agents.c.id == bindparam("root")), _FAMILY.where(agents.c.paused_at.is_not(None))
+)
+_UNDER_TERMS = _FAMILY.where(agents.c.quiet_since.is_not(None))
+_TOKEN = TOKEN.select.where(tokens.c.hash == bindparam("hash"))
+_CALLER = select(calls.c.agent_id).where(calls.c.id == bindparam("key"))
+_REQUEST = select(events.c.seq, events.c.at, events.c.kind, events.c.body).where(
+    events.c.stream == bindparam("stream"), events.c.request_key == bindparam("request_key")
+)
+
+
+def with_presence(tx: Transaction, row: Sequence[Any], *, locked: bool = False) -> tuple[Agent, Presence]:
+    """Read a row of `WITH_PRESENCE`."""
+    return tx.adopt(AGENT, row, locked=locked), Presence() if row[4] is None else Presence(*row[4:])
+
+
+def by_name(tx: Transaction, name: str, *, lock: bool = False) -> tuple[Agent, Presence] | None:
+    row = tx.query(_BY_NAME_LOCKED if lock else _BY_NAME, {"name": name}).first()
+    return with_presence(tx, row, locked=lock) if row else None
+
+
+def by_prefix(tx: Transaction, prefix: str, limit: int = 10, *, ids: bool = True) -> list[Agent]:
+    """Agents whose name starts so, or with `ids` whose id does. LIKE would ignore case on SQLite alone."""
+    if not prefix.isprintable():
+        return []
+    columns = (agents.c.name, agents.c.id) if ids else (agents.c.name,)
+    starts = or_(*(func.substr(column, 1, len(prefix)) == prefix for column in columns))
+    return list(
+        tx.adopt_all(AGENT, tx.query(AGENT.select.where(starts).order_by(agents.c.name).limit(limit)))
+    )
+
+
+def presence_of(tx: Transaction, agent_id: str) -> Presence:
+    row = tx.query(_PRESENCE_OF, {"key": agent_id}).first()
+    return Presence(*row) if row else Presence()
+
+
+def save_presence(tx: Transaction, agent_id: str, seen: Presence) -> None:
+    tx.change(_SAVE_PRESENCE, {"agent_id": agent_id, **vars(seen)})
+
+
+def seen_since(tx: Transaction, since: float) -> Iterator[Agent]:
+    return tx.adopt_all(AGENT, tx.query(_SEEN_SINCE, {"since": since}))
+
+
+def root_and_paused(tx: Transaction, root_id: str) -> list[Agent]:
+    return list(tx.adopt_all(AGENT, tx.query(_ROOT_AND_PAUSED, {"root": root_id})))
+
+
+def family_under_terms(tx: Transaction, root_id: str) -> list[Agent]:
+    return list(tx.adopt_all(AGENT, tx.query(_UNDER_TERMS, {"root": root_id})))
+
+
+def names_under(tx: Transaction, root_id: str, stem: str) -> set[str]:
+    """The names in a family that start with `stem`."""
+    starts = agents.c.name.startswith(stem, autoescape=True)
+    return set(tx.query(select(agents.c.name).where(agents.c.root_id == root_id, starts)).scalars())
+
+
+def token_by_hash(tx: Transaction, digest: str) -> Token | None:
+    row = tx.query(_TOKEN, {"hash": digest}).first()
+    return tx.adopt(TOKEN, row) if row else None
+
+
+def maker_of_call(tx: Transaction, call_id: str) -> Agent | None:
+    key = tx.query(_CALLER, {"key": call_id}).scalar()
+    return tx.get(AGENT, key) if key else None
+
+
+def event_of_request(tx: Transaction, agent_id: str, request_key: str) -> Event | None:
+    row = tx.query(_REQUEST, {"stream": AGENT.stream(agent_id), "request_key": request_key}).first()
+    return Event.read(*row) if row else None

@@ -1,0 +1,104 @@
+"""An open database, which runs functions in transactions."""
+
+import random
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from sqlalchemy import bindparam, func, select
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.location import Location
+from dialectic_mcp.review.model import Review
+from dialectic_mcp.store import engines, faults, schema
+from dialectic_mcp.store.transaction import Conflict, NeedsWrite, Transaction
+
+R = TypeVar("R")
+
+# PostgreSQL announces the id of each changed review here.
+CHANNEL = "dialectic_reviews"
+_ANNOUNCE = select(func.pg_notify(CHANNEL, bindparam("id")))
+
+
+class Database:
+    def __init__(self, location: Location, *, create: bool, patience: float) -> None:
+        """`patience` is how many seconds to wait for a lock."""
+        self.location = location
+        self.patience = patience
+        # SQLite's own wait polls and can starve a thread, so the writers of one process queue here.
+        self._writer = threading.Lock() if location.path else None
+        with self.explaining():
+            self.engine = engines.connect(location, create=create, patience=patience)
+            try:
+                schema.prepare(self.engine, location, patience)
+            except BaseException:
+                self.close()
+                raise
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def run(self, job: Callable[[Transaction], R], *, write: bool) -> R:
+        """Run `job` to one commit. It starts again if it loses a race, so it must do nothing else."""
+        give_up = time.monotonic() + self.patience
+        reconnected = False
+        with self.explaining():
+            while time.monotonic() < give_up:
+                committing = False
+                try:
+                    with self.transaction(write=write) as tx:
+                        result = job(tx)
+                        tx.flush()
+                        committing = True
+                    return result
+                except NeedsWrite:
+                    write = True
+                    continue
+                except Conflict:
+                    pass
+                except DBAPIError as error:
+                    # A connection lost during the commit leaves the result unknown: that is reported.
+                    if error.connection_invalidated and not committing and not reconnected:
+                        reconnected = True
+                    elif not faults.lost_race(error):
+                        raise
+                time.sleep(random.uniform(0, 0.005))
+        raise self._busy()
+
+    @contextmanager
+    def transaction(self, *, write: bool) -> Iterator[Transaction]:
+        """One attempt, for jobs that cannot start again. Use it inside `explaining`."""
+        lock = self._writer if write else None
+        if lock and not lock.acquire(timeout=self.patience):
+            raise self._busy()
+        try:
+            with self.engine.connect() as connection:
+                engines.begin(connection, write=write)
+                tx = Transaction(connection, write=write)
+                yield tx
+                tx.flush()
+                if tx.postgres:
+                    for key in {thing.id for thing in tx.saved if isinstance(thing, Review)}:
+                        connection.execute(_ANNOUNCE, {"id": key})
+                connection.commit()
+        finally:
+            if lock:
+                lock.release()
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Turn the database's errors into refusals."""
+        try:
+            yield
+        except PoolTimeout:
+            raise self._busy() from None
+        except (DBAPIError, sqlite3.Error, OSError) as error:
+            raise faults.refusal(self.location, error) from error
+
+    def _busy(self) -> Refusal:
+        return Refusal("busy", f"the database {self.location} is locked by other work. Try again.")

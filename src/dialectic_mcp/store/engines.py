@@ -1,0 +1,84 @@
+"""Connecting to SQLite or PostgreSQL with the settings that durability and concurrency need."""
+
+import sqlite3
+import time
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, OperationalError
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.location import Location
+from dialectic_mcp.store.faults import error_code
+
+POOL = 10
+
+
+def connect(location: Location, *, create: bool, patience: float) -> Engine:
+    """`patience` is how many seconds to wait for a lock."""
+    if location.path is None:
+        return _postgres(location, patience)
+    if not location.path.exists():
+        if location.named and not create:
+            raise Refusal("not_found", f"no database exists at {location}. Check the path given by --db.")
+        location.path.parent.mkdir(parents=True, exist_ok=True)
+    return _sqlite(location.path, patience)
+
+
+def begin(connection: Connection, *, write: bool) -> None:
+    """A SQLite writer takes its lock at once: one that upgrades later can fail without waiting."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+
+
+def use_write_ahead_log(engine: Engine, patience: float) -> None:
+    """SQLite's busy timeout does not cover this switch, so processes that start together retry it."""
+    give_up = time.monotonic() + patience
+    while True:
+        try:
+            with engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL").all()
+            return
+        except OperationalError as error:
+            if not error_code(error).startswith("SQLITE_BUSY") or time.monotonic() > give_up:
+                raise
+            time.sleep(0.02)
+
+
+def _sqlite(path: Path, patience: float) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": patience, "isolation_level": None},
+        pool_size=POOL,
+        max_overflow=-1,
+        pool_use_lifo=True,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: Any) -> None:
+        connection.execute("PRAGMA synchronous=FULL")
+        connection.execute("PRAGMA foreign_keys=ON")
+
+    return engine
+
+
+def _postgres(location: Location, patience: float) -> Engine:
+    try:
+        url = make_url(location.target).set(drivername="postgresql+psycopg")
+        options = f"-c lock_timeout={int(patience * 1000)} {url.query.get('options', '')}"
+        return create_engine(
+            url,
+            connect_args={"connect_timeout": max(2, min(10, int(patience))), "options": options},
+            pool_size=POOL,
+            max_overflow=POOL,
+            pool_timeout=patience,
+            hide_parameters=True,
+        )
+    except (ArgumentError, ValueError):
+        raise Refusal("bad_config", f"{location} is not a valid PostgreSQL URL.") from None
+    except ImportError:
+        raise Refusal(
+            "bad_config", "PostgreSQL needs the postgres extra. Install this package again with [postgres]."
+        ) from None

@@ -1,0 +1,43 @@
+"""Turning the errors of either database into refusals that name their cause."""
+
+from sqlalchemy.exc import DBAPIError
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.location import Location
+
+_FULL = "is on a full disk. Free some space and try again"
+_READ_ONLY = "is read-only. Give this user leave to write to it and to its folder"
+_CORRUPT = "is corrupt or is not a database. Restore a backup, or choose another with --db"
+_BUSY = "is locked by another process. Try again"
+_CAUSES = {
+    "SQLITE_BUSY": _BUSY,
+    "SQLITE_LOCKED": _BUSY,
+    "SQLITE_FULL": _FULL,
+    "SQLITE_READONLY": _READ_ONLY,
+    "SQLITE_CORRUPT": _CORRUPT,
+    "SQLITE_NOTADB": _CORRUPT,
+    "SQLITE_CANTOPEN": "cannot be opened. Check that it is a file, and that it and its folder are not read-only",
+    "SQLITE_IOERR": "met a disk I/O error. Check that the disk is not full or failing, and try again",
+    "55P03": _BUSY,
+    "53100": _FULL,
+    "25006": "is read-only. Point --db at the primary",
+}
+# A duplicate key, a serialization failure or a deadlock: the transaction lost a race.
+_RACES = ("SQLITE_CONSTRAINT_UNIQUE", "SQLITE_CONSTRAINT_PRIMARYKEY", "23505", "40001", "40P01")
+
+
+def error_code(error: BaseException) -> str:
+    cause = error.orig if isinstance(error, DBAPIError) else error
+    return getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None) or ""
+
+
+def lost_race(error: DBAPIError) -> bool:
+    return error_code(error) in _RACES
+
+
+def refusal(location: Location, error: BaseException) -> Refusal:
+    code = "_".join(error_code(error).split("_")[:2])
+    original = error.orig if isinstance(error, DBAPIError) else error
+    first_line = str(original).partition("\n")[0]
+    cause = _CAUSES.get(code) or f"failed: {first_line}. Check it and try again"
+    return Refusal("busy" if cause is _BUSY else "storage", f"the database {location} {cause}.")

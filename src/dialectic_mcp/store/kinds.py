@@ -1,0 +1,83 @@
+"""The kinds of thing that are recorded, and how each becomes a row."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Generic, Protocol, TypeVar
+
+from pydantic import TypeAdapter
+from sqlalchemy import Table, bindparam, select
+
+from dialectic_mcp.agents import probation
+from dialectic_mcp.agents.model import Agent, Token
+from dialectic_mcp.review import flow, seats
+from dialectic_mcp.review.model import Review
+from dialectic_mcp.store import tables
+
+
+class Recorded(Protocol):
+    id: str
+
+
+T = TypeVar("T", bound=Recorded)
+
+
+class Kind(Generic[T]):
+    """One kind's table, its searched columns and its prebuilt statements."""
+
+    def __init__(self, name: str, cls: type[T], table: Table, columns: Callable[[T], dict[str, Any]]) -> None:
+        self.name, self.cls, self.table, self.columns = name, cls, table, columns
+        self.select = select(table.c.id, table.c.seq, table.c.head, table.c.doc)
+        self.by_id = self.select.where(table.c.id == bindparam("key"))
+        self.lock = select(table.c.seq).where(table.c.id == bindparam("key")).with_for_update(key_share=True)
+        self.insert = table.insert()
+        self.update = table.update().where(
+            table.c.id == bindparam("key"), table.c.seq == bindparam("old_seq")
+        )
+
+    @cached_property
+    def adapter(self) -> TypeAdapter[T]:
+        return TypeAdapter(self.cls)
+
+    def stream(self, key: str) -> str:
+        return f"{self.name}:{key}"
+
+
+def _agent_columns(agent: Agent) -> dict[str, Any]:
+    return {
+        "name": agent.name,
+        "root_id": agent.root_id,
+        "paused_at": agent.pause and agent.pause.at,
+        "due_at": probation.next_deadline(agent),
+        "quiet_since": agent.quiet_since,
+    }
+
+
+def _review_columns(review: Review) -> dict[str, Any]:
+    to_judge = bool(review.unjudged_evidence)
+    return {
+        "author_id": review.author_id,
+        "reviewer_id": review.reviewer_id,
+        "reviewer_kind": review.reviewer_kind,
+        "matter": review.matter,
+        "mode": review.mode,
+        "phase": review.phase,
+        "outcome": review.outcome,
+        "ended_by": review.ended_by,
+        "follow_up": review.follow_up,
+        "opened_at": review.opened_at,
+        "resolved_at": review.resolved_at,
+        "due_at": flow.next_deadline(review),
+        "waits_for_author": review.whose_move in ("author", "either"),
+        "waits_for_reviewer": review.reviewer_id is not None and (review.reviewer_may_move or to_judge),
+        "waits_for_newcomer": seats.is_takeable(review),
+        "waits_for_model": review.reviewer_kind == "model" and review.reviewer_may_move,
+        "waits_for_operator": flow.needs_operator(review),
+    }
+
+
+AGENT = Kind("agent", Agent, tables.agents, _agent_columns)
+TOKEN = Kind("token", Token, tables.tokens, lambda token: {"agent_id": token.agent_id, "hash": token.hash})
+REVIEW = Kind("review", Review, tables.reviews, _review_columns)
+
+# In an order in which each refers only to itself and to earlier ones.
+KINDS: dict[type, Kind[Any]] = {kind.cls: kind for kind in (AGENT, TOKEN, REVIEW)}

@@ -1,0 +1,151 @@
+"""The first schema. A released migration never changes, so it imports nothing of the package."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def _recorded() -> list[sa.Column[Any]]:
+    return [
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("seq", sa.Integer, nullable=False),
+        sa.Column("head", sa.Text, nullable=False),
+        sa.Column("doc", sa.Text, nullable=False),
+    ]
+
+
+def _agent() -> sa.ForeignKey:
+    return sa.ForeignKey("agents.id", deferrable=True, initially="DEFERRED")
+
+
+def _index(name: str, columns: str, where: str | None = None, *, unique: bool = False) -> None:
+    """The table is the first word of the index's name."""
+    condition = None if where is None else sa.text(where)
+    table = name.partition("_")[0]
+    op.create_index(
+        name, table, columns.split(), unique=unique, sqlite_where=condition, postgresql_where=condition
+    )
+
+
+def upgrade() -> None:
+    _events()
+    _agents()
+    _reviews()
+    _working_state()
+
+
+def _events() -> None:
+    op.create_table(
+        "events",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+        sa.Column("stream", sa.Text, nullable=False),
+        sa.Column("seq", sa.Integer, nullable=False),
+        sa.Column("at", sa.Double, nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("body", sa.Text, nullable=False),
+        sa.Column("hash", sa.Text, nullable=False),
+        sa.Column("request_key", sa.Text),
+        sa.UniqueConstraint("stream", "seq", name="events_chain"),
+        sa.CheckConstraint("seq >= 1", name="events_seq"),
+    )
+    _index("events_request", "stream request_key", "request_key IS NOT NULL", unique=True)
+
+
+def _agents() -> None:
+    op.create_table(
+        "agents",
+        *_recorded(),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("root_id", sa.Text, _agent(), nullable=False),
+        sa.Column("paused_at", sa.Double),
+        sa.Column("due_at", sa.Double),
+        sa.Column("quiet_since", sa.Double),
+        sa.UniqueConstraint("name", name="agents_name"),
+    )
+    _index("agents_family", "root_id")
+    _index("agents_paused", "root_id", "paused_at IS NOT NULL")
+    _index("agents_due", "due_at", "due_at IS NOT NULL")
+    _index("agents_quiet", "quiet_since", "quiet_since IS NOT NULL")
+    op.create_table(
+        "tokens",
+        *_recorded(),
+        sa.Column("agent_id", sa.Text, _agent(), nullable=False),
+        sa.Column("hash", sa.Text, nullable=False),
+        sa.UniqueConstraint("hash", name="tokens_hash"),
+    )
+    _index("tokens_agent", "agent_id")
+
+
+def _reviews() -> None:
+    waited_for = ("author", "reviewer", "newcomer", "model", "operator")
+    op.create_table(
+        "reviews",
+        *_recorded(),
+        sa.Column("author_id", sa.Text, _agent(), nullable=False),
+        sa.Column("reviewer_id", sa.Text, _agent()),
+        sa.Column("reviewer_kind", sa.Text),
+        sa.Column("matter", sa.Text, nullable=False),
+        sa.Column("mode", sa.Text, nullable=False),
+        sa.Column("phase", sa.Text, nullable=False),
+        sa.Column("outcome", sa.Text),
+        sa.Column("ended_by", sa.Text),
+        sa.Column("follow_up", sa.Text),
+        sa.Column("opened_at", sa.Double, nullable=False),
+        sa.Column("resolved_at", sa.Double),
+        sa.Column("due_at", sa.Double),
+        *(sa.Column(f"waits_for_{whom}", sa.Boolean, nullable=False) for whom in waited_for),
+        sa.CheckConstraint(
+            "phase IN ('thesis', 'antithesis', 'synthesis', 'escalated', 'resolved')", name="reviews_phase"
+        ),
+        sa.CheckConstraint("(phase = 'resolved') = (resolved_at IS NOT NULL)", name="reviews_resolved"),
+        sa.CheckConstraint("reviewer_id <> author_id", name="reviews_two_sides"),
+        sa.CheckConstraint(
+            "outcome <> 'resume' OR "
+            "(mode = 'external' AND phase = 'resolved' AND ended_by IN ('agreement', 'operator'))",
+            name="reviews_resume",
+        ),
+    )
+    _index("reviews_one_open", "author_id matter", "resolved_at IS NULL", unique=True)
+    _index("reviews_matter", "author_id matter resolved_at")
+    _index("reviews_age", "opened_at id")
+    _index("reviews_author", "author_id opened_at")
+    _index("reviews_reviewer", "reviewer_id opened_at")
+    _index("reviews_open", "opened_at id", "resolved_at IS NULL")
+    _index("reviews_open_reviewer", "reviewer_id", "resolved_at IS NULL")
+    _index("reviews_due", "due_at", "due_at IS NOT NULL")
+    _index("reviews_for_author", "author_id opened_at", "waits_for_author")
+    _index("reviews_for_reviewer", "reviewer_id opened_at", "waits_for_reviewer")
+    _index("reviews_for_newcomer", "opened_at id", "waits_for_newcomer")
+    _index("reviews_for_model", "opened_at", "waits_for_model")
+    _index("reviews_for_operator", "opened_at", "waits_for_operator")
+
+
+def _working_state() -> None:
+    op.create_table(
+        "presence",
+        sa.Column("agent_id", sa.Text, _agent(), primary_key=True),
+        sa.Column("last_seen", sa.Double, nullable=False),
+        sa.Column("watched_at", sa.Double),
+        sa.Column("host", sa.Text),
+        sa.Column("cwd", sa.Text),
+        sa.Column("last_seat", sa.Text),
+        sa.Column("last_review", sa.Text),
+    )
+    _index("presence_recent", "last_seen")
+    op.create_table(
+        "calls",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("agent_id", sa.Text, _agent(), nullable=False),
+        sa.Column("at", sa.Double, nullable=False),
+    )
+    _index("calls_age", "at")
+    op.create_table(
+        "leases",
+        sa.Column("review_id", sa.Text, sa.ForeignKey("reviews.id"), primary_key=True),
+        sa.Column("holder", sa.Text, nullable=False),
+        sa.Column("until", sa.Double, nullable=False),
+    )

@@ -1,0 +1,124 @@
+"""Finding reviews, their events, and whatever is past its deadline."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Select, bindparam, literal_column, select, text, tuple_, union_all
+
+from dialectic_mcp.review.model import Review
+from dialectic_mcp.store.chain import Event
+from dialectic_mcp.store.kinds import REVIEW
+from dialectic_mcp.store.tables import agents, events, reviews
+from dialectic_mcp.store.transaction import Transaction
+
+OPEN = reviews.c.resolved_at.is_(None)
+_NEWEST = (reviews.c.opened_at.desc(), reviews.c.id.desc())
+_BY_ME = reviews.c.author_id == bindparam("me")
+_FOR_ME = reviews.c.reviewer_id == bindparam("me")
+_MATTER = REVIEW.select.where(_BY_ME, reviews.c.matter == bindparam("matter"))
+_OPEN_ON = _MATTER.where(OPEN)
+_LAST_ON = _MATTER.where(~OPEN).order_by(reviews.c.resolved_at.desc(), reviews.c.opened_at.desc()).limit(1)
+_OPEN_WITH = union_all(REVIEW.select.where(OPEN, _BY_ME), REVIEW.select.where(OPEN, _FOR_ME))
+_SEATS_OF_FAMILY = REVIEW.select.where(
+    OPEN, reviews.c.reviewer_id.in_(select(agents.c.id).where(agents.c.root_id == bindparam("root")))
+)
+_EVENTS = (
+    select(events.c.seq, events.c.at, events.c.kind, events.c.body)
+    .where(events.c.stream == bindparam("stream"))
+    .order_by(events.c.seq)
+)
+_OVERDUE = text(
+    "SELECT 'review', id FROM reviews WHERE due_at <= :now "
+    "UNION ALL SELECT 'agent', id FROM agents WHERE due_at <= :now LIMIT 100"
+)
+
+
+def waits_for(whom: Literal["author", "reviewer", "newcomer", "model", "operator"]) -> ColumnElement[Any]:
+    """Spelled exactly as in the partial index, or SQLite would not use it."""
+    return literal_column(f"waits_for_{whom}")
+
+
+def _newest_ids(*where: ColumnElement[Any], limit: int) -> Select[Any]:
+    newest = select(reviews.c.id).where(*where).order_by(reviews.c.opened_at.desc())
+    return select(newest.limit(literal_column(str(limit))).subquery())
+
+
+_WAITING = union_all(
+    _newest_ids(waits_for("author"), _BY_ME, limit=3),
+    _newest_ids(waits_for("reviewer"), _FOR_ME, limit=3),
+    _newest_ids(waits_for("newcomer"), ~_BY_ME, limit=12),
+)
+
+
+def overdue(tx: Transaction, now: float) -> list[tuple[str, str]]:
+    """The kind and id of some things whose deadline has come."""
+    return [(kind, key) for kind, key in tx.query(_OVERDUE, {"now": now})]
+
+
+def by_prefix(tx: Transaction, prefix: str, limit: int = 10) -> list[Review]:
+    if not (prefix.isascii() and prefix.isalnum()):
+        return []
+    # Ids are hexadecimal, so each sorts before its prefix followed by "z".
+    matching = REVIEW.select.where(reviews.c.id >= prefix, reviews.c.id < prefix + "z")
+    found = tx.adopt_all(REVIEW, tx.query(matching.order_by(reviews.c.id).limit(limit)))
+    return [review for review in found if review.id.startswith(prefix)]
+
+
+def open_on(tx: Transaction, author_id: str, matter: str) -> Review | None:
+    return next(tx.adopt_all(REVIEW, tx.query(_OPEN_ON, {"me": author_id, "matter": matter})), None)
+
+
+def last_resolved_on(tx: Transaction, author_id: str, matter: str) -> Review | None:
+    return next(tx.adopt_all(REVIEW, tx.query(_LAST_ON, {"me": author_id, "matter": matter})), None)
+
+
+def open_with(tx: Transaction, agent_id: str) -> list[Review]:
+    """The open reviews in which the agent is a side, oldest first."""
+    found = tx.adopt_all(REVIEW, tx.query(_OPEN_WITH, {"me": agent_id}))
+    return sorted(found, key=lambda review: review.opened_at)
+
+
+def seats_of_family(tx: Transaction, root_id: str) -> list[Review]:
+    return list(tx.adopt_all(REVIEW, tx.query(_SEATS_OF_FAMILY, {"root": root_id})))
+
+
+def waiting_for(tx: Transaction, agent_id: str) -> Iterator[Review]:
+    """The newest reviews that wait for this agent's move or verdict, then the newest open seats."""
+    keys = tx.query(_WAITING, {"me": agent_id}).scalars().all()
+    return (tx.get(REVIEW, key) for key in keys)
+
+
+def newest(tx: Transaction, *where: ColumnElement[Any], after: Review | None = None) -> Iterator[Review]:
+    """Matching reviews from the newest down, fetched page by page as far as the caller reads."""
+    while True:
+        page = REVIEW.select.where(*where).order_by(*_NEWEST).limit(50)
+        if after:
+            page = page.where(tuple_(reviews.c.opened_at, reviews.c.id) < (after.opened_at, after.id))
+        rows = tx.query(page).all()
+        for after in tx.adopt_all(REVIEW, rows):
+            yield after
+        if len(rows) < 50:
+            return
+
+
+def listed(
+    tx: Transaction, status: str, agent_id: str | None = None, after: Review | None = None
+) -> Iterator[Review]:
+    """Reviews by a status of `list_sessions`."""
+    where: dict[str, list[ColumnElement[Any]]] = {
+        "open": [OPEN],
+        "needs_reviewer": [waits_for("newcomer")],
+        "mine": [(reviews.c.author_id == agent_id) | (reviews.c.reviewer_id == agent_id)],
+        "all": [],
+    }
+    return newest(tx, *where[status], after=after)
+
+
+def open_seats(tx: Transaction) -> list[Review]:
+    """The newest seats that an agent could take."""
+    return list(islice(newest(tx, waits_for("newcomer")), 200))
+
+
+def events_of(tx: Transaction, review_id: str) -> list[Event]:
+    return [Event.read(*row) for row in tx.query(_EVENTS, {"stream": REVIEW.stream(review_id)})]

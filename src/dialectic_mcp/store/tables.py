@@ -1,0 +1,166 @@
+"""The schema. A test proves that the migrations build exactly this.
+
+A recorded thing is one row: its whole state as JSON in `doc`, the end of its chain of events in
+`seq` and `head`, and copies of the fields that are searched or constrained.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+
+metadata = MetaData()
+
+
+def recorded() -> list[Column[Any]]:
+    return [
+        Column("id", Text, primary_key=True),
+        Column("seq", Integer, nullable=False),
+        Column("head", Text, nullable=False),
+        Column("doc", Text, nullable=False),
+    ]
+
+
+def agent_key() -> ForeignKey:
+    return ForeignKey("agents.id", deferrable=True, initially="DEFERRED")
+
+
+def partial(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
+
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("stream", Text, nullable=False),
+    Column("seq", Integer, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("hash", Text, nullable=False),
+    Column("request_key", Text),
+    UniqueConstraint("stream", "seq", name="events_chain"),
+    CheckConstraint("seq >= 1", name="events_seq"),
+    partial("events_request", "stream", "request_key", where="request_key IS NOT NULL", unique=True),
+)
+
+agents = Table(
+    "agents",
+    metadata,
+    *recorded(),
+    Column("name", Text, nullable=False),
+    Column("root_id", Text, agent_key(), nullable=False),
+    Column("paused_at", Double),
+    Column("due_at", Double),
+    Column("quiet_since", Double),
+    UniqueConstraint("name", name="agents_name"),
+    Index("agents_family", "root_id"),
+    partial("agents_paused", "root_id", where="paused_at IS NOT NULL"),
+    partial("agents_due", "due_at", where="due_at IS NOT NULL"),
+    partial("agents_quiet", "quiet_since", where="quiet_since IS NOT NULL"),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    *recorded(),
+    Column("agent_id", Text, agent_key(), nullable=False),
+    Column("hash", Text, nullable=False),
+    UniqueConstraint("hash", name="tokens_hash"),
+    Index("tokens_agent", "agent_id"),
+)
+
+reviews = Table(
+    "reviews",
+    metadata,
+    *recorded(),
+    Column("author_id", Text, agent_key(), nullable=False),
+    Column("reviewer_id", Text, agent_key()),
+    Column("reviewer_kind", Text),
+    Column("matter", Text, nullable=False),
+    Column("mode", Text, nullable=False),
+    Column("phase", Text, nullable=False),
+    Column("outcome", Text),
+    Column("ended_by", Text),
+    Column("follow_up", Text),
+    Column("opened_at", Double, nullable=False),
+    Column("resolved_at", Double),
+    Column("due_at", Double),
+    # Who is waited for, so that each of those lists is one small index.
+    Column("waits_for_author", Boolean, nullable=False),
+    Column("waits_for_reviewer", Boolean, nullable=False),
+    Column("waits_for_newcomer", Boolean, nullable=False),
+    Column("waits_for_model", Boolean, nullable=False),
+    Column("waits_for_operator", Boolean, nullable=False),
+    CheckConstraint(
+        "phase IN ('thesis', 'antithesis', 'synthesis', 'escalated', 'resolved')", name="reviews_phase"
+    ),
+    CheckConstraint("(phase = 'resolved') = (resolved_at IS NOT NULL)", name="reviews_resolved"),
+    CheckConstraint("reviewer_id <> author_id", name="reviews_two_sides"),
+    CheckConstraint(
+        "outcome <> 'resume' OR "
+        "(mode = 'external' AND phase = 'resolved' AND ended_by IN ('agreement', 'operator'))",
+        name="reviews_resume",
+    ),
+    partial("reviews_one_open", "author_id", "matter", where="resolved_at IS NULL", unique=True),
+    Index("reviews_matter", "author_id", "matter", "resolved_at"),
+    Index("reviews_age", "opened_at", "id"),
+    Index("reviews_author", "author_id", "opened_at"),
+    Index("reviews_reviewer", "reviewer_id", "opened_at"),
+    partial("reviews_open", "opened_at", "id", where="resolved_at IS NULL"),
+    partial("reviews_open_reviewer", "reviewer_id", where="resolved_at IS NULL"),
+    partial("reviews_due", "due_at", where="due_at IS NOT NULL"),
+    partial("reviews_for_author", "author_id", "opened_at", where="waits_for_author"),
+    partial("reviews_for_reviewer", "reviewer_id", "opened_at", where="waits_for_reviewer"),
+    partial("reviews_for_newcomer", "opened_at", "id", where="waits_for_newcomer"),
+    partial("reviews_for_model", "opened_at", where="waits_for_model"),
+    partial("reviews_for_operator", "opened_at", where="waits_for_operator"),
+)
+
+# The tables below are working state, outside the record: losing them loses no decision.
+
+presence = Table(
+    "presence",
+    metadata,
+    Column("agent_id", Text, agent_key(), primary_key=True),
+    Column("last_seen", Double, nullable=False),
+    Column("watched_at", Double),
+    Column("host", Text),
+    Column("cwd", Text),
+    Column("last_seat", Text),
+    Column("last_review", Text),
+    Index("presence_recent", "last_seen"),
+)
+
+# Which agent the hook saw making a call to the server, by the host's id of that call.
+calls = Table(
+    "calls",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("agent_id", Text, agent_key(), nullable=False),
+    Column("at", Double, nullable=False),
+    Index("calls_age", "at"),
+)
+
+# Which process is asking the model for a review's next move.
+leases = Table(
+    "leases",
+    metadata,
+    Column("review_id", Text, ForeignKey("reviews.id"), primary_key=True),
+    Column("holder", Text, nullable=False),
+    Column("until", Double, nullable=False),
+)

@@ -1,0 +1,151 @@
+"""One transaction. State changes only through `log`, so no change lacks its event."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic_core import from_json, to_json
+from sqlalchemy import Connection, CursorResult, Executable
+
+from dialectic_mcp.store import tables
+from dialectic_mcp.store.chain import link
+from dialectic_mcp.store.kinds import KINDS, Kind, Recorded, T
+
+Rows = CursorResult[*tuple[Any, ...]]
+
+_APPEND = tables.events.insert().inline()
+
+
+class Conflict(Exception):
+    """Another transaction changed something after this one read it. Start again."""
+
+
+class NeedsWrite(Exception):
+    """A transaction that began as a reader has something to record. Start again as a writer."""
+
+
+@dataclass
+class _Loaded:
+    thing: Any
+    seq: int = 0
+    head: str = ""
+    doc: str = "{}"
+    # The row as the database has it; None until it is inserted.
+    stored_seq: int | None = None
+    stored_columns: dict[str, Any] = field(default_factory=dict)
+    locked: bool = False
+
+
+class Transaction:
+    def __init__(self, connection: Connection, *, write: bool) -> None:
+        self.connection = connection
+        self.write = write
+        self.postgres = connection.dialect.name == "postgresql"
+        self._loaded: dict[tuple[type, str], _Loaded] = {}
+        self._events: list[dict[str, Any]] = []
+        # Everything that was saved, for those who act after the commit.
+        self.saved: list[Recorded] = []
+
+    def query(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> Rows:
+        """Run a statement that sees everything logged so far."""
+        self.flush()
+        return self.connection.execute(statement, parameters)
+
+    def change(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> Rows:
+        """Run a statement that writes working state, which has no events."""
+        if not self.write:
+            raise NeedsWrite
+        return self.query(statement, parameters)
+
+    def adopt(self, kind: Kind[T], row: Sequence[Any], *, locked: bool = False) -> T:
+        """The one object for a row that starts with the columns of `kind.select`."""
+        key, seq, head, doc = row[:4]
+        loaded = self._loaded.get((kind.cls, key))
+        if loaded is None:
+            thing = kind.adapter.validate_json(doc)
+            columns = kind.columns(thing) if self.write else {}
+            loaded = self._loaded[kind.cls, key] = _Loaded(thing, seq, head, doc, seq, columns, locked)
+        found: T = loaded.thing
+        return found
+
+    def adopt_all(self, kind: Kind[T], rows: Iterable[Sequence[Any]]) -> Iterator[T]:
+        """Rows are fetched at once, but read only as far as the caller goes."""
+        return (self.adopt(kind, row) for row in list(rows))
+
+    def find(self, kind: Kind[T], key: str) -> T | None:
+        if loaded := self._loaded.get((kind.cls, key)):
+            found: T = loaded.thing
+            return found
+        row = self.connection.execute(kind.by_id, {"key": key}).first()
+        return self.adopt(kind, row) if row else None
+
+    def get(self, kind: Kind[T], key: str) -> T:
+        """A thing that a foreign key promises."""
+        found = self.find(kind, key)
+        if found is None:
+            raise LookupError(f"{kind.stream(key)} is missing from the database")
+        return found
+
+    def lock(self, thing: Recorded) -> None:
+        """Keep other writers off it until the commit. A SQLite writer has the whole file already."""
+        if not self.write:
+            raise NeedsWrite
+        loaded = self._loaded[type(thing), thing.id]
+        if self.postgres and not loaded.locked:
+            if (
+                self.connection.execute(KINDS[type(thing)].lock, {"key": thing.id}).scalar()
+                != loaded.stored_seq
+            ):
+                raise Conflict
+            loaded.locked = True
+
+    def version(self, thing: Recorded) -> int:
+        """How many events it has."""
+        return self._loaded[type(thing), thing.id].seq
+
+    def log(
+        self, thing: Recorded, event: str, at: float, data: Mapping[str, Any], request_key: str | None = None
+    ) -> None:
+        """Append an event that carries `data` and whatever changed in `thing`, which may be new."""
+        if not self.write:
+            raise NeedsWrite
+        kind = KINDS[type(thing)]
+        loaded = self._loaded.setdefault((kind.cls, thing.id), _Loaded(thing, locked=True))
+        doc = kind.adapter.dump_json(thing).decode()
+        before = from_json(loaded.doc)
+        changed = {name: value for name, value in from_json(doc).items() if before.get(name, ...) != value}
+        body = to_json({"data": {k: v for k, v in data.items() if v is not None}, "set": changed}).decode()
+        entry: dict[str, Any] = {
+            "stream": kind.stream(thing.id),
+            "seq": loaded.seq + 1,
+            "at": float(at),
+            "kind": event,
+            "body": body,
+        }
+        loaded.seq, loaded.head, loaded.doc = entry["seq"], link(loaded.head, **entry), doc
+        self._events.append({**entry, "hash": loaded.head, "request_key": request_key})
+
+    def flush(self) -> None:
+        if not self._events:
+            return
+        for loaded in self._loaded.values():
+            if loaded.seq != loaded.stored_seq:
+                self._save(loaded)
+        self.connection.execute(_APPEND, self._events)
+        self._events = []
+
+    def _save(self, loaded: _Loaded) -> None:
+        kind = KINDS[type(loaded.thing)]
+        # The columns follow the logged state, not changes made to the object since.
+        columns = kind.columns(kind.adapter.validate_json(loaded.doc))
+        chain = {"seq": loaded.seq, "head": loaded.head, "doc": loaded.doc}
+        if loaded.stored_seq is None:
+            self.connection.execute(kind.insert, {"id": loaded.thing.id, **columns, **chain})
+        else:
+            # Naming an unchanged column would make SQLite rewrite its indexes.
+            changed = {name: value for name, value in columns.items() if loaded.stored_columns[name] != value}
+            where = {"key": loaded.thing.id, "old_seq": loaded.stored_seq}
+            if self.connection.execute(kind.update, {**where, **changed, **chain}).rowcount != 1:
+                raise Conflict
+        loaded.stored_seq, loaded.stored_columns, loaded.locked = loaded.seq, columns, True
+        self.saved.append(loaded.thing)
