@@ -1,0 +1,86 @@
+"""The MCP server, for any transport."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from pydantic_core import to_json
+
+from dialectic_mcp import __version__
+from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.agents.names import host_name
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.logs import logger
+from dialectic_mcp.replies import Reply
+from dialectic_mcp.server import arguments, prompts, resources, tools
+from dialectic_mcp.server.runtime import Runtime
+from dialectic_mcp.server.waiting import wait_for_turn
+
+Context = ServerRequestContext[Any, Any]
+# Each transport has its own proof of who is calling.
+Identify = Callable[[Context], Caller]
+
+
+def build_server(runtime: Runtime, identify: Identify) -> Server[Any]:
+    async def list_tools(_: Context, __: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        if runtime.tools_listed:
+            runtime.tools_listed.set()
+        return types.ListToolsResult(tools=tools.listed())
+
+    async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        tool = tools.TOOLS.get(params.name)
+        if tool is None:
+            raise MCPError(types.INVALID_PARAMS, f"Unknown tool. The tools are: {', '.join(tools.TOOLS)}.")
+        try:
+            sent = tool.takes.read(params.arguments or {})
+            reply = await _run(runtime, tool, replace(identify(context), agent_token=sent.agent_token), sent)
+        except Refusal as refusal:
+            return _error(str(refusal))
+        except Exception:
+            logger().exception("tool_failed", tool=tool.name)
+            return _error(
+                "internal_error: the server failed, and approved nothing. Try again, or tell the user."
+            )
+        fields = reply.model_dump(exclude_none=True)
+        # Clients of the oldest revision see only the text.
+        return types.CallToolResult(
+            content=[types.TextContent(text=to_json(fields).decode())], structured_content=fields
+        )
+
+    return Server(
+        "dialectic",
+        version=__version__,
+        instructions=tools.INSTRUCTIONS,
+        lifespan=lambda _: runtime.running(),
+        get_tool_input_schema=lambda name: (
+            tools.TOOLS[name].takes.described() if name in tools.TOOLS else None
+        ),
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        **prompts.handlers(),
+        **resources.handlers(runtime, identify),
+    )
+
+
+def client_name(context: Context) -> str | None:
+    params = context.session.client_params
+    return host_name(params.client_info.name) if params else None
+
+
+async def _run(runtime: Runtime, tool: tools.Tool, caller: Caller, sent: arguments.Call) -> Reply:
+    if isinstance(sent, arguments.GetSession):
+        return await wait_for_turn(runtime, caller, sent)
+    reply: Reply = await runtime.call(
+        lambda service: getattr(import_module("dialectic_mcp.server.handlers"), tool.name)(
+            service, caller, sent
+        )
+    )
+    return reply
+
+
+def _error(text: str) -> types.CallToolResult:
+    """Text only: some clients throw on an error that has structured content."""
+    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)

@@ -1,0 +1,107 @@
+"""The arguments of each tool. Every conversation pays for these words, so they are few."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from dialectic_mcp.eisv.step import Kind, Outcome
+from dialectic_mcp.review.moves import LONGEST_ITEM, LONGEST_TEXT, MOST_ITEMS
+from dialectic_mcp.server.lenient import Arguments
+
+Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
+Payload = Annotated[str, Field(max_length=2**20)]
+Key = Annotated[str, Field(max_length=300)]
+Items = Annotated[tuple[Annotated[str, Field(max_length=LONGEST_ITEM)], ...], Field(max_length=MOST_ITEMS)]
+# Concerns add up over rounds, and one move may answer them all.
+Keys = Annotated[tuple[Key, ...], Field(max_length=200)]
+Unit = Annotated[float, Field(ge=0, le=1)]
+
+
+class Call(Arguments):
+    agent_token: Key | None = None
+
+
+class InReview(Call):
+    session_id: Key | None = None
+
+
+class Identity(InReview):
+    name: Key | None = None
+
+
+class CheckIn(Call):
+    summary: Text = Field(min_length=1)
+    outcome: Outcome = Field("unknown", description="Your claim; default unknown")
+    exit_code: int | None = Field(None, description="The evidence")
+    kind: Kind = "other"
+    action: Payload | None = Field(None, description="What you ran")
+    result: Payload | None = Field(None, description="What came back")
+    confidence: Unit | None = Field(None, description="0 to 1")
+    complexity: Unit | None = Field(None, description="0 to 1")
+    request_id: Key | None = Field(None, description="Makes a retry safe")
+
+
+class GetMetrics(Call):
+    agent: Key | None = Field(None, description="Default: you")
+
+
+class CheckConditions(Call):
+    conditions: Items
+    agent: Key | None = Field(None, description="The author; default: you")
+
+
+class RequestReview(Call):
+    issue_description: Text | None = None
+    action: Payload | None = Field(None, description="Exact high-stakes command to approve")
+    finding_id: Key | None = Field(None, description="Your finding that conflicts")
+    mode: Literal["external", "internal"] = Field(
+        "external", description="Default external; internal: argue with your own critic"
+    )
+    rounds: int | None = Field(None, ge=1, le=5, description="1 to 5, default 3")
+    temperature: Unit | None = Field(None, description="Critic: 0 details to 1 premises, default 0.5")
+    reasoning: Text | None = None
+    root_cause: Text | None = None
+    proposed_conditions: Items = ()
+
+
+class SubmitThesis(InReview):
+    reasoning: Text
+    root_cause: Text
+    proposed_conditions: Items = Field((), description='E.g. "S < 0.8 within 5 check-ins"')
+
+
+class SubmitAntithesis(InReview):
+    reasoning: Text
+    concerns: Items = Field((), description="None if you have no objection")
+    contradicts: Keys = Field((), description="A claim id for each concern")
+    observed_metrics: dict[str, float] = Field({}, description="E, I, S, V as you see them")
+
+
+class SubmitSynthesis(InReview):
+    reasoning: Text
+    agrees: bool
+    proposed_conditions: Items = ()
+    terms_id: Key | None = None
+    addresses: Keys | None = Field(None, description="Concern ids answered; default all, if you agree")
+
+
+class EndReview(InReview):
+    end: Literal["block", "escalate", "withdraw"]
+    reasoning: Text = ""
+    addresses: Keys = Field((), description="Concern ids that defeated the thesis")
+
+
+class GetSession(InReview):
+    wait_seconds: float = Field(0, ge=0, le=50, description="0 (default) to 50")
+
+
+class ListSessions(Call):
+    status: Literal["open", "needs_reviewer", "mine", "all"] = Field("open", description="Default open")
+    limit: int = Field(20, ge=1, le=100, description="1 to 100, default 20")
+    cursor: Key | None = None
+
+
+class Attest(Call):
+    condition_id: Key
+    note: Text = ""
+    met: bool | None = None

@@ -1,0 +1,120 @@
+"""Reading arguments as models really send them, and refusing the rest by name."""
+
+import json
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
+from functools import cache
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.server.schemas import input_schema
+
+_METRICS = {
+    **{name.lower(): name for name in ("E", "I", "S", "V", "risk")},
+    **{"energy": "E", "integrity": "I", "entropy": "S", "valence": "V", "risk_score": "risk"},
+}
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(defer_build=True, allow_inf_nan=False, extra="forbid")
+
+    @classmethod
+    @cache
+    def described(cls) -> dict[str, Any]:
+        return input_schema(cls)
+
+    @classmethod
+    def read(cls, sent: Mapping[str, Any]) -> Self:
+        known = cls.described()["properties"]
+        for name in sent:
+            if name not in known:
+                raise Refusal("invalid_argument", f"unknown argument {name[:80]!r}. {_nearest(name, known)}")
+        required = cls.described().get("required", ())
+        mended = {name: _mend(name, value, known[name], name in required) for name, value in sent.items()}
+        try:
+            return cls.model_validate({name: value for name, value in mended.items() if value is not None})
+        except ValidationError as error:
+            faults = error.errors(include_input=False)[:3]
+            code = (
+                "too_large"
+                if any(each["type"].endswith("too_long") for each in faults)
+                else "invalid_argument"
+            )
+            raise Refusal(code, " ".join(map(_explain, faults))) from None
+
+
+def _nearest(name: str, known: Collection[str]) -> str:
+    word = name[:80].lower()
+    close = [each for each in known if len(word) > 2 and word in each.lower().split("_")]
+    close = close or get_close_matches(word, known, n=1, cutoff=0.4)
+    return (f"Did you mean {close[0]}? " if close else "") + f"The names are: {', '.join(known)}."
+
+
+def _mend(name: str, value: Any, schema: Mapping[str, Any], required: bool = True) -> Any:
+    """The clean form of a value; None stands for one that was left out."""
+    kind = schema["type"]
+    if isinstance(value, str) and not required and value.strip() in ("", "null"):
+        return None
+    if value is None:
+        return None
+    if kind in ("array", "object"):
+        value = _unpacked(value)
+    if kind == "array":
+        items = (
+            _mend(name, each, schema["items"]) for each in (value if isinstance(value, list) else [value])
+        )
+        return [each for each in items if each is not None and each != ""]
+    if kind == "object":
+        return _metrics(name, value) if isinstance(value, dict) else value
+    if kind in ("number", "integer") and isinstance(value, bool):
+        raise Refusal("invalid_argument", f"{name} is a number, not true or false. Send a number.")
+    if kind == "string" and not isinstance(value, str):
+        return _as_text(name, value)
+    if isinstance(value, str):
+        return value.strip().lower() if "enum" in schema or kind == "boolean" else value.strip()
+    return value
+
+
+def _unpacked(value: Any) -> Any:
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        try:
+            return json.loads(value)
+        except (ValueError, RecursionError):
+            return value
+    return value
+
+
+def _as_text(name: str, value: Any) -> Any:
+    """A number is its digits. What a step ran or got back may be any JSON; other texts may not."""
+    if isinstance(value, list | dict) and name not in ("action", "result"):
+        return value
+    try:
+        return json.dumps(value, sort_keys=True, ensure_ascii=False, allow_nan=False)
+    except ValueError:
+        raise Refusal(
+            "invalid_argument", f"{name} holds NaN or infinity. Send text or a finite number."
+        ) from None
+
+
+def _metrics(name: str, sent: Mapping[str, Any]) -> dict[str, Any]:
+    found = {}
+    for key, value in sent.items():
+        metric = _METRICS.get(key.strip().lower())
+        if metric is None:
+            raise Refusal("invalid_argument", f"{name} has no metric {key[:80]!r}. Use E, I, S, V or risk.")
+        if value is not None:
+            found[metric] = _mend(f"{name}.{metric}", value, {"type": "number"})
+    return dict(sorted(found.items()))
+
+
+def _explain(fault: ErrorDetails) -> str:
+    name = ".".join(str(part + 1) if isinstance(part, int) else part for part in fault["loc"])
+    if fault["type"] == "missing":
+        return f"{name} is required. Add it."
+    if fault["type"].endswith("too_long"):
+        unit = "characters" if fault["type"].startswith("string") else "items"
+        return f"{name} has more than {fault['ctx']['max_length']:,} {unit}. Send less."
+    return f"{name}: {fault['msg'].removeprefix('Value error, ')}."

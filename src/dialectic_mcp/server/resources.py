@@ -1,0 +1,94 @@
+"""MCP resources: a review's transcript and an agent's state, with completion of their ids."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
+
+from mcp import MCPError, types
+
+from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.replies import Reply
+from dialectic_mcp.server.runtime import Runtime
+
+if TYPE_CHECKING:
+    from dialectic_mcp.service.core import Service
+
+JSON = "application/json"
+SESSIONS, AGENTS = "dialectic://sessions/", "dialectic://agents/"
+TEMPLATES = (
+    ("session", SESSIONS + "{session_id}", "A review, with its transcript and the server's evidence."),
+    ("agent", AGENTS + "{name}", "An agent's status, metrics and terms in force."),
+)
+MOST_COMPLETIONS = 50
+
+
+def handlers(runtime: Runtime, identify: Callable[[Any], Caller]) -> dict[str, Any]:
+    async def call(job: "Callable[[Service], Any]", uri: str | None = None) -> Any:
+        try:
+            return await runtime.call(job)
+        except Refusal as refusal:
+            code = types.INTERNAL_ERROR if refusal.code in ("storage", "busy") else types.INVALID_PARAMS
+            raise MCPError(code, str(refusal), {"uri": uri} if uri else None) from None
+
+    async def list_resources(_: object, __: object) -> types.ListResourcesResult:
+        return types.ListResourcesResult(resources=await call(_open_reviews))
+
+    async def list_templates(_: object, __: object) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(
+            resource_templates=[
+                types.ResourceTemplate(name=name, uri_template=uri, description=about, mime_type=JSON)
+                for name, uri, about in TEMPLATES
+            ]
+        )
+
+    async def read(context: object, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+        caller = identify(context)
+        reply = await call(lambda service: _read(service, caller, params.uri), params.uri)
+        text = reply.model_dump_json(exclude_none=True)
+        return types.ReadResourceResult(
+            contents=[types.TextResourceContents(uri=params.uri, mime_type=JSON, text=text)]
+        )
+
+    async def complete(_: object, params: types.CompleteRequestParams) -> types.CompleteResult:
+        found = await call(lambda service: _complete(service, params.argument.name, params.argument.value))
+        return types.CompleteResult(
+            completion=types.Completion(
+                values=found[:MOST_COMPLETIONS], has_more=len(found) > MOST_COMPLETIONS
+            )
+        )
+
+    return {
+        "on_list_resources": list_resources,
+        "on_list_resource_templates": list_templates,
+        "on_read_resource": read,
+        "on_completion": complete,
+    }
+
+
+def _open_reviews(service: "Service") -> list[types.Resource]:
+    from dialectic_mcp.service import lookup
+
+    return [
+        types.Resource(
+            uri=SESSIONS + key, name=f"review {key}", description=f"Open, in phase {phase}.", mime_type=JSON
+        )
+        for key, phase in service.read(lookup.open_reviews, MOST_COMPLETIONS)
+    ]
+
+
+def _read(service: "Service", caller: Caller, uri: str) -> Reply:
+    from dialectic_mcp.service import introspection, sessions
+
+    if uri.startswith(SESSIONS) and (key := unquote(uri.removeprefix(SESSIONS))):
+        return service.read(sessions.get_session, caller, key).reply
+    if uri.startswith(AGENTS) and (name := unquote(uri.removeprefix(AGENTS))):
+        return service.read(introspection.get_metrics, caller, name)
+    raise Refusal("not_found", f"no such resource. Use {' or '.join(uri for _, uri, _ in TEMPLATES)}.")
+
+
+def _complete(service: "Service", argument: str, start: str) -> list[str]:
+    from dialectic_mcp.service import lookup
+
+    finder = {"session_id": lookup.review_ids, "name": lookup.agent_names}.get(argument)
+    return service.read(finder, start, MOST_COMPLETIONS + 1) if finder else []

@@ -1,0 +1,63 @@
+"""A running server's way to the use cases. The store loads only after the tool list is served."""
+
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING, TypeVar
+
+import anyio
+import anyio.to_thread
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.settings import Settings
+
+if TYPE_CHECKING:
+    from dialectic_mcp.service.core import Service
+
+R = TypeVar("R")
+
+# A client that does not ask for the tools gets a warm server after this many seconds.
+WARM_UP_AFTER = 1.0
+
+
+class Runtime:
+    def __init__(self, settings: Settings, service: "Service | None" = None) -> None:
+        self.settings = settings
+        self._service = service
+        self._opening = threading.Lock()
+        self.tools_listed: anyio.Event | None = None
+
+    def service(self) -> "Service":
+        """Open the database at first use. If that fails, the next call tries again."""
+        with self._opening:
+            if self._service is None:
+                from dialectic_mcp.service.core import Service
+
+                self._service = Service(self.settings)
+            return self._service
+
+    async def call(self, job: "Callable[[Service], R]") -> R:
+        """Run a job off the event loop, since it may wait for a lock or the disk."""
+        return await anyio.to_thread.run_sync(lambda: job(self.service()))
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """What goes on beside the calls for as long as the server lives."""
+        self.tools_listed = anyio.Event()
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._warm_up, self.tools_listed)
+                yield
+                tasks.cancel_scope.cancel()
+        finally:
+            if self._service:
+                self._service.close()
+
+    async def _warm_up(self, tools_listed: anyio.Event) -> None:
+        with anyio.move_on_after(WARM_UP_AFTER):
+            await tools_listed.wait()
+        # Let the list go out first: importing holds the interpreter.
+        await anyio.sleep(0.05)
+        # A database that does not open is reported by the call that needs it.
+        with suppress(Refusal):
+            await self.call(lambda _: None)

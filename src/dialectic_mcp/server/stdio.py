@@ -1,0 +1,37 @@
+"""Serving one client over stdin and stdout."""
+
+import os
+from functools import partial
+from pathlib import Path
+
+from mcp.server.stdio import stdio_server
+
+from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.agents.names import conversation_name, host_name
+from dialectic_mcp.server.app import Context, build_server, client_name
+from dialectic_mcp.server.runtime import Runtime
+from dialectic_mcp.settings import Settings
+
+
+async def serve(settings: Settings) -> None:
+    server = build_server(Runtime(settings), partial(identify, settings.agent, str(Path.cwd())))
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def identify(configured: str | None, cwd: str, context: Context) -> Caller:
+    """The configured name, else the host's id of the conversation, else the client's name."""
+    meta = context.meta or {}
+    call_id, thread = meta.get("claudecode/toolUseId"), meta.get("threadId")
+    client = client_name(context)
+    known = partial(
+        Caller, client=client, cwd=cwd, call_id=host_name(call_id) if isinstance(call_id, str) else None
+    )
+    if configured:
+        return known(configured, "configured")
+    # An id in the call is fresher than one in the environment, which a nested host inherits.
+    if isinstance(thread, str) and thread:
+        return known(conversation_name("codex", thread), "host")
+    if session := os.environ.get("CLAUDE_CODE_SESSION_ID"):
+        return known(conversation_name("claude-code", session), "host")
+    return known(client or "client", "host", shared=True)

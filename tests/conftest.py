@@ -1,0 +1,56 @@
+import os
+
+import pytest
+
+from tests import postgres
+from tests.world import World
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path_factory, monkeypatch):
+    """No test reads or writes the settings and data of whoever runs it."""
+    home = tmp_path_factory.mktemp("home")
+    for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.setenv(name, str(home / name.lower()))
+    monkeypatch.setenv("HOME", str(home))
+    for name in list(os.environ):
+        if name.startswith(("DIALECTIC_", "CLAUDE")) and not name.startswith("DIALECTIC_TEST_"):
+            monkeypatch.delenv(name)
+    return home
+
+
+@pytest.fixture
+def postgres_url():
+    """An empty PostgreSQL database."""
+    with postgres.empty_database() as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db(request, tmp_path):
+    """An empty database of each kind, as `--db` takes it."""
+    return str(tmp_path / "test.db") if request.param == "sqlite" else request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture
+def make_world(db):
+    """Takes the tables of a config file: `make_world(review={"rounds": 1})`."""
+    made = []
+
+    def make(**tables):
+        made.append(World(db, **tables))
+        return made[-1]
+
+    yield make
+    for world in made:
+        world.service.close()
+
+
+@pytest.fixture
+def world(make_world):
+    return make_world()
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
