@@ -3,38 +3,45 @@
 import re
 
 from dialectic_mcp.conditions.lexer import BANDS, COMPARISONS, Unreadable, Word
-from dialectic_mcp.conditions.lexicon import DEEDS
+from dialectic_mcp.conditions.lexicon import DEEDS, GRAMMAR
 
 HIDDEN = "An aside or reason seems to hold an exception, a condition or a further promise."
 
 _SHOW = r"(?:show|prov|demonstrat|confirm|indicat|signal|reflect|mean|suggest)"
 _REASON = re.compile(
-    rf"(?:because|since|so|now that|given|in order to|which|thereby|thus|hence|{_SHOW}l?ing|in light of"
-    r"|as (?:agreed|requested|discussed|promised|suggested|proof|evidence|an?|the|it|this|that|i|we|you|my)"
+    rf"(?:because|since(?! last| yesterday| then)|so(?! far)|now that|given (?:that|the|my|how)|in order to|which"
+    rf"|thereby|thus|hence|{_SHOW}l?ing|in light of"
+    r"|as (?:agreed|requested|discussed|promised|suggested|proof|evidence|the|it|this|that|i|we|you|my)"
+    r"|as an? (?:sign|signal|check|guard|safeguard|precaution|measure|show|condition|way|first step)"
     r"|per (?:the|your|our) (?:review\w*|request|agreement|discussion|suggestion)|for (?:safety|stability)"
-    r"|to (?:show|prove|demonstrate|confirm|signal|avoid|prevent|pay|ensure|make|keep|restore|rebuild|regain"
-    r"|reduce|address|break|stop|let|give|leave|verify|establish|rule|satisfy|reassure|reflect|match|help|curb"
-    r"|guard|limit|counter|close|lift|clear|earn|stay|get|be safe|be sure|recover|correct|offset|end)) "
+    r"|to (?:show|prove|demonstrate|confirm|avoid|prevent|ensure|make|keep|restore|rebuild|reduce|stop|let"
+    r"|verify|guard|limit|close|lift|clear|stay|get|be safe|be sure|recover|correct)) "
 )
 # A sentence about how things were or are, or about what meeting the bound would show.
 _REMARK = re.compile(
     r"(?:(?:the|this|that|it|my|our|your|those|these|i|we|you|there|energy|integrity|entropy|valence|risk) "
     rf"(?:\S+ ){{0,8}}?(?:was|were|had|did|been|drove|went|came|broke|got|caused|spiked|{_SHOW}(?:e|s|es)?"
+    r"|gives?|leaves?|helps?|rules? out|address(?:es)?|tells?|puts|think|believe"
+    r"|(?:should|would) be (?:enough|easy|achievable|doable)"
+    r"|pause[ds]?|cause|culprit|concern"
     r"|(?:is|are|has|have|seems|feels|looks) (?:now |already |still )?(?:fixed|gone|over|done|resolved|removed"
     r"|reverted|stopped|found|too|what|why|how|where|right|enough|achievable|realistic|reasonable|fair|doable"
-    r"|reachable|the (?:\S+ )?(?:cause|problem|culprit|concern|issue)|(?:at |about |around )?-?[0-9.]+))"
+    r"|reachable|the (?:\S+ )?(?:cause|problem|culprit|concern|issue)|(?:at )?-?[0-9.]+ (?:right )?now))"
+    r"|it is (?:at |about |around )?-?[0-9.]+"
     r"|(?:currently|now|right now|presently|at present|today|was|previously|current|down from|up from|from)"
     r"(?: \S+){0,4}? -?[0-9.]+|-?[0-9.]+(?: %)? (?:now|right now|today|at present|at the moment|currently)"
-    r"|see|thanks|thank you|good point|reason :|rationale :) "
+    r"|no more \w+ing|see|thanks|thank you|good point|reason :|rationale :) "
 )
 _HEDGE = re.compile(
     r" (?:unless|except\w*|exclu\w+|exempt\w*|if|provided|providing|assum\w+|until|till|otherwise|else|barring"
     r"|ignor\w+|apart from|aside from|other than|save for|as long as|long as|far as|subject to|depend\w*"
     r"|average\w*|median|mean of|mostly|most of|usually|ideally|preferably|roughly|approximately|hopefully|maybe"
-    r"|possible|feasible|practical|permit\w*|allow\w*|optional|stretch|waive\w*|appl(?:y|ies)|counting|counted"
-    r"|not count|measured|computed|calculated|defined|refers?|start(?:s|ing)|begin(?:s|ning)|per(?! the| your| our)"
+    r"|best[ -](?:effort|of)|or so|(?:am|are) going to|possible|feasible|practical|permit\w*|allow\w*|optional"
+    r"|stretch|waive\w*|appl(?:y|ies)|counting|counted"
+    r"|not count|measured|computed|calculated|defined|refers?|start(?:s|ing)(?! from [0-9])|leaves? out"
+    r"|begin(?:s|ning)|per(?! the| your| our)"
     r"|only (?:during|for|on|in|while|when|after|once|the)|not (?:binding|promise|commit|agree|guarantee)"
-    r"|must|shall|(?:i|we) (?:will|may|might)(?! know| see)|at (?:least|most)|but|though|although|however) "
+    r"|must|shall|(?:i|we) (?:will|may|might)(?! know| see| be )|at (?:least|most)|but|though|although|however) "
 )
 _CIRCUMSTANCE = re.compile(r" (?:when|whenever|while|once|after|before|during|where|or|outside) ")
 _PAST = re.compile(r" (?:was|were|had|been|did|drove|went|came|broke|got|kept|\w{3,}ed) ")
@@ -78,10 +85,10 @@ def _without_reasons(words: list[Word]) -> list[Word]:
         word, previous = words[place], kept[-1] if kept else None
         opens = previous is None or (previous.kind == "JOINT" and previous.value not in ("and", "or", "with"))
         if word.kind != "JOINT" and (opens or (bounded and previous and _may_end_bound(previous))):
-            reason = _REASON.match(_text(words[place : place + 4]))
+            reason = _is_reason(words[place : place + 4])
             if reason or opens:
                 end = _end_of_phrase(words, place)
-                if _is_aside(words[place:end]):
+                if _is_aside(words[place:end]) and not _sets_topic(words[place:end], words[end : end + 8]):
                     place = end
                     continue
                 if reason and (bounded or word.kind == "other"):
@@ -107,9 +114,23 @@ def _text(words: list[Word]) -> str:
     return "".join(f"{word.text} " for word in words)
 
 
+def _is_reason(words: list[Word]) -> bool:
+    if len(words) > 1 and words[0].text == "to" and words[1].kind == "other":
+        verb = words[1].text
+        if verb.isalpha() and verb not in DEEDS and verb not in GRAMMAR:
+            return True
+    return _REASON.match(_text(words[:4])) is not None
+
+
+def _sets_topic(words: list[Word], following: list[Word]) -> bool:
+    """In "entropy is 1.4 now, so get it below 0.9" the first part names what "it" is."""
+    kinds = [word.kind for word in words if word.kind != "cue"]
+    return kinds == ["METRIC", "FROM"] and any(word.value == "it" for word in following)
+
+
 def _is_aside(words: list[Word]) -> bool:
     text = _text(words)
-    if not _REASON.match(text) and not (
+    if not _is_reason(words) and not (
         _REMARK.match(text) and any(word.kind in ("other", "FROM") or word.text == "it" for word in words)
     ):
         return False
@@ -131,8 +152,7 @@ def _promises(words: list[Word], place: int, past: bool) -> bool:
             not past
             or word.value == "within"
             or "next" in word.text
-            or place == len(words) - 1
-            and "checkin" in word.text
+            or (place == len(words) - 1 and "checkin" in word.text)
         )
     if word.kind == "JOINT" or word.text in ("then", "also"):
         return following.text in DEEDS or following.value == "keep" or following.kind in ("TESTS", "NO")

@@ -24,7 +24,8 @@ _IDENTIFIER = re.compile(r"_|\w\w\.[a-z]|/\w*+[/.]|[a-z][0-9]")
 _BREAK = frozenset(".;:!?—\n")
 _COORDINATORS = frozenset({"and", "then", "but", ",", "-"})
 _PURPOSE = re.compile(
-    r" (?:so that|so|because|in order to|to (?:ensure|avoid|prevent|improve|keep|make|help|stay)|rather than|instead of) "
+    r" (?:so that|so|because|in order to|to (?:ensure|avoid|prevent|improve|keep|make|help|stay)|rather than"
+    r"|instead of) "
 )
 _COMPARATIVE = re.compile(
     r" (?:more|less|higher|greater|smaller|faster) than (?=\S*[0-9])| or (?:more|less|higher|better) | as well "
@@ -39,7 +40,7 @@ _EMPTY_VERBS = STANCES | LINKS
 _WATCHING = frozenset({"monitor", "track", "watch", "observe", "continue"})
 
 # What a clause must weigh, by the class of its verb.
-_NEEDED = {"deed": 1, "link": 3, "stance": 6}
+_NEEDED = {"deed": 1, "link": 3, "stance": 5}
 
 
 def is_concrete(text: str, line: str) -> bool:
@@ -56,7 +57,9 @@ def _is_verb(word: str) -> bool:
 def _clauses(words: list[str]) -> list[list[str]]:
     clauses: list[list[str]] = [[]]
     for word, following in zip(words, [*words[1:], ""], strict=False):
-        if word in _BREAK or (word in _COORDINATORS and (_is_verb(following) or following in ("i", "we"))):
+        joins = word in _COORDINATORS and (_is_verb(following) or following in ("i", "we"))
+        means = word == "by" and following.endswith("ing") and stem(following) in DEEDS
+        if word in _BREAK or joins or means:
             clauses.append([])
         else:
             clauses[-1].append(word)
@@ -80,9 +83,9 @@ def _is_concrete_clause(clause: list[str], names: set[str]) -> bool:
             doubts += force != "deed"
         elif len(word) > 2 and word not in GRAMMAR and not word.endswith("ly") and base not in _EMPTY_VERBS:
             others += word[0].isalpha()
-    if force == "stance" and not anchors:
+    if force == "stance" and not anchors and (verb in _WATCHING or things < 2):
         return False
-    particular = 6 * anchors + 2 * things + min(others, 6 if force == "deed" or things else 2)
+    particular = 6 * anchors + 2 * things + min(others, 6 if force == "deed" or things else 2 + (others > 3))
     pointed = any(word in DETERMINERS or word in ("before", "after", "until", "no") for word in rest)
     return particular > 0 and particular + pointed - doubts >= _NEEDED[force]
 
@@ -101,8 +104,11 @@ def _action(words: list[str]) -> tuple[str, list[str]]:
             if first == "keep" or stem(rest[0]) not in DEEDS
             else (stem(rest[0]), rest[1:])
         )
-    subject = start > 0 and words[start - 1] in DETERMINERS or (rest[:1] and rest[0] in _AUXILIARIES)
-    if _is_verb(first) and not subject:
+    subject = (start > 0 and words[start - 1] in DETERMINERS) or (rest[:1] and rest[0] in _AUXILIARIES)
+    # "Have somebody approve it": the deed is theirs.
+    if words[start - 1 : start] == ["have"] or words[start - 2 : start - 1] == ["have"]:
+        return next((word for word in rest if word in DEEDS), ""), words[start:]
+    if _is_verb(first) and not subject and "should" not in rest[:2]:
         return first, rest
     # A statement: "the schema is documented", "the hook must reject it".
     for place in range(start + 1, len(words)):
@@ -121,7 +127,7 @@ def _is_opening(words: list[str], place: int) -> bool:
     word = words[place]
     if word == "be":
         return words[place + 1 : place + 2] == ["sure"]
-    if word in ("commit", "plan", "remember"):
+    if word in ("commit", "plan", "remember", "try"):
         return words[place + 1 : place + 2] == ["to"] and not DETERMINERS.intersection(
             words[place + 2 : place + 3]
         )
@@ -148,4 +154,6 @@ def _is_anchor(words: list[str], place: int, verb: str) -> bool:
         return verb in _WATCHING or not {"next", "for", "within"}.intersection(
             words[max(place - 1, 0) : place]
         )
+    if near and near[0].isalpha() and near[0] not in GRAMMAR:
+        return stem(near[0]) not in NOTIONS or verb in DEEDS
     return not NOTIONS.intersection([*near[:1], *words[max(place - 2, 0) : place]]) or verb in DEEDS

@@ -1,14 +1,15 @@
 """Reading one condition's text. Pure and deterministic; docs/language.md is the reference.
 
 The steps: `spelling` evens out how it was typed, `lexer` looks it up in the `vocabulary`, `asides` drops
-what does not bind, `syntax` applies the grammar, `claims` and `windows` give the meaning. A text that is
+what does not bind, `syntax` applies the grammar, `limits` and `windows` give the meaning. A text that is
 not read goes to `tracked`, and then to `concreteness`.
 """
 
 from dialectic_mcp.conditions.asides import without_asides
-from dialectic_mcp.conditions.claims import Claim, claim_of
+from dialectic_mcp.conditions.claims import Claim
 from dialectic_mcp.conditions.concreteness import is_concrete
 from dialectic_mcp.conditions.lexer import Unreadable, Word, words_of
+from dialectic_mcp.conditions.limits import claim_of
 from dialectic_mcp.conditions.reading import Clause, Parsed
 from dialectic_mcp.conditions.spelling import spell
 from dialectic_mcp.conditions.syntax import phrases_of

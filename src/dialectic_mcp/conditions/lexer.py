@@ -32,7 +32,7 @@ class Word:
     @property
     def numbers(self) -> list[float]:
         """The numbers in it, with percentages as fractions. "Next check-in" and "once" count as one."""
-        found = _NUMBERS.findall(self.text.replace("every 1 of", ""))
+        found = _NUMBERS.findall(self.text)
         return [float(Decimal(digits) / 100 if percent else digits) + 0.0 for digits, percent in found] or [
             1.0
         ]

@@ -24,8 +24,8 @@ _CHARACTERS = _FULL_WIDTH | {
     for character in characters
 }
 _BULLET = re.compile(
-    r"(?:\s*+(?:[•◦▪‣·●○✓✔✅☐☑]|[-+#>]++(?=\s*+[a-z|\[_])|[-+](?=\s)|\[[ x]?\]"
-    r"|(?:\(?[0-9]{1,2}|\(?[a-d])[.)](?=\s)))++"
+    r"(?:\s*+(?:[•‣·\u25a0-\u27bf\U0001f300-\U0001faff]|(?!-v\b)[-+#>]++(?=\s*+[a-z|\[_])|[-+](?=\s)|\[[ x]?\]"
+    r"|\(?(?:[0-9]{1,2}|[a-d])[.)](?=\s)|[ct][0-9]{1,2}[.:)](?=\s)))++"
 )
 _SHORT_FORMS = {
     "won't": "will not",
@@ -65,9 +65,10 @@ _SHORT_FORMS = {
 _ENDINGS = {"n't": " not", "'ll": " will", "'re": " are", "'ve": " have", "'d": " would", "'s": ""}
 _WORD = re.compile(
     rf"(?<![\w.%]){NUMBER}(?![./][0-9]|_)(?:-(?=[a-z]))?|[^\W_]++(?:(?:[./'-]|_++)[^\W_]++)*+"
-    r"|&[a-z]{2,3};=?|[<>=]=|=<|\+/?-|->|--|&&|[^\s_']|\n"
+    r"|&[a-z]{2,3};=?|[<>=!]=|=[<>]|-v\b|\+/?-|->|--|&&|[^\s_']|\n"
 )
 _SEPARATOR = re.compile(r"(?<![0-9.,\[])(?:0,[0-9]++(?!\.[0-9])|[1-9][0-9]{0,2}(?:,[0-9]{3})++)")
+_HOURS_AND_MINUTES = re.compile(r"(?<=[0-9])h(?=[0-9]{1,2}m)")
 _CHECK_IN = re.compile(r"\bcheck(?:s|ing|ed)?(?: - |[ _-])?ins?(?: \( s \))?(?= )")
 
 _SMALL = (
@@ -100,6 +101,7 @@ _CARDINAL = re.compile(
 )
 _POINT = re.compile(r"(?<= )(?:([0-9]++) )?point ([0-9]++(?: [0-9](?= ))*+)(?= )")
 _GROUP = re.compile(r"(?<= )(?:(half a|a|[0-9]) )?(dozen|hundred)(?: (?:and )?([0-9]{1,2})(?= ))?(?= )")
+_RESTATED = re.compile(r"(?<= )([0-9]++) \( \1 \)")
 _NEGATIVE = re.compile(r"(?<= )(?:minus|negative) (?=[0-9.])")
 
 _MINUTES_IN = {
@@ -124,14 +126,20 @@ _DURATION = re.compile(
     rf"(?<= )({NUMBER}) (?:more |full )?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|days?|weeks?)"
     r"(?:(?: and)? ([0-9]{1,2}) (?:m|mins?|minutes?))?(?= )"
 )
+# "Within 4 check-ins ... within 8": the only unit in the text is meant again.
+_UNIT_LEFT_OUT = re.compile(r" (?:within|for|next) [1-9][0-9]*+(?= (?:[.,;] |and (?![0-9])|$))")
 
 
 def spell(text: str) -> str:
     """The text as lower-case words, each with a space either side, and every duration in minutes."""
     text = _SEPARATOR.sub(_without_separator, text.translate(_CHARACTERS).lower())
+    text = _HOURS_AND_MINUTES.sub("h ", text)
     words = [_expanded(word) for word in _WORD.findall(_without_bullets(text))]
     line = _CHECK_IN.sub("checkin", f" {' '.join(words)} ")
-    return _durations(_numbers(line))
+    line = _durations(_numbers(line.replace(" plus or minus ", " ± ").replace(" a single ", " 1 ")))
+    if "checkin" in line and "minutes" not in line:
+        return _UNIT_LEFT_OUT.sub(r"\g<0> checkin", line)
+    return line
 
 
 def _without_separator(found: re.Match[str]) -> str:
@@ -164,7 +172,7 @@ def _numbers(line: str) -> str:
         line = _POINT.sub(lambda found: f"{found[1] or 0}.{found[2].replace(' ', '')}", line)
     if "dozen" in line or "hundred" in line:
         line = _GROUP.sub(_group, line)
-    return _NEGATIVE.sub("-", line)
+    return _RESTATED.sub(r"\1", _NEGATIVE.sub("-", line))
 
 
 def _total(words: str) -> int:

@@ -15,7 +15,7 @@ UNKNOWN = "Part of it was not understood, such as an exception, a condition or a
 SHAPE = "Its parts do not fit together as a quantity, a bound and a window."
 
 _LIGHT = frozenset({"pause", "dash", "line"})
-_COMPLETING = BANDS | {"NUM", "SIGN", "PASS", "EVERY", "SPAN", "NO"}
+_COMPLETING = BANDS | {"NUM", "SIGN", "PASS", "EVERY", "SPAN", "NO", "FREE"}
 _STRENGTH = ("line", "pause", "dash", "with", "and", "stop", "or")
 
 
@@ -38,7 +38,7 @@ def phrases_of(words: list[Word]) -> list[Phrase]:
 
     terminals = _without_idle_joints(_with_cues(words))
     try:
-        tree = _parser().parse(terminals)  # type: ignore[arg-type]
+        tree = _parser().parse(terminals)
     except UnexpectedInput:
         raise Unreadable(SHAPE) from None
     phrases, joint = [], "stop"
@@ -86,7 +86,7 @@ def _with_cues(words: list[Word]) -> list[Word]:
             last.after, cues = tuple(cues), []
             terminals.append(word)
         else:
-            if word.value not in _LIGHT or last and all(cue.kind == "FROM" for cue in cues):
+            if word.value not in _LIGHT or (last and all(cue.kind == "FROM" for cue in cues)):
                 cues = _dropped(cues)
             if last and _STRENGTH.index(word.value) > _STRENGTH.index(last.value):
                 terminals[-1] = word
@@ -116,7 +116,7 @@ def _without_idle_joints(words: list[Word]) -> list[Word]:
                 continue
             if complete and not windowed and word.value in _LIGHT and following.kind == "WINDOW":
                 raise Unreadable("It is not clear which clause a window belongs to.")
-            if (not complete and _inside(kept[-1], word, following)) or _postscript(word, following):
+            if (not complete and _inside(kept[-1], word, following)) or _inverted(kept[-1], word, following):
                 continue
             complete = windowed = False
         elif word.kind == "METRIC" and kept and _renames(kept[-1], word):
@@ -148,8 +148,10 @@ def _inside(previous: Word, joint: Word, following: Word) -> bool:
     return joint.value in _LIGHT and not previous.kind == following.kind == "COUNT"
 
 
-def _postscript(joint: Word, following: Word) -> bool:
-    return joint.value == "pause" and following.kind == "POST"
+def _inverted(previous: Word, joint: Word, following: Word) -> bool:
+    """As in "0.8, at most" and "every 10 minutes, check in"."""
+    pair = (previous.kind, following.kind)
+    return joint.value == "pause" and pair in (("NUM", "POST"), ("COUNT", "POST"), ("EVERY", "CHECKIN"))
 
 
 def _renames(first: Word, second: Word) -> bool:

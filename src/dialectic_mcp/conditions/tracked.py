@@ -1,5 +1,6 @@
 """Whether a text that was not read still bounds something that the server tracks."""
 
+from itertools import pairwise
 from typing import cast
 
 from dialectic_mcp.conditions.lexer import BANDS, COMPARISONS, Word
@@ -7,6 +8,28 @@ from dialectic_mcp.conditions.lexicon import DEEDS, GRAMMAR, LINKS, STANCES, STA
 from dialectic_mcp.conditions.reading import Quantity
 
 _REACH = 12
+# Cues and words that point at a value without comparing.
+_POINTERS = frozenset(
+    {
+        "to",
+        "is",
+        "cap",
+        "max",
+        "min",
+        "floor",
+        "by",
+        "at",
+        "around",
+        "near",
+        "outside",
+        "within",
+        "!=",
+        "=>",
+        "≈",
+        "~",
+    }
+)
+_LIMITS = BANDS | {"NUM", "NO", "SIGN", "FREE"}
 _EXCEPTIONS = frozenset(
     {"unless", "except", "excluding", "or", "if", "otherwise", "ignoring", "apart", "barring"}
 )
@@ -29,14 +52,13 @@ def bounds_tracked(words: list[Word]) -> bool:
     kinds = {word.kind for word in words}
     # Only the server counts in check-ins, so such a window marks the quantity as one of its own.
     ours = any(word.kind == "WINDOW" and "checkin" in word.text for word in words)
-    if kinds & {"EVERY", "SPAN"} and any(
-        word.kind in ("CHECKIN", "GAP") and "checkin" in word.text and _timed(words, place)
-        for place, word in enumerate(words)
-    ):
+    if ours and kinds & _LIMITS and any(_is_metric(word) or word.kind in ("COUNT", "FREE") for word in words):
         return True
     excepted = any(word.text in _EXCEPTIONS for word in words)
     for place, word in enumerate(words):
-        if word.kind == "METRIC" and _metric_bounded(words, place, ours):
+        if _is_metric(word) and _metric_bounded(words, place):
+            return True
+        if word.kind in ("CHECKIN", "GAP") and ("checkin" in word.text or excepted) and _timed(words, place):
             return True
         if word.kind == "COUNT" and _count_bounded(words, place, ours):
             return True
@@ -45,8 +67,15 @@ def bounds_tracked(words: list[Word]) -> bool:
     return False
 
 
+def _is_metric(word: Word) -> bool:
+    return word.kind == "METRIC" or word.text in ("e-i", "i-e", "-v")
+
+
 def _timed(words: list[Word], place: int) -> bool:
-    return any(word.kind in ("EVERY", "SPAN") for word in words[max(place - 3, 0) : place + 6])
+    near = words[max(place - 3, 0) : place + 6]
+    return any(word.kind in ("EVERY", "SPAN") for word in near) or any(
+        word.text == "every" and following.kind in ("WINDOW", "NUM") for word, following in pairwise(near)
+    )
 
 
 def _is_noun(word: Word) -> bool:
@@ -67,42 +96,33 @@ def _qualified(words: list[Word], place: int) -> bool:
         or words[place - 2].kind == "JOINT"
         or words[place - 2].text in ("will", "to", "must", "should", "i")
     )
-    return not (opens and (verb in DEEDS or verb in STANCES or verb in LINKS))
+    return not (verb in STANCES or verb in LINKS or (opens and verb in DEEDS))
 
 
-def _metric_bounded(words: list[Word], place: int, ours: bool) -> bool:
-    if _qualified(words, place) and not ours:
-        return False
+def _metric_bounded(words: list[Word], place: int) -> bool:
+    """With no window in check-ins, the name must stand alone and the number must look like one of ours."""
     ahead = words[place + 1 : place + _REACH]
-    if ahead and _is_noun(ahead[0]) and not ours and not ahead[0].text.endswith(("s", "ed", "ing")):
+    if _qualified(words, place) or (ahead and _extends_name(ahead[0])):
         return False
-    symbol = len(words[place].text) == 1
-    compared = False
-    for step, word in enumerate(ahead):
-        if word.kind in BANDS:
-            return True
-        if word.kind == "NUM" or (compared and word.text[0].isdigit()):
-            following = ahead[step + 1] if step + 1 < len(ahead) else word
-            unit = _is_noun(following) and following is not word
-            if ours or (compared and step < 5 and not unit and not any(map(_is_noun, ahead[:step]))):
-                return True
-            # Without such a window, the number must look like one of ours: small, and with no unit.
-            small = abs(word.numbers[0]) <= 2 and not (unit and "." not in word.text)
-            return (
-                small
-                and (compared or following.kind == "POST")
-                and not (symbol and any(map(_is_noun, ahead[:step])))
-            )
-        if word.value == "stop" and not ours:
+    behind = words[max(place - 2, 0) : place]
+    compared = any(word.value in _POINTERS for word in behind[-1:])
+    for step, (word, following) in enumerate(pairwise([*ahead, words[place]])):
+        if word.value == "stop" or (len(words[place].text) == 1 and _is_noun(word)):
             break
-        compared = (
-            compared
-            or word.kind in COMPARISONS
-            or word.value in ("to", "is", "cap", "max", "min", "floor")
-            or word.text in ("by", "at", "around", "near", "!=", "≈", "~")
-        )
-    behind = [word.kind for word in words[max(place - 2, 0) : place]]
-    return behind == ["NUM", "CMP"] or (ours and behind[-1:] == ["NUM"])
+        if word.kind in BANDS or (compared and word.kind == "other" and word.text[0].isdigit() and step < 3):
+            return True
+        if word.kind == "NUM" and (compared or following.kind == "POST"):
+            unit = following is not words[place] and _is_noun(following)
+            plain = step < 5 and not any(map(_is_noun, ahead[:step]))
+            small = abs(word.numbers[0]) <= 2
+            return (plain and (small or not unit)) or (small and ("." in word.text or not unit))
+        compared = compared or word.kind in COMPARISONS or word.value in _POINTERS or word.text in _POINTERS
+    return [word.kind for word in behind] == ["NUM", "CMP"]
+
+
+def _extends_name(word: Word) -> bool:
+    """Whether the word after makes it another thing, as in "confidence interval"."""
+    return _is_noun(word) and not word.text.endswith(("s", "ed", "ing")) and word.text != "imbalance"
 
 
 def _opens_clause(words: list[Word], place: int) -> bool:
@@ -120,7 +140,7 @@ def _count_bounded(words: list[Word], place: int, ours: bool) -> bool:
     ahead = [word for word in words[place + 1 : place + 6] if word.kind != "cue"]
     limited = [word.kind for word in ahead[:2]] in (["CMP", "NUM"], ["AMOUNT", "NUM"], ["NUM", "POST"])
     if ours:
-        return limited or bool({"NUM", "NO"}.intersection(behind + [word.kind for word in ahead[:2]]))
+        return any(word.value in ("not", "block") for word in words[max(place - 4, 0) : place])
     if ahead and ahead[0] is words[place + 1] and _is_noun(ahead[0]):
         return False
     if behind[-1:] == ["NO"]:

@@ -31,7 +31,9 @@ def _verbs(claims: list[Claim]) -> list[str]:
         verbs.append(claim.verb or lent)
         if claim.verb:
             lent = (
-                "" if claim.negated or claim.phrase.rule in _STANDING and claim.verb != "keep" else claim.verb
+                ""
+                if claim.negated or (claim.phrase.rule in _STANDING and claim.verb != "keep")
+                else claim.verb
             )
     return verbs
 
@@ -92,6 +94,10 @@ def _mode(claim: Claim, verb: str, window: Word | None) -> Mode | None:
             raise Unreadable("It needs a number or a window.")
         return "for" if rule in _STANDING or (verb in ("keep", "cap") and rule != "tests") else None
     binding = window.value
+    if claim.negated and any(
+        run in window.text for run in ("consecutive", "in a row", "straight", "running")
+    ):
+        raise Unreadable("It is not clear whether one lapse breaks the bound or only a run of them.")
     if rule in _STANDING:
         # "No failures by the fifth check-in" may mean that they have stopped by then.
         if binding == "within" and not window.text.startswith(("within", "in")):
@@ -100,6 +106,8 @@ def _mode(claim: Claim, verb: str, window: Word | None) -> Mode | None:
     if binding == "bare" or (binding == "any" and not claim.negated):
         raise Unreadable(UNCLEAR)
     if rule == "tests":
+        if "under" in window.text or "less than" in window.text:
+            raise Unreadable("It is not clear whether the time is a deadline or how long the tests may run.")
         if binding == "for" or (binding == "over" and claim.verb != "move"):
             raise Unreadable("Tests can be promised to pass once by a deadline, not to keep passing.")
         return "within"
