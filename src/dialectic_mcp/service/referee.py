@@ -149,6 +149,8 @@ def _deadline_came(work: Work, review: Review, deadline: float) -> None:
     elif deadline >= last_moment:
         flow.time_out(review, deadline)
         work.tx.log(review, "timeout", work.now, {"note": "The move did not come in time."})
+        if not review.is_open:
+            outcomes.carry_out(work, review)
     elif seats.stand_in(review):
         pass_on(work, review, "seat_passed", "The reviewer fell silent.")
     else:
