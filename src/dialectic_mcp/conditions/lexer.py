@@ -40,14 +40,15 @@ class Word:
 
 @cache
 def _phrases() -> re.Pattern[str]:
-    return re.compile("".join(f"({pattern}) |" for _, _, pattern in PHRASES) + "([^ ]+) ")
+    # An empty group at its end tells which phrase matched, and costs a phrase that fails nothing.
+    return re.compile("".join(f"(?:{pattern}) ()|" for _, _, pattern in PHRASES) + "[^ ]+ ()")
 
 
 def words_of(line: str) -> list[Word]:
     words = []
     for found in _phrases().finditer(line):
         place = found.lastindex or 0
-        text = found[place]
+        text = found[0][:-1]
         kind, value = PHRASES[place - 1][:2] if place <= len(PHRASES) else WORDS.get(text, ("other", ""))
         words.append(Word(kind, value, text))
     for place, word in enumerate(words):
