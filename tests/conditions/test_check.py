@@ -1,8 +1,12 @@
+import re
 from dataclasses import replace
+from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from dialectic_mcp.conditions.check import check, recheck
+from dialectic_mcp.conditions.condition import Problem
 from dialectic_mcp.conditions.runs import Outlook
 from tests.conditions.playing import FRESH, STUCK
 
@@ -136,3 +140,11 @@ def test_the_servers_words_do_not_quote_the_agent():
     for each in check(texts, FRESH.live):
         assert each.detail or each.warning
         assert "zebra" not in f"{each.detail} {each.suggestion} {each.warning}"
+
+
+def test_the_examples_in_the_manual_have_their_problems():
+    page = (Path(__file__).parents[2] / "docs" / "conditions.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(\w+)` \| (.+?) \|", page.split("| `problem` |")[1].split("\n\n")[0], re.M)
+    assert {problem for problem, _ in rows} == set(get_args(Problem))
+    for problem, text in rows:
+        assert check([text], replace(FRESH.live, watched=True))[0].problem == problem

@@ -13,6 +13,7 @@ from dialectic_mcp.conditions.reach import is_comfortable
 from dialectic_mcp.conditions.reading import COUNTS, Clause, Mode, Parsed, Quantity, Reading, Unit
 from dialectic_mcp.conditions.runs import Outlook
 from dialectic_mcp.conditions.suggest import DEFAULT_CADENCE_WINDOW, DEFAULT_WINDOW, fitted, replacement
+from dialectic_mcp.conditions.terms import strictest
 
 _EXAMPLES: tuple[Quantity, ...] = ("S", "failures", "tests")
 
@@ -65,12 +66,12 @@ def _judged(conditions: list[Condition], outlook: Outlook) -> list[Condition]:
     groups = list(clashes(_sound_readings(conditions), outlook))
     conditions = [each if each.problem else _together(each, groups, outlook) for each in conditions]
     # Each suggestion fits with the sound conditions and the earlier suggestions, so all can be taken at once.
-    beside = _sound_readings(conditions)
+    beside = strictest(_sound_readings(conditions))
     for index, each in enumerate(conditions):
         if each.problem and each.readings:
             better = replacement(each.readings, beside, outlook)
             conditions[index] = replace(each, suggestion=" and ".join(map(str, better)))
-            beside += better
+            beside = strictest(better, beside)
     return conditions
 
 

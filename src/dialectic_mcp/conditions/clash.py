@@ -7,6 +7,7 @@ from dialectic_mcp.conditions.bounds import RANGES, is_metric, is_upper
 from dialectic_mcp.conditions.reach import best_attempt
 from dialectic_mcp.conditions.reading import Quantity, Reading
 from dialectic_mcp.conditions.runs import Outlook
+from dialectic_mcp.conditions.terms import strictest
 from dialectic_mcp.eisv.state import State, metrics
 
 # Stands in for the open end of `<` and `>`. It is far below the digits that a metric shows.
@@ -19,13 +20,10 @@ Span = tuple[float, float]
 
 def clashes(readings: Sequence[Reading], outlook: Outlook) -> Iterator[list[Reading]]:
     """Smallest groups that cannot all be met. Each reading is taken to be sound by itself."""
-    bounds = [each for each in dict.fromkeys(readings) if each.quantity in RANGES]
-    found: set[Reading] = set()
-    for reading in bounds:
-        if reading in found:
-            continue
-        if group := _at_one_check_in(reading, bounds) or _needs_a_failure(reading, readings, outlook):
-            found.update(group)
+    others = strictest(readings)
+    bounds = [each for each in others if each.quantity in RANGES]
+    for reading in dict.fromkeys(each for each in readings if each.quantity in RANGES):
+        if group := _at_one_check_in(reading, bounds) or _needs_a_failure(reading, others, outlook):
             yield group
 
 

@@ -11,7 +11,7 @@ from dialectic_mcp.conditions.live import Live
 from dialectic_mcp.conditions.reading import COUNTS, LONGEST_WINDOW, Quantity, Reading, decimal
 from dialectic_mcp.conditions.runs import Outlook
 from dialectic_mcp.conditions.suggest import DEFAULT_WINDOW, IMPROVEMENT, fitted, is_safe
-from dialectic_mcp.conditions.terms import covers, stricter
+from dialectic_mcp.conditions.terms import covers, stricter, strictest
 from dialectic_mcp.eisv.state import metrics
 from dialectic_mcp.eisv.step import Cause
 
@@ -51,8 +51,7 @@ def lifting_terms(
     terms = [each for each in dict.fromkeys(stricter_than) if is_safe(each, outlook)]
     if not any(rules_out(each, cause, live, breached) for each in terms):
         second = [each for each in ways if each.quantity not in (ways[0].quantity, "tests")]
-        for way in (ways[0], *second[:1]):
-            terms = _with(terms, way)
+        terms = strictest((ways[0], *second[:1]), terms)
     if stricter_than:
         terms = _tightened(terms, stricter_than, outlook)
     return [str(each) for each in terms]
@@ -130,9 +129,5 @@ def _tightened(terms: list[Reading], old: Sequence[Reading], outlook: Outlook) -
     longer = (replace(each, window=min(2 * each.window, LONGEST_WINDOW[each.unit])) for each in lasting)
     for more in chain(longer, (fitted(each, outlook) for each in _FURTHER)):
         if stricter([more, *old], old) and is_safe(more, outlook) and fits(more, terms, outlook):
-            return _with(terms, more)
+            return strictest([more], terms)
     return terms
-
-
-def _with(terms: Sequence[Reading], more: Reading) -> list[Reading]:
-    return [*(each for each in terms if not covers(more, each)), more]

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 from dialectic_mcp.conditions.bounds import holds, is_upper, shortfall
 from dialectic_mcp.conditions.live import Live
@@ -26,8 +27,11 @@ Options = Callable[[State], Iterator[Point]]
 
 def steered(reading: Reading, live: Live, length: int, *, may_fail: bool = True) -> Iterator[Iterator[Point]]:
     """Runs of up to `length` check-ins that aim at a bound. None of them pauses."""
-    for options in _plans(reading, _Moves(live, may_fail), length):
-        yield _play(reading, live.state, options, length)
+    moves, sustain = _Moves(live, may_fail), live.thresholds.sustain
+    # Where a pause for sustained extremes is in sight, a step taken early to ease them can beat a late one.
+    rests = (None, max(0, length - sustain)) if max(live.state.strain) + length >= sustain else (None,)
+    for rest, options in product(rests, _plans(reading, moves, length)):
+        yield _play(reading, moves, options, length, rest)
 
 
 class _Moves:
@@ -44,14 +48,14 @@ class _Moves:
         """E falls and I rises."""
         if self.may_fail:
             yield self.work(state, True)
-        yield self._no_outcome(state)
+        yield self.no_outcome(state)
 
     def soar(self, state: State) -> Iterator[Point]:
         """E rises and I falls."""
         yield (point := self.work(state, False, 1.0))
         if point.paused:
             yield self._edge(state, False, lambda each: not each.paused)
-        yield self._no_outcome(state)
+        yield self.no_outcome(state)
 
     def spiral(self, state: State, *, misjudged: float, saving: int, thrifty: bool) -> Iterator[Point]:
         """S rises. Repeats raise it most but are few, so they are spent after `saving` steps, or at need."""
@@ -63,13 +67,13 @@ class _Moves:
                 yield self._again(state, misjudged)
             if not waits:
                 yield self.work(state, True, misjudged)
-        yield from self.soar(state) if misjudged else (self._no_outcome(state),)
+        yield from self.soar(state) if misjudged else (self.no_outcome(state),)
 
     def centre(self, state: State, reading: Reading) -> Iterator[Point]:
         """E and I close up, with |V| or |E-I| inside its bound."""
         outcomes = (False, True) if self.may_fail else (False,)
         ends = {fails: (self.work(state, fails), self.work(state, fails, 1.0)) for fails in outcomes}
-        points = [each for pair in ends.values() for each in pair] + [self._no_outcome(state)]
+        points = [each for pair in ends.values() for each in pair] + [self.no_outcome(state)]
         yield from sorted(points, key=lambda each: abs(each.state.E - each.state.I))
 
         def below(point: Point) -> bool:
@@ -87,7 +91,7 @@ class _Moves:
             low, high = (middle, high) if fine(self.work(state, fails, middle)) else (low, middle)
         return self.work(state, fails, low)
 
-    def _no_outcome(self, state: State) -> Point:
+    def no_outcome(self, state: State) -> Point:
         return advance(self.live, state, Step("no outcome", "", observed=self.live.watched))
 
     def _again(self, state: State, misjudged: float) -> Point:
@@ -124,14 +128,21 @@ def _plans(reading: Reading, moves: _Moves, length: int) -> list[Options]:
         case "S" | "risk", False:
             thrifty = reading.mode == "for"
             spiral = partial(moves.spiral, misjudged=float(reading.quantity == "risk"), thrifty=thrifty)
-            savings = 1 if thrifty else min(length, KEPT_FAILURES // 2 + 1)
-            return [partial(spiral, saving=saving) for saving in range(savings)]
+            most = 0 if thrifty else min(length - 1, KEPT_FAILURES // 2)
+            savings = range(most, -1, -1) if length <= KEPT_FAILURES else {most, 0}
+            return [partial(spiral, saving=saving) for saving in savings]
     return []
 
 
-def _play(reading: Reading, state: State, options: Options, length: int) -> Iterator[Point]:
-    for _ in range(length):
-        point = _choose(reading, (each for each in options(state) if not each.paused))
+def _play(
+    reading: Reading, moves: _Moves, options: Options, length: int, rest: int | None
+) -> Iterator[Point]:
+    state = moves.live.state
+    for index in range(length):
+        if index == rest:
+            point = moves.no_outcome(state)
+        else:
+            point = _choose(reading, (each for each in options(state) if not each.paused))
         yield point
         state = point.state
 

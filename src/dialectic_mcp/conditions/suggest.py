@@ -10,6 +10,7 @@ from dialectic_mcp.conditions.problems import fault_of_form
 from dialectic_mcp.conditions.reach import has_slack, ordinary_failures, ordinary_level
 from dialectic_mcp.conditions.reading import COUNTS, LONGEST_WINDOW, SELF_RATINGS, Quantity, Reading
 from dialectic_mcp.conditions.runs import Outlook
+from dialectic_mcp.conditions.terms import strictest
 from dialectic_mcp.eisv.state import State, metrics
 
 DEFAULT_WINDOW = 10
@@ -37,11 +38,11 @@ def is_safe(reading: Reading, outlook: Outlook) -> bool:
 
 def replacement(readings: Sequence[Reading], beside: Sequence[Reading], outlook: Outlook) -> list[Reading]:
     """For each reading the nearest safe one, which fits with `beside` and with the others."""
-    chosen: list[Reading] = []
+    chosen, others = [], list(beside)
     for reading in readings:
-        others = [*beside, *chosen]
         safe = (each for each in _nearby(reading, outlook) if is_safe(each, outlook))
         chosen.append(next(each for each in safe if fits(each, others, outlook)))
+        others = strictest(chosen[-1:], others)
     return list(dict.fromkeys(chosen))
 
 

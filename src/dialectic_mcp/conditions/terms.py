@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from dialectic_mcp.conditions.bounds import is_upper, tightness
 from dialectic_mcp.conditions.condition import Condition
@@ -47,6 +47,15 @@ def covers(new: Reading, old: Reading) -> bool:
     if new.unit != old.unit:
         return False
     return new.window >= old.window if new.mode == "for" else new.window <= old.window
+
+
+def strictest(readings: Iterable[Reading], kept: Sequence[Reading] = ()) -> list[Reading]:
+    """`kept` and these readings, without any that another one covers."""
+    kept = list(kept)
+    for reading in readings:
+        if not any(covers(each, reading) for each in kept):
+            kept = [*(each for each in kept if not covers(reading, each)), reading]
+    return kept
 
 
 def _same_subject(one: Reading, other: Reading) -> bool:
