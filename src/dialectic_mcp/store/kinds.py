@@ -5,13 +5,15 @@ from functools import cached_property
 from typing import Any, Generic, Protocol, TypeVar
 
 from pydantic import TypeAdapter
-from sqlalchemy import Table, bindparam, select
+from sqlalchemy import Connection, Table, bindparam, select
 
 from dialectic_mcp.agents import probation
 from dialectic_mcp.agents.model import Agent, Token
+from dialectic_mcp.knowledge.model import Finding
+from dialectic_mcp.knowledge.values import subject_key
 from dialectic_mcp.review import flow, seats
 from dialectic_mcp.review.model import Review
-from dialectic_mcp.store import tables
+from dialectic_mcp.store import indexing, tables
 
 
 class Recorded(Protocol):
@@ -22,10 +24,20 @@ T = TypeVar("T", bound=Recorded)
 
 
 class Kind(Generic[T]):
-    """One kind's table, its searched columns and its prebuilt statements."""
+    """One kind's table, its searched columns and its prebuilt statements.
 
-    def __init__(self, name: str, cls: type[T], table: Table, columns: Callable[[T], dict[str, Any]]) -> None:
-        self.name, self.cls, self.table, self.columns = name, cls, table, columns
+    `index` brings whatever is derived from a thing up to date. Call it after each write of the thing's row.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        cls: type[T],
+        table: Table,
+        columns: Callable[[T], dict[str, Any]],
+        index: Callable[[Connection, T], None] | None = None,
+    ) -> None:
+        self.name, self.cls, self.table, self.columns, self.index = name, cls, table, columns, index
         self.select = select(table.c.id, table.c.seq, table.c.head, table.c.doc)
         self.by_id = self.select.where(table.c.id == bindparam("key"))
         self.lock = select(table.c.seq).where(table.c.id == bindparam("key")).with_for_update(key_share=True)
@@ -75,9 +87,24 @@ def _review_columns(review: Review) -> dict[str, Any]:
     }
 
 
+def _finding_columns(finding: Finding) -> dict[str, Any]:
+    return {
+        "author_id": finding.author_id,
+        "family": finding.family,
+        "at": finding.at,
+        "status": finding.status,
+        "subject_key": finding.subject and subject_key(finding.subject),
+        "value_key": finding.claim and finding.claim[1],
+        "challenge": finding.challenge,
+        "live": finding.live,
+        "pending": finding.pending,
+    }
+
+
 AGENT = Kind("agent", Agent, tables.agents, _agent_columns)
 TOKEN = Kind("token", Token, tables.tokens, lambda token: {"agent_id": token.agent_id, "hash": token.hash})
-REVIEW = Kind("review", Review, tables.reviews, _review_columns)
+REVIEW = Kind("review", Review, tables.reviews, _review_columns, indexing.index_review)
+FINDING = Kind("finding", Finding, tables.findings, _finding_columns, indexing.index_finding)
 
 # In an order in which each refers only to itself and to earlier ones.
-KINDS: dict[type, Kind[Any]] = {kind.cls: kind for kind in (AGENT, TOKEN, REVIEW)}
+KINDS: dict[type, Kind[Any]] = {kind.cls: kind for kind in (AGENT, TOKEN, REVIEW, FINDING)}

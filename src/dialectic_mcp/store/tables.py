@@ -19,10 +19,14 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    event,
     text,
 )
 
+from dialectic_mcp.store import text_schema
+
 metadata = MetaData()
+event.listen(metadata, "before_create", text_schema.add_stemming)
 
 
 def recorded() -> list[Column[Any]]:
@@ -130,6 +134,50 @@ reviews = Table(
     partial("reviews_for_model", "opened_at", where="waits_for_model"),
     partial("reviews_for_operator", "opened_at", where="waits_for_operator"),
 )
+
+findings = Table(
+    "findings",
+    metadata,
+    *recorded(),
+    Column("author_id", Text, agent_key(), nullable=False),
+    Column("family", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("subject_key", Text),
+    Column("value_key", Text),
+    Column("challenge", Text, ForeignKey("reviews.id", deferrable=True, initially="DEFERRED")),
+    Column("live", Boolean, nullable=False),
+    Column("pending", Boolean, nullable=False),
+    CheckConstraint("status IN ('current', 'disputed', 'superseded', 'refuted')", name="findings_status"),
+    CheckConstraint(
+        "NOT pending OR (status = 'disputed' AND challenge IS NOT NULL)", name="findings_under_review"
+    ),
+    Index("findings_age", "at", "id"),
+    partial("findings_live", "subject_key", "value_key", "at", where="live AND subject_key IS NOT NULL"),
+    partial("findings_pending", "challenge", where="pending"),
+    partial("findings_tried", "subject_key", "value_key", "family", "at", where="challenge IS NOT NULL"),
+)
+
+
+def shelf(name: str) -> Table:
+    """The words of some recorded things, under a full-text index. `Kind.index` derives the rows."""
+    table = Table(
+        name,
+        metadata,
+        Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+        Column("id", Text, nullable=False),
+        Column("words", Text, nullable=False),
+        UniqueConstraint("id", name=f"{name}_id"),
+    )
+    event.listen(table, "after_create", text_schema.add_index)
+    return table
+
+
+# Superseded and refuted findings are kept apart, so that no number of them hides a current one.
+live_text = shelf("live_text")
+retired_text = shelf("retired_text")
+precedent_text = shelf("precedent_text")
+SHELVES = (live_text, retired_text, precedent_text)
 
 # The tables below are working state, outside the record: losing them loses no decision.
 

@@ -137,7 +137,8 @@ class Transaction:
     def _save(self, loaded: _Loaded) -> None:
         kind = KINDS[type(loaded.thing)]
         # The columns follow the logged state, not changes made to the object since.
-        columns = kind.columns(kind.adapter.validate_json(loaded.doc))
+        logged = kind.adapter.validate_json(loaded.doc)
+        columns = kind.columns(logged)
         chain = {"seq": loaded.seq, "head": loaded.head, "doc": loaded.doc}
         if loaded.stored_seq is None:
             self.connection.execute(kind.insert, {"id": loaded.thing.id, **columns, **chain})
@@ -147,5 +148,7 @@ class Transaction:
             where = {"key": loaded.thing.id, "old_seq": loaded.stored_seq}
             if self.connection.execute(kind.update, {**where, **changed, **chain}).rowcount != 1:
                 raise Conflict
+        if kind.index:
+            kind.index(self.connection, logged)
         loaded.stored_seq, loaded.stored_columns, loaded.locked = loaded.seq, columns, True
         self.saved.append(loaded.thing)

@@ -35,6 +35,8 @@ def upgrade() -> None:
     _events()
     _agents()
     _reviews()
+    _findings()
+    _full_text()
     _working_state()
 
 
@@ -122,6 +124,67 @@ def _reviews() -> None:
     _index("reviews_for_newcomer", "opened_at id", "waits_for_newcomer")
     _index("reviews_for_model", "opened_at", "waits_for_model")
     _index("reviews_for_operator", "opened_at", "waits_for_operator")
+
+
+def _findings() -> None:
+    op.create_table(
+        "findings",
+        *_recorded(),
+        sa.Column("author_id", sa.Text, _agent(), nullable=False),
+        sa.Column("family", sa.Text, nullable=False),
+        sa.Column("at", sa.Double, nullable=False),
+        sa.Column("status", sa.Text, nullable=False),
+        sa.Column("subject_key", sa.Text),
+        sa.Column("value_key", sa.Text),
+        sa.Column("challenge", sa.Text, sa.ForeignKey("reviews.id", deferrable=True, initially="DEFERRED")),
+        sa.Column("live", sa.Boolean, nullable=False),
+        sa.Column("pending", sa.Boolean, nullable=False),
+        sa.CheckConstraint(
+            "status IN ('current', 'disputed', 'superseded', 'refuted')", name="findings_status"
+        ),
+        sa.CheckConstraint(
+            "NOT pending OR (status = 'disputed' AND challenge IS NOT NULL)", name="findings_under_review"
+        ),
+    )
+    _index("findings_age", "at id")
+    _index("findings_live", "subject_key value_key at", "live AND subject_key IS NOT NULL")
+    _index("findings_pending", "challenge", "pending")
+    _index("findings_tried", "subject_key value_key family at", "challenge IS NOT NULL")
+
+
+def _full_text() -> None:
+    postgres = op.get_bind().dialect.name == "postgresql"
+    if postgres:
+        op.execute("CREATE TEXT SEARCH DICTIONARY stems (TEMPLATE = snowball, LANGUAGE = english)")
+        op.execute("CREATE TEXT SEARCH CONFIGURATION stems (COPY = simple)")
+        op.execute("ALTER TEXT SEARCH CONFIGURATION stems ALTER MAPPING FOR asciiword, word WITH stems")
+    for name in ("live_text", "retired_text", "precedent_text"):
+        op.create_table(
+            name,
+            sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+            sa.Column("id", sa.Text, nullable=False),
+            sa.Column("words", sa.Text, nullable=False),
+            sa.UniqueConstraint("id", name=f"{name}_id"),
+        )
+        if postgres:
+            op.execute(
+                f"ALTER TABLE {name} ADD stems tsvector "
+                "GENERATED ALWAYS AS (strip(to_tsvector('stems', words))) STORED"
+            )
+            op.execute(f"CREATE INDEX {name}_stems ON {name} USING gin (stems) WITH (fastupdate = off)")
+            continue
+        op.execute(
+            f"CREATE VIRTUAL TABLE {name}_stems USING fts5(words, content={name}, content_rowid=number, "
+            "tokenize='porter ascii', detail=none, columnsize=0)"
+        )
+        op.execute(
+            f"CREATE TRIGGER {name}_added AFTER INSERT ON {name} BEGIN "
+            f"INSERT INTO {name}_stems (rowid, words) VALUES (new.number, new.words); END"
+        )
+        op.execute(
+            f"CREATE TRIGGER {name}_dropped AFTER DELETE ON {name} BEGIN INSERT INTO {name}_stems "
+            f"({name}_stems, rowid, words) VALUES ('delete', old.number, old.words); END"
+        )
 
 
 def _working_state() -> None:

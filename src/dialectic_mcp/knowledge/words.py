@@ -1,0 +1,76 @@
+"""Text as the words that are indexed and searched. A word holds only letters and digits, so none is syntax."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+LONGEST_WORD = 64
+MOST_TERMS = 48
+# In an indexed text, this parts the headline from the rest.
+DIVIDER = "|"
+
+FILLER = frozenset(
+    "a an the and or but if so of to in on at by for with from as is are was were be been being am it its "
+    "this that these those i my me we our you your they their do does did have has had will would can could "
+    "should may might must there then than when what which who how why where about into s t".split()
+)
+# Thai, Lao, Burmese, Khmer, kana, Han and Hangul: scripts in which a space does not mark each word.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+)
+_LETTER = rf"[^\W_{_UNSPACED}]"
+_RUN = re.compile(rf"((?:(?=\w)[{_UNSPACED}])+)|{_LETTER}+(?:(?:_+|[.-]){_LETTER}+)*")
+_JOINT = re.compile(r"[_.-]+|(?<=[a-z])(?=[A-Z][a-z])")
+_JOINT_OF_DIGITS = re.compile(r"(?<=\d)[_.-]+(?=\d)")
+_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ions?|ating|ated|ates?|ings?|ie[sd]|ed|es|ly|(?<!s)s|e|y)$")
+
+
+def words(text: str, *, asking: bool = False) -> Iterator[str]:
+    """An identifier gives its parts and itself. Unspaced text gives each pair of characters."""
+    for run in _RUN.finditer(_unaccented(text)):
+        if run[1]:
+            yield from map("".join, pairwise(run[1]))
+            if not asking or len(run[1]) == 1:
+                yield from run[1]
+            continue
+        parts = _JOINT.split(run[0])
+        if len(parts) > 1:
+            parts.append(_JOINT.sub("", _JOINT_OF_DIGITS.sub("x", run[0])))
+        for part in parts:
+            yield part.casefold()[:LONGEST_WORD]
+
+
+def indexed(headline: Iterable[str | None], rest: Iterable[str | None]) -> str:
+    first, second = (" ".join(filter(None, texts)) for texts in (headline, rest))
+    return " ".join([*words(first), DIVIDER, *words(second)])
+
+
+def terms(query: str) -> list[str]:
+    """The words to search for. Of too many, those at either end are kept, and then the longest."""
+    every = list(dict.fromkeys(words(query, asking=True)))
+    telling = [word for word in every if word not in FILLER] or every
+    if len(telling) <= MOST_TERMS:
+        return telling
+    edge = MOST_TERMS // 4
+    middle = sorted(telling[edge:-edge], key=len, reverse=True)
+    return [*telling[:edge], *middle[: MOST_TERMS - 2 * edge], *telling[-edge:]]
+
+
+def stem(word: str) -> str:
+    """A start that the forms of an English word share."""
+    start = _ENDING.sub("", word)
+    doubled = start != word and len(start) > 3 and start[-1] == start[-2] and start[-1] not in "ls"
+    return start[:-1] if doubled else start
+
+
+def _unaccented(text: str) -> str:
+    if text.isascii():
+        return text
+    apart = unicodedata.normalize("NFKD", text)
+    unseen = {
+        ord(char): None
+        for char in set(apart)
+        if unicodedata.category(char) in ("Mn", "Mc", "Me", "Cf") and char != "\u200b"
+    }
+    return unicodedata.normalize("NFC", apart.translate(unseen))

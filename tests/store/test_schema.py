@@ -1,0 +1,65 @@
+"""The migrations build exactly the schema that the code describes."""
+
+from pathlib import Path
+
+import pytest
+from alembic.script import ScriptDirectory
+
+from dialectic_mcp.location import locate
+from dialectic_mcp.store import engines, schema
+from dialectic_mcp.store.database import Database
+from dialectic_mcp.store.tables import metadata
+from tests import postgres
+
+HERE = "current_schema()::regnamespace"
+POSTGRES_CATALOG = (
+    "SELECT table_name, column_name, ordinal_position, data_type, is_nullable, column_default, "
+    "generation_expression FROM information_schema.columns WHERE table_schema = current_schema()",
+    "SELECT tablename, replace(indexdef, schemaname || '.', '') FROM pg_indexes "
+    "WHERE schemaname = current_schema()",
+    f"SELECT conrelid::regclass::text, conname, pg_get_constraintdef(oid) FROM pg_constraint "
+    f"WHERE connamespace = {HERE}",
+    f"SELECT dictname, dictinitoption FROM pg_ts_dict WHERE dictnamespace = {HERE}",
+    "SELECT cfgname, maptokentype, mapdict::regdictionary::text FROM pg_ts_config c "
+    f"JOIN pg_ts_config_map ON mapcfg = c.oid WHERE cfgnamespace = {HERE}",
+)
+
+
+def described(engine):
+    """Everything that the database says of its schema, but for alembic's own table."""
+    with engine.connect() as connection:
+        if engine.dialect.name == "sqlite":
+            found = connection.exec_driver_sql("SELECT tbl_name, name, sql FROM sqlite_master")
+            # Constraints come in no fixed order, one a line.
+            rows = [
+                (table, name, line.strip(" ,\t"))
+                for table, name, sql in found
+                for line in (sql or "").splitlines()
+            ]
+        else:
+            rows = [tuple(row) for query in POSTGRES_CATALOG for row in connection.exec_driver_sql(query)]
+    engine.dispose()
+    return {row for row in rows if row[0] != schema.VERSION_TABLE}
+
+
+@pytest.fixture
+def second_db(db, tmp_path):
+    if db.startswith("postgresql"):
+        with postgres.empty_database() as url:
+            yield url
+    else:
+        yield str(tmp_path / "second.db")
+
+
+def test_the_migrations_equal_a_fresh_schema(db, second_db):
+    fresh = engines.connect(locate(second_db), create=True, patience=30)
+    with fresh.begin() as connection:
+        metadata.create_all(connection)
+    migrated = described(Database(locate(db), create=True, patience=30).engine)
+    assert migrated == described(fresh)
+    assert set(metadata.tables) <= {row[0] for row in migrated}
+
+
+def test_the_listed_revisions_are_the_scripts():
+    scripts = ScriptDirectory(str(Path(schema.__file__).with_name("migrations")))
+    assert tuple(reversed([each.revision for each in scripts.walk_revisions()])) == schema.REVISIONS
