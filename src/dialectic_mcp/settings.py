@@ -73,7 +73,12 @@ class GateTable(Table):
 
 
 class HttpTable(Table):
-    rate_limit: float = Field(default=100, ge=0, description="Calls a second for each agent; 0 for no limit.")
+    rate_limit: float = Field(
+        default=1000, ge=0, description="Calls a second for each family at each replica; 0 for no limit."
+    )
+    public_names: Globs = Field(
+        default=(), description="Host names by which clients reach the server, such as a TLS proxy's."
+    )
 
 
 class ConfigFile(Table):

@@ -1,19 +1,59 @@
 """Running the server."""
 
+from typing import Annotated
+
 import typer
 
 from dialectic_mcp.cli.common import AgentName, Config, Db
+from dialectic_mcp.errors import Refusal
+
+HOST, PORT = "127.0.0.1", 8765
+
+Http = Annotated[bool, typer.Option("--http", help="Serve /mcp and /healthz over HTTP, with bearer tokens.")]
+Host = Annotated[
+    str | None, typer.Option("--host", metavar="ADDRESS", help=f"Where to listen; default {HOST}.")
+]
+Port = Annotated[
+    int | None, typer.Option("--port", metavar="PORT", help=f"Default {PORT}; 0 takes a free one.")
+]
+PublicNames = Annotated[
+    list[str] | None,
+    typer.Option("--public-name", metavar="NAME", help="A host name by which clients reach it. Repeatable."),
+]
 
 
 def register(app: typer.Typer) -> None:
     app.command(rich_help_panel="Run")(serve)
 
 
-def serve(db: Db = None, agent: AgentName = None, config: Config = None) -> None:
-    """Run the MCP server over stdio."""
-    import anyio
+def serve(
+    http: Http = False,
+    host: Host = None,
+    port: Port = None,
+    public_names: PublicNames = None,
+    db: Db = None,
+    agent: AgentName = None,
+    config: Config = None,
+) -> None:
+    """Run the MCP server: over stdio for one host, or over HTTP for a fleet.
 
-    from dialectic_mcp.server import stdio
+    Example: dialectic serve --agent builder
+
+    Example: dialectic serve --http --port 8765 --public-name dialectic.example.com
+    """
+    if not http and (host or port is not None or public_names):
+        raise Refusal("invalid_argument", "--host, --port and --public-name are for HTTP. Add --http.")
+
     from dialectic_mcp.settings import load_settings
 
-    anyio.run(stdio.serve, load_settings(db, agent, config))
+    settings = load_settings(db, agent, config)
+    if http:
+        from dialectic_mcp.server.http import serve as serve_http
+
+        serve_http(settings, host or HOST, PORT if port is None else port, public_names or ())
+    else:
+        import anyio
+
+        from dialectic_mcp.server import stdio
+
+        anyio.run(stdio.serve, settings)

@@ -17,14 +17,17 @@ from dialectic_mcp.logs import logger
 from dialectic_mcp.replies import Reply
 from dialectic_mcp.server import arguments, prompts, resources, tools
 from dialectic_mcp.server.runtime import Runtime
-from dialectic_mcp.server.waiting import wait_for_turn
+from dialectic_mcp.server.waiting import Waiters
 
 Context = ServerRequestContext[Any, Any]
 # Each transport has its own proof of who is calling.
 Identify = Callable[[Context], Caller]
 
 
-def build_server(runtime: Runtime, identify: Identify) -> Server[Any]:
+def build_server(runtime: Runtime, identify: Identify, waiters: Waiters | None = None) -> Server[Any]:
+    """A transport that brings its own `waiters` can release them when it stops."""
+    waiters = waiters or Waiters()
+
     async def list_tools(_: Context, __: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         if runtime.tools_listed:
             runtime.tools_listed.set()
@@ -36,7 +39,8 @@ def build_server(runtime: Runtime, identify: Identify) -> Server[Any]:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool. The tools are: {', '.join(tools.TOOLS)}.")
         try:
             sent = tool.takes.read(params.arguments or {})
-            reply = await _run(runtime, tool, replace(identify(context), agent_token=sent.agent_token), sent)
+            caller = replace(identify(context), agent_token=sent.agent_token)
+            reply = await _run(runtime, waiters, tool, caller, sent)
         except Refusal as refusal:
             return _error(str(refusal))
         except Exception:
@@ -70,9 +74,11 @@ def client_name(context: Context) -> str | None:
     return host_name(params.client_info.name) if params else None
 
 
-async def _run(runtime: Runtime, tool: tools.Tool, caller: Caller, sent: arguments.Call) -> Reply:
+async def _run(
+    runtime: Runtime, waiters: Waiters, tool: tools.Tool, caller: Caller, sent: arguments.Call
+) -> Reply:
     if isinstance(sent, arguments.GetSession):
-        return await wait_for_turn(runtime, caller, sent)
+        return await waiters.wait_for_turn(runtime, caller, sent)
     reply: Reply = await runtime.call(
         lambda service: getattr(import_module("dialectic_mcp.server.handlers"), tool.name)(
             service, caller, sent

@@ -15,33 +15,54 @@ if TYPE_CHECKING:
     from dialectic_mcp.service.core import Service
     from dialectic_mcp.service.sessions import Glance
 
+# How many woken waiters read the database at once, so that a crowd of them leaves room for other calls.
+READERS = 4
 
-async def wait_for_turn(runtime: Runtime, caller: Caller, sent: arguments.GetSession) -> SessionReply:
-    give_up = time.monotonic() + sent.wait_seconds
 
-    def look(service: "Service") -> "Glance":
-        from dialectic_mcp.service import sessions
+class Waiters:
+    def __init__(self) -> None:
+        self._asleep: set[asyncio.Event] = set()
+        self._readers = asyncio.Semaphore(READERS)
+        self._released = False
 
-        return service.read(sessions.get_session, caller, sent.session_id)
+    def release(self) -> None:
+        """End every wait, now and from now on, as if its time had run out."""
+        self._released = True
+        for changed in self._asleep:
+            changed.set()
 
-    while True:
+    async def wait_for_turn(
+        self, runtime: Runtime, caller: Caller, sent: arguments.GetSession
+    ) -> SessionReply:
+        give_up = time.monotonic() + sent.wait_seconds
+
+        def look(service: "Service") -> "Glance":
+            from dialectic_mcp.service import sessions
+
+            return service.read(sessions.get_session, caller, sent.session_id)
+
         glance = await runtime.call(look)
         sent.session_id = glance.reply.session_id
-        left = give_up - time.monotonic()
-        if glance.ready or left <= 0:
-            return glance.reply
-        await _until_changed(runtime.service(), glance, left)
+        while not (glance.ready or self._released) and (left := give_up - time.monotonic()) > 0:
+            await self._until_changed(runtime.service(), glance, left)
+            async with self._readers:
+                if not self._released:
+                    glance = await runtime.call(look)
+        return glance.reply
 
-
-async def _until_changed(service: "Service", glance: "Glance", seconds: float) -> None:
-    """Nobody else may be there to notice a deadline, so the waiter wakes for that too."""
-    if glance.deadline is not None:
-        seconds = min(seconds, max(glance.deadline - service.clock(), 0.05))
-    loop, changed = asyncio.get_running_loop(), asyncio.Event()
-    with (
-        service.watcher.watching(
-            glance.reply.session_id, glance.version, lambda: loop.call_soon_threadsafe(changed.set)
-        ),
-        anyio.move_on_after(seconds),
-    ):
-        await changed.wait()
+    async def _until_changed(self, service: "Service", glance: "Glance", seconds: float) -> None:
+        """Nobody else may be there to notice a deadline, so the waiter wakes for that too."""
+        if glance.deadline is not None:
+            seconds = min(seconds, max(glance.deadline - service.clock(), 0.05))
+        loop, changed = asyncio.get_running_loop(), asyncio.Event()
+        self._asleep.add(changed)
+        try:
+            with (
+                service.watcher.watching(
+                    glance.reply.session_id, glance.version, lambda: loop.call_soon_threadsafe(changed.set)
+                ),
+                anyio.move_on_after(seconds),
+            ):
+                await changed.wait()
+        finally:
+            self._asleep.remove(changed)

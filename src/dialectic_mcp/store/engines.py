@@ -13,6 +13,8 @@ from dialectic_mcp.location import Location
 from dialectic_mcp.store.faults import error_code
 
 POOL = 10
+# A peer that vanishes closes nothing. Each end gives it up after about 20 s, which frees its row locks.
+_KEEPALIVES = {"keepalives_idle": 10, "keepalives_interval": 3, "keepalives_count": 3}
 
 
 def connect(location: Location, *, create: bool, patience: float) -> Engine:
@@ -67,12 +69,26 @@ def _sqlite(path: Path, patience: float) -> Engine:
 def _postgres(location: Location, patience: float) -> Engine:
     try:
         url = make_url(location.target).set(drivername="postgresql+psycopg")
-        options = f"-c lock_timeout={int(patience * 1000)} {url.query.get('options', '')}"
+        server = {"lock_timeout": int(patience * 1000), **{f"tcp_{k}": v for k, v in _KEEPALIVES.items()}}
+        options = " ".join(f"-c {name}={value}" for name, value in server.items())
+        defaults = {
+            "application_name": "dialectic",
+            "connect_timeout": max(2, min(10, int(patience))),
+            "tcp_user_timeout": 20_000,
+            **_KEEPALIVES,
+        }
         return create_engine(
             url,
-            connect_args={"connect_timeout": max(2, min(10, int(patience))), "options": options},
-            pool_size=POOL,
-            max_overflow=POOL,
+            connect_args={
+                **{name: value for name, value in defaults.items() if name not in url.query},
+                "options": f"{options} {url.query.get('options', '')}",
+            },
+            # Row locks and version checks keep order. A stricter default of the server would only add retries.
+            isolation_level="READ COMMITTED",
+            pool_size=2 * POOL,
+            # An overflow connection closes after one use, so under load most calls would open one.
+            max_overflow=0,
+            pool_use_lifo=True,
             pool_timeout=patience,
             hide_parameters=True,
         )
