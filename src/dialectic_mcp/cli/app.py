@@ -1,9 +1,10 @@
 """The `dialectic` command. A failure is one line on stderr with a non-zero status."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -22,13 +23,16 @@ from dialectic_mcp.cli import (
     settling,
     tokens,
 )
-from dialectic_mcp.cli.common import Config, Db, plain
+from dialectic_mcp.cli.common import Config, Db, note, plain
 from dialectic_mcp.errors import Refusal
+
+# What a shell reports of any tool whose reader has left.
+CLOSED_PIPE = 141
 
 app = typer.Typer(
     name="dialectic",
     help="Governed review for agents, on terms that are checked and followed up.",
-    no_args_is_help=True,
+    epilog="Start with `dialectic demo`. Later, `dialectic inbox` lists what needs you.",
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -59,8 +63,38 @@ def options(
             os.environ[name] = value
 
 
-def run(arguments: Sequence[str]) -> None:
+def run(arguments: Sequence[str]) -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(list(arguments), prog_name="dialectic")
+        status = _status_of(list(arguments) or ["--help"])
+        sys.stdout.flush()
+    except (SystemExit, OSError) as error:
+        # Typer and rich each turn a closed pipe into an exit of their own.
+        if isinstance(error, BrokenPipeError) or isinstance(error.__context__, BrokenPipeError):
+            status = CLOSED_PIPE
+        elif isinstance(error, OSError):
+            status = plain(error)
+        else:
+            raise
+        # What is still buffered cannot be written, and Python would complain of it at exit.
+        sys.stdout = io.StringIO()
+    sys.exit(status)
+
+
+def _status_of(arguments: list[str]) -> int | str:
+    """An exit status, or the line to fail with."""
+    try:
+        return app(arguments, prog_name="dialectic", standalone_mode=False) or 0
     except Refusal as refusal:
-        sys.exit(plain(" ".join(str(refusal).splitlines())))
+        return plain(" ".join(str(refusal).splitlines()))
+    except typer.Abort:
+        return "Stopped."
+    except typer.TyperException as error:
+        # A group that was given no command has printed its help, and has no message.
+        if message := " ".join(error.format_message().split()):
+            command = context.command_path if (context := getattr(error, "ctx", None)) else "dialectic"
+            note(
+                f"usage: {message.rstrip('.')}{'' if message.endswith('?') else '.'} See `{command} --help`."
+            )
+        return error.exit_code

@@ -24,14 +24,20 @@ AgentName = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
-# Control characters but the line feed, and the marks that reorder text.
-_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control characters but the line feed, and the marks that break or reorder lines.
+_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def plain(text: object) -> str:
     """Text that cannot steer a terminal: control characters are spelled out."""
     lines = str(text).replace("\r\n", "\n").expandtabs(4)
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), lines)
+
+
+def note(text: object) -> None:
+    """One line on stderr, after whatever has been printed."""
+    sys.stdout.flush()
+    print(plain(" ".join(str(text).splitlines())), file=sys.stderr)
 
 
 def console(*, stderr: bool = False) -> "Console":

@@ -1,7 +1,184 @@
-"""Commands."""
+"""The commands that read: reviews, agents, the inbox and the figures."""
+
+from typing import Annotated, Literal
 
 import typer
 
+from dialectic_mcp.cli.arguments import Name, ReviewId, Since, complete_agent
+from dialectic_mcp.cli.common import Config, Db, Json, console, note, open_service, print_json
+from dialectic_mcp.cli.watching import watch
+
+Limit = Annotated[
+    int, typer.Option("--limit", "-n", metavar="N", min=1, max=10**9, help="List at most so many.")
+]
+Agent = Annotated[
+    str | None,
+    typer.Option("--agent", metavar="NAME", help="Its author or reviewer.", autocompletion=complete_agent),
+]
+Phase = Annotated[
+    Literal["thesis", "antithesis", "synthesis", "escalated", "resolved"] | None,
+    typer.Option(
+        "--phase",
+        metavar="PHASE",
+        case_sensitive=False,
+        help="thesis, antithesis, synthesis, escalated or resolved.",
+    ),
+]
+Outcome = Annotated[
+    Literal["resume", "block", "escalate"] | None,
+    typer.Option("--outcome", metavar="OUTCOME", case_sensitive=False, help="resume, block or escalate."),
+]
+Status = Annotated[
+    Literal["open", "needs_reviewer", "mine", "all"],
+    typer.Option(
+        "--status",
+        metavar="STATUS",
+        case_sensitive=False,
+        help="open, needs_reviewer, mine (you have the seat) or all.",
+    ),
+]
+
 
 def register(app: typer.Typer) -> None:
-    pass
+    for command in (inbox, sessions, show, agents, agent, stats, watch):
+        app.command(rich_help_panel="Inspect")(command)
+
+
+def inbox(limit: Limit = 100, json: Json = False, db: Db = None, config: Config = None) -> None:
+    """List what needs a person, each with why and with its command.
+
+    Examples:
+      dialectic inbox
+      dialectic inbox --json | jq -r '.[].operator_command'
+    """
+    from dialectic_mcp.cli.pages.inbox import show_inbox
+    from dialectic_mcp.cli.pages.layout import Page
+    from dialectic_mcp.service.inbox import items
+
+    with open_service(db, config) as service:
+        found = service.read(items, limit + 1)
+    if json:
+        print_json(found[:limit])
+    elif found:
+        show_inbox(Page(), found[:limit])
+    else:
+        print("Nothing needs you.")
+    if len(found) > limit:
+        note(f"More than these {limit:,} need you. Raise --limit to see the rest.")
+
+
+def sessions(
+    agent: Agent = None,
+    phase: Phase = None,
+    outcome: Outcome = None,
+    since: Since = None,
+    status: Status = "all",
+    limit: Limit = 50,
+    json: Json = False,
+    db: Db = None,
+    config: Config = None,
+) -> None:
+    """List reviews, newest first.
+
+    Examples:
+      dialectic sessions --status open
+      dialectic sessions --agent builder --outcome block --since 3d
+    """
+    from dialectic_mcp.cli.pages import reviews
+    from dialectic_mcp.cli.pages.layout import Page
+    from dialectic_mcp.service import overview
+
+    with open_service(db, config) as service:
+        found = service.read(
+            overview.sessions, limit + 1, status=status, agent=agent, phase=phase, outcome=outcome, age=since
+        )
+    if json:
+        print_json(found[:limit])
+    elif found:
+        reviews.show_list(Page(), found[:limit])
+    else:
+        note(
+            "No review matches."
+            if agent or phase or outcome or since or status != "all"
+            else "No review yet."
+        )
+    if len(found) > limit:
+        note(f"There are more than these {limit:,}. Raise --limit to see older ones.")
+
+
+def show(session_id: ReviewId, json: Json = False, db: Db = None, config: Config = None) -> None:
+    """Read a review as a conversation, with its outcome and follow-up.
+
+    Examples:
+      dialectic show c41f
+      dialectic show c41f --json | jq .transcript
+    """
+    from dialectic_mcp.cli.pages.layout import Page
+    from dialectic_mcp.cli.pages.reviews import show_story
+    from dialectic_mcp.service import overview
+
+    with open_service(db, config) as service:
+        story = service.read(overview.story, session_id)
+    if json:
+        print_json(story.session)
+    else:
+        show_story(Page(), story)
+
+
+def agents(json: Json = False, db: Db = None, config: Config = None) -> None:
+    """List agents with their host, directory and last activity, the latest first.
+
+    Examples:
+      dialectic agents
+      dialectic agents --json | jq '.[] | select(.status == "paused")'
+    """
+    from dialectic_mcp.cli.pages.agents import show_list
+    from dialectic_mcp.cli.pages.layout import Page
+    from dialectic_mcp.service import overview
+
+    with open_service(db, config) as service:
+        found = service.read(overview.agents)
+    if json:
+        print_json(found)
+    elif found:
+        show_list(Page(), found)
+    else:
+        note("No agent has called yet. `dialectic install HOST` connects one.")
+
+
+def agent(name: Name, json: Json = False, db: Db = None, config: Config = None) -> None:
+    """Show an agent's metrics over time, its terms and how it kept them.
+
+    Examples:
+      dialectic agent builder
+      dialectic agent builder --json | jq .metrics
+    """
+    from dialectic_mcp.cli.pages.agents import show_agent
+    from dialectic_mcp.cli.pages.layout import Page
+    from dialectic_mcp.service import overview
+
+    with open_service(db, config) as service:
+        found = service.read(overview.agent, name)
+    if json:
+        print_json(found)
+    else:
+        show_agent(Page(), found)
+
+
+def stats(since: Since = None, json: Json = False, db: Db = None, config: Config = None) -> None:
+    """Count outcomes, time to resolve, and whose terms were kept or breached.
+
+    Examples:
+      dialectic stats
+      dialectic stats --since 7d --json
+    """
+    from dialectic_mcp.cli.pages.layout import Page
+    from dialectic_mcp.cli.pages.stats import show_stats
+    from dialectic_mcp.service.stats import stats as count_up
+
+    with open_service(db, config) as service, console(stderr=True).status("Counting"):
+        figures = service.read(count_up, since)
+    if json:
+        print_json(figures)
+    else:
+        show_stats(Page(), figures)

@@ -1,7 +1,121 @@
-"""Commands."""
+"""The commands by which the operator steps in."""
+
+from typing import Annotated, Literal
 
 import typer
 
+from dialectic_mcp.cli.arguments import Conditions, Name, ReviewId, complete_condition
+from dialectic_mcp.cli.common import Config, Db, Json, open_service, print_json
+from dialectic_mcp.cli.reviewing import review
+
+Reason = Annotated[str, typer.Option("--reason", "-r", metavar="TEXT", help="Why. The agent can read this.")]
+Decision = Annotated[
+    Literal["resume", "block"],
+    typer.Argument(metavar="resume|block", case_sensitive=False, help="Let it go ahead, or refuse."),
+]
+ConditionId = Annotated[
+    str,
+    typer.Argument(
+        metavar="CONDITION_ID", help="A review's id, a dot and a number.", autocompletion=complete_condition
+    ),
+]
+Met = Annotated[bool, typer.Option("--met/--not-met", help="Whether the term was kept.")]
+Note = Annotated[str, typer.Option("--note", metavar="TEXT", help="What you checked, for the record.")]
+
 
 def register(app: typer.Typer) -> None:
-    pass
+    for command in (decide, review, attest, pause, resume):
+        app.command(rich_help_panel="Step in")(command)
+
+
+def decide(
+    session_id: ReviewId,
+    outcome: Decision,
+    reason: Reason,
+    condition: Conditions = None,
+    json: Json = False,
+    db: Db = None,
+    config: Config = None,
+) -> None:
+    """Settle an open or escalated review.
+
+    Without --condition, a resume adopts the latest terms that still pass.
+
+    Examples:
+      dialectic decide c41f block --reason "Take a backup first"
+      dialectic decide c41f resume -r "Lock released" -c "tests pass"
+    """
+    from dialectic_mcp.cli.pages import receipts
+    from dialectic_mcp.service import operating, overview
+
+    with open_service(db, config) as service:
+        session = service.write(operating.decide, session_id, outcome, reason, condition or ())
+        if json:
+            print_json(session)
+        else:
+            receipts.decided(service.read(overview.story, session.session_id))
+
+
+def attest(
+    condition_id: ConditionId, met: Met, note: Note, json: Json = False, db: Db = None, config: Config = None
+) -> None:
+    """Judge whether an attested term was kept.
+
+    Examples:
+      dialectic attest c41f.2 --met --note "The test is in the suite"
+      dialectic attest c41f.2 --not-met --note "No such test"
+    """
+    from dialectic_mcp.cli.pages import receipts
+    from dialectic_mcp.service import attesting, overview
+
+    with open_service(db, config) as service:
+        reply = service.write(attesting.attest_as_operator, condition_id, note, met=met)
+        if json:
+            print_json(reply)
+        else:
+            receipts.attested(reply, service.read(overview.story, reply.session_id).author)
+
+
+def pause(name: Name, reason: Reason, json: Json = False, db: Db = None, config: Config = None) -> None:
+    """Hold an agent and its delegates until you resume it.
+
+    Example:
+      dialectic pause builder --reason "It is editing the wrong branch"
+    """
+    from dialectic_mcp.cli.pages import receipts
+    from dialectic_mcp.service import operating, overview
+
+    with open_service(db, config) as service:
+        agent = service.read(overview.agent, service.write(operating.pause, name, reason).name)
+    if json:
+        print_json(agent)
+    else:
+        receipts.paused(agent)
+
+
+def resume(
+    name: Name,
+    reason: Reason,
+    condition: Conditions = None,
+    json: Json = False,
+    db: Db = None,
+    config: Config = None,
+) -> None:
+    """Lift an agent's pause, on the terms that you give or on none.
+
+    Examples:
+      dialectic resume builder --reason "The database is back"
+      dialectic resume builder -r "Try again" -c "S < 0.8 within 5 check-ins"
+    """
+    from dialectic_mcp.cli.pages import receipts
+    from dialectic_mcp.service import operating, overview
+
+    with open_service(db, config) as service:
+        resumed, session = service.write(operating.resume, name, reason, condition or ())
+        agent = service.read(overview.agent, resumed.name)
+    if json:
+        print_json(
+            {**agent.model_dump(exclude_none=True), **({"session_id": session.session_id} if session else {})}
+        )
+    else:
+        receipts.resumed(agent, session)

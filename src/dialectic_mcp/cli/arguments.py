@@ -1,0 +1,92 @@
+"""The arguments that the operator's commands share, and their completion in a shell."""
+
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dialectic_mcp.cli.common import open_service
+from dialectic_mcp.errors import Refusal
+
+if TYPE_CHECKING:
+    from dialectic_mcp.service.work import Work
+
+COMPLETIONS = 50
+_UNITS = {
+    "seconds": 1,
+    "secs": 1,
+    "minutes": 60,
+    "mins": 60,
+    "hours": 3600,
+    "hrs": 3600,
+    "days": 86400,
+    "weeks": 604800,
+}
+_AGE_PART = re.compile(r"\s*(\d{1,9}(?:\.\d+)?)\s*([a-z]+)\s*")
+
+
+def seconds_of(age: str) -> float:
+    """`90m`, `2h`, `1h30m` or `3 days`."""
+    parts = [
+        (float(number), next((size for name, size in _UNITS.items() if name.startswith(unit)), 0))
+        for number, unit in _AGE_PART.findall(age.lower())
+    ]
+    if not parts or _AGE_PART.sub("", age.lower()) or not all(size for _, size in parts):
+        raise typer.BadParameter(f"{age!r} is not an age such as 90m, 2h or 3d.")
+    return sum(number * size for number, size in parts)
+
+
+def _look_up(ctx: typer.Context, use_case: "Callable[[Work, str, int], list[str]]", start: str) -> list[str]:
+    """A shell has no place for an error, so a database that does not open has no completions."""
+    db, config = (ctx.params.get(name) or ctx.find_root().params.get(name) for name in ("db", "config"))
+    try:
+        with open_service(db, config) as service:
+            return service.read(use_case, start, COMPLETIONS)
+    except Refusal:
+        return []
+
+
+def complete_review(ctx: typer.Context, incomplete: str) -> list[str]:
+    from dialectic_mcp.service import lookup
+
+    return _look_up(ctx, lookup.review_ids, incomplete)
+
+
+def complete_agent(ctx: typer.Context, incomplete: str) -> list[str]:
+    from dialectic_mcp.service import lookup
+
+    # Shells put a completion on the line unquoted, so a name that would act as shell code is not offered.
+    return [
+        name
+        for name in _look_up(ctx, lookup.agent_names, incomplete)
+        if re.fullmatch(r"\w[\w@+=:,./-]*", name)
+    ]
+
+
+def complete_condition(ctx: typer.Context, incomplete: str) -> list[str]:
+    from dialectic_mcp.service import overview
+
+    return _look_up(ctx, overview.attestable, incomplete)
+
+
+ReviewId = Annotated[
+    str,
+    typer.Argument(
+        metavar="ID", help="A review's id, or a unique start of it.", autocompletion=complete_review
+    ),
+]
+Name = Annotated[
+    str,
+    typer.Argument(
+        metavar="NAME", help="An agent's name, or a unique start of it.", autocompletion=complete_agent
+    ),
+]
+Since = Annotated[
+    float | None,
+    typer.Option("--since", metavar="AGE", parser=seconds_of, help="Only reviews this new: 90m, 2h, 3d."),
+]
+Conditions = Annotated[
+    list[str] | None,
+    typer.Option("--condition", "-c", metavar="TEXT", help="A term in plain English. Repeat it for several."),
+]

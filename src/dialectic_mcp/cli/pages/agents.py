@@ -1,0 +1,90 @@
+"""Agents: as a list, and one with its history."""
+
+from collections.abc import Sequence
+
+from dialectic_mcp.cli.pages import reviews
+from dialectic_mcp.cli.pages.layout import Column, Page, cut_end, cut_name, cut_start
+from dialectic_mcp.cli.pages.phrases import age, clock, coloured, count, show_terms, whereabouts
+from dialectic_mcp.service.operator_replies import AgentDetail, AgentSummary
+
+_COLUMNS = (
+    Column("AGENT", cut_name),
+    Column("STATUS"),
+    Column("RISK", right=True),
+    Column("SEEN", right=True),
+    Column("HOST", cut_end),
+    Column("DIRECTORY", cut_start),
+)
+# Bars span the whole range, so that a steady value looks steady and two agents compare.
+_RANGES = {"E": (0, 1), "I": (0, 1), "S": (0, 2), "V": (-2, 2), "risk": (0, 1)}
+_NAMES = {"E": "E energy", "I": "I integrity", "S": "S entropy", "V": "V valence", "risk": "risk"}
+_BARS = "▁▂▃▄▅▆▇█"
+_MARKS = {"proceed": "·", "guide": "g", "reject": "r", "pause": "P"}
+_BEFORE_BARS = 19
+LATEST = 3
+
+
+def show_list(page: Page, agents: Sequence[AgentSummary]) -> None:
+    rows = [
+        (
+            (each.agent, "bold"),
+            coloured(each.status),
+            f"{each.metrics['risk']:.2f}" if each.check_ins else "-",
+            age(each.last_activity) if each.last_activity else "-",
+            each.host or "-",
+            each.cwd or "-",
+        )
+        for each in agents
+    ]
+    page.table(_COLUMNS, rows)
+
+
+def show_agent(page: Page, agent: AgentDetail) -> None:
+    page.line((agent.agent, "bold"), ": ", coloured(agent.status))
+    page.field("Where", whereabouts(agent))
+    page.field("Verdict", coloured(agent.verdict), f": {agent.reason}")
+    page.field("Your note", agent.operator_note)
+    page.field("Hook", "enforces its pauses" if agent.enforced else "none, so its pauses are advisory")
+    _history(page, agent)
+    page.heading(f"Terms: {agent.record['kept']} kept, {agent.record['breached']} breached")
+    show_terms(page, "In force", agent.conditions)
+    show_terms(page, "Settled", agent.settled_conditions)
+    if agent.sessions:
+        page.heading("Latest reviews")
+        reviews.show_list(page, agent.sessions)
+    show_way_out(page, agent)
+
+
+def show_way_out(page: Page, agent: AgentSummary) -> None:
+    if agent.operator_command:
+        page.blank()
+        page.line("To lift the pause:")
+        page.command(agent.operator_command)
+
+
+def sparkline(values: Sequence[float], low: float, high: float) -> str:
+    steps = (int((value - low) / (high - low) * len(_BARS)) for value in values)
+    return "".join(_BARS[max(0, min(step, len(_BARS) - 1))] for step in steps)
+
+
+def _history(page: Page, agent: AgentDetail) -> None:
+    shown = agent.history[-max(20, page.console.width - _BEFORE_BARS) :]
+    if not shown:
+        page.heading("No check-in yet")
+        return
+    part = f"The last {len(shown)} of " if len(shown) < agent.check_ins else ""
+    page.heading(f"{part}{count(agent.check_ins, 'check-in')}")
+    for name, (low, high) in _RANGES.items():
+        bars = sparkline([each.metrics[name] for each in shown], low, high)
+        page.field((f"{_NAMES[name]:<11} {agent.metrics[name]:5.2f}", ""), (bars, "cyan"), width=_BEFORE_BARS)
+    marks = [(_MARKS[each.verdict], coloured(each.verdict)[1]) for each in shown]
+    page.field(("verdict", ""), *marks, width=_BEFORE_BARS)
+    page.field("", ("· proceed  g guide  r reject  P pause", "dim"), width=_BEFORE_BARS)
+    page.blank()
+    for name in "EISV":
+        page.field(name, agent.drivers[name], width=3)
+    page.blank()
+    for each in agent.history[-LATEST:]:
+        page.brief(
+            (f"{clock(each.at)} ", "dim"), coloured(each.verdict), " " * (8 - len(each.verdict)), each.summary
+        )

@@ -1,0 +1,33 @@
+"""Events as they happen, a line each, and the totals that stand below them."""
+
+from rich.text import Text
+
+from dialectic_mcp.cli.pages.layout import Page, Part, cut_name
+from dialectic_mcp.cli.pages.phrases import clock, coloured, count
+from dialectic_mcp.service.happenings import MOST_COUNTED, Totals
+from dialectic_mcp.service.operator_replies import Happening
+
+NAME = 22
+_WORDS = {"term_met": "met", "term_breached": "breached", "registered": "joined"}
+
+
+def show_happening(page: Page, event: Happening) -> None:
+    name = cut_name(event.agent, NAME) if page.fitted else event.agent
+    lead: list[Part] = [(f"{clock(event.at)} ", "dim"), (name, "bold"), " "]
+    key = event.condition_id or event.session_id
+    page.brief(*lead, coloured(_word(event)), f" {key} " if key else " ", (event.text or "", "dim"))
+    if event.ended_by or event.outcome:
+        how = f"by {event.ended_by}" if event.ended_by else ""
+        page.brief(lead[0], f"review {event.session_id} ", coloured(event.outcome or "ended"), " ", how)
+
+
+def footer(totals: Totals) -> Text:
+    waiting = f"{totals.inbox}{'+' if totals.inbox == MOST_COUNTED else ''} in the inbox"
+    rest = f" · {totals.paused:,} paused · {count(totals.open, 'open review')} · Ctrl-C ends this"
+    return Text.assemble("\n", (waiting, "bold yellow" if totals.inbox else "dim"), (rest, "dim"))
+
+
+def _word(event: Happening) -> str:
+    if event.agrees is not None:
+        return "agrees" if event.agrees else "disagrees"
+    return event.verdict or _WORDS.get(event.event, event.event.replace("_", " "))

@@ -1,0 +1,69 @@
+"""The short phrases that several pages share."""
+
+import time
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from dialectic_mcp.cli.pages.layout import Page, Part
+from dialectic_mcp.replies import ConditionView
+from dialectic_mcp.service.operator_replies import Whereabouts
+
+_STYLES = {
+    "green": "resume proceed active met kept",
+    "yellow": "escalate escalated guide probation pending",
+    "red": "block pause paused reject breached",
+}
+_STYLE_OF = {word: style for style, words in _STYLES.items() for word in words.split()}
+
+
+def coloured(word: str) -> tuple[str, str]:
+    return word, _STYLE_OF.get(word, "")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def span(seconds: float) -> str:
+    for unit, size, least in (("d", 86400, 2), ("h", 3600, 2), ("m", 60, 1)):
+        if seconds >= least * size:
+            return f"{seconds // size:.0f}{unit}"
+    return f"{max(0, int(seconds))}s"
+
+
+def age(at: str) -> str:
+    return span(time.time() - datetime.fromisoformat(at).timestamp())
+
+
+def clock(at: str) -> str:
+    """Local time, with the date unless that is today's."""
+    local = datetime.fromisoformat(at).astimezone()
+    return local.strftime("%H:%M:%S" if local.date() == datetime.now().date() else "%Y-%m-%d %H:%M:%S")
+
+
+def values(metrics: Mapping[str, float]) -> str:
+    return "  ".join(f"{name} {value:.2f}" for name, value in metrics.items())
+
+
+def whereabouts(agent: Whereabouts) -> str:
+    seen = f"last seen {age(agent.last_activity)} ago" if agent.last_activity else "never seen"
+    place = " in ".join(filter(None, (agent.host, agent.cwd)))
+    return f"{place}, {seen}" if place else seen
+
+
+def term(text: str, readings: Sequence[object]) -> list[Part]:
+    """A condition's words, and how the server reads them if that differs."""
+    read = " and ".join(map(str, readings))
+    return [text] if read == text else [text, (f" (read as {read})" if read else " (attested)", "dim")]
+
+
+def show_terms(page: Page, label: str, conditions: Sequence[ConditionView], indent: int = 0) -> None:
+    """Proposed terms take a line each. Agreed ones add their id, state and evidence."""
+    for number, each in enumerate(conditions):
+        said = term(each.text, each.readings)
+        if each.id and each.state:
+            said = [(each.id, "bold"), " ", coloured(each.state), ": ", *said]
+        page.field("" if number else label, *said, indent=indent)
+        page.field("", each.progress and (each.progress, "dim"), indent=indent + 2)
+        if each.evidence:
+            page.field("", ("Evidence: ", "dim"), each.evidence, indent=indent + 2)

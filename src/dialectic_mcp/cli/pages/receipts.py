@@ -1,0 +1,65 @@
+"""What a command that stepped in has done, and where that leaves the agent."""
+
+from dialectic_mcp.cli.pages.agents import show_way_out
+from dialectic_mcp.cli.pages.layout import Page
+from dialectic_mcp.cli.pages.phrases import coloured, show_terms
+from dialectic_mcp.cli.pages.reviews import show_result
+from dialectic_mcp.conditions.terms import differences
+from dialectic_mcp.replies import AttestReply, SessionReply
+from dialectic_mcp.service.operator_replies import AgentSummary
+from dialectic_mcp.service.overview import Story
+
+
+def decided(story: Story) -> None:
+    page, session = Page(), story.session
+    page.line(f"Review {session.session_id} ended in ", coloured(session.outcome or ""), ".")
+    _action(page, session)
+    if session.outcome == "resume":
+        show_terms(page, "Terms", session.conditions)
+        offered = [each["terms_id"] for each in session.transcript if each["move"] in ("thesis", "synthesis")]
+        if offered and session.terms_id:
+            _, dropped = differences(story.offers[session.terms_id], story.offers[offered[-1]])
+            page.field("Dropped", "\n".join(dropped))
+    _standing(page, story.author)
+
+
+def moved(story: Story) -> None:
+    page = Page()
+    page.line(f"Your move is recorded in review {story.session.session_id}.")
+    _action(page, story.session)
+    show_result(page, story)
+    if story.session.phase == "resolved":
+        _standing(page, story.author)
+
+
+def attested(reply: AttestReply, author: AgentSummary) -> None:
+    page = Page()
+    show_terms(page, "Term", [reply.condition])
+    page.field("Follow-up", coloured(reply.follow_up))
+    _standing(page, author)
+
+
+def paused(agent: AgentSummary) -> None:
+    page = Page()
+    advisory = "" if agent.enforced else " No hook watches it, so it learns of this at its next check-in."
+    page.line((agent.agent, "bold"), " is ", coloured("paused"), f".{advisory}")
+    show_way_out(page, agent)
+
+
+def resumed(agent: AgentSummary, session: SessionReply | None) -> None:
+    page = Page()
+    resolved = f", and review {session.session_id} ended in resume" if session else ""
+    page.line("The pause on ", (agent.agent, "bold"), f" is lifted{resolved}.")
+    show_terms(page, "Terms", agent.conditions)
+    _standing(page, agent)
+
+
+def _action(page: Page, session: SessionReply) -> None:
+    if session.action and session.phase == "resolved":
+        page.field("Approved" if session.outcome == "resume" else "Refused", (session.action, "bold"))
+
+
+def _standing(page: Page, agent: AgentSummary) -> None:
+    page.field("Agent", agent.agent, ": ", coloured(agent.status))
+    page.field("", agent.reason if agent.status == "paused" else None)
+    show_way_out(page, agent)

@@ -1,0 +1,45 @@
+"""The figures over all reviews."""
+
+from dialectic_mcp.cli.pages.layout import Column, Page, cut_name
+from dialectic_mcp.cli.pages.phrases import coloured, count, span
+from dialectic_mcp.service.operator_replies import Stats, TermCounts
+
+_REVIEWERS = (
+    Column("ACCEPTED BY", cut_name),
+    Column("KIND"),
+    *(Column(title, right=True) for title in ("REVIEWS", "KEPT", "BREACHED", "PENDING", "BREACH RATE")),
+)
+
+
+def show_stats(page: Page, stats: Stats) -> None:
+    rest = f": {stats.in_progress:,} in progress, {stats.internal:,} internal"
+    page.line((count(stats.sessions, "review"), "bold"), rest)
+    if ended := sum(stats.outcomes.values()):
+        page.blank()
+        for outcome, number in stats.outcomes.items():
+            ways = ", ".join(f"{way} {each:,}" for way, each in stats.ended_by[outcome].items())
+            share = f"{number:>{len(f'{ended:,}')},} {number / ended:>4.0%}  "
+            page.field(coloured(outcome), share, (ways, "dim"))
+    page.blank()
+    if times := stats.seconds_to_resolve:
+        median, most, longest = (span(times[name]) for name in ("median", "p90", "max"))
+        page.field("Resolved", f"in {median} (median), {most} (90th percentile), {longest} (longest)")
+    terms = stats.terms
+    rate = "" if terms.breach_rate is None else f" ({_rate(terms)})"
+    page.field("Terms", f"{terms.kept:,} kept, {terms.breached:,} breached{rate}, {terms.pending:,} pending")
+    if stats.reviewers:
+        page.blank()
+        rows = [
+            (
+                r.reviewer,
+                r.reviewer_kind,
+                *(f"{n:,}" for n in (r.sessions, r.kept, r.breached, r.pending)),
+                _rate(r),
+            )
+            for r in stats.reviewers
+        ]
+        page.table(_REVIEWERS, rows)
+
+
+def _rate(terms: TermCounts) -> str:
+    return "-" if terms.breach_rate is None else f"{terms.breach_rate:.0%}"

@@ -1,0 +1,77 @@
+"""`dialectic review`: the operator takes the reviewer's seat."""
+
+from typing import Annotated
+
+import typer
+
+from dialectic_mcp.cli.arguments import Conditions, ReviewId
+from dialectic_mcp.cli.common import Config, Db, Json, open_service, print_json
+from dialectic_mcp.errors import Refusal
+
+Reasoning = Annotated[
+    str | None, typer.Option("--reasoning", metavar="TEXT", help="What in the evidence leads you there.")
+]
+Concerns = Annotated[
+    list[str] | None, typer.Option("--concern", metavar="TEXT", help="An objection. Repeat it for several.")
+]
+Contradicts = Annotated[
+    list[str] | None,
+    typer.Option("--contradicts", metavar="CLAIM", help="The claim that each concern contradicts, in order."),
+]
+Agrees = Annotated[
+    bool | None, typer.Option("--agree/--disagree", help="Make a synthesis: resolve on the terms, or not.")
+]
+TermsId = Annotated[str | None, typer.Option("--terms-id", metavar="ID", help="The terms that you mean.")]
+
+
+def review(
+    session_id: ReviewId,
+    reasoning: Reasoning = None,
+    concern: Concerns = None,
+    contradicts: Contradicts = None,
+    agree: Agrees = None,
+    condition: Conditions = None,
+    terms_id: TermsId = None,
+    json: Json = False,
+    db: Db = None,
+    config: Config = None,
+) -> None:
+    """Read the evidence and argue as the reviewer, by prompts or by flags.
+
+    With no flags it asks. With --reasoning it files an antithesis, and with
+    --agree or --disagree a synthesis. Either takes the seat.
+
+    Examples:
+      dialectic review c41f
+      dialectic review c41f --reasoning "I read the log" \\
+          --concern "A live job holds the lock" --contradicts claim-1
+      dialectic review c41f --agree --reasoning "A green run settles it" \\
+          --condition "tests pass within 5 check-ins"
+    """
+    from dialectic_mcp.cli.interview import interview
+    from dialectic_mcp.cli.pages import receipts
+    from dialectic_mcp.review.moves import Antithesis, Synthesis
+    from dialectic_mcp.service import operating, operator_turn, overview
+
+    concerns, claims, conditions = (tuple(each or ()) for each in (concern, contradicts, condition))
+    if agree is None and (conditions or terms_id):
+        raise Refusal("invalid_argument", "terms belong to a synthesis. Add --agree or --disagree.")
+    if reasoning is None and (concerns or claims or agree is not None):
+        raise Refusal("invalid_argument", "a move needs its reasons. Add --reasoning.")
+    with open_service(db, config) as service:
+        if reasoning is None and not json:
+            interview(service, session_id)
+            return
+        if reasoning is None:
+            session = service.read(overview.story, session_id).session
+        elif agree is None:
+            session = service.write(
+                operating.review_as_operator, session_id, Antithesis(reasoning, concerns, claims)
+            )
+        else:
+            move = Synthesis(reasoning, agree, conditions, terms_id)
+            session = service.write(operator_turn.answer, session_id, move, concerns, claims)
+        if json:
+            print_json(session)
+        else:
+            receipts.moved(service.read(overview.story, session.session_id))

@@ -1,0 +1,100 @@
+"""What the operator looks through: reviews by any filter, agents, and those that wait for a person."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, exists, func, or_, select
+
+from dialectic_mcp.agents.model import Agent, Presence
+from dialectic_mcp.review.model import Review
+from dialectic_mcp.store.agent_queries import WITH_PRESENCE, with_presence
+from dialectic_mcp.store.chain import Event
+from dialectic_mcp.store.kinds import AGENT
+from dialectic_mcp.store.review_queries import OPEN, newest, waits_for
+from dialectic_mcp.store.tables import agents, events, presence, reviews
+from dialectic_mcp.store.transaction import Transaction
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Without an agent, the status `mine` means the reviews in which the operator has the seat."""
+
+    status: str = "all"
+    agent_id: str | None = None
+    phase: str | None = None
+    outcome: str | None = None
+    since: float | None = None
+
+
+def matching(tx: Transaction, wanted: Filter) -> Iterator[Review]:
+    """Newest first, fetched as far as the caller reads."""
+    where = list(_clauses(wanted))
+    if wanted.agent_id is None:
+        return newest(tx, *where)
+    # Each side has an index in this order. One query with OR would sort all the agent's reviews.
+    sides = (
+        newest(tx, side == wanted.agent_id, *where) for side in (reviews.c.author_id, reviews.c.reviewer_id)
+    )
+    return heapq.merge(*sides, key=lambda review: (review.opened_at, review.id), reverse=True)
+
+
+def _clauses(wanted: Filter) -> Iterator[ColumnElement[Any]]:
+    # Naming what a phase or outcome implies lets the small index of open reviews answer.
+    if wanted.status == "open" or wanted.phase not in (None, "resolved") or wanted.outcome == "escalate":
+        yield OPEN
+    if wanted.status == "needs_reviewer":
+        yield waits_for("newcomer")
+    if wanted.status == "mine" and wanted.agent_id is None:
+        yield reviews.c.reviewer_kind == "operator"
+    if wanted.phase:
+        yield reviews.c.phase == wanted.phase
+    if wanted.outcome:
+        yield reviews.c.outcome == wanted.outcome
+    if wanted.since is not None:
+        yield reviews.c.opened_at >= wanted.since
+
+
+def for_operator(tx: Transaction) -> Iterator[Review]:
+    return newest(tx, waits_for("operator"))
+
+
+def agents_by_activity(tx: Transaction) -> list[tuple[Agent, Presence]]:
+    ordered = WITH_PRESENCE.order_by(func.coalesce(presence.c.last_seen, 0).desc(), agents.c.name)
+    return [with_presence(tx, row) for row in tx.query(ordered).all()]
+
+
+def paused_and_alive(tx: Transaction, since: float) -> Iterator[Agent]:
+    """Paused agents, latest first, that have an open review or were paused or seen from `since` on."""
+    delegate = agents.alias("delegate")
+    seen = presence.c.last_seen >= since
+    alive = or_(
+        agents.c.paused_at >= since,
+        exists().where(presence.c.agent_id == agents.c.id, seen),
+        exists().where(reviews.c.author_id == agents.c.id, OPEN),
+        exists().where(delegate.c.root_id == agents.c.id, presence.c.agent_id == delegate.c.id, seen),
+    )
+    paused = AGENT.select.where(agents.c.paused_at.is_not(None), alive)
+    return tx.adopt_all(AGENT, tx.query(paused.order_by(agents.c.paused_at.desc())))
+
+
+def quiet_under_terms(tx: Transaction, since: float) -> Iterator[Agent]:
+    """Agents, latest first, toward whose terms no check-in has counted after `since`."""
+    quiet = AGENT.select.where(agents.c.quiet_since <= since)
+    return tx.adopt_all(AGENT, tx.query(quiet.order_by(agents.c.quiet_since.desc())))
+
+
+def latest_check_ins(tx: Transaction, agent_id: str, limit: int) -> list[Event]:
+    """Oldest first."""
+    latest = (
+        select(events.c.seq, events.c.at, events.c.kind, events.c.body)
+        .where(events.c.stream == AGENT.stream(agent_id), events.c.kind == "check_in")
+        .order_by(events.c.seq.desc())
+        .limit(limit)
+    )
+    return [Event.read(*row) for row in reversed(tx.query(latest).all())]
+
+
+def latest_with_terms(tx: Transaction, author_id: str) -> Iterator[Review]:
+    return newest(tx, reviews.c.author_id == author_id, reviews.c.follow_up.is_not(None))

@@ -1,0 +1,62 @@
+"""Following the events of all chains as they are committed."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import select, union_all
+
+from dialectic_mcp.store.tables import events
+from dialectic_mcp.store.transaction import Transaction
+
+BATCH = 500
+# PostgreSQL numbers an event before its commit, so a skipped number may still appear. One that
+# has not in this many seconds was rolled back.
+GAP_SECONDS = 60.0
+
+_ROWS = select(events.c.id, events.c.stream, events.c.at, events.c.kind, events.c.body)
+
+
+@dataclass(frozen=True)
+class Position:
+    """The highest number read, and when each lower one that is missing was first missed."""
+
+    last: int = 0
+    gaps: Mapping[int, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Logged:
+    """An event of the thing `key`, and the fields of that thing that it changed."""
+
+    thing: str
+    key: str
+    at: float
+    kind: str
+    data: dict[str, Any]
+    changed: dict[str, Any]
+
+
+def before_latest(tx: Transaction, count: int) -> Position:
+    earlier = select(events.c.id).order_by(events.c.id.desc()).offset(count).limit(1)
+    return Position(tx.query(earlier).scalar() or 0)
+
+
+def after(tx: Transaction, position: Position, now: float) -> tuple[list[Logged], Position]:
+    new = _ROWS.where(events.c.id > position.last).order_by(events.c.id).limit(BATCH)
+    late = _ROWS.where(events.c.id.in_(position.gaps))
+    rows = sorted(tx.query(union_all(late, select(new.subquery()))), key=lambda row: row.id)
+    read = {row.id for row in rows}
+    last = max([position.last, *read])
+    skipped = dict.fromkeys(range(max(position.last, last - 2 * BATCH) + 1, last), now)
+    gaps = {
+        n: at for n, at in {**position.gaps, **skipped}.items() if n not in read and now - at < GAP_SECONDS
+    }
+    return [_logged(*row[1:]) for row in rows], Position(last, gaps)
+
+
+def _logged(stream: str, at: float, kind: str, body: str) -> Logged:
+    thing, _, key = stream.partition(":")
+    content = json.loads(body)
+    return Logged(thing, key, at, kind, content["data"], content["set"])
