@@ -1,18 +1,35 @@
 """Entry points. They import nothing until they know which command runs."""
 
+import os
 import sys
 
 
 def main() -> None:
+    arguments = sys.argv[1:]
+    if _is_hook(arguments):
+        from dialectic_mcp.hosts import hook
+
+        hook.run(arguments)
+        # The host waits for the exit, so it must not wait for a thread that is stuck on the database.
+        os._exit(0)
+
     from dialectic_mcp.cli.app import run
 
-    run(sys.argv[1:])
+    run(arguments)
 
 
 def serve() -> None:
     from dialectic_mcp.cli.app import run
 
     run(["serve", *sys.argv[1:]])
+
+
+def _is_hook(arguments: list[str]) -> bool:
+    """The hook goes round typer, which is slow to load and answers a bad flag with 2: a denial."""
+    at = 0
+    while at < len(arguments) and arguments[at].startswith("-"):
+        at += 2 if arguments[at] in ("--db", "--config", "--agent") else 1
+    return arguments[at : at + 1] == ["hook"] and not {"--help", "-h"} & {*arguments}
 
 
 if __name__ == "__main__":

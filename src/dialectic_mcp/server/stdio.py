@@ -8,6 +8,7 @@ from mcp.server.stdio import stdio_server
 
 from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.agents.names import conversation_name, host_name
+from dialectic_mcp.hosts.hook_listener import listening
 from dialectic_mcp.server.app import Context, build_server, client_name
 from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.settings import Settings
@@ -15,8 +16,9 @@ from dialectic_mcp.settings import Settings
 
 async def serve(settings: Settings) -> None:
     server = build_server(Runtime(settings), partial(identify, settings.agent, str(Path.cwd())))
-    async with stdio_server() as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+    with listening(settings.db):
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
 
 
 def identify(configured: str | None, cwd: str, context: Context) -> Caller:

@@ -35,7 +35,10 @@ def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
     proof: Proof = caller.proof
     if caller.agent_token:
         root = work.tx.get(AGENT, named.root_id) if named else root_named(work, caller.name)[0]
-        named, proof = _delegate(work, root, caller.agent_token), "delegate"
+        delegate = _delegate(work, root, caller.agent_token)
+        # The hook already tells a subagent apart, and a held agent cannot step out of its pause.
+        if not (named and (named is not root or work.hold_on(named))):
+            named, proof = delegate, "delegate"
     if named:
         agent, presence = named, agent_queries.presence_of(work.tx, named.id)
     elif caller.subagent:

@@ -1,0 +1,102 @@
+"""Trying a server, a hook and a reviewer's endpoint for real. None of it registers an agent."""
+
+import json
+import logging
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from http.client import HTTPException
+from typing import TextIO
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
+
+import anyio
+from mcp import Client, MCPError, StdioServerParameters
+from mcp.client.stdio import stdio_client
+
+SERVER_SECONDS = 30.0
+HOOK_SECONDS = 20.0
+ENDPOINT_SECONDS = 5.0
+# The hook denies this without asking the database.
+_EVENT = {
+    "hook_event_name": "PreToolUse",
+    "tool_name": "Bash",
+    "tool_input": {"command": "dialectic resume x"},
+}
+
+
+class Failed(Exception):
+    """Its message says what was seen."""
+
+
+def try_server(argv: list[str], variables: Mapping[str, str]) -> tuple[int, str | None]:
+    """How many tools the server lists, and its own words if it cannot use its database."""
+    # The SDK would log a traceback for each line of a broken server's output.
+    logging.getLogger("mcp").addHandler(logging.NullHandler())
+    parameters = StdioServerParameters(command=argv[0], args=argv[1:], env=dict(variables))
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
+        try:
+            tools, fault = anyio.run(_converse, parameters, errors)
+        except TimeoutError:
+            raise Failed(f"it did not answer within {SERVER_SECONDS:g} s") from None
+        except OSError as error:
+            raise Failed(f"{argv[0]} does not start: {error.strerror}") from None
+        except Exception:
+            errors.seek(0)
+            raise Failed(_last_line(errors.read()) or "it ended, or does not speak MCP") from None
+    if "check_in" not in tools:
+        raise Failed("it is some other MCP server")
+    return len(tools), fault
+
+
+async def _converse(parameters: StdioServerParameters, errors: TextIO) -> tuple[list[str], str | None]:
+    with anyio.fail_after(SERVER_SECONDS):
+        async with Client(stdio_client(parameters, errlog=errors)) as client:
+            tools = [tool.name for tool in (await client.list_tools()).tools]
+            try:
+                await client.list_resources()
+            except MCPError as error:
+                return tools, error.message.partition(": ")[2] or error.message
+            return tools, None
+
+
+def try_hook(line: str, variables: Mapping[str, str]) -> None:
+    """Run the line through a shell, as the host does."""
+    try:
+        done = subprocess.run(
+            line,
+            shell=True,
+            input=json.dumps(_EVENT),
+            env=variables,
+            capture_output=True,
+            errors="replace",
+            timeout=HOOK_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise Failed(f"it did not answer within {HOOK_SECONDS:g} s") from None
+    if done.returncode or '"deny"' not in done.stdout:
+        raise Failed(_last_line(done.stderr) or "it let through a command that it must deny")
+
+
+def try_endpoint(base_url: str, key: str | None) -> int:
+    """The HTTP status with which it answers a request for its models, which costs nothing."""
+    if not base_url.lower().startswith(("http://", "https://")):
+        raise Failed("it does not start with http:// or https://")
+    try:
+        request = Request(f"{base_url.rstrip('/')}/models")
+        if key:
+            request.add_unredirected_header("Authorization", f"Bearer {key.strip()}")
+        with urlopen(request, timeout=ENDPOINT_SECONDS) as response:
+            return int(response.status)
+    except HTTPError as error:
+        error.close()
+        return error.code
+    except OSError as error:
+        raise Failed(str(getattr(error, "reason", error))) from None
+    except (ValueError, HTTPException):
+        # Their messages can quote the key.
+        raise Failed("the URL or the key is malformed, or the answer is not HTTP") from None
+
+
+def _last_line(text: str) -> str:
+    return "".join(text.strip().splitlines()[-1:])[:500].rstrip(".")
