@@ -1,0 +1,32 @@
+"""Reading a SQLite file that this user may not write to, without leaving anything beside it."""
+
+import os
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Engine, event
+from sqlalchemy.pool import ConnectionPoolEntry
+
+
+def allow(engine: Engine, path: Path) -> None:
+    """Left to itself, SQLite fails in a read-only folder. Beside a read-only file it leaves a
+    read-only -shm file, which goes on refusing writes after the database allows them again.
+    """
+
+    @event.listens_for(engine, "do_connect")
+    def connect(_: Any, entry: ConnectionPoolEntry, __: Any, options: dict[str, Any]) -> Any:
+        real = path.resolve()
+        entry.info["read_only"] = real.exists() and not all(
+            os.access(each, os.W_OK) for each in (real, real.parent)
+        )
+        # With no log beside it, nobody has the file open and it holds every commit.
+        if entry.info["read_only"] and not Path(f"{real}-wal").exists():
+            return sqlite3.connect(f"{real.as_uri()}?mode=ro&immutable=1", uri=True, **options)
+        return None
+
+    @event.listens_for(engine, "checkin")
+    def use_once(_: Any, entry: ConnectionPoolEntry) -> None:
+        """Kept in the pool, it would notice neither later commits nor leave to write."""
+        if entry.info.get("read_only"):
+            entry.invalidate()
