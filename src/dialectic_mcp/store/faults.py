@@ -1,12 +1,18 @@
 """Turning the errors of either database into refusals that name their cause."""
 
-from sqlalchemy.exc import DBAPIError
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
 
 _FULL = "is on a full disk. Free some space and try again"
-_READ_ONLY = "is read-only. Give this user leave to write to it and to its folder"
+_READ_ONLY = (
+    "is read-only. Give this user leave to write to it, to its folder and to any -wal and -shm files there"
+)
 _CORRUPT = "is corrupt or is not a database. Restore a backup, or choose another with --db"
 _BUSY = "is locked by another process. Try again"
 _CAUSES = {
@@ -20,6 +26,8 @@ _CAUSES = {
     "SQLITE_IOERR": "met a disk I/O error. Check that the disk is not full or failing, and try again",
     "55P03": _BUSY,
     "53100": _FULL,
+    "XX001": _CORRUPT,
+    "XX002": _CORRUPT,
     "25006": "is read-only. Point --db at the primary",
 }
 # A duplicate key, a serialization failure or a deadlock: the transaction lost a race.
@@ -39,5 +47,24 @@ def refusal(location: Location, error: BaseException) -> Refusal:
     code = "_".join(error_code(error).split("_")[:2])
     original = error.orig if isinstance(error, DBAPIError) else error
     first_line = str(original).partition("\n")[0]
-    cause = _CAUSES.get(code) or f"failed: {first_line}. Check it and try again"
+    if location.path is None and _is_away(error):
+        cause = f"cannot be reached ({first_line}). Check that its server is running, and try again"
+    else:
+        cause = _CAUSES.get(code) or f"failed: {first_line}. Check it and try again"
     return Refusal("busy" if cause is _BUSY else "storage", f"the database {location} {cause}.")
+
+
+@contextmanager
+def explained(location: Location) -> Iterator[None]:
+    """For work on a database that is not open as a `Database`."""
+    try:
+        yield
+    except (DBAPIError, sqlite3.Error) as error:
+        raise refusal(location, error) from error
+
+
+def _is_away(error: BaseException) -> bool:
+    """The connection broke, or none was made. A server that answers with FATAL has said why itself."""
+    if isinstance(error, DBAPIError) and error.connection_invalidated:
+        return True
+    return isinstance(error, OperationalError) and not error_code(error) and "FATAL" not in str(error.orig)

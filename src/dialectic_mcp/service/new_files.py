@@ -1,0 +1,64 @@
+"""Writing a file that appears whole or not at all, and never in the place of a database in use."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.location import Location
+
+# A SQLite database is its file and, at times, these beside it.
+_COMPANIONS = ("-wal", "-shm", "-journal")
+
+
+@contextmanager
+def new_file(target: Path, source: Location, *, replace: bool) -> Iterator[Path]:
+    """A path to write to. If the block succeeds, that file becomes `target`, readable by its owner alone."""
+    try:
+        target = Path(os.path.realpath(target.expanduser()))
+        _require_free(target, source, replace)
+        with tempfile.TemporaryDirectory(prefix=".dialectic-", dir=target.parent) as folder:
+            draft = Path(folder, "draft")
+            draft.touch(0o600)
+            yield draft
+            _sync(draft)
+            _require_free(target, source, replace)
+            draft.replace(target)
+        _sync(target.parent)
+    except OSError as error:
+        raise Refusal(
+            "storage", f"cannot write {target}: {error.strerror}. Check its folder and its disk."
+        ) from None
+
+
+def _require_free(target: Path, source: Location, replace: bool) -> None:
+    if source.path and _is_part_of(target, source.path.resolve()):
+        cause = "is the database itself. Name another file"
+    elif target.exists() and not target.is_file():
+        cause = "is not a regular file. Name a file"
+    elif any(Path(f"{target}{each}").exists() for each in _COMPANIONS):
+        cause = "is a database that is in use or was not closed. Name another file"
+    elif target.exists() and not replace:
+        cause = "already exists. Name another file, or add --force to replace it"
+    else:
+        return
+    raise Refusal("invalid_argument", f"{target} {cause}.")
+
+
+def _is_part_of(target: Path, database: Path) -> bool:
+    parts = [Path(f"{database}{each}") for each in ("", *_COMPANIONS)]
+    return target in parts or (
+        target.exists() and any(each.exists() and each.samefile(target) for each in parts)
+    )
+
+
+def _sync(path: Path) -> None:
+    if path.is_dir() and os.name == "nt":
+        return
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,115 @@
+"""Exporting, backing up and verifying. Each reads one snapshot, settles no deadline and changes nothing."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.location import Location
+from dialectic_mcp.service import importing, record_lines
+from dialectic_mcp.service.new_files import new_file
+from dialectic_mcp.service.record_lines import Counts
+from dialectic_mcp.store.audit import Audit, Problem
+from dialectic_mcp.store.snapshot import Progress, Snapshot, open_existing, snapshot
+
+# Problems past this many are only counted.
+LISTED = 1000
+
+
+@dataclass
+class Verified:
+    ok: bool = True
+    things: int = 0
+    events: int = 0
+    problem_count: int = 0
+    problems: list[Problem] = field(default_factory=list)
+
+
+def quietly(done: int, total: int) -> None:
+    """Progress that nobody watches."""
+
+
+def export(location: Location, progress: Progress = quietly) -> Generator[bytes, None, None]:
+    """The lines of an export. An altered record goes out as it is, so that it can be studied."""
+    with closing(open_existing(location)) as database, snapshot(database, progress) as record:
+        counts = Counts(events=record.event_count)
+        yield record_lines.header()
+        for kind, row, events in record.chains():
+            counts.things += 1
+            yield record_lines.thing(kind, row)
+            yield from map(record_lines.event, events)
+        for stream in record.strays():
+            yield from map(record_lines.event, record.events(stream))
+        for row in record.presence():
+            counts.presence += 1
+            yield record_lines.presence(row)
+        yield record_lines.end(counts)
+
+
+def export_to(
+    location: Location, target: Path, progress: Progress = quietly, *, replace: bool = False
+) -> None:
+    with (
+        new_file(target, location, replace=replace) as draft,
+        draft.open("wb") as file,
+        closing(export(location, progress)) as lines,
+    ):
+        file.writelines(lines)
+
+
+def backup(location: Location, target: Path, progress: Progress = quietly, *, replace: bool = False) -> None:
+    """One SQLite file, from either kind of database."""
+    with new_file(target, location, replace=replace) as draft:
+        try:
+            (_copy_pages if location.path else _copy_lines)(location, draft, progress)
+        except Refusal as refusal:
+            raise Refusal(refusal.code, refusal.message.replace(str(draft), str(target))) from None
+
+
+def _copy_pages(location: Location, draft: Path, progress: Progress) -> None:
+    with closing(open_existing(location)) as database, snapshot(database, progress) as record:
+        # Pages are copied unread, and a corrupt copy must not take the place of a good one.
+        if record.damage():
+            raise Refusal("storage", f"the database {location} is corrupt. `dialectic verify` says where.")
+        record.copy_pages(draft)
+
+
+def _copy_lines(location: Location, draft: Path, progress: Progress) -> None:
+    with closing(export(location, progress)) as lines:
+        try:
+            importing.load(Location(str(draft)), lines)
+        except importing.BadLine:
+            raise Refusal(
+                "storage",
+                f"the record in {location} was altered, so it cannot be loaded into a backup. "
+                "`dialectic verify` says where, and `dialectic export` saves it as it is.",
+            ) from None
+
+
+def verify(location: Location, progress: Progress = quietly) -> Verified:
+    result = Verified()
+    with closing(open_existing(location)) as database, snapshot(database, progress) as record:
+        result.events = record.event_count
+        for problem in _problems(record, result):
+            result.ok = False
+            result.problem_count += 1
+            if len(result.problems) < LISTED:
+                result.problems.append(problem)
+    return result
+
+
+def _problems(record: Snapshot, result: Verified) -> Iterator[Problem]:
+    for kind, row, events in record.chains():
+        result.things += 1
+        audit = Audit(kind, row)
+        for event in events:
+            audit.add(event)
+        if problem := audit.finish():
+            yield problem
+    for stream in record.strays():
+        yield Problem("no_thing", "it has events, but the thing itself is missing", str(stream))
+    for stream, column in record.dangling():
+        yield Problem("reference", f"its {column} names something that is missing", stream)
+    for damage in record.damage():
+        yield Problem("corrupt", f"the file is corrupt: {damage}")

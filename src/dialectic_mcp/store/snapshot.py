@@ -1,0 +1,167 @@
+"""The whole record as it stood at one moment, read row by row while others go on writing."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    Table,
+    and_,
+    bindparam,
+    column,
+    exists,
+    func,
+    inspect,
+    literal,
+    or_,
+    select,
+)
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.location import Location
+from dialectic_mcp.store import engines, faults
+from dialectic_mcp.store.audit import StoredEvent
+from dialectic_mcp.store.database import Database
+from dialectic_mcp.store.kinds import AGENT, KINDS, Kind
+from dialectic_mcp.store.tables import events, presence
+
+# Told how much is done, and how much there is.
+Progress = Callable[[int, int], None]
+
+PATIENCE = 30.0
+BATCH = 200
+_STREAMED = {"yield_per": BATCH}
+_PAGES_A_STEP = 2048
+
+
+def _untyped(table: Table, names: Sequence[str]) -> Select[*tuple[Any, ...]]:
+    """Columns without a type come back as they are stored, whatever that is."""
+    columns: list[ColumnElement[Any]] = [column(name) for name in names]
+    return select(*columns).select_from(table)
+
+
+_EVENTS = (
+    _untyped(events, StoredEvent._fields).where(events.c.stream == bindparam("stream")).order_by(events.c.seq)
+)
+
+
+def open_existing(location: Location) -> Database:
+    """Opening a named database that has no tables would make them, and then find nothing wrong."""
+    if location.named:
+        engine = engines.connect(location, create=False, patience=PATIENCE)
+        try:
+            with faults.explained(location):
+                empty = not inspect(engine).get_table_names()
+        finally:
+            engine.dispose()
+        if empty:
+            raise Refusal("not_found", f"the database {location} is empty. Check what --db names.")
+    return Database(location, create=False, patience=PATIENCE)
+
+
+@contextmanager
+def snapshot(database: Database, progress: Progress) -> Iterator["Snapshot"]:
+    with database.explaining(), database.transaction(write=False) as tx:
+        if tx.postgres:
+            tx.connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            yield Snapshot(tx.connection, progress)
+            return
+        driver = _driver(tx.connection)
+        # SQLite stores bytes that are not UTF-8 as text, and one such value must not end the reading.
+        driver.text_factory = partial(str, encoding="utf-8", errors="backslashreplace")
+        try:
+            yield Snapshot(tx.connection, progress)
+        finally:
+            driver.text_factory = str
+
+
+class Snapshot:
+    def __init__(self, connection: Connection, progress: Progress) -> None:
+        self._connection, self._progress = connection, progress
+        self.event_count: int = connection.execute(select(func.count()).select_from(events)).scalar_one()
+        self._events_read = 0
+
+    def chains(self) -> Iterator[tuple[Kind[Any], Mapping[str, Any], Iterator[StoredEvent]]]:
+        """Each thing's row and events, after those of every thing that it refers to."""
+        for kind in KINDS.values():
+            for row in self._oldest_first(kind, kind.table):
+                short = row["seq"] in range(BATCH)
+                yield kind, row, self.events(kind.stream(row["id"]), short=short)
+
+    def events(self, stream: object, *, short: bool = False) -> Iterator[StoredEvent]:
+        """On PostgreSQL, a `short` chain is quicker to fetch whole than through a cursor."""
+        options = {} if short else _STREAMED
+        with self._connection.execute(_EVENTS, {"stream": stream}, execution_options=options) as rows:
+            for row in rows:
+                self._events_read += 1
+                self._progress(self._events_read, self.event_count)
+                yield StoredEvent._make(row)
+
+    def strays(self) -> Iterator[Any]:
+        """The streams of events that belong to no thing. Read the chains first."""
+        if self._events_read != self.event_count:
+            streams = select(events.c.stream).distinct().where(~or_(*map(_belongs_to, KINDS.values())))
+            with self._connection.execute(streams, execution_options=_STREAMED) as rows:
+                yield from rows.scalars()
+
+    def presence(self) -> Iterator[Mapping[str, Any]]:
+        return self._oldest_first(AGENT, presence)
+
+    def dangling(self) -> Iterator[tuple[str, str]]:
+        """The stream of each thing that refers to a missing one, and the column that does."""
+        for kind in KINDS.values():
+            for key in sorted(kind.table.foreign_keys, key=lambda each: each.parent.name):
+                target = key.column.table.alias().c[key.column.name]
+                lost = select(kind.table.c.id).where(
+                    key.parent.is_not(None), ~exists().where(target == key.parent)
+                )
+                with self._connection.execute(lost, execution_options=_STREAMED) as rows:
+                    yield from ((kind.stream(each), key.parent.name) for each in rows.scalars())
+
+    def damage(self) -> list[str]:
+        """What SQLite finds wrong with its own pages and indexes."""
+        if self._connection.dialect.name != "sqlite":
+            return []
+        found = self._connection.exec_driver_sql("PRAGMA integrity_check(5)").scalars()
+        return [" ".join(each.split()) for each in found if each != "ok"]
+
+    def copy_pages(self, target: Path) -> None:
+        """Copy a SQLite file as it is. Within one transaction, others' writes do not restart the copy."""
+
+        def tell(_: int, left: int, total: int) -> None:
+            self._progress(total - left, total)
+
+        with faults.explained(Location(str(target))), closing(sqlite3.connect(target)) as copy:
+            # The caller syncs the finished file, and throws away any other.
+            copy.executescript("PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF")
+            _driver(self._connection).backup(copy, pages=_PAGES_A_STEP, progress=tell)
+
+    def _oldest_first(self, kind: Kind[Any], table: Table) -> Iterator[Mapping[str, Any]]:
+        """By the first event of each row's thing: an order that no collation changes."""
+        (key,) = table.primary_key.columns
+        first = select(func.min(events.c.id)).where(
+            events.c.stream == literal(kind.stream("")) + key, events.c.seq == 1
+        )
+        names = table.columns.keys()
+        query = _untyped(table, names)
+        query = query.order_by(first.correlate(table).scalar_subquery().nulls_last())
+        with self._connection.execute(query, execution_options=_STREAMED) as rows:
+            yield from (dict(zip(names, row, strict=True)) for row in rows)
+
+
+def _belongs_to(kind: Kind[Any]) -> ColumnElement[bool]:
+    prefix = kind.stream("")
+    return and_(
+        func.substr(events.c.stream, 1, len(prefix)) == prefix,
+        exists().where(kind.table.c.id == func.substr(events.c.stream, len(prefix) + 1)),
+    )
+
+
+def _driver(connection: Connection) -> sqlite3.Connection:
+    return cast(sqlite3.Connection, connection.connection.driver_connection)
