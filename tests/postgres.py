@@ -5,7 +5,8 @@ import uuid
 from contextlib import contextmanager
 
 import psycopg
-import pytest
+
+from tests.tools import missing
 
 
 @contextmanager
@@ -13,8 +14,7 @@ def empty_database():
     """A schema of its own, which is as empty as a new database and far quicker to make."""
     server = os.environ.get("DIALECTIC_TEST_POSTGRES")
     if not server:
-        missing = "needs a PostgreSQL server: set DIALECTIC_TEST_POSTGRES to its URL"
-        (pytest.fail if os.environ.get("DIALECTIC_TEST_ALL") else pytest.skip)(missing)
+        missing("A PostgreSQL server", "set DIALECTIC_TEST_POSTGRES to its URL")
     schema = f"test_{uuid.uuid4().hex}"
     with psycopg.connect(server, autocommit=True) as connection:
         connection.execute(f"CREATE SCHEMA {schema}")

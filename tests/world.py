@@ -2,10 +2,13 @@
 
 import itertools
 import json
+from contextlib import contextmanager
 
+import pytest
 from sqlalchemy import select
 
 from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import locate
 from dialectic_mcp.server import handlers, tools
 from dialectic_mcp.service import sessions
@@ -112,3 +115,31 @@ class Player:
         return self.submit_synthesis(
             reasoning=fresh("That is not enough"), agrees=False, proposed_conditions=conditions, **more
         )
+
+
+@contextmanager
+def refused(world, code, match=None):
+    """The call inside is refused with this code, and changes nothing."""
+    world.service.read(lambda work: None)
+    before = world.dump()
+    with pytest.raises(Refusal, match=match) as caught:
+        yield caught
+    assert caught.value.code == code, caught.value
+    assert world.dump() == before
+
+
+def in_talks(world, conditions=LIFTING):
+    """A paused author and a peer, after the antithesis."""
+    author, reviewer = world.agent("author"), world.agent("reviewer")
+    author.get_stuck()
+    session_id = author.thesis(conditions)["session_id"]
+    reviewer.object()
+    return author, reviewer, session_id
+
+
+def on_probation(world, conditions):
+    """An author whose pause was just lifted on these terms."""
+    author, reviewer, session_id = in_talks(world, conditions)
+    author.agree()
+    assert reviewer.agree()["outcome"] == "resume"
+    return author, reviewer, session_id

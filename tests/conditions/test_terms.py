@@ -81,7 +81,7 @@ def test_differences():
         ([CALM, FEW, GREEN], True),
         ([CALM, GREEN], False),
         ([Reading("S", "within", 5, "check-ins", "<", 0.7), FEW], True),
-        ([Reading("S", "within", 9, "check-ins", "<", 0.7), FEW], False),
+        ([Reading("S", "within", 9, "check-ins", "<", 0.7), FEW], True),
         ([Reading("S", "within", 4, "check-ins", "<", 0.8), FEW], False),
         ([Reading("S", "within", 5, "check-ins", "<=", 0.8), FEW, GREEN], False),
         ([Reading("S", "for", 5, "check-ins", "<", 0.8), FEW], True),

@@ -45,9 +45,14 @@ def impose(agent: Agent, pause: Pause) -> None:
         agent.recent_pauses = (*(at for at in agent.recent_pauses[-20:] if pause.at - at < DAY), pause.at)
 
 
+def one_voice(voices: Sequence[Voice]) -> bool:
+    """One proof and one client. A call that does not name its client shows no other one."""
+    return len({each.proof for each in voices}) <= 1 and len({each.client for each in voices} - {None}) <= 1
+
+
 def hear(agent: Agent, voice: Voice) -> None:
-    """Note who speaks for a paused agent. Two voices are enough to show a break."""
-    if agent.pause and voice not in agent.pause.voices and len(agent.pause.voices) < 2:
+    """Note who speaks for a paused agent, until a break shows."""
+    if agent.pause and voice not in agent.pause.voices and one_voice(agent.pause.voices):
         agent.pause = replace(agent.pause, voices=(*agent.pause.voices, voice))
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from dialectic_mcp.conditions.bounds import is_upper, tightness
 from dialectic_mcp.conditions.condition import Condition
@@ -32,8 +33,8 @@ def differences(mine: Sequence[Condition], theirs: Sequence[Condition]) -> tuple
 
 
 def stricter(new: Sequence[Reading], old: Sequence[Reading]) -> bool:
-    """Nothing of `old` is dropped or loosened, and `new` asks for something more."""
-    kept = all(any(covers(each, before) for each in new) for before in old)
+    """No bound of `old` is dropped or loosened, and `new` asks for something more."""
+    kept = all(any(covers(_as_soon(each, before), before) for each in new) for before in old)
     return kept and any(all(_adds(each, before) for before in old) for each in new)
 
 
@@ -60,6 +61,11 @@ def strictest(readings: Iterable[Reading], kept: Sequence[Reading] = ()) -> list
 
 def _same_subject(one: Reading, other: Reading) -> bool:
     return one.quantity == other.quantity and is_upper(one) == is_upper(other)
+
+
+def _as_soon(new: Reading, old: Reading) -> Reading:
+    """How soon a goal is due makes terms neither stricter nor looser."""
+    return replace(new, window=old.window, unit=old.unit) if new.mode == old.mode == "within" else new
 
 
 def _adds(new: Reading, old: Reading) -> bool:

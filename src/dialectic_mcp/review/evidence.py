@@ -59,8 +59,8 @@ def _weakness(review: Review, pause: Pause, live: Live) -> str | None:
         return "None of these terms rules out the recorded cause."
     if not seats.is_stricter_than_breached(review):
         return "These terms ask no more than those that were breached."
-    if all(_is_lax(each) for each in lifting) and lifting[0] not in _suggested(pause, live):
-        return f'"{lifting[0]}" leaves too long before anything has to change.'
+    if all(_is_lax(each, pause) for each in lifting) and not set(lifting) & set(_suggested(pause, live)):
+        return f'"{lifting[0]}" would allow the same to go on for too long.'
     return None
 
 
@@ -68,8 +68,10 @@ def _suggested(pause: Pause, live: Live) -> list[Reading]:
     return [reading for each in check(offers.suggested_terms(pause, live), live) for reading in each.readings]
 
 
-def _is_lax(reading: Reading) -> bool:
-    return reading.mode == "within" and reading.window > LONGEST_WAIT[reading.unit]
+def _is_lax(reading: Reading, pause: Pause) -> bool:
+    # An honest agent can stay stuck for ever without one reject.
+    beside_the_point = reading.quantity == "rejects" and pause.to_rule_out.kind == "stuck"
+    return beside_the_point or (reading.mode == "within" and reading.window > LONGEST_WAIT[reading.unit])
 
 
 def _concerns(review: Review, pause: Pause, author: Agent) -> Iterator[tuple[str, str]]:

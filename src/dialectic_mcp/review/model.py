@@ -131,6 +131,8 @@ class Review:
 
     # What it is about.
     issue: str | None = None
+    # The summary of the check-in that paused the author.
+    doing: str | None = None
     action: str | None = None
     finding_id: str | None = None
     pause: Pause | None = None

@@ -33,7 +33,7 @@ def faults(conditions: Sequence[Condition]) -> str:
     """Each problem and its remedy, in the server's words only."""
     return " ".join(
         f"Condition {number} is {each.problem}: {each.detail}"
-        + (f' Try "{each.suggestion}".' if each.suggestion else "")
+        + (f' Try "{each.suggestion}".' if each.suggestion and each.problem != "vague" else "")
         for number, each in enumerate(conditions, 1)
         if each.problem
     )

@@ -9,6 +9,7 @@ from dialectic_mcp.review.model import Agreed, Review
 from dialectic_mcp.review.table import Role
 from dialectic_mcp.service import agent_views, commands, deadlines, pausing, review_views
 from dialectic_mcp.service.callers import resolve
+from dialectic_mcp.service.operating import require_reason
 from dialectic_mcp.service.work import Work
 
 
@@ -34,6 +35,7 @@ def attest(work: Work, caller: Caller, condition_id: str, note: str, met: bool |
 
 
 def attest_as_operator(work: Work, condition_id: str, note: str, *, met: bool) -> AttestReply:
+    require_reason(note)
     review, agreed = _find(work, condition_id)
     _judge(work, review, agreed, "operator", note, met=met)
     return _reply(work, review, agreed)

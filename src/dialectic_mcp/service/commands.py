@@ -13,7 +13,15 @@ _REASON = ("--reason", "Checked by the operator")
 
 
 def resume(settings: Settings, agent: Agent) -> str:
-    return _command(settings, "resume", agent.id if agent.name.startswith("-") else agent.name, *_REASON)
+    return _command(settings, "resume", _named(agent), *_REASON)
+
+
+def pause(settings: Settings, agent: Agent, reason: str) -> str:
+    return _command(settings, "pause", _named(agent), "--reason", reason)
+
+
+def review(settings: Settings, session: Review) -> str:
+    return _command(settings, "review", session.id)
 
 
 def decide(settings: Settings, review: Review) -> str:
@@ -22,6 +30,11 @@ def decide(settings: Settings, review: Review) -> str:
 
 def attest(settings: Settings, agreed: Agreed) -> str:
     return _command(settings, "attest", agreed.id, "--met", "--note", _REASON[1])
+
+
+def _named(agent: Agent) -> str:
+    """A name that looks like a flag would not run."""
+    return agent.id if agent.name.startswith("-") else agent.name
 
 
 def _command(settings: Settings, *words: str) -> str:

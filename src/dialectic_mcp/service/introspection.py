@@ -107,7 +107,7 @@ def _provenance(work: Work, review: Review) -> dict[str, Any]:
     pause = author.pause if still else review.pause
     return {
         "session_id": review.id,
-        "continuous": len({*review.voices, *(pause.voices if pause else ())}) <= 1,
+        "continuous": pauses.one_voice([*review.voices, *(pause.voices if pause else ())]),
         "moves": [
             MoveView(
                 move=e.kind,

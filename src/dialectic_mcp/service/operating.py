@@ -27,7 +27,7 @@ def decide(
     conditions: Sequence[str] = (),
 ) -> SessionReply:
     """Settle an open review. Without `conditions`, a resume adopts the latest terms that still pass."""
-    _require_reason(reason, conditions)
+    require_reason(reason, conditions)
     if conditions and outcome == "block":
         raise Refusal("invalid_argument", "a block sets no conditions. Leave --condition out.")
     review = _open_review(work, session_id)
@@ -49,7 +49,7 @@ def review_as_operator(work: Work, session_id: str, move: Antithesis | Synthesis
 
 def pause(work: Work, name: str, reason: str) -> Agent:
     """Pause an agent. This replaces any earlier pause, and blocks that one's review."""
-    _require_reason(reason)
+    require_reason(reason)
     agent = work.agent(name, by_prefix=True)
     work.tx.lock(agent)
     if review := _review_of_pause(work, agent):
@@ -63,7 +63,7 @@ def resume(
     work: Work, name: str, reason: str, conditions: Sequence[str] = ()
 ) -> tuple[Agent, SessionReply | None]:
     """Lift an agent's pause, on exactly these conditions. Also returns the review that this resolved."""
-    _require_reason(reason, conditions)
+    require_reason(reason, conditions)
     agent = work.agent(name, by_prefix=True)
     work.tx.lock(agent)
     if agent.pause is None:
@@ -83,7 +83,7 @@ def resume(
     return agent, review_views.session(work, review, None)
 
 
-def _require_reason(reason: str, conditions: Sequence[str] = ()) -> None:
+def require_reason(reason: str, conditions: Sequence[str] = ()) -> None:
     require_within_limits(reason, conditions)
     if not reason.strip():
         raise Refusal("invalid_argument", "the reason is empty. Say why, for the record.")

@@ -5,6 +5,9 @@ from dataclasses import replace
 from dialectic_mcp.agents import pauses
 from dialectic_mcp.agents.model import Agent, Pause, Voice
 from dialectic_mcp.agents.probation import Settled
+from dialectic_mcp.conditions.runs import Outlook
+from dialectic_mcp.conditions.suggest import is_safe
+from dialectic_mcp.eisv.policy import after_resume
 from dialectic_mcp.eisv.step import Cause
 from dialectic_mcp.service import outcomes, referee
 from dialectic_mcp.service.work import Work, new_id
@@ -25,10 +28,13 @@ def breach(work: Work, agent: Agent, results: list[Settled], voice: Voice | None
         agent.notice = reason
         return None
     review = work.tx.get(REVIEW, binding[0].term.review_id)
+    breached = tuple(reading for each in binding for reading in each.failed)
+    outlook = Outlook(replace(work.live(agent), state=after_resume(agent.eisv)))
     return replace(
         pauses.draft(agent, new_id(), Cause("breach", reason), work.now, voice),
         earlier_cause=review.pause.to_rule_out if review.pause and review.pause.automatic else None,
-        breached=tuple(reading for each in binding for reading in each.failed),
+        breached=breached,
+        fair=tuple(each for each in breached if is_safe(each, outlook)),
         agreed=tuple(reading for each in review.agreed for reading in each.condition.readings),
     )
 

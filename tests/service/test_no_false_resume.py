@@ -1,0 +1,198 @@
+"""Any agents make any calls in any order, and a resume is still never false.
+
+The machine keeps its own account of who said what, from the calls that succeeded, and holds every
+resume and every lifted pause against that.
+"""
+
+import tempfile
+from pathlib import Path
+
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
+from sqlalchemy import func, select
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.service import operating, review_views
+from dialectic_mcp.store import review_queries
+from dialectic_mcp.store.tables import events
+from tests.world import World, fresh
+
+NAMES = ("ann", "bob", "ann/aide")
+TERMS = (
+    ("S < 0.9 within 9 check-ins",),
+    ("Entropy under 0.90 within nine check-ins",),
+    ("repeats <= 1 for 8 check-ins",),
+    ("tests pass within 40 check-ins", "Add a test for the lock"),
+    ("Add a test for the lock",),
+)
+# Which of the terms above mean the same.
+MEANING = {terms: max(number, 1) for number, terms in enumerate(TERMS)}
+names, terms, picks = st.sampled_from(NAMES), st.sampled_from(TERMS), st.integers(0, 2)
+
+
+class Reviews(RuleBasedStateMachine):
+    resumes = 0
+
+    @initialize(stuck=names, opening=st.sampled_from(TERMS[:-1]))
+    def start(self, stuck, opening):
+        self.folder = tempfile.TemporaryDirectory()
+        self.world = World(Path(self.folder.name) / "test.db", review={"rounds": 2})
+        ann = self.world.agent("ann")
+        self.agents = dict(zip(NAMES, (ann, self.world.agent("bob"), ann.delegate("aide")), strict=True))
+        self.reviews, self.pauses = {}, {}
+        self.said, self.decided, self.released = {}, set(), set()
+        self.agents[stuck].get_stuck()
+        self.look()
+        self.thesis(stuck, opening)
+        self.look()
+        self.antithesis("ann" if stuck == "bob" else "bob", 0)
+
+    def teardown(self):
+        if hasattr(self, "world"):
+            self.world.service.close()
+            self.folder.cleanup()
+
+    def attempt(self, call, *args, **kwargs):
+        before = self.record()
+        try:
+            return call(*args, **kwargs)
+        except Refusal:
+            assert self.record() == before
+            return None
+
+    def record(self):
+        return self.world.service.read(lambda work: work.tx.query(select(func.count(events.c.id))).scalar())
+
+    def pick(self, index):
+        """Mostly an open review, but also ones that have ended."""
+        newest_first = sorted(self.reviews.values(), key=lambda each: (not each.is_open, -each.opened_at))
+        return newest_first[index % len(newest_first) if index == 2 else 0].id
+
+    @rule(name=names)
+    def get_stuck(self, name):
+        self.agents[name].get_stuck()
+
+    @rule(name=names, listed=terms)
+    def thesis(self, name, listed):
+        self.attempt(self.agents[name].thesis, list(listed))
+
+    @rule(
+        name=names,
+        action=st.sampled_from([None, "rm -r data"]),
+        mode=st.sampled_from(["external", "internal"]),
+    )
+    def request(self, name, action, mode):
+        request = self.agents[name].request_dialectic_review
+        self.attempt(
+            request, action=action, mode=mode, reasoning=fresh("I have doubts"), root_cause="A stale lock"
+        )
+
+    @rule(name=names, index=picks)
+    def antithesis(self, name, index):
+        key = self.pick(index)
+        if self.attempt(self.agents[name].object, session_id=key):
+            self.said[key] = []
+
+    @rule(
+        moves=st.lists(st.tuples(names, st.sampled_from([True, True, False]), terms), max_size=6), index=picks
+    )
+    def syntheses(self, moves, index):
+        key = self.pick(index)
+        for name, agrees, listed in moves:
+            player = self.agents[name]
+            if self.attempt(player.agree if agrees else player.disagree, list(listed), session_id=key):
+                self.said.setdefault(key, []).append((name, agrees, MEANING[listed]))
+
+    @rule(order=st.permutations(NAMES), listed=terms, index=picks, afresh=st.booleans())
+    def everybody_agrees(self, order, listed, index, afresh):
+        """A likely way to a resume, so that runs get there often."""
+        if afresh:
+            self.get_stuck(order[0])
+            self.thesis(order[0], listed)
+            self.look()
+            self.antithesis(order[1], index)
+        self.syntheses([(each, True, listed) for each in (*order, *order)], index)
+
+    @rule(name=names, end=st.sampled_from(["block", "escalate", "withdraw"]), index=picks)
+    def end(self, name, end, index):
+        self.attempt(self.agents[name].end_review, end=end, session_id=self.pick(index))
+
+    @rule(seconds=st.sampled_from([121, 3601]))
+    def wait(self, seconds):
+        self.world.later(seconds)
+
+    @rule(outcome=st.sampled_from(["resume", "block"]), index=picks)
+    def operator_decides(self, outcome, index):
+        key = self.pick(index)
+        if (
+            self.attempt(self.world.operator, operating.decide, key, outcome, "I looked")
+            and outcome == "resume"
+        ):
+            self.decided.add(key)
+
+    @rule(name=names)
+    def operator_pauses(self, name):
+        self.world.operator(operating.pause, name, "Stop")
+
+    @invariant()
+    def look(self):
+        def read(work):
+            reviews = {each.id: each for each in review_queries.listed(work.tx, "all")}
+            commands = {key: review_views.operator_command(work, each) for key, each in reviews.items()}
+            return reviews, commands, {name: work.agent(name).pause for name in NAMES}
+
+        reviews, commands, pauses = self.world.service.read(read)
+        for key, review in reviews.items():
+            earlier = self.reviews.get(key)
+            if earlier and not earlier.is_open:
+                assert (review.outcome, review.ended_by) == (earlier.outcome, earlier.ended_by)
+            elif review.outcome == "resume":
+                self.justify(review)
+            # Nobody waits for nothing.
+            assert not review.is_open or review.deadline or commands[key]
+        for name, pause in self.pauses.items():
+            if pause and not pauses[name]:
+                assert pause.id in self.released
+        self.reviews, self.pauses = reviews, pauses
+
+    def justify(self, review):
+        assert review.mode == "external"
+        if review.pause:
+            self.released.add(review.pause.id)
+        if review.id in self.decided:
+            return
+        assert not review.operator_only
+        *earlier, (name, agrees, meaning) = self.said[review.id]
+        assert agrees
+        if review.reviewer_kind == "evidence":
+            assert name == review.author
+            assert review.pause.automatic
+            assert review.pause.nth_today <= 3
+        else:
+            other, other_agrees, other_meaning = earlier[-1]
+            assert (other_agrees, other_meaning) == (True, meaning)
+            assert {name, other} == {review.author, review.seat.name}
+            assert name != other
+            assert len(earlier) <= 2 * review.limits.rounds
+            assert review.trigger == "peer" or "bob" in (name, other)
+        assert not review.pause or any(each.readings for each in review.terms)
+        Reviews.resumes += 1
+
+
+def test_no_sequence_of_calls_resumes_falsely():
+    quick = settings(
+        max_examples=60,
+        stateful_step_count=15,
+        derandomize=True,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(Reviews, settings=quick)
+    assert Reviews.resumes >= 10, "the runs reached too few agreements to prove anything"

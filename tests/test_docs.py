@@ -1,0 +1,22 @@
+import re
+
+from scripts.generate_docs import BLOCK, DOCS, blocks, pages
+
+README = DOCS.parent / "README.md"
+
+
+def test_the_generated_references_are_up_to_date():
+    fresh = pages()
+    assert [page.name for page, text in fresh.items() if text != page.read_text("utf-8")] == [], (
+        "run: make docs"
+    )
+    assert {found[2] for text in fresh.values() for found in BLOCK.finditer(text)} == set(blocks())
+
+
+def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
+    for page in (README, *DOCS.glob("*.md")):
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    assert [
+        page.name for page in DOCS.glob("*.md") if f"(docs/{page.name})" not in README.read_text("utf-8")
+    ] == []
