@@ -167,6 +167,56 @@ class ReviewReply(SessionSummary, Reply):
     brief: list[CriticView] | None = None
 
 
+class FindingView(View):
+    finding_id: str
+    status: str
+    summary: str
+    details: str | None = None
+    subject: str | None = None
+    value: str | None = None
+    tags: list[str] | None = None
+    author: str
+    at: str
+    supports: list[str] | None = None
+    contradicts: list[str] | None = None
+    contradicted_by: list[str] | None = None
+    supersedes: list[str] | None = None
+    replaced_by: str | None = None
+    # The review that disputes it, or that last settled it.
+    session_id: str | None = None
+    possible_conflict: bool | None = None
+    # Something was left out to keep this entry short.
+    more: bool | None = None
+
+
+class Precedent(View):
+    """A resolved review, as far as it can teach another."""
+
+    session_id: str
+    trigger: str | None = None
+    outcome: str | None = None
+    ended_by: str | None = None
+    about: str | None = None
+    recorded_cause: str | None = None
+    root_cause: str | None = None
+    conditions: list[ConditionView]
+    follow_up: str | None = None
+    open_concerns: list[str] | None = None
+
+
+class FindingReply(Reply):
+    finding_id: str
+    status: Literal["current", "disputed", "superseded", "refuted"]
+    related: list[FindingView]
+    session_id: str | None = None
+    operator_command: str | None = None
+
+
+class SearchReply(Reply):
+    findings: list[FindingView]
+    precedents: list[Precedent]
+
+
 class Evidence(View):
     """The server's own knowledge of the author."""
 
@@ -178,6 +228,9 @@ class Evidence(View):
     check_ins: int
     record: dict[str, int]
     enforced: bool
+    # In a contradiction: the new finding, then those that it conflicts with.
+    findings: list[FindingView] | None = None
+    precedents: list[Precedent] | None = None
 
 
 class SessionReply(ReviewReply):

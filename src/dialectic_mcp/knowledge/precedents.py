@@ -8,7 +8,7 @@ ACTION_START = 2000
 
 def headline(review: Review) -> list[str | None]:
     """What is particular to this review. The recorded cause is not: it reads alike for every stuck agent."""
-    return [review.root_cause, review.issue, review.action and review.action[:ACTION_START]]
+    return [review.root_cause, review.doing, review.issue, review.action and review.action[:ACTION_START]]
 
 
 def reasoning(review: Review) -> list[str]:

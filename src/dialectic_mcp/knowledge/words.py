@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 LONGEST_WORD = 64
@@ -57,6 +58,7 @@ def terms(query: str) -> list[str]:
     return [*telling[:edge], *middle[: MOST_TERMS - 2 * edge], *telling[-edge:]]
 
 
+@lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     """A start that the forms of an English word share."""
     start = _ENDING.sub("", word)

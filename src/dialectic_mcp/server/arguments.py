@@ -105,3 +105,19 @@ class Attest(Call):
     condition_id: Key
     note: Text = ""
     met: bool | None = None
+
+
+class RecordFinding(Call):
+    summary: Text = Field(min_length=1)
+    details: Text | None = None
+    tags: Items = ()
+    subject: Text | None = Field(None, description='E.g. "db pool size"')
+    value: Text | None = Field(None, description='The subject\'s value, e.g. "30"')
+    supports: Items = Field((), description="Finding ids")
+    contradicts: Items = Field((), description="Finding ids")
+    request_id: Key | None = Field(None, description="Makes a retry safe")
+
+
+class SearchFindings(Call):
+    query: Text = Field("", description="Plain words, or a finding_id to read it in full")
+    limit: int = Field(10, ge=1, le=50, description="1 to 50, default 10")

@@ -5,7 +5,16 @@ from dialectic_mcp.errors import Refusal
 from dialectic_mcp.replies import Reply
 from dialectic_mcp.review.moves import Antithesis, Ending, Synthesis, Thesis
 from dialectic_mcp.server import arguments
-from dialectic_mcp.service import attesting, checkin, introspection, moves, opening, sessions
+from dialectic_mcp.service import (
+    attesting,
+    checkin,
+    introspection,
+    moves,
+    opening,
+    recording,
+    searching,
+    sessions,
+)
 from dialectic_mcp.service.core import Service
 
 
@@ -67,3 +76,12 @@ def list_sessions(service: Service, caller: Caller, sent: arguments.ListSessions
 
 def attest(service: Service, caller: Caller, sent: arguments.Attest) -> Reply:
     return service.write(attesting.attest, caller, sent.condition_id, sent.note, sent.met)
+
+
+def record_finding(service: Service, caller: Caller, sent: arguments.RecordFinding) -> Reply:
+    draft = recording.Draft(**sent.model_dump(exclude={"agent_token"}))
+    return service.write(recording.record_finding, caller, draft)
+
+
+def search_findings(service: Service, caller: Caller, sent: arguments.SearchFindings) -> Reply:
+    return service.read(searching.search_findings, caller, sent.query, sent.limit)

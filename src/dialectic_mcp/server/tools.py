@@ -114,6 +114,20 @@ _ALL = (
         arguments.Attest,
         replies.AttestReply,
     ),
+    Tool(
+        "record_finding",
+        "Share what you learned. Contradicting another agent's finding, or giving its subject another value, "
+        "opens a review; your own is simply replaced.",
+        arguments.RecordFinding,
+        replies.FindingReply,
+    ),
+    Tool(
+        "search_findings",
+        "Search the team's findings, and past reviews (precedents) of the same trouble.",
+        arguments.SearchFindings,
+        replies.SearchReply,
+        read_only=True,
+    ),
 )
 TOOLS = {tool.name: tool for tool in _ALL}
 

@@ -10,9 +10,9 @@ from dialectic_mcp.errors import Refusal
 from dialectic_mcp.review import critic, matters
 from dialectic_mcp.review.model import Limits, Mode, Review, Seat, Trigger
 from dialectic_mcp.review.table import Stage
-from dialectic_mcp.service import agent_views, commands
+from dialectic_mcp.service import agent_views, commands, disputes
 from dialectic_mcp.service.work import Work, new_id
-from dialectic_mcp.store import review_queries
+from dialectic_mcp.store import review_queries, step_queries
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,8 @@ def _grounds(work: Work, author: Agent, request: Request) -> tuple[Trigger | Non
         return None, matters.issue_matter("internal", request.issue or request.action)
     if request.action:
         return "high_stakes", f"action:{pauses.action_key(request.action)}"
+    if request.finding_id:
+        return "contradiction", disputes.matter(work, author, request.finding_id)
     if hold := work.hold_on(author):
         if hold.agent is not author:
             remedy = agent_views.way_out(work, author, hold)
@@ -92,10 +94,15 @@ def _fill_in(work: Work, review: Review, author: Agent, request: Request) -> Non
             critic.DEFAULT_TEMPERATURE if request.temperature is None else request.temperature
         )
         return
+    if review.trigger == "contradiction":
+        matters.inherit(review, disputes.begin(work, review), work.now)
+        return
     if review.trigger == "high_stakes":
         review.action = request.action
     elif review.trigger == "verdict" and author.pause:
         review.pause = author.pause
+        if author.pause.automatic:
+            review.doing = step_queries.summary_at(work.tx, author.id, author.pause.at)
     elif review.trigger == "verdict":
         author.eisv, review.reject = contest(author.eisv, int(review.matter.removeprefix("reject:")))
         work.tx.log(author, "contested", work.now, {"session_id": review.id})

@@ -5,6 +5,7 @@ from dialectic_mcp.agents.model import Agent
 from dialectic_mcp.agents.probation import Settled
 from dialectic_mcp.eisv.policy import forgive
 from dialectic_mcp.review.model import Agreed, Review
+from dialectic_mcp.service import disputes
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries
 from dialectic_mcp.store.kinds import REVIEW
@@ -12,6 +13,8 @@ from dialectic_mcp.store.kinds import REVIEW
 
 def carry_out(work: Work, review: Review) -> None:
     """The one place where a resume takes effect, whoever reviewed. Call it once, as the review resolves."""
+    if review.finding_id:
+        disputes.settle(work, review)
     if review.outcome != "resume":
         return
     author = work.author(review)

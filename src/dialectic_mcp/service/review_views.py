@@ -13,6 +13,7 @@ from dialectic_mcp.replies import (
     CriticView,
     Difference,
     Evidence,
+    FindingView,
     ReviewReply,
     SessionReply,
     SessionSummary,
@@ -21,10 +22,11 @@ from dialectic_mcp.replies import (
 from dialectic_mcp.review import critic, offers, text
 from dialectic_mcp.review.model import Agreed, Review
 from dialectic_mcp.review.table import TALKING, Role, Stage
-from dialectic_mcp.service import agent_views, commands, guidance
+from dialectic_mcp.service import agent_views, commands, disputes, finding_views, guidance, searching
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, review_queries
 from dialectic_mcp.store.chain import Event
+from dialectic_mcp.store.kinds import FINDING
 
 MOVES = ("thesis", "antithesis", "synthesis", "end")
 ABOUT = 160
@@ -68,6 +70,8 @@ def evidence(work: Work, review: Review) -> Evidence:
         check_ins=author.eisv.check_ins,
         record=agent_views.record(author),
         enforced=agent_queries.presence_of(work.tx, author.id).watched,
+        findings=_findings(work, review.finding_id) if review.finding_id else None,
+        precedents=searching.precedents_of(work, review) or None,
     )
 
 
@@ -153,7 +157,14 @@ def _for_author(work: Work, review: Review, author: Agent) -> dict[str, Any]:
         fields["suggested_conditions"] = offers.suggested_terms(review.pause, work.live(author))
     if review.mode == "external" and not review.is_open and (hold := work.hold_on(author)):
         fields["operator_command"] = commands.resume(work.settings, hold.agent)
+    elif review.finding_id and not review.is_open and not review.agreed:
+        fields["next"] = finding_views.after_dispute(work.tx.get(FINDING, review.finding_id))
     return fields
+
+
+def _findings(work: Work, finding_id: str) -> list[FindingView]:
+    new = work.tx.get(FINDING, finding_id)
+    return finding_views.in_dispute(work, new, disputes.rivals(work, [new]))
 
 
 def _cause(review: Review) -> str | None:

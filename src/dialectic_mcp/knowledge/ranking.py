@@ -1,0 +1,103 @@
+"""Ranking a bounded number of candidates, which the database's index supplies."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from heapq import nlargest
+from itertools import combinations
+
+from dialectic_mcp.knowledge.words import DIVIDER, stem
+
+# How many index entries, and how many groups, one search may spend on words that must occur together.
+ENTRY_BUDGET = 120_000
+MOST_GROUPS = 10
+# BM25's constants, and how many words of the rest a word of the headline is worth.
+SATURATION, LENGTH_EFFECT, HEADLINE = 1.2, 0.3, 3
+# In words. It is fixed, which keeps the scores of different indexes comparable.
+USUAL_LENGTH = 30
+# A match below this share of the best score is weak.
+WEAK = 1 / 3
+
+
+@dataclass
+class Postings:
+    """Some of the texts that hold a term, by number, and about how many do."""
+
+    numbers: set[int]
+    count: int
+
+
+@dataclass(frozen=True)
+class Match:
+    id: str
+    score: float
+
+
+def weights(counts: Mapping[str, int], total: int) -> dict[str, float]:
+    """The rarer a term, the more it tells."""
+    return {
+        term: math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5))
+        for term, count in counts.items()
+        if count
+    }
+
+
+def groups(found: Mapping[str, Postings]) -> list[tuple[str, ...]]:
+    """Terms to look up together, because each alone has too many texts to fetch."""
+    common = [term for term, each in found.items() if each.count > len(each.numbers)]
+    common.sort(key=lambda term: found[term].count)
+    chosen: list[tuple[str, ...]] = []
+    left = ENTRY_BUDGET
+    for group in _from_strict_to_loose(common):
+        cost = sum(found[term].count for term in group)
+        if cost <= left and group not in chosen and len(chosen) < MOST_GROUPS:
+            chosen.append(group)
+            left -= cost
+    return chosen
+
+
+def _from_strict_to_loose(terms: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    for size in (12, 8, 6, 5, 4, 3):
+        if len(terms) > 1:
+            yield tuple(terms[:size])
+    yield from combinations(terms[:4], 2)
+    yield from combinations(terms[:1], 1)
+
+
+def shortlist(found: Mapping[str, Postings], weight: Mapping[str, float], size: int) -> list[int]:
+    """The texts known to hold the most telling terms; among equals, the newest."""
+    known: dict[int, float] = defaultdict(float)
+    for term, each in found.items():
+        for number in each.numbers:
+            known[number] += weight.get(term, 0.0)
+    return nlargest(size, known, key=lambda number: (known[number], number))
+
+
+def scores(
+    texts: Mapping[int, str], found: Mapping[str, Postings], weight: Mapping[str, float]
+) -> dict[int, float]:
+    """BM25 of the start of each text. A term that the index found further on counts once."""
+    stems = {term: stem(term) for term in weight}
+    result = {}
+    for number, text in texts.items():
+        headline, _, rest = text.partition(DIVIDER)
+        first, second = (Counter(map(stem, part.split())) for part in (headline, rest))
+        length = min((first.total() + second.total()) / USUAL_LENGTH, 3)
+        damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * length)
+        result[number] = sum(
+            weight[term] * times / (times + damping)
+            for term, root in stems.items()
+            if (times := HEADLINE * first.get(root, 0) + second.get(root, 0) or number in found[term].numbers)
+        )
+    return result
+
+
+def strong(matches: Sequence[Match]) -> list[Match]:
+    best = max((match.score for match in matches), default=0.0)
+    return [match for match in matches if match.score >= WEAK * best]
+
+
+def by_merit(live: Sequence[Match], retired: Sequence[Match]) -> list[Match]:
+    """The order in which matches earn a place: live ones first, but no weak one before a strong one."""
+    return list(dict.fromkeys([*strong([*live, *retired]), *live, *retired]))

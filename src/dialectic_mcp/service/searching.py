@@ -1,0 +1,121 @@
+"""Searching findings, and past reviews as precedents."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.knowledge import precedents, ranking, words
+from dialectic_mcp.knowledge.model import Finding
+from dialectic_mcp.knowledge.values import squeezed
+from dialectic_mcp.replies import FindingView, Precedent, SearchReply
+from dialectic_mcp.review.model import Review
+from dialectic_mcp.service import finding_views
+from dialectic_mcp.service.callers import resolve
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import finding_queries, full_text
+from dialectic_mcp.store.kinds import REVIEW
+from dialectic_mcp.store.tables import live_text, precedent_text, retired_text
+
+PRECEDENTS = 3
+SIMILAR = 12
+# A shorter start of an id could be a word, such as "added".
+SHORTEST_ID = 8
+# How much of a finding or a thesis is read in order to find others like it.
+GIST = 1000
+# The operator's filters apply to this many matches.
+DEEP = 2000
+
+
+def search_findings(work: Work, caller: Caller, query: str, limit: int) -> SearchReply:
+    resolve(work, caller)
+    if asked_for := _by_id(work, query):
+        found = [finding_views.whole(asked_for)]
+        return SearchReply(findings=found, precedents=[], next=_how_to_use(found, []))
+    terms = words.terms(query)
+    if query.strip():
+        findings = _live_first(finding_queries.by_ids(work.tx, _matching(work, terms)[:limit]))
+    else:
+        findings = _live_first(islice(finding_queries.newest(work.tx, None, None, None), limit))
+    found = [finding_views.brief(each) for each in findings]
+    past = _precedents(work, terms, min(limit, PRECEDENTS))
+    return SearchReply(findings=found, precedents=past, next=_how_to_use(found, past))
+
+
+@dataclass(frozen=True)
+class Filters:
+    status: str | None = None
+    author: str | None = None
+    subject: str | None = None
+    tag: str | None = None
+
+
+def list_findings(work: Work, query: str, filters: Filters, limit: int | None) -> list[FindingView]:
+    """For the operator, in whole: the best matches, or with no query the newest."""
+    author_id = work.agent(filters.author, by_prefix=True).id if filters.author else None
+
+    def passes(finding: Finding) -> bool:
+        return (
+            filters.status in (None, finding.status)
+            and author_id in (None, finding.author_id)
+            and (not filters.subject or squeezed(filters.subject) == squeezed(finding.subject or ""))
+            and (not filters.tag or squeezed(filters.tag) in map(squeezed, finding.tags))
+        )
+
+    if not query.strip():
+        newest = finding_queries.newest(work.tx, filters.status, author_id, filters.subject)
+        return [finding_views.whole(each) for each in islice(filter(passes, newest), limit)]
+    matches = finding_queries.by_ids(work.tx, _matching(work, words.terms(query), DEEP))
+    if asked_for := _by_id(work, query, shortest=SHORTEST_ID if matches else 1):
+        matches = [asked_for]
+    return [finding_views.whole(each) for each in _live_first(islice(filter(passes, matches), limit))]
+
+
+def similar(work: Work, finding: Finding) -> list[Finding]:
+    """The live findings whose words are closest to this one's."""
+    terms = words.terms(f"{finding.subject or ''} {finding.summary}"[:GIST])
+    (matches,) = full_text.search(work.tx, [live_text], terms, full_text.DEPTH // 2)
+    close = ranking.strong([match for match in matches if match.id != finding.id])
+    return finding_queries.by_ids(work.tx, [match.id for match in close[:SIMILAR]])
+
+
+def precedents_of(work: Work, review: Review) -> list[Precedent]:
+    """Past reviews of the same trouble. Until a thesis says what that is, those of the same cause will do."""
+    own = " ".join(filter(None, [*precedents.headline(review), *precedents.reasoning(review)]))
+    found = _precedents(work, words.terms(own[:GIST]), PRECEDENTS, review.id)
+    if not found and review.pause and not review.claims:
+        return _precedents(work, words.terms(review.pause.cause.reason), PRECEDENTS, review.id)
+    return found
+
+
+def _precedents(work: Work, terms: list[str], limit: int, but: str | None = None) -> list[Precedent]:
+    (matches,) = full_text.search(work.tx, [precedent_text], terms, full_text.DEPTH // 2)
+    close = ranking.strong([match for match in matches if match.id != but])
+    return [finding_views.precedent(work.tx.get(REVIEW, match.id)) for match in close[:limit]]
+
+
+def _matching(work: Work, terms: list[str], depth: int = full_text.DEPTH) -> list[str]:
+    live, retired = full_text.search(work.tx, [live_text, retired_text], terms, depth)
+    # On PostgreSQL a finding that is retired during the search can be seen on both shelves.
+    return list(dict.fromkeys(match.id for match in ranking.by_merit(live, retired)))
+
+
+def _by_id(work: Work, query: str, shortest: int = SHORTEST_ID) -> Finding | None:
+    prefix = query.strip().lower()
+    found = finding_queries.by_prefix(work.tx, prefix) if len(prefix) >= shortest else []
+    return found[0] if len(found) == 1 else None
+
+
+def _live_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: not finding.live)
+
+
+def _how_to_use(findings: list[FindingView], past: list[Precedent]) -> str:
+    if findings:
+        rest = " Where more is true, search for the finding_id to read it all."
+        return "Rely on current findings; if your evidence differs, call record_finding with contradicts." + (
+            rest if any(each.more for each in findings) else ""
+        )
+    if past:
+        return "No finding matches, but past reviews do. Read one with get_session(session_id=...)."
+    return "Nothing matches. Try other words, or share what you learn with record_finding."

@@ -1,0 +1,23 @@
+"""What an agent was doing at some moment."""
+
+from sqlalchemy import bindparam, select
+
+from dialectic_mcp.store.chain import Event
+from dialectic_mcp.store.kinds import AGENT
+from dialectic_mcp.store.tables import events
+from dialectic_mcp.store.transaction import Transaction
+
+_LAST_CHECK_IN = (
+    select(events.c.seq, events.c.at, events.c.kind, events.c.body)
+    .where(
+        events.c.stream == bindparam("stream"), events.c.kind == "check_in", events.c.at <= bindparam("at")
+    )
+    .order_by(events.c.seq.desc())
+    .limit(1)
+)
+
+
+def summary_at(tx: Transaction, agent_id: str, at: float) -> str | None:
+    """The summary of the agent's last check-in up to that time."""
+    row = tx.query(_LAST_CHECK_IN, {"stream": AGENT.stream(agent_id), "at": at}).first()
+    return Event.read(*row).data.get("summary") if row else None
