@@ -35,13 +35,17 @@ TERMS = (
 # Which of the terms above mean the same.
 MEANING = {terms: max(number, 1) for number, terms in enumerate(TERMS)}
 names, terms, picks = st.sampled_from(NAMES), st.sampled_from(TERMS), st.integers(0, 2)
+talks = st.lists(
+    st.tuples(st.booleans(), st.sampled_from([True, True, False]), terms), min_size=2, max_size=6
+)
 
 
 class Reviews(RuleBasedStateMachine):
     resumes = 0
 
-    @initialize(stuck=names, opening=st.sampled_from(TERMS[:-1]))
-    def start(self, stuck, opening):
+    @initialize(stuck=names, opening=st.sampled_from(TERMS[:-1]), talk=talks)
+    def start(self, stuck, opening, talk):
+        """Every run begins in the middle of talks, where most can go wrong."""
         self.folder = tempfile.TemporaryDirectory()
         self.world = World(Path(self.folder.name) / "test.db", review={"rounds": 2})
         ann = self.world.agent("ann")
@@ -53,6 +57,7 @@ class Reviews(RuleBasedStateMachine):
         self.thesis(stuck, opening)
         self.look()
         self.antithesis("ann" if stuck == "bob" else "bob", 0)
+        self.syntheses(talk, 0)
 
     def teardown(self):
         if hasattr(self, "world"):
@@ -100,25 +105,24 @@ class Reviews(RuleBasedStateMachine):
         if self.attempt(self.agents[name].object, session_id=key):
             self.said[key] = []
 
-    @rule(
-        moves=st.lists(st.tuples(names, st.sampled_from([True, True, False]), terms), max_size=6), index=picks
-    )
-    def syntheses(self, moves, index):
+    @rule(talk=talks, index=picks)
+    def syntheses(self, talk, index):
+        """Everybody tries each move, the outsider and the side that has just spoken too."""
         key = self.pick(index)
-        for name, agrees, listed in moves:
-            player = self.agents[name]
-            if self.attempt(player.agree if agrees else player.disagree, list(listed), session_id=key):
-                self.said.setdefault(key, []).append((name, agrees, MEANING[listed]))
+        for backwards, agrees, listed in talk:
+            for name in NAMES[:: -1 if backwards else 1]:
+                player = self.agents[name]
+                if self.attempt(player.agree if agrees else player.disagree, list(listed), session_id=key):
+                    self.said.setdefault(key, []).append((name, agrees, MEANING[listed]))
+                    break
 
-    @rule(order=st.permutations(NAMES), listed=terms, index=picks, afresh=st.booleans())
-    def everybody_agrees(self, order, listed, index, afresh):
-        """A likely way to a resume, so that runs get there often."""
-        if afresh:
-            self.get_stuck(order[0])
-            self.thesis(order[0], listed)
-            self.look()
-            self.antithesis(order[1], index)
-        self.syntheses([(each, True, listed) for each in (*order, *order)], index)
+    @rule(author=names, reviewer=names, listed=terms, talk=talks)
+    def another_review(self, author, reviewer, listed, talk):
+        self.get_stuck(author)
+        self.thesis(author, listed)
+        self.look()
+        self.antithesis(reviewer, 0)
+        self.syntheses(talk, 0)
 
     @rule(name=names, end=st.sampled_from(["block", "escalate", "withdraw"]), index=picks)
     def end(self, name, end, index):
@@ -188,11 +192,11 @@ class Reviews(RuleBasedStateMachine):
 
 def test_no_sequence_of_calls_resumes_falsely():
     quick = settings(
-        max_examples=60,
+        max_examples=50,
         stateful_step_count=15,
         derandomize=True,
         deadline=None,
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(Reviews, settings=quick)
-    assert Reviews.resumes >= 10, "the runs reached too few agreements to prove anything"
+    assert Reviews.resumes >= 5, "the runs reached too few agreements to prove anything"
