@@ -53,5 +53,6 @@ def impose(work: Work, agent: Agent, pause: Pause) -> None:
     pauses.impose(agent, pause)
     data = {"cause": pause.cause.kind, "reason": pause.cause.reason, "note": pause.note}
     work.tx.log(agent, "paused", work.now, data)
+    work.relatives.pop(agent.root_id, None)
     for review in review_queries.seats_of_family(work.tx, agent.root_id):
         referee.unseat_if_held(work, review)

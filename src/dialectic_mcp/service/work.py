@@ -1,7 +1,7 @@
 """What every use case works with: one transaction, one moment in time, and the settings."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dialectic_mcp.agents import pauses
 from dialectic_mcp.agents.model import Agent, Hold
@@ -26,10 +26,14 @@ class Work:
     tx: Transaction
     settings: Settings
     now: float
+    # Each family's root and paused members, read once. A new pause must drop its family's entry.
+    relatives: dict[str, list[Agent]] = field(default_factory=dict)
 
     def hold_on(self, agent: Agent) -> Hold | None:
         alone = agent.pause or (agent.id == agent.root_id and not agent.fleet)
-        return pauses.hold_on(agent, () if alone else agent_queries.root_and_paused(self.tx, agent.root_id))
+        if not alone and agent.root_id not in self.relatives:
+            self.relatives[agent.root_id] = agent_queries.root_and_paused(self.tx, agent.root_id)
+        return pauses.hold_on(agent, () if alone else self.relatives[agent.root_id])
 
     def live(self, agent: Agent) -> Live:
         """The values from which the agent would go on."""

@@ -10,6 +10,7 @@ from sqlalchemy.exc import ArgumentError, OperationalError
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
+from dialectic_mcp.store import read_only
 from dialectic_mcp.store.faults import error_code
 
 POOL = 10
@@ -63,6 +64,7 @@ def _sqlite(path: Path, patience: float) -> Engine:
         connection.execute("PRAGMA synchronous=FULL")
         connection.execute("PRAGMA foreign_keys=ON")
 
+    read_only.allow(engine, path)
     return engine
 
 

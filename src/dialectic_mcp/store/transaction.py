@@ -114,7 +114,8 @@ class Transaction:
         doc = kind.adapter.dump_json(thing).decode()
         before = from_json(loaded.doc)
         changed = {name: value for name, value in from_json(doc).items() if before.get(name, ...) != value}
-        body = to_json({"data": {k: v for k, v in data.items() if v is not None}, "set": changed}).decode()
+        content = {"data": {k: v for k, v in data.items() if v is not None}, "set": changed}
+        body = to_json({**content, "request_key": request_key} if request_key else content).decode()
         entry: dict[str, Any] = {
             "stream": kind.stream(thing.id),
             "seq": loaded.seq + 1,
