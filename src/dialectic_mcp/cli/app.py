@@ -91,10 +91,14 @@ def _status_of(arguments: list[str]) -> int | str:
     except typer.Abort:
         return "Stopped."
     except typer.TyperException as error:
-        # A group that was given no command has printed its help, and has no message.
-        if message := " ".join(error.format_message().split()):
-            command = context.command_path if (context := getattr(error, "ctx", None)) else "dialectic"
-            note(
-                f"usage: {message.rstrip('.')}{'' if message.endswith('?') else '.'} See `{command} --help`."
-            )
+        _explain_usage(error)
         return error.exit_code
+
+
+def _explain_usage(error: typer.TyperException) -> None:
+    message = " ".join(error.format_message().replace("Value error, ", "").split())
+    # A group that was given no command has printed its help, and has no message.
+    if message:
+        context = getattr(error, "ctx", None)
+        stop = "" if message.endswith((".", "?")) else "."
+        note(f"usage: {message}{stop} See `{context.command_path if context else 'dialectic'} --help`.")

@@ -37,6 +37,20 @@ def seconds_of(age: str) -> float:
     return sum(number * size for number, size in parts)
 
 
+def count_of(number: str) -> int:
+    if not re.fullmatch(r"0*[1-9][0-9]{0,8}", str(number).strip()):
+        raise typer.BadParameter(f"{number!r} is not a count from 1 to 999999999.")
+    return int(number)
+
+
+def text_of(given: str) -> str:
+    """Python hands on the bytes of another encoding as surrogates, which the record cannot hold."""
+    try:
+        return given.encode().decode()
+    except UnicodeError:
+        raise Refusal("invalid_argument", "a text is not UTF-8. Type it again in a UTF-8 terminal.") from None
+
+
 def _look_up(ctx: typer.Context, use_case: "Callable[[Work, str, int], list[str]]", start: str) -> list[str]:
     """A shell has no place for an error, so a database that does not open has no completions."""
     db, config = (ctx.params.get(name) or ctx.find_root().params.get(name) for name in ("db", "config"))
@@ -88,5 +102,11 @@ Since = Annotated[
 ]
 Conditions = Annotated[
     list[str] | None,
-    typer.Option("--condition", "-c", metavar="TEXT", help="A term in plain English. Repeat it for several."),
+    typer.Option(
+        "--condition",
+        "-c",
+        metavar="TEXT",
+        parser=text_of,
+        help="A term in plain English. Repeat it for several.",
+    ),
 ]

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from dialectic_mcp.cli.arguments import Name, ReviewId, Since, complete_agent
+from dialectic_mcp.cli.arguments import Name, ReviewId, Since, complete_agent, count_of
 from dialectic_mcp.cli.common import Config, Db, Json, console, note, open_service, print_json
 from dialectic_mcp.cli.watching import watch
 
 Limit = Annotated[
-    int, typer.Option("--limit", "-n", metavar="N", min=1, max=10**9, help="List at most so many.")
+    int, typer.Option("--limit", "-n", metavar="N", parser=count_of, help="List at most so many.")
 ]
 Agent = Annotated[
     str | None,
@@ -64,7 +64,7 @@ def inbox(limit: Limit = 100, json: Json = False, db: Db = None, config: Config 
     else:
         print("Nothing needs you.")
     if len(found) > limit:
-        note(f"More than these {limit:,} need you. Raise --limit to see the rest.")
+        note(f"There are more than the {limit:,} shown. Raise --limit to see the rest.")
 
 
 def sessions(
@@ -103,7 +103,7 @@ def sessions(
             else "No review yet."
         )
     if len(found) > limit:
-        note(f"There are more than these {limit:,}. Raise --limit to see older ones.")
+        note(f"There are more than the {limit:,} shown. Raise --limit to see older ones.")
 
 
 def show(session_id: ReviewId, json: Json = False, db: Db = None, config: Config = None) -> None:

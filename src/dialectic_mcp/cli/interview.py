@@ -6,6 +6,7 @@ from functools import partial
 from itertools import count
 from typing import TypeVar
 
+from dialectic_mcp.cli.arguments import text_of
 from dialectic_mcp.cli.common import note
 from dialectic_mcp.cli.pages import receipts
 from dialectic_mcp.cli.pages.layout import Page
@@ -121,7 +122,7 @@ def _ask(prompt: str) -> str:
     answer = input(f"{prompt}: ").strip()
     if not sys.stdin.isatty():
         print()
-    return answer
+    return text_of(answer)
 
 
 def _until_accepted(attempt: Callable[[], T]) -> T:

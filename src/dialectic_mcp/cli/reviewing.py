@@ -4,15 +4,17 @@ from typing import Annotated
 
 import typer
 
-from dialectic_mcp.cli.arguments import Conditions, ReviewId
+from dialectic_mcp.cli.arguments import Conditions, ReviewId, text_of
 from dialectic_mcp.cli.common import Config, Db, Json, open_service, print_json
 from dialectic_mcp.errors import Refusal
 
 Reasoning = Annotated[
-    str | None, typer.Option("--reasoning", metavar="TEXT", help="What in the evidence leads you there.")
+    str | None,
+    typer.Option("--reasoning", metavar="TEXT", parser=text_of, help="What in the evidence leads you there."),
 ]
 Concerns = Annotated[
-    list[str] | None, typer.Option("--concern", metavar="TEXT", help="An objection. Repeat it for several.")
+    list[str] | None,
+    typer.Option("--concern", metavar="TEXT", parser=text_of, help="An objection. Repeat it for several."),
 ]
 Contradicts = Annotated[
     list[str] | None,

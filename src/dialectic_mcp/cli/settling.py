@@ -4,11 +4,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from dialectic_mcp.cli.arguments import Conditions, Name, ReviewId, complete_condition
+from dialectic_mcp.cli.arguments import Conditions, Name, ReviewId, complete_condition, text_of
 from dialectic_mcp.cli.common import Config, Db, Json, open_service, print_json
 from dialectic_mcp.cli.reviewing import review
+from dialectic_mcp.errors import Refusal
 
-Reason = Annotated[str, typer.Option("--reason", "-r", metavar="TEXT", help="Why. The agent can read this.")]
+Reason = Annotated[
+    str, typer.Option("--reason", "-r", metavar="TEXT", parser=text_of, help="Why. The agent can read this.")
+]
 Decision = Annotated[
     Literal["resume", "block"],
     typer.Argument(metavar="resume|block", case_sensitive=False, help="Let it go ahead, or refuse."),
@@ -19,8 +22,10 @@ ConditionId = Annotated[
         metavar="CONDITION_ID", help="A review's id, a dot and a number.", autocompletion=complete_condition
     ),
 ]
-Met = Annotated[bool, typer.Option("--met/--not-met", help="Whether the term was kept.")]
-Note = Annotated[str, typer.Option("--note", metavar="TEXT", help="What you checked, for the record.")]
+Met = Annotated[bool | None, typer.Option("--met/--not-met", help="Whether the term was kept. Give one.")]
+Note = Annotated[
+    str, typer.Option("--note", metavar="TEXT", parser=text_of, help="What you checked, for the record.")
+]
 
 
 def register(app: typer.Typer) -> None:
@@ -57,7 +62,12 @@ def decide(
 
 
 def attest(
-    condition_id: ConditionId, met: Met, note: Note, json: Json = False, db: Db = None, config: Config = None
+    condition_id: ConditionId,
+    note: Note,
+    met: Met = None,
+    json: Json = False,
+    db: Db = None,
+    config: Config = None,
 ) -> None:
     """Judge whether an attested term was kept.
 
@@ -68,6 +78,8 @@ def attest(
     from dialectic_mcp.cli.pages import receipts
     from dialectic_mcp.service import attesting, overview
 
+    if met is None:
+        raise Refusal("invalid_argument", "the verdict is missing. Add --met or --not-met.")
     with open_service(db, config) as service:
         reply = service.write(attesting.attest_as_operator, condition_id, note, met=met)
         if json:

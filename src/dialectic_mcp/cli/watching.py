@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -60,11 +60,11 @@ def _print_lines(service: "Service") -> None:
     from dialectic_mcp.service import happenings
 
     page, count_at = Page(), 0.0
-    with Live(console=page.console, auto_refresh=False, transient=True) as live:
+    totals = Live(console=page.console, auto_refresh=False, transient=True)
+    with totals if page.console.is_interactive else nullcontext() as live:
         for batch in _batches(service):
-            with page.console:
-                for each in batch:
-                    show_happening(page, each)
-            if page.console.is_interactive and time.monotonic() >= count_at:
+            for each in batch:
+                show_happening(page, each)
+            if live and time.monotonic() >= count_at:
                 live.update(footer(service.read(happenings.totals)), refresh=True)
                 count_at = time.monotonic() + TOTALS_SECONDS

@@ -27,7 +27,7 @@ _URGENCY = {"decide": 0, "review": 0, "resume": 0, "attest": 1, "idle_terms": 2}
 
 def items(work: Work, limit: int) -> list[InboxItem]:
     """The most urgent first, and among equals the newest."""
-    reviews = operator_queries.for_operator(work.tx)
+    reviews = operator_queries.for_operator(work.tx, limit)
     sources = (chain.from_iterable(of_review(work, each) for each in reviews), _pauses(work), _idle(work))
     found = [item for source in sources for item in islice(source, limit)]
     found.sort(key=lambda item: (-_URGENCY[item.need], item.since), reverse=True)

@@ -1,7 +1,11 @@
 """How reviews end, how long they take, and whose terms hold."""
 
+from array import array
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import Any, get_args
+
+import numpy
 
 from dialectic_mcp.review.model import OPERATOR, Outcome, Seat
 from dialectic_mcp.service.operator_replies import ReviewerRecord, Stats, TermCounts
@@ -12,48 +16,47 @@ _SHARES = {"median": 0.5, "p90": 0.9, "max": 1.0}
 
 
 def stats(work: Work, age: float | None = None) -> Stats:
-    """Over the reviews that are at most `age` seconds old."""
-    since = 0.0 if age is None else work.now - age
-    groups = tallies.groups(work.tx, since)
-    external = sorted((each for each in groups if each.mode == "external"), key=lambda each: -each.reviews)
-    ended_by = {
-        outcome: {each.ended_by or "": each.reviews for each in external if each.outcome == outcome}
-        for outcome in get_args(Outcome)
-    }
-    resolved = sum(each.reviews for each in external if each.phase == "resolved")
-    accepted = _accepted_terms(work, since)
-    reviewers = [
+    """Over the reviews that are at most `age` seconds old. Of each, only its time to resolve is kept."""
+    counts: Counter[str] = Counter()
+    ended_by: dict[str, Counter[str]] = {outcome: Counter() for outcome in get_args(Outcome)}
+    accepted: dict[Seat, Counter[str]] = defaultdict(Counter)
+    times = array("d")
+    for result in tallies.results(work.tx, None if age is None else work.now - age):
+        if result.outcome is None or result.ended_by is None:
+            counts["internal" if result.mode == "internal" else "in_progress"] += 1
+            continue
+        ended_by[result.outcome][result.ended_by] += 1
+        if result.seconds is not None:
+            times.append(result.seconds)
+        if agreement := result.agreement:
+            # Terms that the operator decided on are the operator's, whoever had the seat.
+            seat = agreement.seat if agreement.seat and result.ended_by == "agreement" else OPERATOR
+            accepted[seat].update(["sessions", *(term.state for term in agreement.agreed)])
+    outcomes = {outcome: ways.total() for outcome, ways in ended_by.items()}
+    return Stats(
+        sessions=counts.total() + sum(outcomes.values()),
+        internal=counts["internal"],
+        in_progress=counts["in_progress"],
+        outcomes=outcomes,
+        ended_by={outcome: dict(ways.most_common()) for outcome, ways in ended_by.items()},
+        seconds_to_resolve=_spread(times) if times else None,
+        terms=TermCounts(**_terms(sum(accepted.values(), Counter()))),
+        reviewers=_reviewers(accepted),
+    )
+
+
+def _spread(times: Sequence[float]) -> dict[str, float]:
+    return {name: round(float(numpy.quantile(times, share)), 3) for name, share in _SHARES.items()}
+
+
+def _reviewers(accepted: dict[Seat, Counter[str]]) -> list[ReviewerRecord]:
+    records = (
         ReviewerRecord(
             reviewer=seat.name, reviewer_kind=seat.kind, sessions=counts["sessions"], **_terms(counts)
         )
         for seat, counts in accepted.items()
-    ]
-    return Stats(
-        sessions=sum(each.reviews for each in groups),
-        internal=sum(each.reviews for each in groups if each.mode == "internal"),
-        in_progress=sum(each.reviews for each in external if each.outcome is None),
-        outcomes={outcome: sum(ways.values()) for outcome, ways in ended_by.items()},
-        ended_by=ended_by,
-        seconds_to_resolve=_times(work, since, resolved) if resolved else None,
-        terms=TermCounts(**_terms(sum(accepted.values(), Counter()))),
-        reviewers=sorted(reviewers, key=lambda each: (-each.breached, -each.sessions, each.reviewer)),
     )
-
-
-def _times(work: Work, since: float, resolved: int) -> dict[str, float]:
-    return {
-        name: round(tallies.seconds_to_resolve(work.tx, since, share, resolved), 3)
-        for name, share in _SHARES.items()
-    }
-
-
-def _accepted_terms(work: Work, since: float) -> dict[Seat, Counter[str]]:
-    """Terms that the operator decided on are the operator's, whoever had the seat."""
-    accepted: dict[Seat, Counter[str]] = defaultdict(Counter)
-    for each in tallies.agreements(work.tx, since):
-        seat = each.seat if each.seat and each.ended_by == "agreement" else OPERATOR
-        accepted[seat].update(["sessions", *(term.state for term in each.agreed)])
-    return accepted
+    return sorted(records, key=lambda each: (-each.breached, -each.sessions, each.reviewer))
 
 
 def _terms(counts: Counter[str]) -> dict[str, Any]:

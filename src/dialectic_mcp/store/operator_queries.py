@@ -11,7 +11,7 @@ from dialectic_mcp.agents.model import Agent, Presence
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.store.agent_queries import WITH_PRESENCE, with_presence
 from dialectic_mcp.store.chain import Event
-from dialectic_mcp.store.kinds import AGENT
+from dialectic_mcp.store.kinds import AGENT, REVIEW
 from dialectic_mcp.store.review_queries import OPEN, newest, waits_for
 from dialectic_mcp.store.tables import agents, events, presence, reviews
 from dialectic_mcp.store.transaction import Transaction
@@ -27,22 +27,33 @@ class Filter:
     outcome: str | None = None
     since: float | None = None
 
+    @property
+    def only_open(self) -> bool:
+        """Saying what the other filters imply lets the small index of open reviews answer."""
+        unresolved = self.phase not in (None, "resolved") or self.outcome == "escalate"
+        return unresolved or self.status in ("open", "needs_reviewer")
+
 
 def matching(tx: Transaction, wanted: Filter) -> Iterator[Review]:
     """Newest first, fetched as far as the caller reads."""
     where = list(_clauses(wanted))
     if wanted.agent_id is None:
         return newest(tx, *where)
+    sides = (reviews.c.author_id, reviews.c.reviewer_id)
+    if wanted.only_open:
+        return newest(tx, or_(*(_unindexed(side) == wanted.agent_id for side in sides)), *where)
     # Each side has an index in this order. One query with OR would sort all the agent's reviews.
-    sides = (
-        newest(tx, side == wanted.agent_id, *where) for side in (reviews.c.author_id, reviews.c.reviewer_id)
-    )
-    return heapq.merge(*sides, key=lambda review: (review.opened_at, review.id), reverse=True)
+    each = (newest(tx, side == wanted.agent_id, *where) for side in sides)
+    return heapq.merge(*each, key=lambda review: (review.opened_at, review.id), reverse=True)
+
+
+def _unindexed(column: ColumnElement[str]) -> ColumnElement[str]:
+    """SQLite would rather go through an agent's whole history than through the few open reviews."""
+    return column.concat("")
 
 
 def _clauses(wanted: Filter) -> Iterator[ColumnElement[Any]]:
-    # Naming what a phase or outcome implies lets the small index of open reviews answer.
-    if wanted.status == "open" or wanted.phase not in (None, "resolved") or wanted.outcome == "escalate":
+    if wanted.only_open:
         yield OPEN
     if wanted.status == "needs_reviewer":
         yield waits_for("newcomer")
@@ -56,8 +67,10 @@ def _clauses(wanted: Filter) -> Iterator[ColumnElement[Any]]:
         yield reviews.c.opened_at >= wanted.since
 
 
-def for_operator(tx: Transaction) -> Iterator[Review]:
-    return newest(tx, waits_for("operator"))
+def for_operator(tx: Transaction, limit: int) -> Iterator[Review]:
+    """Ordered exactly as the partial index is, or SQLite would walk through all reviews."""
+    waiting = REVIEW.select.where(waits_for("operator")).order_by(reviews.c.opened_at.desc())
+    return tx.adopt_all(REVIEW, tx.query(waiting.limit(limit)))
 
 
 def agents_by_activity(tx: Transaction) -> list[tuple[Agent, Presence]]:
@@ -72,7 +85,7 @@ def paused_and_alive(tx: Transaction, since: float) -> Iterator[Agent]:
     alive = or_(
         agents.c.paused_at >= since,
         exists().where(presence.c.agent_id == agents.c.id, seen),
-        exists().where(reviews.c.author_id == agents.c.id, OPEN),
+        agents.c.id.in_(select(_unindexed(reviews.c.author_id)).where(OPEN).order_by(reviews.c.opened_at)),
         exists().where(delegate.c.root_id == agents.c.id, presence.c.agent_id == delegate.c.id, seen),
     )
     paused = AGENT.select.where(agents.c.paused_at.is_not(None), alive)

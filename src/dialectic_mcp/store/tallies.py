@@ -2,26 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import ceil
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
-from sqlalchemy import func, select
+from sqlalchemy import case, func, select
 
 from dialectic_mcp.review.model import Seat
 from dialectic_mcp.store.review_queries import OPEN
 from dialectic_mcp.store.tables import agents, reviews
 from dialectic_mcp.store.transaction import Transaction
-
-_SECONDS = reviews.c.resolved_at - reviews.c.opened_at
-
-
-class Group(NamedTuple):
-    mode: str
-    phase: str
-    outcome: str | None
-    ended_by: str | None
-    reviews: int
 
 
 @dataclass(frozen=True)
@@ -31,29 +20,31 @@ class TermResult:
 
 @dataclass(frozen=True)
 class Agreement:
-    """The few fields of a stored review that say who accepted terms, and what became of them."""
+    """The few fields of a stored review that say who had the seat, and what became of the terms."""
 
     seat: Seat | None
-    ended_by: str
     agreed: list[TermResult]
 
 
-def groups(tx: Transaction, since: float) -> list[Group]:
-    keys = (reviews.c.mode, reviews.c.phase, reviews.c.outcome, reviews.c.ended_by)
-    counted = select(*keys, func.count()).where(reviews.c.opened_at >= since).group_by(*keys)
-    return [Group(*row) for row in tx.query(counted)]
+class Result(NamedTuple):
+    mode: str
+    outcome: str | None
+    ended_by: str | None
+    # From its opening to its end; None while it is open.
+    seconds: float | None
+    agreement: Agreement | None
 
 
-def seconds_to_resolve(tx: Transaction, since: float, share: float, among: int) -> float:
-    """The time within which this share of the `among` resolved external reviews ended."""
-    times = select(_SECONDS).where(~OPEN, reviews.c.mode == "external", reviews.c.opened_at >= since)
-    return float(tx.query(times.order_by(_SECONDS).offset(ceil(share * among) - 1).limit(1)).scalar_one())
-
-
-def agreements(tx: Transaction, since: float) -> Iterator[Agreement]:
-    read = TypeAdapter(Agreement).validate_json
-    docs = select(reviews.c.doc).where(reviews.c.follow_up.is_not(None), reviews.c.opened_at >= since)
-    return (read(doc) for doc in tx.query(docs.execution_options(yield_per=500)).scalars())
+def results(tx: Transaction, since: float | None) -> Iterator[Result]:
+    """One for each review that opened from `since` on."""
+    read, c = TypeAdapter(Agreement).validate_json, reviews.c
+    rows = select(
+        c.mode, c.outcome, c.ended_by, c.resolved_at - c.opened_at, case((c.follow_up.is_not(None), c.doc))
+    )
+    if since is not None:
+        rows = rows.where(c.opened_at >= since)
+    for mode, outcome, ended_by, seconds, doc in tx.query(rows.execution_options(yield_per=200)):
+        yield Result(mode, outcome, ended_by, seconds, read(doc) if doc else None)
 
 
 def open_reviews(tx: Transaction) -> int:

@@ -19,7 +19,8 @@ _COLUMNS = (
 _RANGES = {"E": (0, 1), "I": (0, 1), "S": (0, 2), "V": (-2, 2), "risk": (0, 1)}
 _NAMES = {"E": "E energy", "I": "I integrity", "S": "S entropy", "V": "V valence", "risk": "risk"}
 _BARS = "▁▂▃▄▅▆▇█"
-_MARKS = {"proceed": "·", "guide": "g", "reject": "r", "pause": "P"}
+_ASCII_BARS = "_.-:=+*#"
+_MARKS = {"proceed": ".", "guide": "g", "reject": "r", "pause": "P"}
 _BEFORE_BARS = 19
 LATEST = 3
 
@@ -62,9 +63,9 @@ def show_way_out(page: Page, agent: AgentSummary) -> None:
         page.command(agent.operator_command)
 
 
-def sparkline(values: Sequence[float], low: float, high: float) -> str:
-    steps = (int((value - low) / (high - low) * len(_BARS)) for value in values)
-    return "".join(_BARS[max(0, min(step, len(_BARS) - 1))] for step in steps)
+def _sparkline(values: Sequence[float], low: float, high: float, bars: str) -> str:
+    steps = (int((value - low) / (high - low) * len(bars)) for value in values)
+    return "".join(bars[min(step, len(bars) - 1)] for step in steps)
 
 
 def _history(page: Page, agent: AgentDetail) -> None:
@@ -74,12 +75,13 @@ def _history(page: Page, agent: AgentDetail) -> None:
         return
     part = f"The last {len(shown)} of " if len(shown) < agent.check_ins else ""
     page.heading(f"{part}{count(agent.check_ins, 'check-in')}")
+    alphabet = _ASCII_BARS if page.console.options.ascii_only else _BARS
     for name, (low, high) in _RANGES.items():
-        bars = sparkline([each.metrics[name] for each in shown], low, high)
+        bars = _sparkline([each.metrics[name] for each in shown], low, high, alphabet)
         page.field((f"{_NAMES[name]:<11} {agent.metrics[name]:5.2f}", ""), (bars, "cyan"), width=_BEFORE_BARS)
     marks = [(_MARKS[each.verdict], coloured(each.verdict)[1]) for each in shown]
     page.field(("verdict", ""), *marks, width=_BEFORE_BARS)
-    page.field("", ("· proceed  g guide  r reject  P pause", "dim"), width=_BEFORE_BARS)
+    page.field("", (". proceed  g guide  r reject  P pause", "dim"), width=_BEFORE_BARS)
     page.blank()
     for name in "EISV":
         page.field(name, agent.drivers[name], width=3)

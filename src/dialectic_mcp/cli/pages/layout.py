@@ -78,7 +78,7 @@ class Page:
         """One line, whose last part is cut to fit."""
         text = _text(parts[:-1])
         last, style = _styled(parts[-1])
-        room = max(NARROWEST, self.console.width - text.cell_len)
+        room = max(1, self.console.width - text.cell_len)
         self._print(text.append(cut_end(one_line(last), room) if self.fitted else one_line(last), style))
 
     def table(self, columns: Sequence[Column], rows: Sequence[Sequence[Part]]) -> None:

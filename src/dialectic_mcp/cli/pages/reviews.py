@@ -188,14 +188,15 @@ def _terms(page: Page, story: Story, entry: Entry, before: str | None) -> None:
         after = entry.get("terms_id")
     if after is None or after == before:
         return
-    lines: Sequence[Sequence[Part]]
+    lines: list[list[Part]]
     if before is None:
         lines = [term(each.text, each.readings) for each in story.offers[after]]
     else:
         added, removed = differences(story.offers[after], story.offers[before])
-        lines = [[(f"- {each}", "red")] for each in removed] + [[(f"+ {each}", "green")] for each in added]
-    for number, line in enumerate(lines):
-        page.field("" if number else "Terms", *line, indent=INDENT)
+        lines = [[(f"- {each}", "red")] for each in removed]
+        lines += [[(f"+ {each}", "green")] for each in added]
+    for number, parts in enumerate(lines):
+        page.field("" if number else "Terms", *parts, indent=INDENT)
 
 
 def _evidence(page: Page, story: Story) -> None:
