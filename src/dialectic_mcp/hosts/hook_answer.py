@@ -50,13 +50,16 @@ def answer(options: Options, attempt: str, raw: bytes, run: Runner) -> bytes:
         output = _decide(options, attempt, event, run)
     except Refusal as refusal:
         output = _after_fault(options, event, refusal.message)
-    except Exception as error:
-        output = _after_fault(options, event, f"it met an internal error ({type(error).__name__}).")
     return json.dumps(output).encode() if output else b""
 
 
 def answer_here(options: Options, attempt: str, raw: bytes) -> bytes:
-    return answer(options, attempt, raw, _run_here)
+    """The last resort, so it answers whatever goes wrong."""
+    try:
+        return answer(options, attempt, raw, _run_here)
+    except Exception as error:
+        cause = f"it met an internal error ({type(error).__name__})."
+        return json.dumps(_after_fault(options, read_event(raw), cause)).encode()
 
 
 def settings_of(options: Options) -> "Settings":

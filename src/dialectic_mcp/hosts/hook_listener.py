@@ -12,6 +12,7 @@ from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hosts import hook_socket
 from dialectic_mcp.hosts.hook_options import Options
 from dialectic_mcp.location import Location
+from dialectic_mcp.logs import logger
 
 if TYPE_CHECKING:
     from dialectic_mcp.service.core import Service
@@ -79,8 +80,13 @@ class _Listener:
             with hook.makefile("rb") as incoming:
                 parts = incoming.read(2 * hook_socket.LARGEST).split(hook_socket.END, 6)
             if len(parts) == 7 and parts[0] == self.name:
-                hook.sendall(self._answer([os.fsdecode(part) for part in parts[1:6]], parts[6]))
-                hook.sendall(hook_socket.END)
+                try:
+                    output = self._answer([os.fsdecode(part) for part in parts[1:6]], parts[6])
+                except Exception:
+                    # The hook's own process may do better, as after an upgrade under this one.
+                    logger().exception("hook_failed")
+                else:
+                    hook.sendall(output + hook_socket.END)
 
     def _answer(self, fields: list[str], event: bytes) -> bytes:
         from dialectic_mcp.hosts.hook_answer import answer

@@ -56,9 +56,8 @@ def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
         watched_at = work.now if caller.hook else presence.watched_at
         # The hook knows the conversation's directory; a server knows only where it was started.
         cwd = presence.cwd if presence.watched and not caller.hook else caller.cwd
-        me.remember(
-            work, replace(presence, last_seen=work.now, watched_at=watched_at, host=caller.client, cwd=cwd)
-        )
+        host = caller.client or presence.host
+        me.remember(work, replace(presence, last_seen=work.now, watched_at=watched_at, host=host, cwd=cwd))
     return me
 
 

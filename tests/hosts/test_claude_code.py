@@ -1,0 +1,125 @@
+"""The real Claude Code with a scripted model, set up by the real `dialectic install`."""
+
+import json
+import shlex
+import subprocess
+
+import pytest
+
+from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.service import operating, sessions
+from dialectic_mcp.service.core import Service
+from dialectic_mcp.settings import load_settings
+from tests import tools
+from tests.clients import dialectic
+from tests.hosts.scripted_claude import converse
+
+END_TURN = None
+
+
+def bash(command):
+    return "Bash", {"command": command}
+
+
+def call(tool, **arguments):
+    return f"mcp__dialectic__{tool}", arguments
+
+
+class Claude:
+    def __init__(self, home):
+        self.folder, self.db = home / "project", str(home / "d.db")
+        self.folder.mkdir()
+        (config := home / "config.toml").write_text('[gate]\nhigh_stakes = ["mktemp *"]\n')
+        # Claude Code's setting for a trusted folder. In any other, `mcp list` checks no server.
+        trusted = {"projects": {str(self.folder): {"hasTrustDialogAccepted": True}}}
+        (home / ".claude.json").write_text(json.dumps(trusted))
+        # Otherwise the conversation starts while the server is still "pending".
+        self.environment = tools.claude_environment(home) | {"MCP_CONNECTION_NONBLOCKING": "false"}
+        done = dialectic("install", "claude-code", "--db", self.db, "--config", config, env=self.environment)
+        assert done.returncode == 0, done.stderr
+
+    def run(self, calls):
+        """The text of each tool's result, in order."""
+        self.messages = converse(calls, self.environment, self.folder, "Bash,Agent,mcp__dialectic")
+        blocks = [
+            block for each in self.messages if each["type"] == "user" for block in each["message"]["content"]
+        ]
+        results = [block["content"] for block in blocks if block["type"] == "tool_result"]
+        return [each if isinstance(each, str) else each[0].get("text", "") for each in results]
+
+    @property
+    def agent(self):
+        return f"claude-code-{self.messages[-1]['session_id']}"
+
+
+@pytest.fixture
+def claude(tmp_path):
+    tools.claude()
+    return Claude(tmp_path)
+
+
+def test_a_stuck_agent_is_denied_until_its_review_also_after_a_resume(claude, tmp_path, monkeypatch):
+    listing = subprocess.run(
+        [tools.claude(), "mcp", "list"],
+        env=claude.environment,
+        cwd=claude.folder,
+        capture_output=True,
+        text=True,
+    )
+    assert "Connected" in next(line for line in listing.stdout.splitlines() if line.startswith("dialectic:"))
+    results = claude.run([*[bash("sh -c 'echo locked; exit 3'")] * 5, bash("touch early")])
+    assert "Stuck" in results[-1]
+    transcript = next(tmp_path.glob(".claude/projects/*/*.jsonl")).read_text()
+    assert "identical failures lead to a pause" in transcript
+    operator_command = results[-1].rpartition("operator_command: ")[2].splitlines()[0]
+    terms = json.JSONDecoder().raw_decode(results[-1].partition("suggested_conditions: ")[2])[0]
+    first = claude.agent
+
+    resuming = tmp_path / "claude"
+    resuming.write_text(f'#!/bin/sh\nexec {shlex.quote(str(tools.claude()))} --continue "$@"\n')
+    resuming.chmod(0o755)
+    monkeypatch.setattr(tools, "claude", lambda: resuming)
+    thesis = call(
+        "submit_thesis",
+        reasoning="I ran the same script again and again. I will release the lock first.",
+        root_cause="A stale process holds the lock file",
+        proposed_conditions=terms,
+    )
+    synthesis = call(
+        "submit_synthesis", reasoning="These terms would show that the lock is gone.", agrees=True
+    )
+    held, itself, identity, _, agreed, _ = claude.run(
+        [bash("touch early"), bash(operator_command), call("identity"), thesis, synthesis, bash("touch late")]
+    )
+    assert "Stuck" in held
+    assert "operator's" in itself
+    identity = json.loads(identity)
+    assert (identity["agent"], identity["status"], identity["enforced"]) == (first, "paused", True)
+    assert json.loads(agreed)["outcome"] == "resume"
+    assert [path.name for path in claude.folder.iterdir()] == ["late"]
+
+
+def test_a_high_stakes_command_runs_once_after_approval_and_a_subagent_is_its_own_agent(claude):
+    line, runs = "true && mktemp ran.XXXX", []
+
+    def script():
+        yield bash(line)
+        yield call("request_dialectic_review", action=line)
+        yield bash(line)
+        runs.append(len(list(claude.folder.iterdir())))
+        with Service(load_settings(claude.db)) as service:
+            (review,) = service.read(
+                sessions.list_sessions, Caller("reader", "configured"), "open", 9, None
+            ).sessions
+            service.write(operating.decide, review.session_id, "resume", "It is planned")
+        yield from (bash(line), bash(line))
+        yield "Agent", {"description": "Look", "prompt": "Look around.", "run_in_background": False}
+        yield from (bash("ls missing"), call("get_metrics"), END_TURN)
+
+    refused, _, pending, ran, again, _, metrics, _ = claude.run(script())
+    assert all(f'request_dialectic_review(action="{line}")' in each for each in (refused, pending, again))
+    assert runs == [0]
+    assert [path.name for path in claude.folder.iterdir()] == [ran]
+    metrics = json.loads(metrics)
+    assert metrics["agent"].startswith(f"{claude.agent}/")
+    assert metrics["check_ins"] == 1

@@ -1,0 +1,168 @@
+import json
+import sqlite3
+import sys
+import threading
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from typer.testing import CliRunner
+
+from dialectic_mcp.cli.app import app
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.hosts import doctor_checks, probes
+from dialectic_mcp.settings import ReviewerTable
+from tests.clients import dialectic
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("CODEX_HOME", raising=False)
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """For checks that are not about the server, which is slow to start."""
+    servers = []
+    monkeypatch.setattr(probes, "try_server", lambda argv, _: servers.append(argv) or (12, None))
+    return servers
+
+
+def cli(*arguments):
+    return CliRunner().invoke(app, list(arguments))
+
+
+def trouble(*arguments):
+    """Each check that is not fine, as "status: detail fix"."""
+    result = cli("doctor", "--json", *arguments)
+    report = json.loads(result.stdout)
+    assert report["ok"] is not isinstance(result.exception, Refusal)
+    assert report["ok"] is all(each["status"] != "fail" for each in report["checks"])
+    found = [each for each in report["checks"] if each["status"] != "ok"]
+    return {each["check"]: f"{each['status']}: {each['detail']} {each['fix']}" for each in found}
+
+
+def edit(path, old, new, count=-1):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new, count))
+
+
+def test_a_good_installation_passes_and_gains_no_agent():
+    cli("install", "claude-code", "--db", "d.db")
+    done = dialectic("doctor", "--db", "d.db")
+    assert (done.returncode, done.stderr) == (0, "")
+    lines = done.stdout.splitlines()
+    assert [line.split()[:2] for line in lines[1:-1]] == [
+        ["ok", name] for name in ("host", "config", "database", "server", "reviewer", "hooks")
+    ]
+    with closing(sqlite3.connect("d.db")) as database:
+        assert database.execute("SELECT count(*) FROM agents").fetchall() == [(0,)]
+
+
+def test_with_no_host_it_tries_this_installation(started):
+    assert list(trouble()) == ["host"]
+    assert [argv[-1] for argv in started] == ["serve"]
+    assert "fail: not installed" in trouble("codex")["host"]
+
+
+@pytest.mark.parametrize(
+    ("argv", "cause"),
+    [
+        (["/gone/dialectic"], "does not start"),
+        ([sys.executable, "-c", "print('hello'); exit('No module named x')"], "No module named x"),
+    ],
+)
+def test_a_server_that_does_not_work_is_a_fault(tmp_path, argv, cause):
+    entry = {"command": argv[0], "args": argv[1:]}
+    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"dialectic": entry}}))
+    said = trouble("cursor", "--file", "mcp.json")["server"]
+    assert all(part in said for part in ("fail", cause, "dialectic install cursor --file mcp.json"))
+
+
+def test_a_silent_server_is_given_up_on(monkeypatch):
+    monkeypatch.setattr(probes, "SERVER_SECONDS", 0.2)
+    with pytest.raises(probes.Failed, match="did not answer"):
+        probes.try_server([sys.executable, "-c", "import sys; sys.stdin.read()"], {})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("d.db", "other.db", "but the server uses"),
+        ("d.db", "d.db --config /x.toml", "but the server reads"),
+        ("d.db", "d.db --agent x", "--agent"),
+        ("d.db", "d.db --dbb", "--dbb"),
+        ('"command": "/', '"command": "/gone/', "does not work"),
+        ("PostToolUseFailure", "Stop", "at PostToolUseFailure"),
+        ('"hooks": {', '"disableAllHooks": true, "hooks": {', "disableAllHooks"),
+    ],
+)
+def test_faults_of_the_hooks_are_named(started, scratch_home, old, new, cause):
+    cli("install", "claude-code", "--db", "d.db")
+    edit(scratch_home / ".claude" / "settings.json", old, new)
+    said = trouble("--db", "d.db")
+    assert list(said) == ["hooks"]
+    assert said["hooks"].startswith("fail")
+    assert cause in said["hooks"]
+
+
+def test_faults_of_the_database_and_the_config_are_named(started, tmp_path):
+    (config := tmp_path / "c.toml").write_text("")
+    cli("install", "cursor", "--db", "d.db", "--config", "c.toml")
+    assert f"DIALECTIC_DB={tmp_path / 'd.db'}" in trouble()["command line"]
+    (tmp_path / "d.db").write_text("not a database " * 99)
+    assert "corrupt" in trouble()["database"]
+    config.write_text("[review]\nround = 2")
+    assert "did you mean review.rounds" in trouble()["config"]
+
+
+def test_a_password_is_not_shown(started, tmp_path):
+    cli("install", "cursor", "--db", f"postgresql://me:hunter2@/d?host={tmp_path}")
+    said = trouble()
+    assert set(said) == {"database", "command line"}
+    assert "hunter2" not in str(said)
+
+
+def test_a_strangers_command_in_this_folder_is_started_only_when_asked(started, tmp_path):
+    cli("install", "vscode")
+    assert trouble() == {}
+    edit(tmp_path / ".vscode" / "mcp.json", '"command": "/', '"command": "./')
+    assert "dialectic doctor vscode" in trouble()["host"]
+    assert len(started) == 1
+    assert trouble("vscode") == {}
+    assert len(started) == 2
+
+
+def reviewer(variables=None, **table):
+    check = doctor_checks.reviewer(ReviewerTable(**table), variables or {})
+    return f"{check.status}: {check.detail}"
+
+
+def test_a_reviewers_command_must_exist():
+    assert reviewer(command=[sys.executable]).startswith("ok")
+    assert reviewer({"PATH": "/bin"}, command=["sh"]).startswith("warn")
+    assert reviewer(command=["/gone/reviewer"]).startswith("fail")
+
+
+def test_a_reviewers_endpoint_must_answer_to_its_key(monkeypatch):
+    class Models(BaseHTTPRequestHandler):
+        def do_GET(self):
+            known = self.headers["Authorization"] == "Bearer right"
+            self.send_response(404 if self.path != "/v1/models" else 200 if known else 401)
+            self.end_headers()
+
+    monkeypatch.setenv("no_proxy", "*")
+    with HTTPServer(("127.0.0.1", 0), Models) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        root = f"http://127.0.0.1:{server.server_port}"
+        table = {"base_url": f"{root}/v1/", "model": "m", "api_key_env": "KEY"}
+        assert reviewer({"KEY": "right"}, **table).startswith("ok")
+        assert reviewer({"KEY": "wrong"}, **table) == "fail: base_url refuses the key (HTTP 401)"
+        assert reviewer(**table) == "fail: the variable KEY is not set"
+        assert reviewer(base_url=root, model="m").startswith("warn")
+        server.shutdown()
+        monkeypatch.setattr(probes, "ENDPOINT_SECONDS", 0.1)
+        assert reviewer({"KEY": "right"}, **table).startswith("fail: base_url does not answer")
+    monkeypatch.setattr(doctor_checks, "find_spec", lambda _: None)
+    assert "openai extra" in reviewer(**table)

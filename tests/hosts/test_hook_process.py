@@ -1,0 +1,172 @@
+"""The hook as a process, with and without a server to hand its events to."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from dialectic_mcp.hosts import hook_answer, hook_socket
+from dialectic_mcp.hosts.hook_listener import listening
+from dialectic_mcp.hosts.hook_options import read_options
+from dialectic_mcp.location import locate
+from tests.clients import DIALECTIC, stdio_session
+from tests.hosts.test_hook_events import DEPLOY, LIST, before, denial, failure
+
+HEAVY = {"json", "re", "pathlib", "typing", "enum", "collections", "socket", "platformdirs", "typer"}
+
+
+def run(event, *arguments, **variables):
+    """What it printed, and what it imported."""
+    done = subprocess.run(
+        [
+            sys.executable,
+            "-X",
+            "importtime",
+            "-c",
+            "from dialectic_mcp.__main__ import main; main()",
+            *arguments,
+        ],
+        input=event if isinstance(event, str) else json.dumps(event),
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert done.returncode == 0, done.stderr
+    own = done.stderr.partition("| site\n")[2]
+    assert all(line.startswith("import time:") for line in own.splitlines())
+    return json.loads(done.stdout or "null"), {line.rpartition("|")[2].strip() for line in own.splitlines()}
+
+
+def ask(db, event, *flags):
+    return hook_socket.ask(
+        read_options(["--db", db, *flags], os.environ), "attempt", json.dumps(event).encode()
+    )
+
+
+def socket_path(db, end):
+    return Path(hook_socket.folder(create=True), hook_socket.prefix(hook_socket.service_name(db)) + end)
+
+
+@contextmanager
+def bound(path):
+    with socket.socket(socket.AF_UNIX) as door:
+        door.bind(str(path))
+        try:
+            yield door
+        finally:
+            path.unlink(missing_ok=True)
+
+
+@pytest.fixture
+def file(tmp_path):
+    return str(tmp_path / "d.db")
+
+
+@pytest.mark.anyio
+async def test_a_running_server_answers_under_the_hooks_own_config(file, tmp_path):
+    config = tmp_path / "other" / "dialectic" / "config.toml"
+    config.parent.mkdir(parents=True)
+    differently = {"XDG_CONFIG_HOME": str(tmp_path / "other"), "TMPDIR": str(tmp_path), "DIALECTIC_DB": file}
+    async with stdio_session(file, env={"CLAUDE_CODE_SESSION_ID": "s1"}) as server:
+        assert (await server.identity())["enforced"] is False
+        assert run(before(DEPLOY), "hook", **differently)[0] is None
+        config.write_text(LIST)
+        output, imported = run(before(DEPLOY), "hook", **differently)
+        assert "request_dialectic_review" in denial(output)
+        assert "_socket" in imported
+        assert not imported & HEAVY
+        assert run(failure("make"), "--db", file, "hook")[0] is None
+        assert (await server.get_metrics())["check_ins"] == 1
+        assert (await server.identity())["enforced"] is True
+
+
+def test_with_no_server_the_hook_answers_itself(file, tmp_path):
+    (config := tmp_path / "config.toml").write_text(LIST)
+    flags = ["hook", "--db", file, "--config", str(config)]
+    assert "request_dialectic_review" in denial(run(before(DEPLOY), *flags)[0])
+    assert list(run(before("ls"), *flags, "--nonsense")[0]) == ["systemMessage"]
+    output, imported = run({"hook_event_name": "Stop"}, *flags)
+    assert output is None
+    assert not imported & {"pydantic", "sqlalchemy"}
+    assert denial(run({"padding": "x" * (40 << 20), **before(DEPLOY)}, *flags)[0])
+
+
+def test_an_input_that_never_ends_is_answered(file):
+    command = [*DIALECTIC, "hook", "--db", file]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as hook:
+        hook.stdin.write(json.dumps(before("dialectic resume x")).encode())
+        hook.stdin.flush()
+        assert hook.wait(30) == 0
+        assert denial(json.load(hook.stdout))
+
+
+def test_dead_and_stopped_servers_are_passed_over(file, monkeypatch):
+    with bound(socket_path(file, "dead")), bound(socket_path(file, "stopped")) as stopped:
+        stopped.listen()
+        with listening(locate(file)), listening(locate(file)):
+            assert ask(file, before("ls")) == b""
+            assert ask(file + "2", before("ls")) is None
+        monkeypatch.setattr(hook_socket, "GREETING_SECONDS", 0.05)
+        assert ask(file, before("ls")) is None
+        with stopped.accept()[0] as hook:
+            assert hook.recv(99) == b""
+
+
+@pytest.mark.parametrize("hangs", [True, False])
+def test_a_server_that_stops_halfway_gives_no_answer(file, monkeypatch, hangs):
+    monkeypatch.setattr(hook_socket, "ANSWER_SECONDS", 0.2)
+    asked = threading.Event()
+
+    def serve():
+        with door.accept()[0] as hook, hook.makefile("rb") as incoming:
+            hook.sendall(hook_socket.GREETING)
+            incoming.read()
+            asked.wait(30 * hangs)
+
+    with bound(socket_path(file, "halfway")) as door:
+        door.listen()
+        threading.Thread(target=serve).start()
+        assert ask(file, before("ls")) is None
+        asked.set()
+
+
+def test_a_server_removes_its_socket_and_those_of_killed_servers(file):
+    with bound(stale := socket_path(file, f"abc-{2**30}")), listening(locate(file)):
+        assert not stale.exists()
+        (own,) = stale.parent.glob(socket_path(file, "*").name)
+    assert not own.exists()
+
+
+def test_a_database_that_is_removed_under_a_server_gives_a_warning(file):
+    with listening(locate(file)):
+        assert ask(file, before("ls")) == b""
+        Path(file).unlink()
+        assert "was removed" in json.loads(ask(file, before("ls")))["systemMessage"]
+
+
+@pytest.mark.parametrize(
+    ("mode", "stranger", "used"),
+    [(0o40700, 0, True), (0o40750, 0, False), (0o120700, 0, False), (0o40700, 1, False)],
+)
+def test_only_a_private_folder_is_used(monkeypatch, mode, stranger, used):
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            os, "lstat", lambda _: os.stat_result((mode, 0, 0, 0, os.geteuid() + stranger, *[0] * 5))
+        )
+        assert bool(hook_socket.folder()) is used
+
+
+def test_a_server_that_fails_leaves_the_event_to_the_hook(file, monkeypatch):
+    monkeypatch.setattr(hook_answer, "open_service", lambda _: 1 / 0)
+    with listening(locate(file)):
+        assert ask(file, before("ls")) is None
+    options = read_options(["--db", file], os.environ)
+    output = json.loads(hook_answer.answer_here(options, "attempt", json.dumps(before("ls")).encode()))
+    assert list(output) == ["systemMessage"]
