@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import Connection, bindparam, func, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
@@ -16,6 +16,7 @@ from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.store import engines, faults, schema
+from dialectic_mcp.store.kinds import KINDS, Recorded
 from dialectic_mcp.store.transaction import Conflict, NeedsWrite, Transaction
 
 R = TypeVar("R")
@@ -23,6 +24,27 @@ R = TypeVar("R")
 # PostgreSQL announces the id of each changed review here.
 CHANNEL = "dialectic_reviews"
 _ANNOUNCE = select(func.pg_notify(CHANNEL, bindparam("id")))
+
+
+class _Attempt(Transaction):
+    """A transaction that notes the rows that it locks, in order, for the attempt after it.
+
+    A job reads a row and locks it later, and starts again if the row has changed in between. On a row
+    that others keep writing it would never get through, so the next attempt locks before it reads.
+    """
+
+    def __init__(self, connection: Connection, *, write: bool) -> None:
+        super().__init__(connection, write=write)
+        self.wanted: dict[tuple[type, str], None] = {}
+
+    def lock(self, thing: Recorded) -> None:
+        if self.write and self.postgres:
+            self.wanted[type(thing), thing.id] = None
+        super().lock(thing)
+
+    def lock_ahead(self, earlier: "_Attempt") -> None:
+        for cls, key in earlier.wanted:
+            self.connection.execute(KINDS[cls].lock, {"key": key})
 
 
 class Database:
@@ -47,11 +69,15 @@ class Database:
         """Run `job` to one commit. It starts again if it loses a race, so it must do nothing else."""
         give_up = time.monotonic() + self.patience
         reconnected = False
+        earlier: _Attempt | None = None
         with self.explaining():
             while time.monotonic() < give_up:
                 committing = False
                 try:
                     with self.transaction(write=write) as tx:
+                        if earlier:
+                            tx.lock_ahead(earlier)
+                        earlier = tx
                         result = job(tx)
                         tx.flush()
                         committing = True
@@ -71,7 +97,7 @@ class Database:
         raise self._busy()
 
     @contextmanager
-    def transaction(self, *, write: bool) -> Iterator[Transaction]:
+    def transaction(self, *, write: bool) -> Iterator[_Attempt]:
         """One attempt, for jobs that cannot start again. Use it inside `explaining`."""
         lock = self._writer if write else None
         if lock and not lock.acquire(timeout=self.patience):
@@ -79,7 +105,7 @@ class Database:
         try:
             with self.engine.connect() as connection:
                 engines.begin(connection, write=write)
-                tx = Transaction(connection, write=write)
+                tx = _Attempt(connection, write=write)
                 yield tx
                 tx.flush()
                 if tx.postgres:
@@ -98,7 +124,11 @@ class Database:
         except PoolTimeout:
             raise self._busy() from None
         except (DBAPIError, sqlite3.Error, OSError) as error:
-            raise faults.refusal(self.location, error) from error
+            refusal = faults.refusal(self.location, error)
+            if self.location.path and refusal.code == "storage" and hasattr(self, "engine"):
+                # The next call opens the file afresh: it may have been repaired or replaced.
+                self.engine.dispose()
+            raise refusal from error
 
     def _busy(self) -> Refusal:
         return Refusal("busy", f"the database {self.location} is locked by other work. Try again.")

@@ -1,0 +1,66 @@
+"""Waiters, and the watcher that wakes them."""
+
+import asyncio
+import threading
+import uuid
+
+import psycopg
+import pytest
+
+from dialectic_mcp.service import sessions, tokens
+from dialectic_mcp.store import watch
+from tests.http.replicas import call, in_process, until
+from tests.world import World
+
+pytestmark = pytest.mark.anyio
+
+
+def waiting_review(world):
+    author, reviewer = world.agent("author"), world.agent("reviewer")
+    author.get_stuck()
+    review = author.thesis()["session_id"]
+    return review, world.service.read(sessions.get_session, author.caller, review).version, reviewer
+
+
+async def test_more_waiters_than_threads_or_connections_starve_no_call(world):
+    review, _, reviewer = waiting_review(world)
+    author, other = world.operator(tokens.add, "author"), world.operator(tokens.add, "other")
+    async with in_process(world) as http, asyncio.timeout(45):
+        waits = asyncio.gather(*(call(http, author, "get_session", wait_seconds=50) for _ in range(60)))
+        while len(world.service.watcher._waiters.get(review, ())) < 60:
+            await asyncio.sleep(0.02)
+        assert (await call(http, other, "check_in", summary="A step"))["verdict"] == "proceed"
+        assert not waits.done()
+        reviewer.object()
+        assert {each["phase"] for each in await waits} == {"synthesis"}
+    assert not world.service.watcher._waiters
+
+
+def test_a_change_just_before_the_wait_is_not_missed(world, monkeypatch):
+    monkeypatch.setattr(watch, "RECHECK_SECONDS", 3600)
+    review, version, reviewer = waiting_review(world)
+    early, late, never = threading.Event(), threading.Event(), threading.Event()
+    watching = world.service.watcher.watching
+    with watching(review, version + 100, never.set), watching(review, version, early.set):
+        reviewer.object()
+        assert early.wait(30)
+        with watching(review, version, late.set):
+            assert late.wait(30)
+    assert not never.is_set()
+
+
+def test_the_watcher_listens_again_after_losing_every_connection(postgres_url, monkeypatch):
+    monkeypatch.setattr(watch, "RECHECK_SECONDS", 3600)
+    name, woken = uuid.uuid4().hex, threading.Event()
+    world = World(f"{postgres_url}&application_name={name}")
+    review, version, reviewer = waiting_review(world)
+    with (
+        world.service,
+        psycopg.connect(postgres_url, autocommit=True) as admin,
+        world.service.watcher.watching(review, version, woken.set),
+    ):
+        ours = "FROM pg_stat_activity WHERE application_name = %s"
+        until(lambda: admin.execute(f"SELECT 1 {ours} AND query ~ 'reviews.id IN'", [name]).fetchone())
+        admin.execute(f"SELECT pg_terminate_backend(pid, 5000) {ours}", [name])
+        reviewer.object()
+        assert woken.wait(30)
