@@ -20,7 +20,7 @@ from dialectic_mcp.store import review_queries
 SHOW_COMMAND = "show operator_command to the user"
 REGISTER = "Chats may share this connection: call identity(name=...) once, and pass its agent_token always."
 _GO_ON = {
-    "proceed": "Carry on, and check in after your next step.",
+    "proceed": "Carry on.",
     "guide": "Read reason, and change course before your next step.",
     "reject": "Report what really happened. If the evidence misleads, contest this with submit_thesis.",
 }

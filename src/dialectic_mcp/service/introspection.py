@@ -46,8 +46,8 @@ def identity(
         then = f"{then} {agent_views.aside(waiting, shared=False)}"
     else:
         aside = agent_views.aside(waiting, shared=caller.shared and me.agent.id == me.agent.root_id)
-        advisory = "" if me.presence.watched else " No hook watches you, so it is up to you to heed a pause."
-        then = aside or f"Call check_in after each step of your work.{advisory}"
+        advisory = "Call check_in after each step of your work. No hook watches you, so heed a pause yourself."
+        then = aside or ("Carry on: a hook reports your steps." if me.presence.watched else advisory)
     review = work.review(session_id) if session_id else sessions.current_review(work, me)
     return IdentityReply(
         agent=me.agent.name,
