@@ -1,1 +1,1 @@
-"""The model reviewer, which plays through the same use cases as an agent."""
+"""The model reviewer: it asks a model for a move, and plays it by the same rules as any agent."""

@@ -1,8 +1,11 @@
 """A running server's way to the use cases. The store loads only after the tool list is served."""
 
+import asyncio
+import signal
 import threading
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
 import anyio
@@ -46,12 +49,19 @@ class Runtime:
         self.tools_listed = anyio.Event()
         try:
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(self._warm_up, self.tools_listed)
+                tasks.start_soon(self._beside_the_calls, self.tools_listed)
                 yield
                 tasks.cancel_scope.cancel()
         finally:
             if self._service:
                 self._service.close()
+
+    async def _beside_the_calls(self, tools_listed: anyio.Event) -> None:
+        await self._warm_up(tools_listed)
+        if self.settings.reviewer.configured:
+            worker = await anyio.to_thread.run_sync(import_module, "dialectic_mcp.reviewers.worker")
+            with _cancelled_before_termination():
+                await worker.work(self.service)
 
     async def _warm_up(self, tools_listed: anyio.Event) -> None:
         with anyio.move_on_after(WARM_UP_AFTER):
@@ -61,3 +71,21 @@ class Runtime:
         # A database that does not open is reported by the call that needs it.
         with suppress(Refusal):
             await self.call(lambda _: None)
+
+
+@contextmanager
+def _cancelled_before_termination() -> Iterator[None]:
+    """Where SIGTERM would end the process at once, let the block clear up first."""
+    in_main = threading.current_thread() is threading.main_thread()
+    if not in_main or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
+        yield
+        return
+    loop, scope = asyncio.get_running_loop(), anyio.CancelScope()
+    signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(scope.cancel))
+    try:
+        with scope:
+            yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if scope.cancel_called:
+            signal.raise_signal(signal.SIGTERM)

@@ -1,0 +1,108 @@
+"""The model's answer: its schema, reading it, and the moves that it stands for."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.review import text
+from dialectic_mcp.review.moves import Antithesis, Ending, Synthesis
+from dialectic_mcp.reviewers.calls import Failure
+from dialectic_mcp.service.model_turns import ReviewerMove, Turn
+
+Verdict = Literal["agree", "disagree", "block", "escalate"]
+
+
+def _object(**properties: Any) -> dict[str, Any]:
+    """Strict structured output wants every property required, and no others."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+_TEXT = {"type": "string"}
+# Models write in this order, so the verdict comes after its reasons.
+SCHEMA = _object(
+    analysis=_TEXT,
+    concerns={"type": "array", "items": _object(text=_TEXT, claim=_TEXT)},
+    addresses={"type": "array", "items": _TEXT},
+    conditions={"type": "array", "items": _TEXT},
+    reasoning=_TEXT,
+    verdict={"type": "string", "enum": list(get_args(Verdict))},
+)
+_FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
+
+
+def _clean(words: str, info: ValidationInfo) -> str:
+    assert info.context, "an answer is read with read_answer"
+    return str(info.context["hide"](words)).strip()
+
+
+Words = Annotated[str, AfterValidator(_clean)]
+
+
+class Concern(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    text: Words
+    claim: Words = ""
+
+
+class Answer(BaseModel):
+    # An unknown key may be the conditions under another name, and the verdict may rest on them.
+    model_config = ConfigDict(extra="forbid")
+    analysis: Words
+    concerns: tuple[Concern, ...] = ()
+    addresses: tuple[Words, ...] = ()
+    conditions: tuple[Words, ...] = ()
+    reasoning: Words
+    verdict: Annotated[Verdict, BeforeValidator(lambda value: str(value).strip().lower())]
+
+
+def read_answer(said: str, hide: Callable[[str], str]) -> Answer:
+    """One JSON value, bare or in one code fence. Every text in it passes through `hide`."""
+    said = said.strip()
+    fenced = _FENCE.fullmatch(said)
+    try:
+        return Answer.model_validate_json(fenced[1] if fenced else said, context={"hide": hide})
+    except ValidationError as error:
+        first = error.errors()[0]
+    if first["type"] != "json_invalid":
+        where = ".".join(map(str, first["loc"]))
+        raise Failure("unparsable", "The answer does not fit the schema.", f"{where}: {first['msg']}")
+    if said and "EOF while parsing" in first["msg"]:
+        raise Failure("truncated", "The answer breaks off before its end.", said)
+    raise Failure("unparsable", "The answer is not one JSON value.", said)
+
+
+def moves_of(answer: Answer, turn: Turn) -> list[ReviewerMove]:
+    """The first answer is the antithesis and a position at once, which saves a call and a race."""
+    concerns = [each for each in answer.concerns if each.text]
+    if not turn.first:
+        # Only an antithesis raises concerns, so later ones are told as reasoning.
+        reasoning = "\n".join(filter(None, [answer.analysis, *(c.text for c in concerns), answer.reasoning]))
+        answered = _known(answer.addresses, "concern", [each.id for each in turn.session.concerns])
+        return [_position(answer, turn, reasoning, answered)]
+    claims = _known([each.claim for each in concerns], "claim", [each.id for each in turn.session.claims])
+    antithesis = Antithesis(answer.analysis, tuple(each.text for each in concerns), claims)
+    return [antithesis, _position(answer, turn, answer.reasoning, ())]
+
+
+def _position(answer: Answer, turn: Turn, reasoning: str, answered: tuple[str, ...]) -> Synthesis | Ending:
+    if answer.verdict in ("block", "escalate"):
+        return Ending(answer.verdict, reasoning)
+    agrees, conditions = answer.verdict == "agree", tuple(filter(None, answer.conditions))
+    terms_id = turn.session.terms_id if agrees and not conditions else None
+    return Synthesis(reasoning, agrees, conditions, terms_id, answered)
+
+
+def _known(given: Sequence[str], noun: str, known: Sequence[str]) -> tuple[str, ...]:
+    """Wrong ids are not worth a second call: without any, claims are inferred and concerns stay open."""
+    try:
+        return tuple(text.read_ids(given, noun, known, noun))
+    except Refusal:
+        return ()

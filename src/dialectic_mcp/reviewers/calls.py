@@ -1,0 +1,86 @@
+"""What the two ways of calling a model share: the question, what comes back, and how a call fails."""
+
+import json
+import os
+from collections.abc import AsyncIterable
+from dataclasses import dataclass
+from typing import Literal
+
+from dialectic_mcp.settings import ReviewerTable
+
+MOST_BYTES = 1_000_000
+# Local servers are given stand-ins such as "x" or "test". Hiding those would garble ordinary words.
+SHORTEST_SECRET = 6
+
+FailureKind = Literal[
+    "timeout",
+    "crash",
+    "missing_program",
+    "missing_extra",
+    "missing_key",
+    "unreachable",
+    "unauthorized",
+    "rate_limited",
+    "server_error",
+    "bad_request",
+    "refusal",
+    "truncated",
+    "oversized",
+    "unparsable",
+    "refused_answer",
+    "internal_error",
+]
+
+
+class Failure(Exception):
+    """No usable answer. `cause` is the server's own sentence, and is recorded; `detail` is only logged."""
+
+    def __init__(self, kind: FailureKind, cause: str, detail: str = "") -> None:
+        super().__init__(f"{kind}: {cause}")
+        self.kind, self.detail = kind, detail
+
+
+@dataclass(frozen=True)
+class Prompt:
+    instructions: str
+    case: str
+
+
+@dataclass(frozen=True)
+class Said:
+    text: str
+    served_by: str | None = None
+
+
+def api_key(settings: ReviewerTable) -> str | None:
+    if not settings.api_key_env:
+        return None
+    key = _key(settings)
+    # The variable is not named: a key that was pasted in place of its name would be recorded.
+    if not key:
+        raise Failure("missing_key", "The variable that api_key_env names is not set for the server.")
+    if not (key.isascii() and key.isprintable()):
+        raise Failure("missing_key", "The variable that api_key_env names holds characters that no key has.")
+    return key
+
+
+def without_key(settings: ReviewerTable, text: str) -> str:
+    key = _key(settings)
+    if len(key) >= SHORTEST_SECRET:
+        in_json = json.dumps(key)[1:-1]
+        for spelling in (in_json.replace("/", "\\/"), in_json, key):
+            text = text.replace(spelling, "[API key]")
+    return text
+
+
+async def read_bounded(chunks: AsyncIterable[bytes]) -> bytes:
+    received = bytearray()
+    async for chunk in chunks:
+        received += chunk
+        if len(received) > MOST_BYTES:
+            raise Failure("oversized", f"The answer is longer than {MOST_BYTES:,} bytes.")
+    return bytes(received)
+
+
+def _key(settings: ReviewerTable) -> str:
+    return os.environ.get(settings.api_key_env or "", "").strip()

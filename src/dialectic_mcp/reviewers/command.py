@@ -1,0 +1,74 @@
+"""A program as the model: the prompt on stdin, one JSON value on stdout."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+import anyio
+from anyio.abc import Process
+
+from dialectic_mcp.reviewers.calls import MOST_BYTES, Failure, Prompt, Said, read_bounded
+
+
+async def call(command: Sequence[str], prompt: Prompt) -> Said:
+    """However this ends, the program and its children end with it."""
+    try:
+        process = await anyio.open_process(command, start_new_session=True)
+    except OSError as error:
+        cause = f"The command did not start ({error.strerror}). Give the absolute path of a program."
+        raise Failure("missing_program", cause) from None
+    try:
+        output, errors = await _converse(process, f"{prompt.instructions}\n\n{prompt.case}\n".encode())
+    finally:
+        _kill(process)
+        with anyio.move_on_after(2, shield=True):
+            await process.aclose()
+    if process.returncode:
+        detail = (errors or output).decode(errors="replace")
+        raise Failure("crash", f"The command ended with status {process.returncode}.", detail)
+    try:
+        return Said(output.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise Failure("unparsable", "The answer is not UTF-8 text.") from None
+
+
+async def _converse(process: Process, prompt: bytes) -> tuple[bytes, bytes]:
+    errors = bytearray()
+
+    async def feed() -> None:
+        assert process.stdin
+        # A program may answer without reading to the end.
+        with suppress(anyio.BrokenResourceError, OSError):
+            await process.stdin.send(prompt)
+            await process.stdin.aclose()
+
+    async def drain() -> None:
+        assert process.stderr
+        async for chunk in process.stderr:
+            if len(errors) < MOST_BYTES:
+                errors.extend(chunk)
+
+    async def clear_up() -> None:
+        """A child that outlives the program would keep its pipes open."""
+        await process.wait()
+        _kill(process)
+
+    assert process.stdout
+    try:
+        async with anyio.create_task_group() as tasks:
+            for job in (feed, drain, clear_up):
+                tasks.start_soon(job)
+            output = await read_bounded(process.stdout)
+    except* Failure as group:
+        raise group.exceptions[0] from None
+    return output, bytes(errors)
+
+
+def _kill(process: Process) -> None:
+    with suppress(OSError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)

@@ -1,0 +1,125 @@
+"""An OpenAI-compatible endpoint as the model."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import anyio.to_thread
+import httpx2
+from pydantic import BaseModel, Field, ValidationError
+
+from dialectic_mcp.reviewers.answer import SCHEMA
+from dialectic_mcp.reviewers.calls import Failure, FailureKind, Prompt, Said, read_bounded
+from dialectic_mcp.settings import ReviewerTable
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
+# By the last one the library knows to leave the body unread.
+_SENT_HEADERS = {"host", "accept", "content-type", "content-length", "user-agent", "x-stainless-raw-response"}
+_STATUS: dict[int, tuple[FailureKind, str]] = {
+    401: ("unauthorized", "Check the key that api_key_env names."),
+    403: ("unauthorized", "Check the key that api_key_env names."),
+    408: ("timeout", "It gave up on the request."),
+    429: ("rate_limited", "It takes no more requests for now."),
+}
+
+
+class _Message(BaseModel):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Completion(BaseModel):
+    model: str | None = None
+    choices: list[_Choice] = Field(min_length=1)
+
+
+async def call(settings: ReviewerTable, key: str | None, prompt: Prompt) -> Said:
+    # Loading the library takes a second, in which the server must go on answering.
+    client = await anyio.to_thread.run_sync(_client, settings, key)
+    from openai import APIConnectionError
+
+    try:
+        async with (
+            client,
+            client.chat.completions.with_streaming_response.create(
+                model=settings.model or "",
+                messages=[
+                    {"role": "system", "content": prompt.instructions},
+                    {"role": "user", "content": prompt.case},
+                ],
+                response_format={
+                    "type": "json_schema",
+                    "json_schema": {"name": "review", "strict": True, "schema": SCHEMA},
+                },
+            ) as response,
+        ):
+            return _read(await read_bounded(response.iter_bytes()))
+    except APIConnectionError as error:
+        if isinstance(error.__cause__, Failure):
+            raise error.__cause__ from None
+        cause = "The endpoint could not be reached. Check base_url, and that it is running."
+        raise Failure("unreachable", cause, repr(error.__cause__)) from None
+    except httpx2.RequestError as error:
+        raise Failure("truncated", "The connection broke during the answer.", repr(error)) from None
+
+
+def _client(settings: ReviewerTable, key: str | None) -> "AsyncOpenAI":
+    try:
+        from openai import AsyncOpenAI
+    except ImportError:
+        raise Failure("missing_extra", "base_url needs an extra: install dialectic-mcp[openai].") from None
+    transport = httpx2.AsyncClient(
+        event_hooks={"request": [partial(_set_headers, key)], "response": [_require_success]}
+    )
+    try:
+        client = AsyncOpenAI(
+            base_url=settings.base_url, api_key="unsent", max_retries=0, timeout=None, http_client=transport
+        )
+    except httpx2.InvalidURL:
+        raise Failure("unreachable", "base_url is not a URL.") from None
+    # The library loads this part at first use.
+    client.chat.completions.with_streaming_response  # noqa: B018
+    return client
+
+
+async def _set_headers(key: str | None, request: httpx2.Request) -> None:
+    """The library adds keys and ids from OPENAI_* variables, which were not meant for this endpoint."""
+    for name in set(request.headers) - _SENT_HEADERS:
+        del request.headers[name]
+    if key:
+        request.headers["authorization"] = f"Bearer {key}"
+
+
+async def _require_success(response: httpx2.Response) -> None:
+    """Here and not in the library, which would read an error's body to any length."""
+    if response.is_success:
+        return
+    status = response.status_code
+    other: tuple[FailureKind, str] = (
+        ("server_error", "See its log.") if status >= 500 else ("bad_request", "Check base_url and model.")
+    )
+    kind, remedy = _STATUS.get(status, other)
+    body = await read_bounded(response.aiter_bytes())
+    raise Failure(
+        kind, f"The endpoint answered with status {status}. {remedy}", body.decode(errors="replace")
+    )
+
+
+def _read(body: bytes) -> Said:
+    try:
+        completion = _Completion.model_validate_json(body)
+    except ValidationError:
+        cause = "The endpoint's reply is not a chat completion. Check base_url."
+        raise Failure("unparsable", cause, body.decode(errors="replace")) from None
+    choice = completion.choices[0]
+    if choice.message.refusal or choice.finish_reason == "content_filter":
+        raise Failure("refusal", "The model declined to answer.", choice.message.refusal or "")
+    if choice.finish_reason == "length":
+        raise Failure("truncated", "The model ran out of tokens.", choice.message.content or "")
+    return Said(choice.message.content or "", completion.model)

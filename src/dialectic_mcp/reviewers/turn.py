@@ -1,0 +1,111 @@
+"""One turn of the model, from the claim to the move or the failure."""
+
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Concatenate, ParamSpec, TypeVar
+
+import anyio
+import anyio.to_thread
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.logs import logger
+from dialectic_mcp.reviewers import calls, command, endpoint, prompt
+from dialectic_mcp.reviewers.answer import moves_of, read_answer
+from dialectic_mcp.reviewers.calls import Failure, Prompt, Said
+from dialectic_mcp.service import model_turns
+from dialectic_mcp.service.core import Service
+from dialectic_mcp.service.model_turns import Refused, Turn
+from dialectic_mcp.service.work import Work
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+LEASE_SECONDS = 6.0
+HEARTBEAT_SECONDS = 1.5
+LONGEST_NAME = 200
+LONGEST_DETAIL = 2_000
+
+
+class ModelReviewer:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._settings = settings = service.settings.reviewer
+        self._name = settings.model or (settings.command or ("",))[0]
+        self._hide = partial(calls.without_key, settings)
+
+    async def take_turn(self, review_id: str) -> None:
+        """Do nothing if another process has the move. If cancelled, leave the move to the next."""
+        turn = await self._write(model_turns.claim, review_id, LEASE_SECONDS)
+        if turn is None:
+            return
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._keep_lease, turn, tasks.cancel_scope)
+                await self._play_or_fail(turn)
+                tasks.cancel_scope.cancel()
+        finally:
+            with anyio.CancelScope(shield=True), suppress(Refusal):
+                await self._write(model_turns.give_up, turn)
+
+    async def _keep_lease(self, turn: Turn, call: anyio.CancelScope) -> None:
+        while True:
+            await anyio.sleep(HEARTBEAT_SECONDS)
+            with suppress(Refusal):
+                if not await self._write(model_turns.keep, turn, LEASE_SECONDS):
+                    call.cancel()
+
+    async def _play_or_fail(self, turn: Turn) -> None:
+        try:
+            await self._play(turn)
+        except Failure as failure:
+            await self._fail(turn, failure)
+        except Exception:
+            cause = "The server failed. See its log."
+            await self._fail(turn, Failure("internal_error", cause, traceback.format_exc()))
+
+    async def _fail(self, turn: Turn, failure: Failure) -> None:
+        detail = self._hide(failure.detail)[-LONGEST_DETAIL:]
+        logger().warning("reviewer_failed", session_id=turn.review_id, failure=str(failure), detail=detail)
+        await self._insist(model_turns.fail, turn, self._name, str(failure))
+
+    async def _play(self, turn: Turn) -> None:
+        question = prompt.ask(turn)
+        for _ in ("answer", "repair"):
+            said = await self._ask(question)
+            answer = read_answer(said.text, self._hide)
+            served_by = "".join(filter(str.isprintable, self._hide(said.served_by or "")))[:LONGEST_NAME]
+            try:
+                await self._insist(model_turns.play, turn, moves_of(answer, turn), self._name, served_by)
+            except Refused as refused:
+                refusal = refused.refusal
+                question = prompt.ask_again(question, answer, refusal)
+            else:
+                return
+        raise Failure(
+            "refused_answer", f"The answer was refused again after a chance to repair it. {refusal}"
+        )
+
+    async def _ask(self, question: Prompt) -> Said:
+        settings = self._settings
+        key = calls.api_key(settings)
+        with anyio.move_on_after(settings.timeout):
+            if settings.command:
+                return await command.call(settings.command, question)
+            return await endpoint.call(settings, key, question)
+        raise Failure("timeout", f"The model gave no answer in {settings.timeout:g} seconds.")
+
+    async def _insist(
+        self, use_case: Callable[Concatenate[Work, P], None], *args: P.args, **kwargs: P.kwargs
+    ) -> None:
+        """Wait out trouble with the database: it is no failure of the model, and no reason to call it again."""
+        while True:
+            with suppress(Refusal):
+                return await self._write(use_case, *args, **kwargs)
+            await anyio.sleep(HEARTBEAT_SECONDS)
+
+    async def _write(
+        self, use_case: Callable[Concatenate[Work, P], R], *args: P.args, **kwargs: P.kwargs
+    ) -> R:
+        return await anyio.to_thread.run_sync(lambda: self._service.write(use_case, *args, **kwargs))
