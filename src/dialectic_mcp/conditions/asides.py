@@ -2,6 +2,7 @@
 
 import re
 
+from dialectic_mcp.conditions.claims import MOVES
 from dialectic_mcp.conditions.lexer import BANDS, COMPARISONS, Unreadable, Word
 from dialectic_mcp.conditions.lexicon import DEEDS, GRAMMAR
 
@@ -43,6 +44,22 @@ _HEDGE = re.compile(
     r"|only (?:during|for|on|in|while|when|after|once|the)|not (?:binding|promise|commit|agree|guarantee)"
     r"|must|shall|(?:i|we) (?:will|may|might)(?! know| see| be )|at (?:least|most)|but|though|although|however) "
 )
+# An aside that narrows what the bound covers, corrects it or takes it back.
+_RETREAT = re.compile(
+    r"(?<! to)(?<! i)(?<! was)(?<! were)(?<! should) (?:(?:cover|includ|omit|skip|disregard|discount|overlook|forgiv"
+    r"|excus|tolerat|negotia|revok|retract|withdraw)[pt]?(?:e|s|es|en|ed|ing|ble)?) "
+    r"| (?:out of scope|(?:leaves?|leaving|left) (?:\S+ ){0,3}out|onwards?|(?:i|we) mean"
+    r"|meaning (?:the|on|in|for|only)|see fit|may be|given that you|an example|(?:i|we) refuse|(?:free|spare) \w+ $"
+    r"|(?<!which )(?:is|are) (?:fine|ok|okay|acceptable|expected|separate|different|a (?:different|separate))"
+    r"|(?:which|that|this) (?:is|was|seems) (?:impossible|unrealistic|too|the (?:old|previous|earlier)))(?: |$)"
+)
+# "Timeouts do not matter" may be an exception. "So that it does not recur" is not.
+_DENIAL = re.compile(r" (?:do|does|is|are|am|will|would|think) not (?!want|trust|know|yet|like|sure|been)")
+# "By reverting the patch" says how the bound will be met. "By counting only reads" changes what it means.
+_MEANS = re.compile(
+    r"by (?:not |first )?(?!(?:count|measur|report|rat|scor|round|treat|(?:re)?defin|stat|claim|morn|even|spr)ing )"
+    r"[a-z-]+ing "
+)
 _CIRCUMSTANCE = re.compile(r" (?:when|whenever|while|once|after|before|during|where|or|outside) ")
 _PAST = re.compile(r" (?:was|were|had|been|did|drove|went|came|broke|got|kept|\w{3,}ed) ")
 _STATE = frozenset(
@@ -79,13 +96,15 @@ def _without_brackets(words: list[Word]) -> list[Word]:
 
 def _without_reasons(words: list[Word]) -> list[Word]:
     kept: list[Word] = []
-    bounded = False
+    bounded = windowed = False
     place = 0
     while place < len(words):
         word, previous = words[place], kept[-1] if kept else None
         opens = previous is None or (previous.kind == "JOINT" and previous.value not in ("and", "or", "with"))
         if word.kind != "JOINT" and (opens or (bounded and previous and _may_end_bound(previous))):
             reason = _is_reason(words[place : place + 4])
+            if reason and bounded and not windowed and _needs_window(words[place : place + 4], kept):
+                raise Unreadable(HIDDEN)
             if reason or opens:
                 end = _end_of_phrase(words, place)
                 if _is_aside(words[place:end]) and not _sets_topic(words[place:end], words[end : end + 8]):
@@ -94,9 +113,18 @@ def _without_reasons(words: list[Word]) -> list[Word]:
                 if reason and (bounded or word.kind == "other"):
                     raise Unreadable(HIDDEN)
         bounded = bounded or (word.kind in _ENDS_BOUND and word.kind != "WINDOW")
+        windowed = windowed or word.kind == "WINDOW"
         kept.append(word)
         place += 1
     return kept
+
+
+def _needs_window(reason: list[Word], kept: list[Word]) -> bool:
+    """With no window, "confidence above 0.9 to proceed" is a gate, and "by retraining it" another subject."""
+    if reason[0].text == "to":
+        acts = any(word.value in ("keep", "not", *MOVES) for word in kept[-8:])
+        return not acts and not re.match(f"to (?:be |{_SHOW})", _text(reason))
+    return reason[0].text == "by"
 
 
 def _may_end_bound(word: Word) -> bool:
@@ -119,7 +147,8 @@ def _is_reason(words: list[Word]) -> bool:
         verb = words[1].text
         if verb.isalpha() and verb not in DEEDS and verb not in GRAMMAR:
             return True
-    return _REASON.match(_text(words[:4])) is not None
+    text = _text(words[:4])
+    return bool(_REASON.match(text) or _MEANS.match(text))
 
 
 def _sets_topic(words: list[Word], following: list[Word]) -> bool:
@@ -136,7 +165,9 @@ def _is_aside(words: list[Word]) -> bool:
         return False
     text = " " + text
     past = _PAST.search(text)
-    if _HEDGE.search(text) or (_CIRCUMSTANCE.search(text) and not past):
+    if _HEDGE.search(text) or _RETREAT.search(text) or (_CIRCUMSTANCE.search(text) and not past):
+        return False
+    if _DENIAL.search(text) and not text.startswith((" so ", " to ", " in order ")):
         return False
     return not any(_promises(words, place, bool(past)) for place in range(len(words)))
 

@@ -1,15 +1,17 @@
 """Whether a text names an action and something that a reviewer could inspect.
 
-Each clause is weighed: what its verb does, against how particular its object is. One concrete clause
-is enough, because a reviewer will judge the rest.
+Each clause is weighed: what its verb does, against how particular its object is. One clause that names
+a thing is enough, because a reviewer will judge the rest. Clauses that name none must outnumber the vague ones.
 """
 
 import re
+from functools import lru_cache
 
 from dialectic_mcp.conditions.lexicon import (
     DEEDS,
     DETERMINERS,
     GRAMMAR,
+    IDEALS,
     JUDGEMENTS,
     LINKS,
     NOTIONS,
@@ -35,8 +37,12 @@ _OPENING = frozenset({
     "alright", "understood", "do",
 })  # fmt: skip
 _AUXILIARIES = frozenset({"must", "shall", "should", "will", "is", "are", "be", "been", "gets"})
-_ABSTRACT_ENDINGS = ("ness", "ity", "ism", "ship", "ance", "ence")
+_ABSTRACT = IDEALS | NOTIONS
+_FILLER = GRAMMAR | JUDGEMENTS | _ABSTRACT | {"%", "x", ","}
 _EMPTY_VERBS = STANCES | LINKS
+_COMPARING = frozenset({"above", "below", "under", "over", "than", "least", "most", "<", "<=", ">", ">="})
+# These leave a text behind, whatever it is about.
+_WRITING = frozenset({"describe", "document", "draft", "explain", "list", "record", "summarize", "write"})
 _WATCHING = frozenset({"monitor", "track", "watch", "observe", "continue"})
 
 # What a clause must weigh, by the class of its verb.
@@ -47,7 +53,13 @@ def is_concrete(text: str, line: str) -> bool:
     """`line` is the text as `spelling.spell` writes it."""
     names = {(found[1] or found[2]).lower() for found in _NAME.finditer(text) if found[0] != text.strip()}
     words = _COMPARATIVE.sub(" over ", line).split(" ")
-    return any(_is_concrete_clause(clause, names) for clause in _clauses([word for word in words if word]))
+    lead = 0
+    for clause in _clauses([word for word in words if word]):
+        verdict = _verdict(clause, names)
+        if verdict == "named":
+            return True
+        lead += (verdict == "plain") - (verdict == "vague")
+    return lead > 0
 
 
 def _is_verb(word: str) -> bool:
@@ -66,28 +78,78 @@ def _clauses(words: list[str]) -> list[list[str]]:
     return [clause for clause in clauses if clause]
 
 
-def _is_concrete_clause(clause: list[str], names: set[str]) -> bool:
+def _verdict(clause: list[str], names: set[str]) -> str:
+    """`named` if it acts on a known kind of thing, `plain` if on some other, `vague`, or `idle`."""
     line = f" {' '.join(clause)} "
     purpose = _PURPOSE.search(line, 2)
     verb, rest = _action((line[: purpose.start()] if purpose else line).split())
     force = "deed" if verb in DEEDS else "stance" if verb in STANCES else "link"
-    anchors = sum(word in names or _is_anchor(rest, place, verb) for place, word in enumerate(rest))
-    things = others = doubts = 0
-    for word in rest:
-        base = stem(word)
-        if word in JUDGEMENTS:
-            doubts += 4
-        elif base in THINGS:
-            things += 1
-        elif base in NOTIONS or word.endswith(_ABSTRACT_ENDINGS):
-            doubts += force != "deed"
-        elif len(word) > 2 and word not in GRAMMAR and not word.endswith("ly") and base not in _EMPTY_VERBS:
-            others += word[0].isalpha()
-    if force == "stance" and not anchors and (verb in _WATCHING or things < 2):
-        return False
-    particular = 6 * anchors + 2 * things + min(others, 6 if force == "deed" or things else 2 + (others > 3))
+    classes = [_class_of(rest, place, verb, names) for place in range(len(rest))]
+    count = classes.count
+    named = count("anchor") or count("thing")
+    if force == "stance" and not count("anchor") and (verb in _WATCHING or count("thing") < 2):
+        return "idle" if named else "vague"
+    if not count("anchor") and verb not in _WRITING and _is_abstract(force, rest, classes):
+        return "vague"
+    others = min(count("other"), 6) if force == "deed" or named else min(count("other"), 3) - 1
+    particular = 6 * count("anchor") + 2 * count("thing") + others
+    doubts = 4 * count("judgement") + count("ideal") + (count("ideal") + count("notion")) * (force != "deed")
     pointed = any(word in DETERMINERS or word in ("before", "after", "until", "no") for word in rest)
-    return particular > 0 and particular + pointed - doubts >= _NEEDED[force]
+    if particular > 0 and particular + pointed - doubts >= _NEEDED[force]:
+        return "named" if named else "plain"
+    return "vague" if count("judgement") or count("ideal") else "idle"
+
+
+def _is_abstract(force: str, words: list[str], classes: list[str]) -> bool:
+    """Whether what the verb acts on is an idea, with no thing in the clause to pin it to."""
+    head = _head(words, classes)
+    if "thing" in classes:
+        return head == "ideal" and force != "deed"
+    if "ideal" in classes or (head == "notion" and words[0] in ("my", "our")):
+        return True
+    return force != "deed" and classes.count("notion") > 1
+
+
+def _class_of(words: list[str], place: int, verb: str, names: set[str]) -> str:
+    word = words[place]
+    found = _listed_class(word)
+    if word in names or found == "anchor" or (found == "figure" and _is_anchor(words, place, verb)):
+        return "anchor"
+    # In "a clean checkout" the praise only picks out a kind of thing.
+    if found == "judgement" and verb in DEEDS and words[max(place - 1, 0)] in ("a", "an", "the"):
+        return "" if THINGS.intersection(words[place + 1 : place + 3]) and word[-2:] != "er" else found
+    return "" if found == "figure" else found
+
+
+@lru_cache(maxsize=4096)
+def _listed_class(word: str) -> str:
+    """The class of a word, whatever stands around it."""
+    if word.lstrip("-.")[:1].isdigit():
+        return "figure"
+    if _IDENTIFIER.search(word):
+        return "anchor"
+    if word in JUDGEMENTS or (word.endswith("er") and JUDGEMENTS.intersection((word[:-1], word[:-2]))):
+        return "judgement"
+    base = stem(word)
+    if base in THINGS:
+        return "thing"
+    if base in IDEALS or word.endswith(("ness", "ism", "ship")):
+        return "ideal"
+    if base in NOTIONS or word.endswith(("ity", "ance", "ence")):
+        return "notion"
+    plain = len(word) > 2 and word[0].isalpha() and word not in GRAMMAR and not word.endswith("ly")
+    return "other" if plain and base not in _EMPTY_VERBS else ""
+
+
+def _head(words: list[str], classes: list[str]) -> str:
+    """The class of the last noun in the first noun phrase, which is what the verb acts on."""
+    head = ""
+    for word, found in zip(words, classes, strict=True):
+        if head and word in GRAMMAR:
+            break
+        if found and found != "judgement":
+            head = found
+    return head
 
 
 def _action(words: list[str]) -> tuple[str, list[str]]:
@@ -139,12 +201,21 @@ def _is_opening(words: list[str], place: int) -> bool:
     )
 
 
+def _is_figure_of_speech(words: list[str], place: int) -> bool:
+    """As in "this one" and "give it 110%": a figure that is compared with nothing and counts nothing."""
+    if _COMPARING.intersection(words[max(place - 2, 0) : place]):
+        return False
+    near = words[place + 1 : place + 2]
+    if words[place] != "1" and near not in (["%"], ["times"], ["x"]):
+        return False
+    return all(word[0].isdigit() or stem(word) in _FILLER for word in words[max(place - 3, 0) : place + 4])
+
+
 def _is_anchor(words: list[str], place: int, verb: str) -> bool:
-    """An identifier, or a figure that measures something other than time passing or zeal."""
-    word = words[place]
-    if not word.lstrip("-.")[:1].isdigit():
-        return _IDENTIFIER.search(word) is not None
+    """Whether a figure measures something other than time passing or zeal."""
     near = words[place + 1 : place + 4]
+    if _is_figure_of_speech(words, place):
+        return False
     if "checkin" in near[:2] or (
         near[:1] in (["%"], ["times"])
         and any(word in JUDGEMENTS or word in ("as", "effort") for word in near)
@@ -155,5 +226,5 @@ def _is_anchor(words: list[str], place: int, verb: str) -> bool:
             words[max(place - 1, 0) : place]
         )
     if near and near[0].isalpha() and near[0] not in GRAMMAR:
-        return stem(near[0]) not in NOTIONS or verb in DEEDS
-    return not NOTIONS.intersection([*near[:1], *words[max(place - 2, 0) : place]]) or verb in DEEDS
+        return stem(near[0]) not in _ABSTRACT or verb in DEEDS
+    return not _ABSTRACT.intersection([*near[:1], *words[max(place - 2, 0) : place]]) or verb in DEEDS

@@ -29,74 +29,100 @@ DEEDS = _words("""
 """)
 # Verbs of attitude, of betterment with no measure, and of watching with no end.
 STANCES = _words("""
-    accept acknowledge act adapt adhere adopt aim align anticipate appreciate approach aspire balance be behave
-    believe calm care collaborate communicate concentrate consider continue cooperate cultivate embody embrace
-    emphasize encourage engage enhance err exercise explore favor favour feel focus foster harden honor honour hope
-    improve internalize iterate lean learn listen maximize minimize monitor nurture observe operate optimize pay
-    practice prefer prioritise prioritize proceed promote pursue reassess recalibrate recognise recognize refine
-    reflect remain remember resist respect rush seek simplify slow stabilize stay streamline strengthen strike
-    strive think tighten track treat trust understand uphold value watch weigh work
+    accept acknowledge act adapt adhere adopt aim align anticipate appreciate approach aspire attend balance be bear
+    become behave believe broaden calm care celebrate challenge champion channel cherish collaborate communicate
+    concentrate consider contemplate continue cooperate cultivate deepen elevate embody embrace emphasize empower
+    encourage endeavor endeavour engage enhance err evolve exercise exhibit explore favor favour feel focus foster
+    grow harden harness heed honor honour hope improve instil instill internalise internalize iterate lean learn
+    leverage listen maximise maximize mind minimise minimize moderate modernize monitor navigate nourish nurture
+    observe operate operationalize optimise optimize own pay polish ponder practice prefer prioritise prioritize
+    prize proceed promote pursue question re-center reassess recalibrate recenter recognise recognize reconsider
+    refine reflect refocus reframe remain remember resist respect rethink rush seek sharpen simplify slow stabilize
+    stay streamline strengthen strike strive temper think tidy tighten track treat trust understand unlock uphold
+    value watch weigh welcome work
 """)
 # Verbs that take their force from what follows.
 LINKS = _words("""
-    address allow avoid bring decrease do ensure establish follow get give go handle have hold increase keep leave
-    let look lower maintain make preserve prevent put reduce see stop take try use
+    address allow anchor avoid bring calibrate decrease develop do drive embed ensure establish follow get give go
+    handle have hold increase integrate keep leave let look lower maintain make manage mitigate preserve prevent put
+    reduce see shift stop support take try use
 """)
 # Things that somebody could open, run or count.
 THINGS = _words("""
-    account adr alarm alert allowlist api approval archive argument artifact assertion audit backoff backup badge
-    banner baseline batch benchmark binary branch breaker bucket budget bug build bundle button cache call caller
-    canary certificate changelog chart checklist checkpoint checksum ci citation class cli client cluster column
-    command comment commit config configuration connection constant constraint consumer container cookie counter
-    coverage cpu credential criteria criterion cron csv cursor dashboard database dataset db deadline dependency
-    deploy deployment diagram diff directory disk dns doc dockerfile docstring documentation draft email endpoint
-    engineer entry enum environment exception experiment export field figure file filter fixture flag folder form
-    function gate graph guide handler hash header hook host hotfix http id image import incident index interval
-    invoice job json key label latency ledger library licence license limit line link lint linter list lock lockfile
-    log logging main maintainer manifest matrix memo memory merge message method middleware migration mock module
-    mutex name namespace node notebook on-call output owner package page parameter parser password patch path
-    payload permission pipeline plan plot pod pool port postmortem pr probe prod production prompt provenance proxy
-    query queue quota readme record regex registry regression release replica repo report repository reproduction
-    request response retry role rollback rollout route row rule runbook sample sandbox schema screenshot script
-    secret section seed server service session setting sign-off signature snapshot spec spreadsheet sql staging
-    string suite summary table tag template test threshold throughput ticket timeline timeout timestamp token trace
-    traceback transaction transcript trigger url validation variable version volume warning webhook worker workflow
-    yaml
+    account adr alarm alert allowlist api appendix approval archive argument artifact assertion audit backoff backup
+    badge banner baseline batch benchmark binary branch breaker broker bucket budget bug build bundle button cache
+    call caller canary certificate changelog changeset chapter chart checklist checkpoint checksum ci citation class
+    cli client cluster column command comment commit comparison config configuration connection constant constraint
+    consumer container cookie counter coverage cpu credential criteria criterion cron csv cursor daemon dashboard
+    database dataset db deadline dependency deploy deployment diagram dialog diff directory disk dns doc dockerfile
+    docstring documentation draft driver email endpoint engineer entry enum environment exception experiment export
+    exporter field figure file filter firewall fixture flag folder form function gate gateway graph guide handler
+    hash header hook host hotfix http id image import importer incident index interval inventory invoice job json
+    key label latency ledger library licence license limit line link lint linter list lock lockfile log logging main
+    maintainer manifest manual matrix memo memory merge message method middleware migration mock module mutex name
+    namespace node note notebook on-call output owner package page panel paragraph parameter parser partition
+    password patch path payload permission pipeline plan plot pod pool port postmortem pr probe prod production
+    prompt provenance proxy query queue quota readme record regex registry regression release replica repo report
+    repository reproduction request response retry rfc role rollback rollout route row rule runbook sample sandbox
+    scan scheduler schema screen screenshot script secret section seed server service session setting shard sign-off
+    signature slide snapshot spec spreadsheet sql staging string subnet suite summary table tag tarball template
+    test threshold throughput ticket timeline timeout timestamp token trace traceback transaction transcript trigger
+    url validation variable vault version volume warning webhook wheel wiki worker workflow yaml
 """)
-# Nouns that point at nothing in particular.
+# Nouns for what nobody can inspect, however they are qualified.
+IDEALS = _words("""
+    accountability act adaptation advice agility alignment ambiguity ambition anxiety attention attitude autonomy
+    awareness bar basic belief candor candour care caution chaos clarity coherence collaboration commitment
+    communication complacency conviction courage craft creativity culture curiosity dialogue diligence discipline
+    distraction dna doubt ecosystem efficiency effort ego empathy emphasis engagement enthusiasm equilibrium essence
+    ethic ethos evolution excellence exploitation exploration eye faith faithfulness fear focus foundation friction
+    fundamental game goodwill governance ground growth habit harm harmony heart honesty hope horizon humility
+    hygiene impulse innovation insight instinct intent intention introspection intuition journey judgement judgment
+    landscape learning lens lesson maturity mentality mess mile mind mindset mission moderation momentum mood morale
+    motivation needle noise north-star nuance opportunity optimism ourselves oversight pace paradigm partnership
+    passion patience peace perspective philosophy picture posture potential practice pride principle progress
+    prudence reasoning reflection relationship respect responsibility restraint rhythm rigor rigour scepticism
+    scrutiny self sense setback skepticism spirit stakeholder stance strength stress synergy temperament temptation
+    thinking thought tone trajectory transformation transparency trust truth understanding urge urgency utmost
+    velocity vigilance virtue vision way weakness wisdom
+""")
+# Nouns that point at nothing in particular until they are qualified.
 NOTIONS = _words("""
-    accountability accuracy action advice agent alignment ambiguity analysis anything approach area aspect
-    assumption attention attitude autonomy awareness balance bar behavior behaviour bias boundary care caution
-    change circle claim clarity code codebase coherence collaboration commitment communication complexity concern
-    conclusion confidence consequence consistency context corner course craft culture curiosity data debt decision
-    design detail dialogue diligence direction discipline doubt drift edge effort energy entropy error everything
-    evidence excellence expectation experience eye failure faith feedback focus footprint future goal governance
-    ground growth guidance guideline habit hand harm health heart honesty humility hygiene idea impact improvement
-    insight instruction integrity intent intention issue judgement judgment learning lesson level matter metric mind
-    mindset mistake momentum need noise nothing objective outcome oversight pace pattern people performance
-    perspective picture place posture practice principle priority problem process progress project purpose quality
-    reasoning reliability respect responsibility result reviewer rigor rigour risk safety security sense shape side
-    sign signal situation solution something speed spirit stability stakeholder standard state step stuff style
-    system task team thing thinking time tone track trade-off tradeoff trajectory transparency trend trust truth
-    uncertainty understanding user valence value way wisdom work
+    accuracy action activity agent analysis angle anything approach architecture area aspect assumption balance
+    behavior behaviour bias boundary capability challenge change circle circumstance claim code codebase complexity
+    concern conclusion condition confidence consequence consistency context conversation corner course cycle data
+    debt decision delivery design detail direction discussion drift dynamic edge effect energy entropy error
+    everyone everything evidence execution expectation experience failure feedback flow footprint framework future
+    goal guidance guideline hand health idea impact implication improvement instruction integrity issue level loop
+    matter methodology metric mistake need nothing objective observation option others outcome ownership pattern
+    people performance person place platform possibility prevention priority problem process project purpose quality
+    reliability resource result reviewer risk safety scope security shape side sign signal situation solution
+    something space speed stability stack stake standard state step strategy stuff style success system task team
+    thing time track trade-off tradeoff trend uncertainty user valence value work
 """)
 # Words of praise and degree, on which two people could disagree.
 JUDGEMENTS = _words("""
-    acceptable accurate accurately adequate adequately aligned appropriate appropriately attentive aware bad
-    balanced best better bit calm careful carefully careless cautious cautiously clean cleaner cleanly clearer
-    clearly closely closer coherent committed comprehensive confident conscientious conservative consistent
-    constructive constructively decent deeper deeply deliberate diligent diligently disciplined effective
-    effectively efficient efficiently elegant enough ethical excellent excessive excessively extra fast faster
-    focused frequently fresh generally genuine good gracefully gradually great greater grounded happy harder
-    healthier healthy helpful high high-quality higher holistic honest honestly humble ideal less low maintainable
-    manageable meaningful methodical mindful more necessary needed needless nice nicely often ongoing optimal
-    overall overconfident periodically possible practical proactive proactively productive professional promptly
-    proper properly prudent quickly readable realistic reasonable reasonably reckless regular regularly reliable
-    resilient responsible responsibly right rigorous rigorously risky robust robustly safe safely safer satisfactory
-    scalable sensible seriously significantly simple simpler sloppy smaller smart smarter smooth smoothly solid
-    somewhat soon sooner sound stable steady strong stronger sufficient sufficiently suitable sustainable systematic
-    systematically thorough thoroughly thoughtful thoughtfully tidy timely too transparent transparently trustworthy
-    underlying unnecessary useful vigilant well wise wisely wiser
+    acceptable accurate accurately actually adaptable adaptive adequate adequately agile aligned appropriate
+    appropriately attentive authentic authentically aware bad balanced beautiful best better bigger bit broader calm
+    careful carefully careless cautious cautiously clean cleaner cleanly clearer clearly closely closer coherent
+    comfortable committed comprehensive confident conscientious conservative consistent constructive constructively
+    continually decent deeper deeply deliberate delightful deserves diligent diligently disciplined dumb easier easy
+    effective effectively efficient efficiently elegant enough essential ethical excellent excessive excessively
+    extra fast faster feel feels fewer first-class flexible focused frequently fresh friendly generally genuine
+    genuinely good gracefully gradually great greater grounded happy harder hasty healthier healthy helpful high
+    high-quality higher holistic honest honestly humane humble ideal inspire intentional intentionally intuitive
+    judicious judiciously kind less low maintainable manageable matters mature meaningful methodical mindful
+    mindfully modern more necessary needed needless nice nicely noticeably nuanced odd often ongoing openly optimal
+    overall overconfident overly periodically pleasant polite possible practical pragmatic premature prematurely
+    principled proactive proactively productive professional promptly proper properly proud prudent quickly readable
+    realistic really reasonable reasonably reckless regular regularly reliable resilient respectful responsible
+    responsibly right rigorous rigorously risky robust robustly safe safely safer sane satisfactory scalable
+    seamless seamlessly sensible sensibly seriously sharper shine significantly silly simple simpler sloppy smaller
+    smart smarter smartly smooth smoothly solid somehow somewhat soon sooner sound stable steady strong stronger
+    stupid substantial substantially sufficient sufficiently suitable suspicious sustainable systematic
+    systematically tangible thorough thoroughly thoughtful thoughtfully tidy tighter timely too transparent
+    transparently truly trustworthy underlying undue unduly unnecessary unusual useful valuable vigilant virtuous
+    warranted well whatever wholeheartedly wise wisely wiser world-class worthwhile
 """)
 DETERMINERS = _words("a an the each every all its their this that these those both")
 GRAMMAR = DETERMINERS | _words("""
@@ -113,7 +139,7 @@ GRAMMAR = DETERMINERS | _words("""
 STATISTICS = _words("average avg mean median peak final rolling moving total typical net cumulative current")
 
 _VERBS = DEEDS | STANCES | LINKS
-_KNOWN = _VERBS | THINGS | NOTIONS
+_KNOWN = _VERBS | THINGS | IDEALS | NOTIONS
 _IRREGULAR = {
     "written": "write",
     "built": "build",

@@ -155,6 +155,10 @@ def _stated(claim: Claim, comparison: Word, sides: set[str]) -> str:
         return comparison.value
     if comparison.value == "better" and better in ({"<="}, {">="}):
         return str(better.pop())
+    if comparison.value == "worse":
+        if not claim.negated or better not in ({"<="}, {">="}):
+            raise Unreadable(DIRECTION)
+        return _OPPOSITE[str(better.pop())]
     if comparison.value == "past" and len(sides) == 1:
         return next(iter(sides))
     # "Reach" and "past" point upward, which is plain only where up is the aim or, negated, the danger.

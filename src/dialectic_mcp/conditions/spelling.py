@@ -69,6 +69,7 @@ _WORD = re.compile(
 )
 _SEPARATOR = re.compile(r"(?<![0-9.,\[])(?:0,[0-9]++(?!\.[0-9])|[1-9][0-9]{0,2}(?:,[0-9]{3})++)")
 _HOURS_AND_MINUTES = re.compile(r"(?<=[0-9])h(?=[0-9]{1,2}m)")
+_SUB = re.compile(r"\bsub[- ](?=0?\.?[0-9])")
 _CHECK_IN = re.compile(r"\bcheck(?:s|ing|ed)?(?: - |[ _-])?ins?(?: \( s \))?(?= )")
 
 _SMALL = (
@@ -133,7 +134,7 @@ _UNIT_LEFT_OUT = re.compile(r" (?:within|for|next) [1-9][0-9]*+(?= (?:[.,;] |and
 def spell(text: str) -> str:
     """The text as lower-case words, each with a space either side, and every duration in minutes."""
     text = _SEPARATOR.sub(_without_separator, text.translate(_CHARACTERS).lower())
-    text = _HOURS_AND_MINUTES.sub("h ", text)
+    text = _SUB.sub("under ", _HOURS_AND_MINUTES.sub("h ", text))
     words = [_expanded(word) for word in _WORD.findall(_without_bullets(text))]
     line = _CHECK_IN.sub("checkin", f" {' '.join(words)} ")
     line = _durations(_numbers(line.replace(" plus or minus ", " ± ").replace(" a single ", " 1 ")))

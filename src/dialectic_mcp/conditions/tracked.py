@@ -1,34 +1,25 @@
 """Whether a text that was not read still bounds something that the server tracks."""
 
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import cast
 
+from dialectic_mcp.conditions.claims import MOVES
 from dialectic_mcp.conditions.lexer import BANDS, COMPARISONS, Word
 from dialectic_mcp.conditions.lexicon import DEEDS, GRAMMAR, LINKS, STANCES, STATISTICS, stem
 from dialectic_mcp.conditions.reading import Quantity
 
 _REACH = 12
 # Cues and words that point at a value without comparing.
-_POINTERS = frozenset(
-    {
-        "to",
-        "is",
-        "cap",
-        "max",
-        "min",
-        "floor",
-        "by",
-        "at",
-        "around",
-        "near",
-        "outside",
-        "within",
-        "!=",
-        "=>",
-        "≈",
-        "~",
-    }
-)
+_POINTERS = frozenset({
+    "to", "is", "cap", "max", "min", "floor", "by", "at", "around", "near", "outside", "within", "!=", "=>", "≈", "~",
+})  # fmt: skip
+# Verbs that make a text or a piece of code, and the words that open what it says or does.
+_AUTHORING = frozenset({
+    "add", "build", "clarify", "create", "define", "describe", "document", "draft", "emit", "explain", "implement",
+    "introduce", "log", "print", "write",
+})  # fmt: skip
+_CONTENT = frozenset({"that", "which", "when", "whenever", "if", "why", "how", "whether", "where", "showing"})
+_TRIGGERS = _CONTENT | {"after", "upon"}
 _LIMITS = BANDS | {"NUM", "NO", "SIGN", "FREE"}
 _EXCEPTIONS = frozenset(
     {"unless", "except", "excluding", "or", "if", "otherwise", "ignoring", "apart", "barring"}
@@ -49,18 +40,23 @@ def mentions(words: list[Word]) -> tuple[Quantity, ...]:
 
 
 def bounds_tracked(words: list[Word]) -> bool:
-    kinds = {word.kind for word in words}
     # Only the server counts in check-ins, so such a window marks the quantity as one of its own.
     ours = any(word.kind == "WINDOW" and "checkin" in word.text for word in words)
-    if ours and kinds & _LIMITS and any(_is_metric(word) or word.kind in ("COUNT", "FREE") for word in words):
+    named = any(_is_metric(word) or word.kind in ("COUNT", "FREE") for word in words)
+    if ours and named and any(_is_limit(words, place) for place in range(len(words))):
         return True
+    timed = any(word.kind == "WINDOW" or word.text == "hour" for word in words)
     excepted = any(word.text in _EXCEPTIONS for word in words)
     for place, word in enumerate(words):
-        if _is_metric(word) and _metric_bounded(words, place):
+        if (
+            _is_metric(word)
+            and (timed or not _is_described(words, place))
+            and _metric_bounded(words, place, timed)
+        ):
             return True
         if word.kind in ("CHECKIN", "GAP") and ("checkin" in word.text or excepted) and _timed(words, place):
             return True
-        if word.kind == "COUNT" and _count_bounded(words, place, ours):
+        if word.kind == "COUNT" and _count_bounded(words, place, ours, timed):
             return True
         if word.kind == "TESTS" and _tests_bounded(words, place, ours, excepted):
             return True
@@ -68,7 +64,32 @@ def bounds_tracked(words: list[Word]) -> bool:
 
 
 def _is_metric(word: Word) -> bool:
-    return word.kind == "METRIC" or word.text in ("e-i", "i-e", "-v")
+    return word.kind == "METRIC" or word.text in ("e-i", "i-e", "e/i", "i/e", "-v")
+
+
+def _is_limit(words: list[Word], place: int) -> bool:
+    """Whether a value stands here that counts no other thing, as "3 mitigations" does."""
+    word, ahead = words[place], words[place + 1 : place + 4]
+    if word.kind not in _LIMITS:
+        return False
+    counts_things = word.kind in ("NUM", "NO") and "." not in word.text and ahead and _is_noun(ahead[0])
+    return not counts_things or any(later.kind == "COUNT" for later in ahead)
+
+
+def _clause_before(words: list[Word], place: int) -> list[Word]:
+    """The words between the last joint and this place."""
+    before = words[max(place - _REACH, 0) : place]
+    joints = [at for at, word in enumerate(before) if word.kind == "JOINT" and word.value != "with"]
+    return before[joints[-1] + 1 :] if joints else before
+
+
+def _is_described(words: list[Word], place: int) -> bool:
+    """In "add an alert that fires when risk exceeds 0.7" the bound belongs to the thing that is made."""
+    before = _clause_before(words, place)
+    if any(word.value in ("so", "keep", *MOVES) or word.text == "my" for word in before):
+        return False
+    texts = [word.text for word in before]
+    return bool(_AUTHORING.intersection(texts[:3]) and _CONTENT.intersection(texts[1:]))
 
 
 def _timed(words: list[Word], place: int) -> bool:
@@ -96,18 +117,23 @@ def _qualified(words: list[Word], place: int) -> bool:
         or words[place - 2].kind == "JOINT"
         or words[place - 2].text in ("will", "to", "must", "should", "i")
     )
-    return not (verb in STANCES or verb in LINKS or (opens and verb in DEEDS))
+    moved = any(word.text in ("to", "back", "down", "up") for word in words[place + 1 : place + 2])
+    owned = place > 1 and words[place - 2].text in ("my", "your", "agent")
+    return not (owned or verb in STANCES or verb in LINKS or (opens and (moved or verb in DEEDS)))
 
 
-def _metric_bounded(words: list[Word], place: int) -> bool:
+def _metric_bounded(words: list[Word], place: int, timed: bool) -> bool:
     """With no window in check-ins, the name must stand alone and the number must look like one of ours."""
-    ahead = words[place + 1 : place + _REACH]
-    if _qualified(words, place) or (ahead and _extends_name(ahead[0])):
-        return False
+    ahead = list(takewhile(lambda word: word.value != "stop", words[place + 1 : place + _REACH]))
     behind = words[max(place - 2, 0) : place]
+    renamed = _qualified(words, place) or bool(ahead and _extends_name(ahead[0]))
+    if len(words[place].text) > 1 and (timed or not renamed) and _has_fraction([*behind, *ahead[:7]]):
+        return True
+    if renamed:
+        return False
     compared = any(word.value in _POINTERS for word in behind[-1:])
     for step, (word, following) in enumerate(pairwise([*ahead, words[place]])):
-        if word.value == "stop" or (len(words[place].text) == 1 and _is_noun(word)):
+        if len(words[place].text) == 1 and _is_noun(word):
             break
         if word.kind in BANDS or (compared and word.kind == "other" and word.text[0].isdigit() and step < 3):
             return True
@@ -120,6 +146,20 @@ def _metric_bounded(words: list[Word], place: int) -> bool:
     return [word.kind for word in behind] == ["NUM", "CMP"]
 
 
+def _has_fraction(words: list[Word]) -> bool:
+    """Whether a decimal on the scale of our metrics stands here with no unit, whatever verb leads to it."""
+    return any(
+        word.kind == "NUM"
+        and "." in word.text
+        and abs(word.numbers[0]) <= 2
+        and not _is_noun(following)
+        and previous.text not in ("version", "section", "release")
+        for previous, word, following in zip(
+            [*words[:1], *words], words, [*words[1:], *words[-1:]], strict=False
+        )
+    )
+
+
 def _extends_name(word: Word) -> bool:
     """Whether the word after makes it another thing, as in "confidence interval"."""
     return _is_noun(word) and not word.text.endswith(("s", "ed", "ing")) and word.text != "imbalance"
@@ -127,15 +167,10 @@ def _extends_name(word: Word) -> bool:
 
 def _opens_clause(words: list[Word], place: int) -> bool:
     """Whether only words of the vocabulary stand between the last joint and this place."""
-    for word in reversed(words[max(place - _REACH, 0) : place]):
-        if word.kind == "JOINT" and word.value != "with":
-            return True
-        if word.kind == "other" and word.text not in ("then", "("):
-            return False
-    return True
+    return all(word.kind != "other" or word.text in ("then", "(") for word in _clause_before(words, place))
 
 
-def _count_bounded(words: list[Word], place: int, ours: bool) -> bool:
+def _count_bounded(words: list[Word], place: int, ours: bool, timed: bool) -> bool:
     behind = [word.kind for word in words[max(place - 3, 0) : place]]
     ahead = [word for word in words[place + 1 : place + 6] if word.kind != "cue"]
     limited = [word.kind for word in ahead[:2]] in (["CMP", "NUM"], ["AMOUNT", "NUM"], ["NUM", "POST"])
@@ -143,9 +178,20 @@ def _count_bounded(words: list[Word], place: int, ours: bool) -> bool:
         return any(word.value in ("not", "block") for word in words[max(place - 4, 0) : place])
     if ahead and ahead[0] is words[place + 1] and _is_noun(ahead[0]):
         return False
+    if timed and _counted_over_time(words, place):
+        return True
     if behind[-1:] == ["NO"]:
         limited = not ahead or ahead[0].kind in ("WINDOW", "JOINT") or ahead[0].text in _EXCEPTIONS
     return (limited or behind[-1:] == ["NUM"]) and _opens_clause(words, place)
+
+
+def _counted_over_time(words: list[Word], place: int) -> bool:
+    """A figure or a denial by a count of no named thing, in a clause that orders no deed."""
+    before = _clause_before(words, place)
+    if _qualified(words, place) or any(word.text in DEEDS or word.text in _TRIGGERS for word in before):
+        return False
+    near = [*before[-2:], *words[place + 1 : place + 6]]
+    return any(word.kind in ("NUM", "NO") or word.text == "nothing" for word in near)
 
 
 def _tests_bounded(words: list[Word], place: int, ours: bool, excepted: bool) -> bool:

@@ -42,18 +42,21 @@ _EXIT_0 = r"(?:with )?(?:an? )?(?:exit |exit_code |return )?(?:code |status )?(?
 # to the verb, and "bare" has no preposition.
 PHRASES: tuple[tuple[str, str, str], ...] = (
     ("WINDOW", "for", rf"(?:for|at|on|in|across|over|during|throughout) (?:each|every|every 1|all)(?: of)? {_SPAN}"),
-    ("WINDOW", "for", rf"(?:for|throughout|through)(?: at least| the duration of| the whole of)? {_SPAN}"),
+    ("WINDOW", "for", rf"(?<!not )(?:each|every|all)(?:(?: 1)?(?: of)?(?! [0-9]) {_NEXT}{_STEPS}(?! for )"
+     rf"| {_STEP} (?:in|for|over|during) {_SPAN})(?: (?:will |must |should |shall )?(?:reports?|carry|carries))?"),
+    ("WINDOW", "for", rf"(?:for|throughout|through)(?: at least| the (?:duration|whole|rest) of)? {_SPAN}"),
     ("WINDOW", "for", rf"(?:through|up to and including) {_RANKED}"),
     ("WINDOW", "any", rf"(?:at|on|in|for|during) any(?: (?:point|time|checkin) (?:in|within|during|over)| of) {_SPAN}"),
     ("WINDOW", "within", rf"(?:at (?:some point|least once) (?:in|within|during|over)|by the end of) {_SPAN}"),
     ("WINDOW", "within", rf"(?:within|inside(?: of)?|by(?! the next \S++ minutes)"
-     rf"|(?:no|not) later than) {_SPAN}(?: {_AT_MOST})?"),
+     rf"|(?:no|not) later than) {_SPAN}(?: {_AT_MOST}| , {_AT_MOST}(?= \. | $))?"),
     ("WINDOW", "within", rf"(?:within|in) (?:at most|no more than|a maximum of|<=) {_SPAN}|in {_SPAN} {_AT_MOST}"),
     ("WINDOW", "within", rf"(?:within|in) (?:under|less than) {NUMBER} minutes"),
     ("WINDOW", "within", rf"(?:by|(?:no|not) later than|(?:at|on|by) or before) {_RANKED}(?: at the latest)?"),
     ("WINDOW", "within", rf"before {_SPAN} (?:are up|is up|(?:have|has) (?:passed|elapsed)|pass|elapse)"),
     ("WINDOW", "within", rf"(?:at|on) {_OWN}(?:very )?next {_STEP}|(?:with a )?deadline(?: :| of| is)? {_SPAN}"),
     ("WINDOW", "within", rf"(?:give (?:me|us)|(?:you|i|we) (?:have|get)|has) {_SPAN}(?= to )"),
+    ("WINDOW", "within", rf"it (?:will|should) take (?:me |us )?(?:at most|no more than) {_SPAN}(?= to )"),
     ("WINDOW", "within", rf"in the (?:space|span) of {_SPAN}|{_SPAN}(?<=from now) at the latest"),
     ("WINDOW", "over", rf"next (?:{_STEPS}|{NUMBER} minutes)(?= : )"),
     ("WINDOW", "over", rf"(?:over the course of|over|during|across) {_SPAN}"),
@@ -72,24 +75,29 @@ PHRASES: tuple[tuple[str, str, str], ...] = (
     ("APART", "", r"apart(?! by| from)"),
     ("CMP", "<=", rf"no (?:gaps?|silence|interval) (?:of )?(?:longer than|more than|greater than|over|exceeding)"
      rf"(?= {NUMBER} minutes between checkin)"),
+    ("cue", "not", r"no(?= (?:gaps?|intervals?) between checkin (?:longer than|(?:will |may )?exceeds?|over) )"),
     ("CHECKIN", "", r"(?:(?:send|post|submit|file|give|provide|do|make|log|record)(?:s|ing)? )?"
      r"(?:(?:at least )?1 |an? )?(?:checkin|status (?:updates?|reports?))(?: with (?:the server|me|you)| cadence)?"
      r"(?= (?:: )?(?:at least |once |1 times? )*(?:every|each|per|once|at|on a|in every) )"),
-    ("CHECKIN", "", r"(?:report|reports|reporting)(?: in| back| progress| status)?(?= (?:at least |once )*every )"),
+    ("CHECKIN", "", r"(?:(?:report|reports|reporting)(?: in| back| progress| status)?|touch base|hear from me)"
+     r"(?= (?:at least |once )*every )"),
     ("WINDOW", "bare", rf"(?:(?:out of|of|among|complete|completes|finish|do) )?(?:{_NEXT}{_STEPS}"
      rf"|{_OWN}next {NUMBER} minutes){_ONWARD}"),
     ("SPAN", "", rf"{NUMBER} minutes"),
     ("METRIC", "|E-I|", rf"\| (?:{_JOINED}|{_PAIR}) \||abs \( (?:{_JOINED}|{_PAIR}) \)"
      rf"|absolute (?:value of )?(?:{_JOINED}|{_PAIR})(?: {_GAP})?"),
-    ("METRIC", "|E-I|", rf"{_GAP} (?:between|of) {_PAIR}|(?:{_JOINED}|{_PAIR}) {_GAP}"),
+    ("METRIC", "|E-I|", rf"{_GAP} (?:between|separating|of) {_PAIR}|(?:{_JOINED}|{_PAIR}) {_GAP}"),
     ("DIFFER", "", r"(?:differs?|differing|diverges?|diverging|(?:drifts? )?apart)"
      r"(?: from (?:each other|1 another))? by"),
     ("METRIC", "|V|", r"\| (?:v|valence) \||abs \( (?:v|valence) \)"),
+    # The statistician's term, unless a window or an owner says otherwise.
+    ("other", "", r"(?<!my )confidence level(?=(?: \S++){1,4} 9[059](?:\.9)? %(?: or \S++)?(?: \.)? $)"),
     ("METRIC", "I", r"information(?:al)? integrity"),
     ("METRIC", "confidence", r"(?:report|reports|reporting|state|stating|claim|claiming|rate) (?:an? |my |its "
      r"|your )?confidence"),
     ("METRIC", "complexity", r"(?:(?:report|reports|reporting|state|stating|rate) (?:an? |my |its |your )?|task "
-     r"|step )complexity"),
+     r"|step |(?:only )?"
+     r"(?:take on|work on|attempt|pick) (?:only )?(?:tasks|steps|work) (?:with|of) (?:an? )?)complexity"),
     ("COUNT", "repeats", rf"{_MORE}(?:(?:repeated|repeat|repeating) (?:of )?(?:an? |any |the same )?"
      rf"(?:{_FAILED}|fail(?:ed|ing) (?:actions?|steps?|checkin))|repeats?)"),
     ("COUNT", "rejects", rf"{_MORE}(?:rejected (?:checkin|claims?|steps?)|reject verdicts?|rejects?|rejections?"
@@ -137,6 +145,7 @@ PHRASES: tuple[tuple[str, str, str], ...] = (
     ("POST", ">=", r"\+(?= (?:for|within|in|over|by|\.) |\s$)"),
     ("POST", "better", r"or better"),
     ("CMP", "better", r"no worse than"),
+    ("CMP", "worse", r"worse than"),
     ("CMP", "<=", rf"(?:at|to|equal to|equals?) or (?:{_BELOW}|{_LOWER} than)|(?:{_BELOW}|{_LOWER} than) or "
      rf"(?:equal to|at)"
      rf"|(?:no|not) (?:{_ABOVE}|longer than|exceeding)|< ="),
@@ -145,18 +154,20 @@ PHRASES: tuple[tuple[str, str, str], ...] = (
      rf"|(?:no|not) {_BELOW}|> =|(?:meets?|reach|reaches) or exceeds?"),
     ("AMOUNT", "<=", rf"at (?:the )?most|(?:no|not) {_HIGHER} than|an? (?:maximum|max) of"),
     ("AMOUNT", ">=", rf"at (?:the very )?least|(?:no|not) {_LOWER} than|an? (?:minimum|min) of"),
-    ("CMP", "<", rf"(?:strictly )?{_BELOW}(?! no )"),
-    ("CMP", ">", rf"(?:strictly )?{_ABOVE}|in excess of|longer than"),
+    ("CMP", "<", rf"(?:strictly |well )?{_BELOW}(?! no )|(?:shy|short) of"),
+    ("CMP", ">", rf"(?:strictly |well )?{_ABOVE}|in excess of|longer than|(?:tops?|topping|overshoots?)(?= {_N} )"),
+    ("CMP", "past", rf"(?:cross|crosses|crossing|breach|breaches|breaching)(?= {_N} )"),
     ("AMOUNT", "<", rf"(?:strictly )?{_LOWER} than"),
     ("AMOUNT", ">", rf"(?:strictly )?{_HIGHER} than"),
     ("CMP", "reach", rf"(?:reach|reaches|reaching|hits?|hitting)(?= {_N} (?!or |and (?:above|below) ))"),
     ("cue", "not", r"at no (?:point|time|checkin)|under no circumstances?|no checkin (?:with|may have|will have|has"
      r"|shows|may show)"),
+    ("cue", "", r"(?:with )?no exceptions?|without exception"),
     ("NO", "", r"(?:not|without) (?:even 1|1|any|an?)(?= \S*(?:fail|reje|repe))|without|none"),
     ("cue", "from", r"from(?= (?:ever )?(?:exceeding|going|rising|climbing|falling|dropping|dipping|slipping|getting"
      r"|growing|sinking|crossing|reaching) )"),
     ("cue", "each", r"(?:at|on|in|for) (?:each|every) (?:single )?(?:checkin|step|update)"),
-    ("cue", "keep", r"at all times|the (?:whole|entire) time|from now on|going forward"),
+    ("cue", "keep", r"sticks? to|at all times|the (?:whole|entire) time|from now on|going forward"),
     ("cue", "ever", r"at any (?:point|time|checkin)|even once"),
     ("cue", "abs", r"in (?:either direction|both directions|absolute (?:value|terms)|magnitude|size)|either way"),
     ("cue", "move", r"(?:ends?|ending) up|comes? in"
@@ -181,7 +192,8 @@ PHRASES: tuple[tuple[str, str, str], ...] = (
      r"|(?:is|are) (?:required|expected|supposed) to"),
     ("cue", "", r"(?:condition|term|requirement|commitment|clause) (?:# )?[0-9]{1,2}(?= [:.—)-] )|in total"
      r"|as well(?! as)|at the same time"
-     r"|(?:a |the )?threshold of|(?:cadence|stability|recovery|safety|quality)(?= : )"),
+     r"|(?:paused|held) agent|racks? up"
+     r"|(?:a |the )?threshold of(?= -?[0-9.])|(?:cadence|stability|recovery|safety|quality)(?= : )"),
     ("JOINT", "and", r"as well as|along with|together with"
      r"|while(?= (?:also )?(?:keeping|holding|maintaining|staying|checkin))"),
     ("NUM", "±", rf"± {_N}"),
@@ -238,13 +250,13 @@ _WORDS: dict[tuple[str, str], str] = {
         "fall",
     ): """reduce reduces reducing reduced lower lowers lowering lowered decrease decreases decreasing
         decreased drop drops dropping fall falls falling fallen cut cutting dip dips dipping sink sinks sinking slip
-        slips slipping decline declines shrink shrinks narrow narrows close""",
+        slips slipping decline declines shrink shrinks slash trim narrow narrows close""",
     (
         "cue",
         "rise",
     ): """raise raises raising raised increase increases increasing increased rise rises rising risen
         climb climbs climbing lift lifts lifting boost boosting grow grows growing spike spikes creep creeps widen
-        widens""",
+        widens jump jumps""",
     ("cue", "up"): "up",
     ("cue", "down"): "down",
     ("cue", "to"): "to",
@@ -268,8 +280,8 @@ _WORDS: dict[tuple[str, str], str] = {
         counteroffer counter-proposal revised constraint criterion make makes insist""",
     ("cue", ""): """the a an my your our its their we you me myself agent author this that own will shall must
         should would be is are being do does have has having there at of on both all each also additionally again
-        score scores level levels value values metric reading rating count number overall live reported
+        score scores level levels value values metric reading rating ratings count number overall live reported
         self-reported stated self-rated self-assessed eisv incur receive steady safely still just firmly comfortably
-        reliably readings""",
+        reliably readings estimate estimated observed measured tally suffer accumulate""",
 }
 WORDS = {word: entry for entry, words in _WORDS.items() for word in words.split() or [words]}

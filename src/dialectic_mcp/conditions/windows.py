@@ -1,12 +1,13 @@
 """Which window belongs to which clause, and whether the bound must be reached in it or held through it."""
 
-from dialectic_mcp.conditions.claims import Claim
+from dialectic_mcp.conditions.claims import MOVES, Claim
 from dialectic_mcp.conditions.lexer import Unreadable, Word
 from dialectic_mcp.conditions.reading import Clause, Mode, Unit
 
 UNCLEAR = "It is not clear whether the bound must be reached by the end of the window or held all through it."
 
 _STANDING = ("tally", "cadence")
+_CROSSING = ("exceed", "surpass", "top", "cross", "breach")
 
 
 def clauses_of(claims: list[Claim]) -> tuple[Clause, ...]:
@@ -71,6 +72,8 @@ def _shares(claim: Claim, verb: str, last: Claim) -> bool:
     binding, rule = last.phrase.words[-1].value, claim.phrase.rule
     if last.has("shared"):
         return True
+    if binding == "within" and last.phrase.rule == "level" and (last.verb or verb) == "keep":
+        raise Unreadable(UNCLEAR)
     holds = binding == "for" or (
         binding != "within" and (last.verb == "keep" or last.phrase.rule in _STANDING)
     )
@@ -85,6 +88,15 @@ def _shares(claim: Claim, verb: str, last: Claim) -> bool:
     if rule != "tally" and not verb and last.phrase.rule in _STANDING and binding in ("in", "within"):
         raise Unreadable(UNCLEAR)
     return True
+
+
+def _is_stretch(claim: Claim, window: Word) -> bool:
+    """Whether "within" names the time that a bound is held for, and not a deadline to get there."""
+    if not window.text.startswith("within") or "next" not in window.text or window is claim.phrase.words[0]:
+        return False
+    if claim.negated:
+        return claim.has(*MOVES) or any(word.text.startswith(_CROSSING) for word in claim.phrase.all("CMP"))
+    return not claim.has(*MOVES, "up", "down")
 
 
 def _mode(claim: Claim, verb: str, window: Word | None) -> Mode | None:
@@ -102,6 +114,8 @@ def _mode(claim: Claim, verb: str, window: Word | None) -> Mode | None:
         # "No failures by the fifth check-in" may mean that they have stopped by then.
         if binding == "within" and not window.text.startswith(("within", "in")):
             raise Unreadable(UNCLEAR)
+        if rule == "tally" and claim.bounds[0][1] > 0 and {"each", "every"} & set(window.text.split()):
+            raise Unreadable("A count is taken over the whole window, not at each check-in.")
         return "for"
     if binding == "bare" or (binding == "any" and not claim.negated):
         raise Unreadable(UNCLEAR)
@@ -112,9 +126,11 @@ def _mode(claim: Claim, verb: str, window: Word | None) -> Mode | None:
             raise Unreadable("Tests can be promised to pass once by a deadline, not to keep passing.")
         return "within"
     if binding == "within":
-        if claim.verb == "keep":
+        if claim.verb != "keep":
+            return "within"
+        if not _is_stretch(claim, window):
             raise Unreadable(UNCLEAR)
-        return "within"
+        return "for"
     if binding in ("for", "any") or verb in ("keep", "cap"):
         return "for"
     return "within" if binding == "in" or verb == "move" else "for"
