@@ -1,0 +1,78 @@
+"""A small record with every kind of thing and state, and ways to look at one."""
+
+import json
+from types import SimpleNamespace
+
+from sqlalchemy import text
+
+from dialectic_mcp.location import locate
+from dialectic_mcp.service import importing, operating, record, tokens
+from tests.world import LIFTING
+
+ATTESTED = "Add a regression test for the retry bug"
+
+
+def tell(world):
+    """Returns the agents, ids and secrets with which a test can carry on."""
+    told = SimpleNamespace(bearer=world.operator(tokens.add, "fleet"))
+    world.operator(tokens.add, "retired")
+    world.operator(tokens.revoke, "retired")
+    told.reviewer = reviewer = world.agent("reviewer", cwd="/srv/shop")
+
+    told.builder = builder = world.agent("builder", client="claude-code", cwd="/srv/shop")
+    builder.succeed(summary="Built the orders service", request_id="build-1")
+    told.delegate = builder.delegate("tester")
+    told.delegate.succeed(confidence=0.8, complexity=0.3)
+    builder.get_stuck()
+    told.resolved = builder.thesis([*LIFTING, ATTESTED])["session_id"]
+    reviewer.object(session_id=told.resolved)
+    builder.agree()
+    assert reviewer.agree()["outcome"] == "resume"
+
+    asker = world.agent("asker")
+    told.escalated = asker.request_dialectic_review(action="drop table orders")["session_id"]
+    asker.end_review(end="escalate", reasoning="Only the owner of the data can allow this")
+    world.operator(operating.pause, "asker", "Wait until the owner of the data has answered")
+
+    reviewer.record_finding(summary="The pool holds five connections", subject="pool size", value="5")
+    reviewer.record_finding(summary="The pool holds ten connections", subject="pool size", value="10")
+    finder = world.agent("finder")
+    disputing = finder.record_finding(
+        summary="The pool holds twenty connections", subject="pool size", value="20", request_id="pool-1"
+    )
+    assert disputing["status"] == "disputed"
+
+    told.author = author = world.agent("author")
+    author.get_stuck()
+    told.open = author.thesis()["session_id"]
+    reviewer.object(session_id=told.open)
+    return told
+
+
+def exported(db):
+    return list(record.export(locate(str(db))))
+
+
+def parsed(db):
+    return [json.loads(line) for line in exported(db)]
+
+
+def load(db, lines):
+    return importing.load(locate(str(db)), lines)
+
+
+def verified(db):
+    return record.verify(locate(str(db)))
+
+
+def sql(world, *statements, **values):
+    """Change the database behind the server's back."""
+    with world.service.database.engine.connect() as connection:
+        if connection.dialect.name == "sqlite":
+            connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
+        else:
+            connection.exec_driver_sql("SET session_replication_role = replica")
+        for statement in statements:
+            connection.execute(text(statement), values)
+        connection.commit()
+        connection.invalidate()

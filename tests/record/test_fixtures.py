@@ -1,0 +1,77 @@
+"""What earlier releases wrote still opens. `scripts/make_fixture.py` writes these files."""
+
+import json
+import re
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from dialectic_mcp.service import operating
+from dialectic_mcp.service.record_lines import VERSION
+from dialectic_mcp.store.kinds import KINDS
+from tests.record.story import exported, load, parsed, verified
+from tests.world import World
+
+FOLDER = Path(__file__).parent.parent / "fixtures"
+every_fixture = pytest.mark.parametrize(
+    "fixture", sorted(FOLDER.glob("*.sqlite")), ids=lambda path: path.stem
+)
+
+
+def states(lines, kind):
+    return [line["state"] for line in lines if line["type"] == kind]
+
+
+def carry_on(db):
+    """Read everything, and finish what is open."""
+    assert verified(db).problems == []
+    lines = parsed(db)
+    world = World(db)
+    world.now = max(line["at"] for line in lines if line["type"] == "event")
+    with closing(world.service):
+        reader = world.agent("reader")
+        sessions = [reader.get_session(session_id=each["id"]) for each in states(lines, "review")]
+        assert all(each["transcript"] for each in sessions)
+        agents = [reader.get_metrics(agent=each["name"]) for each in states(lines, "agent")]
+        assert {each["status"] for each in agents} == {"active", "probation", "paused"}
+        found = reader.search_findings(query="pool connections")["findings"]
+        assert {each["finding_id"] for each in found} == {each["id"] for each in states(lines, "finding")}
+        assert reader.search_findings(query="stale session lock")["precedents"]
+
+        by_phase = {each["phase"]: each for each in sessions}
+        talks = by_phase["synthesis"]
+        world.agent(talks["author"]).agree(session_id=talks["session_id"])
+        assert world.agent(talks["reviewer"]).agree(session_id=talks["session_id"])["outcome"] == "resume"
+        decided = world.operator(operating.decide, by_phase["escalated"]["session_id"], "block", "Not now")
+        assert decided.outcome == "block"
+
+        resumed = by_phase["resolved"]
+        author = world.agent(resumed["author"])
+        (attested,) = (each["id"] for each in resumed["conditions"] if each["kind"] == "attested")
+        author.attest(condition_id=attested, note="test_retry_gives_up in tests/test_orders.py covers it")
+        world.agent(resumed["reviewer"]).attest(condition_id=attested, note="I ran it", met=True)
+        for _ in range(5):
+            author.succeed()
+        assert reader.get_session(session_id=resumed["session_id"])["follow_up"] == "kept"
+    assert verified(db).problems == []
+
+
+@every_fixture
+def test_the_database_opens_and_its_work_goes_on(fixture, tmp_path):
+    carry_on(shutil.copy(fixture, tmp_path))
+
+
+@every_fixture
+def test_the_export_loads_and_its_work_goes_on(fixture, db, tmp_path):
+    with fixture.with_suffix(".jsonl").open("rb") as file:
+        load(db, file)
+    assert exported(db) == exported(shutil.copy(fixture, tmp_path))
+    carry_on(db)
+
+
+def test_this_format_has_a_fixture_with_every_kind_and_no_real_path():
+    text = (FOLDER / f"format-{VERSION}.jsonl").read_text()
+    assert {json.loads(line)["type"] for line in text.splitlines()} >= {kind.name for kind in KINDS.values()}
+    assert set(re.findall(r"(?<![\w/])/[\w/.-]+", text)) == {"/srv/shop"}
