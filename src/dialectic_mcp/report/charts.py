@@ -1,0 +1,150 @@
+"""The geometry of the charts. Positions are percentages of a panel, from its top left corner.
+
+Steps are spaced evenly, whatever the time between them: a night's rest would flatten a day's work.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from dialectic_mcp.conditions.bounds import RANGES, is_metric, value_of
+from dialectic_mcp.conditions.reading import Quantity, Reading, decimal
+from dialectic_mcp.review.model import Agreed
+from dialectic_mcp.service.reporting import History
+from dialectic_mcp.store.chain import Event
+
+TITLES: dict[Quantity, str] = {
+    "E": "energy",
+    "I": "integrity",
+    "S": "entropy",
+    "V": "valence",
+    "risk": "",
+    "|E-I|": "gap",
+}
+# The others get a panel only if a term bounds them.
+ALWAYS = ("E", "I", "S", "V")
+MOST_BOUNDS = 20
+
+
+@dataclass
+class Band:
+    """A stretch in which the agent was held."""
+
+    left: float
+    right: float
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Bound:
+    """It runs from the agreement to the term's settlement. A bound on |V| has two heights."""
+
+    left: float
+    right: float
+    heights: list[float]
+    reading: Reading
+    state: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.reading.quantity} {self.reading.op} {decimal(self.reading.value)}"
+
+
+@dataclass(frozen=True)
+class Dot:
+    x: float
+    y: float
+    check_in: Event
+
+
+@dataclass(frozen=True)
+class Panel:
+    quantity: Quantity
+    title: str
+    ticks: list[tuple[float, str]]
+    dots: list[Dot]
+    last: float
+    bounds: list[Bound]
+
+
+@dataclass(frozen=True)
+class Chart:
+    panels: list[Panel]
+    bands: list[Band]
+    check_ins: int
+    began: float
+    ended: float
+
+
+class Axis:
+    """Each check-in, pause and resume is a step. One spare step at the end shows what still goes on."""
+
+    def __init__(self, events: Sequence[Event]) -> None:
+        self.times = sorted({event.at for event in events})
+        self.step = 100 / len(self.times)
+
+    def x(self, at: float) -> float:
+        return round(max(bisect_right(self.times, at) - 1, 0) * self.step, 2)
+
+
+def chart(history: History) -> Chart | None:
+    """None if there is no check-in to draw."""
+    steps = [event for event in history.events if event.kind in ("check_in", "paused", "resumed")]
+    check_ins = [event for event in steps if event.kind == "check_in"]
+    if not check_ins:
+        return None
+    axis = Axis(steps)
+    terms = [
+        (agreed_at, term)
+        for agreed_at, term in history.terms
+        if (term.settled_at is None or term.settled_at >= axis.times[0])
+        and not (history.later_left_out and agreed_at > history.events[-1].at)
+    ]
+    panels = [_panel(quantity, check_ins, terms, axis) for quantity in TITLES]
+    shown = [panel for panel in panels if panel.quantity in ALWAYS or panel.bounds]
+    return Chart(shown, _bands(steps, axis), len(check_ins), axis.times[0], axis.times[-1])
+
+
+def _panel(
+    quantity: Quantity, check_ins: list[Event], terms: list[tuple[float, Agreed]], axis: Axis
+) -> Panel:
+    low, high = RANGES[quantity]
+    values = [value_of(quantity, event.data["metrics"]) or 0.0 for event in check_ins]
+    bounds = [bound for at, term in terms for bound in _bounds(quantity, at, term, axis)][:MOST_BOUNDS]
+    return Panel(
+        quantity,
+        TITLES[quantity],
+        ticks=[(_y(quantity, tick), decimal(tick)) for tick in (high, (low + high) / 2, low)],
+        dots=[Dot(axis.x(e.at), _y(quantity, value), e) for e, value in zip(check_ins, values, strict=True)],
+        last=values[-1],
+        bounds=bounds,
+    )
+
+
+def _y(quantity: Quantity, value: float) -> float:
+    low, high = RANGES[quantity]
+    return round(100 * (high - value) / (high - low), 1)
+
+
+def _bounds(quantity: Quantity, agreed_at: float, term: Agreed, axis: Axis) -> Iterator[Bound]:
+    left = axis.x(agreed_at)
+    right = 100.0 if term.settled_at is None else max(axis.x(term.settled_at), left + axis.step / 2)
+    for reading in filter(is_metric, term.condition.readings):
+        if reading.quantity == quantity:
+            yield Bound(left, right, [_y(quantity, reading.value)], reading, term.state)
+        elif (reading.quantity, quantity) == ("|V|", "V"):
+            yield Bound(left, right, [_y("V", reading.value), _y("V", -reading.value)], reading, term.state)
+
+
+def _bands(steps: Sequence[Event], axis: Axis) -> list[Band]:
+    """A pause that began before the chart, or that is a relative's, shows only in the verdicts."""
+    bands: list[Band] = []
+    held: Band | None = None
+    for event in steps:
+        if event.kind == "paused" or event.data.get("verdict") == "pause":
+            if held is None:
+                bands.append(held := Band(axis.x(event.at), 100.0))
+            held.reason = event.data.get("reason", held.reason)
+        elif held:
+            held.right, held = axis.x(event.at), None
+    return bands

@@ -1,0 +1,58 @@
+"""Bounded looks at what has happened."""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, func, select
+
+from dialectic_mcp.agents.model import Agent
+from dialectic_mcp.store.chain import Event
+from dialectic_mcp.store.kinds import AGENT
+from dialectic_mcp.store.tables import agents, events, presence, reviews
+from dialectic_mcp.store.transaction import Transaction
+
+_EVENT = select(events.c.seq, events.c.at, events.c.kind, events.c.body)
+
+
+def _of(agent_id: str) -> ColumnElement[Any]:
+    return events.c.stream == AGENT.stream(agent_id)
+
+
+def events_between(tx: Transaction, agent_id: str, first: int, last: int) -> list[Event]:
+    """The agent's events with these numbers, both included."""
+    wanted = _EVENT.where(_of(agent_id), events.c.seq.between(first, last)).order_by(events.c.seq)
+    return [Event.read(*row) for row in tx.query(wanted)]
+
+
+def last_seq_at(tx: Transaction, agent_id: str, at: float) -> int:
+    """The number of the agent's last event up to that time. Only numbers are indexed, so this bisects."""
+    low, high = 0, tx.query(select(agents.c.seq).where(agents.c.id == agent_id)).scalar_one()
+    while low < high:
+        middle = (low + high + 1) // 2
+        then = tx.query(select(events.c.at).where(_of(agent_id), events.c.seq == middle)).scalar()
+        low, high = (middle, high) if then is not None and then <= at else (low, middle - 1)
+    return low
+
+
+def agents_of_note(tx: Transaction, limit: int) -> list[Agent]:
+    """The paused ones, then those seen last."""
+    ranked = AGENT.select.outerjoin(presence, presence.c.agent_id == agents.c.id).order_by(
+        agents.c.paused_at.is_(None), func.coalesce(presence.c.last_seen, 0).desc(), agents.c.name
+    )
+    return list(tx.adopt_all(AGENT, tx.query(ranked.limit(limit))))
+
+
+def totals(tx: Transaction) -> dict[str, int]:
+    """How many agents and reviews there are, in all and in some states."""
+    of_agents = {"agents": func.count(), "paused": func.count(agents.c.paused_at)}
+    of_reviews = {
+        "reviews": func.count(),
+        "open": func.count().filter(reviews.c.resolved_at.is_(None)),
+        **{each: func.count().filter(reviews.c.outcome == each) for each in ("resume", "block")},
+        **{
+            each: func.count().filter(reviews.c.follow_up == each) for each in ("pending", "kept", "breached")
+        },
+    }
+    found: dict[str, int] = {}
+    for table, counts in ((agents, of_agents), (reviews, of_reviews)):
+        found |= zip(counts, tx.query(select(*counts.values()).select_from(table)).one(), strict=True)
+    return found
