@@ -223,3 +223,16 @@ def test_sqlite_never_goes_through_resolved_reviews_for_what_is_open(local):
     of_reviews = [step for step in steps if " reviews" in step]
     assert of_reviews
     assert [step for step in of_reviews if not any(index in step for index in small)] == []
+
+
+def test_a_disputed_finding_is_shown_beside_the_one_it_would_replace(local):
+    first, second = local.world.agent("first"), local.world.agent("second")
+    first.record_finding(summary="The API listens on 8080", subject="api port", value="8080")
+    session_id = second.record_finding(summary="The API moved to 9090", subject="api port", value="9090")[
+        "session_id"
+    ]
+    second.end_review(end="escalate", reasoning="Only a person can see the config")
+    for page in (local("inbox"), local("show", session_id)):
+        assert "Finding    The API moved to 9090 [api port = 9090]" in page
+        assert "Against    The API listens on 8080 [api port = 8080]" in page
+        assert "supersede" in page

@@ -34,7 +34,7 @@ def test_a_pipe_gets_plain_lines_as_things_happen_until_ctrl_c(local):
 
 def test_json_has_one_event_a_line_and_each_once(operator, monkeypatch):
     agent = operator.world.agent("builder")
-    steps = [lambda: escalated(agent), lambda: None]
+    steps = [lambda: agent.record_finding(summary="The disk is full"), lambda: escalated(agent), lambda: None]
 
     def meanwhile(_):
         if not steps:
@@ -43,7 +43,7 @@ def test_json_has_one_event_a_line_and_each_once(operator, monkeypatch):
 
     monkeypatch.setattr("dialectic_mcp.cli.watching.time.sleep", meanwhile)
     events = [json.loads(line) for line in operator("watch", "--json").splitlines()]
-    assert [each["event"] for each in events] == ["registered", "request", "thesis", "seat_passed"]
+    assert [each["event"] for each in events] == ["registered", "finding", "request", "thesis", "seat_passed"]
     assert (events[-1]["outcome"], events[-1]["ended_by"]) == ("escalate", "no_reviewer")
 
 

@@ -7,11 +7,11 @@ from dialectic_mcp.service import inbox
 from dialectic_mcp.service.operator_replies import Happening
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import tail, tallies
-from dialectic_mcp.store.kinds import AGENT, REVIEW
+from dialectic_mcp.store.kinds import AGENT, FINDING, REVIEW
 from dialectic_mcp.store.tail import Logged, Position
 
 # An agent's other events only mirror one of its review's.
-_OF_AGENTS = ("registered", "check_in", "paused", "resumed")
+_OF_AGENTS = ("registered", "check_in", "paused", "resumed", "approval_used")
 _TEXTS = ("summary", "action", "issue_description", "root_cause", "reasoning", "note", "reason")
 MOST_COUNTED = 100
 
@@ -43,11 +43,17 @@ def totals(work: Work) -> Totals:
 def _is_told(event: Logged) -> bool:
     if event.thing == AGENT.name:
         return event.kind in _OF_AGENTS
+    if event.thing == FINDING.name:
+        return event.kind == "recorded"
     return event.thing == REVIEW.name and event.kind != "terms_bound"
 
 
 def _happening(work: Work, event: Logged) -> Happening:
     data = event.data
+    if event.thing == FINDING.name:
+        return Happening(
+            at=timestamp(event.at), event="finding", agent=data["agent"], text=event.changed["summary"]
+        )
     if event.thing == AGENT.name:
         agent, session_id = work.tx.get(AGENT, event.key).name, data.get("session_id")
     else:

@@ -45,7 +45,7 @@ def of_review(work: Work, review: Review) -> list[InboxItem]:
         effect, command = _resuming(work, review), commands.decide(work.settings, review)
         return [InboxItem(need="decide", why=why, effect=effect, operator_command=command, **fields)]
     why, effect = "You have the seat, and it is your move.", "Shows the evidence, and asks for your answer."
-    command = commands._command(work.settings, "review", review.id)
+    command = commands.review(work.settings, review)
     return [InboxItem(need="review", why=why, effect=effect, operator_command=command, **fields)]
 
 
@@ -74,15 +74,17 @@ def _outline(review: Review) -> dict[str, Any]:
 
 
 def _matter(work: Work, review: Review) -> dict[str, Any]:
-    session = review_views.session(work, review, None)
-    last = session.transcript[-1]
+    # The whole evidence would cost a search for precedents.
+    session = review_views.reply(work, review, None)
+    last = review_queries.events_of(work.tx, review.id)[-1]
     return _outline(review) | {
         "recorded_cause": session.recorded_cause,
-        "operator_note": session.evidence.operator_note,
-        "their_reasoning": last["reasoning"] or None if last["move"] in ("synthesis", "end") else None,
+        "operator_note": review.pause.note if review.pause else None,
+        "their_reasoning": last.data["reasoning"] or None if last.kind in ("synthesis", "end") else None,
         "issue_description": review.issue,
         "action": review.action,
         "finding_id": review.finding_id,
+        "findings": review_views.evidence(work, review).findings if review.finding_id else None,
         "root_cause": review.root_cause,
         "concerns": [each for each in session.concerns if each.open],
         "conditions": session.conditions,
@@ -156,15 +158,12 @@ def _idle(work: Work) -> Iterator[InboxItem]:
         ]
         if not idle or work.hold_on(agent):
             continue
-        name = agent.id if agent.name.startswith("-") else agent.name
         yield InboxItem(
             need="idle_terms",
             why="It has stopped checking in, so its terms are neither kept nor breached.",
             conditions=[review_views.agreed_view(work, *each) for each in idle],
             effect="Pauses it, so that it cannot go on until you resume it.",
-            operator_command=commands._command(
-                work.settings, "pause", name, "--reason", "Its terms are idle"
-            ),
+            operator_command=commands.pause(work.settings, agent, "Its terms are idle"),
             **_agent(work, agent, agent.quiet_since or work.now),
             **_outline(idle[0][0]),
         )

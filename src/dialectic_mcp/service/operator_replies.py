@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from dialectic_mcp.replies import ConcernView, ConditionView, SessionSummary, View
+from dialectic_mcp.replies import ConcernView, ConditionView, FindingView, SessionSummary, View
 
 Need = Literal["decide", "review", "attest", "resume", "idle_terms"]
 
@@ -56,6 +56,7 @@ class InboxItem(Whereabouts):
     issue_description: str | None = None
     action: str | None = None
     finding_id: str | None = None
+    findings: list[FindingView] | None = None
     root_cause: str | None = None
     their_reasoning: str | None = None
     concerns: list[ConcernView] | None = None

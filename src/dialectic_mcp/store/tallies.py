@@ -48,7 +48,8 @@ def results(tx: Transaction, since: float | None) -> Iterator[Result]:
 
 
 def open_reviews(tx: Transaction) -> int:
-    return int(tx.query(select(func.count()).select_from(reviews).where(OPEN)).scalar_one())
+    """The order keeps SQLite on the index of open reviews."""
+    return sum(1 for _ in tx.query(select(reviews.c.id).where(OPEN).order_by(reviews.c.opened_at)))
 
 
 def paused_agents(tx: Transaction) -> int:

@@ -8,7 +8,7 @@ from dialectic_mcp.cli.pages.phrases import age, clock, coloured, count, show_te
 from dialectic_mcp.service.operator_replies import AgentDetail, AgentSummary
 
 _COLUMNS = (
-    Column("AGENT", cut_name),
+    Column("AGENT", cut_name, weight=2),
     Column("STATUS"),
     Column("RISK", right=True),
     Column("SEEN", right=True),

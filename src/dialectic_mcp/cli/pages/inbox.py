@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dialectic_mcp.cli.pages.layout import Page, cut_end, one_line
-from dialectic_mcp.cli.pages.phrases import age, show_terms, whereabouts
+from dialectic_mcp.cli.pages.phrases import age, show_findings, show_terms, whereabouts
 from dialectic_mcp.service.operator_replies import InboxItem
 
 _TITLES = {
@@ -33,7 +33,6 @@ def _item(page: Page, item: InboxItem) -> None:
         ("Where", whereabouts(item)),
         ("Your note", item.operator_note) if item.operator_note else ("Cause", item.recorded_cause),
         ("Issue", item.issue_description),
-        ("Finding", item.finding_id),
         ("It says", item.root_cause),
         *(("Concern", each.text) for each in item.concerns or ()),
         ("Last word", item.their_reasoning),
@@ -41,6 +40,7 @@ def _item(page: Page, item: InboxItem) -> None:
     for label, text in background:
         page.field(label, text and cut_end(one_line(text), BACKGROUND), indent=INDENT)
     page.field("Action", item.action and (item.action, "bold"), indent=INDENT)
+    show_findings(page, item.findings, INDENT)
     show_terms(page, "Terms", item.conditions or (), indent=INDENT)
     page.field("Command", item.effect, indent=INDENT)
     page.command(item.operator_command)

@@ -38,11 +38,12 @@ def one_line(text: str) -> str:
 
 @dataclass(frozen=True)
 class Column:
-    """Only a column that has `cut` gives way to a narrow terminal."""
+    """Only a column that has `cut` gives way to a narrow terminal, and less so the greater its `weight`."""
 
     title: str
     cut: Callable[[str, int], str] | None = None
     right: bool = False
+    weight: int = 1
 
 
 class Page:
@@ -110,8 +111,7 @@ class Page:
             giving = [at for at, column in enumerate(columns) if column.cut and widths[at] > NARROWEST]
             if not giving:
                 break
-            # A name is what the next command takes, so it may stay twice as wide as other texts.
-            widths[max(giving, key=lambda at: widths[at] / (2 if columns[at].cut is cut_name else 1))] -= 1
+            widths[max(giving, key=lambda at: widths[at] / columns[at].weight)] -= 1
         return widths
 
     def _wrapped(self, lead: Text, body: Text) -> None:

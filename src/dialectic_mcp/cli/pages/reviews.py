@@ -3,8 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dialectic_mcp.cli.pages.layout import Column, Page, Part, cut_end, cut_name
-from dialectic_mcp.cli.pages.phrases import age, clock, coloured, count, show_terms, term, values, whereabouts
+from dialectic_mcp.cli.pages.layout import LABEL, Column, Page, Part, cut_end, cut_name
+from dialectic_mcp.cli.pages.phrases import (
+    age,
+    clock,
+    coloured,
+    count,
+    show_findings,
+    show_terms,
+    term,
+    values,
+    whereabouts,
+)
 from dialectic_mcp.conditions.terms import differences
 from dialectic_mcp.replies import SessionSummary
 from dialectic_mcp.service.overview import Story
@@ -112,7 +122,7 @@ def _opening(page: Page, story: Story) -> None:
     page.field("Your note", session.evidence.operator_note)
     page.field("Issue", session.issue_description)
     page.field("Action", session.action and (session.action, "bold"))
-    page.field("Finding", session.finding_id)
+    show_findings(page, session.evidence.findings)
     for concern in session.concerns:
         if concern.carried:
             page.field(concern.id, concern.text, (" (from the review that was blocked)", "dim"))
@@ -209,3 +219,9 @@ def _evidence(page: Page, story: Story) -> None:
     record = f"{evidence.record['kept']} kept, {evidence.record['breached']} breached"
     hook = "A hook enforces its pauses." if evidence.enforced else "No hook watches it."
     page.field("Record", f"{count(evidence.check_ins, 'check-in')}; terms: {record}. {hook}")
+    for number, past in enumerate(evidence.precedents or ()):
+        result = ", ".join(filter(None, (past.outcome, past.follow_up)))
+        label = "" if number else "Similar"
+        page.brief(
+            (label.ljust(LABEL), "dim"), f"{past.session_id} {result}: ", past.root_cause or past.about or ""
+        )
