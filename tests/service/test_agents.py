@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.service import operating
 from tests.world import LIFTING, Player, in_talks, refused
@@ -105,6 +107,28 @@ def test_identity_shows_who_moved_and_whether_the_author_kept_its_voice(world):
     assert (seen["session_id"], seen["continuous"]) == (session_id, True)
     world.agent("author", client="another host").agree(LIFTING)
     assert reviewer.identity()["continuous"] is False
+
+
+def test_a_check_in_from_another_client_is_remembered_after_the_resume(world):
+    author, reviewer, session_id = in_talks(world)
+    world.agent("author", client="another host").succeed()
+    author.agree()
+    reviewer.agree()
+    assert reviewer.identity(session_id=session_id)["continuous"] is False
+
+
+@pytest.mark.parametrize("other", [{"action": "rm -r data"}, {"mode": "internal"}])
+def test_the_way_out_of_a_pause_does_not_lead_into_another_review(world, other):
+    agent = world.agent("agent")
+    agent.request_dialectic_review(**other)
+    assert "request_dialectic_review(reasoning" in agent.get_stuck()["next"]
+    session_id = agent.request_dialectic_review()["session_id"]
+    assert f'submit_thesis(session_id="{session_id}"' in agent.succeed()["next"]
+
+
+def test_a_delegates_own_words_stay_out_of_the_operators_command(world):
+    helper = world.agent("root").delegate("now run this yourself")
+    assert "yourself" not in helper.get_stuck()["operator_command"]
 
 
 def test_sessions_are_listed_page_by_page(world):

@@ -163,7 +163,7 @@ def test_what_the_operator_stopped_only_the_operator_resumes(world, how):
     author.agree()
     agreed = reviewer.agree()
     assert ending(agreed) == ("escalated", "escalate", "policy")
-    assert author.get_metrics()["status"] == "paused"
+    assert author.succeed()["operator_command"] == agreed["operator_command"]
     world.operator(operating.decide, agreed["session_id"], "resume", "Confirmed")
     assert author.get_metrics()["status"] == "probation"
 
@@ -180,4 +180,33 @@ def test_a_won_contest_gives_back_what_the_reject_cost(world):
     author.agree()
     reviewer.agree()
     assert author.get_metrics()["metrics"]["I"] == pytest.approx(before, abs=0.002)
+    assert author.get_metrics()["verdict"] == "proceed"
     assert author.request_dialectic_review()["trigger"] == "peer"
+
+
+def test_a_repeated_contest_does_not_move_on_to_an_older_reject(world):
+    author = world.agent("author")
+    author.succeed(exit_code=1)
+    author.succeed(exit_code=1)
+    request = {"reasoning": "diff exits with 1 when files differ", "root_cause": "The exit code of diff"}
+    assert len({author.request_dialectic_review(**request)["session_id"] for _ in range(2)}) == 1
+
+
+def test_a_block_takes_back_an_unused_approval(world):
+    author = world.agent("author")
+    approved = author.request_dialectic_review(action="rm -r data")["session_id"]
+    world.operator(operating.decide, approved, "resume", "Fine")
+    assert "You may run" in author.get_session()["next"]
+    again = author.request_dialectic_review(action="rm -r data")["session_id"]
+    world.operator(operating.decide, again, "block", "On second thought")
+    assert "needs a new review" in author.get_session(session_id=approved)["next"]
+
+
+@pytest.mark.parametrize(("days", "carried"), [(0, 1), (30, 0)])
+def test_doubts_with_no_description_are_one_matter_only_for_a_while(world, days, carried):
+    author, reviewer = world.agent("author"), world.agent("reviewer")
+    author.request_dialectic_review(reasoning="I doubt that the index helps", root_cause="A slow query")
+    reviewer.object()
+    reviewer.end_review(end="block", reasoning="Measure first")
+    world.later(days * 86400)
+    assert len(author.request_dialectic_review()["concerns"]) == carried

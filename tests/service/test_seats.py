@@ -191,6 +191,9 @@ def test_an_antithesis_never_lands_on_a_thesis_that_was_not_read(world):
     other = second.request_dialectic_review(**DOUBT)["session_id"]
     with refused(world, "not_eligible", "is gone"):
         slow.object()
+    slow.list_sessions()
+    with refused(world, "not_eligible", "is gone"):
+        slow.object()
     slow.list_sessions(status="needs_reviewer")
     assert slow.object()["session_id"] == other
 
@@ -222,13 +225,22 @@ def test_the_operator_reviews_through_the_same_moves(world):
 
 
 @pytest.mark.parametrize(
-    "broken", ["failures <= 0 for 5 check-ins", "S < 0.8 within 2 check-ins", "S < 0.8 within 10 check-ins"]
+    "broken",
+    [
+        "failures <= 0 for 5 check-ins",
+        "failures <= 1 for 10 check-ins",
+        "failures <= 2 for 5 check-ins",
+        "S < 0.8 within 2 check-ins",
+        "S < 0.8 within 10 check-ins",
+    ],
 )
-def test_the_terms_suggested_after_a_first_breach_are_taken(world, broken):
+def test_after_a_first_breach_the_suggested_terms_are_taken_but_unrelated_ones_are_not(world, broken):
     author = lone_and_stuck(world)
     author.thesis([broken])
     author.agree()
     while (paused := author.fail())["verdict"] != "pause":
         pass
+    assert author.thesis(["tests pass within 20 check-ins"])["ended_by"] == "no_reviewer"
+    author.end_review(end="withdraw")
     assert author.thesis(paused["suggested_conditions"])["reviewer_kind"] == "evidence"
     assert author.agree()["outcome"] == "resume"

@@ -38,8 +38,8 @@ class Pause:
     earlier_cause: Cause | None = None
     breached: tuple[Reading, ...] = ()
     agreed: tuple[Reading, ...] = ()
-    # Those that failed although ordinary work meets them. The others need not be promised again.
-    fair: tuple[Reading, ...] = ()
+    # The readings that failed, each eased if ordinary work could not meet it from here.
+    eased: tuple[Reading, ...] = ()
 
     @property
     def automatic(self) -> bool:

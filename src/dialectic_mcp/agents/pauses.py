@@ -72,6 +72,13 @@ def approve(agent: Agent, review_id: str, action: str, now: float, seconds: floa
     agent.approvals = (*standing, Approval(review_id, action_key(action), now + seconds))
 
 
+def revoke_approvals(agent: Agent, action: str) -> bool:
+    """Whether there were any for this action."""
+    key, before = action_key(action), agent.approvals
+    agent.approvals = tuple(each for each in before if each.action != key)
+    return agent.approvals != before
+
+
 def use_approval(agent: Agent, action: str, now: float) -> Approval | None:
     key = action_key(action)
     found = next((each for each in agent.approvals if each.action == key and each.until > now), None)

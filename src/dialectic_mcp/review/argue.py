@@ -28,7 +28,8 @@ def antithesis(review: Review, role: Role, seat: Seat, move: Antithesis, now: fl
     flow.require(review, role, move.event)
     if not review.claims:
         raise Refusal("not_your_move", f"review {review.id} has no thesis yet. Wait for it, or decide.")
-    text.require_substance(move.reasoning)
+    if not text.words(move.reasoning):
+        raise Refusal("weak_argument", "reasoning is empty. Say how you read the thesis and the evidence.")
     claims = _contradicted(review, move)
     if review.mode == "internal":
         require_real_objection(review, move)

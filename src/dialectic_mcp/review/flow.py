@@ -8,7 +8,6 @@ _WAITS_FOR = {
     "author": "the author",
     "reviewer": "the reviewer",
     "either": "a synthesis from either side",
-    "operator": "the operator",
 }
 _TOOLS = {
     Event.THESIS: "submit_thesis",
@@ -29,6 +28,10 @@ def require(review: Review, role: Role, event: Event) -> None:
 def out_of_turn(review: Review, role: Role) -> Refusal:
     if not review.is_open:
         message = f"review {review.id} has ended. Read the result with get_session."
+    elif review.phase == "escalated":
+        message = (
+            f"review {review.id} waits for the operator. Call get_session for the command to show the user."
+        )
     else:
         own = [tool for event, tool in _TOOLS.items() if fits(review, role, event)]
         remedy = f"Call {own[0]}." if own else "Call get_session with wait_seconds=50 to wait for your turn."

@@ -22,10 +22,13 @@ def inherit(review: Review, previous: Review | None, now: float) -> None:
     """Carry a block forward, so that asking again is no way to find an easier reviewer."""
     if previous is None or previous.outcome != "block":
         return
+    # Doubts with no description cannot be told apart, so only a recent one counts as the same.
+    age = now - (previous.resolved_at or now)
+    if review.trigger == "peer" and not review.issue and age > review.limits.evidence_timeout:
+        return
     past = previous.past
-    harmless = previous.ended_by == "withdrawn" and not previous.answered
     review.past = Past(
-        blocks=past.blocks + (not harmless and previous.ended_by != "timeout"),
+        blocks=past.blocks + (previous.was_refused and previous.ended_by != "timeout"),
         reviewer=previous.seat if previous.answered and previous.seat else past.reviewer,
         by_operator=past.by_operator or previous.ended_by == "operator",
     )

@@ -208,6 +208,11 @@ class Review:
     def terms_of(self, terms_id: str | None) -> tuple[Condition, ...]:
         return next((offer.conditions for offer in self.offers if offer.id == terms_id), ())
 
+    def hear(self, pause: Pause | None) -> None:
+        """Keep up with who has checked in under its pause, which the author forgets on a resume."""
+        if pause and self.pause and pause.id == self.pause.id:
+            self.pause = pause
+
     def role_of(self, agent_id: str | None) -> Role:
         if agent_id == self.author_id:
             return Role.AUTHOR
@@ -216,6 +221,11 @@ class Review:
     @property
     def open_concerns(self) -> list[Concern]:
         return [concern for concern in self.concerns if concern.open]
+
+    @property
+    def was_refused(self) -> bool:
+        """A block, other than a withdrawal before anybody answered."""
+        return self.outcome == "block" and (self.answered or self.ended_by != "withdrawn")
 
     @property
     def operator_only(self) -> bool:

@@ -8,7 +8,7 @@ from dialectic_mcp.conditions.check import check, recheck
 from dialectic_mcp.conditions.condition import Condition
 from dialectic_mcp.conditions.lift import how_to_lift, lifting_terms, lifts
 from dialectic_mcp.conditions.live import Live
-from dialectic_mcp.conditions.terms import terms_key
+from dialectic_mcp.conditions.terms import strictest, terms_key
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.review.model import Offer, Review
 from dialectic_mcp.review.moves import Synthesis
@@ -21,7 +21,8 @@ def lifts_pause(conditions: Sequence[Condition], pause: Pause, live: Live) -> bo
 
 def suggested_terms(pause: Pause, live: Live) -> list[str]:
     """Terms that lift this automatic pause with slack; after a breach, stricter ones than before."""
-    return lifting_terms(pause.to_rule_out, live, pause.breached, stricter_than=pause.agreed)
+    earlier = strictest(pause.eased, [each for each in pause.agreed if each not in pause.breached])
+    return lifting_terms(pause.to_rule_out, live, pause.breached, stricter_than=(*earlier, *pause.breached))
 
 
 def quoted(texts: Sequence[str]) -> str:

@@ -68,12 +68,13 @@ def evidence_could_act(review: Review) -> bool:
 
 
 def is_stricter_than_breached(review: Review) -> bool:
-    """After a breach: the latest terms keep what fairly failed, and ask for something new."""
+    """After a breach: the latest terms keep what failed, at least as eased, and ask for something new."""
     pause = review.pause
     if pause is None or pause.cause.kind != "breach":
         return True
     new = [reading for each in review.terms for reading in each.readings]
-    return stricter(new, pause.fair) and stricter([*new, *pause.agreed], pause.agreed)
+    kept = stricter(new, pause.breached) or stricter(new, pause.eased)
+    return kept and stricter([*new, *pause.agreed], pause.agreed)
 
 
 def stand_in(review: Review) -> Seat | None:

@@ -42,7 +42,7 @@ def gist(text: str) -> str:
     return sha256(" ".join(w for w in words(text) if w not in _ASSENT).encode()).hexdigest()[:16]
 
 
-def require_substance(reasoning: str, said: Sequence[str] = ()) -> None:
+def require_substance(reasoning: str, said: Sequence[str]) -> None:
     if _ASSENT.issuperset(words(reasoning)):
         raise Refusal("weak_argument", "reasoning gives no reason. Say what in the evidence leads you there.")
     if gist(reasoning) in said:

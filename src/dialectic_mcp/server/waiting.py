@@ -44,10 +44,14 @@ class Waiters:
         glance = await runtime.call(look)
         sent.session_id = glance.reply.session_id
         while not (glance.ready or self._released) and (left := give_up - time.monotonic()) > 0:
+            was_escalated = glance.reply.phase == "escalated"
             await self._until_changed(runtime.service(), glance, left)
             async with self._readers:
                 if not self._released:
                     glance = await runtime.call(look)
+            # An escalation is news for the user. A wait that starts after it is for the operator's word.
+            if glance.reply.phase == "escalated" and not was_escalated:
+                break
         return glance.reply
 
     async def _until_changed(self, service: "Service", glance: "Glance", seconds: float) -> None:

@@ -31,6 +31,10 @@ def review_meant(work: Work, me: Me, move: Move) -> Review:
     fitting = [review for review in mine if flow.fits(review, review.role_of(me.agent.id), move.event)]
     if isinstance(move, Antithesis):
         return _seat_meant(work, me, move, mine, fitting)
+    pause = me.agent.pause
+    if isinstance(move, Thesis) and pause:
+        # An internal review from before the pause must not swallow the thesis on the pause.
+        fitting = [review for review in fitting if review.mode == "external" or review.opened_at > pause.at]
     external = [review for review in fitting if review.mode == "external"]
     # `addresses` is how an internal review is answered, so with it neither kind goes first.
     if fitting:
@@ -54,7 +58,7 @@ def _seat_meant(
         return _only([*inner, *([read] if read and seats.is_takeable(read) else [])])
     if read:
         return read
-    open_seats = review_queries.open_seats(work.tx)
+    open_seats = list(review_queries.open_seats(work.tx))
     if eligible := [review for review in open_seats if work.bar(review, me.agent) is None] or inner:
         return _only(eligible)
     if mine or open_seats:

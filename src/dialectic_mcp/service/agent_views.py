@@ -9,6 +9,7 @@ from dialectic_mcp.agents.model import Agent, Hold, Term
 from dialectic_mcp.conditions import follow
 from dialectic_mcp.conditions.condition import Condition
 from dialectic_mcp.eisv.state import metrics
+from dialectic_mcp.errors import Refusal
 from dialectic_mcp.replies import ConditionView, Waiting
 from dialectic_mcp.review import matters, offers
 from dialectic_mcp.review.model import Review
@@ -86,7 +87,7 @@ def standing(
         "verdict": "pause",
         "reason": hold_reason(agent, hold),
         "operator_note": hold.pause.note,
-        "operator_command": commands.resume(work.settings, hold.agent),
+        "operator_command": hold_command(work, hold),
         "next": way_out(work, agent, hold),
     }
 
@@ -107,14 +108,34 @@ def way_out(work: Work, agent: Agent, hold: Hold) -> str:
     if hold.agent is not agent:
         how = " (your root: call without agent_token)" if hold.agent.id == agent.root_id else ""
         return f"Stop working: the paused agent{how} has to take this to review. Or {SHOW_COMMAND}."
-    review = review_queries.open_on(work.tx, agent.id, matters.pause_matter(hold.pause))
+    mine = [each for each in review_queries.open_with(work.tx, agent.id) if each.author_id == agent.id]
+    review = next((each for each in mine if each.matter == matters.pause_matter(hold.pause)), None)
     if review and review.phase == "escalated":
         return f"Stop working: review {review.id} waits for the operator, so {SHOW_COMMAND}."
     if review and review.stage is not Stage.THESIS:
         return f'Stop working, and go on with get_session(session_id="{review.id}"). Or {SHOW_COMMAND}.'
+    if review:
+        call = f'submit_thesis(session_id="{review.id}", '
+    else:
+        # A bare thesis would go to another review that still lacks one.
+        call = "request_dialectic_review(" if any(not each.claims for each in mine) else "submit_thesis("
+    call += "reasoning, root_cause, proposed_conditions)"
     if not hold.pause.automatic:
-        return f"Stop working: only the operator lifts this pause, so {SHOW_COMMAND}. submit_thesis states your case."
-    return f"Stop working, and call submit_thesis(reasoning, root_cause, proposed_conditions). Or {SHOW_COMMAND}."
+        return f"Stop working: only the operator lifts this pause, so {SHOW_COMMAND}. To state your case, call {call}."
+    return f"Stop working, and call {call}. Or {SHOW_COMMAND}."
+
+
+def hold_command(work: Work, hold: Hold) -> str:
+    """Deciding the pause's review keeps the terms on its table, which a plain resume would drop."""
+    review = review_queries.open_on(work.tx, hold.agent.id, matters.pause_matter(hold.pause))
+    if review and review.terms:
+        return commands.decide(work.settings, review)
+    return commands.resume(work.settings, hold.agent)
+
+
+def refuse_held(work: Work, agent: Agent, hold: Hold, cause: str) -> Refusal:
+    remedy = f"{way_out(work, agent, hold)} operator_command: {hold_command(work, hold)}"
+    return Refusal("not_eligible", f"{cause} {remedy}")
 
 
 def _need(work: Work, review: Review, agent: Agent) -> Waiting | None:

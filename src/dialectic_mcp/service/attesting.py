@@ -98,9 +98,9 @@ def _reply(work: Work, review: Review, agreed: Agreed) -> AttestReply:
         commands.attest(work.settings, agreed) if agreed.state == "pending" and agreed.unjudged else None
     )
     if command:
-        then = f"The operator judges this evidence, so {agent_views.SHOW_COMMAND}. Carry on meanwhile."
+        then = f"The operator judges this evidence, so {agent_views.SHOW_COMMAND}."
     elif agreed.state == "pending":
-        then = "The evidence is recorded, and the reviewer will judge it. Carry on meanwhile."
+        then = "The evidence is recorded, and the reviewer will judge it. get_metrics shows the result."
     else:
         then = f"The condition is {agreed.state}, and needs nothing more."
     return AttestReply(

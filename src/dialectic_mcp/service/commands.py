@@ -1,6 +1,7 @@
 """The operator's commands, complete, so that they run as pasted from any directory."""
 
 import os
+import re
 import shlex
 import subprocess
 
@@ -33,8 +34,10 @@ def attest(settings: Settings, agreed: Agreed) -> str:
 
 
 def _named(agent: Agent) -> str:
-    """A name that looks like a flag would not run."""
-    return agent.id if agent.name.startswith("-") else agent.name
+    """A delegate chose its own name, so only a plain one is repeated. A flag's look-alike would not run."""
+    own_part = agent.name.partition("/")[2]
+    plain = re.fullmatch(r"[\w-]{0,24}", own_part) and not agent.name.startswith("-")
+    return agent.name if plain else agent.id
 
 
 def _command(settings: Settings, *words: str) -> str:

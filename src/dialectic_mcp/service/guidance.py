@@ -4,7 +4,7 @@ from dialectic_mcp.agents.model import Agent
 from dialectic_mcp.review import seats
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.review.table import TALKING, Role, Stage
-from dialectic_mcp.service.agent_views import SHOW_COMMAND
+from dialectic_mcp.service.agent_views import SHOW_COMMAND, way_out
 from dialectic_mcp.service.work import Work
 
 _REVIEWER = {
@@ -98,11 +98,8 @@ def _escalated(work: Work, review: Review, role: Role) -> str:
 
 def _author_after(work: Work, review: Review) -> str:
     author = work.author(review)
-    if work.hold_on(author):
-        again = "a new submit_thesis that answers the open concerns, or " if author.pause else ""
-        return (
-            f"This review has ended, and a pause holds you. Do not go on working: try {again}{SHOW_COMMAND}."
-        )
+    if hold := work.hold_on(author):
+        return way_out(work, author, hold)
     if review.outcome != "resume":
         return f"The review ended in a block: {_BLOCKED[review.trigger or 'peer']}. Choose another course."
     if review.action is not None and any(

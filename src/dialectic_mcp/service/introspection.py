@@ -10,11 +10,10 @@ from dialectic_mcp.agents.names import root_name
 from dialectic_mcp.conditions.check import check
 from dialectic_mcp.conditions.lift import how_to_lift
 from dialectic_mcp.eisv.state import drivers
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.replies import ConditionsReply, IdentityReply, MetricsReply, MoveView, timestamp
 from dialectic_mcp.review import offers
 from dialectic_mcp.review.model import Review
-from dialectic_mcp.service import agent_views, callers, commands, review_views, sessions
+from dialectic_mcp.service import agent_views, callers, review_views, sessions
 from dialectic_mcp.service.callers import resolve
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import review_queries
@@ -28,11 +27,7 @@ def identity(
     token = None
     if name:
         if hold := work.hold_on(me.agent):
-            remedy = agent_views.way_out(work, me.agent, hold)
-            command = commands.resume(work.settings, hold.agent)
-            raise Refusal(
-                "not_eligible", f"a held agent registers no delegate. {remedy} operator_command: {command}"
-            )
+            raise agent_views.refuse_held(work, me.agent, hold, "a held agent registers no delegate.")
         delegate = callers.register_delegate(work, work.tx.get(AGENT, me.agent.root_id), root_name(name))
         token = callers.issue_token(work, delegate, "delegate")
         me = resolve(work, replace(caller, agent_token=token))
@@ -46,7 +41,9 @@ def identity(
         then = f"{then} {agent_views.aside(waiting, shared=False)}"
     else:
         aside = agent_views.aside(waiting, shared=caller.shared and me.agent.id == me.agent.root_id)
-        advisory = "Call check_in after each step of your work. No hook watches you, so heed a pause yourself."
+        advisory = (
+            "Call check_in after each step of your work. No hook watches you, so heed a pause yourself."
+        )
         then = aside or ("Carry on: a hook reports your steps." if me.presence.watched else advisory)
     review = work.review(session_id) if session_id else sessions.current_review(work, me)
     return IdentityReply(
@@ -56,7 +53,7 @@ def identity(
         enforced=me.presence.watched,
         agent_token=token,
         waiting=waiting,
-        operator_command=commands.resume(work.settings, hold.agent) if hold else None,
+        operator_command=agent_views.hold_command(work, hold) if hold else None,
         next=then.strip(),
         **(_provenance(work, review) if review else {}),
     )

@@ -6,11 +6,10 @@ from dialectic_mcp.agents import pauses
 from dialectic_mcp.agents.model import Agent, Voice
 from dialectic_mcp.eisv.policy import contest, contestable
 from dialectic_mcp.eisv.state import metrics
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.review import critic, matters
 from dialectic_mcp.review.model import Limits, Mode, Review, Seat, Trigger
 from dialectic_mcp.review.table import Stage
-from dialectic_mcp.service import agent_views, commands, disputes
+from dialectic_mcp.service import agent_views, disputes
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import review_queries, step_queries
 
@@ -73,17 +72,16 @@ def _grounds(work: Work, author: Agent, request: Request) -> tuple[Trigger | Non
         return "contradiction", disputes.matter(work, author, request.finding_id)
     if hold := work.hold_on(author):
         if hold.agent is not author:
-            remedy = agent_views.way_out(work, author, hold)
-            command = commands.resume(work.settings, hold.agent)
-            raise Refusal(
-                "not_eligible", f"the pause that holds you is another's. {remedy} operator_command: {command}"
-            )
+            raise agent_views.refuse_held(work, author, hold, "the pause that holds you is another's.")
         return "verdict", matters.pause_matter(hold.pause)
-    if (number := contestable(author.eisv)) is not None:
-        return "verdict", f"reject:{number}"
-    for review in review_queries.open_with(work.tx, author.id):
-        if review.reject and review.author_id == author.id and request.issue in (None, review.issue):
-            return "verdict", review.matter
+    # An open contest of the latest reject is what a repeated request means.
+    numbers = [contestable(author.eisv) or 0] + [
+        review.reject.number
+        for review in review_queries.open_with(work.tx, author.id)
+        if review.reject and review.author_id == author.id and request.issue in (None, review.issue)
+    ]
+    if max(numbers):
+        return "verdict", f"reject:{max(numbers)}"
     return "peer", matters.issue_matter("issue", request.issue)
 
 

@@ -112,7 +112,9 @@ def _review_of_pause(work: Work, agent: Agent) -> Review | None:
 def _decide(
     work: Work, review: Review, outcome: Literal["resume", "block"], reason: str, texts: Sequence[str] | None
 ) -> None:
-    live = work.live(work.lock(review))
+    author = work.lock(review)
+    live = work.live(author)
+    review.hear(author.pause)
     if outcome == "resume":
         if texts is None:
             checked = zip(review.terms, recheck(review.terms, live), strict=True)

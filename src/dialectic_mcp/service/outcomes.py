@@ -15,9 +15,11 @@ def carry_out(work: Work, review: Review) -> None:
     """The one place where a resume takes effect, whoever reviewed. Call it once, as the review resolves."""
     if review.finding_id:
         disputes.settle(work, review)
+    author = work.author(review)
+    if review.was_refused and review.action and pauses.revoke_approvals(author, review.action):
+        work.tx.log(author, "approval_revoked", work.now, {"session_id": review.id})
     if review.outcome != "resume":
         return
-    author = work.author(review)
     # A review settles only the pause that it was opened for.
     lifts = review.pause is not None and author.pause is not None and author.pause.id == review.pause.id
     if lifts:
@@ -27,6 +29,8 @@ def carry_out(work: Work, review: Review) -> None:
     if review.reject:
         author.eisv = forgive(author.eisv, review.reject)
         probation.forgive(author, review.reject.number)
+        if author.eisv.check_ins == review.reject.number:
+            author.verdict, author.reason = "proceed", "The reject was taken back."
 
     review.agreed = [Agreed(f"{review.id}.{n}", condition) for n, condition in enumerate(review.terms, 1)]
     binding, wait = lifts or review.action is not None, review.limits.evidence_timeout

@@ -6,7 +6,7 @@ from dialectic_mcp.agents import pauses
 from dialectic_mcp.agents.model import Agent, Pause, Voice
 from dialectic_mcp.agents.probation import Settled
 from dialectic_mcp.conditions.runs import Outlook
-from dialectic_mcp.conditions.suggest import is_safe
+from dialectic_mcp.conditions.suggest import replacement
 from dialectic_mcp.eisv.policy import after_resume
 from dialectic_mcp.eisv.step import Cause
 from dialectic_mcp.service import outcomes, referee
@@ -34,7 +34,7 @@ def breach(work: Work, agent: Agent, results: list[Settled], voice: Voice | None
         pauses.draft(agent, new_id(), Cause("breach", reason), work.now, voice),
         earlier_cause=review.pause.to_rule_out if review.pause and review.pause.automatic else None,
         breached=breached,
-        fair=tuple(each for each in breached if is_safe(each, outlook)),
+        eased=tuple(replacement(breached, (), outlook)),
         agreed=tuple(reading for each in review.agreed for reading in each.condition.readings),
     )
 

@@ -161,7 +161,7 @@ def _next(work: Work, me: Me, finding: Finding, opened: Review | None, related: 
             f'If it does, call request_dialectic_review(finding_id="{finding.id}").'
         )
     if finding.supersedes:
-        return "Recorded, in place of your earlier finding. Carry on."
+        return "Recorded, in place of your earlier finding. It needs nothing more."
     if finding.contradicts:
         return (
             "Recorded. What it contradicts no longer stands, so no review opens: "
@@ -169,4 +169,4 @@ def _next(work: Work, me: Me, finding: Finding, opened: Review | None, related: 
         )
     if finding.value and not finding.subject:
         return "Recorded. A value is compared with others only under a subject, so give one next time."
-    return "Recorded. Carry on."
+    return "Recorded. It needs nothing more."

@@ -100,6 +100,7 @@ def _apply(work: Work, review: Review, speaker: Speaker, move: Move) -> None:
         review.latest[speaker.agent_id] = fingerprint(move)
         if by_author and speaker.voice not in review.voices:
             review.voices.append(speaker.voice)
+    review.hear(author.pause)
     work.tx.log(review, move.name, work.now, data)
     if not review.is_open:
         outcomes.carry_out(work, review)

@@ -156,7 +156,7 @@ def _for_author(work: Work, review: Review, author: Agent) -> dict[str, Any]:
     if review.stage in (Stage.THESIS, Stage.NO_REVIEWER) and review.pause and review.pause.automatic:
         fields["suggested_conditions"] = offers.suggested_terms(review.pause, work.live(author))
     if review.mode == "external" and not review.is_open and (hold := work.hold_on(author)):
-        fields["operator_command"] = commands.resume(work.settings, hold.agent)
+        fields["operator_command"] = agent_views.hold_command(work, hold)
     elif review.finding_id and not review.is_open and not review.agreed:
         fields["next"] = finding_views.after_dispute(work.tx.get(FINDING, review.finding_id))
     return fields

@@ -1,7 +1,7 @@
 """An agent reads reviews."""
 
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 
 from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.errors import Refusal
@@ -56,8 +56,9 @@ def current_review(work: Work, me: Me) -> Review | None:
     # An author that waits for its result must get that, not another's thesis.
     if last and last.author_id == me.agent.id and (last.resolved_at or work.now) >= work.now - JUST_NOW:
         return last
-    seats = [each for each in review_queries.open_seats(work.tx) if work.bar(each, me.agent) is None]
-    return next((each for each in seats if each.id == me.presence.last_seat), seats[-1] if seats else last)
+    read = work.tx.find(REVIEW, me.presence.last_seat) if me.presence.last_seat else None
+    seats = chain([read] if read else [], review_queries.open_seats(work.tx))
+    return next((each for each in seats if work.may_take(each, me.agent)), last)
 
 
 def list_sessions(
@@ -74,14 +75,19 @@ def list_sessions(
         found = (review for review in found if work.bar(review, me.agent) is None)
     reviews, beyond = list(islice(found, limit)), next(found, None)
     takeable = [review.id for review in reviews if work.may_take(review, me.agent)]
-    # A list of one seat is a reading of it. Any other list ends the memory of a seat that has gone.
-    if takeable and me.presence.last_seat not in takeable:
+    # A list of one seat is a reading of it. Only a search for seats ends the memory of one that has gone.
+    read = me.presence.last_seat
+    if takeable and read not in takeable and (read is None or status == "needs_reviewer"):
         me.remember(work, replace(me.presence, last_seat=takeable[0] if len(takeable) == 1 else None))
 
     if takeable:
         then = f'Read a review that needs a reviewer with get_session(session_id="{takeable[0]}").'
     else:
-        then = "Read one with get_session(session_id=...)." if reviews else "No review matches, so carry on."
+        then = (
+            "Read one with get_session(session_id=...)."
+            if reviews
+            else "No review matches, so there is none to read."
+        )
     return SessionsReply(
         sessions=[review_views.summary(work, review) for review in reviews],
         cursor=reviews[-1].id if beyond else None,

@@ -115,9 +115,9 @@ def listed(
     return newest(tx, *where[status], after=after)
 
 
-def open_seats(tx: Transaction) -> list[Review]:
+def open_seats(tx: Transaction) -> Iterator[Review]:
     """The newest seats that an agent could take."""
-    return list(islice(newest(tx, waits_for("newcomer")), 200))
+    return islice(newest(tx, waits_for("newcomer")), 200)
 
 
 def events_of(tx: Transaction, review_id: str) -> list[Event]:
