@@ -107,7 +107,7 @@ def _choice() -> str:
 
 def _reasoning(earlier: str | None = None) -> str:
     reasoning = _ask("Reasoning [as before]" if earlier else "Reasoning") or earlier or ""
-    text.require_substance(reasoning)
+    text.require_substance(reasoning, ())
     return reasoning
 
 
