@@ -22,8 +22,8 @@ def breach(work: Work, agent: Agent, results: list[Settled], voice: Voice | None
         return None
     binding = [each for each in broken if each.term.binding]
     told = binding or broken
-    reason = f"Agreed term {told[0].term.id} was breached: {told[0].note}"
-    reason += f" So were {len(told) - 1} more." if len(told) > 1 else ""
+    reason = f"Breach of agreed term {told[0].term.id}: {told[0].note}"
+    reason += f" {len(told) - 1} more terms failed too." if len(told) > 1 else ""
     if not binding or agent.pause:
         agent.notice = reason
         return None

@@ -1,6 +1,5 @@
 """What the operator looks through: reviews by any filter, agents, and those that wait for a person."""
 
-import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +11,7 @@ from dialectic_mcp.review.model import Review
 from dialectic_mcp.store.agent_queries import WITH_PRESENCE, with_presence
 from dialectic_mcp.store.chain import Event
 from dialectic_mcp.store.kinds import AGENT, REVIEW
-from dialectic_mcp.store.review_queries import OPEN, newest, waits_for
+from dialectic_mcp.store.review_queries import OPEN, newest, waits_for, with_side
 from dialectic_mcp.store.tables import agents, events, presence, reviews
 from dialectic_mcp.store.transaction import Transaction
 
@@ -39,12 +38,10 @@ def matching(tx: Transaction, wanted: Filter) -> Iterator[Review]:
     where = list(_clauses(wanted))
     if wanted.agent_id is None:
         return newest(tx, *where)
-    sides = (reviews.c.author_id, reviews.c.reviewer_id)
     if wanted.only_open:
+        sides = (reviews.c.author_id, reviews.c.reviewer_id)
         return newest(tx, or_(*(_unindexed(side) == wanted.agent_id for side in sides)), *where)
-    # Each side has an index in this order. One query with OR would sort all the agent's reviews.
-    each = (newest(tx, side == wanted.agent_id, *where) for side in sides)
-    return heapq.merge(*each, key=lambda review: (review.opened_at, review.id), reverse=True)
+    return with_side(tx, wanted.agent_id, *where)
 
 
 def _unindexed(column: ColumnElement[str]) -> ColumnElement[str]:

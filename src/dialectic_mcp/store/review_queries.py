@@ -1,5 +1,6 @@
 """Finding reviews, their events, and whatever is past its deadline."""
 
+import heapq
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, Literal
@@ -102,14 +103,24 @@ def newest(tx: Transaction, *where: ColumnElement[Any], after: Review | None = N
             return
 
 
+def with_side(
+    tx: Transaction, agent_id: str | None, *where: ColumnElement[Any], after: Review | None = None
+) -> Iterator[Review]:
+    """Each side has an index in this order. One query with OR would sort all the agent's reviews."""
+    sides = (reviews.c.author_id, reviews.c.reviewer_id)
+    each = (newest(tx, side == agent_id, *where, after=after) for side in sides)
+    return heapq.merge(*each, key=lambda review: (review.opened_at, review.id), reverse=True)
+
+
 def listed(
     tx: Transaction, status: str, agent_id: str | None = None, after: Review | None = None
 ) -> Iterator[Review]:
     """Reviews by a status of `list_sessions`."""
+    if status == "mine":
+        return with_side(tx, agent_id, after=after)
     where: dict[str, list[ColumnElement[Any]]] = {
         "open": [OPEN],
         "needs_reviewer": [waits_for("newcomer")],
-        "mine": [(reviews.c.author_id == agent_id) | (reviews.c.reviewer_id == agent_id)],
         "all": [],
     }
     return newest(tx, *where[status], after=after)

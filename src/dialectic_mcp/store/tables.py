@@ -126,7 +126,10 @@ reviews = Table(
     Index("reviews_author", "author_id", "opened_at"),
     Index("reviews_reviewer", "reviewer_id", "opened_at"),
     partial("reviews_open", "opened_at", "id", where="resolved_at IS NULL"),
-    partial("reviews_open_reviewer", "reviewer_id", where="resolved_at IS NULL"),
+    # With no statistics SQLite prefers the index that matches most columns, so these repeat `resolved_at`.
+    partial("reviews_open_author", "author_id", "resolved_at", where="resolved_at IS NULL"),
+    partial("reviews_open_reviewer", "reviewer_id", "resolved_at", where="resolved_at IS NULL"),
+    partial("reviews_blocked", "opened_at", "id", where="outcome = 'block'"),
     partial("reviews_due", "due_at", where="due_at IS NOT NULL"),
     partial("reviews_for_author", "author_id", "opened_at", where="waits_for_author"),
     partial("reviews_for_reviewer", "reviewer_id", "opened_at", where="waits_for_reviewer"),
