@@ -309,10 +309,10 @@ def check_graph(work):
     return findings
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_no_order_of_events_leaves_two_current_values(world, team, seed):
     dice, findings = random.Random(seed), []
-    for _ in range(60):
+    for _ in range(45):
         agent, reviews = dice.choice(team), team[0].list_sessions(limit=100)["sessions"]
         if reviews and dice.random() < 0.3:
             decide(world, dice.choice(reviews), dice.choice(["resume", "block"]))

@@ -67,10 +67,10 @@ def test_a_long_query_keeps_its_ends_and_its_longest_words():
     assert {"first", "pgbouncer", "last"} <= set(terms)
 
 
-@pytest.mark.parametrize("count", [100, 20_000, 100_000])
+@pytest.mark.parametrize("count", [100, 5_000, 40_000])
 def test_common_words_are_looked_up_within_the_budget(count):
-    groups = ranking.groups({f"w{number}": ranking.Postings({1}, count) for number in range(48)})
-    assert 0 < sum(count * len(group) for group in groups) <= ranking.ENTRY_BUDGET
+    groups = ranking.groups({f"w{number}": ranking.Postings({1}, count) for number in range(48)}, 50)
+    assert 0 < sum(count * len(group) for group in groups) <= 50 * ranking.ENTRIES_A_TEXT
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Ranking a bounded number of candidates, which the database's index supplies."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
@@ -9,9 +9,9 @@ from itertools import combinations
 
 from dialectic_mcp.knowledge.words import DIVIDER, stem
 
-# How many index entries, and how many groups, one search may spend on words that must occur together.
-ENTRY_BUDGET = 120_000
-MOST_GROUPS = 10
+# What a search may spend on words that must occur together: index entries for each text that it fetches.
+ENTRIES_A_TEXT = 1000
+MOST_GROUPS = 7
 # BM25's constants, and how many words of the rest a word of the headline is worth.
 SATURATION, LENGTH_EFFECT, HEADLINE = 1.2, 0.3, 3
 # In words. It is fixed, which keeps the scores of different indexes comparable.
@@ -43,13 +43,15 @@ def weights(counts: Mapping[str, int], total: int) -> dict[str, float]:
     }
 
 
-def groups(found: Mapping[str, Postings]) -> list[tuple[str, ...]]:
+def groups(found: Mapping[str, Postings], depth: int) -> list[tuple[str, ...]]:
     """Terms to look up together, because each alone has too many texts to fetch."""
     common = [term for term, each in found.items() if each.count > len(each.numbers)]
     common.sort(key=lambda term: found[term].count)
     chosen: list[tuple[str, ...]] = []
-    left = ENTRY_BUDGET
-    for group in _from_strict_to_loose(common):
+    left = ENTRIES_A_TEXT * depth
+    # A sample can leave even the rarest of them with too few texts to fill a reply.
+    alone = [(term,) for term in common[:1] if len(found[term].numbers) < depth]
+    for group in (*alone, *_from_strict_to_loose(common)):
         cost = sum(found[term].count for term in group)
         if cost <= left and group not in chosen and len(chosen) < MOST_GROUPS:
             chosen.append(group)
@@ -58,11 +60,10 @@ def groups(found: Mapping[str, Postings]) -> list[tuple[str, ...]]:
 
 
 def _from_strict_to_loose(terms: Sequence[str]) -> Iterator[tuple[str, ...]]:
-    for size in (12, 8, 6, 5, 4, 3):
+    for size in (8, 5, 4, 3):
         if len(terms) > 1:
             yield tuple(terms[:size])
-    yield from combinations(terms[:4], 2)
-    yield from combinations(terms[:1], 1)
+    yield from combinations(terms[:3], 2)
 
 
 def shortlist(found: Mapping[str, Postings], weight: Mapping[str, float], size: int) -> list[int]:
@@ -78,19 +79,26 @@ def scores(
     texts: Mapping[int, str], found: Mapping[str, Postings], weight: Mapping[str, float]
 ) -> dict[int, float]:
     """BM25 of the start of each text. A term that the index found further on counts once."""
-    stems = {term: stem(term) for term in weight}
-    result = {}
-    for number, text in texts.items():
-        headline, _, rest = text.partition(DIVIDER)
-        first, second = (Counter(map(stem, part.split())) for part in (headline, rest))
-        length = min((first.total() + second.total()) / USUAL_LENGTH, 3)
-        damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * length)
-        result[number] = sum(
-            weight[term] * times / (times + damping)
-            for term, root in stems.items()
-            if (times := HEADLINE * first.get(root, 0) + second.get(root, 0) or number in found[term].numbers)
-        )
-    return result
+    roots = {term: stem(term) for term in weight}
+    known: dict[int, set[str]] = defaultdict(set)
+    for term, root in roots.items():
+        for number in texts.keys() & found[term].numbers:
+            known[number].add(root)
+    by_root = {root: weight[term] for term, root in roots.items()}
+    return {number: _score(text, by_root, known[number]) for number, text in texts.items()}
+
+
+def _score(text: str, weight: Mapping[str, float], known: set[str]) -> float:
+    headline, _, rest = text.partition(DIVIDER)
+    first, second = list(map(stem, headline.split())), list(map(stem, rest.split()))
+    length = min((len(first) + len(second)) / USUAL_LENGTH, 3)
+    damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * length)
+    parts = []
+    for root in known | (weight.keys() & (first + second)):
+        times = HEADLINE * first.count(root) + second.count(root) or 1
+        parts.append(weight[root] * times / (times + damping))
+    # Exact, so that equal texts tie in whatever order the set gives their terms.
+    return math.fsum(parts)
 
 
 def strong(matches: Sequence[Match]) -> list[Match]:

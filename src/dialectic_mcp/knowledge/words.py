@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 LONGEST_WORD = 64
-MOST_TERMS = 48
+MOST_TERMS = 32
 # In an indexed text, this parts the headline from the rest.
 DIVIDER = "|"
 
@@ -35,7 +35,7 @@ def words(text: str, *, asking: bool = False) -> Iterator[str]:
             if not asking or len(run[1]) == 1:
                 yield from run[1]
             continue
-        parts = _JOINT.split(run[0])
+        parts = [run[0]] if run[0].isalnum() and run[0].islower() else _JOINT.split(run[0])
         if len(parts) > 1:
             parts.append(_JOINT.sub("", _JOINT_OF_DIGITS.sub("x", run[0])))
         for part in parts:
@@ -47,15 +47,15 @@ def indexed(headline: Iterable[str | None], rest: Iterable[str | None]) -> str:
     return " ".join([*words(first), DIVIDER, *words(second)])
 
 
-def terms(query: str) -> list[str]:
+def terms(query: str, most: int = MOST_TERMS) -> list[str]:
     """The words to search for. Of too many, those at either end are kept, and then the longest."""
-    every = list(dict.fromkeys(words(query, asking=True)))
+    every = list(dict.fromkeys(words(" ".join(dict.fromkeys(query.split())), asking=True)))
     telling = [word for word in every if word not in FILLER] or every
-    if len(telling) <= MOST_TERMS:
+    if len(telling) <= most:
         return telling
-    edge = MOST_TERMS // 4
+    edge = most // 4
     middle = sorted(telling[edge:-edge], key=len, reverse=True)
-    return [*telling[:edge], *middle[: MOST_TERMS - 2 * edge], *telling[-edge:]]
+    return [*telling[:edge], *middle[: most - 2 * edge], *telling[-edge:]]
 
 
 @lru_cache(maxsize=20_000)

@@ -62,7 +62,8 @@ def in_dispute(work: Work, new: Finding, rivals: list[Finding]) -> list[FindingV
 
 def precedent(review: Review) -> Precedent:
     about = review.action or review.issue or review.doing
-    states = [each.state for each in review.agreed] or [None] * len(review.terms)
+    states: list[str | None] = [each.state for each in review.agreed]
+    states += [None] * (len(review.terms) - len(states))
     return Precedent(
         session_id=review.id,
         trigger=review.trigger,

@@ -18,7 +18,9 @@ from dialectic_mcp.store.kinds import REVIEW
 from dialectic_mcp.store.tables import live_text, precedent_text, retired_text
 
 PRECEDENTS = 3
-SIMILAR = 12
+SIMILAR = 8
+# Looking for similar things is a side job, so it takes fewer words and texts than a search.
+SIDE_TERMS = SIDE_DEPTH = 20
 # A shorter start of an id could be a word, such as "added".
 SHORTEST_ID = 8
 # How much of a finding or a thesis is read in order to find others like it.
@@ -73,8 +75,8 @@ def list_findings(work: Work, query: str, filters: Filters, limit: int | None) -
 
 def similar(work: Work, finding: Finding) -> list[Finding]:
     """The live findings whose words are closest to this one's."""
-    terms = words.terms(f"{finding.subject or ''} {finding.summary}"[:GIST])
-    (matches,) = full_text.search(work.tx, [live_text], terms, full_text.DEPTH // 2)
+    terms = words.terms(f"{finding.subject or ''} {finding.summary}"[:GIST], SIDE_TERMS)
+    (matches,) = full_text.search(work.tx, [live_text], terms, SIDE_DEPTH)
     close = ranking.strong([match for match in matches if match.id != finding.id])
     return finding_queries.by_ids(work.tx, [match.id for match in close[:SIMILAR]])
 
@@ -89,7 +91,7 @@ def precedents_of(work: Work, review: Review) -> list[Precedent]:
 
 
 def _precedents(work: Work, terms: list[str], limit: int, but: str | None = None) -> list[Precedent]:
-    (matches,) = full_text.search(work.tx, [precedent_text], terms, full_text.DEPTH // 2)
+    (matches,) = full_text.search(work.tx, [precedent_text], terms, SIDE_DEPTH)
     close = ranking.strong([match for match in matches if match.id != but])
     return [finding_views.precedent(work.tx.get(REVIEW, match.id)) for match in close[:limit]]
 

@@ -3,7 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Executable, bindparam, literal_column, select, text, tuple_, union_all
+from sqlalchemy import (
+    ColumnElement,
+    Executable,
+    Text,
+    bindparam,
+    literal_column,
+    select,
+    text,
+    tuple_,
+    union_all,
+)
 
 from dialectic_mcp.knowledge.model import Finding
 from dialectic_mcp.knowledge.values import subject_key
@@ -12,19 +22,19 @@ from dialectic_mcp.store.tables import findings
 from dialectic_mcp.store.transaction import Transaction
 
 _PAGE = 200
-_VALUE = findings.c.value_key
+_VALUE = bindparam("value", type_=Text)
 _SUBJECT = findings.c.subject_key == bindparam("subject")
 # Flags are spelled exactly as in the partial indexes, or SQLite would not use those.
 _LIVE_ON = FINDING.select.where(literal_column("live"), _SUBJECT)
 # Two ranges, so that the findings that agree are never read.
 _OTHER_VALUES = union_all(
-    _LIVE_ON.where(_VALUE < bindparam("value")), _LIVE_ON.where(_VALUE > bindparam("value"))
+    _LIVE_ON.where(findings.c.value_key < _VALUE), _LIVE_ON.where(findings.c.value_key > _VALUE)
 )
-_FIRST_AGREEING = _LIVE_ON.where(_VALUE == bindparam("value")).order_by(findings.c.at).limit(1)
-_SOME_ON = _LIVE_ON.order_by(_VALUE.desc(), findings.c.at.desc()).limit(3)
+_FIRST_AGREEING = _LIVE_ON.where(findings.c.value_key == _VALUE).order_by(findings.c.at).limit(1)
+_SOME_ON = _LIVE_ON.order_by(findings.c.value_key.desc(), findings.c.at.desc()).limit(3)
 _SIDE = FINDING.select.where(literal_column("pending"), findings.c.challenge == bindparam("review"))
 _TRIED = (
-    FINDING.select.where(findings.c.challenge.is_not(None), _SUBJECT, _VALUE == bindparam("value"))
+    FINDING.select.where(findings.c.challenge.is_not(None), _SUBJECT, findings.c.value_key == _VALUE)
     .where(findings.c.family == bindparam("family"))
     .order_by(findings.c.at.desc())
     .limit(20)

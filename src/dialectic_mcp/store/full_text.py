@@ -18,7 +18,7 @@ from dialectic_mcp.knowledge.ranking import Match, Postings
 from dialectic_mcp.store.transaction import Transaction
 
 # How many texts are fetched for a word or a group, and how many characters of a text are scored.
-DEPTH = 60
+DEPTH = 50
 SCORED = 800
 
 
@@ -54,12 +54,14 @@ def search(
 
 
 def _best(index: Index, found: dict[str, Postings], weight: dict[str, float], depth: int) -> list[Match]:
-    if groups := ranking.groups(found):
+    if groups := ranking.groups(found, depth):
         for group, numbers in zip(groups, index.holding(groups, depth), strict=True):
             for term in group:
                 found[term].numbers.update(numbers)
-    shortlist = ranking.shortlist(found, weight, 2 * depth)
-    rows = index.texts(shortlist) if shortlist else []
+    shortlist = ranking.shortlist(found, weight, depth * 3 // 2)
+    if not shortlist:
+        return []
+    rows = index.texts(shortlist)
     score = ranking.scores({number: words for number, _, words in rows}, found, weight)
     rows.sort(key=lambda row: (score[row[0]], row[0]), reverse=True)
     return [Match(key, score[number]) for number, key, _ in rows[:depth]]
