@@ -30,7 +30,7 @@ from dialectic_mcp.service.core import Service
 from dialectic_mcp.settings import Settings
 
 MOST_AGENTS = 1000
-SECONDS = 300
+SECONDS = 420
 REVISION = "2026-07-28"
 META = {
     "io.modelcontextprotocol/protocolVersion": REVISION,
@@ -57,7 +57,7 @@ class Agent:
     def __init__(self, number, token, ports, tally):
         self.token, self.tally, self.turn = token, tally, number
         self.random = random.Random(number)
-        self.connections = [http.client.HTTPConnection("127.0.0.1", port, timeout=60) for port in ports]
+        self.connections = [http.client.HTTPConnection("127.0.0.1", port, timeout=120) for port in ports]
 
     def close(self):
         for connection in self.connections:
@@ -79,8 +79,12 @@ class Agent:
         }
         body = json.dumps({"jsonrpc": "2.0", "id": self.turn, "method": "tools/call", "params": params})
         start = time.perf_counter()
-        connection.request("POST", "/mcp", body.encode(), headers)
-        answer = json.load(connection.getresponse())
+        try:
+            connection.request("POST", "/mcp", body.encode(), headers)
+            answer = json.load(connection.getresponse())
+        except (OSError, http.client.HTTPException) as error:
+            connection.close()
+            raise Failed(str(error)) from error
         self.tally.tools.append(tool)
         if "wait_seconds" not in arguments:
             self.tally.seconds.append(time.perf_counter() - start)
@@ -189,7 +193,7 @@ def _wave(authors, reviewers, tally):
     def play(part):
         try:
             part(theses)
-        except (Failed, OSError, http.client.HTTPException) as error:
+        except Failed as error:
             tally.errors.append(str(error))
 
     parts = [agent.author for agent in authors] + [agent.review for agent in reviewers]
@@ -213,9 +217,10 @@ def _scratch_schema(postgres_url):
 
 @contextmanager
 def _replica(db, stem):
-    """A server process with the default settings, whatever the user's own are. Yields its port."""
+    """A server process that reads none of the user's settings. Yields its port."""
     config, log = stem.with_suffix(".toml"), stem.with_suffix(".log")
-    config.touch()
+    # On a slow machine a seat would otherwise pass to the evidence reviewer before its peer gets there.
+    config.write_text(f"[review]\npeer_wait = {SECONDS}\n")
     command = [sys.executable, "-m", "dialectic_mcp", "serve", "--http", "--port", "0", "--db", db]
     with log.open("w") as stderr, subprocess.Popen([*command, "--config", config], stderr=stderr) as server:
         try:
