@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 
-from benchmarks import calls, footprint, machine
+from benchmarks import accuracy, calls, crowds, footprint, hook, machine, scale, waiter
 from benchmarks.lab import Lab
 from benchmarks.sizes import FULL, QUICK
 from benchmarks.table import Row, Skipped, markdown
@@ -22,6 +22,15 @@ BENCHMARKS: dict[str, Callable[[Lab], Coroutine[None, None, list[Row]]]] = {
     "start": footprint.start,
     "memory": footprint.memory,
     "growth": footprint.growth,
+    "waiter": waiter.waiter,
+    "hook": hook.hook,
+    "history": scale.history,
+    "findings": scale.findings,
+    "lists": scale.lists,
+    "writers": crowds.writers,
+    "fleet": crowds.fleet,
+    "pauses": accuracy.pauses,
+    "language": accuracy.language,
 }
 QUICK_NOTE = "**Quick run: small sizes and few samples. These figures show only that the benchmark works.**"
 

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Awaitable
 from contextlib import closing
 
-from benchmarks.lab import Failed, Fields, Lab, text_of
+from benchmarks.lab import Failed, Fields, Lab
 from benchmarks.table import Row, compared
 from benchmarks.timing import Stopwatch, interleaved
 from benchmarks.workload import Workload
@@ -81,11 +81,12 @@ async def replies(lab: Lab) -> list[Row]:
         listed = (await server.client.list_tools()).tools
         checked_in = [await server.result("check_in", work.step()) for _ in range(20)]
     tools = [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in listed]
+    results = [each.model_dump_json(by_alias=True, exclude_none=True) for each in checked_in]
     inputs = [{key: value for key, value in tool.items() if key != "outputSchema"} for tool in tools]
     return [
         _size(f"`tools/list`, {len(tools)} tools, without output schemas", _compact(inputs), 12_000),
         _size("`tools/list` with output schemas", _compact(tools), 36_000),
-        _size("longest of 20 `check_in` replies", max(map(text_of, checked_in), key=len), 1000),
+        _size("longest of 20 `check_in` replies", max(results, key=len), 1000),
     ]
 
 

@@ -33,7 +33,8 @@ class Server:
     async def result(self, tool: str, arguments: Fields) -> CallToolResult:
         result = await self.client.call_tool(tool, arguments, read_timeout_seconds=120)
         if result.is_error:
-            raise Failed(f"{tool}: {text_of(result)}")
+            text = "".join(block.text for block in result.content if isinstance(block, TextContent))
+            raise Failed(f"{tool}: {text}")
         return result
 
     async def call(self, tool: str, /, **arguments: Any) -> Fields:
@@ -42,10 +43,6 @@ class Server:
 
     async def noop(self) -> Fields:
         return await self.call("noop", summary="Ran the tests of the orders service")
-
-
-def text_of(result: CallToolResult) -> str:
-    return "".join(block.text for block in result.content if isinstance(block, TextContent))
 
 
 class Lab:

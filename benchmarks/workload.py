@@ -86,7 +86,8 @@ class Workload:
         return fields
 
     def short_query(self) -> str:
-        return " ".join(self.words(3))
+        """A common word and two of any kind."""
+        return " ".join([self.random.choice(COMMON), *self.words(2)])
 
     def long_query(self) -> str:
         """The commonest words, each of which is in a large share of all findings."""

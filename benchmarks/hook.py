@@ -1,0 +1,36 @@
+"""The hook as Claude Code runs it: one process for each event."""
+
+import sys
+
+from benchmarks.lab import Failed, Lab
+from benchmarks.table import Row, compared
+from benchmarks.timing import interleaved
+from benchmarks.workload import Workload
+
+PYTHON = "`python -c pass`"
+EVENTS = ("PreToolUse", "PostToolUse")
+
+
+async def hook(lab: Lab) -> list[Row]:
+    work, sizes = Workload(), lab.sizes
+    warm_up = sizes.warm_up // 10
+
+    async def send(event: str) -> None:
+        # The hook exits with 0 even when it fails. Only silence says that all went well.
+        if said := await lab.dialectic("hook", "--db", lab.db, "--agent", "worker", stdin=event):
+            raise Failed(f"the hook did not let ordinary work through in silence: {said}")
+
+    jobs = {
+        PYTHON: lambda: lab.run(sys.executable, "-c", "pass"),
+        **{name: lambda name=name: send(work.hook_event(name)) for name in EVENTS},
+    }
+    async with lab.server("worker") as server:
+        await server.call("identity")
+        served = await interleaved(jobs, sizes.hook_events, warm_up)
+        if (await server.call("get_metrics"))["check_ins"] != sizes.hook_events + warm_up:
+            raise Failed("the hook did not record one check-in for each call")
+    alone = await interleaved(jobs, sizes.lone_hook_events)
+    return [
+        *(compared(f"hook, {name}", served[name], served[PYTHON], PYTHON, 3) for name in EVENTS),
+        *(compared(f"hook, {name}, no server", alone[name], alone[PYTHON], PYTHON) for name in EVENTS),
+    ]

@@ -1,0 +1,60 @@
+"""Work on a large database."""
+
+import json
+from functools import partial
+
+from benchmarks import seeding
+from benchmarks.calls import NOOP
+from benchmarks.lab import Failed, Lab
+from benchmarks.table import Row, compared
+from benchmarks.timing import interleaved
+from benchmarks.workload import Workload
+
+
+async def history(lab: Lab) -> list[Row]:
+    stored, first, second = lab.sizes.stored_check_ins, Workload(), Workload()
+    await seeding.check_ins(lab.db, "worker", stored)
+    async with lab.server("worker") as full, lab.server("worker", lab.folder / "empty.db") as empty:
+        jobs = {
+            "full": lambda: full.call("check_in", **first.step()),
+            "empty": lambda: empty.call("check_in", **second.step()),
+        }
+        took = await interleaved(jobs, lab.sizes.calls, lab.sizes.warm_up)
+    return [compared(f"`check_in`, {stored:,} stored", took["full"], took["empty"], "empty database", 1.2)]
+
+
+async def findings(lab: Lab) -> list[Row]:
+    stored, work = lab.sizes.stored_findings, Workload()
+    await seeding.past_reviews(lab.db, stored // 50, escalated=0)
+    await seeding.findings(lab.db, stored)
+    async with lab.bare() as bare, lab.server("worker") as server:
+
+        async def search(query: str) -> None:
+            if not (await server.call("search_findings", query=query))["findings"]:
+                raise Failed(f"a search for {query!r} found nothing")
+
+        jobs = {
+            NOOP: bare.noop,
+            "`search_findings`, 3 words": lambda: search(work.short_query()),
+            "`search_findings`, 100 common words": lambda: search(work.long_query()),
+            "`record_finding`": lambda: server.call("record_finding", **work.finding()),
+        }
+        took = await interleaved(jobs, lab.sizes.searches, lab.sizes.warm_up // 10)
+    timed = [name for name in jobs if name != NOOP]
+    return [compared(f"{name}, {stored:,} findings", took[name], took[NOOP], NOOP, 10) for name in timed]
+
+
+async def lists(lab: Lab) -> list[Row]:
+    few, many = lab.sizes.few_reviews, lab.sizes.many_reviews
+    databases, escalated = {size: lab.folder / f"{size}.db" for size in (few, many)}, few // 10
+    for size, db in databases.items():
+        await seeding.past_reviews(db, size, escalated)
+    if len(json.loads(await lab.dialectic("inbox", "--json", "--db", databases[many]))) != escalated:
+        raise Failed("the inbox does not hold the escalated reviews")
+    rows = []
+    for command in ("sessions", "inbox"):
+        jobs = {str(size): partial(lab.dialectic, command, "--db", db) for size, db in databases.items()}
+        took = await interleaved(jobs, lab.sizes.commands)
+        work = f"`dialectic {command}`, {many:,} reviews"
+        rows.append(compared(work, took[str(many)], took[str(few)], f"{few:,} reviews", 1.5))
+    return rows
