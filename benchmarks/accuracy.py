@@ -8,7 +8,7 @@ from benchmarks.lab import Failed, Lab
 from benchmarks.table import Row, Skipped
 from dialectic_mcp.conditions.check import check
 from dialectic_mcp.conditions.live import Live
-from dialectic_mcp.eisv.figures import Share, figures
+from dialectic_mcp.eisv.figures import Figure, Share, figures
 from dialectic_mcp.eisv.replay import BASELINE_COUNT, read_runs, replay
 from dialectic_mcp.eisv.state import State, Thresholds
 
@@ -30,13 +30,20 @@ async def pauses(lab: Lab) -> list[Row]:
             runs += [replay(run, Thresholds()) for run in read_runs(lines)]
     if not runs:
         raise Failed(f"{lab.traces} is not a folder with runs in *.jsonl files")
-    rows = []
-    for each in figures(runs):
-        rule = each.baseline
-        baseline = f"{_share(rule)}, pause at {BASELINE_COUNT} identical failures" if rule else ""
-        ratio = each.policy.count / rule.count if rule and rule.count else None
-        rows.append(Row(f"pause policy: {each.name.lower()}", _share(each.policy), baseline, ratio))
-    return rows
+    return [_pause_row(each) for each in figures(runs)]
+
+
+def _pause_row(figure: Figure) -> Row:
+    policy, rule = figure.policy, figure.baseline
+    row = Row(f"pause policy: {figure.name.lower()}", _share(policy))
+    if rule is None:
+        return row
+    baseline = f"{_share(rule)}, pause at {BASELINE_COUNT} identical failures"
+    target, met = {
+        "Failing runs caught": ("at least the baseline", policy.count >= rule.count),
+        "False pauses": ("at most 1%", 100 * policy.count <= policy.total),
+    }.get(figure.name, ("", None))
+    return Row(row.work, row.figure, baseline, policy.count / rule.count if rule.count else None, target, met)
 
 
 def _share(share: Share) -> str:

@@ -4,7 +4,7 @@ import sys
 
 from benchmarks.lab import Failed, Lab
 from benchmarks.table import Row, compared
-from benchmarks.timing import interleaved
+from benchmarks.timing import Job, interleaved
 from benchmarks.workload import Workload
 
 PYTHON = "`python -c pass`"
@@ -20,10 +20,11 @@ async def hook(lab: Lab) -> list[Row]:
         if said := await lab.dialectic("hook", "--db", lab.db, "--agent", "worker", stdin=event):
             raise Failed(f"the hook did not let ordinary work through in silence: {said}")
 
-    jobs = {
-        PYTHON: lambda: lab.run(sys.executable, "-c", "pass"),
-        **{name: lambda name=name: send(work.hook_event(name)) for name in EVENTS},
-    }
+    def sender(name: str) -> Job:
+        return lambda: send(work.hook_event(name))
+
+    jobs = {name: sender(name) for name in EVENTS}
+    jobs[PYTHON] = lambda: lab.run(sys.executable, "-c", "pass")
     async with lab.server("worker") as server:
         await server.call("identity")
         served = await interleaved(jobs, sizes.hook_events, warm_up)

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeVar
 
 T = TypeVar("T")
+Job = Callable[[], Awaitable[object]]
 
 
 class Stopwatch:
@@ -24,9 +25,7 @@ class Stopwatch:
         return {name: statistics.median(each) for name, each in self.milliseconds.items()}
 
 
-async def interleaved(
-    jobs: Mapping[str, Callable[[], Awaitable[object]]], rounds: int, warm_up: int = 0
-) -> dict[str, float]:
+async def interleaved(jobs: Mapping[str, Job], rounds: int, warm_up: int = 0) -> dict[str, float]:
     """Each job's median in milliseconds. A round runs every job once, in an order of its own."""
     watch, order = Stopwatch(), random.Random(0)
     for number in range(-warm_up, rounds):
