@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count, cycle, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ from dialectic_mcp.store.kinds import AGENT, REVIEW
 from dialectic_mcp.store.tables import agents, events, precedent_text, reviews
 
 BATCH = 5000
+CACHE_KIB = 400_000
 # How many check-ins and how many resolved reviews are real, at most.
 REAL_CHECK_INS, REAL_REVIEWS = 500, 90
 AUTHORS = 10
@@ -162,6 +164,10 @@ def _linked(chain: Iterable[Fields], end: Fields) -> Iterator[Fields]:
 
 
 def _insert(connection: Connection, table: Table, rows: Iterable[Fields]) -> None:
+    """Straight to the driver, with room for the indexes in this connection's cache."""
+    connection.exec_driver_sql(f"PRAGMA cache_size = -{CACHE_KIB}")
     left = iter(rows)
     while batch := list(islice(left, BATCH)):
-        connection.execute(table.insert(), batch)
+        names = list(batch[0])
+        statement = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
+        connection.exec_driver_sql(statement, list(map(itemgetter(*names), batch)))

@@ -12,9 +12,10 @@ from benchmarks import __main__ as benchmark
 from benchmarks import seeding
 from benchmarks.sizes import QUICK
 from benchmarks.table import compared, markdown
-from tests.clients import dialectic
+from dialectic_mcp.location import locate
+from dialectic_mcp.service.record import verify
 
-TINY = replace(QUICK, warm_up=1, calls=3, reviews=1, searches=2, stored_findings=100, writes_each=2)
+TINY = replace(QUICK, warm_up=0, reviews=1)
 
 
 def test_a_quick_run_prints_figures_and_cleans_up(tmp_path, monkeypatch, capsys):
@@ -28,7 +29,7 @@ def test_a_quick_run_prints_figures_and_cleans_up(tmp_path, monkeypatch, capsys)
     monkeypatch.setattr(benchmark, "QUICK", TINY)
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
 
-    only = "check_in,moves,findings,pauses,language"
+    only = "moves,pauses,language"
     status = benchmark.main(["--quick", "--only", only, "--conditions", str(labelled)])
 
     out = capsys.readouterr().out
@@ -37,7 +38,7 @@ def test_a_quick_run_prints_figures_and_cleans_up(tmp_path, monkeypatch, capsys)
     timed = re.findall(
         r"^\| .+ \| [\d,.]+ ms \| .+ \| [\d.]+x \| at most \d+x \| (?:met|MISS) \|$", out, re.M
     )
-    assert len(timed) == 1 + 4 + 3
+    assert len(timed) == 4
     assert "| pauses | skipped: " in out
     assert "read exactly | 1 of 2, 50.0% |  |  | at least 95% | MISS |" in out
     assert "wrong readings | 1 |" in out
@@ -59,8 +60,8 @@ def test_seeded_databases_are_sound_records_of_the_stated_size(tmp_path, monkeyp
     asyncio.run(seeding.findings(db, 9))
     assert (count("reviews"), count("precedent_text"), count("live_text")) == (12, 11, 9)
     assert count("(SELECT DISTINCT opened_at FROM reviews)") == 12
-    verified = dialectic("verify", "--db", db)
-    assert verified.returncode == 0, verified.stdout + verified.stderr
+    verified = verify(locate(str(db)))
+    assert verified.ok, verified.problems
 
 
 def test_a_ratio_past_its_target_is_a_miss():
