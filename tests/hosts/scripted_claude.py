@@ -30,7 +30,7 @@ def _turn(number, call):
     ]
 
 
-def converse(calls, environment, cwd, allowed="Bash"):
+def converse(calls, environment, cwd, allowed="Bash", arguments=()):
     """Make each (tool, input) call in turn, and return the messages that Claude Code prints."""
     pending = enumerate(calls, 1)
 
@@ -47,16 +47,8 @@ def converse(calls, environment, cwd, allowed="Bash"):
         def log_message(self, *_):
             pass
 
-    claude = [
-        tools.claude(),
-        "-p",
-        "Go.",
-        "--output-format",
-        "stream-json",
-        "--verbose",
-        "--allowedTools",
-        allowed,
-    ]
+    printing = ["-p", "Go.", "--output-format", "stream-json", "--verbose"]
+    claude = [tools.claude(), *arguments, *printing, "--allowedTools", allowed]
     with ThreadingHTTPServer(("127.0.0.1", 0), Model) as model:
         threading.Thread(target=model.serve_forever, daemon=True).start()
         api = {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{model.server_port}", "ANTHROPIC_API_KEY": "unused"}

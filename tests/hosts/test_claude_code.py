@@ -1,7 +1,6 @@
 """The real Claude Code with a scripted model, set up by the real `dialectic install`."""
 
 import json
-import shlex
 import subprocess
 
 import pytest
@@ -38,9 +37,9 @@ class Claude:
         done = dialectic("install", "claude-code", "--db", self.db, "--config", config, env=self.environment)
         assert done.returncode == 0, done.stderr
 
-    def run(self, calls):
+    def run(self, calls, *arguments):
         """The text of each tool's result, in order."""
-        self.messages = converse(calls, self.environment, self.folder, "Bash,Agent,mcp__dialectic")
+        self.messages = converse(calls, self.environment, self.folder, "Bash,Agent,mcp__dialectic", arguments)
         blocks = [
             block for each in self.messages if each["type"] == "user" for block in each["message"]["content"]
         ]
@@ -58,7 +57,7 @@ def claude(tmp_path):
     return Claude(tmp_path)
 
 
-def test_a_stuck_agent_is_denied_until_its_review_also_after_a_resume(claude, tmp_path, monkeypatch):
+def test_a_stuck_agent_is_denied_until_its_review_also_after_a_resume(claude, tmp_path):
     listing = subprocess.run(
         [tools.claude(), "mcp", "list"],
         env=claude.environment,
@@ -75,10 +74,6 @@ def test_a_stuck_agent_is_denied_until_its_review_also_after_a_resume(claude, tm
     terms = json.JSONDecoder().raw_decode(results[-1].partition("suggested_conditions: ")[2])[0]
     first = claude.agent
 
-    resuming = tmp_path / "claude"
-    resuming.write_text(f'#!/bin/sh\nexec {shlex.quote(str(tools.claude()))} --continue "$@"\n')
-    resuming.chmod(0o755)
-    monkeypatch.setattr(tools, "claude", lambda: resuming)
     thesis = call(
         "submit_thesis",
         reasoning="I ran the same script again and again. I will release the lock first.",
@@ -88,9 +83,8 @@ def test_a_stuck_agent_is_denied_until_its_review_also_after_a_resume(claude, tm
     synthesis = call(
         "submit_synthesis", reasoning="These terms would show that the lock is gone.", agrees=True
     )
-    held, itself, identity, _, agreed, _ = claude.run(
-        [bash("touch early"), bash(operator_command), call("identity"), thesis, synthesis, bash("touch late")]
-    )
+    calls = [bash("touch early"), bash(operator_command), call("identity"), thesis, synthesis]
+    held, itself, identity, _, agreed, _ = claude.run([*calls, bash("touch late")], "--continue")
     assert "Stuck" in held
     assert "operator's" in itself
     identity = json.loads(identity)

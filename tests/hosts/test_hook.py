@@ -94,6 +94,19 @@ def test_a_stuck_agent_is_guided_then_held_until_its_review(hook):
     assert hook(before("ls")) is None
 
 
+def test_red_and_green_behind_a_pipe_is_ordinary_work(hook):
+    for report in ["1 failed, 4 passed in 0.2s", "5 passed in 0.2s"] * 5:
+        assert hook(after("pytest -q | tail -1", tool_response={"stdout": report})) is None
+
+
+def test_tests_that_pass_behind_a_pipe_keep_the_term(hook):
+    hook.get_stuck()
+    hook.world.operator(operating.resume, ME, "Go on", ["tests pass within 2 check-ins"])
+    for _ in range(3):
+        assert hook(after("pytest 2>&1 | tail", tool_response={"stdout": "5 passed in 0.2s"})) is None
+    assert hook.tools().identity()["status"] == "active"
+
+
 def test_a_breach_reaches_the_agent(hook):
     hook.get_stuck()
     hook.world.operator(operating.resume, ME, "Go on", ["failures <= 0 for 5 check-ins"])

@@ -58,6 +58,36 @@ def test_description_timeout_and_key_order_are_not_the_action():
     assert observe(event("Grep", {"a": 1, "b": 2})) == observe(event("Grep", {"b": 2, "a": 1}))
 
 
+@pytest.mark.parametrize(
+    ("template", "one", "other"),
+    [
+        ("curl -f api/jobs/{}-e89b-12d3-a456-426614174000", "123e4567", "00000000"),
+        ("timeout {} make", "5s", "60s"),
+        ("python fuzz.py --seed {}", "1", "2"),
+        ("./logs --since {}", "10:00:00", "11:00:00"),
+    ],
+)
+def test_what_the_agent_changes_on_purpose_is_another_action(template, one, other):
+    first, second = template.format(one), template.format(other)
+    assert failed(first).action != failed(second).action
+    assert len({observe(event("mcp__ops__run", {"q": each}, error="No.")) for each in (first, second)}) == 2
+
+
+def test_a_temporary_name_is_no_part_of_the_action_but_the_folder_is():
+    assert failed("python /tmp/tmpab12cd34.py") == failed("python /tmp/tmp_zzzzzzz.py")
+    web, api = (observe(event("Bash", {"command": "make"}, error="No.", cwd=cwd)) for cwd in ("/web", "/api"))
+    assert web.action != api.action
+
+
+def test_failures_whose_output_went_to_a_file_are_not_taken_for_one():
+    def results(line):
+        calls = (event("Bash", {"command": line}, error="Exit code 1", tool_use_id=each) for each in "ab")
+        return len({observe(call).result for call in calls})
+
+    assert results("pytest > out.log 2>&1") == 2
+    assert results("pytest") == results("pytest >/dev/null 2>&1") == 1
+
+
 def test_an_edit_keeps_its_numbers():
     first, second = (observe(event("Edit", {"new_string": f"timeout: {n}s"})) for n in (5, 10))
     assert first.action != second.action
@@ -89,6 +119,10 @@ def test_an_edit_keeps_its_numbers():
         ("no /tmp/pytest-of-me/pytest-{}/test_a0/f", "9", "10"),
         ("no /tmp/go-build{}/b001", "123456789", "987654"),
         ("no /tmp/app-{}/f", "x7Kq2p", "9aBcde"),
+        ("no /tmp/build-{}/f", "abcd12", "0f3e9a"),
+        ("no /tmp/job_{}.log", "98", "1234"),
+        ("no /tmp/tmp{}/f", "ab1", "x_kq2"),
+        ("from 10.0.3.7:{}", "51234", "40022"),
         ("{}", "\x1b[31mFAILED\x1b[0m a\r\n", "FAILED a\n"),
     ],
 )
@@ -128,6 +162,8 @@ def test_different_failures_stay_different(one, other):
         failed("git grep x"),
         failed("grep -q x f && echo yes"),
         failed("find . | xargs grep x", code=123),
+        failed("ls *.lock 2>/dev/null", code=2),
+        failed("cd src && find / -name x 2> /dev/null"),
         passed("grep x f", returnCodeInterpretation="No matches found"),
         passed("diff a b", "< error", returnCodeInterpretation="Files differ"),
     ],
@@ -139,6 +175,7 @@ def test_no_match_is_a_read_that_did_not_fail(seen):
 def test_a_failure_near_a_search_is_still_one():
     assert failed("grep x gone", "grep: gone: No such file or directory", 2).exit_code == 2
     assert failed("cd gone && grep x f", "cd: gone: No such file or directory").exit_code == 1
+    assert failed("make && cat log 2>/dev/null", code=2).exit_code == 2
     assert failed("grep x f | python check.py").exit_code == 1
     # The host takes this exit code for grep's.
     assert (
@@ -149,6 +186,7 @@ def test_a_failure_near_a_search_is_still_one():
 def test_what_is_not_the_agents_work_is_not_observed():
     assert observe(event("Bash", {"command": "make"}, error="Stopped", is_interrupt=True)) is None
     assert passed("make", interrupted=True) is None
+    assert failed("make", "[Request interrupted by user for tool use]\nBuilding", 137) is None
     assert observe(event("mcp__dialectic__check_in", {}, error="invalid_argument: no")) is None
     assert observe(event("Bash", {"command": "make"}, hook_event_name="PreToolUse")) is None
 
@@ -157,6 +195,7 @@ def test_what_is_not_the_agents_work_is_not_observed():
     "seen",
     [
         passed("sleep 30"),
+        failed("gh pr checks 12", "build pending", 8),
         failed("sleep 5 && curl -f localhost:8000", "refused", 7),
         failed("sleep 5; tail build.log | grep done"),
         observe(event("TaskOutput", {"task_id": "b1"}, error="still running")),
@@ -197,9 +236,30 @@ def test_a_sleep_does_not_excuse_real_work():
     ],
 )
 def test_a_hidden_exit_code_is_not_a_pass(line):
-    assert passed(line, "3 passed, 0 failed")[1:3] == ("test", None)
-    assert passed(line, "3 passed, 0 failed").outcome == "unknown"
+    assert passed(line, "collecting")[1:3] == ("test", None)
+    assert passed(line, "collecting").outcome == "unknown"
     assert passed(line, "1 failed, 2 passed").outcome == "failure"
+
+
+@pytest.mark.parametrize(
+    ("green", "red"),
+    [
+        ("== 3 passed in 0.1s ==", "== 3 passed, 1 error in 0.1s =="),
+        ("\x1b[32m3 passed\x1b[0m", "\x1b[31m1 failed\x1b[0m, 2 passed"),
+        ("Ran 3 tests\n\nOK\n", "Ran 3 tests\n\nFAILED (errors=1)\n"),
+        ("test result: ok. 3 passed; 0 failed", "test result: FAILED. 2 passed; 1 failed"),
+        ("ok  \tapp/db\t0.1s", "ok  \tapp/db\t0.1s\nFAIL\tapp/web"),
+        ("3 examples, 0 failures", "3 examples, 1 failure"),
+    ],
+)
+def test_behind_a_pipe_the_runners_own_report_counts(green, red):
+    assert passed("make test 2>&1 | tail", green)[1:3] == ("test", 0)
+    assert passed("make test 2>&1 | tail", red).outcome == "failure"
+
+
+def test_a_report_that_the_line_prints_itself_does_not():
+    assert passed("pytest >/dev/null; echo 3 passed", "3 passed").exit_code is None
+    assert passed("pytest | tail; echo OK", "OK").exit_code is None
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ def role(command: Command) -> Role:
         return "edit"
     if name == "find" and "-delete" in argv:
         return "edit"
-    return "edit" if found in ("read", "question", "glue") and _writes(command) else found
+    return "edit" if found in ("read", "question", "glue") and writes(command) else found
 
 
 def known_name(command: Command) -> str | None:
@@ -93,7 +93,8 @@ def _lists_only(command: Command) -> bool:
     return rehearsal or any(_RUNS_NO_TEST.fullmatch(word) for word in command.argv)
 
 
-def _writes(command: Command) -> bool:
+def writes(command: Command) -> bool:
+    """Whether it sends output to a file."""
     return any(
         ">" in operator and not operator.endswith("&") and not target.startswith("/dev/")
         for operator, target in command.redirects

@@ -29,15 +29,18 @@ _VOLATILE = re.compile(
         |(?:[MTWFS][a-z]{{2}},?[ ])?(?:{_MONTH}[ ]{{1,2}}\d\d?|\d\d?[ /]{_MONTH}[ /]\d{{4}})[ :]{_CLOCK}
         |(?<!:){_CLOCK}
         |1[6-9]\d{{8}}(?:\d{{3}}){{0,3}}(?:\.\d++)?\b
-        |0x[0-9a-fA-F]{{8,}}+|(?<=\bat[ ])0x[0-9a-fA-F]++
         |{_NUMBER}[ ]?(?:[kKMG]i?B|B|it)/s
         |(?:\d++[hm][ ]?){{0,2}}{_NUMBER}[ ]?{_UNIT}\b
         |(?<===)\d++(?===)
         |\d++(?=[ ]{{1,8}}(?:Segmentation[ ]fault|Killed|Aborted|Terminated|Bus[ ]error))
     )
-    |(?<=\w\[)\d{{3,7}}(?=\]:[ ])
-    |(?:(?<=localhost:)|(?<=127\.0\.0\.1:)|(?<=0\.0\.0\.0:)|(?<=\]:)|(?<=\bport[ =])|(?<=\.1',[ ]))
-        [3-6]\d{{4}}\b""",
+    |(?<=\w\[)\d{{3,7}}(?=\]:[ ])""",
+    re.VERBOSE,
+)
+# In memory, and the ports that the system hands out.
+_ADDRESS = re.compile(
+    r"""(?<![\w.])0x[0-9a-fA-F]{8,}+|(?<=\bat[ ])0x[0-9a-fA-F]++
+    |(\blocalhost:|\b(?:\d{1,3}\.){3}\d{1,3}(?::|',[ ])|\]:|\bport[ =])[3-6]\d{4}\b""",
     re.VERBOSE,
 )
 _TEMPORARY = re.compile(
@@ -45,17 +48,27 @@ _TEMPORARY = re.compile(
     r"|\bpip-[a-z-]{3,20}-[a-z0-9_]{8}\b"
 )
 _IN_TEMPORARY_FOLDER = re.compile(r"((?:/tmp|/T|\\Temp)[/\\]++)([\w.-]++)")
-_RANDOM = re.compile(r"\d[A-Za-z]|\d{4}|[A-Z]{2}[a-z]|[a-z][A-Z]{2}|[a-z][A-Z][a-z]?[A-Z\d]|[a-z][A-Z]$")
+_RANDOM = re.compile(r"\d[A-Za-z]|\d{3}|[A-Z]{2}[a-z]|[a-z][A-Z]{2}|[a-z][A-Z][a-z]?[A-Z\d]|[a-z][A-Z]$")
+_NUMBERED = re.compile(r"\d++|[0-9a-f]{6,}+")
 _PADDING = re.compile(r"([=_*-])\1{3,}+")
 
 
 def denoise(text: str) -> str:
     """Leave out colours, spacing, timings, timestamps, addresses, process ids and temporary names."""
-    text = _COLOUR.sub("", bounded(text))
-    text = _IN_TEMPORARY_FOLDER.sub(_without_random_parts, _TEMPORARY.sub("~", text))
+    text = without_chance_names(plain(text))
     text = _LABELLED.sub(r"\1~", _VOLATILE.sub("~", text))
     # Test runners pad a line to the terminal's width, so the padding changes with the timing in it.
     return " ".join(_PADDING.sub(r"\1\1\1", text).split())
+
+
+def without_chance_names(text: str) -> str:
+    """Leave out only addresses and temporary names. In an action, another id or time limit is meant."""
+    text = _IN_TEMPORARY_FOLDER.sub(_without_random_parts, bounded(text))
+    return _ADDRESS.sub(r"\1~", _TEMPORARY.sub("~", text))
+
+
+def plain(text: str) -> str:
+    return _COLOUR.sub("", bounded(text))
 
 
 def bounded(text: str) -> str:
@@ -71,5 +84,11 @@ def bounded(text: str) -> str:
 
 
 def _without_random_parts(path: re.Match[str]) -> str:
-    parts = re.split(r"([._-])", path[2])
-    return path[1] + "".join("~" if len(part) >= 5 and _RANDOM.search(part) else part for part in parts)
+    if path[2].startswith(("tmp", ".tmp")):
+        return f"{path[1]}~"
+    parts = re.split(r"([._-])", _TEMPORARY.sub("~", _VOLATILE.sub("~", path[2])))
+    return path[1] + "".join("~" if _looks_random(part) else part for part in parts)
+
+
+def _looks_random(part: str) -> bool:
+    return bool(_NUMBERED.fullmatch(part) or (len(part) >= 5 and _RANDOM.search(part)))

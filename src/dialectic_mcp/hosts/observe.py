@@ -3,8 +3,8 @@
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from dialectic_mcp.hosts.command_kinds import Role, known_name, role
-from dialectic_mcp.hosts.noise import bounded, denoise
+from dialectic_mcp.hosts.command_kinds import Role, known_name, role, writes
+from dialectic_mcp.hosts.noise import bounded, denoise, plain, without_chance_names
 from dialectic_mcp.hosts.shell import Command, commands
 
 if TYPE_CHECKING:
@@ -22,12 +22,20 @@ _POLLING_TOOLS = frozenset(
 _PROBES = frozenset(
     {"curl", "wget", "nc", "ping", "gh", "kubectl", "docker", "systemctl", "pg_isready", "kill"}
 )
+_CHECKS_PENDING = 8
 _KINDS: "dict[Role, Kind]" = {"test": "test", "run": "run", "edit": "edit", "wait": "other"}
 
 _EXIT = re.compile(r"(?:Error: )?Exit code:? (-?\d{1,10})\b\n?")
-_INTERRUPTED = re.compile(r"\[Request interrupted by user|The user doesn't want to (?:proceed|take)")
+_INTERRUPTED = re.compile(
+    rf"(?:{_EXIT.pattern})?(?:\[Request interrupted by user|The user doesn't want to (?:proceed|take))"
+)
 _TESTS_FAILED = re.compile(
-    r"(?<![\w.])[1-9]\d{0,8} (?:failed|failing|errors? in)\b|^(?:--- )?FAIL(?:ED)?\b|test result: FAILED",
+    r"(?<![\w.])[1-9]\d{0,8} (?:failed|failing|failures?|errors? in)\b|^(?:--- )?FAIL(?:ED)?\b"
+    r"|test result: FAILED",
+    re.MULTILINE,
+)
+_TESTS_PASSED = re.compile(
+    r"(?<![\w.])[1-9]\d{0,8} (?:passed|passing|(?:tests?|examples?), 0 failures)\b|^OK(?:$| \()|^ok +\t",
     re.MULTILINE,
 )
 _TROUBLE = re.compile(r"error\b|\bfail|traceback|no such file|not found|permission denied", re.IGNORECASE)
@@ -45,6 +53,14 @@ class Observation(NamedTuple):
     result: str
     # "waiting" for polling and background work; "failure" for tests that fail behind a hidden status.
     outcome: "Outcome" = "unknown"
+
+
+class _Ending(NamedTuple):
+    # None while the command runs in the background.
+    code: int | None
+    output: str
+    # The host reports exit code 1 of grep, diff and the like as a success, with its meaning.
+    excused: bool = False
 
 
 def observe(event: object) -> Observation | None:
@@ -66,30 +82,35 @@ def observe(event: object) -> Observation | None:
     ):
         return None
     if tool == "Bash" and isinstance(given, dict) and isinstance(given.get("command"), str):
-        background = given.get("run_in_background") is True or bool(reply.get("backgroundTaskId"))
-        output = _flatten([reply.get("stdout"), reply.get("stderr")] if reply else response)
-        if error is not None:
-            stated = _EXIT.match(error)
-            code, output = (int(stated[1]) or 1, error[stated.end() :]) if stated else (1, error)
-            return _shell(given["command"], code, output, excused=False)
-        # The host reports exit code 1 of grep, diff and the like as a success, with its meaning.
-        excused = bool(reply.get("returnCodeInterpretation"))
-        return _shell(given["command"], None if background else int(excused), output, excused=excused)
+        ended = _ending(given, response, error)
+        return _shell(given["command"], ended, _flatten(event.get("cwd")), _flatten(event.get("tool_use_id")))
     return _tool(tool, _flatten(given), _flatten(response) if error is None else error, error is not None)
+
+
+def _ending(given: dict[str, object], response: object, error: str | None) -> _Ending:
+    if error is not None:
+        stated = _EXIT.match(error)
+        return _Ending(int(stated[1]) or 1, error[stated.end() :]) if stated else _Ending(1, error)
+    reply = response if isinstance(response, dict) else {}
+    background = given.get("run_in_background") is True or bool(reply.get("backgroundTaskId"))
+    output = _flatten([reply.get("stdout"), reply.get("stderr")] if reply else response)
+    excused = bool(reply.get("returnCodeInterpretation"))
+    return _Ending(None if background else int(excused), output, excused)
 
 
 def _tool(tool: str, given: str, output: str, failed: bool) -> Observation:
     name = tool if re.fullmatch(r"[\w.-]{1,64}", tool, re.ASCII) else "A tool"
     kind: Kind = "read" if tool in _READING_TOOLS else "edit" if tool in _EDITING_TOOLS else "other"
-    # In an edit, a changed timeout or address is the very point.
-    action = (bounded if kind == "edit" else denoise)(f"{tool} {given}")
+    # In an edit, a changed address is the very point.
+    action = (bounded if kind == "edit" else without_chance_names)(f"{tool} {given}")
     if tool in _POLLING_TOOLS:
         return Observation(f"{name} is waiting", kind, None, action, denoise(output), "waiting")
     summary = f"{name} {'failed' if failed else 'succeeded'}"
     return Observation(summary, kind, int(failed), action, denoise(output))
 
 
-def _shell(line: str, code: int | None, output: str, *, excused: bool) -> Observation:
+def _shell(line: str, ended: _Ending, folder: str, call_id: str) -> Observation:
+    code, output, excused = ended
     parts = [(command, role(command)) for command in commands(line)]
     roles = {each for _, each in parts}
     lead = next((each for each in _KINDS if each in roles), None)
@@ -97,24 +118,39 @@ def _shell(line: str, code: int | None, output: str, *, excused: bool) -> Observ
     leaders = [command for command, each in parts if each == lead or (not lead and each != "glue")]
     program = known_name(leaders[0]) if leaders else None
     name = f"Bash ({program})" if program else "Bash"
-    seen = Observation(name, kind, code, denoise(f"Bash {line}"), denoise(output))
+    # The shell stays where a `cd` left it, and the same line in another folder is another action.
+    action = " ".join(without_chance_names(f"Bash {folder} {line}").split())
+    seen = Observation(name, kind, code, action, denoise(output))
     if code is None:
         return seen._replace(summary=f"{name} runs in the background", outcome="waiting")
-    if _polls(parts):
+    if _polls(parts, code):
         return seen._replace(summary=f"{name} is waiting", kind="other", exit_code=None, outcome="waiting")
     if code and _found_nothing(parts, code, seen.result, excused):
         return seen._replace(summary="Bash found no match", kind="read", exit_code=0)
     if code:
-        return seen._replace(summary=f"{name} failed with exit code {code}")
+        # Where the output went to a file, nothing shows that two failures are the same.
+        unseen = not seen.result and lead != "edit" and any(map(writes, leaders))
+        result = f"unseen {call_id}" if unseen else seen.result
+        return seen._replace(summary=f"{name} failed with exit code {code}", result=result)
     if kind == "test" and not all(command.decides for command in leaders):
-        if _TESTS_FAILED.search(bounded(output)):
-            return seen._replace(summary=f"{name} reported failing tests", exit_code=None, outcome="failure")
-        return seen._replace(summary=f"{name} ran tests, but the line hides their exit code", exit_code=None)
+        return _by_report(seen, line, plain(output))
     return seen._replace(summary=f"{name} succeeded")
 
 
-def _polls(parts: list[tuple[Command, Role]]) -> bool:
-    working = (command for command, each in parts if each in ("test", "run", "edit"))
+def _by_report(seen: Observation, line: str, output: str) -> Observation:
+    """The line hides the tests' exit code, as `pytest | tail` does, so their own report counts."""
+    name = seen.summary
+    if _TESTS_FAILED.search(output):
+        return seen._replace(summary=f"{name} reported failing tests", exit_code=None, outcome="failure")
+    if (passed := _TESTS_PASSED.search(output)) and passed[0] not in line:
+        return seen._replace(summary=f"{name} reported passing tests")
+    return seen._replace(summary=f"{name} ran tests, but the line hides their exit code", exit_code=None)
+
+
+def _polls(parts: list[tuple[Command, Role]], code: int) -> bool:
+    working = [command for command, each in parts if each in ("test", "run", "edit")]
+    if code == _CHECKS_PENDING and working and working[-1].argv[:3] == ("gh", "pr", "checks"):
+        return True
     return any(each == "wait" for _, each in parts) and all(command.program in _PROBES for command in working)
 
 
@@ -124,6 +160,9 @@ def _found_nothing(parts: list[tuple[Command, Role]], code: int, output: str, ex
     if not working:
         return excused
     last, last_role = working[-1]
+    # As in `ls *.lock 2>/dev/null`: whoever discards the error expects that nothing may be there.
+    if all(each in ("question", "read") for _, each in working) and ("2>", "/dev/null") in last.redirects:
+        return True
     through_xargs = code == 123 and "xargs" in last.words and not output
     if not (code == 1 or through_xargs):
         return False
