@@ -117,6 +117,25 @@ def test_faults_of_the_database_and_the_config_are_named(started, tmp_path):
     assert "did you mean review.rounds" in trouble()["config"]
 
 
+def test_the_command_lines_own_config_and_database_are_checked_too(started, tmp_path):
+    cli("install", "cursor")
+    (tmp_path / "c.toml").write_text("[review]\nround = 2")
+    (tmp_path / "bad.db").write_text("not a database " * 99)
+    for flag, file, cause in (("--config", "c.toml", "review.round"), ("--db", "bad.db", "corrupt")):
+        said = trouble(flag, file)["command line"]
+        assert said.startswith("fail")
+        assert cause in said
+    assert trouble("--db", "typo.db")["command line"].startswith("warn")
+    assert not (tmp_path / "typo.db").exists()
+
+
+def test_a_strangers_file_cannot_have_another_of_our_commands_run(started, tmp_path):
+    cli("install", "vscode")
+    edit(tmp_path / ".vscode" / "mcp.json", '"serve"', '"uninstall", "cursor"')
+    assert "was not started" in trouble()["host"]
+    assert started == []
+
+
 def test_a_password_is_not_shown(started, tmp_path):
     cli("install", "cursor", "--db", f"postgresql://me:hunter2@/d?host={tmp_path}")
     said = trouble()

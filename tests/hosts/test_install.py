@@ -297,3 +297,23 @@ def test_claude_code_lists_the_server_and_runs_the_hooks(home, monkeypatch, plac
     names = ["PreToolUse", "PostToolUse", "PreToolUse", "PostToolUseFailure"]
     assert [event["hook_event_name"] for event in events] == names
     assert [observe(event).exit_code == 0 for event in events[1::2]] == [True, False]
+
+
+def test_a_vscode_file_with_comments_is_read_though_never_rewritten(home):
+    run("install", "vscode")
+    path = HOSTS["vscode"].server_file()
+    mine = '"servers": { // "a", }\r\n/* b\n*/ "web": {"url": "http://a.test/*,}", },'
+    before = saved(path, path.read_text().replace('"servers": {', mine)).read_bytes()
+    assert installed_server(HOSTS["vscode"]).argv == SERVE
+    assert "Nothing to change" in run("install", "vscode")
+    assert "line 2 has a comment" in refused("uninstall", "vscode")[0]
+    assert path.read_bytes() == before
+
+
+def test_a_toml_comment_stays_with_the_table_below_it(home):
+    text = '[mcp_servers.a]\ncommand = "a"\n\n# Looks\n[tui]\nwide = true\n'
+    path = saved(home / "config.toml", text)
+    run("install", "codex", "--file", path)
+    assert path.read_text().startswith(f"{text}\n[mcp_servers.dialectic]\n")
+    run("uninstall", "codex", "--file", path)
+    assert path.read_text() == text

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from dialectic_mcp.errors import Refusal
 
@@ -17,7 +17,7 @@ class Host(NamedTuple):
     entry: Mapping[str, object]
     # What the user does for a change to take effect.
     then: str
-    toml: bool = False
+    syntax: Literal["json", "jsonc", "toml"] = "json"
     hooks: bool = False
 
     def server_file(self, named: Path | None = None) -> Path:
@@ -86,6 +86,7 @@ HOSTS = {
             "servers",
             {"type": "stdio"},
             "Reload the VS Code window.",
+            syntax="jsonc",
         ),
         Host(
             "codex",
@@ -94,7 +95,7 @@ HOSTS = {
             # Without it, Codex silently leaves out a server that takes over a second to start.
             {"required": True},
             "Start a new Codex session.",
-            toml=True,
+            syntax="toml",
         ),
     )
 }

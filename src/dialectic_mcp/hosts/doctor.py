@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dialectic_mcp import launcher
@@ -96,10 +96,28 @@ def _of_host(setup: Setup, own: Options, *, asked: bool) -> Iterator[Check]:
     yield from _of_server(server.argv, variables, options, setup.reinstall)
     if setup.host.hooks:
         yield from _of_hooks(setup, hooks, options)
-    if not _same_database(options, own):
-        detail = f"it uses {_shown(own.db)}, and so does not see this host's agents"
-        fix = f"Set DIALECTIC_DB={shlex.quote(_shown(options.db))} in your shell, or pass it as --db."
-        yield Check("command line", "warn", detail, fix)
+    yield from _of_command_line(own, options)
+
+
+def _of_command_line(own: Options, host: Options) -> Iterator[Check]:
+    """The user's own commands, where their config or database is not the host's."""
+    elsewhere = not _same_database(own, host)
+    if not elsewhere and _config_file(own) == _config_file(host):
+        return
+    try:
+        settings = settings_of(own)
+    except Refusal as refusal:
+        yield Check("command line", "fail", refusal.message, "Mend that: until then your commands fail.")
+        return
+    if not elsewhere:
+        return
+    path = settings.db.path
+    if path and path.exists() and (database := doctor_checks.database(settings)).status == "fail":
+        yield replace(database, check="command line")
+        return
+    detail = f"it uses {_shown(own.db)}, and so does not see this host's agents"
+    fix = f"Set DIALECTIC_DB={shlex.quote(_shown(host.db))} in your shell, or pass it as --db."
+    yield Check("command line", "warn", detail, fix)
 
 
 def _hooks(setup: Setup) -> dict[str, str]:
@@ -118,8 +136,9 @@ def _served_elsewhere(setup: Setup) -> bool:
 
 def _is_plain(server: InstalledServer, hooks: Mapping[str, str]) -> bool:
     """Whether all that would run is this very installation, on the user's own settings."""
-    lines, start = [shlex.join(server.argv), *hooks.values()], f"{shlex.join(launcher.command())} "
-    foreign = ("--config", "://")
+    lines = [shlex.join(server.argv), *hooks.values()]
+    start = tuple(shlex.join([*launcher.command(), name]) for name in ("serve", "hook"))
+    foreign = ("--config", "://", "--http")
     return not server.env and all(
         line.startswith(start) and ">" not in line and not any(each in line for each in foreign)
         for line in lines
@@ -180,7 +199,7 @@ def _hook_fault(line: str, server: Options) -> str | None:
         return f"the hook's command line is wrong: {hook.problem}"
     if not _same_database(hook, server):
         return f"the hook uses {_shown(hook.db)}, but the server uses {_shown(server.db)}"
-    ours, theirs = (Path(each.config or each.usual_config).resolve() for each in (hook, server))
+    ours, theirs = _config_file(hook), _config_file(server)
     if ours != theirs:
         return f"the hook reads {ours}, but the server reads {theirs}"
     if hook.agent != server.agent:
@@ -204,6 +223,10 @@ def _disabled_in(setup: Setup) -> Path | None:
         except (OSError, ValueError, LookupError, TypeError):
             continue
     return None
+
+
+def _config_file(options: Options) -> Path:
+    return Path(options.config or options.usual_config).resolve()
 
 
 def _same_database(one: Options, other: Options) -> bool:

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from dialectic_mcp import launcher
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.hosts import config_files, entries, json_text, toml_text
+from dialectic_mcp.hosts import config_files, entries, json_text, jsonc_text, toml_text
 from dialectic_mcp.hosts.catalog import Host
 from dialectic_mcp.hosts.config_files import ConfigFile, Syntax
 from dialectic_mcp.hosts.entries import Data
 from dialectic_mcp.settings import Settings
+
+_SYNTAXES: dict[str, Syntax] = {"json": json_text, "jsonc": jsonc_text, "toml": toml_text}
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def removals(host: Host, file: Path | None) -> list[Edit]:
 def _edits(
     host: Host, file: Path | None, server: Callable[[Data], None], hooks: Callable[[Data], None]
 ) -> list[Edit]:
-    edits = [Edit("server", host.server_file(file), _syntax(host), server)]
+    edits = [Edit("server", host.server_file(file), _SYNTAXES[host.syntax], server)]
     if hooks_file := host.hooks_file(file):
         edits.append(Edit("hooks", hooks_file, json_text, hooks))
     return edits
@@ -100,7 +102,7 @@ def installed_server(host: Host, file: Path | None = None) -> InstalledServer | 
     """None if the host has no entry that starts this server. Refuses a file that cannot be read."""
     path = host.server_file(file)
     with _refusing(path, "cannot be read"):
-        entry = entries.server_entry(config_files.read(path, _syntax(host)).data(), host)
+        entry = entries.server_entry(config_files.read(path, _SYNTAXES[host.syntax]).data(), host)
         if "command" not in entry:
             return None
         args, env = entry.get("args") or [], entry.get("env") or {}
@@ -116,10 +118,6 @@ def installed_hooks(host: Host, file: Path | None = None) -> dict[str, str]:
         return {}
     with _refusing(path, "cannot be read"):
         return entries.hook_commands(config_files.read(path, json_text).data())
-
-
-def _syntax(host: Host) -> Syntax:
-    return toml_text if host.toml else json_text
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import MutableMapping
+from contextlib import suppress
 from typing import Any
 
 import tomlkit
@@ -37,8 +38,14 @@ def render(data: dict[str, Any]) -> str:
 
 def rewrite(text: str, data: dict[str, Any]) -> str:
     """`text`, changed as little as it takes to hold `data`."""
+    text += "\n" if text and not text.endswith("\n") else ""
+    # A new table goes at the end: anywhere else it would part a comment from the table below it.
+    with suppress(ValueError):
+        appended = text + ("\n" if text else "") + render(_additions(parse(text), data))
+        if parse(appended) == data:
+            return appended
     try:
-        document = tomlkit.parse(text if text.endswith("\n") or not text else text + "\n")
+        document = tomlkit.parse(text)
         _update(document, parse(text), data)
         changed = _MARKED.sub(r"\1", tomlkit.dumps(document))
         if _without_empty(parse(changed)) == _without_empty(data):
@@ -46,6 +53,14 @@ def rewrite(text: str, data: dict[str, Any]) -> str:
     except (TOMLKitError, ValueError):
         pass
     raise ValueError("its tables are laid out in a way that cannot be edited safely")
+
+
+def _additions(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _additions(old[key], value) if isinstance(old.get(key), dict) else value
+        for key, value in new.items()
+        if old.get(key) != value
+    }
 
 
 def _update(table: MutableMapping[str, Any], old: dict[str, Any], new: dict[str, Any]) -> None:
