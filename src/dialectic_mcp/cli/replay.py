@@ -28,6 +28,8 @@ def replay(file: File, json: Json = False, config: Config = None) -> None:
     Each line of FILE is a run, such as:
 
     {"run": "a", "success": true, "steps": [{"kind": "test", "action": "make", "result": "", "ok": true}]}
+
+    Example: dialectic replay runs.jsonl --config stricter.toml
     """
     from dialectic_mcp.settings import load_settings
 

@@ -104,7 +104,7 @@ def _step(record: Any, number: int) -> Step:
         raise ValueError(f'"result" of step {number} must be a string, or be left out')
     if not isinstance(ok, bool):
         raise ValueError(f'"ok" of step {number} must be true or false')
-    known = "other" if kind is None else str(kind).lower()
+    known = ("" if kind is None else str(kind)).strip().lower() or "other"
     if known not in KINDS:
         raise ValueError(f'"kind" of step {number} must be one of {", ".join(KINDS)}')
     return Step(action, result or "", exit_code=0 if ok else 1, kind=cast(Kind, known))
