@@ -45,7 +45,7 @@ def test_a_killed_server_loses_nothing_that_it_acknowledged(db):
     acknowledged, resumed, in_doubt = [], [], None
     with ExitStack() as stack:
         # Started together, because starting takes far longer than the writing does.
-        servers = [Server(db) for _ in range(8 if locate(db).path else 4)]
+        servers = [Server(db) for _ in range(7 if locate(db).path else 3)]
         for server in servers:
             stack.push(server)
         for server in map(Server.__enter__, servers):

@@ -1,5 +1,6 @@
 """Export and import."""
 
+import gc
 import json
 import math
 import sqlite3
@@ -87,6 +88,14 @@ def test_an_export_is_one_moment_while_agents_write(world, tmp_path):
         agent.succeed()
         agent.delegate("helper")
     assert during == before
+
+
+def test_an_export_that_nobody_reads_to_the_end_stops_quietly(world, caplog):
+    log(world, *[(1.0, {})] * 2 * BATCH)
+    with closing(record.export(locate(world.db))) as lines:
+        assert [json.loads(next(lines))["type"] for _ in range(3)] == ["header", "agent", "event"]
+    gc.collect()
+    assert caplog.messages == []
 
 
 def test_an_empty_record_moves(world, tmp_path):

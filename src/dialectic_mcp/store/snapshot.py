@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -10,6 +10,7 @@ from typing import Any, cast
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Executable,
     Select,
     Table,
     and_,
@@ -30,13 +31,13 @@ from dialectic_mcp.store.audit import StoredEvent
 from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.kinds import AGENT, KINDS, Kind
 from dialectic_mcp.store.tables import events, presence
+from dialectic_mcp.store.transaction import Rows
 
 # Told how much is done, and how much there is.
 Progress = Callable[[int, int], None]
 
 PATIENCE = 30.0
 BATCH = 200
-_STREAMED = {"yield_per": BATCH}
 _PAGES_A_STEP = 2048
 
 
@@ -67,18 +68,15 @@ def open_existing(location: Location) -> Database:
 
 @contextmanager
 def snapshot(database: Database, progress: Progress) -> Iterator["Snapshot"]:
-    with database.explaining(), database.transaction(write=False) as tx:
+    with database.explaining(), database.transaction(write=False) as tx, ExitStack() as afterwards:
         if tx.postgres:
             tx.connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            yield Snapshot(tx.connection, progress)
-            return
-        driver = _driver(tx.connection)
-        # SQLite stores bytes that are not UTF-8 as text, and one such value must not end the reading.
-        driver.text_factory = partial(str, encoding="utf-8", errors="backslashreplace")
-        try:
-            yield Snapshot(tx.connection, progress)
-        finally:
-            driver.text_factory = str
+        else:
+            driver = _driver(tx.connection)
+            # SQLite stores bytes that are not UTF-8 as text, and one such value must not end the reading.
+            driver.text_factory = partial(str, encoding="utf-8", errors="backslashreplace")
+            afterwards.callback(setattr, driver, "text_factory", str)
+        yield afterwards.enter_context(closing(Snapshot(tx.connection, progress)))
 
 
 class Snapshot:
@@ -86,6 +84,12 @@ class Snapshot:
         self._connection, self._progress = connection, progress
         self.event_count: int = connection.execute(select(func.count()).select_from(events)).scalar_one()
         self._events_read = 0
+        self._cursors: set[Rows] = set()
+
+    def close(self) -> None:
+        """A job that stops early leaves cursors open, and they must go before their connection does."""
+        for rows in list(self._cursors):
+            rows.close()
 
     def chains(self) -> Iterator[tuple[Kind[Any], Mapping[str, Any], Iterator[StoredEvent]]]:
         """Each thing's row and events, after those of every thing that it refers to."""
@@ -96,19 +100,16 @@ class Snapshot:
 
     def events(self, stream: object, *, short: bool = False) -> Iterator[StoredEvent]:
         """On PostgreSQL, a `short` chain is quicker to fetch whole than through a cursor."""
-        options = {} if short else _STREAMED
-        with self._connection.execute(_EVENTS, {"stream": stream}, execution_options=options) as rows:
-            for row in rows:
-                self._events_read += 1
-                self._progress(self._events_read, self.event_count)
-                yield StoredEvent._make(row)
+        for row in self._rows(_EVENTS, {"stream": stream}, short=short):
+            self._events_read += 1
+            self._progress(self._events_read, self.event_count)
+            yield StoredEvent._make(row)
 
     def strays(self) -> Iterator[Any]:
         """The streams of events that belong to no thing. Read the chains first."""
         if self._events_read != self.event_count:
             streams = select(events.c.stream).distinct().where(~or_(*map(_belongs_to, KINDS.values())))
-            with self._connection.execute(streams, execution_options=_STREAMED) as rows:
-                yield from rows.scalars()
+            yield from (stream for (stream,) in self._rows(streams))
 
     def presence(self) -> Iterator[Mapping[str, Any]]:
         return self._oldest_first(AGENT, presence)
@@ -121,8 +122,7 @@ class Snapshot:
                 lost = select(kind.table.c.id).where(
                     key.parent.is_not(None), ~exists().where(target == key.parent)
                 )
-                with self._connection.execute(lost, execution_options=_STREAMED) as rows:
-                    yield from ((kind.stream(each), key.parent.name) for each in rows.scalars())
+                yield from ((kind.stream(each), key.parent.name) for (each,) in self._rows(lost))
 
     def damage(self) -> list[str]:
         """What SQLite finds wrong with its own pages and indexes."""
@@ -151,8 +151,17 @@ class Snapshot:
         names = table.columns.keys()
         query = _untyped(table, names)
         query = query.order_by(first.correlate(table).scalar_subquery().nulls_last())
-        with self._connection.execute(query, execution_options=_STREAMED) as rows:
-            yield from (dict(zip(names, row, strict=True)) for row in rows)
+        return (dict(zip(names, row, strict=True)) for row in self._rows(query))
+
+    def _rows(
+        self, query: Executable, values: Mapping[str, Any] | None = None, *, short: bool = False
+    ) -> Iterator[Sequence[Any]]:
+        rows = self._connection.execute(
+            query, values, execution_options={} if short else {"yield_per": BATCH}
+        )
+        self._cursors.add(rows)
+        yield from rows
+        self._cursors.remove(rows)
 
 
 def _belongs_to(kind: Kind[Any]) -> ColumnElement[bool]:
