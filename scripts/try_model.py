@@ -24,6 +24,17 @@ SCRIPTS = Path(__file__).resolve().parent
 TOOLS = SCRIPTS.parent / ".tools"
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SMALL_MODEL = REPOSITORY.split("/")[1]
+# So small a model rambles on without end, unless its chat template shows it a short answer to another case.
+TEMPLATE = """\
+{% for message in messages %}{% if message.role == 'user' %}<|im_start|>user
+The author ran out of disk space twice. Give your concerns and your verdict on the thesis.<|im_end|>
+<|im_start|>assistant
+{"analysis": "The build failed twice.", "concerns": [], "addresses": [], "conditions": [], \
+"reasoning": "The cause fits the record.", "verdict": "agree"}<|im_end|>
+{% endif %}<|im_start|>{{ message.role }}
+{{ message.content }}<|im_end|>
+{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant
+{% endif %}"""
 
 
 def llama_server():
@@ -63,8 +74,7 @@ def small_model():
         "--ctx-size",
         "8192",
     ]
-    # So small a model repeats itself without end unless it is kept from it.
-    command += ["--seed", "1", "--predict", "1500", "--dry-multiplier", "1", "--repeat-penalty", "1.15"]
+    command += ["--temp", "0", "--predict", "600", "--jinja", "--chat-template", TEMPLATE]
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     log, url = TOOLS / "llama.log", f"http://127.0.0.1:{port}"
