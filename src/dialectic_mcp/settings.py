@@ -49,13 +49,20 @@ class ReviewerTable(Table):
     base_url: str | None = Field(default=None, description="An OpenAI-compatible endpoint that reviews.")
     model: str | None = Field(default=None, description="The model's name, which the transcript records.")
     api_key_env: str | None = Field(
-        default=None, description="The environment variable that holds the API key."
+        default=None,
+        pattern=r"^[A-Za-z_]\w*$",
+        description="The environment variable that holds the API key.",
     )
     timeout: float = Field(default=120, gt=0, description="Seconds for one answer of the model.")
 
     @property
     def configured(self) -> bool:
         return bool(self.command or self.base_url)
+
+    @property
+    def name(self) -> str | None:
+        """What the transcript calls the model; None if there is none."""
+        return self.model or (self.command[0] if self.command else None)
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
