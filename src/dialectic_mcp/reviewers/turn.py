@@ -32,7 +32,7 @@ class ModelReviewer:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._settings = settings = service.settings.reviewer
-        self._name = settings.model or (settings.command or ("",))[0]
+        self._name = settings.name or ""
         self._hide = partial(calls.without_key, settings)
 
     async def take_turn(self, review_id: str) -> None:
