@@ -1,5 +1,6 @@
 """The migrations build exactly the schema that the code describes."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -26,7 +27,7 @@ POSTGRES_CATALOG = (
 
 
 def described(engine):
-    """Everything that the database says of its schema, but for alembic's own table."""
+    """Everything that the database says of its schema, and its revision."""
     with engine.connect() as connection:
         if engine.dialect.name == "sqlite":
             found = connection.exec_driver_sql("SELECT tbl_name, name, sql FROM sqlite_master")
@@ -38,8 +39,9 @@ def described(engine):
             ]
         else:
             rows = [tuple(row) for query in POSTGRES_CATALOG for row in connection.exec_driver_sql(query)]
+        rows += map(tuple, connection.exec_driver_sql(f"SELECT * FROM {schema.VERSION_TABLE}"))
     engine.dispose()
-    return {row for row in rows if row[0] != schema.VERSION_TABLE}
+    return set(rows)
 
 
 @pytest.fixture
@@ -52,12 +54,26 @@ def second_db(db, tmp_path):
 
 
 def test_the_migrations_equal_a_fresh_schema(db, second_db):
-    fresh = engines.connect(locate(second_db), create=True, patience=30)
-    with fresh.begin() as connection:
-        metadata.create_all(connection)
-    migrated = described(Database(locate(db), create=True, patience=30).engine)
-    assert migrated == described(fresh)
+    empty = engines.connect(locate(second_db), create=True, patience=30)
+    with empty.begin() as connection:
+        schema.migrate(connection)
+    migrated = described(empty)
+    assert migrated == described(Database(locate(db), create=True, patience=30).engine)
     assert set(metadata.tables) <= {row[0] for row in migrated}
+
+
+def test_an_older_database_is_migrated_as_it_opens(db, tmp_path, monkeypatch):
+    Database(locate(db), create=True, patience=30).close()
+    shutil.copytree(Path(schema.__file__).with_name("migrations"), tmp_path / "migrations")
+    (tmp_path / "migrations" / "versions" / "later.py").write_text(
+        f"from alembic import op\nrevision, down_revision = 'later', {schema.REVISIONS[-1]!r}\n"
+        "def upgrade(): op.execute('CREATE TABLE later (id INTEGER)')\n"
+    )
+    monkeypatch.setattr(schema, "__file__", str(tmp_path / "schema.py"))
+    monkeypatch.setattr(schema, "REVISIONS", (*schema.REVISIONS, "later"))
+    found = described(Database(locate(db), create=True, patience=30).engine)
+    assert ("later",) in found
+    assert any(row[0] == "later" and len(row) > 1 for row in found)
 
 
 def test_the_listed_revisions_are_the_scripts():

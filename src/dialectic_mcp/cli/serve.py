@@ -1,5 +1,8 @@
 """Running the server."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -44,7 +47,11 @@ def serve(
     if not http and (host or port is not None or public_names):
         raise Refusal("invalid_argument", "--host, --port and --public-name are for HTTP. Add --http.")
 
-    from dialectic_mcp.settings import load_settings
+    with _loading():
+        import anyio
+
+        from dialectic_mcp.server import stdio
+        from dialectic_mcp.settings import load_settings
 
     settings = load_settings(db, agent, config)
     if http:
@@ -52,8 +59,15 @@ def serve(
 
         serve_http(settings, host or HOST, PORT if port is None else port, public_names or ())
     else:
-        import anyio
-
-        from dialectic_mcp.server import stdio
-
         anyio.run(stdio.serve, settings)
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    """What is imported lives as long as the server, so looking for garbage in it only slows the start."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -2,46 +2,67 @@
 
 from pathlib import Path
 
-from sqlalchemy import Connection, Engine, inspect
+from sqlalchemy import Column, Connection, Engine, MetaData, PrimaryKeyConstraint, String, Table, inspect
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
-from dialectic_mcp.store import engines
+from dialectic_mcp.store import engines, tables
 
 # Oldest first. Knowing them here saves loading alembic at every start.
 REVISIONS = ("0001",)
 VERSION_TABLE = "alembic_version"
+_VERSION = Table(
+    VERSION_TABLE,
+    MetaData(),
+    Column("version_num", String(32), nullable=False),
+    PrimaryKeyConstraint("version_num", name=f"{VERSION_TABLE}_pkc"),
+)
 _MIGRATION_LOCK = 0x6469616C6563
 
 
 def prepare(engine: Engine, location: Location, patience: float) -> None:
     with engine.connect() as connection:
         engines.begin(connection, write=False)
-        if _is_current(connection, location):
+        if _revision(connection, location) == REVISIONS[-1]:
             return
-    # Loaded before the lock is taken, so that the others wait only for the migration itself.
-    from alembic import command
-    from alembic.config import Config
-
     if location.path:
         engines.use_write_ahead_log(engine, patience)
     with engine.connect() as connection:
         engines.begin(connection, write=True)
         if not location.path:
             connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
-        if not _is_current(connection, location):
-            config = Config(attributes={"connection": connection})
-            config.set_main_option(
-                "script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%")
-            )
-            command.upgrade(config, "head")
+        revision = _revision(connection, location)
+        if revision is None:
+            _create(connection)
+        elif revision != REVISIONS[-1]:
+            migrate(connection)
         connection.commit()
 
 
-def _is_current(connection: Connection, location: Location) -> bool:
+def migrate(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    command.upgrade(config, "head")
+
+
+def _create(connection: Connection) -> None:
+    """Build the latest schema at once, and stamp it as alembic would.
+
+    Running the migrations gives the same, but alembic would stay in the server's memory: a tenth of it.
+    """
+    tables.metadata.create_all(connection, checkfirst=False)
+    _VERSION.create(connection)
+    connection.execute(_VERSION.insert(), {"version_num": REVISIONS[-1]})
+
+
+def _revision(connection: Connection, location: Location) -> str | None:
+    """None for an empty database."""
     names = set(inspect(connection).get_table_names())
     if not names:
-        return False
+        return None
     if not {VERSION_TABLE, "events", "agents", "reviews"} <= names:
         raise Refusal(
             "storage", f"the database {location} belongs to another program. Choose another with --db."
@@ -52,4 +73,4 @@ def _is_current(connection: Connection, location: Location) -> bool:
             "storage",
             f"the database {location} was written by a newer release (schema {revision}). Upgrade dialectic-mcp.",
         )
-    return bool(revision == REVISIONS[-1])
+    return str(revision)
