@@ -267,6 +267,32 @@ def test_a_likely_conflict_is_pointed_out_and_can_be_reviewed(world, team):
     assert statuses(world, old, new) == ["superseded", "current"]
 
 
+def test_a_likely_conflict_with_oneself_or_with_a_challenge_is_declared_instead(world, team):
+    ann, bob, cat = team
+    old = ann.record_finding(summary="The API timeout is 30 seconds")
+    assert f'contradicts="{old["finding_id"]}"' in ann.record_finding(summary="API timeout is 60s")["next"]
+    challenge = bob.record_finding(summary="Uploads are retried", contradicts=old["finding_id"])
+    hint = cat.record_finding(summary="Uploads are not retried")["next"]
+    assert f'contradicts="{challenge["finding_id"]}"' in hint
+
+
+def test_next_follows_the_state_of_a_dispute(world, team):
+    ann, bob, cat = team
+    old, new = say(ann, 30), say(bob, 60)
+    assert f'submit_thesis(session_id="{new["session_id"]}"' in say(bob, 60)["next"]
+    assert "None of these is current" in cat.search_findings(query="pool")["next"]
+    assert old["finding_id"] in bob.end_review(end="withdraw")["next"]
+    alone = cat.record_finding(summary="Builds are slow")
+    cat.request_dialectic_review(finding_id=alone["finding_id"])
+    assert "older" not in cat.end_review(end="withdraw")["next"]
+
+
+@pytest.mark.parametrize("blank", ["", " ", "\u200b"])
+def test_a_blank_value_is_no_value(world, team, blank):
+    ann, bob, _ = team
+    assert statuses(world, say(ann, 30), say(bob, blank)) == ["current", "current"]
+
+
 def test_refusals_change_nothing(world, team):
     ann, bob, _ = team
     gone, old = say(ann, 20)["finding_id"], say(ann, 30)["finding_id"]

@@ -24,6 +24,9 @@ FOUND_BY = {
     "数据库连接池的大小是三十": ["连接池", "数据库大小", "池"],
     "データベースの接続が切れる": ["接続", "データベース"],
     "NOT NULL AND NEAR are keywords": ["AND", "NEAR(keywords null)", "-keywords", "^keywords OR"],
+    "Builds of C++ need gcc": ["C++", "c++17 builds"],
+    "Builds of C# need dotnet": ["c#"],
+    "HTTPServer crashes": ["http server", "httpserver"],
     "The queue\0is down": ["down", "queue\0", "queue & !x | (y:*)", "queue'; --"],
 }
 
@@ -146,15 +149,50 @@ def test_a_stuck_agent_and_its_reviewer_see_who_was_stuck_on_the_same_thing(worl
     assert earlier not in [each["session_id"] for each in precedents(ann, session_id=earlier)]
 
 
-def test_the_same_cause_stands_in_only_until_a_thesis(world, past):
-    bob, _ = stuck_on(world, "bob", "Upload images")
+def test_the_same_cause_stands_in_only_while_nothing_names_the_trouble(world, past):
+    assert precedents(stuck_on(world, "cat", "Upload images")[0]) == []
+    bob, _ = stuck_on(world, "bob", "Bash failed with exit code 1")
     assert len(precedents(bob)) == 3
     bob.submit_thesis(
-        reasoning="Credentials expired.",
+        reasoning="I kept retrying. Credentials expired.",
         root_cause="Expired key",
         proposed_conditions=["S < 0.8 within 5 check-ins"],
     )
     assert precedents(bob) == []
+
+
+def test_a_word_or_two_in_common_make_no_precedent(world):
+    resolved(world, "ann", "Run the orders migration", "A stale session holds a lock on the orders table")
+
+    def ask(name, action):
+        agent = world.agent(name)
+        return agent, agent.request_dialectic_review(
+            action=action, reasoning="The rows are archived.", root_cause=f"The disk of {name} is full"
+        )["session_id"]
+
+    bob, dropping = ask("bob", "DROP TABLE orders")
+    assert precedents(bob, session_id=dropping) == []
+    world.operator(operating.decide, dropping, "block", "Take a backup first")
+    cat, again = ask("cat", 'psql -c "DROP TABLE orders_2019"')
+    assert [each["session_id"] for each in precedents(cat, session_id=again)] == [dropping]
+
+
+def test_the_tenth_agent_learns_from_the_first_nine(world):
+    cause = "A stale session holds a table lock"
+    nine = {resolved(world, f"agent-{n}", "Run the orders migration", cause)[1] for n in range(9)}
+    resolved(world, "other", "Build docs on staging overnight", "Sphinx lacks its theme")
+    tenth, _ = stuck_on(world, "tenth", "Apply the migration of orders")
+    before = precedents(tenth)
+    tenth.submit_thesis(
+        reasoning="It began on staging overnight.",
+        root_cause="Another session has locked the table",
+        proposed_conditions=["S < 0.8 within 5 check-ins"],
+    )
+    for shown in (before, precedents(tenth)):
+        assert len(nine & {each["session_id"] for each in shown}) == 3
+    found = tenth.search_findings(query="migration lock")["precedents"]
+    assert {each["session_id"] for each in found} == nine
+    assert len(tenth.search_findings(query="migration lock", limit=2)["precedents"]) == 2
 
 
 def test_the_indexes_follow_from_the_stored_things(world, past):

@@ -22,13 +22,17 @@ _UNSPACED = (
 )
 _LETTER = rf"[^\W_{_UNSPACED}]"
 _RUN = re.compile(rf"((?:(?=\w)[{_UNSPACED}])+)|{_LETTER}+(?:(?:_+|[.-]){_LETTER}+)*")
-_JOINT = re.compile(r"[_.-]+|(?<=[a-z])(?=[A-Z][a-z])")
+_JOINT = re.compile(r"[_.-]+|(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+# Names such as C++, g++ and F#, which would else be one letter.
+_SIGNED = re.compile(r"\b([A-Za-z])(?:(\+\+)|#(?!\w))")
 _JOINT_OF_DIGITS = re.compile(r"(?<=\d)[_.-]+(?=\d)")
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ions?|ating|ated|ates?|ings?|ie[sd]|ed|es|ly|(?<!s)s|e|y)$")
 
 
 def words(text: str, *, asking: bool = False) -> Iterator[str]:
     """An identifier gives its parts and itself. Unspaced text gives each pair of characters."""
+    if "++" in text or "#" in text:
+        text = _SIGNED.sub(lambda name: name[1].lower() + ("pp " if name[2] else "sharp "), text)
     for run in _RUN.finditer(_unaccented(text)):
         if run[1]:
             yield from map("".join, pairwise(run[1]))

@@ -101,8 +101,9 @@ def join(work: Work, finding: Finding, review_id: str) -> None:
 
 def _suspected(work: Work, finding: Finding) -> list[Finding]:
     """With no declared conflict, a review is about the closest one that the words suggest."""
-    close = graph.established(searching.similar(work, finding))
-    return [each for each in close if hints.may_conflict(finding, each)][:1]
+    return graph.established(
+        each for each in searching.nearby(work, finding) if hints.may_conflict(finding, each)
+    )[:1]
 
 
 def _last_attempt(work: Work, finding: Finding, at_stake: Sequence[Finding]) -> Review | None:

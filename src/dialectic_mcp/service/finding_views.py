@@ -85,9 +85,12 @@ def precedent(review: Review) -> Precedent:
 
 def after_dispute(finding: Finding) -> str:
     """What the author of a resolved contradiction does next."""
+    instead = (
+        f"work from the older one, {finding.replaced_by}" if finding.replaced_by else "do not rely on it"
+    )
     return {
         "current": "Your finding is current. Resume your work.",
         "disputed": f'Your finding is disputed in another review: get_session(session_id="{finding.review_id}").',
         "superseded": f"Your finding is superseded by {finding.replaced_by}, so work from that one.",
-        "refuted": "Your finding is refuted and the older one stands, so work from that one.",
+        "refuted": f"Your finding is refuted, so {instead}.",
     }[finding.status]

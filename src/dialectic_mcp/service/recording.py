@@ -72,7 +72,7 @@ def _drafted(work: Work, me: Me, draft: Draft) -> Finding:
         details=draft.details,
         tags=tuple(dict.fromkeys(draft.tags)),
         subject=draft.subject if squeezed(draft.subject or "") else None,
-        value=draft.value,
+        value=draft.value if squeezed(draft.value or "") else None,
         supports=supports,
         contradicts=contradicts,
     )
@@ -123,15 +123,14 @@ def _reply(work: Work, me: Me, finding: Finding) -> FindingReply:
         related=related,
         session_id=opened.id if opened else None,
         operator_command=review_views.operator_command(work, opened) if opened else None,
-        next=_next(work, me, finding, opened, related),
+        next=_next(work, me, finding, review, related),
     )
 
 
 def _related(work: Work, finding: Finding) -> list[FindingView]:
     """What it is linked to, then what may conflict with it, then what is close to it."""
     links = [*finding.contradicts, *finding.supersedes[-RELATED:], *finding.supports][:RELATED]
-    close = finding_queries.some_on(work.tx, finding.subject) if finding.subject else []
-    close = [each for each in close + searching.similar(work, finding) if each.id not in (finding.id, *links)]
+    close = [each for each in searching.nearby(work, finding) if each.id not in links]
     suspects = [each.id for each in close if hints.may_conflict(finding, each)]
     keys = list(dict.fromkeys([*links, *suspects, *(each.id for each in close)]))[:RELATED]
     views = [finding_views.brief(work.tx.get(FINDING, key)) for key in keys]
@@ -140,14 +139,15 @@ def _related(work: Work, finding: Finding) -> list[FindingView]:
     return views
 
 
-def _next(work: Work, me: Me, finding: Finding, opened: Review | None, related: list[FindingView]) -> str:
-    if opened and opened.stage is Stage.THESIS:
+def _next(work: Work, me: Me, finding: Finding, review: Review | None, related: list[FindingView]) -> str:
+    own = review if review and review.author_id == me.agent.id and finding.pending else None
+    if own and own.stage is Stage.THESIS:
         return (
             "This conflicts with another agent's finding, so both are disputed until you settle it together. "
-            f'Give your evidence with submit_thesis(session_id="{opened.id}", reasoning, root_cause).'
+            f'Give your evidence with submit_thesis(session_id="{own.id}", reasoning, root_cause).'
         )
-    if opened:
-        return guidance.next_step(work, opened, me.agent)
+    if own:
+        return guidance.next_step(work, own, me.agent)
     if finding.status == "disputed":
         return (
             "Recorded, on one side of a dispute that is already under review. "
@@ -156,10 +156,7 @@ def _next(work: Work, me: Me, finding: Finding, opened: Review | None, related: 
     if not finding.live:
         return f"This was recorded before, and has since been {finding.status}. Search for what is current."
     if suspect := next((each for each in related if each.possible_conflict), None):
-        return (
-            f"Recorded, but it may conflict with finding {suspect.finding_id}. "
-            f'If it does, call request_dialectic_review(finding_id="{finding.id}").'
-        )
+        return _if_it_conflicts(finding, suspect)
     if finding.supersedes:
         return "Recorded, in place of your earlier finding. It needs nothing more."
     if finding.contradicts:
@@ -170,3 +167,14 @@ def _next(work: Work, me: Me, finding: Finding, opened: Review | None, related: 
     if finding.value and not finding.subject:
         return "Recorded. A value is compared with others only under a subject, so give one next time."
     return "Recorded. It needs nothing more."
+
+
+def _if_it_conflicts(finding: Finding, suspect: FindingView) -> str:
+    declare = f'record it again with contradicts="{suspect.finding_id}"'
+    if suspect.author == finding.author:
+        remedy = f"{declare}, which replaces that earlier finding of yours"
+    elif suspect.status == "disputed":
+        remedy = f"{declare}, which takes a side in the dispute about that one"
+    else:
+        remedy = f'call request_dialectic_review(finding_id="{finding.id}")'
+    return f"Recorded, but it may conflict with finding {suspect.finding_id}. If it does, {remedy}."

@@ -14,16 +14,17 @@ from dialectic_mcp.service import finding_views
 from dialectic_mcp.service.callers import resolve
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import finding_queries, full_text
-from dialectic_mcp.store.kinds import REVIEW
 from dialectic_mcp.store.tables import live_text, precedent_text, retired_text
 
 PRECEDENTS = 3
+# How many past reviews are read in order to choose those.
+COMPARED = 12
 SIMILAR = 8
 # Looking for similar things is a side job, so it takes fewer words and texts than a search.
 SIDE_TERMS = SIDE_DEPTH = 20
 # A shorter start of an id could be a word, such as "added".
 SHORTEST_ID = 8
-# How much of a finding or a thesis is read in order to find others like it.
+# How much of a finding is read in order to find others like it.
 GIST = 1000
 # The operator's filters apply to this many matches.
 DEEP = 2000
@@ -40,7 +41,10 @@ def search_findings(work: Work, caller: Caller, query: str, limit: int) -> Searc
     else:
         findings = _live_first(islice(finding_queries.newest(work.tx, None, None, None), limit))
     found = [finding_views.brief(each) for each in findings]
-    past = _precedents(work, terms, min(limit, PRECEDENTS))
+    # Precedents fill the places that findings leave, and always have a few.
+    room = max(min(limit, PRECEDENTS), limit - len(found))
+    matches = ranking.strong(_resolved(work, terms))[:room]
+    past = [finding_views.precedent(each) for each in _past(work, matches)]
     return SearchReply(findings=found, precedents=past, next=_how_to_use(found, past))
 
 
@@ -73,27 +77,33 @@ def list_findings(work: Work, query: str, filters: Filters, limit: int | None) -
     return [finding_views.whole(each) for each in _live_first(islice(filter(passes, matches), limit))]
 
 
-def similar(work: Work, finding: Finding) -> list[Finding]:
-    """The live findings whose words are closest to this one's."""
+def nearby(work: Work, finding: Finding) -> list[Finding]:
+    """Other live findings: a few on its subject, then those whose words are closest."""
+    found = finding_queries.some_on(work.tx, finding.subject) if finding.subject else []
     terms = words.terms(f"{finding.subject or ''} {finding.summary}"[:GIST], SIDE_TERMS)
     (matches,) = full_text.search(work.tx, [live_text], terms, SIDE_DEPTH)
     close = ranking.strong([match for match in matches if match.id != finding.id])
-    return finding_queries.by_ids(work.tx, [match.id for match in close[:SIMILAR]])
+    found += finding_queries.by_ids(work.tx, [match.id for match in close[:SIMILAR]])
+    return [each for each in found if each.id != finding.id]
 
 
 def precedents_of(work: Work, review: Review) -> list[Precedent]:
-    """Past reviews of the same trouble. Until a thesis says what that is, those of the same cause will do."""
-    own = " ".join(filter(None, [*precedents.headline(review), *precedents.reasoning(review)]))
-    found = _precedents(work, words.terms(own[:GIST]), PRECEDENTS, review.id)
-    if not found and review.pause and not review.claims:
-        return _precedents(work, words.terms(review.pause.cause.reason), PRECEDENTS, review.id)
-    return found
+    """Past reviews of the same trouble. Where no word says what that is, those of the same cause will do."""
+    if review.pause and not precedents.topics(review):
+        close = _past(work, ranking.strong(_resolved(work, words.terms(review.pause.cause.reason))))
+    else:
+        matches = _resolved(work, words.terms(precedents.gist(review)))
+        close = precedents.closest(review, _past(work, matches[:COMPARED]))
+    others = [past for past in close if past.id != review.id]
+    return [finding_views.precedent(past) for past in others[:PRECEDENTS]]
 
 
-def _precedents(work: Work, terms: list[str], limit: int, but: str | None = None) -> list[Precedent]:
-    (matches,) = full_text.search(work.tx, [precedent_text], terms, SIDE_DEPTH)
-    close = ranking.strong([match for match in matches if match.id != but])
-    return [finding_views.precedent(work.tx.get(REVIEW, match.id)) for match in close[:limit]]
+def _resolved(work: Work, terms: list[str]) -> list[ranking.Match]:
+    return full_text.search(work.tx, [precedent_text], terms, SIDE_DEPTH)[0]
+
+
+def _past(work: Work, matches: list[ranking.Match]) -> list[Review]:
+    return finding_queries.reviews_by_ids(work.tx, [match.id for match in matches])
 
 
 def _matching(work: Work, terms: list[str], depth: int = full_text.DEPTH) -> list[str]:
@@ -114,10 +124,14 @@ def _live_first(findings: Iterable[Finding]) -> list[Finding]:
 
 def _how_to_use(findings: list[FindingView], past: list[Precedent]) -> str:
     if findings:
-        rest = " Where more is true, search for the finding_id to read it all."
-        return "Rely on current findings; if your evidence differs, call record_finding with contradicts." + (
-            rest if any(each.more for each in findings) else ""
-        )
+        if any(each.status == "current" for each in findings):
+            first = (
+                "Rely on current findings; if your evidence differs, call record_finding with contradicts."
+            )
+        else:
+            first = "None of these is current: follow replaced_by, or the session_id of a disputed one."
+        more = any(each.more for each in findings)
+        return f"{first} Where more is true, search for the finding_id to read it all." if more else first
     if past:
         return "No finding matches, but past reviews do. Read one with get_session(session_id=...)."
     return "Nothing matches. Try other words, or share what you learn with record_finding."

@@ -1,4 +1,4 @@
-"""Finding findings by id, subject, value and review."""
+"""Finding findings by id, subject, value and review, and precedents by id."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -17,8 +17,9 @@ from sqlalchemy import (
 
 from dialectic_mcp.knowledge.model import Finding
 from dialectic_mcp.knowledge.values import subject_key
-from dialectic_mcp.store.kinds import FINDING
-from dialectic_mcp.store.tables import findings
+from dialectic_mcp.review.model import Review
+from dialectic_mcp.store.kinds import FINDING, REVIEW
+from dialectic_mcp.store.tables import findings, reviews
 from dialectic_mcp.store.transaction import Transaction
 
 _PAGE = 200
@@ -45,6 +46,7 @@ _BY_PREFIX = (
     .limit(6)
 )
 _BY_IDS = FINDING.select.where(findings.c.id.in_(bindparam("keys", expanding=True)))
+_REVIEWS_BY_IDS = REVIEW.select.where(reviews.c.id.in_(bindparam("keys", expanding=True)))
 _LOCK = select(text("pg_advisory_xact_lock(CAST(CAST(CAST('findings' AS regclass) AS oid) AS bigint))"))
 
 
@@ -74,6 +76,12 @@ def by_ids(tx: Transaction, keys: Sequence[str]) -> list[Finding]:
     """In the order of `keys`."""
     found = {each.id: each for each in _all(tx, _BY_IDS, keys=list(keys))} if keys else {}
     return [found[key] for key in keys]
+
+
+def reviews_by_ids(tx: Transaction, keys: Sequence[str]) -> list[Review]:
+    """In the order of `keys`."""
+    found = tx.adopt_all(REVIEW, tx.query(_REVIEWS_BY_IDS, {"keys": list(keys)})) if keys else ()
+    return sorted(found, key=lambda review: keys.index(review.id))
 
 
 def other_values(tx: Transaction, claim: tuple[str, str]) -> list[Finding]:
