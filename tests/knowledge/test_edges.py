@@ -36,13 +36,13 @@ def test_the_command_lists_every_status_and_filters(tmp_path):
     def run(*arguments):
         result = CliRunner().invoke(app, ["findings", "--db", world.db, *arguments])
         assert result.exit_code == 0, result.output
-        return result.output
+        return result.stdout if "--json" in arguments else result.output
 
     def values(*arguments):
         return [each.get("value") for each in json.loads(run("--json", *arguments))]
 
     assert values() == [None, "30", "20"]
-    assert values("--limit", "1") == values("--tag", "ui") == values("--author", "b") == [None]
+    assert values("--limit", "1") == values("--tag", "ui") == values("--author", "bo") == [None]
     assert values("pool", "of", "20") == values("--subject", "POOL") == ["30", "20"]
     assert values("pool", "--status", "superseded") == values(first[:6]) == ["20"]
     assert values("zebra") == []

@@ -99,7 +99,7 @@ def sessions(
     else:
         note(
             "No review matches."
-            if agent or phase or outcome or since or status != "all"
+            if agent or phase or outcome or since is not None or status != "all"
             else "No review yet."
         )
     if len(found) > limit:

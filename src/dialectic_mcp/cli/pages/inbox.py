@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from dialectic_mcp.cli.pages.layout import Page, cut_end, one_line
-from dialectic_mcp.cli.pages.phrases import age, show_findings, show_terms, whereabouts
+from dialectic_mcp.cli.pages.findings import show_dispute
+from dialectic_mcp.cli.pages.layout import Page, shortened
+from dialectic_mcp.cli.pages.phrases import age, show_terms, whereabouts
 from dialectic_mcp.service.operator_replies import InboxItem
 
 _TITLES = {
@@ -13,8 +14,7 @@ _TITLES = {
     "attest": ("has evidence to be judged", "yellow"),
     "idle_terms": ("has idle terms", ""),
 }
-# Background is kept short. What the command would approve, the action and the terms, is never cut.
-BACKGROUND = 200
+CONCERNS = 3
 INDENT = 2
 
 
@@ -26,21 +26,26 @@ def show_inbox(page: Page, items: Sequence[InboxItem]) -> None:
 
 
 def _item(page: Page, item: InboxItem) -> None:
+    """Background is kept short. What the command would approve, the action and the terms, is never cut."""
+    concerns = [each.text for each in item.concerns or ()]
+    unseen = len(concerns) - CONCERNS
+    repeated = item.findings and item.findings[0].summary == item.issue_description
     page.line((item.agent, "bold"), " ", _TITLES[item.need], (f" ({age(item.since)})", "dim"))
     background = [
         ("Why", item.why),
         ("Review", item.session_id),
         ("Where", whereabouts(item)),
         ("Your note", item.operator_note) if item.operator_note else ("Cause", item.recorded_cause),
-        ("Issue", item.issue_description),
+        ("Issue", None if repeated else item.issue_description),
         ("It says", item.root_cause),
-        *(("Concern", each.text) for each in item.concerns or ()),
+        *(("Concern", text) for text in concerns[:CONCERNS]),
+        ("", f"and {unseen} more: dialectic show {item.session_id}" if unseen > 0 else None),
         ("Last word", item.their_reasoning),
     ]
     for label, text in background:
-        page.field(label, text and cut_end(one_line(text), BACKGROUND), indent=INDENT)
+        page.field(label, text and shortened(text), indent=INDENT)
     page.field("Action", item.action and (item.action, "bold"), indent=INDENT)
-    show_findings(page, item.findings, INDENT)
+    show_dispute(page, item.findings, indent=INDENT)
     show_terms(page, "Terms", item.conditions or (), indent=INDENT)
     page.field("Command", item.effect, indent=INDENT)
     page.command(item.operator_command)

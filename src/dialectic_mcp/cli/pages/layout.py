@@ -15,6 +15,8 @@ Part = str | tuple[str, str]
 LABEL = 11
 GAP = "  "
 NARROWEST = 8
+# How much of a long text a list shows.
+SHORT = 200
 
 
 def cut_end(text: str, width: int) -> str:
@@ -34,6 +36,10 @@ def cut_name(name: str, width: int) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(plain(text).split())
+
+
+def shortened(text: str, width: int = SHORT) -> str:
+    return cut_end(one_line(text), width)
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from dialectic_mcp.cli.pages.layout import Page, Part
-from dialectic_mcp.replies import ConditionView, FindingView
+from dialectic_mcp.replies import ConditionView
 from dialectic_mcp.service.operator_replies import Whereabouts
 
 _STYLES = {
-    "green": "resume proceed active met kept",
-    "yellow": "escalate escalated guide probation pending",
-    "red": "block pause paused reject breached",
+    "green": "resume proceed active met kept current",
+    "yellow": "escalate escalated guide probation pending disputed",
+    "red": "block pause paused reject breached refuted",
 }
 _STYLE_OF = {word: style for style, words in _STYLES.items() for word in words.split()}
 
@@ -67,11 +67,3 @@ def show_terms(page: Page, label: str, conditions: Sequence[ConditionView], inde
         page.field("", each.progress and (each.progress, "dim"), indent=indent + 2)
         if each.evidence:
             page.field("", ("Evidence: ", "dim"), each.evidence, indent=indent + 2)
-
-
-def show_findings(page: Page, findings: Sequence[FindingView] | None, indent: int = 0) -> None:
-    """The new finding of a dispute, then those that it conflicts with."""
-    for number, each in enumerate(findings or ()):
-        value = f" [{each.subject} = {each.value}]" if each.subject and each.value else ""
-        source = f" ({each.finding_id} by {each.author}, {each.status})"
-        page.field("Against" if number else "Finding", each.summary, value, (source, "dim"), indent=indent)

@@ -1,6 +1,7 @@
 """What a command that stepped in has done, and where that leaves the agent."""
 
 from dialectic_mcp.cli.pages.agents import show_way_out
+from dialectic_mcp.cli.pages.findings import show_dispute
 from dialectic_mcp.cli.pages.layout import Page
 from dialectic_mcp.cli.pages.phrases import coloured, show_terms
 from dialectic_mcp.cli.pages.reviews import show_result
@@ -13,7 +14,7 @@ from dialectic_mcp.service.overview import Story
 def decided(story: Story) -> None:
     page, session = Page(), story.session
     page.line(f"Review {session.session_id} ended in ", coloured(session.outcome or ""), ".")
-    _action(page, session)
+    _matter(page, session)
     if session.outcome == "resume":
         show_terms(page, "Terms", session.conditions)
         offered = [each["terms_id"] for each in session.transcript if each["move"] in ("thesis", "synthesis")]
@@ -26,7 +27,7 @@ def decided(story: Story) -> None:
 def moved(story: Story) -> None:
     page = Page()
     page.line(f"Your move is recorded in review {story.session.session_id}.")
-    _action(page, story.session)
+    _matter(page, story.session)
     show_result(page, story)
     if story.session.phase == "resolved":
         _standing(page, story.author)
@@ -54,9 +55,12 @@ def resumed(agent: AgentSummary, session: SessionReply | None) -> None:
     _standing(page, agent)
 
 
-def _action(page: Page, session: SessionReply) -> None:
-    if session.action and session.phase == "resolved":
+def _matter(page: Page, session: SessionReply) -> None:
+    if session.phase != "resolved":
+        return
+    if session.action:
         page.field("Approved" if session.outcome == "resume" else "Refused", (session.action, "bold"))
+    show_dispute(page, session.evidence.findings)
 
 
 def _standing(page: Page, agent: AgentSummary) -> None:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from dialectic_mcp.cli.pages.findings import show_dispute
 from dialectic_mcp.cli.pages.layout import LABEL, Column, Page, Part, cut_end, cut_name
 from dialectic_mcp.cli.pages.phrases import (
     age,
     clock,
     coloured,
     count,
-    show_findings,
     show_terms,
     term,
     values,
@@ -120,9 +120,10 @@ def _opening(page: Page, story: Story) -> None:
         page.field("Reviewer", session.reviewer, (f" ({session.reviewer_kind})" if named else "", "dim"))
     page.field("Cause", session.recorded_cause)
     page.field("Your note", session.evidence.operator_note)
-    page.field("Issue", session.issue_description)
+    if session.issue_description not in [each.summary for each in session.evidence.findings or ()]:
+        page.field("Issue", session.issue_description)
     page.field("Action", session.action and (session.action, "bold"))
-    show_findings(page, session.evidence.findings)
+    show_dispute(page, session.evidence.findings, whole=True)
     for concern in session.concerns:
         if concern.carried:
             page.field(concern.id, concern.text, (" (from the review that was blocked)", "dim"))
