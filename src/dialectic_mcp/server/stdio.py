@@ -11,13 +11,14 @@ from dialectic_mcp.agents.names import conversation_name, host_name
 from dialectic_mcp.hosts.hook_listener import listening
 from dialectic_mcp.server.app import Context, build_server, client_name
 from dialectic_mcp.server.runtime import Runtime
+from dialectic_mcp.server.wire import claimed_stdout
 from dialectic_mcp.settings import Settings
 
 
 async def serve(settings: Settings) -> None:
     server = build_server(Runtime(settings), partial(identify, settings.agent, str(Path.cwd())))
-    with listening(settings.db):
-        async with stdio_server() as (incoming, outgoing):
+    with listening(settings.db), claimed_stdout() as stdout:
+        async with stdio_server(stdout=stdout) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
 

@@ -8,25 +8,29 @@ from sqlalchemy import bindparam, func, or_, select, union_all
 from dialectic_mcp.agents.model import Agent, Presence, Token
 from dialectic_mcp.store.chain import Event
 from dialectic_mcp.store.kinds import AGENT, TOKEN
+from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.tables import agents, calls, events, presence, tokens
 from dialectic_mcp.store.transaction import Transaction
 from dialectic_mcp.store.upsert import upsert
 
 _PRESENCE = [column for column in presence.c if column.name != "agent_id"]
 WITH_PRESENCE = AGENT.select.add_columns(*_PRESENCE).outerjoin(presence, presence.c.agent_id == agents.c.id)
-_BY_NAME = WITH_PRESENCE.where(agents.c.name == bindparam("name"))
-_BY_NAME_LOCKED = _BY_NAME.with_for_update(of=agents, key_share=True)
-_PRESENCE_OF = select(*_PRESENCE).where(presence.c.agent_id == bindparam("key"))
+_NAMED = WITH_PRESENCE.where(agents.c.name == bindparam("name"))
+_BY_NAME = Prepared(_NAMED)
+_BY_NAME_LOCKED = Prepared(_NAMED.with_for_update(of=agents, key_share=True))
+_PRESENCE_OF = Prepared(select(*_PRESENCE).where(presence.c.agent_id == bindparam("key")))
 _SAVE_PRESENCE = upsert(presence)
-_SEEN_SINCE = (
+_SEEN_SINCE = Prepared(
     AGENT.select.join(presence, presence.c.agent_id == agents.c.id)
     .where(presence.c.last_seen >= bindparam("since"))
     .order_by(presence.c.last_seen.desc())
     .limit(500)
 )
 _FAMILY = AGENT.select.where(agents.c.root_id == bindparam("root"))
-_ROOT_AND_PAUSED = union_all(
-    AGENT.select.where(agents.c.id == bindparam("root")), _FAMILY.where(agents.c.paused_at.is_not(None))
+_ROOT_AND_PAUSED = Prepared(
+    union_all(
+        AGENT.select.where(agents.c.id == bindparam("root")), _FAMILY.where(agents.c.paused_at.is_not(None))
+    )
 )
 _UNDER_TERMS = _FAMILY.where(agents.c.quiet_since.is_not(None))
 _TOKEN = TOKEN.select.where(tokens.c.hash == bindparam("hash"))
@@ -42,8 +46,8 @@ def with_presence(tx: Transaction, row: Sequence[Any], *, locked: bool = False) 
 
 
 def by_name(tx: Transaction, name: str, *, lock: bool = False) -> tuple[Agent, Presence] | None:
-    row = tx.query(_BY_NAME_LOCKED if lock else _BY_NAME, {"name": name}).first()
-    return with_presence(tx, row, locked=lock) if row else None
+    rows = tx.rows(_BY_NAME_LOCKED if lock else _BY_NAME, {"name": name})
+    return with_presence(tx, rows[0], locked=lock) if rows else None
 
 
 def by_prefix(tx: Transaction, prefix: str, limit: int = 10, *, ids: bool = True) -> list[Agent]:
@@ -58,8 +62,8 @@ def by_prefix(tx: Transaction, prefix: str, limit: int = 10, *, ids: bool = True
 
 
 def presence_of(tx: Transaction, agent_id: str) -> Presence:
-    row = tx.query(_PRESENCE_OF, {"key": agent_id}).first()
-    return Presence(*row) if row else Presence()
+    rows = tx.rows(_PRESENCE_OF, {"key": agent_id})
+    return Presence(*rows[0]) if rows else Presence()
 
 
 def save_presence(tx: Transaction, agent_id: str, seen: Presence) -> None:
@@ -67,11 +71,11 @@ def save_presence(tx: Transaction, agent_id: str, seen: Presence) -> None:
 
 
 def seen_since(tx: Transaction, since: float) -> Iterator[Agent]:
-    return tx.adopt_all(AGENT, tx.query(_SEEN_SINCE, {"since": since}))
+    return tx.adopt_all(AGENT, tx.rows(_SEEN_SINCE, {"since": since}))
 
 
 def root_and_paused(tx: Transaction, root_id: str) -> list[Agent]:
-    return list(tx.adopt_all(AGENT, tx.query(_ROOT_AND_PAUSED, {"root": root_id})))
+    return list(tx.adopt_all(AGENT, tx.rows(_ROOT_AND_PAUSED, {"root": root_id})))
 
 
 def family_under_terms(tx: Transaction, root_id: str) -> list[Agent]:

@@ -4,10 +4,11 @@ An event's body is JSON: `data` says what happened, and `set` holds every top-le
 thing that changed. Applying each `set` in order rebuilds the thing's whole state.
 """
 
-import json
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
+
+from pydantic_core import from_json
 
 
 def link(previous: str, stream: str, seq: int, at: float, kind: str, body: str) -> str:
@@ -24,4 +25,4 @@ class Event:
 
     @classmethod
     def read(cls, seq: int, at: float, kind: str, body: str) -> "Event":
-        return cls(seq, at, kind, json.loads(body)["data"])
+        return cls(seq, at, kind, from_json(body)["data"])

@@ -14,6 +14,7 @@ from dialectic_mcp.knowledge.values import subject_key
 from dialectic_mcp.review import flow, seats
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.store import indexing, tables
+from dialectic_mcp.store.prepared import Prepared
 
 
 class Recorded(Protocol):
@@ -39,11 +40,11 @@ class Kind(Generic[T]):
     ) -> None:
         self.name, self.cls, self.table, self.columns, self.index = name, cls, table, columns, index
         self.select = select(table.c.id, table.c.seq, table.c.head, table.c.doc)
-        self.by_id = self.select.where(table.c.id == bindparam("key"))
+        self.by_id = Prepared(self.select.where(table.c.id == bindparam("key")))
         self.lock = select(table.c.seq).where(table.c.id == bindparam("key")).with_for_update(key_share=True)
-        self.insert = table.insert()
-        self.update = table.update().where(
-            table.c.id == bindparam("key"), table.c.seq == bindparam("old_seq")
+        self.insert = Prepared(table.insert().inline())
+        self.update = Prepared(
+            table.update().where(table.c.id == bindparam("key"), table.c.seq == bindparam("old_seq"))
         )
 
     @cached_property

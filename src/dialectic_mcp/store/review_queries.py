@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Select, bindparam, literal_column, select,
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.store.chain import Event
 from dialectic_mcp.store.kinds import REVIEW
+from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.tables import agents, events, reviews
 from dialectic_mcp.store.transaction import Transaction
 
@@ -18,20 +19,24 @@ _NEWEST = (reviews.c.opened_at.desc(), reviews.c.id.desc())
 _BY_ME = reviews.c.author_id == bindparam("me")
 _FOR_ME = reviews.c.reviewer_id == bindparam("me")
 _MATTER = REVIEW.select.where(_BY_ME, reviews.c.matter == bindparam("matter"))
-_OPEN_ON = _MATTER.where(OPEN)
-_LAST_ON = _MATTER.where(~OPEN).order_by(reviews.c.resolved_at.desc(), reviews.c.opened_at.desc()).limit(1)
-_OPEN_WITH = union_all(REVIEW.select.where(OPEN, _BY_ME), REVIEW.select.where(OPEN, _FOR_ME))
+_OPEN_ON = Prepared(_MATTER.where(OPEN))
+_LAST_ON = Prepared(
+    _MATTER.where(~OPEN).order_by(reviews.c.resolved_at.desc(), reviews.c.opened_at.desc()).limit(1)
+)
+_OPEN_WITH = Prepared(union_all(REVIEW.select.where(OPEN, _BY_ME), REVIEW.select.where(OPEN, _FOR_ME)))
 _SEATS_OF_FAMILY = REVIEW.select.where(
     OPEN, reviews.c.reviewer_id.in_(select(agents.c.id).where(agents.c.root_id == bindparam("root")))
 )
-_EVENTS = (
+_EVENTS = Prepared(
     select(events.c.seq, events.c.at, events.c.kind, events.c.body)
     .where(events.c.stream == bindparam("stream"))
     .order_by(events.c.seq)
 )
-_OVERDUE = text(
-    "SELECT 'review', id FROM reviews WHERE due_at <= :now "
-    "UNION ALL SELECT 'agent', id FROM agents WHERE due_at <= :now LIMIT 100"
+_OVERDUE = Prepared(
+    text(
+        "SELECT 'review', id FROM reviews WHERE due_at <= :now "
+        "UNION ALL SELECT 'agent', id FROM agents WHERE due_at <= :now LIMIT 100"
+    )
 )
 
 
@@ -45,16 +50,18 @@ def _newest_ids(*where: ColumnElement[Any], limit: int) -> Select[Any]:
     return select(newest.limit(literal_column(str(limit))).subquery())
 
 
-_WAITING = union_all(
-    _newest_ids(waits_for("author"), _BY_ME, limit=3),
-    _newest_ids(waits_for("reviewer"), _FOR_ME, limit=3),
-    _newest_ids(waits_for("newcomer"), ~_BY_ME, limit=12),
+_WAITING = Prepared(
+    union_all(
+        _newest_ids(waits_for("author"), _BY_ME, limit=3),
+        _newest_ids(waits_for("reviewer"), _FOR_ME, limit=3),
+        _newest_ids(waits_for("newcomer"), ~_BY_ME, limit=12),
+    )
 )
 
 
 def overdue(tx: Transaction, now: float) -> list[tuple[str, str]]:
     """The kind and id of some things whose deadline has come."""
-    return [(kind, key) for kind, key in tx.query(_OVERDUE, {"now": now})]
+    return [(kind, key) for kind, key in tx.rows(_OVERDUE, {"now": now})]
 
 
 def by_prefix(tx: Transaction, prefix: str, limit: int = 10) -> list[Review]:
@@ -67,16 +74,16 @@ def by_prefix(tx: Transaction, prefix: str, limit: int = 10) -> list[Review]:
 
 
 def open_on(tx: Transaction, author_id: str, matter: str) -> Review | None:
-    return next(tx.adopt_all(REVIEW, tx.query(_OPEN_ON, {"me": author_id, "matter": matter})), None)
+    return next(tx.adopt_all(REVIEW, tx.rows(_OPEN_ON, {"me": author_id, "matter": matter})), None)
 
 
 def last_resolved_on(tx: Transaction, author_id: str, matter: str) -> Review | None:
-    return next(tx.adopt_all(REVIEW, tx.query(_LAST_ON, {"me": author_id, "matter": matter})), None)
+    return next(tx.adopt_all(REVIEW, tx.rows(_LAST_ON, {"me": author_id, "matter": matter})), None)
 
 
 def open_with(tx: Transaction, agent_id: str) -> list[Review]:
     """The open reviews in which the agent is a side, oldest first."""
-    found = tx.adopt_all(REVIEW, tx.query(_OPEN_WITH, {"me": agent_id}))
+    found = tx.adopt_all(REVIEW, tx.rows(_OPEN_WITH, {"me": agent_id}))
     return sorted(found, key=lambda review: review.opened_at)
 
 
@@ -86,8 +93,7 @@ def seats_of_family(tx: Transaction, root_id: str) -> list[Review]:
 
 def waiting_for(tx: Transaction, agent_id: str) -> Iterator[Review]:
     """The newest reviews that wait for this agent's move or verdict, then the newest open seats."""
-    keys = tx.query(_WAITING, {"me": agent_id}).scalars().all()
-    return (tx.get(REVIEW, key) for key in keys)
+    return (tx.get(REVIEW, key) for (key,) in tx.rows(_WAITING, {"me": agent_id}))
 
 
 def newest(tx: Transaction, *where: ColumnElement[Any], after: Review | None = None) -> Iterator[Review]:
@@ -132,4 +138,4 @@ def open_seats(tx: Transaction) -> Iterator[Review]:
 
 
 def events_of(tx: Transaction, review_id: str) -> list[Event]:
-    return [Event.read(*row) for row in tx.query(_EVENTS, {"stream": REVIEW.stream(review_id)})]
+    return [Event.read(*row) for row in tx.rows(_EVENTS, {"stream": REVIEW.stream(review_id)})]

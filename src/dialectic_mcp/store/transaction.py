@@ -10,10 +10,11 @@ from sqlalchemy import Connection, CursorResult, Executable
 from dialectic_mcp.store import tables
 from dialectic_mcp.store.chain import link
 from dialectic_mcp.store.kinds import KINDS, Kind, Recorded, T
+from dialectic_mcp.store.prepared import Prepared
 
 Rows = CursorResult[*tuple[Any, ...]]
 
-_APPEND = tables.events.insert().inline()
+_APPEND = Prepared(tables.events.insert().inline())
 
 
 class Conflict(Exception):
@@ -34,6 +35,8 @@ class _Loaded:
     stored_seq: int | None = None
     stored_columns: dict[str, Any] = field(default_factory=dict)
     locked: bool = False
+    # Its columns as of its latest event, whatever has been done to the object since.
+    columns: dict[str, Any] = field(default_factory=dict)
 
 
 class Transaction:
@@ -50,6 +53,11 @@ class Transaction:
         """Run a statement that sees everything logged so far."""
         self.flush()
         return self.connection.execute(statement, parameters)
+
+    def rows(self, statement: Prepared, parameters: Mapping[str, Any]) -> Sequence[Sequence[Any]]:
+        """`query` for a statement on a hot path."""
+        self.flush()
+        return statement.rows(self.connection, parameters)
 
     def change(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> Rows:
         """Run a statement that writes working state, which has no events."""
@@ -76,8 +84,7 @@ class Transaction:
         if loaded := self._loaded.get((kind.cls, key)):
             found: T = loaded.thing
             return found
-        row = self.connection.execute(kind.by_id, {"key": key}).first()
-        return self.adopt(kind, row) if row else None
+        return next(self.adopt_all(kind, kind.by_id.rows(self.connection, {"key": key})), None)
 
     def get(self, kind: Kind[T], key: str) -> T:
         """A thing that a foreign key promises."""
@@ -124,6 +131,7 @@ class Transaction:
             "body": body,
         }
         loaded.seq, loaded.head, loaded.doc = entry["seq"], link(loaded.head, **entry), doc
+        loaded.columns = kind.columns(thing)
         self._events.append({**entry, "hash": loaded.head, "request_key": request_key})
 
     def flush(self) -> None:
@@ -132,24 +140,22 @@ class Transaction:
         for loaded in self._loaded.values():
             if loaded.seq != loaded.stored_seq:
                 self._save(loaded)
-        self.connection.execute(_APPEND, self._events)
+        for event in self._events:
+            _APPEND.write(self.connection, event)
         self._events = []
 
     def _save(self, loaded: _Loaded) -> None:
-        kind = KINDS[type(loaded.thing)]
-        # The columns follow the logged state, not changes made to the object since.
-        logged = kind.adapter.validate_json(loaded.doc)
-        columns = kind.columns(logged)
+        kind, columns = KINDS[type(loaded.thing)], loaded.columns
         chain = {"seq": loaded.seq, "head": loaded.head, "doc": loaded.doc}
         if loaded.stored_seq is None:
-            self.connection.execute(kind.insert, {"id": loaded.thing.id, **columns, **chain})
+            kind.insert.write(self.connection, {"id": loaded.thing.id, **columns, **chain})
         else:
             # Naming an unchanged column would make SQLite rewrite its indexes.
             changed = {name: value for name, value in columns.items() if loaded.stored_columns[name] != value}
             where = {"key": loaded.thing.id, "old_seq": loaded.stored_seq}
-            if self.connection.execute(kind.update, {**where, **changed, **chain}).rowcount != 1:
+            if kind.update.write(self.connection, {**where, **changed, **chain}) != 1:
                 raise Conflict
         if kind.index:
-            kind.index(self.connection, logged)
+            kind.index(self.connection, loaded.thing)
         loaded.stored_seq, loaded.stored_columns, loaded.locked = loaded.seq, columns, True
         self.saved.append(loaded.thing)
