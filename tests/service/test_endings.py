@@ -124,6 +124,14 @@ def test_resume_sets_no_terms_and_resolves_the_review(world):
     assert ending(author.get_session(session_id=session_id)) == ("resolved", "resume", "operator")
 
 
+def test_a_short_prefix_does_not_match_a_hidden_id(world):
+    world.agent("zed")
+    key = world.service.read(lambda work: work.agent("zed").id)
+    with refused(world, "not_found"):
+        world.operator(operating.pause, key[:2], "Stop")
+    assert world.operator(operating.pause, key, "Stop").name == "zed"
+
+
 def test_terms_set_by_resume_bind(world):
     author = world.agent("author")
     world.operator(operating.pause, "author", "Hold on")

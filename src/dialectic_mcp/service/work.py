@@ -73,7 +73,8 @@ class Work:
         name = name.strip()
         if name.isprintable() and (exact := agent_queries.by_name(self.tx, name)):
             return exact[0]
-        found = agent_queries.by_prefix(self.tx, name, 100) if name and by_prefix else []
+        # Few people ever see an id, so a short start that happens to fit one is a mistyped name.
+        found = agent_queries.by_prefix(self.tx, name, 100, ids=len(name) >= 8) if name and by_prefix else []
         # A root's name starts the names of all its delegates, which makes it no less unique.
         if 0 < len(found) < 100 and all(each.name.startswith(f"{found[0].name}/") for each in found[1:]):
             return found[0]
