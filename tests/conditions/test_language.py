@@ -32,7 +32,7 @@ def lines(name):
 
 
 def examples():
-    for line in lines("language_measured.txt"):
+    for line in lines("language_measured.txt") + lines("language_framed.txt"):
         text, expected = line.split(" ==> ")
         yield text.replace("\\n", "\n").replace("\\r", "\r"), expected
     for line in lines("language_other.txt"):
@@ -81,6 +81,21 @@ def test_nothing_is_read_in_part(addition):
     assert [
         text for text in texts if parse(text).kind == "attested" and re.search(r"\d check-ins", text)
     ] == []
+
+
+@pytest.mark.parametrize(
+    "frame",
+    ["Exit criterion: {}", "Having found the cause, {}", "I hear you. {}", "{}. Does that work for you?"],
+)
+def test_a_frame_changes_no_reading(frame):
+    bounds = ["S < 0.8 within 5 check-ins", "no rejects for 9 check-ins", "tests pass within 3 check-ins"]
+    assert [answer(frame.format(bound)) for bound in bounds] == list(map(answer, bounds))
+
+
+@pytest.mark.parametrize("frame", ["Goal: {}", "Here is my plan: {}", "For the record, {}", "{}, thanks"])
+def test_a_frame_makes_nothing_readable(frame):
+    refused = [text for text, expected in EXAMPLES if expected == "unreadable"]
+    assert [text for text in refused if parse(frame.format(text.rstrip("."))).clauses] == []
 
 
 def test_the_reference_page_is_true():

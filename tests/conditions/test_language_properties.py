@@ -36,6 +36,7 @@ readings = st.one_of(
 )
 PIECES = ["0.8", "2", "-1", "40%", "(", ")", "within 5 check-ins", "for an hour", "between", "±", "at most"]
 PIECES += ["failures", "tests", "every", "10 minutes", "because", "from", "or less", "apart", "[", "]", "|"]
+PIECES += [",", ":", ".", ";", "?", "my plan is", "budget", "thanks", "rejects", "check in", "stray"]
 soup = st.lists(st.sampled_from(sorted(WORDS)) | st.sampled_from(PIECES), max_size=12).map(" ".join)
 
 
@@ -69,7 +70,25 @@ def test_any_text_gets_an_answer(text):
 
 
 @pytest.mark.parametrize(
-    "piece", ["9", "(", "i ", "1,", "a-", "`", "- ", "S < 1 and ", "S < 1 so ", "0.", "\n", "_"]
+    "piece",
+    [
+        "goal: ",
+        "1 reject, ",
+        "my plan is ",
+        "2) a ",
+        "9",
+        "(",
+        "i ",
+        "1,",
+        "a-",
+        "`",
+        "- ",
+        "S < 1 and ",
+        "S < 1 so ",
+        "0.",
+        "\n",
+        "_",
+    ],
 )
 def test_a_long_repetitive_text_gets_an_answer(piece):
     assert_answered(f"S < 1 {piece * 2000}"[:2000])

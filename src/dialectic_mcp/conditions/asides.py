@@ -3,40 +3,64 @@
 import re
 
 from dialectic_mcp.conditions.claims import MOVES
-from dialectic_mcp.conditions.lexer import BANDS, COMPARISONS, Unreadable, Word
+from dialectic_mcp.conditions.lexer import BANDS, COMPARISONS, Unreadable, Word, text_of
 from dialectic_mcp.conditions.lexicon import DEEDS, GRAMMAR
 
 HIDDEN = "An aside or reason seems to hold an exception, a condition or a further promise."
 
 _SHOW = r"(?:show|prov|demonstrat|confirm|indicat|signal|reflect|mean|suggest)"
 _REASON = re.compile(
-    rf"(?:because|since(?! last| yesterday| then)|so(?! far)|now that|given (?:that|the|my|how)|in order to|which"
-    rf"|thereby|thus|hence|{_SHOW}l?ing|in light of"
+    r"(?:because|since(?! last| yesterday| then)|so(?! far)|now that|given (?:that|the|my|how)|in order to|which"
+    r"|before (?:i|we) (?:sign|agree|approve|can)|(?:should|ought to|seems|feels) (?:be )?(?:doable|achievable"
+    r"|realistic|fair|reasonable)"
+    rf"|thereby|thus|hence|{_SHOW}l?ing|in (?:the )?(?:light|view) of|in (?:response|answer|reply) to|based on"
+    r"|owing to|due to"
+    r"|having (?:now |just |already |finally )?(?:\w+ed|found|seen|read|reread|re-read|thought|taken|made|done|had"
+    r"|been|cut|split|run|got|gone|rewritten|understood|heard|spent|lost|slept|dug|learnt|met|put|shown|written"
+    r"|caught|built|undone|hit|gotten)"
+    r"|(?:after|on|upon) (?:re-?)?(?:read|review|think|look|consider|reflect|see|hear|discuss|weigh|study|talk|check"
+    r"|examin|analy[sz]|inspect)ing"
+    r"|(?:after|on|upon) (?:some |more |further |careful |second |our )?(?:thoughts?|reflection|consideration"
+    r"|discussion)"
+    r"|(?:revised|updated|amended) (?:after|per|following|in)|considering|going by|seeing (?:that|as|how)"
+    r"|(?:looking|judging) (?:at|by|back)|knowing|given (?:this|what|where"
+    r"|(?:your|our) (?:feedback|concerns?|points?|comments?|notes?|analysis|findings))|in the (?:interest|spirit) of"
     r"|as (?:agreed|requested|discussed|promised|suggested|proof|evidence|the|it|this|that|i|we|you|my)"
     r"|as an? (?:sign|signal|check|guard|safeguard|precaution|measure|show|condition|way|first step)"
-    r"|per (?:the|your|our) (?:review\w*|request|agreement|discussion|suggestion)|for (?:safety|stability)"
+    r"|(?:as )?per (?:the|your|our) (?:review\w*|request|agreement|discussion|suggestion|feedback|advice|note|proposal)"
+    r"|for (?:safety|stability|(?:the )?sake|peace of)|following (?:your|our|the reviewer)"
     r"|to (?:show|prove|demonstrate|confirm|avoid|prevent|ensure|make|keep|restore|rebuild|reduce|stop|let"
-    r"|verify|guard|limit|close|lift|clear|stay|get|be safe|be sure|recover|correct)) "
+    r"|verify|guard|limit|close|lift|clear|stay|get|be safe|be on the|be sure|recover|correct|address|break|stabilize"
+    r"|bring)) "
 )
 # A sentence about how things were or are, or about what meeting the bound would show.
 _REMARK = re.compile(
     r"(?:(?:the|this|that|it|my|our|your|those|these|i|we|you|there|energy|integrity|entropy|valence|risk) "
-    rf"(?:\S+ ){{0,8}}?(?:was|were|had|did|been|drove|went|came|broke|got|caused|spiked|{_SHOW}(?:e|s|es)?"
-    r"|gives?|leaves?|helps?|rules? out|address(?:es)?|tells?|puts|think|believe"
+    rf"(?:\S+ ){{0,8}}?(?:was|were|had|did|been|drove|went|came|broke|got|caused|spiked|peaked|{_SHOW}(?:e|s|es)?"
+    r"|(?<!can )gives?|leaves?|helps?|rules? out|address(?:es)?|explains?|accounts for|points to"
+    r"|(?:should|would|ought to) (?:settle|do|suffice|answer)|tells?|puts|think|believe"
     r"|(?:should|would) be (?:enough|easy|achievable|doable)"
     r"|pause[ds]?|cause|culprit|concern"
-    r"|(?:is|are|has|have|seems|feels|looks) (?:now |already |still )?(?:fixed|gone|over|done|resolved|removed"
+    r"|(?:is|are|has|have|seems|feels|looks) (?:now |already |still )?(?:fixed|gone|cleared|addressed|understood"
+    r"|identified|known|solved|behind|over|done|resolved|removed"
     r"|reverted|stopped|found|too|what|why|how|where|right|enough|achievable|realistic|reasonable|fair|doable"
     r"|reachable|the (?:\S+ )?(?:cause|problem|culprit|concern|issue)|(?:at )?-?[0-9.]+ (?:right )?now))"
+    r"|with (?:the|that|this|those|these|my|our) (?:\S+ ){0,5}(?:now \w+|fixed|removed|reverted|resolved|identified"
+    r"|found|gone"
+    r"|understood|broken|behind us|addressed|repaired|corrected|patched|clear|known|diagnosed|isolated"
+    r"|sorted(?: out)?|cleared(?: up)?|in (?:place|hand|mind)|out of the way|behind (?:me|us)|said|settled)(?= $)"
+    r"|(?:sitting|standing|stuck|hovering) at -?[0-9.]+"
     r"|it is (?:at |about |around )?-?[0-9.]+"
-    r"|(?:currently|now|right now|presently|at present|today|was|previously|current|down from|up from|from)"
-    r"(?: \S+){0,4}? -?[0-9.]+|-?[0-9.]+(?: %)? (?:now|right now|today|at present|at the moment|currently)"
-    r"|no more \w+ing|see|thanks|thank you|good point|reason :|rationale :) "
+    r"|(?:peaked|currently|now|right now|presently|at present|today|was|previously|current|down from|up from|from)"
+    r"(?: \S+){0,4}? -?[0-9.]+|-?[0-9.]+(?: %)? (?:now|right now|today|at (?:the )?(?:pause|last \w+)|when paused"
+    r"|at present|at the moment|currently)"
+    r"|no more \w+ing|see|sorry|apologies|thanks(?! to )|thank you|good point|reason :|rationale :) "
 )
 _HEDGE = re.compile(
     r" (?:unless|except\w*|exclu\w+|exempt\w*|if|provided|providing|assum\w+|until|till|otherwise|else|barring"
     r"|ignor\w+|apart from|aside from|other than|save for|as long as|long as|far as|subject to|depend\w*"
-    r"|average\w*|median|mean of|mostly|most of|usually|ideally|preferably|roughly|approximately|hopefully|maybe"
+    r"|average\w*|median|mean of|mostly|(?<!caused )most of|usually|ideally|preferably|roughly|approximately"
+    r"|hopefully|maybe"
     r"|best[ -](?:effort|of)|or so|(?:am|are) going to|possible|feasible|practical|permit\w*|allow\w*|optional"
     r"|stretch|waive\w*|appl(?:y|ies)|counting|counted"
     r"|not count|measured|computed|calculated|defined|refers?|start(?:s|ing)(?! from [0-9])|leaves? out"
@@ -49,7 +73,8 @@ _RETREAT = re.compile(
     r"(?<! to)(?<! i)(?<! was)(?<! were)(?<! should) (?:(?:cover|includ|omit|skip|disregard|discount|overlook|forgiv"
     r"|excus|tolerat|negotia|revok|retract|withdraw)[pt]?(?:e|s|es|en|ed|ing|ble)?) "
     r"| (?:out of scope|(?:leaves?|leaving|left) (?:\S+ ){0,3}out|onwards?|(?:i|we) mean"
-    r"|meaning (?:the|on|in|for|only)|see fit|may be|given that you|an example|(?:i|we) refuse|(?:free|spare) \w+ $"
+    r"|meaning (?:the|on|in|for|only)|see fit|may be|given that you|an example"
+    r"|(?:i|we) (?:refuse|reject|decline|oppose|dispute|disagree)|(?:free|spare) \w+ $"
     r"|(?<!which )(?:is|are) (?:fine|ok|okay|acceptable|expected|separate|different|a (?:different|separate))"
     r"|(?:which|that|this) (?:is|was|seems) (?:impossible|unrealistic|too|the (?:old|previous|earlier)))(?: |$)"
 )
@@ -101,7 +126,10 @@ def _without_reasons(words: list[Word]) -> list[Word]:
     while place < len(words):
         word, previous = words[place], kept[-1] if kept else None
         opens = previous is None or (previous.kind == "JOINT" and previous.value not in ("and", "or", "with"))
-        if word.kind != "JOINT" and (opens or (bounded and previous and _may_end_bound(previous))):
+        opens = opens or (word.text in ("thanks", "sorry") and text_of(kept[-1:]) == "and ")
+        if (word.kind != "JOINT" or word.text == "with") and (
+            opens or (bounded and previous and _may_end_bound(previous))
+        ):
             reason = _is_reason(words[place : place + 4])
             if reason and bounded and not windowed and _needs_window(words[place : place + 4], kept):
                 raise Unreadable(HIDDEN)
@@ -123,7 +151,7 @@ def _needs_window(reason: list[Word], kept: list[Word]) -> bool:
     """With no window, "confidence above 0.9 to proceed" is a gate, and "by retraining it" another subject."""
     if reason[0].text == "to":
         acts = any(word.value in ("keep", "not", *MOVES) for word in kept[-8:])
-        return not acts and not re.match(f"to (?:be |{_SHOW})", _text(reason))
+        return not acts and not re.match(f"to (?:be |{_SHOW})", text_of(reason))
     return reason[0].text == "by"
 
 
@@ -138,16 +166,12 @@ def _end_of_phrase(words: list[Word], start: int) -> int:
     return len(words)
 
 
-def _text(words: list[Word]) -> str:
-    return "".join(f"{word.text} " for word in words)
-
-
 def _is_reason(words: list[Word]) -> bool:
     if len(words) > 1 and words[0].text == "to" and words[1].kind == "other":
         verb = words[1].text
         if verb.isalpha() and verb not in DEEDS and verb not in GRAMMAR:
             return True
-    text = _text(words[:4])
+    text = text_of(words[:4])
     return bool(_REASON.match(text) or _MEANS.match(text))
 
 
@@ -158,14 +182,24 @@ def _sets_topic(words: list[Word], following: list[Word]) -> bool:
 
 
 def _is_aside(words: list[Word]) -> bool:
-    text = _text(words)
+    text = text_of(words)
     if not _is_reason(words) and not (
         _REMARK.match(text) and any(word.kind in ("other", "FROM") or word.text == "it" for word in words)
     ):
         return False
-    text = " " + text
+    return is_harmless(words)
+
+
+def is_harmless(words: list[Word]) -> bool:
+    """Whether a remark holds no exception, condition, denial or further promise."""
+    text = " " + text_of(words)
     past = _PAST.search(text)
-    if _HEDGE.search(text) or _RETREAT.search(text) or (_CIRCUMSTANCE.search(text) and not past):
+    # The word that opens "after reading the log" sets no circumstance for the bound.
+    if (
+        _HEDGE.search(text)
+        or _RETREAT.search(text)
+        or (_CIRCUMSTANCE.search(text, _is_reason(words)) and not past)
+    ):
         return False
     if _DENIAL.search(text) and not text.startswith((" so ", " to ", " in order ")):
         return False

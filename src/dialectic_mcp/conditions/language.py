@@ -2,18 +2,21 @@
 
 The steps: `spelling` evens out how it was typed, `lexer` looks it up in the `vocabulary`, `asides` drops
 what does not bind, `syntax` applies the grammar, `limits` and `windows` give the meaning. A text that is
-not read goes to `tracked`, and then to `concreteness`.
+not read is tried again without its `framing` and with unknown `verbs`. Failing that it goes to `tracked`,
+and then to `concreteness`.
 """
 
 from dialectic_mcp.conditions.asides import without_asides
 from dialectic_mcp.conditions.claims import Claim
 from dialectic_mcp.conditions.concreteness import is_concrete
+from dialectic_mcp.conditions.framing import unframed
 from dialectic_mcp.conditions.lexer import Unreadable, Word, words_of
-from dialectic_mcp.conditions.limits import claim_of
+from dialectic_mcp.conditions.limits import claim_of, is_alarm
 from dialectic_mcp.conditions.reading import Clause, Parsed
 from dialectic_mcp.conditions.spelling import spell
 from dialectic_mcp.conditions.syntax import phrases_of
 from dialectic_mcp.conditions.tracked import bounds_tracked, mentions
+from dialectic_mcp.conditions.verbs import with_guessed_verbs
 from dialectic_mcp.conditions.windows import clauses_of
 
 _REMEDY = (
@@ -38,6 +41,19 @@ def parse(text: str) -> Parsed:
 
 
 def _read(words: list[Word]) -> tuple[Clause, ...]:
+    try:
+        return _clauses(words)
+    except Unreadable:
+        bare = unframed(with_guessed_verbs(words))
+        if bare == words:
+            raise
+        clauses = _clauses(bare)
+        if is_alarm(clauses):
+            raise
+        return clauses
+
+
+def _clauses(words: list[Word]) -> tuple[Clause, ...]:
     claims: list[Claim] = []
     for phrase in phrases_of(without_asides(words)):
         claims.append(claim_of(phrase, claims[-1] if claims else None))

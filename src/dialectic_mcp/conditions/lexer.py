@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 
+from dialectic_mcp.conditions.phrases import PHRASES
 from dialectic_mcp.conditions.spelling import NUMBER
-from dialectic_mcp.conditions.vocabulary import PHRASES, WORDS
+from dialectic_mcp.conditions.vocabulary import WORDS
 
 COMPARISONS = frozenset({"CMP", "AMOUNT"})
 # Kinds that state a bound on their own.
 BANDS = frozenset({"RANGE", "AROUND", "MARGIN", "NEAR"})
+# Kinds that name what is bounded.
+SUBJECTS = frozenset({"METRIC", "COUNT", "FREE", "TESTS", "CHECKIN", "GAP"})
 _NUMBERS = re.compile(rf"(?<!\S)({NUMBER})( %)?(?!\S)")
 
 
@@ -32,7 +35,7 @@ class Word:
     @property
     def numbers(self) -> list[float]:
         """The numbers in it, with percentages as fractions. "Next check-in" and "once" count as one."""
-        found = _NUMBERS.findall(self.text)
+        found = _NUMBERS.findall(self.text.replace("none", "0"))
         return [float(Decimal(digits) / 100 if percent else digits) + 0.0 for digits, percent in found] or [
             1.0
         ]
@@ -55,6 +58,10 @@ def words_of(line: str) -> list[Word]:
         if word.text == "i" and not _is_integrity(words, place):
             words[place] = Word("cue", "", "i")
     return words
+
+
+def text_of(words: list[Word]) -> str:
+    return "".join(f"{word.text} " for word in words)
 
 
 def _is_integrity(words: list[Word], place: int) -> bool:

@@ -6,6 +6,7 @@ from decimal import Decimal
 from dialectic_mcp.conditions.claims import EXTREMES, LIMITS, MOVES, Bound, Claim, is_bare_count, up_to
 from dialectic_mcp.conditions.lexer import BANDS, Unreadable, Word
 from dialectic_mcp.conditions.negation import NEGATION, is_negated
+from dialectic_mcp.conditions.reading import Clause
 from dialectic_mcp.conditions.syntax import SHAPE, Phrase
 
 DIRECTION = "It does not say plainly on which side of a value the quantity must be."
@@ -23,16 +24,31 @@ def claim_of(phrase: Phrase, previous: Claim | None) -> Claim:
         raise Unreadable("A number is too large to read.")
     claim = Claim(phrase, [cue.value for word in phrase.words for cue in word.before + word.after])
     claim.negated = is_negated(claim, previous)
-    if claim.negated or claim.has("keep", "each"):
+    if claim.negated or claim.has("keep", "each") or _stops_short(phrase):
         claim.verb = "keep"
     elif claim.has("cap", "floor"):
         claim.verb = "cap"
-    elif claim.has(*MOVES, "up", "down"):
+    elif claim.has(*MOVES, "down") or (claim.has("up") and phrase.rule != "tally"):
         claim.verb = "move"
     if claim.has("abs") and phrase.rule not in ("level", "difference"):
         raise Unreadable(SHAPE)
     _RULES[phrase.rule](claim, previous)
     return claim
+
+
+def is_alarm(clauses: tuple[Clause, ...]) -> bool:
+    """Whether a metric is bounded only on its bad side, as a warning or a permission would put it."""
+    sides = {(clause.quantity, clause.op[0]) for clause in clauses}
+    return any(name in _BETTER and (name, _BETTER[name][0]) not in sides for name, _ in sides)
+
+
+def _stops_short(phrase: Phrase) -> bool:
+    """In "entropy goes no higher than 1.2" the verb tells of no move to make."""
+    return any(
+        word.text.startswith("no ") and word.before and word.before[-1].text.startswith(("go", "get"))
+        for word in phrase.words[1:]
+        if word.kind == "CMP"
+    )
 
 
 def _level(claim: Claim, previous: Claim | None) -> None:
@@ -127,6 +143,7 @@ def _bound(claim: Claim, limit: Word) -> Bound:
     if (
         claim.has("may", "ever")
         and not claim.negated
+        and not (extremes and not stated)
         and not (stated and stated[0].kind == "AMOUNT" and op == "<=")
     ):
         raise Unreadable(CHANGE)
@@ -268,7 +285,13 @@ def _tests(claim: Claim, _: Claim | None) -> None:
 
 def _cadence(claim: Claim, _: Claim | None) -> None:
     if not claim.phrase.all("EVERY"):
-        _upper_limit(claim, default="<=")
+        # "Never let 15 minutes pass without a check-in" states the first gap that is too long.
+        _upper_limit(
+            claim,
+            default=">="
+            if claim.negated and "without" in claim.phrase.all("GAP", "CHECKIN")[0].text
+            else "<=",
+        )
     elif claim.negated or claim.has("may", "only", "cap", "max", "up"):
         raise Unreadable(DIRECTION)
     claim.subjects = ["cadence"]

@@ -16,6 +16,7 @@ _CHARACTERS = _FULL_WIDTH | {
         "∣│": "|",
         '*`"“”$': " ",
         "\u200b\u200c\u200d\u2060\ufeff\ufe0f\u00ad\\": "",
+        "👍👌🙏🙂😊🚀💪🤝🎯": " ",
         "→": " to ",
         "½": " and a half ",
         "。": ".",
@@ -27,6 +28,9 @@ _BULLET = re.compile(
     r"(?:\s*+(?:[•‣·\u25a0-\u27bf\U0001f300-\U0001faff]|(?!-v\b)[-+#>]++(?=\s*+[a-z|\[_])|[-+](?=\s)|\[[ x]?\]"
     r"|\(?(?:[0-9]{1,2}|[a-d])[.)](?=\s)|[ct][0-9]{1,2}[.:)](?=\s)))++"
 )
+# A list that runs on in one line.
+_FIRST_ITEM = re.compile(r"(?:(?:^[-\s]*+|(?<=: ))\(?[1a]\)|(?<= )(?<!one )\([1a]\)(?= \D)) ")
+_LATER_ITEM = re.compile(r"(?<= )(?<!two )(?<!three )(?:\([2-9b-d]\)|(?<=[a-z,;.] )[2-9b-d]\)) (?=\w)")
 _SHORT_FORMS = {
     "won't": "will not",
     "can't": "can not",
@@ -41,6 +45,14 @@ _SHORT_FORMS = {
     "let's": "we will",
     "it's": "it is",
     "that's": "that is",
+    "whilst": "while",
+    "gonna": "going to",
+    "wanna": "want to",
+    "gotta": "have to",
+    "lemme": "let me",
+    "w/in": "within",
+    "half-dozen": "6",
+    "half-a-dozen": "6",
     "twice": "2 times",
     "thrice": "3 times",
     "hourly": "every hour",
@@ -70,6 +82,7 @@ _WORD = re.compile(
 _SEPARATOR = re.compile(r"(?<![0-9.,\[])(?:0,[0-9]++(?!\.[0-9])|[1-9][0-9]{0,2}(?:,[0-9]{3})++)")
 _HOURS_AND_MINUTES = re.compile(r"(?<=[0-9])h(?=[0-9]{1,2}m)")
 _SUB = re.compile(r"\bsub[- ](?=0?\.?[0-9])")
+_PACED = re.compile(r"(?<= )([0-9]++) minute check-?ins(?= (?:for|over) )")
 _CHECK_IN = re.compile(r"\bcheck(?:s|ing|ed)?(?: - |[ _-])?ins?(?: \( s \))?(?= )")
 
 _SMALL = (
@@ -101,7 +114,12 @@ _CARDINAL = re.compile(
     rf"(?<= )(?:(?:{_ANY_TENS})(?:[ -](?:{_DIGIT}))?|{_ANY_SMALL})(?:-(?=hour|minute|check|half)|(?= ))"
 )
 _POINT = re.compile(r"(?<= )(?:([0-9]++) )?point ([0-9]++(?: [0-9](?= ))*+)(?= )")
-_GROUP = re.compile(r"(?<= )(?:(half a|a|[0-9]) )?(dozen|hundred)(?: (?:and )?([0-9]{1,2})(?= ))?(?= )")
+_GROUP = re.compile(
+    r"(?<= )(?:((?:a )?half(?: a)?|a|[0-9]) )?(dozen|hundred)(?: (?:and )?([0-9]{1,2})(?= ))?(?= )"
+)
+_PAIR = re.compile(
+    r"(?<= )(?:a |(?<=next ))(?:couple|pair)(?: of)?(?= (?:more )?(?:checkin|hours|minutes|fail|reject|repeat))"
+)
 _RESTATED = re.compile(r"(?<= )([0-9]++) \( \1 \)")
 _NEGATIVE = re.compile(r"(?<= )(?:minus|negative) (?=[0-9.])")
 
@@ -116,10 +134,14 @@ _FRACTIONS = (
     (re.compile(r"(?<= )(?:a |1 )?(?:half|1/2) (?:of )?(?:an )?hour(?= )"), "30 minutes"),
     (re.compile(r"(?<= )3 quarters of an hour(?= )"), "45 minutes"),
     (re.compile(r"(?<= )(?:a |1 )?quarter[ -](?:of an )?hour(?= )"), "15 minutes"),
-    (re.compile(r"(?<= )(?:an |1 |(?<=next ))hour and a half(?= )"), "90 minutes"),
+    (
+        re.compile(r"(?<= )(?:an |1 |(?<=next )|(?<=coming )|(?<=following ))hour and a half(?= )"),
+        "90 minutes",
+    ),
     (re.compile(r"(?<= )([0-9]++) and a half(?= )"), r"\1.5"),
     (re.compile(r"(?<= )(?:a|1) half(?= )"), "0.5"),
 )
+_RATE = re.compile(r"(?<= )([2-6]|10|12) times (?:an|per|every|each) hour(?= )")
 _SINGLE_UNIT = re.compile(
     r" (?:an?(?: full| whole)?|(next|coming|following|every|each|per|within the)) (?=(?:hour|minute|day|week) )"
 )
@@ -136,7 +158,10 @@ def spell(text: str) -> str:
     text = _SEPARATOR.sub(_without_separator, text.translate(_CHARACTERS).lower())
     text = _SUB.sub("under ", _HOURS_AND_MINUTES.sub("h ", text))
     words = [_expanded(word) for word in _WORD.findall(_without_bullets(text))]
-    line = _CHECK_IN.sub("checkin", f" {' '.join(words)} ")
+    line = f" {' '.join(words)} "
+    if " minute check" in line:
+        line = _PACED.sub(r"check-ins every \1 minutes", line)
+    line = _CHECK_IN.sub("checkin", line)
     line = _durations(_numbers(line.replace(" plus or minus ", " ± ").replace(" a single ", " 1 ")))
     if "checkin" in line and "minutes" not in line:
         return _UNIT_LEFT_OUT.sub(r"\g<0> checkin", line)
@@ -149,6 +174,8 @@ def _without_separator(found: re.Match[str]) -> str:
 
 def _without_bullets(text: str) -> str:
     """An item of a list ends the sentence before it; any other line break is a light pause."""
+    if ")" in text and _FIRST_ITEM.search(text) and _LATER_ITEM.search(text):
+        text = _LATER_ITEM.sub("\n- ", _FIRST_ITEM.sub("\n- ", text, count=1))
     lines = []
     for line in text.strip().split("\n"):
         bullet = _BULLET.match(line)
@@ -173,7 +200,9 @@ def _numbers(line: str) -> str:
         line = _POINT.sub(lambda found: f"{found[1] or 0}.{found[2].replace(' ', '')}", line)
     if "dozen" in line or "hundred" in line:
         line = _GROUP.sub(_group, line)
-    return _RESTATED.sub(r"\1", _NEGATIVE.sub("-", line))
+    if "couple" in line or "pair" in line:
+        line = _PAIR.sub("2", line)
+    return _RESTATED.sub(r"\1", _NEGATIVE.sub("-", line).replace(" and plus ", " and + "))
 
 
 def _total(words: str) -> int:
@@ -181,7 +210,7 @@ def _total(words: str) -> int:
 
 
 def _group(found: re.Match[str]) -> str:
-    times = {None: 1, "a": 1, "half a": 0.5}.get(found[1]) or int(found[1])
+    times = 0.5 if "half" in found[0] else 1 if found[1] in (None, "a") else int(found[1])
     return str(int(times * (12 if found[2] == "dozen" else 100)) + int(found[3] or 0))
 
 
@@ -189,6 +218,7 @@ def _durations(line: str) -> str:
     if "hour" in line or "half" in line:
         for pattern, spelling in _FRACTIONS:
             line = pattern.sub(spelling, line)
+        line = _RATE.sub(lambda found: f"every {60 // int(found[1])} minutes", line)
     line = _SINGLE_UNIT.sub(lambda found: f" {found[1]} 1 " if found[1] else " 1 ", line)
     return _DURATION.sub(_minutes, line)
 

@@ -7,6 +7,7 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from dialectic_mcp.conditions.lexer import BANDS, Unreadable, Word
+from dialectic_mcp.conditions.lists import with_shared_limits
 
 if TYPE_CHECKING:
     from lark import Lark
@@ -15,7 +16,7 @@ UNKNOWN = "Part of it was not understood, such as an exception, a condition or a
 SHAPE = "Its parts do not fit together as a quantity, a bound and a window."
 
 _LIGHT = frozenset({"pause", "dash", "line"})
-_COMPLETING = BANDS | {"NUM", "SIGN", "PASS", "EVERY", "SPAN", "NO", "FREE"}
+_COMPLETING = BANDS | {"NUM", "SIGN", "PASS", "SPAN", "NO", "FREE"}
 _STRENGTH = ("line", "pause", "dash", "with", "and", "stop", "or")
 
 
@@ -36,7 +37,7 @@ def phrases_of(words: list[Word]) -> list[Phrase]:
         raise Unreadable(UNKNOWN)
     from lark import Tree, UnexpectedInput
 
-    terminals = _without_idle_joints(_with_cues(words))
+    terminals = _without_idle_joints(with_shared_limits(_with_cues(words)))
     try:
         tree = _parser().parse(terminals)
     except UnexpectedInput:
@@ -97,7 +98,7 @@ def _with_cues(words: list[Word]) -> list[Word]:
 
 def _dropped(cues: list[Word]) -> list[Word]:
     """Cues with no clause of their own may only be lead-ins, as in "Agreed."."""
-    if any(cue.value not in ("lead", "to", "it", "") for cue in cues):
+    if any(cue.value not in ("lead", "to", "it", "apiece", "") for cue in cues):
         raise Unreadable(SHAPE)
     return []
 
@@ -106,10 +107,12 @@ def _without_idle_joints(words: list[Word]) -> list[Word]:
     """Drop the punctuation that stands inside a clause, so that each joint left divides two things."""
     kept: list[Word] = []
     complete = windowed = False
+    seen: set[str] = set()
     for place, word in enumerate(words):
         if word.kind == "JOINT":
             following = words[place + 1]
-            if word.value == "dash" and following.kind != "WINDOW" and following.text[0].isdigit():
+            signed = following.kind != "WINDOW" and following.text[0].isdigit() and seen != {"COUNT"}
+            if word.value == "dash" and signed:
                 raise Unreadable(SHAPE)
             if complete and not windowed and _trails(word, words[place + 1 : place + 3]):
                 following.before += (Word("cue", "shared", ""),)
@@ -119,11 +122,14 @@ def _without_idle_joints(words: list[Word]) -> list[Word]:
             if (not complete and _inside(kept[-1], word, following)) or _inverted(kept[-1], word, following):
                 continue
             complete = windowed = False
+            seen = set()
         elif word.kind == "METRIC" and kept and _renames(kept[-1], word):
             kept[-1].value = max(kept[-1].value, word.value, key=len)
             kept[-1].after += word.before + word.after
             continue
+        seen.add(word.kind)
         complete = complete or word.kind in _COMPLETING or (word.kind == "COUNT" and _listed(kept))
+        complete = complete or ("EVERY" in seen and bool(seen & {"CHECKIN", "GAP"}))
         windowed = windowed or word.kind == "WINDOW"
         kept.append(word)
     return kept
@@ -149,9 +155,8 @@ def _inside(previous: Word, joint: Word, following: Word) -> bool:
 
 
 def _inverted(previous: Word, joint: Word, following: Word) -> bool:
-    """As in "0.8, at most" and "every 10 minutes, check in"."""
-    pair = (previous.kind, following.kind)
-    return joint.value == "pause" and pair in (("NUM", "POST"), ("COUNT", "POST"), ("EVERY", "CHECKIN"))
+    """As in "0.8, at most"."""
+    return joint.value == "pause" and previous.kind in ("NUM", "COUNT", "SPAN") and following.kind == "POST"
 
 
 def _renames(first: Word, second: Word) -> bool:

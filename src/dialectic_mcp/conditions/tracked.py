@@ -94,7 +94,9 @@ def _is_described(words: list[Word], place: int) -> bool:
 
 def _timed(words: list[Word], place: int) -> bool:
     near = words[max(place - 3, 0) : place + 6]
-    return any(word.kind in ("EVERY", "SPAN") for word in near) or any(
+    if any(word.kind == "EVERY" for word in words[max(place - _REACH, 0) : place + _REACH]):
+        return True
+    return any(word.kind == "SPAN" for word in near) or any(
         word.text == "every" and following.kind in ("WINDOW", "NUM") for word, following in pairwise(near)
     )
 
@@ -196,8 +198,8 @@ def _counted_over_time(words: list[Word], place: int) -> bool:
 
 def _tests_bounded(words: list[Word], place: int, ours: bool, excepted: bool) -> bool:
     """With no window and no exception, passing tests are something that a reviewer can sign off."""
-    near = words[max(place - 1, 0) : place + 8]
-    if not any(word.kind == "PASS" for word in near):
+    near = words[max(place - 3, 0) : place + 8]
+    if not any(word.kind == "PASS" or word.text in ("passed", "succeeded") for word in near):
         return False
     timed = any(
         word.kind == "WINDOW" and word.value != "bare" for word in words[max(place - 6, 0) : place + 8]

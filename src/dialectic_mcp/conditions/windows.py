@@ -70,7 +70,7 @@ def _windows(claims: list[Claim], verbs: list[str]) -> list[Word | None]:
 def _shares(claim: Claim, verb: str, last: Claim) -> bool:
     """Whether the window that ends a later clause plainly covers this one too."""
     binding, rule = last.phrase.words[-1].value, claim.phrase.rule
-    if last.has("shared"):
+    if last.has("shared") or rule == last.phrase.rule == "tally":
         return True
     if binding == "within" and last.phrase.rule == "level" and (last.verb or verb) == "keep":
         raise Unreadable(UNCLEAR)
@@ -117,7 +117,8 @@ def _mode(claim: Claim, verb: str, window: Word | None) -> Mode | None:
         if rule == "tally" and claim.bounds[0][1] > 0 and {"each", "every"} & set(window.text.split()):
             raise Unreadable("A count is taken over the whole window, not at each check-in.")
         return "for"
-    if binding == "bare" or (binding == "any" and not claim.negated):
+    denied = claim.negated or any(word.text.startswith("no ") for word in claim.phrase.all("CMP", "AMOUNT"))
+    if binding == "bare" or (binding == "any" and not denied):
         raise Unreadable(UNCLEAR)
     if rule == "tests":
         if "under" in window.text or "less than" in window.text:
