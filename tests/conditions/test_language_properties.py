@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dialectic_mcp.conditions.language import parse
+from dialectic_mcp.conditions.language.vocabulary import WORDS
 from dialectic_mcp.conditions.reading import COUNTS, Clause, Reading
-from dialectic_mcp.conditions.vocabulary import WORDS
 
 seeded = settings(derandomize=True, max_examples=400, deadline=None, database=None)
 

@@ -1,8 +1,8 @@
 """Taking a word outside the vocabulary for a verb, where its place shows one and the rest settles the meaning."""
 
-from dialectic_mcp.conditions.lexer import Word
-from dialectic_mcp.conditions.lexicon import DEEDS, GRAMMAR, JUDGEMENTS, STANCES, STATISTICS
-from dialectic_mcp.conditions.talk import DISTANCING, NOUNS
+from dialectic_mcp.conditions.language.lexer import Word
+from dialectic_mcp.conditions.language.lexicon import DEEDS, GRAMMAR, JUDGEMENTS, STANCES, STATISTICS
+from dialectic_mcp.conditions.language.talk import DISTANCING, NOUNS
 
 _BEFORE_VERB = frozenset({"will", "must", "should", "shall", "not", "never", "to", "please"})
 # These speak of a change, a look, a duration or a recalculation, and not of where the value is.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 
-from dialectic_mcp.conditions.phrases import PHRASES
-from dialectic_mcp.conditions.spelling import NUMBER
-from dialectic_mcp.conditions.vocabulary import WORDS
+from dialectic_mcp.conditions.language.phrases import PHRASES
+from dialectic_mcp.conditions.language.spelling import NUMBER
+from dialectic_mcp.conditions.language.vocabulary import WORDS
 
 COMPARISONS = frozenset({"CMP", "AMOUNT"})
 # Kinds that state a bound on their own.

@@ -7,7 +7,7 @@ a thing is enough, because a reviewer will judge the rest. Clauses that name non
 import re
 from functools import lru_cache
 
-from dialectic_mcp.conditions.lexicon import (
+from dialectic_mcp.conditions.language.lexicon import (
     DEEDS,
     DETERMINERS,
     GRAMMAR,

@@ -3,11 +3,19 @@
 import math
 from decimal import Decimal
 
-from dialectic_mcp.conditions.claims import EXTREMES, LIMITS, MOVES, Bound, Claim, is_bare_count, up_to
-from dialectic_mcp.conditions.lexer import BANDS, Unreadable, Word
-from dialectic_mcp.conditions.negation import NEGATION, is_negated
+from dialectic_mcp.conditions.language.claims import (
+    EXTREMES,
+    LIMITS,
+    MOVES,
+    Bound,
+    Claim,
+    is_bare_count,
+    up_to,
+)
+from dialectic_mcp.conditions.language.lexer import BANDS, Unreadable, Word
+from dialectic_mcp.conditions.language.negation import NEGATION, is_negated
+from dialectic_mcp.conditions.language.syntax import SHAPE, Phrase
 from dialectic_mcp.conditions.reading import Clause
-from dialectic_mcp.conditions.syntax import SHAPE, Phrase
 
 DIRECTION = "It does not say plainly on which side of a value the quantity must be."
 CHANGE = "It gives a change or a permission, where a level to stay above or below is needed."

@@ -1,7 +1,7 @@
 """Whether a clause is negated. A negation whose scope is in doubt makes the text unreadable."""
 
-from dialectic_mcp.conditions.claims import EXTREMES, LIMITS, MOVES, Claim, is_bare_count, up_to
-from dialectic_mcp.conditions.lexer import Unreadable
+from dialectic_mcp.conditions.language.claims import EXTREMES, LIMITS, MOVES, Claim, is_bare_count, up_to
+from dialectic_mcp.conditions.language.lexer import Unreadable
 
 NEGATION = "It is not clear what a negation or an alternative applies to."
 

@@ -6,8 +6,8 @@ from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from dialectic_mcp.conditions.lexer import BANDS, Unreadable, Word
-from dialectic_mcp.conditions.lists import with_shared_limits
+from dialectic_mcp.conditions.language.lexer import BANDS, Unreadable, Word
+from dialectic_mcp.conditions.language.lists import with_shared_limits
 
 if TYPE_CHECKING:
     from lark import Lark

@@ -3,10 +3,10 @@
 import re
 from itertools import pairwise
 
-from dialectic_mcp.conditions.asides import is_harmless
-from dialectic_mcp.conditions.lexer import SUBJECTS, Word
-from dialectic_mcp.conditions.lexicon import DETERMINERS, GRAMMAR, IDEALS, STATISTICS, THINGS, stem
-from dialectic_mcp.conditions.talk import DISTANCING, NOUNS, TOPICS, has_strings, is_talk
+from dialectic_mcp.conditions.language.asides import is_harmless
+from dialectic_mcp.conditions.language.lexer import SUBJECTS, Word
+from dialectic_mcp.conditions.language.lexicon import DETERMINERS, GRAMMAR, IDEALS, STATISTICS, THINGS, stem
+from dialectic_mcp.conditions.language.talk import DISTANCING, NOUNS, TOPICS, has_strings, is_talk
 
 _LONGEST = 9
 # The endings of words that judge a term ("provisional", "scrapped") or say whose it is.

@@ -6,18 +6,18 @@ not read is tried again without its `framing` and with unknown `verbs`. Failing 
 and then to `concreteness`.
 """
 
-from dialectic_mcp.conditions.asides import without_asides
-from dialectic_mcp.conditions.claims import Claim
-from dialectic_mcp.conditions.concreteness import is_concrete
-from dialectic_mcp.conditions.framing import unframed
-from dialectic_mcp.conditions.lexer import Unreadable, Word, words_of
-from dialectic_mcp.conditions.limits import claim_of, is_alarm
+from dialectic_mcp.conditions.language.asides import without_asides
+from dialectic_mcp.conditions.language.claims import Claim
+from dialectic_mcp.conditions.language.concreteness import is_concrete
+from dialectic_mcp.conditions.language.framing import unframed
+from dialectic_mcp.conditions.language.lexer import Unreadable, Word, words_of
+from dialectic_mcp.conditions.language.limits import claim_of, is_alarm
+from dialectic_mcp.conditions.language.spelling import spell
+from dialectic_mcp.conditions.language.syntax import phrases_of
+from dialectic_mcp.conditions.language.tracked import bounds_tracked, mentions
+from dialectic_mcp.conditions.language.verbs import with_guessed_verbs
+from dialectic_mcp.conditions.language.windows import clauses_of
 from dialectic_mcp.conditions.reading import Clause, Parsed
-from dialectic_mcp.conditions.spelling import spell
-from dialectic_mcp.conditions.syntax import phrases_of
-from dialectic_mcp.conditions.tracked import bounds_tracked, mentions
-from dialectic_mcp.conditions.verbs import with_guessed_verbs
-from dialectic_mcp.conditions.windows import clauses_of
 
 _REMEDY = (
     "Write each bound plainly, such as 'S < 0.8 within 5 check-ins', and anything else as its own condition."

@@ -5,8 +5,8 @@ Words that doubt, deny, postpone or narrow are left out on purpose, so that they
 
 import re
 
-from dialectic_mcp.conditions.lexer import Word, text_of
-from dialectic_mcp.conditions.lexicon import DEEDS, DETERMINERS
+from dialectic_mcp.conditions.language.lexer import Word, text_of
+from dialectic_mcp.conditions.language.lexicon import DEEDS, DETERMINERS
 
 
 def _words(text: str) -> frozenset[str]:

@@ -3,9 +3,9 @@
 from itertools import pairwise, takewhile
 from typing import cast
 
-from dialectic_mcp.conditions.claims import MOVES
-from dialectic_mcp.conditions.lexer import BANDS, COMPARISONS, Word
-from dialectic_mcp.conditions.lexicon import DEEDS, GRAMMAR, LINKS, STANCES, STATISTICS, stem
+from dialectic_mcp.conditions.language.claims import MOVES
+from dialectic_mcp.conditions.language.lexer import BANDS, COMPARISONS, Word
+from dialectic_mcp.conditions.language.lexicon import DEEDS, GRAMMAR, LINKS, STANCES, STATISTICS, stem
 from dialectic_mcp.conditions.reading import Quantity
 
 _REACH = 12

@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from dialectic_mcp.conditions.claims import LIMITS
-from dialectic_mcp.conditions.labels import is_label, left_of_label
-from dialectic_mcp.conditions.lead_ins import with_lead_ins_as_cues
-from dialectic_mcp.conditions.lexer import SUBJECTS, Word, text_of
-from dialectic_mcp.conditions.remarks import is_closing, is_opening, is_preamble, looks_back
-from dialectic_mcp.conditions.talk import TOPICS
+from dialectic_mcp.conditions.language.claims import LIMITS
+from dialectic_mcp.conditions.language.labels import is_label, left_of_label
+from dialectic_mcp.conditions.language.lead_ins import with_lead_ins_as_cues
+from dialectic_mcp.conditions.language.lexer import SUBJECTS, Word, text_of
+from dialectic_mcp.conditions.language.remarks import is_closing, is_opening, is_preamble, looks_back
+from dialectic_mcp.conditions.language.talk import TOPICS
 
 _SIGN_OFFS = frozenset(
     {"cheers", "instead", "ok", "okay", "pls", "plz", "thank", "thanks", "then", "thx", "too", "ty", "you"}

@@ -1,6 +1,6 @@
 """The phrases of a measured condition, as `spelling.spell` writes them. `vocabulary` explains the kinds."""
 
-from dialectic_mcp.conditions.spelling import NUMBER
+from dialectic_mcp.conditions.language.spelling import NUMBER
 
 _N = rf"(?:\+ )?{NUMBER}(?: %)?"
 _OWN = r"(?:(?:the|my|your|its|our|their) )?"

@@ -2,10 +2,10 @@
 
 from itertools import pairwise
 
-from dialectic_mcp.conditions.claims import MOVES
-from dialectic_mcp.conditions.lexer import SUBJECTS, Word
-from dialectic_mcp.conditions.lexicon import DEEDS
-from dialectic_mcp.conditions.talk import MODALS, NOUNS, SPEAKERS, is_reserved, is_talk
+from dialectic_mcp.conditions.language.claims import MOVES
+from dialectic_mcp.conditions.language.lexer import SUBJECTS, Word
+from dialectic_mcp.conditions.language.lexicon import DEEDS
+from dialectic_mcp.conditions.language.talk import MODALS, NOUNS, SPEAKERS, is_reserved, is_talk
 
 _COPULAS = frozenset({"is", "are", "be"})
 _LINKS = _COPULAS | {"to", "that", "like", "for"}

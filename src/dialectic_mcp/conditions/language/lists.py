@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from dialectic_mcp.conditions.lexer import COMPARISONS, Word
+from dialectic_mcp.conditions.language.lexer import COMPARISONS, Word
 
 _LISTING = ("pause", "and")
 

@@ -2,9 +2,9 @@
 
 import re
 
-from dialectic_mcp.conditions.claims import MOVES
-from dialectic_mcp.conditions.lexer import BANDS, COMPARISONS, Unreadable, Word, text_of
-from dialectic_mcp.conditions.lexicon import DEEDS, GRAMMAR
+from dialectic_mcp.conditions.language.claims import MOVES
+from dialectic_mcp.conditions.language.lexer import BANDS, COMPARISONS, Unreadable, Word, text_of
+from dialectic_mcp.conditions.language.lexicon import DEEDS, GRAMMAR
 
 HIDDEN = "An aside or reason seems to hold an exception, a condition or a further promise."
 

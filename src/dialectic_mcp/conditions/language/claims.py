@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import cast
 
-from dialectic_mcp.conditions.lexer import BANDS, Word
+from dialectic_mcp.conditions.language.lexer import BANDS, Word
+from dialectic_mcp.conditions.language.syntax import Phrase
 from dialectic_mcp.conditions.reading import Operator, Quantity
-from dialectic_mcp.conditions.syntax import Phrase
 
 EXTREMES = {"cap": "<=", "max": "<=", "only": "<=", "floor": ">=", "min": ">="}
 MOVES = frozenset({"move", "fall", "rise"})

@@ -1,7 +1,7 @@
 """Which window belongs to which clause, and whether the bound must be reached in it or held through it."""
 
-from dialectic_mcp.conditions.claims import MOVES, Claim
-from dialectic_mcp.conditions.lexer import Unreadable, Word
+from dialectic_mcp.conditions.language.claims import MOVES, Claim
+from dialectic_mcp.conditions.language.lexer import Unreadable, Word
 from dialectic_mcp.conditions.reading import Clause, Mode, Unit
 
 UNCLEAR = "It is not clear whether the bound must be reached by the end of the window or held all through it."

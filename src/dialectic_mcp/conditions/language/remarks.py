@@ -2,11 +2,11 @@
 
 import re
 
-from dialectic_mcp.conditions.asides import is_harmless
-from dialectic_mcp.conditions.claims import LIMITS
-from dialectic_mcp.conditions.lexer import Word, text_of
-from dialectic_mcp.conditions.lexicon import DETERMINERS, GRAMMAR
-from dialectic_mcp.conditions.talk import (
+from dialectic_mcp.conditions.language.asides import is_harmless
+from dialectic_mcp.conditions.language.claims import LIMITS
+from dialectic_mcp.conditions.language.lexer import Word, text_of
+from dialectic_mcp.conditions.language.lexicon import DETERMINERS, GRAMMAR
+from dialectic_mcp.conditions.language.talk import (
     COURTESIES,
     MODALS,
     NOUNS,
