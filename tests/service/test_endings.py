@@ -5,6 +5,7 @@ import shlex
 import pytest
 
 from dialectic_mcp.service import operating
+from dialectic_mcp.store.tables import reviews
 from tests.world import LIFTING, in_talks, refused
 
 
@@ -65,6 +66,17 @@ def test_a_thesis_that_never_comes_blocks(world):
     session_id = author.request_dialectic_review()["session_id"]
     world.later(3601)
     assert ending(author.get_session(session_id=session_id)) == ("resolved", "block", "timeout")
+
+
+def test_a_damaged_review_does_not_stop_the_deadlines_or_calls_of_others(world):
+    first, second = world.agent("first"), world.agent("second")
+    damaged, sound = (agent.request_dialectic_review()["session_id"] for agent in (first, second))
+    world.operator(
+        lambda work: work.tx.change(reviews.update().where(reviews.c.id == damaged).values(doc="{}"))
+    )
+    world.later(3601)
+    assert second.succeed()["verdict"] == "proceed"
+    assert second.get_session(session_id=sound)["ended_by"] == "timeout"
 
 
 def test_after_a_block_the_matter_stays_with_its_reviewer(world):

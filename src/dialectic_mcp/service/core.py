@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property, partial
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from dialectic_mcp.errors import Refusal
+from dialectic_mcp.logs import logger
 from dialectic_mcp.service import deadlines
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.settings import Settings
@@ -79,12 +79,19 @@ class Service:
         return self.database.run(lambda tx: job(self._work(tx)), write=write)
 
     def _settle(self, things: list[tuple[str, str]]) -> bool:
-        """One transaction each. On a database that takes no writes, reading must go on."""
-        with suppress(Refusal):
-            for kind, key in things:
+        """One transaction each. Returns whether all were settled."""
+        settled = True
+        for kind, key in things:
+            try:
                 self.database.run(partial(self._settle_one, kind, key), write=True)
-            return True
-        return False
+            except Refusal:
+                # The database takes no writes, and reading must go on.
+                return False
+            except Exception:
+                # One damaged row must not stop every agent's calls.
+                logger().exception("deadline_failed", kind=kind, id=key)
+                settled = False
+        return settled
 
     def _settle_one(self, kind: str, key: str, tx: Transaction) -> None:
         deadlines.settle(self._work(tx), kind, key)
