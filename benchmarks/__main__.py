@@ -75,7 +75,7 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="FILE",
-        help="labelled conditions; repeat it for several sets",
+        help="labelled conditions in place of the held-out set; repeatable",
     )
     return parser
 

@@ -20,6 +20,9 @@ LABELS = {
     "attested": ("attested texts accepted", 80),
 }
 
+# Model-written and model-labelled without sight of the parser. Never tune on it.
+HELD_OUT = Path(__file__).with_name("held_out_conditions.jsonl")
+
 
 async def pauses(lab: Lab) -> list[Row]:
     if lab.traces is None:
@@ -52,9 +55,7 @@ def _share(share: Share) -> str:
 
 
 async def language(lab: Lab) -> list[Row]:
-    if not lab.conditions:
-        raise Skipped("give labelled conditions with --conditions FILE")
-    return [row for file in lab.conditions for row in _scored(file)]
+    return [row for file in lab.conditions or [HELD_OUT] for row in _scored(file)]
 
 
 def _scored(file: Path) -> list[Row]:
