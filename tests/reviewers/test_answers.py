@@ -58,6 +58,46 @@ def test_talks_go_on_over_rounds(make_world, endpoint):
     assert "Watch the replica too" in session["their_reasoning"]
 
 
+@pytest.mark.parametrize("empty", [{}, {"analysis": ""}, {"reasoning": ""}])
+def test_a_model_may_give_its_reason_once_or_in_every_field(world_with, endpoint, empty):
+    world = world_with(endpoint.settings)
+    author = stuck_author(world)
+    reason = "A live job may hold the lock"
+    endpoint.replies = [answer(analysis=reason, reasoning=reason) | empty]
+    let_model_move(world)
+    assert by_model(author.get_session()) == ["antithesis", "synthesis"]
+
+
+def test_a_model_that_disagrees_in_the_same_words_keeps_its_seat(world_with, endpoint):
+    world = world_with(endpoint.settings)
+    author = stuck_author(world)
+    endpoint.replies = [answer("disagree")] * 4
+    for _ in range(3):
+        let_model_move(world)
+        reply = author.agree()
+    let_model_move(world)
+    session = author.get_session(session_id=reply["session_id"])
+    assert (session["outcome"], session["ended_by"], session["reviewer"]) == ("block", "rounds", "judge")
+
+
+def test_a_model_may_not_agree_in_the_authors_words(world_with, endpoint):
+    world = world_with(endpoint.settings)
+    author = stuck_author(world)
+    (thesis,) = entries(author.get_session(), "thesis")
+    endpoint.replies = [answer(analysis=thesis["reasoning"], reasoning=thesis["reasoning"])] * 2
+    let_model_move(world)
+    assert "weak_argument" in entries(author.get_session(), "reviewer_failed")[0]["note"]
+
+
+@pytest.mark.parametrize("ending", [None, "STOP", "eos"])
+def test_servers_have_several_words_for_a_finished_answer(world_with, endpoint, ending):
+    world = world_with(endpoint.settings)
+    author = stuck_author(world)
+    endpoint.replies = [completion(answer(), finish_reason=ending)]
+    let_model_move(world)
+    assert by_model(author.get_session()) == ["antithesis", "synthesis"]
+
+
 @pytest.mark.parametrize(("verdict", "ended_by"), [("block", "refutation"), ("escalate", "request")])
 def test_the_verdict_is_the_field_and_never_the_prose(world_with, endpoint, verdict, ended_by):
     world = world_with(endpoint.settings)

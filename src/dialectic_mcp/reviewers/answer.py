@@ -1,5 +1,6 @@
 """The model's answer: its schema, reading it, and the moves that it stands for."""
 
+import json
 import re
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal, get_args
@@ -67,16 +68,29 @@ def read_answer(said: str, hide: Callable[[str], str]) -> Answer:
     """One JSON value, bare or in one code fence. Every text in it passes through `hide`."""
     said = said.strip()
     fenced = _FENCE.fullmatch(said)
+    value = fenced[1] if fenced else said
     try:
-        return Answer.model_validate_json(fenced[1] if fenced else said, context={"hide": hide})
+        answer = Answer.model_validate_json(value, context={"hide": hide})
     except ValidationError as error:
-        first = error.errors()[0]
+        raise _failure(error, said) from None
+    json.loads(value, object_pairs_hook=_require_each_key_once)
+    return answer
+
+
+def _failure(error: ValidationError, said: str) -> Failure:
+    first = error.errors()[0]
     if first["type"] != "json_invalid":
         where = ".".join(map(str, first["loc"]))
-        raise Failure("unparsable", "The answer does not fit the schema.", f"{where}: {first['msg']}")
+        return Failure("unparsable", "The answer does not fit the schema.", f"{where}: {first['msg']}")
     if said and "EOF while parsing" in first["msg"]:
-        raise Failure("truncated", "The answer breaks off before its end.", said)
-    raise Failure("unparsable", "The answer is not one JSON value.", said)
+        return Failure("truncated", "The answer breaks off before its end.", said)
+    return Failure("unparsable", "The answer is not one JSON value.", said)
+
+
+def _require_each_key_once(pairs: list[tuple[str, Any]]) -> None:
+    """Of two verdicts, a JSON reader would keep the last without a word."""
+    if len(dict(pairs)) < len(pairs):
+        raise Failure("unparsable", "The answer gives a field twice.")
 
 
 def moves_of(answer: Answer, turn: Turn) -> list[ReviewerMove]:
@@ -84,12 +98,13 @@ def moves_of(answer: Answer, turn: Turn) -> list[ReviewerMove]:
     concerns = [each for each in answer.concerns if each.text]
     if not turn.first:
         # Only an antithesis raises concerns, so later ones are told as reasoning.
-        reasoning = "\n".join(filter(None, [answer.analysis, *(c.text for c in concerns), answer.reasoning]))
+        parts = dict.fromkeys([answer.analysis, *(each.text for each in concerns), answer.reasoning])
+        reasoning = "\n".join(filter(None, parts))
         answered = _known(answer.addresses, "concern", [each.id for each in turn.session.concerns])
         return [_position(answer, turn, reasoning, answered)]
     claims = _known([each.claim for each in concerns], "claim", [each.id for each in turn.session.claims])
-    antithesis = Antithesis(answer.analysis, tuple(each.text for each in concerns), claims)
-    return [antithesis, _position(answer, turn, answer.reasoning, ())]
+    antithesis = Antithesis(answer.analysis or answer.reasoning, tuple(c.text for c in concerns), claims)
+    return [antithesis, _position(answer, turn, answer.reasoning or answer.analysis, ())]
 
 
 def _position(answer: Answer, turn: Turn, reasoning: str, answered: tuple[str, ...]) -> Synthesis | Ending:

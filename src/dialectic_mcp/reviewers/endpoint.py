@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 # By the last one the library knows to leave the body unread.
 _SENT_HEADERS = {"host", "accept", "content-type", "content-length", "user-agent", "x-stainless-raw-response"}
+# What servers call an answer that the model itself ended. Any other reason may have cut it short.
+_FINISHED = {"", "stop", "stop_sequence", "eos", "eos_token", "end_turn"}
 _STATUS: dict[int, tuple[FailureKind, str]] = {
     401: ("unauthorized", "Check the key that api_key_env names."),
     403: ("unauthorized", "Check the key that api_key_env names."),
@@ -118,8 +120,10 @@ def _read(body: bytes) -> Said:
         cause = "The endpoint's reply is not a chat completion. Check base_url."
         raise Failure("unparsable", cause, body.decode(errors="replace")) from None
     choice = completion.choices[0]
-    if choice.message.refusal or choice.finish_reason == "content_filter":
+    ending = (choice.finish_reason or "").lower()
+    if choice.message.refusal or ending in ("content_filter", "refusal"):
         raise Failure("refusal", "The model declined to answer.", choice.message.refusal or "")
-    if choice.finish_reason == "length":
-        raise Failure("truncated", "The model ran out of tokens.", choice.message.content or "")
+    if ending not in _FINISHED:
+        cause = "The model ran out of tokens." if ending == "length" else "The model was stopped early."
+        raise Failure("truncated", cause, f"{choice.message.content or ''} ({choice.finish_reason})")
     return Said(choice.message.content or "", completion.model)

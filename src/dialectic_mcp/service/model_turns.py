@@ -6,7 +6,7 @@ from typing import Any
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.replies import SessionReply
-from dialectic_mcp.review import offers
+from dialectic_mcp.review import offers, text
 from dialectic_mcp.review.model import Review, Seat
 from dialectic_mcp.review.moves import Antithesis, Ending, Synthesis, require_within_limits
 from dialectic_mcp.review.table import Role, Stage
@@ -89,6 +89,8 @@ def play(work: Work, turn: Turn, moves: Sequence[ReviewerMove], model: str, serv
         for move in moves:
             listed = move.concerns if isinstance(move, Antithesis) else getattr(move, "conditions", ())
             require_within_limits(move.reasoning, listed)
+            if isinstance(move, Synthesis):
+                _allow_restating(review, turn, move.reasoning)
             referee.play(work, review, referee.Speaker(Role.REVIEWER, Seat("model", model)), move)
     except Refusal as refusal:
         raise Refused(refusal) from None
@@ -99,6 +101,19 @@ def fail(work: Work, turn: Turn, model: str, why: str) -> None:
         review.seat = Seat("model", model)
         referee.pass_on(work, review, "reviewer_failed", why)
         referee.advance(work, review)
+
+
+def _allow_restating(review: Review, turn: Turn, reasoning: str) -> None:
+    """A model may repeat itself, though not the author.
+
+    Refused for standing firm in the same words, it would lose the seat to a reviewer that may agree.
+    """
+    gist = text.gist(reasoning)
+    by_author = [entry for entry in turn.session.transcript if entry.get("role") == "author"]
+    if all(
+        text.gist(entry.get(key, "")) != gist for entry in by_author for key in ("reasoning", "root_cause")
+    ):
+        review.said = [each for each in review.said if each != gist]
 
 
 def _finish(work: Work, turn: Turn) -> Review | None:
