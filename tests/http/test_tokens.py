@@ -96,6 +96,14 @@ def test_with_a_token_a_pause_on_any_member_holds_the_family(world):
     assert author.get_session(session_id=review).get("reviewer") != "alice"
 
 
+@pytest.mark.parametrize("use_case", [tokens.add, tokens.revoke])
+def test_a_token_in_place_of_a_name_is_neither_stored_nor_printed(world, use_case):
+    secret = world.service.write(tokens.add, "builder")
+    with pytest.raises(Refusal, match="that is a token") as refused:
+        world.service.write(use_case, f"Bearer {secret}")
+    assert secret not in str([refused.value, world.dump()])
+
+
 def test_the_commands(tmp_path, capsys):
     def token(*words):
         with pytest.raises(SystemExit) as ended:

@@ -1,5 +1,6 @@
 """Bearer tokens: the operator issues, lists and revokes them, and the HTTP server checks them."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -33,7 +34,7 @@ class Revoked:
 
 def add(work: Work, name: str) -> str:
     """A further token for this root. Its earlier ones stay valid, so that clients can change over."""
-    root, _ = callers.root_named(work, root_name(name), lock=True)
+    root, _ = callers.root_named(work, _name(name), lock=True)
     if not root.fleet:
         root.fleet = True
         work.tx.log(root, "joined_fleet", work.now, {})
@@ -59,7 +60,7 @@ def listed(work: Work) -> list[Listed]:
 
 def revoke(work: Work, name: str, token_id: str | None = None) -> Revoked:
     """Revoke an agent's tokens, or one of them. With a root's last token go those of its delegates."""
-    agent = work.agent("/".join(map(root_name, name.split("/"))))
+    agent = work.agent("/".join(map(_name, name.split("/"))))
     work.tx.lock(agent)
     family = token_queries.under(work.tx, agent.id)
     if not family:
@@ -78,6 +79,15 @@ def bearer_of(service: Service, secret: str) -> str | None:
         write=False,
     )
     return holder.name if holder else None
+
+
+def _name(text: str) -> str:
+    """A token that is pasted in place of a name must be neither stored nor printed."""
+    if re.search(r"dlc_[\w-]{32}", text):
+        raise Refusal(
+            "invalid_argument", "that is a token. Give the agent's name: `dialectic token list` shows them."
+        )
+    return root_name(text)
 
 
 def _one_of(tokens: list[Token], start: str, agent: Agent) -> Token:
