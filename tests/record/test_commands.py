@@ -45,6 +45,14 @@ def test_a_missing_file_is_one_line_and_creates_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_the_home_of_an_unknown_user_is_a_missing_folder(lines, tmp_path):
+    load(tmp_path / "live.db", lines)
+    for command in ("import", "backup"):
+        done = dialectic(command, "~no-such-user/record", "--db", "live.db", cwd=tmp_path)
+        assert done.returncode == 1
+        assert "No such file" in done.stderr and done.stderr.count("\n") == 1
+
+
 def test_progress_shows_on_a_terminal_and_stays_out_of_the_export(lines, tmp_path):
     load(tmp_path / "live.db", lines)
     screen, terminal = pty.openpty()

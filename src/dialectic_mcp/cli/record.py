@@ -125,8 +125,10 @@ def _count(number: int, noun: str) -> str:
 
 
 def _lines_of(file: str, progress: Callable[[int, int], None]) -> Iterator[bytes]:
+    from dialectic_mcp.service.new_files import expanded
+
     try:
-        with nullcontext(sys.stdin.buffer) if file == "-" else Path(file).expanduser().open("rb") as lines:
+        with nullcontext(sys.stdin.buffer) if file == "-" else expanded(file).open("rb") as lines:
             done, size = 0, os.fstat(lines.fileno()).st_size
             for line in lines:
                 done += len(line)
