@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from sqlalchemy import make_url
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import locate
@@ -48,6 +49,16 @@ def test_a_named_file_must_exist_but_the_default_need_not(tmp_path):
     assert load_settings().review.rounds == 3
     with pytest.raises(Refusal, match="No such file"):
         load_settings(config=tmp_path / "missing.toml")
+
+
+def test_a_password_may_hold_an_at_sign():
+    url = make_url(locate("postgresql://me:s3@cr@t@host/db").target)
+    assert (url.password, url.host) == ("s3@cr@t", "host")
+
+
+def test_the_home_of_an_unknown_user_is_just_a_missing_file():
+    with pytest.raises(Refusal, match="No such file"):
+        load_settings(config="~nobody-has-this-name/config.toml")
 
 
 def test_a_flag_wins_over_the_environment(monkeypatch):

@@ -1,5 +1,6 @@
 """Where the database is: a SQLite file or a PostgreSQL URL."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,6 +33,11 @@ class Location:
     __repr__ = __str__
 
 
+def full_path(path: str | Path) -> Path:
+    """`Path.expanduser` would raise on a user that does not exist."""
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
+
+
 def locate(text: str | None) -> Location:
     """Read `--db` or its variable; with neither, the one file in the user's data directory."""
     if not text:
@@ -41,10 +47,12 @@ def locate(text: str | None) -> Location:
     if url := _URL.fullmatch(text):
         scheme, rest = url[1].lower(), url[2]
         if scheme in ("postgres", "postgresql"):
-            return Location(f"postgresql://{rest}")
+            # A password is often pasted with its "@" unescaped, and its tail would be taken for the host.
+            address = rest.partition("/")[0]
+            return Location(f"postgresql://{rest.replace('@', '%40', max(0, address.count('@') - 1))}")
         if scheme != "sqlite":
             raise Refusal("bad_config", f"{scheme} is not supported. Give a SQLite path or a PostgreSQL URL.")
         text = unquote(rest.removeprefix("/").partition("?")[0])
     if text in ("", ":memory:"):
         raise Refusal("bad_config", "processes cannot share a database in memory. Give the path of a file.")
-    return Location(str(Path(text).expanduser().absolute()))
+    return Location(str(full_path(text)))

@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from dialectic_mcp.agents.names import root_name
 from dialectic_mcp.eisv.state import Thresholds
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.location import Location, locate
+from dialectic_mcp.location import Location, full_path, locate
 
 Globs = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -115,7 +115,7 @@ def load_settings(
     """A flag wins over its environment variable, which wins over the default."""
     config = config or os.environ.get("DIALECTIC_CONFIG")
     agent = agent or os.environ.get("DIALECTIC_AGENT")
-    named = Path(config).expanduser().absolute() if config else None
+    named = full_path(config) if config else None
     path = named or default_config()
     tables = _read(path) if named or path.exists() else ConfigFile()
     return Settings(

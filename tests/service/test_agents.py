@@ -68,6 +68,17 @@ def test_delegates_are_numbered_and_their_tokens_are_not_stored(world):
     assert first.caller.agent_token not in str(world.dump())
 
 
+def test_a_token_that_an_agent_quotes_is_not_stored(world):
+    chat = world.agent("root").delegate("chat")
+    token = chat.caller.agent_token
+    chat.succeed(summary=f"Registered as {token}")
+    reply = chat.request_dialectic_review(
+        action=f"send {token}", reasoning=f"I use {token}.", root_cause="A leak"
+    )
+    assert reply["action"] == "send [token]"
+    assert token not in str(world.dump())
+
+
 def test_a_token_works_only_under_its_own_root(world):
     token = world.agent("root").delegate("chat").caller.agent_token
     other = world.agent("other")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from hashlib import sha256
 
 from dialectic_mcp.agents.model import Agent, Approval, Hold, Pause, Status, Voice
+from dialectic_mcp.agents.tokens import without_tokens
 from dialectic_mcp.eisv.policy import after_resume
 from dialectic_mcp.eisv.state import metrics
 from dialectic_mcp.eisv.step import Cause
@@ -63,8 +64,8 @@ def lift(agent: Agent) -> None:
 
 
 def action_key(action: str) -> str:
-    """An approval is for the exact text; only white space around it is ignored."""
-    return sha256(action.strip().encode(errors="surrogatepass")).hexdigest()
+    """An approval is for the exact text; only white space around it and our own tokens in it are ignored."""
+    return sha256(without_tokens(action).strip().encode(errors="surrogatepass")).hexdigest()
 
 
 def approve(agent: Agent, review_id: str, action: str, now: float, seconds: float) -> None:

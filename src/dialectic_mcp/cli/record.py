@@ -125,10 +125,10 @@ def _count(number: int, noun: str) -> str:
 
 
 def _lines_of(file: str, progress: Callable[[int, int], None]) -> Iterator[bytes]:
-    from dialectic_mcp.service.new_files import expanded
+    from dialectic_mcp.location import full_path
 
     try:
-        with nullcontext(sys.stdin.buffer) if file == "-" else expanded(file).open("rb") as lines:
+        with nullcontext(sys.stdin.buffer) if file == "-" else full_path(file).open("rb") as lines:
             done, size = 0, os.fstat(lines.fileno()).st_size
             for line in lines:
                 done += len(line)

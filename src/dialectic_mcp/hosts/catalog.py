@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from dialectic_mcp.errors import Refusal
+from dialectic_mcp.location import full_path
 
 
 class Host(NamedTuple):
@@ -23,7 +24,7 @@ class Host(NamedTuple):
     def server_file(self, named: Path | None = None) -> Path:
         if not named:
             return self.default_file()
-        named = named.expanduser().absolute()
+        named = full_path(named)
         if not (self.hooks and _is_claude_settings(named)):
             return named
         # Claude Code reads no servers from a settings file.
@@ -32,7 +33,7 @@ class Host(NamedTuple):
     def hooks_file(self, named: Path | None = None) -> Path | None:
         if not self.hooks:
             return None
-        if named and _is_claude_settings(settings := named.expanduser().absolute()):
+        if named and _is_claude_settings(settings := full_path(named)):
             return settings
         servers = self.server_file(named)
         folder = _claude_folder() if servers == self.default_file() else servers.parent / ".claude"
@@ -40,7 +41,7 @@ class Host(NamedTuple):
 
 
 def _folder(variable: str, default: Path) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser().absolute()
+    return full_path(os.environ.get(variable) or default)
 
 
 def _claude_folder() -> Path:

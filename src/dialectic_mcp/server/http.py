@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import re
 import socket
 import sys
 from collections.abc import AsyncIterator, Sequence
@@ -14,6 +13,7 @@ import uvicorn
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.agents.tokens import without_tokens
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.logs import logger
 from dialectic_mcp.server.app import Context, build_server, client_name
@@ -112,7 +112,7 @@ class _LibraryLog(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         log = logger().error if record.levelno >= logging.ERROR else logger().warning
-        log(re.sub(r"dlc_[\w-]+", "[token]", self.format(record)), source=record.name)
+        log(without_tokens(self.format(record)), source=record.name)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -9,6 +9,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
+from dialectic_mcp.agents.tokens import without_tokens
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.server.schemas import input_schema
 
@@ -74,6 +75,7 @@ def _mend(name: str, value: Any, schema: Mapping[str, Any], required: bool = Tru
     if kind == "string" and not isinstance(value, str):
         return _as_text(name, value)
     if isinstance(value, str):
+        value = value if name == "agent_token" else without_tokens(value)
         return value.strip().lower() if "enum" in schema or kind == "boolean" else value.strip()
     return value
 
@@ -92,7 +94,7 @@ def _as_text(name: str, value: Any) -> Any:
     if isinstance(value, list | dict) and name not in ("action", "result"):
         return value
     try:
-        return json.dumps(value, sort_keys=True, ensure_ascii=False, allow_nan=False)
+        return without_tokens(json.dumps(value, sort_keys=True, ensure_ascii=False, allow_nan=False))
     except ValueError:
         raise Refusal(
             "invalid_argument", f"{name} holds NaN or infinity. Send text or a finite number."

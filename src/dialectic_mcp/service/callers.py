@@ -8,6 +8,7 @@ from typing import Literal
 
 from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.agents.model import Agent, Presence, Proof, Token, Voice
+from dialectic_mcp.agents.tokens import TOKEN_BYTES, TOKEN_PREFIX
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import agent_queries
@@ -82,7 +83,7 @@ def register_delegate(work: Work, root: Agent, name: str) -> Agent:
 
 def issue_token(work: Work, agent: Agent, kind: Literal["bearer", "delegate"]) -> str:
     """The only moment at which the token itself exists."""
-    secret = f"dlc_{secrets.token_urlsafe(24)}"
+    secret = TOKEN_PREFIX + secrets.token_urlsafe(TOKEN_BYTES)
     work.tx.log(Token(new_id(), agent.id, kind, _digest(secret), work.now), "issued", work.now, {})
     return secret
 

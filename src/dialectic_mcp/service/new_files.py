@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.location import Location
+from dialectic_mcp.location import Location, full_path
 
 # A SQLite database is its file and, at times, these beside it.
 _COMPANIONS = ("-wal", "-shm", "-journal")
@@ -17,7 +17,7 @@ _COMPANIONS = ("-wal", "-shm", "-journal")
 def new_file(target: Path, source: Location, *, replace: bool) -> Iterator[Path]:
     """A path to write to. If the block succeeds, that file becomes `target`, readable by its owner alone."""
     try:
-        target = Path(os.path.realpath(expanded(target)))
+        target = Path(os.path.realpath(full_path(target)))
         _require_free(target, source, replace)
         with tempfile.TemporaryDirectory(prefix=".dialectic-", dir=target.parent) as folder:
             draft = Path(folder, "draft")
@@ -31,11 +31,6 @@ def new_file(target: Path, source: Location, *, replace: bool) -> Iterator[Path]
         raise Refusal(
             "storage", f"cannot write {target}: {error.strerror}. Check its folder and its disk."
         ) from None
-
-
-def expanded(path: Path | str) -> Path:
-    """As in a shell, the ~ of an unknown user stays as it is. pathlib would raise an error."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def _require_free(target: Path, source: Location, replace: bool) -> None:

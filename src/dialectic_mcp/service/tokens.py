@@ -1,11 +1,11 @@
 """Bearer tokens: the operator issues, lists and revokes them, and the HTTP server checks them."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal
 
 from dialectic_mcp.agents.model import Agent, Token
 from dialectic_mcp.agents.names import root_name
+from dialectic_mcp.agents.tokens import without_tokens
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.replies import timestamp
 from dialectic_mcp.service import callers, referee
@@ -83,7 +83,7 @@ def bearer_of(service: Service, secret: str) -> str | None:
 
 def _name(text: str) -> str:
     """A token that is pasted in place of a name must be neither stored nor printed."""
-    if re.search(r"dlc_[\w-]{32}", text):
+    if without_tokens(text) != text:
         raise Refusal(
             "invalid_argument", "that is a token. Give the agent's name: `dialectic token list` shows them."
         )

@@ -68,6 +68,8 @@ def _revision(connection: Connection, location: Location) -> str | None:
             "storage", f"the database {location} belongs to another program. Choose another with --db."
         )
     revision = connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()
+    if revision is None:
+        raise Refusal("storage", f"the database {location} is corrupt: it names no schema. Restore a backup.")
     if revision not in REVISIONS:
         raise Refusal(
             "storage",

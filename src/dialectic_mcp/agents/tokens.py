@@ -1,0 +1,11 @@
+"""What a token looks like, so that one which is quoted in a text is never stored or shown."""
+
+import re
+
+TOKEN_PREFIX = "dlc_"
+TOKEN_BYTES = 24
+_TOKEN = re.compile(rf"{TOKEN_PREFIX}[\w-]{{{TOKEN_BYTES * 4 // 3}}}", re.ASCII)
+
+
+def without_tokens(text: str) -> str:
+    return _TOKEN.sub("[token]", text)
