@@ -21,6 +21,8 @@ async def waiter(lab: Lab) -> list[Row]:
     async with lab.bare() as bare, lab.server("author") as author, lab.server("reviewer") as reviewer:
         await reviewer.call("identity")
         await work.review(author, reviewer)
+        # A client compiles a tool's output schema at its first call.
+        await author.call("get_session")
         wakes, moves = zip(
             *[await _wake(work, author, reviewer) for _ in range(lab.sizes.wakes)], strict=True
         )

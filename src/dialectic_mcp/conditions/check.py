@@ -21,13 +21,15 @@ _EXAMPLES: tuple[Quantity, ...] = ("S", "failures", "tests")
 def check(texts: Sequence[str], live: Live) -> list[Condition]:
     """Read and check a list of conditions against its author's live values."""
     outlook = Outlook(live)
-    return _judged([_read(text, parse(text), outlook) for text in texts], outlook)
+    judged = _judged([_read(text, parse(text), outlook) for text in texts], outlook)
+    return [each if each.problem else _warned(each, outlook) for each in judged]
 
 
 def recheck(conditions: Sequence[Condition], live: Live) -> list[Condition]:
-    """The same check on conditions that were read earlier. Their readings stay as they are."""
+    """The same check on conditions that were read earlier. Their readings and warnings stay as they are."""
     cleared = [
-        Condition(each.text, each.kind, each.readings) if each.readings else each for each in conditions
+        Condition(each.text, each.kind, each.readings, warning=each.warning) if each.readings else each
+        for each in conditions
     ]
     return _judged(cleared, Outlook(live))
 
@@ -64,7 +66,7 @@ def _mode(clause: Clause, reading: Reading, outlook: Outlook) -> Mode:
 def _judged(conditions: list[Condition], outlook: Outlook) -> list[Condition]:
     conditions = [_alone(each, outlook) for each in conditions]
     groups = list(clashes(_sound_readings(conditions), outlook))
-    conditions = [each if each.problem else _together(each, groups, outlook) for each in conditions]
+    conditions = [each if each.problem else _together(each, groups) for each in conditions]
     # Each suggestion fits with the sound conditions and the earlier suggestions, so all can be taken at once.
     beside = strictest(_sound_readings(conditions))
     for index, each in enumerate(conditions):
@@ -86,12 +88,16 @@ def _alone(condition: Condition, outlook: Outlook) -> Condition:
     return condition
 
 
-def _together(condition: Condition, groups: Sequence[Sequence[Reading]], outlook: Outlook) -> Condition:
+def _together(condition: Condition, groups: Sequence[Sequence[Reading]]) -> Condition:
     for group in groups:
         if any(each in group for each in condition.readings):
             named = " and ".join(f'"{each}"' for each in group)
             detail = f"{named} cannot hold together. Change or drop one of them."
             return replace(condition, problem="contradictory", detail=detail)
+    return condition
+
+
+def _warned(condition: Condition, outlook: Outlook) -> Condition:
     for reading in condition.readings:
         if not is_comfortable(reading, outlook):
             warning = f"Ordinary good work, with one failure in four steps, can miss {reading}."

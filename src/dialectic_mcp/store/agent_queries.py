@@ -32,7 +32,7 @@ _ROOT_AND_PAUSED = Prepared(
         AGENT.select.where(agents.c.id == bindparam("root")), _FAMILY.where(agents.c.paused_at.is_not(None))
     )
 )
-_UNDER_TERMS = _FAMILY.where(agents.c.quiet_since.is_not(None))
+_UNDER_TERMS = Prepared(_FAMILY.where(agents.c.quiet_since.is_not(None)))
 _TOKEN = TOKEN.select.where(tokens.c.hash == bindparam("hash"))
 _CALLER = select(calls.c.agent_id).where(calls.c.id == bindparam("key"))
 _REQUEST = select(events.c.seq, events.c.at, events.c.kind, events.c.body).where(
@@ -79,7 +79,7 @@ def root_and_paused(tx: Transaction, root_id: str) -> list[Agent]:
 
 
 def family_under_terms(tx: Transaction, root_id: str) -> list[Agent]:
-    return list(tx.adopt_all(AGENT, tx.query(_UNDER_TERMS, {"root": root_id})))
+    return list(tx.adopt_all(AGENT, tx.rows(_UNDER_TERMS, {"root": root_id})))
 
 
 def names_under(tx: Transaction, root_id: str, stem: str) -> set[str]:
