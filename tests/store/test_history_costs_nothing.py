@@ -1,5 +1,6 @@
 """An agent's calls do the same work in SQLite however long its history is."""
 
+import pytest
 from sqlalchemy import event
 
 from dialectic_mcp.service import operating
@@ -25,8 +26,16 @@ def steps_of_a_review(world, author, reviewer):
     return len(steps)
 
 
-def test_calls_cost_the_same_after_a_long_history(tmp_path):
+@pytest.mark.parametrize("order", ["ASC", "DESC"])
+def test_calls_cost_the_same_after_a_long_history_in_whichever_order_the_indexes_were_made(tmp_path, order):
     world = World(tmp_path / "test.db")
+    with world.service.database.engine.begin() as connection:
+        listing = (
+            f"SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql NOTNULL ORDER BY name {order}"
+        )
+        for name, definition in connection.exec_driver_sql(listing).all():
+            connection.exec_driver_sql(f"DROP INDEX {name}")
+            connection.exec_driver_sql(definition)
     author, reviewer = world.agent("author"), world.agent("reviewer")
     steps_of_a_review(world, author, reviewer)
     early = steps_of_a_review(world, author, reviewer)
@@ -37,6 +46,5 @@ def test_calls_cost_the_same_after_a_long_history(tmp_path):
         )
         reviewer.object()
         world.operator(operating.decide, session_id["session_id"], "resume", "Fine")
-    # The full-text index merges its segments now and then, at a cost that does not recur.
-    assert min(steps_of_a_review(world, author, reviewer) for _ in range(5)) < 1.2 * early
+    assert steps_of_a_review(world, author, reviewer) < 1.2 * early
     world.service.close()

@@ -123,8 +123,9 @@ reviews = Table(
     partial("reviews_one_open", "author_id", "matter", where="resolved_at IS NULL", unique=True),
     Index("reviews_matter", "author_id", "matter", "resolved_at"),
     Index("reviews_age", "opened_at", "id"),
-    Index("reviews_author", "author_id", "opened_at"),
-    Index("reviews_reviewer", "reviewer_id", "opened_at"),
+    # Wider than the partial ones below: between equals, SQLite takes whichever was made last.
+    Index("reviews_author", "author_id", "opened_at", "id"),
+    Index("reviews_reviewer", "reviewer_id", "opened_at", "id"),
     partial("reviews_open", "opened_at", "id", where="resolved_at IS NULL"),
     # With no statistics SQLite prefers the index that matches most columns, so these repeat `resolved_at`.
     partial("reviews_open_author", "author_id", "resolved_at", where="resolved_at IS NULL"),
