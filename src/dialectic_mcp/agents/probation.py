@@ -11,6 +11,7 @@ from dialectic_mcp.conditions.live import Live
 from dialectic_mcp.conditions.reach import reachable
 from dialectic_mcp.conditions.reading import Reading
 from dialectic_mcp.eisv.step import Effect
+from dialectic_mcp.excerpts import clipped
 
 # Every check-in reply repeats the terms in force, so it shows only the start of a long text.
 SHOWN_TEXT = 160
@@ -37,7 +38,7 @@ def bind(
     wait: float,
 ) -> None:
     """Put a condition in force. An attested one has `wait` seconds for its evidence."""
-    text = condition.text if len(condition.text) <= SHOWN_TEXT else condition.text[: SHOWN_TEXT - 1] + "…"
+    text = clipped(condition.text, SHOWN_TEXT)
     term = Term(term_id, review_id, text, binding, tuple(follow.start(r, now) for r in condition.readings))
     if not term.trackers:
         term.evidence_seconds, term.evidence_due = wait, Deadline.start(now, wait)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from dialectic_mcp.errors import Refusal
+from dialectic_mcp.excerpts import clipped
 from dialectic_mcp.review import text
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.review.moves import Antithesis
@@ -65,7 +66,7 @@ def brief(review: Review) -> list[Critic]:
     critics = []
     for place, (voice, opening, follow_up) in enumerate(_VOICES[first : first + VOICES_IN_A_BRIEF]):
         claim = review.claims[(place + review.syntheses) % len(review.claims)]
-        quote = claim.text if len(claim.text) <= QUOTED else claim.text[: QUOTED - 1] + "…"
+        quote = clipped(claim.text, QUOTED)
         critics.append(Critic(voice, claim.id, [opening.format(f'"{quote}"'), follow_up]))
     return critics
 

@@ -14,6 +14,7 @@ from dialectic_mcp.review.table import TALKING, Event, Role, Stage
 # An agent that called within this many seconds is worth waiting for.
 RECENTLY = 600.0
 EVIDENCE_PAUSES_A_DAY = 3
+HELD_OFF = "you are held by a pause. Settle that first: get_metrics says how."
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def bar(review: Review, agent: Agent, hold: Hold | None, policy: Policy) -> str 
     if review.mode == "internal":
         return "an internal review is its author's alone. Choose another from list_sessions."
     if is_held_off(review, agent, hold):
-        return "you are held by a pause. Settle that first: get_metrics says how."
+        return HELD_OFF
     if agent.root_id == review.family and review.trigger != "peer" and not policy.family_may_review:
         return "the author's own family may not review this matter. Leave it to another reviewer."
     if not any(fnmatchcase(agent.name, glob) for glob in policy.reviewers):

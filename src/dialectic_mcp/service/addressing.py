@@ -100,5 +100,5 @@ def require_standing(work: Work, review: Review, me: Me, move: Move) -> Role:
         )
         raise Refusal("not_eligible", f"you are no side in review {review.id}. {remedy}.")
     elif role is Role.REVIEWER and seats.is_held_off(review, me.agent, work.hold_on(me.agent)):
-        raise Refusal("not_eligible", "you are held by a pause. Settle that first: get_metrics says how.")
+        raise Refusal("not_eligible", seats.HELD_OFF)
     return role

@@ -24,7 +24,7 @@ def attest(work: Work, caller: Caller, condition_id: str, note: str, met: bool |
             "not_eligible", "only the author and the reviewer of that review attest. Leave it to them."
         )
     elif seats.is_held_off(review, me.agent, work.hold_on(me.agent)):
-        raise Refusal("not_eligible", "you are held by a pause. Settle that first: get_metrics says how.")
+        raise Refusal("not_eligible", seats.HELD_OFF)
     elif met is None:
         raise Refusal(
             "invalid_argument", "a reviewer's call settles the condition. Add met=true or met=false."

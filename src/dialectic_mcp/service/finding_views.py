@@ -1,5 +1,6 @@
 """How findings and precedents read in a reply. A list holds short entries; the whole text is a call away."""
 
+from dialectic_mcp.excerpts import clipped
 from dialectic_mcp.knowledge import graph
 from dialectic_mcp.knowledge.model import Finding
 from dialectic_mcp.replies import ConditionView, FindingView, Precedent, timestamp
@@ -10,10 +11,6 @@ from dialectic_mcp.store.kinds import FINDING
 SHORT = 280
 LABEL = 80
 FEW = 5
-
-
-def clip(text: str, most: int = SHORT) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def whole(finding: Finding) -> FindingView:
@@ -40,11 +37,11 @@ def brief(finding: Finding) -> FindingView:
     full = whole(finding)
     links = ("supports", "contradicts", "contradicted_by", "supersedes")
     short = {
-        "summary": clip(finding.summary),
+        "summary": clipped(finding.summary, SHORT),
         "details": None,
-        "subject": finding.subject and clip(finding.subject, LABEL),
-        "value": finding.value and clip(finding.value, LABEL),
-        "tags": [clip(tag, LABEL // 2) for tag in finding.tags[:FEW]] or None,
+        "subject": finding.subject and clipped(finding.subject, LABEL),
+        "value": finding.value and clipped(finding.value, LABEL),
+        "tags": [clipped(tag, LABEL // 2) for tag in finding.tags[:FEW]] or None,
         **{name: getattr(finding, name)[-FEW:] or None for name in links},
     }
     view = full.model_copy(update=short)
@@ -69,17 +66,20 @@ def precedent(review: Review) -> Precedent:
         trigger=review.trigger,
         outcome=review.outcome,
         ended_by=review.ended_by,
-        about=about and clip(about),
+        about=about and clipped(about, SHORT),
         recorded_cause=review.pause.cause.reason if review.pause else None,
-        root_cause=review.root_cause and clip(review.root_cause),
+        root_cause=review.root_cause and clipped(review.root_cause, SHORT),
         conditions=[
             ConditionView(
-                text=clip(term.text), kind=term.kind, readings=list(map(str, term.readings)), state=state
+                text=clipped(term.text, SHORT),
+                kind=term.kind,
+                readings=list(map(str, term.readings)),
+                state=state,
             )
             for term, state in zip(review.terms[:FEW], states, strict=False)
         ],
         follow_up=review.follow_up,
-        open_concerns=[clip(each.text) for each in review.open_concerns[:2]] or None,
+        open_concerns=[clipped(each.text, SHORT) for each in review.open_concerns[:2]] or None,
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from dialectic_mcp.agents.model import Agent
 from dialectic_mcp.conditions.terms import differences
 from dialectic_mcp.eisv.state import drivers, metrics
+from dialectic_mcp.excerpts import clipped
 from dialectic_mcp.replies import (
     ClaimView,
     ConcernView,
@@ -34,9 +35,7 @@ ABOUT = 160
 
 def summary(work: Work, review: Review) -> SessionSummary:
     about = review.action or review.issue or review.root_cause or (review.pause and review.pause.cause.reason)
-    if about and len(about) > ABOUT:
-        about = about[: ABOUT - 1] + "…"
-    return SessionSummary(**_outline(work, review), about=about or None)
+    return SessionSummary(**_outline(work, review), about=clipped(about, ABOUT) if about else None)
 
 
 def reply(work: Work, review: Review, reader: Agent | None, *, repeat: bool = False) -> ReviewReply:
