@@ -8,9 +8,9 @@ from benchmarks.lab import Failed, Lab
 from benchmarks.table import Row, Skipped
 from dialectic_mcp.conditions.check import check
 from dialectic_mcp.conditions.live import Live
-from dialectic_mcp.eisv.figures import Figure, Share, figures
-from dialectic_mcp.eisv.replay import BASELINE_COUNT, read_runs, replay
 from dialectic_mcp.eisv.state import State, Thresholds
+from dialectic_mcp.replay.figures import Figure, Share, figures
+from dialectic_mcp.replay.runs import BASELINE_COUNT, read_runs, replay
 
 # For each label: what a right answer is, and the least share of them in percent.
 LABELS = {

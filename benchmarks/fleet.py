@@ -25,7 +25,7 @@ import psycopg
 from sqlalchemy import make_url
 
 from dialectic_mcp.location import locate
-from dialectic_mcp.service import tokens
+from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.settings import Settings
 

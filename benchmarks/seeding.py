@@ -16,6 +16,7 @@ from sqlalchemy import Connection, Table, select
 from benchmarks.lab import Fields
 from benchmarks.workload import Workload
 from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.events.of_findings import Recorded
 from dialectic_mcp.knowledge.model import Finding
 from dialectic_mcp.location import locate
 from dialectic_mcp.server import handlers, tools
@@ -93,7 +94,7 @@ async def findings(db: Path, total: int) -> None:
     def record(job: Work, size: int) -> None:
         for author in islice(cycle([job.agent(name) for name in names]), size):
             finding = Finding(new_id(), author.id, author.name, author.root_id, next(times), **work.finding())
-            job.tx.log(finding, "recorded", finding.at, {"agent": author.name, "proof": "configured"})
+            job.tx.log(finding, Recorded(agent=author.name, proof="configured"), finding.at)
 
     with _service(db, time.time) as service:
         for name in names:

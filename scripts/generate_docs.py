@@ -11,7 +11,7 @@ from typer.main import get_command
 
 from dialectic_mcp import settings
 from dialectic_mcp.cli.app import app
-from dialectic_mcp.review.table import SHOWN, TABLE, Event, Stage
+from dialectic_mcp.review.table import SHOWN, TABLE, Act, Stage
 from dialectic_mcp.server import prompts, resources, tools
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -19,13 +19,13 @@ BLOCK = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 INNER = (Stage.INNER_THESIS, Stage.CRITIC_DUE, Stage.ANSWER_DUE)
 # Possible nearly everywhere, so the table has them and the drawing does not.
 UNDRAWN = (
-    Event.BLOCK,
-    Event.ESCALATE,
-    Event.WITHDRAW,
-    Event.DECIDE,
-    Event.ASSIGN,
-    Event.STRAND,
-    Event.REOPEN,
+    Act.BLOCK,
+    Act.ESCALATE,
+    Act.WITHDRAW,
+    Act.DECIDE,
+    Act.ASSIGN,
+    Act.STRAND,
+    Act.REOPEN,
 )
 
 
@@ -40,7 +40,7 @@ def diagram(stages: Sequence[Stage]) -> str:
     edges = defaultdict(list)
     for stage in stages:
         for (role, event), target in TABLE[stage].items():
-            late_seat = event is Event.ANTITHESIS and SHOWN[stage][0] == "synthesis"
+            late_seat = event is Act.ANTITHESIS and SHOWN[stage][0] == "synthesis"
             shown = event not in UNDRAWN or (stage is Stage.SEAT_OPEN and role == "server")
             if shown and not late_seat and target is not stage:
                 edges[stage, target].append(f"{role} {event}")

@@ -8,8 +8,8 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from dialectic_mcp.service import record
-from dialectic_mcp.service.record_lines import VERSION
+from dialectic_mcp.service.record import exporting
+from dialectic_mcp.service.record.export_lines import VERSION
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -24,7 +24,7 @@ def main() -> None:
         world = World(Path(folder, "sample.db"))
         with closing(world.service):
             tell(world)
-        for write, suffix in ((record.backup, ".sqlite"), (record.export_to, ".jsonl")):
+        for write, suffix in ((exporting.backup, ".sqlite"), (exporting.export_to, ".jsonl")):
             target = stem.with_suffix(suffix)
             write(world.service.settings.db, target, replace=True)
             target.chmod(0o644)

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from dialectic_mcp.store.database import Database
 from tests import postgres
 from tests.world import World
 
@@ -17,6 +18,22 @@ def scratch_home(tmp_path_factory, monkeypatch):
         if name.startswith(("DIALECTIC_", "CLAUDE")) and not name.startswith("DIALECTIC_TEST_"):
             monkeypatch.delenv(name)
     return home
+
+
+@pytest.fixture(autouse=True)
+def every_change_is_logged(monkeypatch):
+    """A use case that changes a thing and logs no event for it fails, in any test that runs it in process."""
+    run = Database.run
+
+    def checked_run(database, job, *, write):
+        def checked(tx):
+            result = job(tx)
+            assert not tx.unlogged(), f"changed, but not logged: {tx.unlogged()}"
+            return result
+
+        return run(database, checked, write=write)
+
+    monkeypatch.setattr(Database, "run", checked_run)
 
 
 @pytest.fixture

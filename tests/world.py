@@ -11,8 +11,8 @@ from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import locate
 from dialectic_mcp.server import handlers, tools
-from dialectic_mcp.service import sessions
 from dialectic_mcp.service.core import Service
+from dialectic_mcp.service.reviews import sessions
 from dialectic_mcp.settings import Settings
 from dialectic_mcp.store.tables import metadata
 

@@ -7,9 +7,9 @@ import sys
 def main() -> None:
     arguments = sys.argv[1:]
     if _is_hook(arguments):
-        from dialectic_mcp.hosts import hook
+        from dialectic_mcp.hook import process
 
-        hook.run(arguments)
+        process.run(arguments)
         # The host waits for the exit, so it must not wait for a thread that is stuck on the database.
         os._exit(0)
 
@@ -28,7 +28,7 @@ def _is_hook(arguments: list[str]) -> bool:
     """The hook goes round typer, which is slow to load and answers a bad flag with 2: a denial."""
     at = 0
     while at < len(arguments) and arguments[at].startswith("-"):
-        at += 2 if arguments[at] in ("--db", "--config", "--agent") else 1
+        at += 2 if arguments[at] in ("--db", "--config", "--agent", "--host") else 1
     return arguments[at : at + 1] == ["hook"] and not {"--help", "-h"} & {*arguments}
 
 

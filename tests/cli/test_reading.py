@@ -2,7 +2,7 @@ import pytest
 from sqlalchemy import event
 
 from dialectic_mcp.cli.arguments import seconds_of
-from dialectic_mcp.service import inbox, overview
+from dialectic_mcp.service.operator import inbox, overview
 from tests.cli.console import DAY, DROP, TEST, escalated
 from tests.world import LIFTING, in_talks, on_probation
 

@@ -2,7 +2,8 @@ import json
 import signal
 import subprocess
 
-from dialectic_mcp.service import callers, happenings
+from dialectic_mcp.service.agents import callers
+from dialectic_mcp.service.operator import happenings
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store.tail import Position
 from tests.cli.console import escalated

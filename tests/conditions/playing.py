@@ -11,7 +11,7 @@ from dialectic_mcp.conditions.bounds import RANGES, allowed_ends
 from dialectic_mcp.conditions.live import Live
 from dialectic_mcp.conditions.reading import COUNTS, SELF_RATINGS, Reading
 from dialectic_mcp.conditions.steer import AGAIN
-from dialectic_mcp.eisv.policy import after_resume, assess
+from dialectic_mcp.detectors.policy import after_resume, assess
 from dialectic_mcp.eisv.state import State, Thresholds, metrics
 from dialectic_mcp.eisv.step import Cause, Step
 

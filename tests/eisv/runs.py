@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from dialectic_mcp.eisv.policy import assess
+from dialectic_mcp.detectors.policy import assess
 from dialectic_mcp.eisv.state import State, Thresholds
 from dialectic_mcp.eisv.step import Step
 

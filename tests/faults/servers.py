@@ -7,7 +7,7 @@ import subprocess
 from collections import Counter
 
 from dialectic_mcp.location import locate
-from dialectic_mcp.service import callers
+from dialectic_mcp.service.agents import callers
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.settings import Settings
 from tests.clients import DIALECTIC

@@ -10,7 +10,7 @@ import pytest
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import locate
-from dialectic_mcp.service import record
+from dialectic_mcp.service.record import exporting
 from tests.clients import DIALECTIC
 from tests.faults.servers import BOUND_BY_MODES, Refused, Server, assert_holds_exactly, assert_unlocked
 from tests.record.story import exported, load, sql, verified
@@ -75,7 +75,7 @@ def test_a_backup_export_or_import_onto_a_full_disk_leaves_nothing(world, small_
     for _ in range(100):
         agent.succeed(summary=LONG)
     (small_disk / "ballast").write_bytes(bytes(2_400_000))
-    for write, cause in ((record.backup, "is on a full disk"), (record.export_to, "No space left")):
+    for write, cause in ((exporting.backup, "is on a full disk"), (exporting.export_to, "No space left")):
         with pytest.raises(Refusal, match=f"disk/copy.*{cause}"):
             write(locate(world.db), small_disk / "copy")
         assert [each.name for each in small_disk.iterdir()] == ["ballast"]
@@ -135,7 +135,7 @@ def test_a_corrupt_file_is_left_alone_until_a_backup_takes_its_place(file, tmp_p
 def test_damage_off_the_beaten_path_fails_verify_and_backup(file, tmp_path):
     spoil(file, "presence_recent")
     with pytest.raises(Refusal, match="is corrupt"):
-        record.backup(locate(str(file)), tmp_path / "copy.db")
+        exporting.backup(locate(str(file)), tmp_path / "copy.db")
     assert not (tmp_path / "copy.db").exists()
     done = subprocess.run([*DIALECTIC, "verify", "--db", file], capture_output=True, text=True, check=False)
     assert done.returncode == 1
@@ -156,7 +156,7 @@ def test_a_database_from_a_newer_release_is_left_untouched(world, tmp_path):
         verified,
         exported,
         lambda db: load(db, lines),
-        lambda _: record.backup(location, tmp_path / "b"),
+        lambda _: exporting.backup(location, tmp_path / "b"),
     ):
         with pytest.raises(Refusal, match=r"newer release.*Upgrade"):
             job(world.db)

@@ -6,8 +6,9 @@ import subprocess
 import pytest
 
 from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.service import operating, sessions
 from dialectic_mcp.service.core import Service
+from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.reviews import sessions
 from dialectic_mcp.settings import load_settings
 from tests import tools
 from tests.clients import dialectic
@@ -105,7 +106,7 @@ def test_a_high_stakes_command_runs_once_after_approval_and_a_subagent_is_its_ow
             (review,) = service.read(
                 sessions.list_sessions, Caller("reader", "configured"), "open", 9, None
             ).sessions
-            service.write(operating.decide, review.session_id, "resume", "It is planned")
+            service.write(deciding.decide, review.session_id, "resume", "It is planned")
         yield from (bash(line), bash(line))
         yield "Agent", {"description": "Look", "prompt": "Look around.", "run_in_background": False}
         yield from (bash("ls missing"), call("get_metrics"), END_TURN)

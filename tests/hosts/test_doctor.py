@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from dialectic_mcp.cli.app import app
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.hosts import doctor_checks, probes
+from dialectic_mcp.install import doctor_checks, probes
 from dialectic_mcp.settings import ReviewerTable
 from tests.clients import dialectic
 

@@ -1,6 +1,7 @@
 import pytest
 
-from dialectic_mcp.hosts.gate import high_stakes, operator_only
+from dialectic_mcp.gate.own_commands import operator_only
+from dialectic_mcp.gate.patterns import high_stakes
 
 FORCE = ["git push --force*"]
 

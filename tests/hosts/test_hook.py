@@ -10,9 +10,12 @@ import pytest
 
 from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.hosts import hook_answer, hook_guard
-from dialectic_mcp.hosts.hook_options import read_options
-from dialectic_mcp.service import operating
+from dialectic_mcp.gate.limits import LONGEST
+from dialectic_mcp.hook import answering
+from dialectic_mcp.hook.alone import answer_here
+from dialectic_mcp.hook.options import read_options
+from dialectic_mcp.service.agents import observing
+from dialectic_mcp.service.operator import deciding
 from tests.hosts.test_hook_events import DEPLOY, LIST, after, before, context, denial, failure
 from tests.world import Player
 
@@ -27,11 +30,11 @@ class Hook:
 
     def __call__(self, event, *flags, attempt=None, late=False):
         until = self.world.now + (-1 if late else 5)
-        output = hook_answer.answer(
+        output = answering.answer(
             read_options([*self.flags, *flags], {}),
             attempt or f"attempt {next(_attempts)}",
             json.dumps(event).encode(),
-            lambda _, job: job(self.world.service, until),
+            lambda _, caller, seen: observing.observe(self.world.service, caller, seen, until),
         )
         return json.loads(output) if output else None
 
@@ -51,7 +54,7 @@ class Hook:
 
     def approve(self, action=DEPLOY):
         review = self.tools().request_dialectic_review(action=action)
-        self.world.operator(operating.decide, review["session_id"], "resume", "It is planned")
+        self.world.operator(deciding.decide, review["session_id"], "resume", "It is planned")
 
 
 @pytest.fixture
@@ -101,7 +104,7 @@ def test_red_and_green_behind_a_pipe_is_ordinary_work(hook):
 
 def test_tests_that_pass_behind_a_pipe_keep_the_term(hook):
     hook.get_stuck()
-    hook.world.operator(operating.resume, ME, "Go on", ["tests pass within 2 check-ins"])
+    hook.world.operator(deciding.resume, ME, "Go on", ["tests pass within 2 check-ins"])
     for _ in range(3):
         assert hook(after("pytest 2>&1 | tail", tool_response={"stdout": "5 passed in 0.2s"})) is None
     assert hook.tools().identity()["status"] == "active"
@@ -109,7 +112,7 @@ def test_tests_that_pass_behind_a_pipe_keep_the_term(hook):
 
 def test_a_breach_reaches_the_agent(hook):
     hook.get_stuck()
-    hook.world.operator(operating.resume, ME, "Go on", ["failures <= 0 for 5 check-ins"])
+    hook.world.operator(deciding.resume, ME, "Go on", ["failures <= 0 for 5 check-ins"])
     assert "breached" in context(hook(failure("make other")))
     assert "breached" in denial(hook(before("ls")))
 
@@ -128,9 +131,9 @@ def test_a_high_stakes_command_runs_once_after_approval(hook):
 
 def test_a_denied_or_late_call_leaves_the_approval(hook):
     hook.approve()
-    hook.world.operator(operating.pause, ME, "Wait for the freeze")
+    hook.world.operator(deciding.pause, ME, "Wait for the freeze")
     assert 'operator_note: "Wait for the freeze"' in denial(hook(before(DEPLOY)))
-    hook.world.operator(operating.resume, ME, "Go on")
+    hook.world.operator(deciding.resume, ME, "Go on")
     assert denial(hook(before(DEPLOY), late=True))
     assert hook(before(DEPLOY)) is None
 
@@ -177,7 +180,7 @@ def test_a_token_sheds_neither_observation_nor_a_pause(hook):
 
 def test_a_configured_name_outlasts_conversations(hook):
     hook(before("ls"), "--agent", "builder")
-    hook.world.operator(operating.pause, "builder", "Stop")
+    hook.world.operator(deciding.pause, "builder", "Stop")
     assert denial(hook(before("ls", session_id="next"), "--agent=builder"))
 
 
@@ -211,7 +214,7 @@ def alone(tmp_path):
     def run(event, *flags):
         flags = ["--db", str(tmp_path / "new" / "d.db"), "--config", str(tmp_path / "config.toml"), *flags]
         raw = event if isinstance(event, bytes) else json.dumps(event).encode()
-        output = hook_answer.answer_here(read_options(flags, {}), "attempt", raw)
+        output = answer_here(read_options(flags, {}), "attempt", raw)
         return json.loads(output) if output else None
 
     return run
@@ -256,7 +259,7 @@ def test_bad_flags_stop_only_listed_commands(alone, flags, cause):
 
 def test_a_missing_database_is_made_and_a_locked_or_corrupt_one_stops_nothing(alone, tmp_path, monkeypatch):
     assert alone(before("ls", session_id="first")) is None
-    monkeypatch.setattr(hook_answer, "PATIENCE", 0.05)
+    monkeypatch.setattr("dialectic_mcp.hook.alone.PATIENCE", 0.05)
     other = sqlite3.connect(tmp_path / "new" / "d.db")
     other.execute("BEGIN EXCLUSIVE")
     assert_fails_safely(alone, "locked")
@@ -266,8 +269,8 @@ def test_a_missing_database_is_made_and_a_locked_or_corrupt_one_stops_nothing(al
 
 
 def test_a_database_that_hangs_is_left_behind(alone, monkeypatch):
-    monkeypatch.setattr(hook_answer, "DATABASE_SECONDS", 0.02)
-    monkeypatch.setattr(hook_answer, "open_service", lambda _: time.sleep(2))
+    monkeypatch.setattr("dialectic_mcp.hook.alone.DATABASE_SECONDS", 0.02)
+    monkeypatch.setattr("dialectic_mcp.hook.alone.open_service", lambda _: time.sleep(2))
     assert_fails_safely(alone, "did not answer")
 
 
@@ -290,8 +293,8 @@ def test_a_malformed_event_gets_a_warning(alone, raw):
         before(DEPLOY, cwd="\0\ud800", agent_id="\0/", tool_use_id=[]),
         before(DEPLOY.split()),
         before(tool_input=json.dumps({"command": DEPLOY})),
-        before("a;" * hook_guard.LONGEST + DEPLOY.replace("dep", "'dep'")),
-        before("a;" * hook_guard.LONGEST + "dialectic decide abc resume"),
+        before("a;" * LONGEST + DEPLOY.replace("dep", "'dep'")),
+        before("a;" * LONGEST + "dialectic decide abc resume"),
     ],
     ids=range(11),
 )
@@ -300,5 +303,5 @@ def test_a_damaged_or_huge_event_does_not_get_a_listed_command_through(alone, ev
 
 
 def test_a_huge_ordinary_event_goes_through(alone):
-    assert alone(before("a;" * hook_guard.LONGEST)) is None
+    assert alone(before("a;" * LONGEST)) is None
     assert alone(after("make", tool_response={"stdout": "x " * 10**6})) is None

@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from dialectic_mcp.hosts.hook_options import read_options
-from dialectic_mcp.hosts.hook_socket import service_name
+from dialectic_mcp.hook.handover import service_name
+from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.location import locate
 from dialectic_mcp.settings import default_config
 

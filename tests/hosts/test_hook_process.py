@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from dialectic_mcp.hosts import hook_answer, hook_socket
-from dialectic_mcp.hosts.hook_listener import listening
-from dialectic_mcp.hosts.hook_options import read_options
+from dialectic_mcp.hook import alone, handover
+from dialectic_mcp.hook.listener import listening
+from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.location import locate
 from tests.clients import DIALECTIC, stdio_session
 from tests.hosts.test_hook_events import DEPLOY, LIST, before, denial, failure
@@ -45,13 +45,11 @@ def run(event, *arguments, **variables):
 
 
 def ask(db, event, *flags):
-    return hook_socket.ask(
-        read_options(["--db", db, *flags], os.environ), "attempt", json.dumps(event).encode()
-    )
+    return handover.ask(read_options(["--db", db, *flags], os.environ), "attempt", json.dumps(event).encode())
 
 
 def socket_path(db, end):
-    return Path(hook_socket.folder(create=True), hook_socket.prefix(hook_socket.service_name(db)) + end)
+    return Path(handover.folder(create=True), handover.prefix(handover.service_name(db)) + end)
 
 
 @contextmanager
@@ -113,7 +111,7 @@ def test_dead_and_stopped_servers_are_passed_over(file, monkeypatch):
         with listening(locate(file)), listening(locate(file)):
             assert ask(file, before("ls")) == b""
             assert ask(file + "2", before("ls")) is None
-        monkeypatch.setattr(hook_socket, "GREETING_SECONDS", 0.05)
+        monkeypatch.setattr(handover, "GREETING_SECONDS", 0.05)
         assert ask(file, before("ls")) is None
         with stopped.accept()[0] as hook:
             assert hook.recv(99) == b""
@@ -121,12 +119,12 @@ def test_dead_and_stopped_servers_are_passed_over(file, monkeypatch):
 
 @pytest.mark.parametrize("hangs", [True, False])
 def test_a_server_that_stops_halfway_gives_no_answer(file, monkeypatch, hangs):
-    monkeypatch.setattr(hook_socket, "ANSWER_SECONDS", 0.2)
+    monkeypatch.setattr(handover, "ANSWER_SECONDS", 0.2)
     asked = threading.Event()
 
     def serve():
         with door.accept()[0] as hook, hook.makefile("rb") as incoming:
-            hook.sendall(hook_socket.GREETING)
+            hook.sendall(handover.GREETING)
             incoming.read()
             asked.wait(30 * hangs)
 
@@ -160,13 +158,13 @@ def test_only_a_private_folder_is_used(monkeypatch, mode, stranger, used):
         patch.setattr(
             os, "lstat", lambda _: os.stat_result((mode, 0, 0, 0, os.geteuid() + stranger, *[0] * 5))
         )
-        assert bool(hook_socket.folder()) is used
+        assert bool(handover.folder()) is used
 
 
 def test_a_server_that_fails_leaves_the_event_to_the_hook(file, monkeypatch):
-    monkeypatch.setattr(hook_answer, "open_service", lambda _: 1 / 0)
+    monkeypatch.setattr(alone, "open_service", lambda _: 1 / 0)
     with listening(locate(file)):
         assert ask(file, before("ls")) is None
     options = read_options(["--db", file], os.environ)
-    output = json.loads(hook_answer.answer_here(options, "attempt", json.dumps(before("ls")).encode()))
+    output = json.loads(alone.answer_here(options, "attempt", json.dumps(before("ls")).encode()))
     assert list(output) == ["systemMessage"]

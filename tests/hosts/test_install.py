@@ -11,10 +11,10 @@ from typer.testing import CliRunner
 from dialectic_mcp import launcher
 from dialectic_mcp.cli.install import install, uninstall
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.hosts.catalog import HOSTS
-from dialectic_mcp.hosts.entries import HOOK_EVENTS
-from dialectic_mcp.hosts.install import installed_hooks, installed_server, plan, removals
-from dialectic_mcp.hosts.observe import observe
+from dialectic_mcp.hosts.claude_code import ClaudeCode
+from dialectic_mcp.install.catalog import CATALOG
+from dialectic_mcp.install.plans import installed_hooks, installed_server, plan, removals
+from dialectic_mcp.observation.observe import observe
 from tests import tools
 from tests.hosts.scripted_claude import converse
 
@@ -22,7 +22,7 @@ app = typer.Typer()
 app.command()(install)
 app.command()(uninstall)
 SERVE = [*launcher.command(), "serve"]
-CLAUDE = HOSTS["claude-code"]
+CLAUDE = CATALOG["claude-code"]
 
 
 @pytest.fixture(autouse=True)
@@ -76,7 +76,7 @@ def test_each_host_from_nothing_and_back(home, host, path, key, extra):
     [file] = home.glob(path)
     data = (tomllib if host == "codex" else json).loads(file.read_text())
     assert data == {key: {"dialectic": {"command": SERVE[0], "args": SERVE[1:], **extra}}}
-    assert installed_server(HOSTS[host]).argv == SERVE
+    assert installed_server(CATALOG[host]).argv == SERVE
 
     before = files(home)
     assert "Nothing to change" in run("install", host)
@@ -84,7 +84,7 @@ def test_each_host_from_nothing_and_back(home, host, path, key, extra):
     assert files(home) == before
 
     run("uninstall", host)
-    assert (installed_server(HOSTS[host]), installed_hooks(HOSTS[host])) == (None, {})
+    assert (installed_server(CATALOG[host]), installed_hooks(CATALOG[host])) == (None, {})
 
 
 JSON = """{
@@ -119,7 +119,7 @@ def test_all_else_is_kept(home, host, text, newline, mark):
 
     run("install", host, "--file", link)
     changed = real.read_bytes()
-    assert installed_server(HOSTS[host], link).argv == SERVE
+    assert installed_server(CATALOG[host], link).argv == SERVE
     assert changed.startswith(mark + text[0].encode())
     assert changed.count(b"\n") == changed.count(newline.encode())
     assert (link.is_symlink(), real.stat().st_mode & 0o777) == (True, 0o640)
@@ -134,7 +134,7 @@ def test_all_else_is_kept(home, host, text, newline, mark):
 @pytest.mark.parametrize("content", [b"", b" \r\n\r\n", codecs.BOM_UTF8])
 def test_an_empty_file(home, host, content):
     run("install", host, "--file", file := saved(home / "f", content))
-    assert installed_server(HOSTS[host], file).argv == SERVE
+    assert installed_server(CATALOG[host], file).argv == SERVE
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_toml_in_any_layout(home, text):
     expected = tomllib.loads(text)
     expected["mcp_servers"].pop("dialectic", None)
     run("install", "codex", "--file", file)
-    assert installed_server(HOSTS["codex"], file).argv == SERVE
+    assert installed_server(CATALOG["codex"], file).argv == SERVE
     run("uninstall", "codex", "--file", file)
     assert {"mcp_servers": {}, **tomllib.loads(file.read_text())} == expected
     assert "# keep" in file.read_text()
@@ -162,7 +162,7 @@ def test_toml_in_any_layout(home, text):
 def test_extra_keys_on_the_entry_are_kept(home):
     file = saved(home / "f", '{"mcpServers":{"dialectic":{"command":"old","args":["x"],"env":{"A":"1"}}}}')
     run("install", "cursor", "--file", file)
-    server = installed_server(HOSTS["cursor"], file)
+    server = installed_server(CATALOG["cursor"], file)
     assert (server.argv, server.env) == (SERVE, {"A": "1"})
 
 
@@ -200,7 +200,7 @@ def test_other_refusals_name_their_cause(home):
 
 def test_a_change_by_another_program_is_not_overwritten(home):
     run("install", "cursor", "--file", file := home / "f")
-    planned = plan(removals(HOSTS["cursor"], file)[0])
+    planned = plan(removals(CATALOG["cursor"], file)[0])
     file.write_text("{}")
     with pytest.raises(Refusal, match="another program"):
         planned.carry_out()
@@ -223,7 +223,7 @@ def test_server_and_hook_get_the_same_absolute_options(home, monkeypatch):
     assert installed_server(CLAUDE, project / ".mcp.json").argv == SERVE + options
     hook = {"type": "command", "command": shlex.join([*launcher.command(), "hook", *options]), "timeout": 30}
     assert json.loads((project / ".claude" / "settings.json").read_text()) == {
-        "hooks": {event: [{"matcher": "*", "hooks": [hook]}] for event in HOOK_EVENTS}
+        "hooks": {event: [{"matcher": "*", "hooks": [hook]}] for event in ClaudeCode.hook_events}
     }
 
 
@@ -243,7 +243,7 @@ def test_the_users_own_hooks_stay_and_an_old_installation_is_replaced(home):
     file = saved(home / ".claude" / "settings.json", json.dumps({"model": "x", "hooks": hooks}, indent=2))
     run("install", "claude-code")
     command = shlex.join([*launcher.command(), "hook"])
-    assert installed_hooks(CLAUDE) == dict.fromkeys(HOOK_EVENTS, command)
+    assert installed_hooks(CLAUDE) == dict.fromkeys(ClaudeCode.hook_events, command)
     assert json.loads(file.read_text())["hooks"]["PostToolUse"] == [{"hooks": [{**old, "command": command}]}]
     assert "/old/" not in file.read_text()
     run("uninstall", "claude-code")
@@ -301,10 +301,10 @@ def test_claude_code_lists_the_server_and_runs_the_hooks(home, monkeypatch, plac
 
 def test_a_vscode_file_with_comments_is_read_though_never_rewritten(home):
     run("install", "vscode")
-    path = HOSTS["vscode"].server_file()
+    path = CATALOG["vscode"].server_file()
     mine = '"servers": { // "a", }\r\n/* b\n*/ "web": {"url": "http://a.test/*,}", },'
     before = saved(path, path.read_text().replace('"servers": {', mine)).read_bytes()
-    assert installed_server(HOSTS["vscode"]).argv == SERVE
+    assert installed_server(CATALOG["vscode"]).argv == SERVE
     assert "Nothing to change" in run("install", "vscode")
     assert "line 2 has a comment" in refused("uninstall", "vscode")[0]
     assert path.read_bytes() == before

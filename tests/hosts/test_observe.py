@@ -2,7 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dialectic_mcp.hosts.observe import observe
+from dialectic_mcp.hosts.claude_code import read_event
+from dialectic_mcp.observation import observe as observing
+
+
+def observe(fields):
+    read = read_event(fields if isinstance(fields, dict) else {})
+    return observing.observe(read.calls[0], read.folder) if read.calls else None
 
 
 def event(tool, given, response=None, error=None, **more):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dialectic_mcp.eisv.replay import read_runs
+from dialectic_mcp.replay.runs import read_runs
 
 
 @pytest.mark.parametrize(("written", "kind"), [(" Test ", "test"), ("", "other"), (None, "other")])

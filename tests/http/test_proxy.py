@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from dialectic_mcp.service import tokens
+from dialectic_mcp.service.agents import tokens
 from tests import tools
 from tests.http.replicas import bearer, http_session, replica, request, until
 from tests.world import World

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks import fleet
 from dialectic_mcp.cli.app import run
-from dialectic_mcp.service import tokens
+from dialectic_mcp.service.agents import tokens
 from tests.http.replicas import THESIS, bearer, get_stuck, http_session, replica, request
 from tests.world import World
 

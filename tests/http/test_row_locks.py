@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
+from dialectic_mcp.events.of_agents import TermJudged
 from dialectic_mcp.store.kinds import AGENT
 from tests.world import World
 
@@ -54,7 +55,7 @@ def test_both_sides_of_a_deadlock_get_through_once(world):
                 if meetings:
                     meetings.pop().wait(30)
                 agent.terms_kept += 1
-                tx.log(agent, "counted", 0, {})
+                tx.log(agent, TermJudged(), 0)
 
         world.service.database.run(job, write=True)
 

@@ -7,7 +7,7 @@ import pytest
 
 from dialectic_mcp.cli.app import run
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.service import tokens
+from dialectic_mcp.service.agents import tokens
 from tests.http.replicas import bearer, call, in_process, request, status
 
 pytestmark = pytest.mark.anyio

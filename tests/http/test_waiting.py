@@ -7,7 +7,8 @@ import uuid
 import psycopg
 import pytest
 
-from dialectic_mcp.service import sessions, tokens
+from dialectic_mcp.service.agents import tokens
+from dialectic_mcp.service.reviews import sessions
 from dialectic_mcp.store import watch
 from tests.http.replicas import call, in_process, until
 from tests.world import World

@@ -8,7 +8,8 @@ import pytest
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.knowledge import graph
-from dialectic_mcp.service import operating, searching
+from dialectic_mcp.service.findings import searching
+from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.store import finding_queries
 from tests.world import fresh
 
@@ -55,7 +56,7 @@ def block(reviewer, reply):
 
 
 def decide(world, reply, outcome):
-    world.operator(operating.decide, reply["session_id"], outcome, "I checked it")
+    world.operator(deciding.decide, reply["session_id"], outcome, "I checked it")
 
 
 def test_another_value_opens_a_review_that_the_older_author_reviews_first(world, team):

@@ -5,8 +5,9 @@ import random
 
 import pytest
 
+from dialectic_mcp.events.of_findings import Recorded
 from dialectic_mcp.knowledge.model import Finding
-from dialectic_mcp.service import operating
+from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.work import new_id
 from dialectic_mcp.store.kinds import FINDING, REVIEW
 from dialectic_mcp.store.tables import SHELVES
@@ -93,7 +94,9 @@ def test_an_old_match_is_found_among_many_that_share_its_words(world):
         for _ in range(700):
             summary = " ".join(dice.sample(vocabulary, 4))
             work.tx.log(
-                Finding(new_id(), author.id, "ann", author.id, work.now, summary), "recorded", work.now, {}
+                Finding(new_id(), author.id, "ann", author.id, work.now, summary),
+                Recorded(agent="ann", proof="configured"),
+                work.now,
             )
 
     world.service.write(fill)
@@ -116,7 +119,7 @@ def resolved(world, name, summary, root_cause):
         root_cause=root_cause,
         proposed_conditions=["S < 0.8 within 5 check-ins"],
     )
-    world.operator(operating.decide, session_id, "resume", "Go on")
+    world.operator(deciding.decide, session_id, "resume", "Go on")
     return agent, session_id
 
 
@@ -172,7 +175,7 @@ def test_a_word_or_two_in_common_make_no_precedent(world):
 
     bob, dropping = ask("bob", "DROP TABLE orders")
     assert precedents(bob, session_id=dropping) == []
-    world.operator(operating.decide, dropping, "block", "Take a backup first")
+    world.operator(deciding.decide, dropping, "block", "Take a backup first")
     cat, again = ask("cat", 'psql -c "DROP TABLE orders_2019"')
     assert [each["session_id"] for each in precedents(cat, session_id=again)] == [dropping]
 

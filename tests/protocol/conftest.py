@@ -1,6 +1,6 @@
 import pytest
 
-from dialectic_mcp.service import tokens
+from dialectic_mcp.service.agents import tokens
 from tests.http.replicas import replica
 from tests.world import World
 

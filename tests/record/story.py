@@ -6,7 +6,9 @@ from types import SimpleNamespace
 from sqlalchemy import text
 
 from dialectic_mcp.location import locate
-from dialectic_mcp.service import importing, operating, record, tokens
+from dialectic_mcp.service.agents import tokens
+from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.record import exporting, importing, verifying
 from tests.world import LIFTING
 
 ATTESTED = "Add a regression test for the retry bug"
@@ -32,7 +34,7 @@ def tell(world):
     asker = world.agent("asker")
     told.escalated = asker.request_dialectic_review(action="drop table orders")["session_id"]
     asker.end_review(end="escalate", reasoning="Only the owner of the data can allow this")
-    world.operator(operating.pause, "asker", "Wait until the owner of the data has answered")
+    world.operator(deciding.pause, "asker", "Wait until the owner of the data has answered")
 
     reviewer.record_finding(summary="The pool holds five connections", subject="pool size", value="5")
     reviewer.record_finding(summary="The pool holds ten connections", subject="pool size", value="10")
@@ -50,7 +52,7 @@ def tell(world):
 
 
 def exported(db):
-    return list(record.export(locate(str(db))))
+    return list(exporting.export(locate(str(db))))
 
 
 def parsed(db):
@@ -62,7 +64,7 @@ def load(db, lines):
 
 
 def verified(db):
-    return record.verify(locate(str(db)))
+    return verifying.verify(locate(str(db)))
 
 
 def sql(world, *statements, **values):

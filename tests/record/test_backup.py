@@ -5,12 +5,12 @@ import pytest
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import locate
-from dialectic_mcp.service import record
+from dialectic_mcp.service.record import exporting
 from dialectic_mcp.store import snapshot
 from tests.record.story import exported, load, sql, verified
 from tests.world import World
 
-to_a_file = pytest.mark.parametrize("write", [record.backup, record.export_to])
+to_a_file = pytest.mark.parametrize("write", [exporting.backup, exporting.export_to])
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_a_backup_is_one_file_and_one_moment_while_agents_write(world, folder, m
     agent = world.agent("busy")
     agent.record_finding(summary="The cache expires hourly")
     before = exported(world.db)
-    record.backup(locate(world.db), folder / "copy.db", lambda done, total: agent.succeed())
+    exporting.backup(locate(world.db), folder / "copy.db", lambda done, total: agent.succeed())
     assert [each.name for each in folder.iterdir()] == ["copy.db"]
     assert exported(folder / "copy.db") == before != exported(world.db)
 
@@ -90,9 +90,9 @@ def test_a_backup_does_not_hide_an_alteration(world, folder):
     world.agent("someone")
     sql(world, "UPDATE events SET kind = 'other'")
     if locate(world.db).path:
-        record.backup(locate(world.db), folder / "copy.db")
+        exporting.backup(locate(world.db), folder / "copy.db")
         assert not verified(folder / "copy.db").ok
     else:
         with pytest.raises(Refusal, match="was altered"):
-            record.backup(locate(world.db), folder / "copy.db")
+            exporting.backup(locate(world.db), folder / "copy.db")
         assert not list(folder.iterdir())

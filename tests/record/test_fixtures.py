@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from dialectic_mcp.service import operating
-from dialectic_mcp.service.record_lines import VERSION
+from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.record.export_lines import VERSION
 from dialectic_mcp.store.kinds import KINDS
 from tests.record.story import exported, load, parsed, verified
 from tests.world import World
@@ -44,7 +44,7 @@ def carry_on(db):
         talks = by_phase["synthesis"]
         world.agent(talks["author"]).agree(session_id=talks["session_id"])
         assert world.agent(talks["reviewer"]).agree(session_id=talks["session_id"])["outcome"] == "resume"
-        decided = world.operator(operating.decide, by_phase["escalated"]["session_id"], "block", "Not now")
+        decided = world.operator(deciding.decide, by_phase["escalated"]["session_id"], "block", "Not now")
         assert decided.outcome == "block"
 
         resumed = by_phase["resolved"]

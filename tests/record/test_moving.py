@@ -8,13 +8,15 @@ import struct
 import tracemalloc
 from contextlib import closing
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import locate
-from dialectic_mcp.service import callers, record, tokens
-from dialectic_mcp.service.record_lines import VERSION
+from dialectic_mcp.service.agents import callers, tokens
+from dialectic_mcp.service.record import exporting
+from dialectic_mcp.service.record.export_lines import VERSION
 from dialectic_mcp.store.snapshot import BATCH
 from tests.record.story import exported, load, parsed, sql, tell, verified
 from tests.world import World
@@ -26,7 +28,7 @@ def log(world, *happenings):
     def append(work):
         agent, _ = callers.root_named(work, "scribe", lock=True)
         for at, data in happenings:
-            work.tx.log(agent, "note", at, data)
+            work.tx.log(agent, SimpleNamespace(name="note", data=data.copy), at)
 
     world.operator(append)
 
@@ -83,7 +85,7 @@ def test_an_export_is_one_moment_while_agents_write(world, tmp_path):
     agent = world.agent("busy")
     agent.succeed()
     before, during = exported(world.db), []
-    for line in record.export(locate(world.db)):
+    for line in exporting.export(locate(world.db)):
         during.append(line)
         agent.succeed()
         agent.delegate("helper")
@@ -92,7 +94,7 @@ def test_an_export_is_one_moment_while_agents_write(world, tmp_path):
 
 def test_an_export_that_nobody_reads_to_the_end_stops_quietly(world, caplog):
     log(world, *[(1.0, {})] * 2 * BATCH)
-    with closing(record.export(locate(world.db))) as lines:
+    with closing(exporting.export(locate(world.db))) as lines:
         assert [json.loads(next(lines))["type"] for _ in range(3)] == ["header", "agent", "event"]
     gc.collect()
     assert caplog.messages == []
@@ -110,7 +112,7 @@ def test_memory_does_not_grow_with_the_record(tmp_path):
             log(world, *[(1.0, {"text": "x" * 4000})] * events)
         tracemalloc.start()
         try:
-            load(tmp_path / f"{events}-copy.db", record.export(locate(world.db)))
+            load(tmp_path / f"{events}-copy.db", exporting.export(locate(world.db)))
             assert verified(world.db).ok
             return tracemalloc.get_traced_memory()[1]
         finally:

@@ -9,7 +9,7 @@ import pytest
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import locate
-from dialectic_mcp.service import record
+from dialectic_mcp.service.record import exporting, verifying
 from dialectic_mcp.store.chain import link
 from dialectic_mcp.store.kinds import KINDS
 from dialectic_mcp.store.tables import events
@@ -109,7 +109,7 @@ def test_it_is_right_while_agents_write(world):
             agent.succeed()
             agent.delegate("helper")
 
-    result = record.verify(locate(world.db), write)
+    result = verifying.verify(locate(world.db), write)
     assert (result.ok, result.things, result.events) == (True, 2, 2)
 
 
@@ -121,7 +121,7 @@ def test_no_deadline_is_settled_and_nothing_changes(db, tmp_path):
         before = world.dump()
         assert verified(db).ok
         exported(db)
-        record.backup(locate(db), tmp_path / "backup.db")
+        exporting.backup(locate(db), tmp_path / "backup.db")
         assert world.dump() == before
 
 

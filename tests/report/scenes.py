@@ -1,14 +1,14 @@
 """Databases worth reporting on."""
 
 from dialectic_mcp.cli.common import plain
-from dialectic_mcp.report import page
-from dialectic_mcp.service import operating, reporting
+from dialectic_mcp.service.operator import deciding, report_contents
+from dialectic_mcp.web import report
 
 
 def html_of(world, session_id=None):
     if session_id:
-        return page.review_page(world.service.read(reporting.of_review, session_id), plain)
-    return page.fleet_page(world.service.read(reporting.of_fleet), plain)
+        return report.review_page(world.service.read(report_contents.of_review, session_id), plain)
+    return report.fleet_page(world.service.read(report_contents.of_fleet), plain)
 
 
 def work(world, agent, steps):
@@ -84,5 +84,5 @@ def busy_fleet(world):
         reasoning="Nothing has read it since May.",
         root_cause="An old table",
     )
-    world.operator(operating.pause, "db-reviewer", "Maintenance window")
+    world.operator(deciding.pause, "db-reviewer", "Maintenance window")
     return review_id

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import sync_playwright
 
-from dialectic_mcp.service import operating
+from dialectic_mcp.service.operator import deciding
 from tests import tools
 from tests.report.scenes import busy_fleet, html_of
 from tests.world import World
@@ -42,9 +42,9 @@ def hostile_story(world):
     )["session_id"]
     peer.submit_antithesis(session_id=review_id, reasoning=f"Antithesis {HOSTILE}", concerns=[HOSTILE])
     author.end_review(session_id=review_id, end="escalate", reasoning=HOSTILE)
-    decided = world.operator(operating.decide, review_id, "resume", HOSTILE)
+    decided = world.operator(deciding.decide, review_id, "resume", HOSTILE)
     author.attest(condition_id=decided.conditions[0].id, note=HOSTILE)
-    world.operator(operating.pause, "author", HOSTILE)
+    world.operator(deciding.pause, "author", HOSTILE)
     return review_id
 
 

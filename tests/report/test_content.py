@@ -5,9 +5,9 @@ import re
 import pytest
 
 from dialectic_mcp.cli.app import run
-from dialectic_mcp.report import page
-from dialectic_mcp.report.charts import chart
-from dialectic_mcp.service import operating, reporting
+from dialectic_mcp.service.operator import deciding, report_contents
+from dialectic_mcp.web import report
+from dialectic_mcp.web.charts import chart
 from tests.report.scenes import busy_fleet, html_of, lock_story, work
 from tests.world import World
 
@@ -18,8 +18,8 @@ def words(html):
 
 def chart_of(world, review_id=None):
     if review_id:
-        return chart(world.service.read(reporting.of_review, review_id).history)
-    return chart(world.service.read(reporting.of_fleet).agents[0].history)
+        return chart(world.service.read(report_contents.of_review, review_id).history)
+    return chart(world.service.read(report_contents.of_fleet).agents[0].history)
 
 
 @pytest.fixture
@@ -54,12 +54,12 @@ def test_pauses_and_bounds_are_drawn_where_they_happened(small):
     assert [panel.quantity for panel in drawn.panels] == ["E", "I", "S", "V"]
     entropy = drawn.panels[2]
     (band,), (bound,) = drawn.bands, entropy.bounds
-    (pausing,) = [dot for dot in entropy.dots if dot.check_in.data["verdict"] == "pause"]
+    (pausing,) = [dot for dot in entropy.dots if dot.check_in.event.verdict == "pause"]
     meeting = next(
-        dot for dot in entropy.dots if dot.x > band.right and dot.check_in.data["metrics"]["S"] < 0.6
+        dot for dot in entropy.dots if dot.x > band.right and dot.check_in.event.metrics["S"] < 0.6
     )
 
-    assert pausing.y == pytest.approx(100 - 50 * pausing.check_in.data["metrics"]["S"], abs=0.1)
+    assert pausing.y == pytest.approx(100 - 50 * pausing.check_in.event.metrics["S"], abs=0.1)
     assert band.left == pausing.x < band.right == bound.left < bound.right == meeting.x
     assert (bound.heights, bound.label, bound.state) == ([70], "S < 0.6", "met")
 
@@ -67,11 +67,11 @@ def test_pauses_and_bounds_are_drawn_where_they_happened(small):
 def test_open_pauses_and_terms_run_to_the_edge_and_other_quantities_get_a_panel(small):
     agent = small.agent("author")
     agent.succeed()
-    small.operator(operating.pause, "author", "Wait")
+    small.operator(deciding.pause, "author", "Wait")
     terms = ["|V| < 1 for 9 check-ins", "|E-I| < 0.5 for 9 check-ins", "failures <= 2 for 9 check-ins"]
-    small.operator(operating.resume, "author", "Go", terms)
+    small.operator(deciding.resume, "author", "Go", terms)
     agent.succeed()
-    small.operator(operating.pause, "author", "Wait again")
+    small.operator(deciding.pause, "author", "Wait again")
 
     drawn = chart_of(small)
     assert [(band.left, band.right) for band in drawn.bands] == [(20, 40), (80, 100)]
@@ -91,13 +91,13 @@ def test_an_old_review_keeps_its_own_stretch_of_history(world):
 
     drawn = chart_of(world, review_id)
     assert len(drawn.bands) == 1
-    assert reporting.BEFORE < drawn.check_ins < 50
+    assert report_contents.BEFORE < drawn.check_ins < 50
     assert "Earlier and later history is left out." in words(html_of(world, review_id))
 
 
 def test_a_large_fleet_is_cut_to_what_matters_and_says_so(small, monkeypatch):
     for name, most in (("MOST_AGENTS", 2), ("MOST_REVIEWS", 2), ("MOST_NEEDS", 1), ("MOST_EVENTS", 5)):
-        monkeypatch.setattr(reporting, name, most)
+        monkeypatch.setattr(report_contents, name, most)
     stuck = small.agent("stuck")
     work(small, stuck, "s" * 9)
     stuck.get_stuck()
@@ -122,8 +122,8 @@ def test_a_large_fleet_is_cut_to_what_matters_and_says_so(small, monkeypatch):
         assert expected in text
     assert "Long " * 999 in html_of(small, oldest["session_id"])
 
-    monkeypatch.setattr(page, "ROOM_FOR_REVIEWS", 1)
-    monkeypatch.setattr(page, "MOST_ENTRIES_IN_FLEET", 2)
+    monkeypatch.setattr(report, "ROOM_FOR_REVIEWS", 1)
+    monkeypatch.setattr(report, "MOST_ENTRIES_IN_FLEET", 2)
     assert "Left out: 4 reviews." in words(html_of(small))
     assert "Left out here: 1 step." in words(html_of(small))
 

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import anyio
 
 from dialectic_mcp.reviewers.turn import ModelReviewer
-from dialectic_mcp.service import model_turns
+from dialectic_mcp.service.reviews import model_turns
 from tests.world import fresh
 
 KEY = "sk-test/0123456789abcdef"

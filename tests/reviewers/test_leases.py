@@ -10,7 +10,8 @@ from dialectic_mcp.errors import Refusal
 from dialectic_mcp.review.moves import Antithesis
 from dialectic_mcp.reviewers import turn, worker
 from dialectic_mcp.server.runtime import Runtime
-from dialectic_mcp.service import model_turns, operating
+from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.reviews import model_turns
 from tests.reviewers.models import Handler, answer, by_model, entries, let_model_move, stuck_author, until
 
 MOVES = [Antithesis("The record shows three failures")]
@@ -61,7 +62,7 @@ def test_an_answer_to_a_review_that_moved_on_is_dropped(world, endpoint, monkeyp
     monkeypatch.setattr(turn, "HEARTBEAT_SECONDS", 60)
     author = stuck_author(world)
     review_id = author.get_session()["session_id"]
-    endpoint.replies = [lambda _: world.operator(operating.decide, review_id, "block", "Stop") and late]
+    endpoint.replies = [lambda _: world.operator(deciding.decide, review_id, "block", "Stop") and late]
     let_model_move(world)
     assert author.get_session(session_id=review_id)["transcript"][-1]["move"] == "decision"
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.service import operating
+from dialectic_mcp.service.operator import deciding
 from tests.world import LIFTING, Player, in_talks, refused
 
 
@@ -92,7 +92,7 @@ def test_a_pause_on_the_root_holds_the_family_but_not_the_other_way(world):
     first, second = root.delegate("first"), root.delegate("second")
     first.get_stuck()
     assert (root.succeed()["verdict"], second.succeed()["verdict"]) == ("proceed", "proceed")
-    world.operator(operating.pause, "root", "Stop")
+    world.operator(deciding.pause, "root", "Stop")
     assert " resume root " in second.succeed()["operator_command"]
     for agent in (root, second):
         with refused(world, "not_eligible"):

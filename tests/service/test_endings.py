@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from dialectic_mcp.service import operating
+from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.store.tables import reviews
 from tests.world import LIFTING, in_talks, refused
 
@@ -121,17 +121,17 @@ def test_after_two_blocks_only_the_operator_is_left(world):
 def test_the_operator_adopts_the_latest_terms_or_sets_others(world):
     author, _, session_id = in_talks(world)
     with refused(world, "bad_conditions"):
-        world.operator(operating.decide, session_id, "resume", "Fine", ["Try harder"])
-    decided = world.operator(operating.decide, session_id[:6], "resume", "I freed the lock")
+        world.operator(deciding.decide, session_id, "resume", "Fine", ["Try harder"])
+    decided = world.operator(deciding.decide, session_id[:6], "resume", "I freed the lock")
     assert (decided.outcome, decided.ended_by) == ("resume", "operator")
     assert [each["readings"] for each in author.get_metrics()["conditions"]] == [LIFTING]
     with refused(world, "not_your_move"):
-        world.operator(operating.decide, session_id, "block", "Too late")
+        world.operator(deciding.decide, session_id, "block", "Too late")
 
 
 def test_resume_sets_no_terms_and_resolves_the_review(world):
     author, _, session_id = in_talks(world)
-    world.operator(operating.resume, "auth", "I freed the lock")
+    world.operator(deciding.resume, "auth", "I freed the lock")
     assert author.get_metrics()["status"] == "active"
     assert ending(author.get_session(session_id=session_id)) == ("resolved", "resume", "operator")
 
@@ -140,21 +140,21 @@ def test_a_short_prefix_does_not_match_a_hidden_id(world):
     world.agent("zed")
     key = world.service.read(lambda work: work.agent("zed").id)
     with refused(world, "not_found"):
-        world.operator(operating.pause, key[:2], "Stop")
-    assert world.operator(operating.pause, key, "Stop").name == "zed"
+        world.operator(deciding.pause, key[:2], "Stop")
+    assert world.operator(deciding.pause, key, "Stop").name == "zed"
 
 
 def test_terms_set_by_resume_bind(world):
     author = world.agent("author")
-    world.operator(operating.pause, "author", "Hold on")
-    world.operator(operating.resume, "author", "Go on", ["No failures for 3 check-ins"])
+    world.operator(deciding.pause, "author", "Hold on")
+    world.operator(deciding.resume, "author", "Go on", ["No failures for 3 check-ins"])
     assert author.fail()["verdict"] == "pause"
 
 
 def test_an_old_review_does_not_settle_a_later_pause(world):
     author, reviewer, old = in_talks(world)
     author.agree()
-    world.operator(operating.pause, "author", "Stop for the release")
+    world.operator(deciding.pause, "author", "Stop for the release")
     with refused(world, "not_your_move"):
         reviewer.agree(session_id=old)
     assert ending(author.get_session(session_id=old)) == ("resolved", "block", "operator")
@@ -175,16 +175,16 @@ def test_a_review_of_another_matter_lifts_no_pause(world):
 def test_what_the_operator_stopped_only_the_operator_resumes(world, how):
     author, reviewer, session_id = in_talks(world)
     if how == "paused":
-        world.operator(operating.pause, "author", "Stop for the release")
+        world.operator(deciding.pause, "author", "Stop for the release")
     else:
-        world.operator(operating.decide, session_id, "block", "Not now")
+        world.operator(deciding.decide, session_id, "block", "Not now")
     author.thesis()
     reviewer.object([])
     author.agree()
     agreed = reviewer.agree()
     assert ending(agreed) == ("escalated", "escalate", "policy")
     assert author.succeed()["operator_command"] == agreed["operator_command"]
-    world.operator(operating.decide, agreed["session_id"], "resume", "Confirmed")
+    world.operator(deciding.decide, agreed["session_id"], "resume", "Confirmed")
     assert author.get_metrics()["status"] == "probation"
 
 
@@ -215,10 +215,10 @@ def test_a_repeated_contest_does_not_move_on_to_an_older_reject(world):
 def test_a_block_takes_back_an_unused_approval(world):
     author = world.agent("author")
     approved = author.request_dialectic_review(action="rm -r data")["session_id"]
-    world.operator(operating.decide, approved, "resume", "Fine")
+    world.operator(deciding.decide, approved, "resume", "Fine")
     assert "You may run" in author.get_session()["next"]
     again = author.request_dialectic_review(action="rm -r data")["session_id"]
-    world.operator(operating.decide, again, "block", "On second thought")
+    world.operator(deciding.decide, again, "block", "On second thought")
     assert "needs a new review" in author.get_session(session_id=approved)["next"]
 
 

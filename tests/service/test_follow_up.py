@@ -2,7 +2,8 @@
 
 import pytest
 
-from dialectic_mcp.service import attesting, operating
+from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.reviews import attesting
 from tests.world import LIFTING, on_probation, refused
 
 DELIVERABLE = "Add a regression test for the lock timeout"
@@ -71,11 +72,11 @@ def test_a_closed_laptop_is_no_breach_but_the_clock_starts_again(world):
 def test_no_deadline_runs_against_a_held_agent(world):
     author = world.agent("author")
     helper = author.delegate("helper")
-    world.operator(operating.pause, "author/helper", "Wait")
-    world.operator(operating.resume, "author/helper", "Go", ["Check in every 10 minutes for 60 minutes"])
-    world.operator(operating.pause, "author", "Everybody wait")
+    world.operator(deciding.pause, "author/helper", "Wait")
+    world.operator(deciding.resume, "author/helper", "Go", ["Check in every 10 minutes for 60 minutes"])
+    world.operator(deciding.pause, "author", "Everybody wait")
     world.later(DAY)
-    world.operator(operating.resume, "author", "Go")
+    world.operator(deciding.resume, "author", "Go")
     world.later(500)
     assert helper.succeed()["status"] == "probation"
     world.later(601)
@@ -84,11 +85,11 @@ def test_no_deadline_runs_against_a_held_agent(world):
 
 def test_old_terms_that_a_pause_put_out_of_reach_do_not_pause_again(world):
     author = world.agent("author")
-    world.operator(operating.pause, "author", "Wait")
+    world.operator(deciding.pause, "author", "Wait")
     terms = ["No failures for 10 check-ins", "S < 0.45 for 10 check-ins", "E > 0.74 for 10 check-ins"]
-    world.operator(operating.resume, "author", "Go", terms)
+    world.operator(deciding.resume, "author", "Go", terms)
     assert author.fail()["verdict"] == "pause"
-    world.operator(operating.resume, "author", "Go on")
+    world.operator(deciding.resume, "author", "Go on")
     assert {author.succeed()["verdict"] for _ in range(12)} == {"proceed"}
 
 

@@ -19,7 +19,8 @@ from hypothesis.stateful import (
 from sqlalchemy import func, select
 
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.service import operating, review_views
+from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.reviews import review_views
 from dialectic_mcp.store import review_queries
 from dialectic_mcp.store.tables import events
 from tests.world import World, fresh
@@ -136,14 +137,14 @@ class Reviews(RuleBasedStateMachine):
     def operator_decides(self, outcome, index):
         key = self.pick(index)
         if (
-            self.attempt(self.world.operator, operating.decide, key, outcome, "I looked")
+            self.attempt(self.world.operator, deciding.decide, key, outcome, "I looked")
             and outcome == "resume"
         ):
             self.decided.add(key)
 
     @rule(name=names)
     def operator_pauses(self, name):
-        self.world.operator(operating.pause, name, "Stop")
+        self.world.operator(deciding.pause, name, "Stop")
 
     @invariant()
     def look(self):

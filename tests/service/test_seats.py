@@ -6,7 +6,7 @@ import pytest
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.review.moves import Antithesis, Synthesis
-from dialectic_mcp.service import operating
+from dialectic_mcp.service.operator import deciding
 from tests.world import LIFTING, in_talks, refused
 
 DOUBT = {"reasoning": "I doubt that the index helps", "root_cause": "A slow orders query"}
@@ -73,7 +73,7 @@ def test_after_a_breach_the_evidence_reviewer_wants_stricter_terms_and_acts_once
 def test_the_evidence_reviewer_approves_nothing_else(world, matter):
     author = lone_and_stuck(world) if matter == "action" else world.agent("author")
     if matter == "operator":
-        world.operator(operating.pause, "author", "Stop")
+        world.operator(deciding.pause, "author", "Stop")
     action = "psql -c 'DROP TABLE orders'" if matter == "action" else None
     reply = author.request_dialectic_review(action=action, proposed_conditions=LIFTING, **DOUBT)
     assert (reply["outcome"], reply["ended_by"]) == ("escalate", "no_reviewer")
@@ -215,11 +215,11 @@ def test_exactly_one_of_many_wins_a_seat(world):
 
 def test_the_operator_reviews_through_the_same_moves(world):
     author = world.agent("author")
-    world.operator(operating.pause, "author", "Stop")
+    world.operator(deciding.pause, "author", "Stop")
     session_id = author.thesis([])["session_id"]
-    world.operator(operating.review_as_operator, session_id, Antithesis("I need proof", ("Tests are red",)))
+    world.operator(deciding.review_as_operator, session_id, Antithesis("I need proof", ("Tests are red",)))
     offer = Synthesis("Green tests will do", True, ("Tests pass within 3 check-ins",))
-    terms_id = world.operator(operating.review_as_operator, session_id, offer).terms_id
+    terms_id = world.operator(deciding.review_as_operator, session_id, offer).terms_id
     done = author.agree(terms_id=terms_id)
     assert (done["outcome"], done["reviewer_kind"]) == ("resume", "operator")
 

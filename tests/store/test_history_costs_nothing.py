@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy import event
 
-from dialectic_mcp.service import operating
+from dialectic_mcp.service.operator import deciding
 from tests.world import World, fresh
 
 
@@ -45,6 +45,6 @@ def test_calls_cost_the_same_after_a_long_history_in_whichever_order_the_indexes
             action="make deploy", reasoning="Tested", root_cause="A fix"
         )
         reviewer.object()
-        world.operator(operating.decide, session_id["session_id"], "resume", "Fine")
+        world.operator(deciding.decide, session_id["session_id"], "resume", "Fine")
     assert steps_of_a_review(world, author, reviewer) < 1.2 * early
     world.service.close()

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from dialectic_mcp.agents.model import Agent, Approval, Hold, Pause, Status, Voice
 from dialectic_mcp.agents.tokens import without_tokens
-from dialectic_mcp.eisv.policy import after_resume
+from dialectic_mcp.detectors.policy import after_resume
 from dialectic_mcp.eisv.state import metrics
 from dialectic_mcp.eisv.step import Cause
 

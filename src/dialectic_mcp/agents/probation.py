@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from dialectic_mcp.agents.model import Agent, Term
+from dialectic_mcp.clipping import clipped
 from dialectic_mcp.conditions import follow
 from dialectic_mcp.conditions.condition import Condition
 from dialectic_mcp.conditions.follow import Deadline
@@ -11,7 +12,6 @@ from dialectic_mcp.conditions.live import Live
 from dialectic_mcp.conditions.reach import reachable
 from dialectic_mcp.conditions.reading import Reading
 from dialectic_mcp.eisv.step import Effect
-from dialectic_mcp.excerpts import clipped
 
 # Every check-in reply repeats the terms in force, so it shows only the start of a long text.
 SHOWN_TEXT = 160

@@ -62,24 +62,24 @@ def _look_up(ctx: typer.Context, use_case: "Callable[[Work, str, int], list[str]
 
 
 def complete_review(ctx: typer.Context, incomplete: str) -> list[str]:
-    from dialectic_mcp.service import lookup
+    from dialectic_mcp.service import completion
 
-    return _look_up(ctx, lookup.review_ids, incomplete)
+    return _look_up(ctx, completion.review_ids, incomplete)
 
 
 def complete_agent(ctx: typer.Context, incomplete: str) -> list[str]:
-    from dialectic_mcp.service import lookup
+    from dialectic_mcp.service import completion
 
     # Shells put a completion on the line unquoted, so a name that would act as shell code is not offered.
     return [
         name
-        for name in _look_up(ctx, lookup.agent_names, incomplete)
+        for name in _look_up(ctx, completion.agent_names, incomplete)
         if re.fullmatch(r"\w[\w@+=:,./-]*", name)
     ]
 
 
 def complete_condition(ctx: typer.Context, incomplete: str) -> list[str]:
-    from dialectic_mcp.service import overview
+    from dialectic_mcp.service.operator import overview
 
     return _look_up(ctx, overview.attestable, incomplete)
 

@@ -7,17 +7,17 @@ import typer
 from dialectic_mcp.cli.common import Config, Db, Json, plain, print_json
 from dialectic_mcp.cli.install import File
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.hosts.catalog import HOSTS, find_host
+from dialectic_mcp.install.catalog import CATALOG, find_host
 
 if TYPE_CHECKING:
-    from dialectic_mcp.hosts.doctor_checks import Check
+    from dialectic_mcp.install.doctor_checks import Check
 
 AnyHost = Annotated[
     str | None,
     typer.Argument(
         metavar="[HOST]",
-        help=f"One of {', '.join(HOSTS)}. Default: all that are connected.",
-        autocompletion=lambda incomplete: [name for name in HOSTS if name.startswith(incomplete)],
+        help=f"One of {', '.join(CATALOG)}. Default: all that are connected.",
+        autocompletion=lambda incomplete: [name for name in CATALOG if name.startswith(incomplete)],
     ),
 ]
 _COLOURS = {"ok": "green", "warn": "yellow", "fail": "bold red"}
@@ -34,7 +34,7 @@ def doctor(
 
     Example: dialectic doctor claude-code --file .mcp.json
     """
-    from dialectic_mcp.hosts.doctor import examine
+    from dialectic_mcp.install.doctor import examine
 
     if file and not host:
         raise Refusal("invalid_argument", "--file needs a host, as in `dialectic doctor cursor --file FILE`.")

@@ -54,7 +54,7 @@ def findings(
     """
     from dialectic_mcp.cli.pages.findings import show_list
     from dialectic_mcp.cli.pages.layout import Page
-    from dialectic_mcp.service.searching import Filters, list_findings
+    from dialectic_mcp.service.findings.searching import Filters, list_findings
 
     filters = Filters(status, author, subject, tag)
     most = limit or (None if json else SHOWN)

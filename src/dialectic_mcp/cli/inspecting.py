@@ -24,7 +24,7 @@ Phase = Annotated[
         help="thesis, antithesis, synthesis, escalated or resolved.",
     ),
 ]
-Outcome = Annotated[
+OutcomeOption = Annotated[
     Literal["resume", "block", "escalate"] | None,
     typer.Option("--outcome", metavar="OUTCOME", case_sensitive=False, help="resume, block or escalate."),
 ]
@@ -53,7 +53,7 @@ def inbox(limit: Limit = 100, json: Json = False, db: Db = None, config: Config 
     """
     from dialectic_mcp.cli.pages.inbox import show_inbox
     from dialectic_mcp.cli.pages.layout import Page
-    from dialectic_mcp.service.inbox import items
+    from dialectic_mcp.service.operator.inbox import items
 
     with open_service(db, config) as service:
         found = service.read(items, limit + 1)
@@ -70,7 +70,7 @@ def inbox(limit: Limit = 100, json: Json = False, db: Db = None, config: Config 
 def sessions(
     agent: Agent = None,
     phase: Phase = None,
-    outcome: Outcome = None,
+    outcome: OutcomeOption = None,
     since: Since = None,
     status: Status = "all",
     limit: Limit = 50,
@@ -86,7 +86,7 @@ def sessions(
     """
     from dialectic_mcp.cli.pages import reviews
     from dialectic_mcp.cli.pages.layout import Page
-    from dialectic_mcp.service import overview
+    from dialectic_mcp.service.operator import overview
 
     with open_service(db, config) as service:
         found = service.read(
@@ -115,7 +115,7 @@ def show(session_id: ReviewId, json: Json = False, db: Db = None, config: Config
     """
     from dialectic_mcp.cli.pages.layout import Page
     from dialectic_mcp.cli.pages.reviews import show_story
-    from dialectic_mcp.service import overview
+    from dialectic_mcp.service.operator import overview
 
     with open_service(db, config) as service:
         story = service.read(overview.story, session_id)
@@ -134,7 +134,7 @@ def agents(json: Json = False, db: Db = None, config: Config = None) -> None:
     """
     from dialectic_mcp.cli.pages.agents import show_list
     from dialectic_mcp.cli.pages.layout import Page
-    from dialectic_mcp.service import overview
+    from dialectic_mcp.service.operator import overview
 
     with open_service(db, config) as service:
         found = service.read(overview.agents)
@@ -155,7 +155,7 @@ def agent(name: Name, json: Json = False, db: Db = None, config: Config = None) 
     """
     from dialectic_mcp.cli.pages.agents import show_agent
     from dialectic_mcp.cli.pages.layout import Page
-    from dialectic_mcp.service import overview
+    from dialectic_mcp.service.operator import overview
 
     with open_service(db, config) as service:
         found = service.read(overview.agent, name)
@@ -174,7 +174,7 @@ def stats(since: Since = None, json: Json = False, db: Db = None, config: Config
     """
     from dialectic_mcp.cli.pages.layout import Page
     from dialectic_mcp.cli.pages.stats import show_stats
-    from dialectic_mcp.service.stats import stats as count_up
+    from dialectic_mcp.service.operator.stats import stats as count_up
 
     with open_service(db, config) as service, console(stderr=True).status("Counting"):
         figures = service.read(count_up, since)

@@ -7,18 +7,18 @@ import typer
 
 from dialectic_mcp.cli.common import AgentName, Config, Db, plain
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.hosts.catalog import HOSTS, find_host
+from dialectic_mcp.install.catalog import CATALOG, find_host
 
 if TYPE_CHECKING:
-    from dialectic_mcp.hosts.install import Edit, Plan
+    from dialectic_mcp.install.plans import Edit, Plan
 
 
 def _complete_host(incomplete: str) -> list[str]:
-    return [name for name in HOSTS if name.startswith(incomplete)]
+    return [name for name in CATALOG if name.startswith(incomplete)]
 
 
 HostName = Annotated[
-    str, typer.Argument(metavar="HOST", help=f"One of {', '.join(HOSTS)}.", autocompletion=_complete_host)
+    str, typer.Argument(metavar="HOST", help=f"One of {', '.join(CATALOG)}.", autocompletion=_complete_host)
 ]
 File = Annotated[
     Path | None, typer.Option("--file", metavar="FILE", help="The host's config file, if not the usual one.")
@@ -38,7 +38,7 @@ def install(
 
     Example: dialectic install claude-code --file .mcp.json
     """
-    from dialectic_mcp.hosts.install import additions, plan
+    from dialectic_mcp.install.plans import additions, plan
     from dialectic_mcp.settings import load_settings
 
     chosen, settings = find_host(host), load_settings(db=db, agent=agent, config=config)
@@ -68,7 +68,7 @@ def uninstall(host: HostName, file: File = None, dry_run: DryRun = False) -> Non
 
     Example: dialectic uninstall cursor
     """
-    from dialectic_mcp.hosts.install import plan, removals
+    from dialectic_mcp.install.plans import plan, removals
 
     chosen = find_host(host)
     try:

@@ -16,8 +16,8 @@ from dialectic_mcp.replies import SessionReply
 from dialectic_mcp.review import text
 from dialectic_mcp.review.model import Claim
 from dialectic_mcp.review.moves import Antithesis, Synthesis
-from dialectic_mcp.service import operating, operator_turn, overview
 from dialectic_mcp.service.core import Service
+from dialectic_mcp.service.operator import deciding, overview, taking_the_seat
 
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ def interview(service: Service, session_id: str) -> None:
         return
     version = len(session.transcript)
     try:
-        if not operator_turn.has_seat(session):
+        if not taking_the_seat.has_seat(session):
             page.line(("Your antithesis.", "bold"), " It takes the seat. Ctrl-C leaves without it.")
             session = _until_accepted(partial(_antithesis, service, session))
             page.blank()
@@ -60,7 +60,7 @@ def _obstacle(session: SessionReply) -> str | None:
         return "This review has ended, so there is nothing to answer."
     if not session.claims:
         return f"There is no thesis to answer yet. {decide}"
-    if operator_turn.has_seat(session) and session.whose_move == "author":
+    if taking_the_seat.has_seat(session) and session.whose_move == "author":
         return f"It is the author's move. {decide}"
     return None
 
@@ -73,7 +73,7 @@ def _antithesis(service: Service, session: SessionReply) -> SessionReply:
         concerns.append(concern)
         contradicts.append(_until_accepted(partial(_claim, concern, claims)))
     move = Antithesis(reasoning, tuple(concerns), tuple(contradicts))
-    return service.write(operating.review_as_operator, session.session_id, move)
+    return service.write(deciding.review_as_operator, session.session_id, move)
 
 
 def _claim(concern: str, claims: list[Claim]) -> str:
@@ -91,7 +91,7 @@ def _synthesis(service: Service, session: SessionReply, terms_id: str | None) ->
         reasoning = _until_accepted(partial(_reasoning, reasoning))
         move = Synthesis(reasoning, choice != "disagree", conditions, terms_id if choice == "agree" else None)
         try:
-            return service.write(operator_turn.answer, session.session_id, move)
+            return service.write(taking_the_seat.answer, session.session_id, move)
         except Refusal as refusal:
             _tell(refusal)
     return session

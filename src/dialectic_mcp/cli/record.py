@@ -33,32 +33,35 @@ def register(app: typer.Typer) -> None:
 def export(output: Output = "-", force: Force = False, db: Db = None, config: Config = None) -> None:
     """Write the whole record as JSON Lines.
 
-    Example: dialectic export -o record.jsonl
+    Example: dialectic export -o exporting.jsonl
 
     Example: dialectic export | jq 'select(.type == "review") | .state'
     """
-    from dialectic_mcp.service import record
+    from dialectic_mcp.service.record import exporting
 
     location = _location(db, config)
     if output != "-":
         with _long_job("Exporting") as progress:
-            record.export_to(location, Path(output), progress, replace=force)
+            exporting.export_to(location, Path(output), progress, replace=force)
         note(f"Exported to {output}.")
         return
     # A bar would run into the lines, or into those of the next command in a pipe.
     shown = not sys.stdout.isatty() and sys.stdout.seekable()
-    with _long_job("Exporting", shown=shown) as progress, closing(record.export(location, progress)) as lines:
+    with (
+        _long_job("Exporting", shown=shown) as progress,
+        closing(exporting.export(location, progress)) as lines,
+    ):
         sys.stdout.buffer.writelines(lines)
 
 
 def import_(file: Source, db: Db = None, config: Config = None) -> None:
     """Load an export into an empty database, checking every chain. It loads all or nothing.
 
-    Example: dialectic import record.jsonl --db postgresql://dialectic@db.example.com/dialectic
+    Example: dialectic import exporting.jsonl --db postgresql://dialectic@db.example.com/dialectic
 
     Example: dialectic export --db old.db | dialectic import - --db new.db
     """
-    from dialectic_mcp.service import importing
+    from dialectic_mcp.service.record import importing
 
     location = _location(db, config)
     with _long_job("Importing") as progress:
@@ -77,11 +80,11 @@ def backup(file: Target, force: Force = False, db: Db = None, config: Config = N
 
     Example: dialectic backup latest.db --force
     """
-    from dialectic_mcp.service import record
+    from dialectic_mcp.service.record import exporting
 
     location = _location(db, config)
     with _long_job("Backing up") as progress:
-        record.backup(location, file, progress, replace=force)
+        exporting.backup(location, file, progress, replace=force)
     print(plain(f"Backed up {location} to {file}."))
 
 
@@ -92,11 +95,11 @@ def verify(as_json: Json = False, db: Db = None, config: Config = None) -> None:
 
     Example: dialectic verify --db monday.db --json
     """
-    from dialectic_mcp.service import record
+    from dialectic_mcp.service.record import verifying
 
     location = _location(db, config)
     with _long_job("Verifying") as progress:
-        result = record.verify(location, progress)
+        result = verifying.verify(location, progress)
     if as_json:
         print_json(result)
     elif result.ok:

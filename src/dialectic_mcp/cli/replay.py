@@ -9,9 +9,9 @@ from dialectic_mcp.cli.common import Config, Json, console, plain, print_json
 from dialectic_mcp.errors import Refusal
 
 if TYPE_CHECKING:
-    from dialectic_mcp.eisv.figures import Share
-    from dialectic_mcp.eisv.replay import Replayed
     from dialectic_mcp.eisv.state import Thresholds
+    from dialectic_mcp.replay.figures import Share
+    from dialectic_mcp.replay.runs import Replayed
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="Recorded runs, one JSON object a line.")]
 
@@ -44,11 +44,11 @@ def replay(file: File, json: Json = False, config: Config = None) -> None:
 
 
 def _replay_file(file: Path, thresholds: "Thresholds") -> list["Replayed"]:
-    from dialectic_mcp.eisv import replay
+    from dialectic_mcp.replay import runs
 
     try:
         with file.open("rb") as lines:
-            return [replay.replay(run, thresholds) for run in replay.read_runs(lines)]
+            return [runs.replay(run, thresholds) for run in runs.read_runs(lines)]
     except OSError as error:
         code = "not_found" if isinstance(error, FileNotFoundError) else "invalid_argument"
         raise Refusal(code, f"{file}: {error.strerror}. Name a file of recorded runs.") from None
@@ -70,7 +70,7 @@ def _show_pauses(runs: list["Replayed"]) -> None:
 def _show_figures(runs: list["Replayed"]) -> None:
     from rich.table import Table
 
-    from dialectic_mcp.eisv.figures import figures
+    from dialectic_mcp.replay.figures import figures
 
     table = Table("", "Policy", "Baseline", box=None, pad_edge=False)
     for figure in figures(runs):

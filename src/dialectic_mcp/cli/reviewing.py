@@ -53,7 +53,7 @@ def review(
     from dialectic_mcp.cli.interview import interview
     from dialectic_mcp.cli.pages import receipts
     from dialectic_mcp.review.moves import Antithesis, Synthesis
-    from dialectic_mcp.service import operating, operator_turn, overview
+    from dialectic_mcp.service.operator import deciding, overview, taking_the_seat
 
     concerns, claims, conditions = (tuple(each or ()) for each in (concern, contradicts, condition))
     if agree is None and (conditions or terms_id):
@@ -68,11 +68,11 @@ def review(
             session = service.read(overview.story, session_id).session
         elif agree is None:
             session = service.write(
-                operating.review_as_operator, session_id, Antithesis(reasoning, concerns, claims)
+                deciding.review_as_operator, session_id, Antithesis(reasoning, concerns, claims)
             )
         else:
             move = Synthesis(reasoning, agree, conditions, terms_id)
-            session = service.write(operator_turn.answer, session_id, move, concerns, claims)
+            session = service.write(taking_the_seat.answer, session_id, move, concerns, claims)
         if json:
             print_json(session)
         else:

@@ -51,10 +51,10 @@ def decide(
       dialectic decide c41f resume -r "Lock released" -c "tests pass"
     """
     from dialectic_mcp.cli.pages import receipts
-    from dialectic_mcp.service import operating, overview
+    from dialectic_mcp.service.operator import deciding, overview
 
     with open_service(db, config) as service:
-        session = service.write(operating.decide, session_id, outcome, reason, condition or ())
+        session = service.write(deciding.decide, session_id, outcome, reason, condition or ())
         if json:
             print_json(session)
         else:
@@ -76,7 +76,8 @@ def attest(
       dialectic attest c41f.2 --not-met --note "No such test"
     """
     from dialectic_mcp.cli.pages import receipts
-    from dialectic_mcp.service import attesting, overview
+    from dialectic_mcp.service.operator import overview
+    from dialectic_mcp.service.reviews import attesting
 
     if met is None:
         raise Refusal("invalid_argument", "the verdict is missing. Add --met or --not-met.")
@@ -95,10 +96,10 @@ def pause(name: Name, reason: Reason, json: Json = False, db: Db = None, config:
       dialectic pause builder --reason "It is editing the wrong branch"
     """
     from dialectic_mcp.cli.pages import receipts
-    from dialectic_mcp.service import operating, overview
+    from dialectic_mcp.service.operator import deciding, overview
 
     with open_service(db, config) as service:
-        agent = service.read(overview.agent, service.write(operating.pause, name, reason).name)
+        agent = service.read(overview.agent, service.write(deciding.pause, name, reason).name)
     if json:
         print_json(agent)
     else:
@@ -120,10 +121,10 @@ def resume(
       dialectic resume builder -r "Try again" -c "S < 0.8 within 5 check-ins"
     """
     from dialectic_mcp.cli.pages import receipts
-    from dialectic_mcp.service import operating, overview
+    from dialectic_mcp.service.operator import deciding, overview
 
     with open_service(db, config) as service:
-        resumed, session = service.write(operating.resume, name, reason, condition or ())
+        resumed, session = service.write(deciding.resume, name, reason, condition or ())
         agent = service.read(overview.agent, resumed.name)
     if json:
         print_json(

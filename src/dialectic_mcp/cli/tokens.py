@@ -29,7 +29,7 @@ def add(name: Name, db: Db = None, config: Config = None) -> None:
 
     Example: TOKEN=$(dialectic token add builder)
     """
-    from dialectic_mcp.service import tokens
+    from dialectic_mcp.service.agents import tokens
 
     with open_service(db, config, create=True) as service:
         print(service.write(tokens.add, name))
@@ -42,7 +42,7 @@ def list_tokens(as_json: Json = False, db: Db = None, config: Config = None) -> 
 
     Example: dialectic token list --json
     """
-    from dialectic_mcp.service import tokens
+    from dialectic_mcp.service.agents import tokens
 
     with open_service(db, config) as service:
         found = service.read(tokens.listed)
@@ -64,7 +64,7 @@ def revoke(name: Name, token_id: TokenId = None, db: Db = None, config: Config =
 
     Example: dialectic token revoke builder --id c41f
     """
-    from dialectic_mcp.service import tokens
+    from dialectic_mcp.service.agents import tokens
 
     with open_service(db, config) as service:
         done = service.write(tokens.revoke, name, token_id)

@@ -11,7 +11,7 @@ from dialectic_mcp.cli.common import Config, Db, open_service
 
 if TYPE_CHECKING:
     from dialectic_mcp.service.core import Service
-    from dialectic_mcp.service.operator_replies import Happening
+    from dialectic_mcp.service.operator.operator_views import Happening
 
 POLL_SECONDS = 0.25
 TOTALS_SECONDS = 2.0
@@ -33,7 +33,7 @@ def watch(json: JsonLines = False, db: Db = None, config: Config = None) -> None
 
 def _batches(service: "Service") -> "Iterator[list[Happening]]":
     """Never ends. A batch is empty if nothing has happened."""
-    from dialectic_mcp.service import happenings
+    from dialectic_mcp.service.operator import happenings
 
     position = service.read(happenings.start, EARLIER)
     while True:
@@ -57,7 +57,7 @@ def _print_lines(service: "Service") -> None:
 
     from dialectic_mcp.cli.pages.happenings import footer, show_happening
     from dialectic_mcp.cli.pages.layout import Page
-    from dialectic_mcp.service import happenings
+    from dialectic_mcp.service.operator import happenings
 
     page, count_at = Page(), 0.0
     totals = Live(console=page.console, auto_refresh=False, transient=True)

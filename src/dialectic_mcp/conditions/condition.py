@@ -5,7 +5,7 @@ from typing import Literal
 
 from dialectic_mcp.conditions.reading import Reading
 
-Kind = Literal["measured", "attested", "vague"]
+ConditionKind = Literal["measured", "attested", "vague"]
 Problem = Literal[
     "vague", "unreadable", "out_of_range", "vacuous", "unreachable", "contradictory", "unobservable"
 ]
@@ -16,7 +16,7 @@ class Condition:
     """Only `text` holds an agent's words; the other texts are the server's and never quote it."""
 
     text: str
-    kind: Kind
+    kind: ConditionKind
     readings: tuple[Reading, ...] = ()
     problem: Problem | None = None
     detail: str | None = None

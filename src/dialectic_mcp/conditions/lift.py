@@ -12,6 +12,7 @@ from dialectic_mcp.conditions.reading import COUNTS, LONGEST_WINDOW, Quantity, R
 from dialectic_mcp.conditions.runs import Outlook
 from dialectic_mcp.conditions.suggest import DEFAULT_WINDOW, IMPROVEMENT, fitted, is_safe
 from dialectic_mcp.conditions.terms import covers, stricter, strictest
+from dialectic_mcp.detectors.policy import remedy_for
 from dialectic_mcp.eisv.state import metrics
 from dialectic_mcp.eisv.step import Cause
 
@@ -30,11 +31,19 @@ def lifts(
 
 
 def rules_out(reading: Reading, cause: Cause, live: Live, breached: Sequence[Reading] = ()) -> bool:
-    if reading.quantity == "tests" or any(covers(reading, each) for each in breached):
+    """Say whether keeping this reading would show that the cause is gone, by its detector's remedy."""
+    remedy = remedy_for(cause)
+    if any(covers(reading, each) for each in breached):
         return True
+    if reading.quantity == "tests":
+        return remedy.passing_tests
     if reading.quantity in COUNTS:
         long_enough = reading.unit == "check-ins" and reading.window >= SHORTEST_COUNT_WINDOW
-        return long_enough and reading.value < _count(cause, live, breached)
+        return (
+            reading.quantity in remedy.counts
+            and long_enough
+            and reading.value < _count(cause, live, breached)
+        )
     return any(_improves(reading, goal, live) for goal in _goals(cause, live, breached))
 
 
@@ -47,7 +56,8 @@ def lifting_terms(
     """
     outlook = Outlook(live)
     candidates = dict.fromkeys(_candidates(cause, outlook, breached))
-    ways = [each for each in candidates if is_safe(each, outlook) and rules_out(each, cause, live, breached)]
+    lifting = [each for each in candidates if rules_out(each, cause, live, breached)]
+    ways = [each for each in lifting if is_safe(each, outlook)] or lifting
     terms = [each for each in dict.fromkeys(stricter_than) if is_safe(each, outlook)]
     if not any(rules_out(each, cause, live, breached) for each in terms):
         second = [each for each in ways if each.quantity not in (ways[0].quantity, "tests")]
@@ -65,12 +75,15 @@ def how_to_lift(cause: Cause, live: Live, breached: Sequence[Reading] = ()) -> s
         f"{decimal(goal.value)} or {'lower' if is_upper(goal) else 'higher'}"
         for goal in _goals(cause, live, breached)
     ]
-    ways.append(
-        f"keep failures, repeats or rejects below {_count(cause, live, breached)} "
-        f"for at least {SHORTEST_COUNT_WINDOW} check-ins"
-    )
+    remedy = remedy_for(cause)
+    if remedy.counts:
+        counts = " or ".join(", ".join(remedy.counts).rsplit(", ", 1))
+        below = _count(cause, live, breached)
+        ways.append(f"keep {counts} below {below} for at least {SHORTEST_COUNT_WINDOW} check-ins")
     ways += [f'be "{each}" or stricter' for each in breached]
-    return f"To lift the pause, one measured condition must {', or '.join(ways)}, or have the tests pass."
+    if remedy.passing_tests:
+        ways.append("have the tests pass")
+    return f"To lift the pause, one measured condition must {', or '.join(ways)}."
 
 
 def _count(cause: Cause, live: Live, breached: Sequence[Reading]) -> int:
@@ -106,19 +119,22 @@ def _improves(reading: Reading, goal: Reading, live: Live) -> bool:
 
 
 def _candidates(cause: Cause, outlook: Outlook, breached: Sequence[Reading]) -> Iterator[Reading]:
-    """Ways out, the nearest to the cause first. The last is always open."""
+    """Ways out, the nearest to the cause first."""
+    remedy = remedy_for(cause)
     yield from breached
     for goal in _goals(cause, outlook.live, breached):
         yield fitted(goal.quantity, outlook)
         yield goal
-    if cause.kind == "metric":
-        yield fitted("failures", outlook)
+    for suggested in remedy.suggested:
+        yield fitted(suggested, outlook)
     about_claims = cause.metric == "I" or any(each.quantity in ("I", "rejects") for each in breached)
     count = fitted("rejects" if about_claims else "repeats", outlook)
     # The first of the identical failures that make an agent stuck is no repeat.
     most = _count(cause, outlook.live, breached) - (1 if about_claims else 2)
     yield replace(count, value=max(0, min(count.value, most)))
     yield fitted("tests", outlook)
+    if count.quantity not in remedy.counts:
+        yield from (replace(fitted(each, outlook), value=max(0, most)) for each in remedy.counts)
 
 
 def _tightened(terms: list[Reading], old: Sequence[Reading], outlook: Outlook) -> list[Reading]:

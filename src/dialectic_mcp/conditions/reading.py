@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-Metric = Literal["E", "I", "S", "V", "|V|", "|E-I|", "risk", "complexity", "confidence"]
-Count = Literal["failures", "rejects", "repeats"]
-Quantity = Metric | Count | Literal["tests", "cadence"]
+from dialectic_mcp.eisv.step import Count
+
+Gauge = Literal["E", "I", "S", "V", "|V|", "|E-I|", "risk", "complexity", "confidence"]
+Quantity = Gauge | Count | Literal["tests", "cadence"]
 Operator = Literal["<", "<=", ">", ">="]
 Mode = Literal["within", "for"]
 Unit = Literal["check-ins", "minutes"]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from dialectic_mcp.conditions.bounds import Values
 from dialectic_mcp.conditions.live import Live
+from dialectic_mcp.detectors.policy import assess
 from dialectic_mcp.eisv.best import best_steps, ordinary_steps
-from dialectic_mcp.eisv.policy import assess
 from dialectic_mcp.eisv.state import State, metrics
 from dialectic_mcp.eisv.step import Step
 

@@ -1,8 +1,11 @@
 """The estimator's settings, what it remembers of an agent, and the values that users see."""
 
+import operator
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field
 
 NEUTRAL_E = 0.75
 NEUTRAL_I = 0.75
@@ -97,6 +100,8 @@ class State:
     # The last check-in whose stated confidence was on the wrong side of one half.
     misjudged: int = 0
     strain: Strain = field(default_factory=Strain)
+    # What each detector remembers, by its name. It is not stored while it is empty.
+    memories: Annotated[dict[str, Any], Field(exclude_if=operator.not_)] = field(default_factory=dict)
 
 
 def metrics(state: State) -> dict[str, float]:
@@ -106,6 +111,11 @@ def metrics(state: State) -> dict[str, float]:
     values = {"E": state.E, "I": state.I, "S": state.S, "V": state.V, "risk": risk}
     # Adding zero turns -0.0 into 0.0.
     return {name: round(value, 3) + 0.0 for name, value in values.items()}
+
+
+def shown(state: State, name: str) -> str:
+    """Write one metric as a sentence quotes it."""
+    return f"{metrics(state)[name]:g}"
 
 
 def drivers(state: State) -> dict[str, str]:

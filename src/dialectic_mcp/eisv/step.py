@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Outcome = Literal["success", "failure", "waiting", "unknown"]
-Kind = Literal["read", "edit", "test", "run", "other"]
+StepOutcome = Literal["success", "failure", "waiting", "unknown"]
+StepKind = Literal["read", "edit", "test", "run", "other"]
 Verdict = Literal["proceed", "guide", "reject", "pause"]
+Metric = Literal["E", "I", "S", "V"]
+Count = Literal["failures", "rejects", "repeats"]
 
 
 @dataclass(frozen=True)
@@ -14,9 +16,9 @@ class Step:
 
     action: str
     result: str
-    outcome: Outcome = "unknown"
+    outcome: StepOutcome = "unknown"
     exit_code: int | None = None
-    kind: Kind = "other"
+    kind: StepKind = "other"
     confidence: float | None = None
     complexity: float | None = None
     observed: bool = False
@@ -40,8 +42,9 @@ class Effect:
 class Cause:
     """The recorded cause of a pause. `reason` is the server's own sentence, with the real numbers."""
 
-    kind: Literal["stuck", "rejects", "metric", "breach", "operator"]
+    # The name of a detector, or "breach" or "operator".
+    kind: str
     reason: str
     # The metric that drove the pause (S for a stuck agent), and how many events it took.
-    metric: Literal["E", "I", "S", "V"] | None = None
+    metric: Metric | None = None
     count: int | None = None

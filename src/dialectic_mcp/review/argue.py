@@ -6,11 +6,11 @@ from dialectic_mcp.review import flow, offers, text
 from dialectic_mcp.review.critic import require_real_objection
 from dialectic_mcp.review.model import Concern, Review, Seat, Stance
 from dialectic_mcp.review.moves import Antithesis, Ending, Synthesis, Thesis
-from dialectic_mcp.review.table import Event, Role, Stage
+from dialectic_mcp.review.table import Act, Role, Stage
 
 
 def thesis(review: Review, role: Role, move: Thesis, live: Live, now: float) -> None:
-    flow.require(review, role, move.event)
+    flow.require(review, role, move.act)
     for name, value in (("reasoning", move.reasoning), ("root_cause", move.root_cause)):
         if not text.words(value):
             raise Refusal("invalid_argument", f"{name} is empty. Say what happened and what caused it.")
@@ -20,12 +20,12 @@ def thesis(review: Review, role: Role, move: Thesis, live: Live, now: float) -> 
     for carried in review.concerns:
         carried.claim, carried.inferred = text.nearest_claim(carried.text, review.claims).id, True
     review.said += [text.gist(move.reasoning), text.gist(move.root_cause)]
-    flow.step(review, role, move.event, now)
+    flow.step(review, role, move.act, now)
 
 
 def antithesis(review: Review, role: Role, seat: Seat, move: Antithesis, now: float) -> None:
     """Raise concerns. A new reviewer starts the talks afresh: no earlier agreement carries over."""
-    flow.require(review, role, move.event)
+    flow.require(review, role, move.act)
     if not review.claims:
         raise Refusal("not_your_move", f"review {review.id} has no thesis yet. Wait for it, or decide.")
     if not text.words(move.reasoning):
@@ -41,11 +41,11 @@ def antithesis(review: Review, role: Role, seat: Seat, move: Antithesis, now: fl
         review.concerns.append(Concern(f"concern-{number}", words, claim, inferred=not move.contradicts))
     review.said += map(text.gist, (move.reasoning, *move.concerns))
     review.seat, review.answered = seat, True
-    flow.step(review, role, move.event, now)
+    flow.step(review, role, move.act, now)
 
 
 def synthesis(review: Review, side: Role, move: Synthesis, live: Live, now: float) -> None:
-    flow.require(review, side, move.event)
+    flow.require(review, side, move.act)
     # The evidence reviewer's words are predictable: an author must not be able to use them up.
     if not (side is Role.REVIEWER and review.reviewer_kind == "evidence"):
         text.require_substance(move.reasoning, review.said)
@@ -81,13 +81,13 @@ def _negotiate(
     # The last synthesis of the last round may still be accepted, if it agrees to something.
     spare = 2 * review.limits.rounds - review.syntheses
     if agreed and review.operator_only and review.reviewer_kind != "operator":
-        flow.finish(review, side, Event.CONFIRM, now, "escalate", "policy")
+        flow.finish(review, side, Act.CONFIRM, now, "escalate", "policy")
     elif agreed:
-        flow.finish(review, side, Event.AGREE, now, "resume", "agreement")
+        flow.finish(review, side, Act.AGREE, now, "resume", "agreement")
     elif spare < 0 or (spare == 0 and not move.agrees):
-        flow.finish(review, side, Event.EXHAUST, now, "block", "rounds")
+        flow.finish(review, side, Act.EXHAUST, now, "block", "rounds")
     else:
-        flow.step(review, side, Event.OFFER, now)
+        flow.step(review, side, Act.OFFER, now)
 
 
 def end(review: Review, side: Role, move: Ending, now: float) -> None:
@@ -98,16 +98,16 @@ def end(review: Review, side: Role, move: Ending, now: float) -> None:
             "invalid_argument",
             "an internal review decides nothing, so it cannot escalate. Call request_dialectic_review.",
         )
-    flow.require(review, side, move.event)
+    flow.require(review, side, move.act)
     named = _concerns(review, move.addresses)
     if move.end == "escalate":
         # A second escalation adds its reasoning to the transcript, and keeps the first one's cause.
         earlier = review.ended_by if review.stage is Stage.ESCALATED else None
-        flow.finish(review, side, move.event, now, "escalate", earlier or "request")
+        flow.finish(review, side, move.act, now, "escalate", earlier or "request")
     elif move.end == "withdraw":
-        flow.finish(review, side, move.event, now, "block", "withdrawn")
+        flow.finish(review, side, move.act, now, "block", "withdrawn")
     else:
-        flow.finish(review, side, move.event, now, "block", "refutation")
+        flow.finish(review, side, move.act, now, "block", "refutation")
         for concern in named:
             concern.open = True
         review.defeated_by = [concern.id for concern in named or review.open_concerns]
@@ -134,14 +134,14 @@ def _answer_critic(review: Review, move: Synthesis, addressed: list[Concern], li
     review.said.append(text.gist(move.reasoning))
     review.syntheses += 1
     if move.agrees:
-        flow.finish(review, Role.AUTHOR, Event.AGREE, now, "resume", "synthesis")
+        flow.finish(review, Role.AUTHOR, Act.AGREE, now, "resume", "synthesis")
     elif review.syntheses >= review.limits.rounds:
-        flow.finish(review, Role.AUTHOR, Event.EXHAUST, now, "block", "rounds")
+        flow.finish(review, Role.AUTHOR, Act.EXHAUST, now, "block", "rounds")
     else:
         # Numbering goes on, so that an earlier concern never seems to name a later claim.
         last = int(review.claims[-1].id.removeprefix("claim-"))
         review.claims = text.split_claims("", move.reasoning, first=last + 1)
-        flow.step(review, Role.AUTHOR, Event.OFFER, now)
+        flow.step(review, Role.AUTHOR, Act.OFFER, now)
 
 
 def _concerns(review: Review, given: tuple[str, ...]) -> list[Concern]:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from dialectic_mcp.clipping import clipped
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.excerpts import clipped
 from dialectic_mcp.review import text
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.review.moves import Antithesis

@@ -10,6 +10,8 @@ from dialectic_mcp.conditions.check import check, recheck
 from dialectic_mcp.conditions.lift import rules_out
 from dialectic_mcp.conditions.live import Live
 from dialectic_mcp.conditions.reading import Reading
+from dialectic_mcp.detectors.policy import AFTER_BREACH, remedy_for
+from dialectic_mcp.detectors.rejects import CLAIMING
 from dialectic_mcp.eisv.state import State, drivers, metrics
 from dialectic_mcp.review import offers, seats, text
 from dialectic_mcp.review.model import Review
@@ -17,13 +19,6 @@ from dialectic_mcp.review.moves import MOST_ITEMS, Antithesis, Synthesis
 
 # A promise that may wait longer than this says little about the next steps.
 LONGEST_WAIT = {"check-ins": 20, "minutes": 120}
-_CLAIMING = "claim report success succeeded passed exit code confidence wrong contradicted rejected"
-_SUBJECTS = {
-    "stuck": "same repeat repeated retry retried again loop kept rerun reran identical unchanged stuck",
-    "rejects": _CLAIMING,
-    "metric": "failing failures entropy energy integrity valence thrashing guessing scattered confidence",
-    "breach": "term terms condition promise promised agreed breach breached missed deadline window",
-}
 
 
 def antithesis(review: Review, pause: Pause, author: Agent) -> Antithesis:
@@ -69,8 +64,7 @@ def _suggested(pause: Pause, live: Live) -> list[Reading]:
 
 
 def _is_lax(reading: Reading, pause: Pause) -> bool:
-    # An honest agent can stay stuck for ever without one reject.
-    beside_the_point = reading.quantity == "rejects" and pause.to_rule_out.kind == "stuck"
+    beside_the_point = reading.quantity in remedy_for(pause.to_rule_out).beside_the_point
     return beside_the_point or (reading.mode == "within" and reading.window > LONGEST_WAIT[reading.unit])
 
 
@@ -80,7 +74,7 @@ def _concerns(review: Review, pause: Pause, author: Agent) -> Iterator[tuple[str
     def claim_on(subject: str) -> str:
         return text.nearest_claim(subject, review.claims).id
 
-    subject, stated = _SUBJECTS[pause.cause.kind], review.claims[0]
+    subject, stated = remedy_for(pause.cause).words, review.claims[0]
     yield f"The record shows: {pause.cause.reason} What will the next step do differently?", claim_on(subject)
     if text.names_nothing(stated.text) or not any(
         text.topic(subject) & text.topic(c.text) for c in review.claims
@@ -93,13 +87,13 @@ def _concerns(review: Review, pause: Pause, author: Agent) -> Iterator[tuple[str
     if author.eisv.I < State().I:
         yield (
             f"Claims have run ahead of their evidence: I is {metrics(author.eisv)['I']}. {drivers(author.eisv)['I']}",
-            claim_on(_CLAIMING),
+            claim_on(CLAIMING),
         )
     if author.terms_breached:
         yield (
             f"Of the terms agreed before, {author.terms_breached} were breached and {author.terms_kept} kept. "
             "Why will these hold?",
-            claim_on(_SUBJECTS["breach"]),
+            claim_on(AFTER_BREACH.words),
         )
     if pause.nth_today > 1:
         yield (

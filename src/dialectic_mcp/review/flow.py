@@ -2,7 +2,7 @@
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.review.model import EndedBy, Outcome, Review
-from dialectic_mcp.review.table import TABLE, Event, Role, Stage, allows
+from dialectic_mcp.review.table import TABLE, Act, Role, Stage, allows
 
 _WAITS_FOR = {
     "author": "the author",
@@ -10,18 +10,18 @@ _WAITS_FOR = {
     "either": "a synthesis from either side",
 }
 _TOOLS = {
-    Event.THESIS: "submit_thesis",
-    Event.ANTITHESIS: "submit_antithesis",
-    Event.OFFER: "submit_synthesis",
+    Act.THESIS: "submit_thesis",
+    Act.ANTITHESIS: "submit_antithesis",
+    Act.OFFER: "submit_synthesis",
 }
 
 
-def fits(review: Review, role: Role, event: Event) -> bool:
-    return allows(review.stage, role, event) and not (event is Event.THESIS and review.claims)
+def fits(review: Review, role: Role, act: Act) -> bool:
+    return allows(review.stage, role, act) and not (act is Act.THESIS and review.claims)
 
 
-def require(review: Review, role: Role, event: Event) -> None:
-    if not fits(review, role, event):
+def require(review: Review, role: Role, act: Act) -> None:
+    if not fits(review, role, act):
         raise out_of_turn(review, role)
 
 
@@ -33,24 +33,24 @@ def out_of_turn(review: Review, role: Role) -> Refusal:
             f"review {review.id} waits for the operator. Call get_session for the command to show the user."
         )
     else:
-        own = [tool for event, tool in _TOOLS.items() if fits(review, role, event)]
+        own = [tool for act, tool in _TOOLS.items() if fits(review, role, act)]
         remedy = f"Call {own[0]}." if own else "Call get_session with wait_seconds=50 to wait for your turn."
         whom = _WAITS_FOR[review.whose_move]
         message = f"review {review.id} is in phase {review.phase} and waits for {whom}. {remedy}"
     return Refusal("not_your_move", message)
 
 
-def step(review: Review, role: Role, event: Event, now: float) -> None:
-    review.stage = TABLE[review.stage][role, event]
+def step(review: Review, role: Role, act: Act, now: float) -> None:
+    review.stage = TABLE[review.stage][role, act]
     review.since = now
     review.deadline = None if (wait := _patience(review)) is None else now + wait
     if review.phase not in ("escalated", "resolved"):
         review.outcome = review.ended_by = None
 
 
-def finish(review: Review, role: Role, event: Event, now: float, outcome: Outcome, ended_by: EndedBy) -> None:
+def finish(review: Review, role: Role, act: Act, now: float, outcome: Outcome, ended_by: EndedBy) -> None:
     """Take a step that resolves or escalates. An internal review has no outcome."""
-    step(review, role, event, now)
+    step(review, role, act, now)
     review.outcome = outcome if review.mode == "external" else None
     review.ended_by = ended_by
     if not review.is_open:
@@ -62,7 +62,7 @@ def finish(review: Review, role: Role, event: Event, now: float, outcome: Outcom
 def time_out(review: Review, at: float) -> None:
     """Silence blocks when the author alone was due, and otherwise escalates."""
     outcome: Outcome = "block" if review.whose_move == "author" else "escalate"
-    finish(review, Role.SERVER, Event.TIMEOUT, at, outcome, "timeout")
+    finish(review, Role.SERVER, Act.TIMEOUT, at, outcome, "timeout")
 
 
 def _patience(review: Review) -> float | None:

@@ -5,7 +5,7 @@ from hashlib import sha256
 from dialectic_mcp.agents.model import Pause
 from dialectic_mcp.review import flow, text
 from dialectic_mcp.review.model import Concern, Past, Review
-from dialectic_mcp.review.table import Event, Role
+from dialectic_mcp.review.table import Act, Role
 
 BLOCKS_BEFORE_OPERATOR = 2
 
@@ -38,4 +38,4 @@ def inherit(review: Review, previous: Review | None, now: float) -> None:
     ]
     with_operator = review.past.reviewer is not None and review.past.reviewer.kind == "operator"
     if review.past.blocks >= BLOCKS_BEFORE_OPERATOR or with_operator:
-        flow.finish(review, Role.SERVER, Event.ESCALATE, now, "escalate", "policy")
+        flow.finish(review, Role.SERVER, Act.ESCALATE, now, "escalate", "policy")

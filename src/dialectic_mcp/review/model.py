@@ -5,7 +5,7 @@ from typing import Literal
 
 from dialectic_mcp.agents.model import Pause, TermState, Voice
 from dialectic_mcp.conditions.condition import Condition
-from dialectic_mcp.eisv.policy import RejectCost
+from dialectic_mcp.detectors.policy import RejectCost
 from dialectic_mcp.review.table import SHOWN, Phase, Role, Stage, WhoseMove
 
 Mode = Literal["external", "internal"]

@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import ClassVar, Literal
 
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.review.table import Event
+from dialectic_mcp.review.table import Act
 
 MOST_ITEMS = 20
 LONGEST_ITEM = 2_000
@@ -15,8 +15,7 @@ LONGEST_TEXT = 20_000
 
 @dataclass(frozen=True)
 class Thesis:
-    name: ClassVar[str] = "thesis"
-    event: ClassVar[Event] = Event.THESIS
+    act: ClassVar[Act] = Act.THESIS
     reasoning: str
     root_cause: str
     conditions: tuple[str, ...] = ()
@@ -24,8 +23,7 @@ class Thesis:
 
 @dataclass(frozen=True)
 class Antithesis:
-    name: ClassVar[str] = "antithesis"
-    event: ClassVar[Event] = Event.ANTITHESIS
+    act: ClassVar[Act] = Act.ANTITHESIS
     reasoning: str
     concerns: tuple[str, ...] = ()
     contradicts: tuple[str, ...] = ()
@@ -34,8 +32,7 @@ class Antithesis:
 
 @dataclass(frozen=True)
 class Synthesis:
-    name: ClassVar[str] = "synthesis"
-    event: ClassVar[Event] = Event.OFFER
+    act: ClassVar[Act] = Act.OFFER
     reasoning: str
     agrees: bool
     conditions: tuple[str, ...] = ()
@@ -46,14 +43,13 @@ class Synthesis:
 
 @dataclass(frozen=True)
 class Ending:
-    name: ClassVar[str] = "end"
     end: Literal["block", "escalate", "withdraw"]
     reasoning: str = ""
     addresses: tuple[str, ...] = ()
 
     @property
-    def event(self) -> Event:
-        return Event(self.end)
+    def act(self) -> Act:
+        return Act(self.end)
 
 
 Move = Thesis | Antithesis | Synthesis | Ending

@@ -9,7 +9,7 @@ from dialectic_mcp.conditions.terms import stricter
 from dialectic_mcp.review import flow
 from dialectic_mcp.review.argue import reopen_assumed
 from dialectic_mcp.review.model import EVIDENCE, Review, Seat
-from dialectic_mcp.review.table import TALKING, Event, Role, Stage
+from dialectic_mcp.review.table import TALKING, Act, Role, Stage
 
 # An agent that called within this many seconds is worth waiting for.
 RECENTLY = 600.0
@@ -36,6 +36,11 @@ def is_held_off(review: Review, agent: Agent, hold: Hold | None) -> bool:
     )
 
 
+def is_open_to_family(review: Review, policy: Policy) -> bool:
+    """Say whether the author's own root and delegates may review this. They always may give a second opinion."""
+    return review.trigger == "peer" or policy.family_may_review
+
+
 def bar(review: Review, agent: Agent, hold: Hold | None, policy: Policy) -> str | None:
     """Why this agent may not review this matter, with the remedy; None if it may."""
     earlier = review.past.reviewer
@@ -45,7 +50,7 @@ def bar(review: Review, agent: Agent, hold: Hold | None, policy: Policy) -> str 
         return "an internal review is its author's alone. Choose another from list_sessions."
     if is_held_off(review, agent, hold):
         return HELD_OFF
-    if agent.root_id == review.family and review.trigger != "peer" and not policy.family_may_review:
+    if agent.root_id == review.family and not is_open_to_family(review, policy):
         return "the author's own family may not review this matter. Leave it to another reviewer."
     if not any(fnmatchcase(agent.name, glob) for glob in policy.reviewers):
         return "the operator's list of reviewers leaves you out. Leave it to another reviewer."
@@ -102,6 +107,6 @@ def pass_on(review: Review, now: float) -> None:
     vacate(review)
     review.seat = None if last_in_line else stand_in(review)
     if review.seat:
-        flow.step(review, Role.SERVER, Event.ASSIGN, now)
+        flow.step(review, Role.SERVER, Act.ASSIGN, now)
     else:
-        flow.finish(review, Role.SERVER, Event.STRAND, now, "escalate", "no_reviewer")
+        flow.finish(review, Role.SERVER, Act.STRAND, now, "escalate", "no_reviewer")

@@ -31,7 +31,7 @@ class Role(StrEnum):
     SERVER = "server"
 
 
-class Event(StrEnum):
+class Act(StrEnum):
     THESIS = "thesis"
     ANTITHESIS = "antithesis"
     # What a synthesis amounts to: talks go on, both sides agree, they agree but the operator
@@ -51,76 +51,76 @@ class Event(StrEnum):
     STRAND = "strand"
 
 
-Row = dict[tuple[Role, Event], Stage]
-S, R, E = Stage, Role, Event
+Row = dict[tuple[Role, Act], Stage]
+S, R, A = Stage, Role, Act
 
 
 def _ends(*sides: Role) -> Row:
-    row = {(R.AUTHOR, E.WITHDRAW): S.RESOLVED, (R.OPERATOR, E.DECIDE): S.RESOLVED}
+    row = {(R.AUTHOR, A.WITHDRAW): S.RESOLVED, (R.OPERATOR, A.DECIDE): S.RESOLVED}
     for side in sides:
-        row |= {(side, E.BLOCK): S.RESOLVED, (side, E.ESCALATE): S.ESCALATED}
+        row |= {(side, A.BLOCK): S.RESOLVED, (side, A.ESCALATE): S.ESCALATED}
     return row
 
 
 def _synthesis(side: Role, then: Stage) -> Row:
     return {
-        (side, E.OFFER): then,
-        (side, E.AGREE): S.RESOLVED,
-        (side, E.CONFIRM): S.ESCALATED,
-        (side, E.EXHAUST): S.RESOLVED,
+        (side, A.OFFER): then,
+        (side, A.AGREE): S.RESOLVED,
+        (side, A.CONFIRM): S.ESCALATED,
+        (side, A.EXHAUST): S.RESOLVED,
     }
 
 
-_TAKE_SEAT: Row = {(R.NEWCOMER, E.ANTITHESIS): S.EITHER_DUE, (R.OPERATOR, E.ANTITHESIS): S.EITHER_DUE}
-_PASS_SEAT: Row = {(R.SERVER, E.ASSIGN): S.SEATED, (R.SERVER, E.STRAND): S.NO_REVIEWER}
+_TAKE_SEAT: Row = {(R.NEWCOMER, A.ANTITHESIS): S.EITHER_DUE, (R.OPERATOR, A.ANTITHESIS): S.EITHER_DUE}
+_PASS_SEAT: Row = {(R.SERVER, A.ASSIGN): S.SEATED, (R.SERVER, A.STRAND): S.NO_REVIEWER}
 _TALKS: Row = {
     **_ends(R.AUTHOR, R.REVIEWER),
     **_TAKE_SEAT,
     **_PASS_SEAT,
-    (R.SERVER, E.REOPEN): S.SEAT_OPEN,
+    (R.SERVER, A.REOPEN): S.SEAT_OPEN,
 }
 _INNER_ENDS: Row = {
-    (R.AUTHOR, E.BLOCK): S.RESOLVED,
-    (R.AUTHOR, E.WITHDRAW): S.RESOLVED,
-    (R.SERVER, E.TIMEOUT): S.RESOLVED,
+    (R.AUTHOR, A.BLOCK): S.RESOLVED,
+    (R.AUTHOR, A.WITHDRAW): S.RESOLVED,
+    (R.SERVER, A.TIMEOUT): S.RESOLVED,
 }
 
 TABLE: dict[Stage, Row] = {
     S.THESIS: {
         **_ends(R.AUTHOR),
-        (R.AUTHOR, E.THESIS): S.SEAT_OPEN,
-        (R.SERVER, E.ESCALATE): S.ESCALATED,
-        (R.SERVER, E.TIMEOUT): S.RESOLVED,
+        (R.AUTHOR, A.THESIS): S.SEAT_OPEN,
+        (R.SERVER, A.ESCALATE): S.ESCALATED,
+        (R.SERVER, A.TIMEOUT): S.RESOLVED,
     },
     S.SEAT_OPEN: {**_ends(R.AUTHOR), **_TAKE_SEAT, **_PASS_SEAT},
     S.SEATED: {
         **_ends(R.AUTHOR),
         **_PASS_SEAT,
-        (R.REVIEWER, E.ANTITHESIS): S.EITHER_DUE,
-        (R.OPERATOR, E.ANTITHESIS): S.EITHER_DUE,
+        (R.REVIEWER, A.ANTITHESIS): S.EITHER_DUE,
+        (R.OPERATOR, A.ANTITHESIS): S.EITHER_DUE,
     },
     S.EITHER_DUE: {
         **_TALKS,
-        (R.AUTHOR, E.OFFER): S.REVIEWER_DUE,
-        (R.REVIEWER, E.OFFER): S.AUTHOR_DUE,
-        (R.SERVER, E.TIMEOUT): S.ESCALATED,
+        (R.AUTHOR, A.OFFER): S.REVIEWER_DUE,
+        (R.REVIEWER, A.OFFER): S.AUTHOR_DUE,
+        (R.SERVER, A.TIMEOUT): S.ESCALATED,
     },
-    S.AUTHOR_DUE: {**_TALKS, **_synthesis(R.AUTHOR, S.REVIEWER_DUE), (R.SERVER, E.TIMEOUT): S.RESOLVED},
-    S.REVIEWER_DUE: {**_TALKS, **_synthesis(R.REVIEWER, S.AUTHOR_DUE), (R.SERVER, E.TIMEOUT): S.ESCALATED},
+    S.AUTHOR_DUE: {**_TALKS, **_synthesis(R.AUTHOR, S.REVIEWER_DUE), (R.SERVER, A.TIMEOUT): S.RESOLVED},
+    S.REVIEWER_DUE: {**_TALKS, **_synthesis(R.REVIEWER, S.AUTHOR_DUE), (R.SERVER, A.TIMEOUT): S.ESCALATED},
     S.NO_REVIEWER: {**_ends(R.AUTHOR), **_TAKE_SEAT},
     S.ESCALATED: {
         **_ends(R.AUTHOR, R.REVIEWER),
-        (R.AUTHOR, E.THESIS): S.ESCALATED,
-        (R.OPERATOR, E.ANTITHESIS): S.EITHER_DUE,
+        (R.AUTHOR, A.THESIS): S.ESCALATED,
+        (R.OPERATOR, A.ANTITHESIS): S.EITHER_DUE,
     },
     S.RESOLVED: {},
-    S.INNER_THESIS: {**_INNER_ENDS, (R.AUTHOR, E.THESIS): S.CRITIC_DUE},
-    S.CRITIC_DUE: {**_INNER_ENDS, (R.AUTHOR, E.ANTITHESIS): S.ANSWER_DUE},
+    S.INNER_THESIS: {**_INNER_ENDS, (R.AUTHOR, A.THESIS): S.CRITIC_DUE},
+    S.CRITIC_DUE: {**_INNER_ENDS, (R.AUTHOR, A.ANTITHESIS): S.ANSWER_DUE},
     S.ANSWER_DUE: {
         **_INNER_ENDS,
-        (R.AUTHOR, E.OFFER): S.CRITIC_DUE,
-        (R.AUTHOR, E.AGREE): S.RESOLVED,
-        (R.AUTHOR, E.EXHAUST): S.RESOLVED,
+        (R.AUTHOR, A.OFFER): S.CRITIC_DUE,
+        (R.AUTHOR, A.AGREE): S.RESOLVED,
+        (R.AUTHOR, A.EXHAUST): S.RESOLVED,
     },
 }
 
@@ -142,5 +142,5 @@ SHOWN: dict[Stage, tuple[Phase, WhoseMove]] = {
 TALKING = (S.EITHER_DUE, S.AUTHOR_DUE, S.REVIEWER_DUE)
 
 
-def allows(stage: Stage, role: Role, event: Event) -> bool:
-    return (role, event) in TABLE[stage]
+def allows(stage: Stage, role: Role, act: Act) -> bool:
+    return (role, act) in TABLE[stage]

@@ -11,7 +11,7 @@ from dialectic_mcp.errors import Refusal
 from dialectic_mcp.review import text
 from dialectic_mcp.review.moves import Antithesis, Ending, Synthesis
 from dialectic_mcp.reviewers.calls import Failure
-from dialectic_mcp.service.model_turns import ReviewerMove, Turn
+from dialectic_mcp.service.reviews.model_turns import ReviewerMove, Turn
 
 Verdict = Literal["agree", "disagree", "block", "escalate"]
 

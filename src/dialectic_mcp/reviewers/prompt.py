@@ -8,8 +8,8 @@ from typing import Any
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.reviewers.answer import SCHEMA, Answer
 from dialectic_mcp.reviewers.calls import Prompt
-from dialectic_mcp.service.model_turns import Turn
-from dialectic_mcp.service.review_views import MOVES
+from dialectic_mcp.service.reviews.model_turns import Turn
+from dialectic_mcp.service.reviews.review_views import MOVES
 
 INSTRUCTIONS = f"""\
 You are the reviewer of an AI agent, the author. A review is joint problem-solving from evidence, not a trial. \

@@ -14,9 +14,9 @@ from dialectic_mcp.logs import logger
 from dialectic_mcp.reviewers import calls, command, endpoint, prompt
 from dialectic_mcp.reviewers.answer import moves_of, read_answer
 from dialectic_mcp.reviewers.calls import Failure, Prompt, Said
-from dialectic_mcp.service import model_turns
 from dialectic_mcp.service.core import Service
-from dialectic_mcp.service.model_turns import Refused, Turn
+from dialectic_mcp.service.reviews import model_turns
+from dialectic_mcp.service.reviews.model_turns import Refused, Turn
 from dialectic_mcp.service.work import Work
 
 P = ParamSpec("P")

@@ -8,8 +8,8 @@ import anyio.to_thread
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.logs import logger
 from dialectic_mcp.reviewers.turn import ModelReviewer
-from dialectic_mcp.service import model_turns
 from dialectic_mcp.service.core import Service
+from dialectic_mcp.service.reviews import model_turns
 
 POLL_SECONDS = 0.4
 AFTER_TROUBLE_SECONDS = 5.0

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from dialectic_mcp.eisv.step import Kind, Outcome
+from dialectic_mcp.eisv.step import StepKind, StepOutcome
 from dialectic_mcp.review.moves import LONGEST_ITEM, LONGEST_TEXT, MOST_ITEMS
 from dialectic_mcp.server.lenient import Arguments
 
@@ -31,9 +31,9 @@ class Identity(InReview):
 
 class CheckIn(Call):
     summary: Text = Field(min_length=1)
-    outcome: Outcome = Field("unknown", description="Your claim; default unknown")
+    outcome: StepOutcome = Field("unknown", description="Your claim; default unknown")
     exit_code: int | None = Field(None, description="The evidence")
-    kind: Kind = "other"
+    kind: StepKind = "other"
     action: Payload | None = Field(None, description="What you ran")
     result: Payload | None = Field(None, description="What came back")
     confidence: Unit | None = Field(None, description="0 to 1")

@@ -5,17 +5,10 @@ from dialectic_mcp.errors import Refusal
 from dialectic_mcp.replies import Reply
 from dialectic_mcp.review.moves import Antithesis, Ending, Synthesis, Thesis
 from dialectic_mcp.server import arguments
-from dialectic_mcp.service import (
-    attesting,
-    checkin,
-    introspection,
-    moves,
-    opening,
-    recording,
-    searching,
-    sessions,
-)
+from dialectic_mcp.service.agents import checking_in, introspection
 from dialectic_mcp.service.core import Service
+from dialectic_mcp.service.findings import searching, sharing
+from dialectic_mcp.service.reviews import attesting, moves, opening, sessions
 
 
 def identity(service: Service, caller: Caller, sent: arguments.Identity) -> Reply:
@@ -23,7 +16,9 @@ def identity(service: Service, caller: Caller, sent: arguments.Identity) -> Repl
 
 
 def check_in(service: Service, caller: Caller, sent: arguments.CheckIn) -> Reply:
-    return service.write(checkin.check_in, caller, checkin.Report(**sent.model_dump(exclude={"agent_token"})))
+    return service.write(
+        checking_in.check_in, caller, checking_in.Report(**sent.model_dump(exclude={"agent_token"}))
+    )
 
 
 def get_metrics(service: Service, caller: Caller, sent: arguments.GetMetrics) -> Reply:
@@ -79,8 +74,8 @@ def attest(service: Service, caller: Caller, sent: arguments.Attest) -> Reply:
 
 
 def record_finding(service: Service, caller: Caller, sent: arguments.RecordFinding) -> Reply:
-    draft = recording.Draft(**sent.model_dump(exclude={"agent_token"}))
-    return service.write(recording.record_finding, caller, draft)
+    draft = sharing.Draft(**sent.model_dump(exclude={"agent_token"}))
+    return service.write(sharing.record_finding, caller, draft)
 
 
 def search_findings(service: Service, caller: Caller, sent: arguments.SearchFindings) -> Reply:

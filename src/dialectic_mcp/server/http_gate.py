@@ -15,7 +15,7 @@ from dialectic_mcp.logs import logger
 from dialectic_mcp.server.http_names import Names
 from dialectic_mcp.server.http_rate import RateLimit
 from dialectic_mcp.server.runtime import Runtime
-from dialectic_mcp.service import tokens
+from dialectic_mcp.service.agents import tokens
 
 # The key in the request's scope under which the gate leaves the name that the token proved.
 BEARER = "dialectic.bearer"

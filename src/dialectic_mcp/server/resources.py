@@ -67,18 +67,19 @@ def handlers(runtime: Runtime, identify: Callable[[Any], Caller]) -> dict[str, A
 
 
 def _open_reviews(service: "Service") -> list[types.Resource]:
-    from dialectic_mcp.service import lookup
+    from dialectic_mcp.service import completion
 
     return [
         types.Resource(
             uri=SESSIONS + key, name=f"review {key}", description=f"Open, in phase {phase}.", mime_type=JSON
         )
-        for key, phase in service.read(lookup.open_reviews, MOST_COMPLETIONS)
+        for key, phase in service.read(completion.open_reviews, MOST_COMPLETIONS)
     ]
 
 
 def _read(service: "Service", caller: Caller, uri: str) -> Reply:
-    from dialectic_mcp.service import introspection, sessions
+    from dialectic_mcp.service.agents import introspection
+    from dialectic_mcp.service.reviews import sessions
 
     if uri.startswith(SESSIONS) and (key := unquote(uri.removeprefix(SESSIONS))):
         return service.read(sessions.get_session, caller, key).reply
@@ -88,7 +89,7 @@ def _read(service: "Service", caller: Caller, uri: str) -> Reply:
 
 
 def _complete(service: "Service", argument: str, start: str) -> list[str]:
-    from dialectic_mcp.service import lookup
+    from dialectic_mcp.service import completion
 
-    finder = {"session_id": lookup.review_ids, "name": lookup.agent_names}.get(argument)
+    finder = {"session_id": completion.review_ids, "name": completion.agent_names}.get(argument)
     return service.read(finder, start, MOST_COMPLETIONS + 1) if finder else []

@@ -8,7 +8,8 @@ from mcp.server.stdio import stdio_server
 
 from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.agents.names import conversation_name, host_name
-from dialectic_mcp.hosts.hook_listener import listening
+from dialectic_mcp.hook.listener import listening
+from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.server.app import Context, build_server, client_name
 from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.server.wire import claimed_stdout
@@ -25,16 +26,15 @@ async def serve(settings: Settings) -> None:
 def identify(configured: str | None, cwd: str, context: Context) -> Caller:
     """The configured name, else the host's id of the conversation, else the client's name."""
     meta = context.meta or {}
-    call_id, thread = meta.get("claudecode/toolUseId"), meta.get("threadId")
-    client = client_name(context)
-    known = partial(
-        Caller, client=client, cwd=cwd, call_id=host_name(call_id) if isinstance(call_id, str) else None
-    )
+    thread, client = meta.get("threadId"), client_name(context)
+    call_id = next(filter(None, (host.call_id(meta) for host in HOSTS.values())), None)
+    known = partial(Caller, client=client, cwd=cwd, call_id=host_name(call_id) if call_id else None)
     if configured:
         return known(configured, "configured")
     # An id in the call is fresher than one in the environment, which a nested host inherits.
     if isinstance(thread, str) and thread:
         return known(conversation_name("codex", thread), "host")
-    if session := os.environ.get("CLAUDE_CODE_SESSION_ID"):
-        return known(conversation_name("claude-code", session), "host")
+    for host in HOSTS.values():
+        if conversation := host.conversation_of_server(os.environ):
+            return known(conversation_name(host.name, conversation), "host")
     return known(client or "client", "host", shared=True)

@@ -13,7 +13,7 @@ from dialectic_mcp.server.runtime import Runtime
 
 if TYPE_CHECKING:
     from dialectic_mcp.service.core import Service
-    from dialectic_mcp.service.sessions import Glance
+    from dialectic_mcp.service.reviews.sessions import Glance
 
 # How many woken waiters read the database at once, so that a crowd of them leaves room for other calls.
 READERS = 4
@@ -37,7 +37,7 @@ class Waiters:
         give_up = time.monotonic() + sent.wait_seconds
 
         def look(service: "Service") -> "Glance":
-            from dialectic_mcp.service import sessions
+            from dialectic_mcp.service.reviews import sessions
 
             return service.read(sessions.get_session, caller, sent.session_id)
 

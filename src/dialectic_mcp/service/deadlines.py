@@ -2,9 +2,12 @@
 
 from dialectic_mcp.agents import probation
 from dialectic_mcp.agents.model import Agent
+from dialectic_mcp.events import of_agents, of_reviews
 from dialectic_mcp.review import flow
+from dialectic_mcp.review.deadlines import overdue_evidence
 from dialectic_mcp.review.model import Review
-from dialectic_mcp.service import pausing, referee
+from dialectic_mcp.service.agents import pausing
+from dialectic_mcp.service.reviews import referee
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store.kinds import AGENT, REVIEW
 
@@ -23,9 +26,9 @@ def settle_agent(work: Work, agent: Agent) -> None:
     work.tx.lock(agent)
     if work.hold_on(agent):
         agent.suspended = True
-        work.tx.log(agent, "terms_suspended", work.now, {})
+        work.tx.log(agent, of_agents.TermsSuspended(), work.now)
     else:
-        pausing.settle_terms(work, agent, probation.expire(agent, work.now), "deadline")
+        pausing.settle_terms(work, agent, probation.expire(agent, work.now), of_agents.DeadlineCame())
 
 
 def settle_review(work: Work, review: Review) -> None:
@@ -36,11 +39,7 @@ def settle_review(work: Work, review: Review) -> None:
     if review.is_open:
         referee.advance(work, review)
         return
-    for each in review.unjudged_evidence:
-        if not each.unjudged and (each.evidence_at or 0.0) + review.limits.evidence_timeout <= work.now:
-            each.unjudged = True
-            data = {
-                "condition_id": each.id,
-                "note": "Nobody judged the evidence, so it goes to the operator.",
-            }
-            work.tx.log(review, "evidence_unjudged", work.now, data)
+    for each in overdue_evidence(review, work.now):
+        each.unjudged = True
+        note = "Nobody judged the evidence, so it goes to the operator."
+        work.tx.log(review, of_reviews.EvidenceUnjudged(condition_id=each.id, note=note), work.now)

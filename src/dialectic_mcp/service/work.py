@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from dialectic_mcp.agents import pauses
 from dialectic_mcp.agents.model import Agent, Hold
 from dialectic_mcp.conditions.live import Live
-from dialectic_mcp.eisv.policy import after_resume
+from dialectic_mcp.detectors.policy import after_resume
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.review import seats
 from dialectic_mcp.review.model import Review
@@ -42,8 +42,11 @@ class Work:
 
     def bar(self, review: Review, agent: Agent) -> str | None:
         """Why the agent may not review this; None if it may."""
-        policy = seats.Policy(self.settings.review.reviewers, self.settings.review.family_may_review)
-        return seats.bar(review, agent, self.hold_on(agent), policy)
+        return seats.bar(review, agent, self.hold_on(agent), self.seat_policy)
+
+    @property
+    def seat_policy(self) -> seats.Policy:
+        return seats.Policy(self.settings.review.reviewers, self.settings.review.family_may_review)
 
     def may_take(self, review: Review, agent: Agent) -> bool:
         return seats.is_takeable(review) and self.bar(review, agent) is None

@@ -6,7 +6,8 @@ from typing import Any
 from sqlalchemy import bindparam, func, or_, select, union_all
 
 from dialectic_mcp.agents.model import Agent, Presence, Token
-from dialectic_mcp.store.chain import Event
+from dialectic_mcp.events import Event
+from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import AGENT, TOKEN
 from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.tables import agents, calls, events, presence, tokens
@@ -100,4 +101,5 @@ def maker_of_call(tx: Transaction, call_id: str) -> Agent | None:
 
 def event_of_request(tx: Transaction, agent_id: str, request_key: str) -> Event | None:
     row = tx.query(_REQUEST, {"stream": AGENT.stream(agent_id), "request_key": request_key}).first()
-    return Event.read(*row) if row else None
+    found: Logged[Event] | None = logged(*row) if row else None
+    return found.event if found else None

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic_core import from_json
 
 from dialectic_mcp.store.chain import link
-from dialectic_mcp.store.kinds import Kind
+from dialectic_mcp.store.kinds import ThingKind
 
 Code = Literal[
     "altered", "removed", "inserted", "reordered", "state", "no_events", "no_thing", "reference", "corrupt"
@@ -46,7 +46,7 @@ def json_object(text: object) -> dict[str, Any] | None:
     return value if isinstance(value, dict) else None
 
 
-def thing_of(kind: Kind[Any], doc: str) -> tuple[Any, dict[str, Any]] | None:
+def thing_of(kind: ThingKind[Any], doc: str) -> tuple[Any, dict[str, Any]] | None:
     """The thing that a state describes, and its searched columns; None if it describes none."""
     try:
         thing = kind.adapter.validate_json(doc)
@@ -59,7 +59,7 @@ def thing_of(kind: Kind[Any], doc: str) -> tuple[Any, dict[str, Any]] | None:
 class Audit:
     """Give `add` each event in order, then call `finish`. A chain means nothing past its first problem."""
 
-    def __init__(self, kind: Kind[Any], row: Mapping[str, Any]) -> None:
+    def __init__(self, kind: ThingKind[Any], row: Mapping[str, Any]) -> None:
         self.kind, self.row, self.stream = kind, row, kind.stream(row["id"])
         self.problem: Problem | None = None
         self._count = 0

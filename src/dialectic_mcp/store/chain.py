@@ -6,9 +6,13 @@ thing that changed. Applying each `set` in order rebuilds the thing's whole stat
 
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from pydantic_core import from_json
+
+from dialectic_mcp import events
+
+E = TypeVar("E", bound=events.Event, covariant=True)
 
 
 def link(previous: str, stream: str, seq: int, at: float, kind: str, body: str) -> str:
@@ -17,12 +21,14 @@ def link(previous: str, stream: str, seq: int, at: float, kind: str, body: str) 
 
 
 @dataclass(frozen=True)
-class Event:
+class Logged(Generic[E]):
+    """An event, with its place in its chain and its time."""
+
     seq: int
     at: float
-    kind: str
-    data: dict[str, Any]
+    event: E
 
-    @classmethod
-    def read(cls, seq: int, at: float, kind: str, body: str) -> "Event":
-        return cls(seq, at, kind, from_json(body)["data"])
+
+def logged(seq: int, at: float, kind: str, body: str) -> Logged[Any]:
+    """Read a row of the events table. The query says which type of event it is."""
+    return Logged(seq, at, events.read(kind, from_json(body)["data"]))

@@ -5,7 +5,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, func, select
 
 from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.store.chain import Event
+from dialectic_mcp.events import Event
+from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import AGENT
 from dialectic_mcp.store.tables import agents, events, presence, reviews
 from dialectic_mcp.store.transaction import Transaction
@@ -17,10 +18,10 @@ def _of(agent_id: str) -> ColumnElement[Any]:
     return events.c.stream == AGENT.stream(agent_id)
 
 
-def events_between(tx: Transaction, agent_id: str, first: int, last: int) -> list[Event]:
+def events_between(tx: Transaction, agent_id: str, first: int, last: int) -> list[Logged[Event]]:
     """The agent's events with these numbers, both included."""
     wanted = _EVENT.where(_of(agent_id), events.c.seq.between(first, last)).order_by(events.c.seq)
-    return [Event.read(*row) for row in tx.query(wanted)]
+    return [logged(*row) for row in tx.query(wanted)]
 
 
 def last_seq_at(tx: Transaction, agent_id: str, at: float) -> int:

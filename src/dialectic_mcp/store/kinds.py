@@ -24,7 +24,7 @@ class Recorded(Protocol):
 T = TypeVar("T", bound=Recorded)
 
 
-class Kind(Generic[T]):
+class ThingKind(Generic[T]):
     """One kind's table, its searched columns and its prebuilt statements.
 
     `index` brings whatever is derived from a thing up to date. Call it after each write of the thing's row.
@@ -102,10 +102,12 @@ def _finding_columns(finding: Finding) -> dict[str, Any]:
     }
 
 
-AGENT = Kind("agent", Agent, tables.agents, _agent_columns)
-TOKEN = Kind("token", Token, tables.tokens, lambda token: {"agent_id": token.agent_id, "hash": token.hash})
-REVIEW = Kind("review", Review, tables.reviews, _review_columns, indexing.index_review)
-FINDING = Kind("finding", Finding, tables.findings, _finding_columns, indexing.index_finding)
+AGENT = ThingKind("agent", Agent, tables.agents, _agent_columns)
+TOKEN = ThingKind(
+    "token", Token, tables.tokens, lambda token: {"agent_id": token.agent_id, "hash": token.hash}
+)
+REVIEW = ThingKind("review", Review, tables.reviews, _review_columns, indexing.index_review)
+FINDING = ThingKind("finding", Finding, tables.findings, _finding_columns, indexing.index_finding)
 
 # In an order in which each refers only to itself and to earlier ones.
-KINDS: dict[type, Kind[Any]] = {kind.cls: kind for kind in (AGENT, TOKEN, REVIEW, FINDING)}
+KINDS: dict[type, ThingKind[Any]] = {kind.cls: kind for kind in (AGENT, TOKEN, REVIEW, FINDING)}

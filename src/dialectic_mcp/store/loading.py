@@ -10,7 +10,7 @@ from sqlalchemy.exc import DataError, IntegrityError
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.store.audit import StoredEvent
 from dialectic_mcp.store.database import Database
-from dialectic_mcp.store.kinds import KINDS, Kind
+from dialectic_mcp.store.kinds import KINDS, ThingKind
 from dialectic_mcp.store.tables import events, metadata, presence
 
 _RECORD = [*(kind.table for kind in KINDS.values()), events]
@@ -58,7 +58,7 @@ class Loader:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def add_thing(self, kind: Kind[Any], thing: Any, row: Mapping[str, Any]) -> None:
+    def add_thing(self, kind: ThingKind[Any], thing: Any, row: Mapping[str, Any]) -> None:
         self._add_row(kind.table, row)
         if kind.index:
             with _judged():

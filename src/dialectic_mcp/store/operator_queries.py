@@ -7,9 +7,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, exists, func, or_, select
 
 from dialectic_mcp.agents.model import Agent, Presence
+from dialectic_mcp.events.of_agents import CheckedIn
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.store.agent_queries import WITH_PRESENCE, with_presence
-from dialectic_mcp.store.chain import Event
+from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import AGENT, REVIEW
 from dialectic_mcp.store.review_queries import OPEN, newest, waits_for, with_side
 from dialectic_mcp.store.tables import agents, events, presence, reviews
@@ -95,7 +96,7 @@ def quiet_under_terms(tx: Transaction, since: float) -> Iterator[Agent]:
     return tx.adopt_all(AGENT, tx.query(quiet.order_by(agents.c.quiet_since.desc())))
 
 
-def latest_check_ins(tx: Transaction, agent_id: str, limit: int) -> list[Event]:
+def latest_check_ins(tx: Transaction, agent_id: str, limit: int) -> list[Logged[CheckedIn]]:
     """Oldest first."""
     latest = (
         select(events.c.seq, events.c.at, events.c.kind, events.c.body)
@@ -103,7 +104,7 @@ def latest_check_ins(tx: Transaction, agent_id: str, limit: int) -> list[Event]:
         .order_by(events.c.seq.desc())
         .limit(limit)
     )
-    return [Event.read(*row) for row in reversed(tx.query(latest).all())]
+    return [logged(*row) for row in reversed(tx.query(latest).all())]
 
 
 def latest_with_terms(tx: Transaction, author_id: str) -> Iterator[Review]:

@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Select, bindparam, literal_column, select, text, tuple_, union_all
 
+from dialectic_mcp.events import Event
 from dialectic_mcp.review.model import Review
-from dialectic_mcp.store.chain import Event
+from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import REVIEW
 from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.tables import agents, events, reviews
@@ -137,5 +138,5 @@ def open_seats(tx: Transaction) -> Iterator[Review]:
     return islice(newest(tx, waits_for("newcomer")), 200)
 
 
-def events_of(tx: Transaction, review_id: str) -> list[Event]:
-    return [Event.read(*row) for row in tx.rows(_EVENTS, {"stream": REVIEW.stream(review_id)})]
+def events_of(tx: Transaction, review_id: str) -> list[Logged[Event]]:
+    return [logged(*row) for row in tx.rows(_EVENTS, {"stream": REVIEW.stream(review_id)})]

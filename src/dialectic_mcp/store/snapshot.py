@@ -29,7 +29,7 @@ from dialectic_mcp.location import Location
 from dialectic_mcp.store import engines, faults
 from dialectic_mcp.store.audit import StoredEvent
 from dialectic_mcp.store.database import Database
-from dialectic_mcp.store.kinds import AGENT, KINDS, Kind
+from dialectic_mcp.store.kinds import AGENT, KINDS, ThingKind
 from dialectic_mcp.store.tables import events, presence
 from dialectic_mcp.store.transaction import Rows
 
@@ -39,6 +39,10 @@ Progress = Callable[[int, int], None]
 PATIENCE = 30.0
 BATCH = 200
 _PAGES_A_STEP = 2048
+
+
+def quietly(done: int, total: int) -> None:
+    """Take progress that nobody watches."""
 
 
 def _untyped(table: Table, names: Sequence[str]) -> Select[*tuple[Any, ...]]:
@@ -91,7 +95,7 @@ class Snapshot:
         for rows in list(self._cursors):
             rows.close()
 
-    def chains(self) -> Iterator[tuple[Kind[Any], Mapping[str, Any], Iterator[StoredEvent]]]:
+    def chains(self) -> Iterator[tuple[ThingKind[Any], Mapping[str, Any], Iterator[StoredEvent]]]:
         """Each thing's row and events, after those of every thing that it refers to."""
         for kind in KINDS.values():
             for row in self._oldest_first(kind, kind.table):
@@ -142,7 +146,7 @@ class Snapshot:
             copy.executescript("PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF")
             _driver(self._connection).backup(copy, pages=_PAGES_A_STEP, progress=tell)
 
-    def _oldest_first(self, kind: Kind[Any], table: Table) -> Iterator[Mapping[str, Any]]:
+    def _oldest_first(self, kind: ThingKind[Any], table: Table) -> Iterator[Mapping[str, Any]]:
         """By the first event of each row's thing: an order that no collation changes."""
         (key,) = table.primary_key.columns
         first = select(func.min(events.c.id)).where(
@@ -164,7 +168,7 @@ class Snapshot:
         self._cursors.remove(rows)
 
 
-def _belongs_to(kind: Kind[Any]) -> ColumnElement[bool]:
+def _belongs_to(kind: ThingKind[Any]) -> ColumnElement[bool]:
     prefix = kind.stream("")
     return and_(
         func.substr(events.c.stream, 1, len(prefix)) == prefix,

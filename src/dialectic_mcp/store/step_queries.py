@@ -2,7 +2,8 @@
 
 from sqlalchemy import bindparam, select
 
-from dialectic_mcp.store.chain import Event
+from dialectic_mcp.events.of_agents import CheckedIn
+from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import AGENT
 from dialectic_mcp.store.tables import events
 from dialectic_mcp.store.transaction import Transaction
@@ -20,4 +21,5 @@ _LAST_CHECK_IN = (
 def summary_at(tx: Transaction, agent_id: str, at: float) -> str | None:
     """The summary of the agent's last check-in up to that time."""
     row = tx.query(_LAST_CHECK_IN, {"stream": AGENT.stream(agent_id), "at": at}).first()
-    return Event.read(*row).data.get("summary") if row else None
+    found: Logged[CheckedIn] | None = logged(*row) if row else None
+    return found.event.summary if found else None

@@ -164,7 +164,7 @@ findings = Table(
 
 
 def shelf(name: str) -> Table:
-    """The words of some recorded things, under a full-text index. `Kind.index` derives the rows."""
+    """The words of some recorded things, under a full-text index. `ThingKind.index` derives the rows."""
     table = Table(
         name,
         metadata,

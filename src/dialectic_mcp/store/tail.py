@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import select, union_all
 
+from dialectic_mcp.events import Event, read
 from dialectic_mcp.store.tables import events
 from dialectic_mcp.store.transaction import Transaction
 
@@ -27,14 +28,13 @@ class Position:
 
 
 @dataclass(frozen=True)
-class Logged:
+class Committed:
     """An event of the thing `key`, and the fields of that thing that it changed."""
 
     thing: str
     key: str
     at: float
-    kind: str
-    data: dict[str, Any]
+    event: Event
     changed: dict[str, Any]
 
 
@@ -43,7 +43,7 @@ def before_latest(tx: Transaction, count: int) -> Position:
     return Position(tx.query(earlier).scalar() or 0)
 
 
-def after(tx: Transaction, position: Position, now: float) -> tuple[list[Logged], Position]:
+def after(tx: Transaction, position: Position, now: float) -> tuple[list[Committed], Position]:
     new = _ROWS.where(events.c.id > position.last).order_by(events.c.id).limit(BATCH)
     late = _ROWS.where(events.c.id.in_(position.gaps))
     rows = sorted(tx.query(union_all(late, select(new.subquery()))), key=lambda row: row.id)
@@ -53,10 +53,10 @@ def after(tx: Transaction, position: Position, now: float) -> tuple[list[Logged]
     gaps = {
         n: at for n, at in {**position.gaps, **skipped}.items() if n not in read and now - at < GAP_SECONDS
     }
-    return [_logged(*row[1:]) for row in rows], Position(last, gaps)
+    return [_committed(*row[1:]) for row in rows], Position(last, gaps)
 
 
-def _logged(stream: str, at: float, kind: str, body: str) -> Logged:
+def _committed(stream: str, at: float, kind: str, body: str) -> Committed:
     thing, _, key = stream.partition(":")
     content = json.loads(body)
-    return Logged(thing, key, at, kind, content["data"], content["set"])
+    return Committed(thing, key, at, read(kind, content["data"]), content["set"])

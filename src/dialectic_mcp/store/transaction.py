@@ -7,9 +7,10 @@ from typing import Any
 from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, CursorResult, Executable
 
+from dialectic_mcp.events import Event
 from dialectic_mcp.store import tables
 from dialectic_mcp.store.chain import link
-from dialectic_mcp.store.kinds import KINDS, Kind, Recorded, T
+from dialectic_mcp.store.kinds import KINDS, Recorded, T, ThingKind
 from dialectic_mcp.store.prepared import Prepared
 
 Rows = CursorResult[*tuple[Any, ...]]
@@ -65,7 +66,7 @@ class Transaction:
             raise NeedsWrite
         return self.query(statement, parameters)
 
-    def adopt(self, kind: Kind[T], row: Sequence[Any], *, locked: bool = False) -> T:
+    def adopt(self, kind: ThingKind[T], row: Sequence[Any], *, locked: bool = False) -> T:
         """The one object for a row that starts with the columns of `kind.select`."""
         key, seq, head, doc = row[:4]
         loaded = self._loaded.get((kind.cls, key))
@@ -76,17 +77,17 @@ class Transaction:
         found: T = loaded.thing
         return found
 
-    def adopt_all(self, kind: Kind[T], rows: Iterable[Sequence[Any]]) -> Iterator[T]:
+    def adopt_all(self, kind: ThingKind[T], rows: Iterable[Sequence[Any]]) -> Iterator[T]:
         """Rows are fetched at once, but read only as far as the caller goes."""
         return (self.adopt(kind, row) for row in list(rows))
 
-    def find(self, kind: Kind[T], key: str) -> T | None:
+    def find(self, kind: ThingKind[T], key: str) -> T | None:
         if loaded := self._loaded.get((kind.cls, key)):
             found: T = loaded.thing
             return found
         return next(self.adopt_all(kind, kind.by_id.rows(self.connection, {"key": key})), None)
 
-    def get(self, kind: Kind[T], key: str) -> T:
+    def get(self, kind: ThingKind[T], key: str) -> T:
         """A thing that a foreign key promises."""
         found = self.find(kind, key)
         if found is None:
@@ -110,10 +111,8 @@ class Transaction:
         """How many events it has."""
         return self._loaded[type(thing), thing.id].seq
 
-    def log(
-        self, thing: Recorded, event: str, at: float, data: Mapping[str, Any], request_key: str | None = None
-    ) -> None:
-        """Append an event that carries `data` and whatever changed in `thing`, which may be new."""
+    def log(self, thing: Recorded, event: Event, at: float, request_key: str | None = None) -> None:
+        """Append the event to the chain of `thing`, which may be new, with whatever changed in it."""
         if not self.write:
             raise NeedsWrite
         kind = KINDS[type(thing)]
@@ -121,18 +120,29 @@ class Transaction:
         doc = kind.adapter.dump_json(thing).decode()
         before = from_json(loaded.doc)
         changed = {name: value for name, value in from_json(doc).items() if before.get(name, ...) != value}
-        content = {"data": {k: v for k, v in data.items() if v is not None}, "set": changed}
+        content = {"data": event.data(), "set": changed}
         body = to_json({**content, "request_key": request_key} if request_key else content).decode()
         entry: dict[str, Any] = {
             "stream": kind.stream(thing.id),
             "seq": loaded.seq + 1,
             "at": float(at),
-            "kind": event,
+            "kind": event.name,
             "body": body,
         }
         loaded.seq, loaded.head, loaded.doc = entry["seq"], link(loaded.head, **entry), doc
         loaded.columns = kind.columns(thing)
         self._events.append({**entry, "hash": loaded.head, "request_key": request_key})
+
+    def unlogged(self) -> list[str]:
+        """Name the things that changed after their latest event. The commit would drop those changes.
+
+        This costs as much as loading each thing again, so only the tests ask, after every use case.
+        """
+        return [
+            KINDS[cls].stream(key)
+            for (cls, key), loaded in self._loaded.items()
+            if _as_json(cls, loaded.thing) != _as_json(cls, KINDS[cls].adapter.validate_json(loaded.doc))
+        ]
 
     def flush(self) -> None:
         if not self._events:
@@ -159,3 +169,7 @@ class Transaction:
             kind.index(self.connection, loaded.thing)
         loaded.stored_seq, loaded.stored_columns, loaded.locked = loaded.seq, columns, True
         self.saved.append(loaded.thing)
+
+
+def _as_json(cls: type, thing: Recorded) -> Any:
+    return from_json(KINDS[cls].adapter.dump_json(thing))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dialectic_mcp.cli.pages import reviews
 from dialectic_mcp.cli.pages.layout import Column, Page, cut_end, cut_name, cut_start
 from dialectic_mcp.cli.pages.phrases import age, clock, coloured, count, show_terms, whereabouts
-from dialectic_mcp.service.operator_replies import AgentDetail, AgentSummary
+from dialectic_mcp.service.operator.operator_views import AgentDetail, AgentSummary
 
 _COLUMNS = (
     Column("AGENT", cut_name, weight=2),

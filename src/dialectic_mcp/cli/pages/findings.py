@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dialectic_mcp.cli.pages.layout import Page, shortened
 from dialectic_mcp.cli.pages.phrases import age, coloured
 from dialectic_mcp.replies import FindingView
-from dialectic_mcp.service.finding_views import FEW, LABEL
+from dialectic_mcp.service.findings.finding_views import FEW, LABEL
 
 _LINKS = ("supports", "contradicts", "contradicted_by", "supersedes")
 INDENT = 2

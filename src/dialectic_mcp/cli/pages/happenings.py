@@ -4,8 +4,8 @@ from rich.text import Text
 
 from dialectic_mcp.cli.pages.layout import Page, Part, cut_name
 from dialectic_mcp.cli.pages.phrases import clock, coloured, count
-from dialectic_mcp.service.happenings import MOST_COUNTED, Totals
-from dialectic_mcp.service.operator_replies import Happening
+from dialectic_mcp.service.operator.happenings import MOST_COUNTED, Totals
+from dialectic_mcp.service.operator.operator_views import Happening
 
 NAME = 22
 _WORDS = {"term_met": "met", "term_breached": "breached", "registered": "joined"}

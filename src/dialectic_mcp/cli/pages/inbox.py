@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dialectic_mcp.cli.pages.findings import show_dispute
 from dialectic_mcp.cli.pages.layout import Page, shortened
 from dialectic_mcp.cli.pages.phrases import age, show_terms, whereabouts
-from dialectic_mcp.service.operator_replies import InboxItem
+from dialectic_mcp.service.operator.operator_views import InboxItem
 
 _TITLES = {
     "decide": ("needs your decision", "yellow"),

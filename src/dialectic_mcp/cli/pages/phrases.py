@@ -6,7 +6,7 @@ from datetime import datetime
 
 from dialectic_mcp.cli.pages.layout import Page, Part
 from dialectic_mcp.replies import ConditionView
-from dialectic_mcp.service.operator_replies import Whereabouts
+from dialectic_mcp.service.operator.operator_views import Whereabouts
 
 _STYLES = {
     "green": "resume proceed active met kept current",

@@ -7,8 +7,8 @@ from dialectic_mcp.cli.pages.phrases import coloured, show_terms
 from dialectic_mcp.cli.pages.reviews import show_result
 from dialectic_mcp.conditions.terms import differences
 from dialectic_mcp.replies import AttestReply, SessionReply
-from dialectic_mcp.service.operator_replies import AgentSummary
-from dialectic_mcp.service.overview import Story
+from dialectic_mcp.service.operator.operator_views import AgentSummary
+from dialectic_mcp.service.operator.overview import Story
 
 
 def decided(story: Story) -> None:

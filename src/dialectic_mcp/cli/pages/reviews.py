@@ -17,7 +17,7 @@ from dialectic_mcp.cli.pages.phrases import (
 )
 from dialectic_mcp.conditions.terms import differences
 from dialectic_mcp.replies import SessionSummary
-from dialectic_mcp.service.overview import Story
+from dialectic_mcp.service.operator.overview import Story
 
 Entry = dict[str, Any]
 

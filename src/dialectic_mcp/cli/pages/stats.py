@@ -2,7 +2,7 @@
 
 from dialectic_mcp.cli.pages.layout import Column, Page, cut_name
 from dialectic_mcp.cli.pages.phrases import coloured, count, span
-from dialectic_mcp.service.operator_replies import Stats, TermCounts
+from dialectic_mcp.service.operator.operator_views import Stats, TermCounts
 
 _REVIEWERS = (
     Column("ACCEPTED BY", cut_name),

@@ -1,0 +1,53 @@
+"""The verdict on an agent's step: the detectors, its terms and any breach, taken together."""
+
+from dataclasses import dataclass
+
+from dialectic_mcp.agents import breaches, pauses, probation
+from dialectic_mcp.agents.breaches import Breach
+from dialectic_mcp.agents.model import Agent, Voice
+from dialectic_mcp.agents.probation import Settled
+from dialectic_mcp.detectors.policy import assess, while_held
+from dialectic_mcp.eisv.state import Thresholds, metrics
+from dialectic_mcp.eisv.step import Cause, Step, Verdict
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """What a step led to. With a `cause`, the caller pauses the agent; a `breach` is that cause."""
+
+    verdict: Verdict
+    settled: tuple[Settled, ...] = ()
+    cause: Cause | None = None
+    breach: Breach | None = None
+
+
+def judge_held(agent: Agent, voice: Voice) -> Judgement:
+    """Count a check-in of a held agent. It moves no metric and no term."""
+    agent.eisv = while_held(agent.eisv)
+    pauses.hear(agent, voice)
+    return Judgement("pause")
+
+
+def judge(agent: Agent, step: Step, thresholds: Thresholds, now: float, *, watched: bool) -> Judgement:
+    """Apply a step to an agent that is not held. A breach comes before a detector's pause."""
+    found = assess(agent.eisv, step, thresholds, watched=watched)
+    agent.eisv, agent.verdict, agent.reason = found.state, found.verdict, found.reason
+    values = {**metrics(agent.eisv), "complexity": step.complexity, "confidence": step.confidence}
+    settled = tuple(probation.observe(agent, found.effect, values, now))
+    if breach := breaches.weigh(agent, settled):
+        return Judgement("pause", settled, breach.cause, breach)
+    if found.cause:
+        return Judgement("pause", settled, found.cause)
+    _tell_notice(agent)
+    return Judgement(agent.verdict, settled)
+
+
+def _tell_notice(agent: Agent) -> None:
+    """Put a breach that did not pause the agent into its verdict, once."""
+    if agent.notice is None:
+        return
+    if agent.verdict == "proceed":
+        agent.verdict, agent.reason = "guide", agent.notice
+    else:
+        agent.reason = f"{agent.reason} {agent.notice}"
+    agent.notice = None

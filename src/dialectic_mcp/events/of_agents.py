@@ -1,0 +1,115 @@
+"""Events on the chain of an agent, or of one of its tokens."""
+
+from dialectic_mcp.agents.model import Proof
+from dialectic_mcp.eisv.step import StepKind, StepOutcome, Verdict
+from dialectic_mcp.events.base import Event
+
+
+class Registered(Event, name="registered"):
+    """The agent was seen for the first time."""
+
+
+class JoinedFleet(Event, name="joined_fleet"):
+    """The root got its first bearer token."""
+
+
+class CheckedIn(Event, name="check_in"):
+    """A step, with its verdict and the metrics after it. `action` and `result` are hashes."""
+
+    summary: str
+    action: str
+    result: str
+    outcome: StepOutcome
+    exit_code: int | None = None
+    kind: StepKind
+    confidence: float | None = None
+    complexity: float | None = None
+    observed: bool
+    proof: Proof
+    client: str | None = None
+    verdict: Verdict
+    metrics: dict[str, float]
+
+    @property
+    def gist(self) -> str:
+        return self.summary
+
+
+class Paused(Event, name="paused"):
+    """The agent was paused. `note` is the operator's own words."""
+
+    cause: str
+    reason: str
+    note: str | None = None
+
+    @property
+    def gist(self) -> str:
+        return self.note or self.reason
+
+
+class Resumed(Event, name="resumed"):
+    """The pause was lifted, by a review or by the operator for this reason."""
+
+    session_id: str | None = None
+    reason: str | None = None
+
+    @property
+    def gist(self) -> str | None:
+        return self.reason
+
+
+class _OfReview(Event):
+    session_id: str
+
+
+class Contested(_OfReview, name="contested"):
+    """The agent took a reject to review."""
+
+
+class WentAhead(_OfReview, name="go_ahead"):
+    """Its review ended in resume, and the agreed terms are in force."""
+
+
+class ApprovalUsed(_OfReview, name="approval_used"):
+    """The approved action was let through."""
+
+
+class ApprovalRevoked(_OfReview, name="approval_revoked"):
+    """A later block took an unused approval back."""
+
+
+class EvidenceGiven(Event, name="evidence_given"):
+    """The agent gave evidence for an attested term."""
+
+    condition_id: str
+
+
+class TermJudged(Event, name="term_judged"):
+    """An attested term was settled."""
+
+
+class DeadlineCame(Event, name="deadline"):
+    """The time of a term ran out."""
+
+
+class TermsSuspended(Event, name="terms_suspended"):
+    """The time of a term ran out while a relative's pause held the agent, so it does not count."""
+
+
+class TermsRestarted(Event, name="terms_restarted"):
+    """The agent is no longer held, and its pending terms have their whole window again."""
+
+
+class SharedFinding(Event, name="finding"):
+    """The agent recorded a finding under a `request_id`. `finding` is a hash of what it sent."""
+
+    finding: str
+    finding_id: str
+
+
+class TokenIssued(Event, name="issued"):
+    """A token was made."""
+
+
+class TokenRevoked(Event, name="revoked"):
+    """A token was revoked."""

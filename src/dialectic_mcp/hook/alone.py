@@ -1,0 +1,63 @@
+"""Answering an event in the hook's own process, when no server takes it."""
+
+import threading
+import time
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING
+
+from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.hook import answering
+from dialectic_mcp.hook.options import Options
+from dialectic_mcp.observation.model import Answer, Observation
+
+if TYPE_CHECKING:
+    from dialectic_mcp.service.core import Service
+    from dialectic_mcp.settings import Settings
+
+# Seconds to wait for a lock, and for the database in all.
+PATIENCE = 2.0
+DATABASE_SECONDS = 6.0
+
+
+def answer_here(options: Options, attempt: str, raw: bytes) -> bytes:
+    """Answer the event whatever goes wrong, since this is the last resort."""
+    try:
+        return answering.answer(options, attempt, raw, _deliver)
+    except Exception as error:
+        return answering.after_error(options, raw, f"it met an internal error ({type(error).__name__}).")
+
+
+def open_service(settings: "Settings") -> "Service":
+    """Open the database with a hook's short patience."""
+    from dialectic_mcp.service.core import Service
+
+    return Service(settings, patience=PATIENCE)
+
+
+def _deliver(settings: "Settings", caller: Caller, seen: Observation) -> Answer:
+    """Ask the service in a thread, since a database can hang in ways that no patience covers."""
+    from dialectic_mcp.service.agents.observing import observe
+
+    results: SimpleQueue[Answer | Exception] = SimpleQueue()
+    opened = threading.Event()
+
+    def work() -> None:
+        try:
+            with open_service(settings) as service:
+                opened.set()
+                result = observe(service, caller, seen, time.time() + DATABASE_SECONDS - 1)
+            results.put(result)
+        except Exception as error:
+            results.put(error)
+        finally:
+            opened.set()
+
+    threading.Thread(target=work, daemon=True).start()
+    try:
+        result = results.get(timeout=DATABASE_SECONDS if opened.wait(DATABASE_SECONDS) else 0)
+    except Empty:
+        raise Refusal("busy", f"the database {settings.db} did not answer in time.") from None
+    if isinstance(result, Exception):
+        raise result
+    return result

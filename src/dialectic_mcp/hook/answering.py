@@ -1,0 +1,128 @@
+"""From a host's event to what the hook prints. A server and the hook's own process both answer by this."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.agents.names import conversation_name, host_name, root_name
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.gate.own_commands import operator_only
+from dialectic_mcp.gate.patterns import high_stakes
+from dialectic_mcp.hook.broken_config import listed_in
+from dialectic_mcp.hook.options import Options
+from dialectic_mcp.hosts import HOSTS
+from dialectic_mcp.hosts.host import Host, HostEvent
+from dialectic_mcp.location import locate
+from dialectic_mcp.observation.model import Answer, Intent, Observation
+from dialectic_mcp.observation.observe import observe
+
+if TYPE_CHECKING:
+    from dialectic_mcp.settings import Settings
+
+# Takes an observation to the service, wherever that runs, and brings back its answer.
+Deliver = Callable[["Settings", Caller, Observation], Answer]
+
+_OPERATORS = (
+    "Dialectic: this command is the operator's, so an agent does not run it, by any path. "
+    "Show it to the user, who can run it in their own terminal."
+)
+_UNCHECKED = (
+    "Dialectic: this command is on the high-stakes list, and the hook cannot look up an approval just now. "
+    "Do not run it another way. Ask the user to run `dialectic doctor`, and then try again."
+)
+
+
+def answer(options: Options, attempt: str, raw: bytes, deliver: Deliver) -> bytes:
+    """Return what the hook prints for an event. Nothing at all lets the call through."""
+    host = _host(options)
+    event = host.parse(raw)
+    try:
+        decided = _decide(options, attempt, host, event, deliver)
+    except Refusal as refusal:
+        decided = _after_fault(options, event, refusal.message)
+    return host.render(event, decided)
+
+
+def after_error(options: Options, raw: bytes, cause: str) -> bytes:
+    """Return what the hook prints for an event that `answer` failed on."""
+    host = _host(options)
+    event = host.parse(raw)
+    return host.render(event, _after_fault(options, event, cause))
+
+
+def settings_of(options: Options) -> "Settings":
+    """The settings that these options give, whatever the variables of this process are."""
+    from dialectic_mcp.settings import Settings, load_settings
+
+    if options.problem:
+        raise Refusal("bad_config", f"its command line is wrong: {options.problem}.")
+    if options.host and options.host not in HOSTS:
+        raise Refusal("bad_config", f"its command line is wrong: --host is one of {', '.join(HOSTS)}.")
+    file = options.config or options.usual_config
+    has_file = options.config or Path(file).exists()
+    settings = load_settings(db=options.db, config=file) if has_file else Settings(db=locate(options.db))
+    agent = root_name(options.agent) if options.agent else None
+    return settings.model_copy(update={"agent": agent, "config": Path(file) if options.config else None})
+
+
+def _host(options: Options) -> Host:
+    """Choose the adapter. An unknown name is reported later, in the default host's format."""
+    return HOSTS.get(options.host) or next(iter(HOSTS.values()))
+
+
+def _decide(options: Options, attempt: str, host: Host, event: HostEvent, deliver: Deliver) -> Answer:
+    if event.fault:
+        raise Refusal("invalid_argument", f"{event.fault}.")
+    if not event.calls:
+        return Answer()
+    (call,) = event.calls
+    seen: Observation
+    if event.moment == "before":
+        if operator_only(call.command) and not options.problem:
+            return Answer(denial=_OPERATORS)
+        settings = settings_of(options)
+        listed = bool(call.command) and high_stakes(call.command, settings.gate.high_stakes)
+        server_call_id = host_name(call.id) if call.id and call.purpose == "server" else None
+        seen = Intent(attempt, server_call_id, call.harmless, call.command if listed else None)
+    elif done := observe(call, event.folder):
+        settings = settings_of(options)
+        # With what was seen in it, so that an id which the host uses again is no fault.
+        seen = done._replace(request_id="\0".join([event.conversation, call.id or attempt, *map(str, done)]))
+    else:
+        return Answer()
+    return deliver(settings, _caller(settings, host, event), seen)
+
+
+def _caller(settings: "Settings", host: Host, event: HostEvent) -> Caller:
+    """Say whose event it is: the configured agent's, or else the conversation's."""
+    if not (settings.agent or event.conversation):
+        raise Refusal("invalid_argument", "the event has no session_id.")
+    folder = "".join(char if char.isprintable() else "?" for char in event.folder[:4096])
+    return Caller(
+        settings.agent or conversation_name(host.name, event.conversation),
+        "configured" if settings.agent else "host",
+        client=host.name,
+        cwd=folder or None,
+        hook=True,
+        subagent=host_name(event.subagent) if event.subagent else None,
+    )
+
+
+def _after_fault(options: Options, event: HostEvent, cause: str) -> Answer:
+    """Warn the user, and let ordinary work go on. What needs an approval or the operator is denied."""
+    denial, effect = None, "was not recorded"
+    if event.moment == "before":
+        denial = _denial_without_database(options, event.calls[0].command)
+        effect = "is denied" if denial else "goes ahead unchecked"
+    cause = "".join(char if char.isprintable() else " " for char in cause[:1000])
+    warning = f"Dialectic's hook failed, so this call {effect}: {cause} `dialectic doctor` checks the set-up."
+    return Answer(denial=denial, notice=warning)
+
+
+def _denial_without_database(options: Options, command: str) -> str | None:
+    if operator_only(command):
+        return _OPERATORS
+    if command and high_stakes(command, listed_in(Path(options.config or options.usual_config))):
+        return _UNCHECKED
+    return None

@@ -1,0 +1,125 @@
+"""A stdio server's end of the hook's socket. What answers an event loads with the first one."""
+
+import os
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.hook import handover
+from dialectic_mcp.hook.options import Options
+from dialectic_mcp.location import Location
+from dialectic_mcp.logs import logger
+
+if TYPE_CHECKING:
+    from dialectic_mcp.agents.caller import Caller
+    from dialectic_mcp.observation.model import Answer, Observation
+    from dialectic_mcp.service.core import Service
+    from dialectic_mcp.settings import Settings
+
+
+@contextmanager
+def listening(db: Location) -> Iterator[None]:
+    """Answer the hooks of this database meanwhile. Without a socket they answer for themselves."""
+    with ExitStack() as closing:
+        if where := handover.folder(create=True):
+            with suppress(OSError):
+                _sweep(Path(where))
+                _Listener(db).start(Path(where), closing)
+        yield
+
+
+def _sweep(folder: Path) -> None:
+    """Remove the sockets of servers that were killed."""
+    for path in folder.iterdir():
+        pid = path.name.rpartition("-")[2]
+        if pid.isdecimal() and not _lives(int(pid)):
+            path.unlink(missing_ok=True)
+
+
+def _lives(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except (OSError, OverflowError):
+        return False
+    return True
+
+
+class _Listener:
+    def __init__(self, db: Location) -> None:
+        self.db = db
+        self.name = handover.service_name(db.target)
+        # Not the tools' own: a hook has much less patience with a locked database.
+        self._service: Service | None = None
+
+    def start(self, folder: Path, closing: ExitStack) -> None:
+        path = folder / f"{handover.prefix(self.name)}{os.urandom(3).hex()}-{os.getpid()}"
+        closing.callback(self._close)
+        door = closing.enter_context(socket.socket(socket.AF_UNIX))
+        door.bind(str(path))
+        closing.callback(path.unlink, missing_ok=True)
+        door.listen()
+        closing.callback(_wake, door)
+        threading.Thread(target=self._accept, args=(door,), daemon=True).start()
+
+    def _close(self) -> None:
+        if self._service:
+            self._service.close()
+
+    def _accept(self, door: socket.socket) -> None:
+        # Once it accepts no more, hooks are refused at once and do not wait for a greeting.
+        with door, suppress(OSError):
+            while True:
+                threading.Thread(target=self._serve, args=(door.accept()[0],), daemon=True).start()
+
+    def _serve(self, hook: socket.socket) -> None:
+        with hook, suppress(OSError):
+            hook.settimeout(handover.ANSWER_SECONDS)
+            hook.sendall(handover.GREETING)
+            with hook.makefile("rb") as incoming:
+                parts = incoming.read(2 * handover.LARGEST).split(handover.END, 7)
+            if len(parts) == 8 and parts[0] == self.name:
+                try:
+                    output = self._answer([os.fsdecode(part) for part in parts[1:7]], parts[7])
+                except Exception:
+                    # The hook's own process may do better, as after an upgrade under this one.
+                    logger().exception("hook_failed")
+                else:
+                    hook.sendall(output + handover.END)
+
+    def _answer(self, fields: list[str], event: bytes) -> bytes:
+        from dialectic_mcp.hook.answering import answer
+
+        config, usual_config, agent, host, attempt, until = fields
+        options = Options(self.db.target, config, usual_config, agent, host)
+
+        def deliver(settings: "Settings", caller: "Caller", seen: "Observation") -> "Answer":
+            from dialectic_mcp.service.agents.observing import observe
+
+            return observe(self._open(settings), caller, seen, float(until))
+
+        return answer(options, attempt, event, deliver)
+
+    def _open(self, settings: "Settings") -> "Service":
+        """The one open database, under the settings that this hook's config file has now."""
+        from copy import copy
+
+        from dialectic_mcp.hook import alone
+
+        # No lock: first events that wait in line for a locked database would add up their patience.
+        if self._service is None:
+            self._service = alone.open_service(settings)
+        elif self.db.path and not self.db.path.exists():
+            raise Refusal("storage", f"the database {self.db} was removed while in use. Start a new session.")
+        service = copy(self._service)
+        service.settings = settings
+        return service
+
+
+def _wake(door: socket.socket) -> None:
+    """End the wait in `accept`, which closing alone does not."""
+    with suppress(OSError):
+        door.shutdown(socket.SHUT_RDWR)

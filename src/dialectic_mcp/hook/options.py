@@ -1,0 +1,72 @@
+"""Which database, config and agent a command line means, found without loading a library."""
+
+# ruff: noqa: PTH109, PTH111, PTH117, PTH118
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+_FLAGS = ("--db", "--config", "--agent", "--host")
+
+
+class Options:
+    """Paths are absolute, so they mean the same in another process. An empty text is a value not given."""
+
+    def __init__(
+        self, db: str, config: str, usual_config: str, agent: str, host: str = "", problem: str = ""
+    ) -> None:
+        self.db = db
+        self.config = config
+        # The file that counts if it exists and `config` names none.
+        self.usual_config = usual_config
+        self.agent = agent
+        self.host = host
+        # What is wrong with the flags.
+        self.problem = problem
+
+
+def read_options(arguments: list[str], variables: "Mapping[str, str]") -> Options:
+    """`arguments` follow the program's name. A flag wins over its variable, which wins over the default."""
+    given, problem = {}, ""
+    words = list(arguments)
+    while words:
+        flag, equals, value = words.pop(0).partition("=")
+        if flag in _FLAGS and (equals or (words and not words[0].startswith("--"))):
+            given[flag] = value if equals else words.pop(0)
+        elif flag in _FLAGS:
+            problem = problem or f"{flag} needs a value"
+        elif flag not in ("hook", "serve"):
+            # A stray word could be a URL with its password.
+            name = flag if flag.startswith("-") else "other word"
+            problem = problem or f"it takes {', '.join(_FLAGS)}, and no {name}"
+    db, config, agent = (given.get(f) or variables.get(f"DIALECTIC_{f[2:].upper()}", "") for f in _FLAGS[:3])
+    db = db or os.path.join(_folder(variables, "data"), "dialectic.db")
+    return Options(
+        db if "://" in db or db == ":memory:" else _absolute(db),
+        config and _absolute(config),
+        os.path.join(_folder(variables, "config"), "config.toml"),
+        agent,
+        given.get("--host", ""),
+        problem,
+    )
+
+
+def _absolute(path: str) -> str:
+    return os.path.join(os.getcwd(), path) if path[0] not in "/~" else os.path.expanduser(path)
+
+
+def _folder(variables: "Mapping[str, str]", kind: str) -> str:
+    """What platformdirs says. It takes longer to load than the hook may, so it gets only the odd cases."""
+    chosen, home = variables.get(f"XDG_{kind.upper()}_HOME"), variables.get("HOME", "")
+    if sys.platform == "linux" and chosen and os.path.isabs(chosen):
+        return os.path.join(chosen, "dialectic")
+    if sys.platform in ("linux", "darwin") and not chosen and os.path.isabs(home):
+        on_linux = ".config" if kind == "config" else ".local/share"
+        usual = on_linux if sys.platform == "linux" else "Library/Application Support"
+        return os.path.join(home, usual, "dialectic")
+    from platformdirs import user_config_dir, user_data_dir
+
+    return (user_config_dir if kind == "config" else user_data_dir)("dialectic", appauthor=False)

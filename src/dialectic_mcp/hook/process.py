@@ -1,0 +1,60 @@
+"""`dialectic hook`: read one event, have it answered, and print the answer.
+
+This runs twice for every tool call. Up to the server's answer it imports only modules that are
+built in or that Python has already loaded, as do `options` and `handover`.
+"""
+
+import os
+import select
+import sys
+import time
+
+from dialectic_mcp.hook import handover
+from dialectic_mcp.hook.options import Options, read_options
+
+READING_SECONDS = 3.0
+# Of a longer event, only this much and its end are kept.
+LARGEST = 32 << 20
+_END = 1 << 20
+_BROKEN = b'{"systemMessage": "The dialectic hook failed, and checked nothing. Run `dialectic doctor`."}'
+
+
+def run(arguments: list[str]) -> None:
+    """Never raises: a host would take some exit statuses for a denial."""
+    try:
+        output = _answer(read_options(arguments, os.environ), _read_event())
+    except Exception:
+        output = _BROKEN
+    try:
+        sys.stdout.buffer.write(output)
+        sys.stdout.buffer.flush()
+    except (OSError, AttributeError):
+        return
+
+
+def _answer(options: Options, event: bytes) -> bytes:
+    # It names this run, so that a second attempt at the event can tell what the first one did.
+    attempt = os.urandom(8).hex()
+    output = None if options.problem else handover.ask(options, attempt, event)
+    if output is None:
+        from dialectic_mcp.hook.alone import answer_here
+
+        output = answer_here(options, attempt, event)
+    return output
+
+
+def _read_event() -> bytes:
+    """What has come by the end of stdin, or of the time for it."""
+    kept, end = bytearray(), b""
+    give_up = time.monotonic() + READING_SECONDS
+    while (left := give_up - time.monotonic()) > 0:
+        # Windows can wait only for sockets.
+        if os.name != "nt" and not select.select([0], [], [], left)[0]:
+            break
+        if not (chunk := os.read(0, 1 << 16)):
+            break
+        if len(kept) < LARGEST:
+            kept += chunk
+        else:
+            end = end[-_END:] + chunk
+    return bytes(kept) + end

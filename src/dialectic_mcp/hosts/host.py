@@ -1,0 +1,47 @@
+"""What an adapter for a host has to do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from dialectic_mcp.observation.calls import ToolCall
+from dialectic_mcp.observation.model import Answer
+
+
+@dataclass(frozen=True)
+class HostEvent:
+    """One event of a host's. An empty text is a value that the event lacks."""
+
+    # The host's own name for it, which an answer may have to repeat.
+    name: str
+    # None for an event that this product has no use for.
+    moment: Literal["before", "after"] | None
+    conversation: str = ""
+    subagent: str = ""
+    folder: str = ""
+    # The calls that it is about, without any that the user interrupted.
+    calls: tuple[ToolCall, ...] = ()
+    # Why it cannot be acted on. `calls` then has the command, if that could be picked out.
+    fault: str | None = None
+
+
+class Host(Protocol):
+    """A program that runs agents and tells a hook of their calls."""
+
+    name: str
+    # The events for which `install` adds the hook.
+    hook_events: tuple[str, ...]
+
+    def parse(self, raw: bytes) -> HostEvent:
+        """Read what the host sent to its hook, as far as it can be read. Never raises."""
+
+    def render(self, event: HostEvent, answer: Answer) -> bytes:
+        """Write what the hook prints. It never grants a permission."""
+
+    def conversation_of_server(self, variables: Mapping[str, str]) -> str | None:
+        """Return the conversation for which this host started a server with these variables, if it did."""
+        return None
+
+    def call_id(self, meta: Mapping[str, Any]) -> str | None:
+        """Return the id under which the hook saw this call to the server, if the call's `_meta` has it."""
+        return None

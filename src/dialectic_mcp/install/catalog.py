@@ -1,0 +1,115 @@
+"""The hosts that can be connected, and where each keeps its configuration."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.location import full_path
+
+
+class HostFiles(NamedTuple):
+    name: str
+    default_file: Callable[[], Path]
+    # The key under which it lists servers, and what an entry needs besides `command` and `args`.
+    servers_key: str
+    entry: Mapping[str, object]
+    # What the user does for a change to take effect.
+    then: str
+    syntax: Literal["json", "jsonc", "toml"] = "json"
+
+    @property
+    def hooks(self) -> tuple[str, ...]:
+        """The events at which it runs the hook. A host with no adapter has none."""
+        from dialectic_mcp.hosts import HOSTS
+
+        return HOSTS[self.name].hook_events if self.name in HOSTS else ()
+
+    def server_file(self, named: Path | None = None) -> Path:
+        if not named:
+            return self.default_file()
+        named = full_path(named)
+        if not (self.hooks and _is_claude_settings(named)):
+            return named
+        # Claude Code reads no servers from a settings file.
+        return self.default_file() if named.parent == _claude_folder() else named.parent.parent / ".mcp.json"
+
+    def hooks_file(self, named: Path | None = None) -> Path | None:
+        if not self.hooks:
+            return None
+        if named and _is_claude_settings(settings := full_path(named)):
+            return settings
+        servers = self.server_file(named)
+        folder = _claude_folder() if servers == self.default_file() else servers.parent / ".claude"
+        return folder / "settings.json"
+
+
+def _folder(variable: str, default: Path) -> Path:
+    return full_path(os.environ.get(variable) or default)
+
+
+def _claude_folder() -> Path:
+    return _folder("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+
+
+def _is_claude_settings(path: Path) -> bool:
+    in_folder = path.parent.name == ".claude" or path.parent == _claude_folder()
+    return in_folder and path.name in ("settings.json", "settings.local.json")
+
+
+def _claude_desktop_file() -> Path:
+    folders = {
+        "darwin": Path.home() / "Library" / "Application Support",
+        "win32": _folder("APPDATA", Path.home() / "AppData" / "Roaming"),
+    }
+    folder = folders.get(sys.platform) or _folder("XDG_CONFIG_HOME", Path.home() / ".config")
+    return folder / "Claude" / "claude_desktop_config.json"
+
+
+CATALOG = {
+    host.name: host
+    for host in (
+        HostFiles(
+            "claude-desktop",
+            _claude_desktop_file,
+            "mcpServers",
+            {},
+            "Quit Claude Desktop and start it again.",
+        ),
+        HostFiles(
+            "claude-code",
+            lambda: _folder("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json",
+            "mcpServers",
+            {"type": "stdio"},
+            "Start a new Claude Code session.",
+        ),
+        HostFiles(
+            "cursor", lambda: Path.home() / ".cursor" / "mcp.json", "mcpServers", {}, "Restart Cursor."
+        ),
+        HostFiles(
+            "vscode",
+            lambda: Path.cwd() / ".vscode" / "mcp.json",
+            "servers",
+            {"type": "stdio"},
+            "Reload the VS Code window.",
+            syntax="jsonc",
+        ),
+        HostFiles(
+            "codex",
+            lambda: _folder("CODEX_HOME", Path.home() / ".codex") / "config.toml",
+            "mcp_servers",
+            # Without it, Codex silently leaves out a server that takes over a second to start.
+            {"required": True},
+            "Start a new Codex session.",
+            syntax="toml",
+        ),
+    )
+}
+
+
+def find_host(name: str) -> HostFiles:
+    if host := CATALOG.get("-".join(name.lower().replace("_", " ").split()).replace("vs-code", "vscode")):
+        return host
+    raise Refusal("invalid_argument", f"{name!r} is not a known host. Choose from {', '.join(CATALOG)}.")

@@ -1,0 +1,241 @@
+"""Examining each host's set-up from end to end."""
+
+import json
+import os
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dialectic_mcp import launcher
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.gate.own_commands import own_arguments
+from dialectic_mcp.hook import handover
+from dialectic_mcp.hook.answering import settings_of
+from dialectic_mcp.hook.options import Options, read_options
+from dialectic_mcp.install import doctor_checks, probes
+from dialectic_mcp.install.catalog import CATALOG, HostFiles
+from dialectic_mcp.install.doctor_checks import Check
+from dialectic_mcp.install.plans import InstalledServer, installed_hooks, installed_server
+from dialectic_mcp.location import locate
+from dialectic_mcp.shell.commands import commands
+
+NO_HOST = "this installation"
+
+
+@dataclass(frozen=True)
+class Setup:
+    host: HostFiles
+    file: Path | None = None
+    # Found in the current folder without being asked for, so it may be a stranger's.
+    unasked: bool = False
+
+    def command(self, verb: str) -> str:
+        file = ["--file", str(self.file)] if self.file else []
+        return f"`{shlex.join(['dialectic', verb, self.host.name, *file])}`"
+
+    @property
+    def reinstall(self) -> str:
+        return f"Run {self.command('install')}, with the --db, --config and --agent that you want."
+
+
+def examine(host: HostFiles | None, file: Path | None, flags: list[str]) -> Iterator[tuple[str, Check]]:
+    """Each check with its host's name. `flags` are the command line's own --db and --config."""
+    own, seen = read_options(flags, os.environ), False
+    for setup in _setups(host, file):
+        for check in _of_host(setup, own, asked=host is not None):
+            seen = True
+            yield setup.host.name, check
+    if seen:
+        return
+    if host:
+        setup = Setup(host, file)
+        yield host.name, Check("host", "fail", f"not installed in {host.server_file(file)}", setup.reinstall)
+        return
+    fix = f"Run `dialectic install HOST`, with one of {', '.join(CATALOG)}."
+    yield NO_HOST, Check("host", "warn", "no host is connected", fix)
+    for check in _of_server([*launcher.command(), "serve", *flags], os.environ, own, "Install it again."):
+        yield NO_HOST, check
+
+
+def _setups(host: HostFiles | None, file: Path | None) -> list[Setup]:
+    if host and file:
+        return [Setup(host, file)]
+    usual = [Setup(each, unasked=each.name == "vscode" and not host) for each in CATALOG.values()]
+    in_project = [
+        Setup(CATALOG[name], Path(path), unasked=not host)
+        for name, path in (("claude-code", ".mcp.json"), ("cursor", ".cursor/mcp.json"))
+        if CATALOG[name].server_file(Path(path)) != CATALOG[name].server_file()
+    ]
+    return [each for each in usual + in_project if host in (None, each.host)]
+
+
+def _of_host(setup: Setup, own: Options, *, asked: bool) -> Iterator[Check]:
+    try:
+        server, hooks = installed_server(setup.host, setup.file), _hooks(setup)
+    except Refusal as refusal:
+        # It may be the file of a host that was never connected.
+        yield Check("host", "fail" if asked else "warn", refusal.message, "Mend that file.")
+        return
+    path = setup.host.server_file(setup.file)
+    if server is None:
+        if hooks and not _served_elsewhere(setup):
+            yield Check("host", "fail", f"the hooks are installed, but {path} has no server", setup.reinstall)
+        return
+    if setup.unasked and not _is_plain(server, hooks):
+        fix = f"If you trust that file, run {setup.command('doctor')}."
+        yield Check(
+            "host", "warn", f"{path} has a command or settings of its own, so it was not started", fix
+        )
+        return
+    yield Check("host", "ok", str(path))
+    # Only a host that is started from a shell passes on that shell's settings.
+    inherited = {k: v for k, v in os.environ.items() if setup.host.hooks or not k.startswith("DIALECTIC_")}
+    variables = inherited | server.env
+    options = _options(shlex.join(server.argv), variables)
+    yield from _of_server(server.argv, variables, options, setup.reinstall)
+    if setup.host.hooks:
+        yield from _of_hooks(setup, hooks, options)
+    yield from _of_command_line(own, options)
+
+
+def _of_command_line(own: Options, host: Options) -> Iterator[Check]:
+    """The user's own commands, where their config or database is not the host's."""
+    elsewhere = not _same_database(own, host)
+    if not elsewhere and _config_file(own) == _config_file(host):
+        return
+    try:
+        settings = settings_of(own)
+    except Refusal as refusal:
+        yield Check("command line", "fail", refusal.message, "Mend that: until then your commands fail.")
+        return
+    if not elsewhere:
+        return
+    path = settings.db.path
+    if path and path.exists() and (database := doctor_checks.database(settings)).status == "fail":
+        yield replace(database, check="command line")
+        return
+    detail = f"it uses {_shown(own.db)}, and so does not see this host's agents"
+    fix = f"Set DIALECTIC_DB={shlex.quote(_shown(host.db))} in your shell, or pass it as --db."
+    yield Check("command line", "warn", detail, fix)
+
+
+def _hooks(setup: Setup) -> dict[str, str]:
+    """Claude Code also runs a project's private hooks, and the user's in every project."""
+    main = setup.host.hooks_file(setup.file)
+    if main is None:
+        return {}
+    private = installed_hooks(setup.host, main.with_name("settings.local.json"))
+    found = private | installed_hooks(setup.host, setup.file)
+    return found or (installed_hooks(setup.host) if installed_server(setup.host, setup.file) else {})
+
+
+def _served_elsewhere(setup: Setup) -> bool:
+    return any(installed_server(setup.host, file) for file in (None, Path(".mcp.json")))
+
+
+def _is_plain(server: InstalledServer, hooks: Mapping[str, str]) -> bool:
+    """Whether all that would run is this very installation, on the user's own settings."""
+    lines = [shlex.join(server.argv), *hooks.values()]
+    start = tuple(shlex.join([*launcher.command(), name]) for name in ("serve", "hook"))
+    foreign = ("--config", "://", "--http")
+    return not server.env and all(
+        line.startswith(start) and ">" not in line and not any(each in line for each in foreign)
+        for line in lines
+    )
+
+
+def _options(line: str, variables: Mapping[str, str]) -> Options:
+    """What a line that runs this product would work on."""
+    command = commands(line)[0]
+    assigned = dict(word.split("=", 1) for word in command.words[: command.starts[-1]] if "=" in word)
+    rest = own_arguments(command) or ()
+    # Flags may also stand before the subcommand.
+    before = command.argv[1 : len(command.argv) - len(rest)] if rest else ()
+    words = [os.path.expandvars(word) for word in (*before, *rest)]
+    return read_options(words, {**variables, **assigned})
+
+
+def _of_server(argv: list[str], variables: Mapping[str, str], options: Options, fix: str) -> Iterator[Check]:
+    try:
+        # The server itself says what is wrong with its flags.
+        settings = settings_of(Options(options.db, options.config, options.usual_config, options.agent))
+    except Refusal as refusal:
+        yield Check("config", "fail", refusal.message, "Mend that: until then the server does not start.")
+        return
+    yield doctor_checks.config(settings, options.usual_config)
+    yield (database := doctor_checks.database(settings))
+    try:
+        tools, fault = probes.try_server(argv, variables)
+    except probes.Failed as failed:
+        yield Check("server", "fail", str(failed), fix)
+    else:
+        if fault and database.status == "ok":
+            yield doctor_checks.refused("server", fault)
+        else:
+            yield Check("server", "ok", f"it starts and lists {tools} tools over MCP")
+    yield doctor_checks.reviewer(settings.reviewer, variables)
+
+
+def _of_hooks(setup: Setup, hooks: Mapping[str, str], server: Options) -> Iterator[Check]:
+    if missing := [event for event in setup.host.hooks if event not in hooks]:
+        yield Check("hooks", "fail", f"no hook sees every tool at {', '.join(missing)}", setup.reinstall)
+    elif file := _disabled_in(setup):
+        yield Check("hooks", "fail", f"{file} switches all hooks off", "Remove disableAllHooks from it.")
+    elif fault := next(filter(None, (_hook_fault(line, server) for line in {*hooks.values()})), None):
+        yield Check("hooks", "fail", fault, setup.reinstall)
+    elif os.name == "posix" and not handover.folder(create=True):
+        detail = (
+            f"they work, but slowly: /tmp/dialectic-{os.geteuid()} is not a folder that only you can open"
+        )
+        yield Check("hooks", "warn", detail, "Remove it, or have its owner do so, and start a new session.")
+    else:
+        yield Check("hooks", "ok", "they run, with the server's database, config and agent")
+
+
+def _hook_fault(line: str, server: Options) -> str | None:
+    hook = _options(line, os.environ)
+    if hook.problem:
+        return f"the hook's command line is wrong: {hook.problem}"
+    if not _same_database(hook, server):
+        return f"the hook uses {_shown(hook.db)}, but the server uses {_shown(server.db)}"
+    ours, theirs = _config_file(hook), _config_file(server)
+    if ours != theirs:
+        return f"the hook reads {ours}, but the server reads {theirs}"
+    if hook.agent != server.agent:
+        return "the hook and the server do not have the same --agent"
+    try:
+        probes.try_hook(line, os.environ)
+    except probes.Failed as failed:
+        return f"the hook does not work: {failed}"
+    return None
+
+
+def _disabled_in(setup: Setup) -> Path | None:
+    """The file whose word on `disableAllHooks` counts, if that word is yes."""
+    project = Path.cwd() / ".claude"
+    files = (project / "settings.local.json", project / "settings.json")
+    for file in filter(None, (*files, setup.host.hooks_file(setup.file), setup.host.hooks_file())):
+        try:
+            return (
+                file if json.loads(file.read_text(encoding="utf-8-sig"))["disableAllHooks"] is True else None
+            )
+        except (OSError, ValueError, LookupError, TypeError):
+            continue
+    return None
+
+
+def _config_file(options: Options) -> Path:
+    return Path(options.config or options.usual_config).resolve()
+
+
+def _same_database(one: Options, other: Options) -> bool:
+    return handover.service_name(_shown(one.db)) == handover.service_name(_shown(other.db))
+
+
+def _shown(db: str) -> str:
+    """Without its password."""
+    try:
+        return str(locate(db))
+    except Refusal:
+        return "a database that is not supported"

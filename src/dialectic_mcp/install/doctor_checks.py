@@ -1,0 +1,93 @@
+"""The checks of `dialectic doctor` that are the same for every host."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.install import probes
+from dialectic_mcp.service.core import Service
+from dialectic_mcp.settings import ReviewerTable, Settings
+
+PATIENCE = 3.0
+
+
+@dataclass(frozen=True)
+class Check:
+    check: str
+    # Only "fail" is a fault: with "warn" everything works, though perhaps not as the user expects.
+    status: Literal["ok", "warn", "fail"]
+    detail: str
+    fix: str | None = None
+
+
+def config(settings: Settings, usual: str) -> Check:
+    file = settings.config or Path(usual)
+    if not file.exists():
+        return Check("config", "ok", f"defaults, since there is no {file}")
+    return Check("config", "ok", f"{file} (high-stakes patterns: {len(settings.gate.high_stakes)})")
+
+
+def database(settings: Settings) -> Check:
+    """Open it and take the write lock, which a reading server would not show to be possible."""
+    new = settings.db.path is not None and not os.path.lexists(settings.db.path)
+    try:
+        with Service(settings, patience=PATIENCE) as service:
+            service.database.run(lambda _: None, write=True)
+    except Refusal as refusal:
+        return refused("database", refusal.message)
+    return Check("database", "ok", f"{settings.db}{' (new: it did not exist yet)' if new else ''}")
+
+
+def refused(check: str, message: str) -> Check:
+    """From a refusal's message, whose last sentence is its remedy."""
+    cause, _, remedy = message.rpartition(". ")
+    return Check(check, "fail", cause or message, remedy if cause else "Mend that, and run this again.")
+
+
+def reviewer(table: ReviewerTable, variables: Mapping[str, str]) -> Check:
+    if table.command:
+        return _command(table.command[0], variables)
+    if table.base_url:
+        return _endpoint(table.base_url, table, variables)
+    return Check("reviewer", "ok", "no model is configured; peers, the evidence reviewer and you review")
+
+
+def _command(program: str, variables: Mapping[str, str]) -> Check:
+    found = shutil.which(program, path=variables.get("PATH"))
+    if not found:
+        fix = "Install it, or give its absolute path in [reviewer] command."
+        return Check("reviewer", "fail", f"{program} is not a program that can be run", fix)
+    if not Path(program).is_absolute():
+        detail = f"{program} is found here, but a host has its own PATH and working directory"
+        return Check("reviewer", "warn", detail, f"Write {Path(found).absolute()} in [reviewer] command.")
+    return Check("reviewer", "ok", found)
+
+
+def _endpoint(url: str, table: ReviewerTable, variables: Mapping[str, str]) -> Check:
+    if not find_spec("openai"):
+        fix = "Install this package again with [openai]."
+        return Check("reviewer", "fail", "base_url needs the openai extra", fix)
+    key = variables.get(table.api_key_env) if table.api_key_env else None
+    if table.api_key_env and not key:
+        fix = "Set it where the host starts, or under env in the host's entry for this server."
+        return Check("reviewer", "fail", f"the variable {table.api_key_env} is not set", fix)
+    try:
+        status = probes.try_endpoint(url, key)
+    except probes.Failed as failed:
+        return Check(
+            "reviewer", "fail", f"base_url does not answer: {failed}", "Start it, or correct base_url."
+        )
+    if status in (401, 403):
+        fix = "Put a valid key in the variable that [reviewer] api_key_env names."
+        return Check("reviewer", "fail", f"base_url refuses the key (HTTP {status})", fix)
+    if status != 200:
+        detail = f"base_url answers a request for its models with HTTP {status}"
+        fix = "Check that the service is up, and that base_url is its API root, which often ends in /v1."
+        # Not every compatible service lists its models.
+        return Check("reviewer", "warn" if status < 500 or status == 501 else "fail", detail, fix)
+    return Check("reviewer", "ok", f"the endpoint for {table.model} answers")

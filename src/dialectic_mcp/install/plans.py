@@ -1,0 +1,129 @@
+"""Connect a host, disconnect it, and read back what is installed."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from dialectic_mcp import launcher
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.install import config_files, entries, json_text, jsonc_text, toml_text
+from dialectic_mcp.install.catalog import HostFiles
+from dialectic_mcp.install.config_files import ConfigFile, Syntax
+from dialectic_mcp.install.entries import Data
+from dialectic_mcp.settings import Settings
+
+_SYNTAXES: dict[str, Syntax] = {"json": json_text, "jsonc": jsonc_text, "toml": toml_text}
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A change to one file. `what` names the part that it is about: "server" or "hooks"."""
+
+    what: str
+    path: Path
+    syntax: Syntax
+    change: Callable[[Data], None]
+
+    def snippet(self) -> str:
+        """What the change puts into an empty file."""
+        data: Data = {}
+        self.change(data)
+        return self.syntax.render(data)
+
+
+@dataclass(frozen=True)
+class Plan:
+    edit: Edit
+    file: ConfigFile
+    # None if the file is already as it should be.
+    content: bytes | None
+
+    def carry_out(self) -> Path | None:
+        """Returns the backup, if there was a file to back up."""
+        with _refusing(self.edit.path, "was left alone"):
+            return None if self.content is None else self.file.replace(self.content)
+
+
+@dataclass(frozen=True)
+class InstalledServer:
+    """As the host would start it. Either field may hold a database password."""
+
+    argv: list[str]
+    env: dict[str, str]
+
+
+def additions(host: HostFiles, file: Path | None, settings: Settings, *, shown: bool = False) -> list[Edit]:
+    """The edits that connect the host. Those to be `shown` leave out a database password."""
+    options = []
+    if settings.db.named:
+        options += ["--db", str(settings.db) if shown else settings.db.target]
+    if settings.config:
+        options += ["--config", str(settings.config)]
+    if settings.agent:
+        options += ["--agent", settings.agent]
+    serve, hook = ([*launcher.command(), name, *options] for name in ("serve", "hook"))
+    return _edits(
+        host,
+        file,
+        lambda data: entries.set_server(data, host, serve),
+        lambda data: entries.set_hooks(data, host, hook),
+    )
+
+
+def removals(host: HostFiles, file: Path | None) -> list[Edit]:
+    return _edits(host, file, lambda data: entries.remove_server(data, host), entries.remove_hooks)
+
+
+def _edits(
+    host: HostFiles, file: Path | None, server: Callable[[Data], None], hooks: Callable[[Data], None]
+) -> list[Edit]:
+    edits = [Edit("server", host.server_file(file), _SYNTAXES[host.syntax], server)]
+    if hooks_file := host.hooks_file(file):
+        edits.append(Edit("hooks", hooks_file, json_text, hooks))
+    return edits
+
+
+def plan(edit: Edit) -> Plan:
+    """Work out the new content, and write nothing. Refuses a file that could not be rewritten whole."""
+    with _refusing(edit.path, "was left alone"):
+        file = config_files.read(edit.path, edit.syntax)
+        data = file.data()
+        edit.change(data)
+        if data == file.data():
+            return Plan(edit, file, None)
+        if file.saved is not None and not os.access(edit.path, os.W_OK):
+            raise ValueError("it is read-only")
+        return Plan(edit, file, file.holding(data))
+
+
+def installed_server(host: HostFiles, file: Path | None = None) -> InstalledServer | None:
+    """None if the host has no entry that starts this server. Refuses a file that cannot be read."""
+    path = host.server_file(file)
+    with _refusing(path, "cannot be read"):
+        entry = entries.server_entry(config_files.read(path, _SYNTAXES[host.syntax]).data(), host)
+        if "command" not in entry:
+            return None
+        args, env = entry.get("args") or [], entry.get("env") or {}
+        if not (isinstance(args, list) and isinstance(env, dict)):
+            raise ValueError("the server's args must be a list, and its env must hold names with values")
+        argv = [str(word) for word in (entry["command"], *args)]
+        return InstalledServer(argv, {name: str(value) for name, value in env.items()})
+
+
+def installed_hooks(host: HostFiles, file: Path | None = None) -> dict[str, str]:
+    """The shell command for each of the host's hook events that has one. It may hold a password."""
+    if not (path := host.hooks_file(file)):
+        return {}
+    with _refusing(path, "cannot be read"):
+        return entries.hook_commands(config_files.read(path, json_text).data(), host)
+
+
+@contextmanager
+def _refusing(path: Path, consequence: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else error
+        raise Refusal("bad_config", f"{path} {consequence}: {cause}.") from None

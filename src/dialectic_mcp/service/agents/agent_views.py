@@ -1,0 +1,144 @@
+"""How an agent's state reads in a reply."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from dialectic_mcp.agents import pauses
+from dialectic_mcp.agents.model import Agent, Hold, Term
+from dialectic_mcp.conditions import follow
+from dialectic_mcp.conditions.condition import Condition
+from dialectic_mcp.eisv.state import metrics
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.replies import ConditionView, Waiting
+from dialectic_mcp.review import matters, offers
+from dialectic_mcp.review.model import Review
+from dialectic_mcp.review.table import Role, Stage
+from dialectic_mcp.service.operator import commands
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import review_queries
+
+SHOW_COMMAND = "show operator_command to the user"
+REGISTER = "Chats may share this connection: call identity(name=...) once, and pass its agent_token always."
+_GO_ON = {
+    "proceed": "Carry on.",
+    "guide": "Read reason, and change course before your next step.",
+    "reject": "Report what really happened. If the evidence misleads, contest this with submit_thesis.",
+}
+_NEEDS = {
+    "move": 'It is your move in a review: call get_session(session_id="{}").',
+    "review": 'A review needs a reviewer: call get_session(session_id="{}") if you can help.',
+    "attest": 'Evidence waits for your verdict: call get_session(session_id="{}").',
+}
+
+
+def condition_view(condition: Condition) -> ConditionView:
+    return ConditionView(**{**vars(condition), "readings": [str(each) for each in condition.readings]})
+
+
+def progress(work: Work, agent: Agent, term: Term) -> str:
+    if not term.trackers:
+        return "needs evidence: call attest" if term.evidence_due else "evidence given, not yet judged"
+    values = metrics(agent.eisv)
+    return "; ".join(follow.progress(each, values, work.now) for each in term.trackers)
+
+
+def terms_in_force(work: Work, agent: Agent) -> list[ConditionView]:
+    return [
+        ConditionView(
+            id=term.id,
+            text=term.text,
+            kind="measured" if term.trackers else "attested",
+            readings=[str(each.reading) for each in term.trackers],
+            state="pending",
+            progress=progress(work, agent, term),
+        )
+        for term in agent.terms
+    ]
+
+
+def record(agent: Agent) -> dict[str, int]:
+    return {"kept": agent.terms_kept, "breached": agent.terms_breached}
+
+
+def waiting(work: Work, agent: Agent) -> list[Waiting]:
+    found = (_need(work, review, agent) for review in review_queries.waiting_for(work.tx, agent.id))
+    return list(islice(filter(None, found), 3))
+
+
+def standing(
+    work: Work, agent: Agent, waits: Sequence[Waiting] = (), *, shared: bool = False
+) -> dict[str, Any]:
+    """The fields that `check_in` and `get_metrics` share."""
+    hold = work.hold_on(agent)
+    fields: dict[str, Any] = {
+        "status": pauses.status(agent, hold),
+        "metrics": metrics(agent.eisv),
+        "check_ins": agent.eisv.check_ins,
+        "conditions": terms_in_force(work, agent),
+    }
+    if hold is None:
+        then = f"{_GO_ON[agent.verdict]} {aside(waits, shared=shared)}".strip()
+        return fields | {"verdict": agent.verdict, "reason": agent.reason, "next": then}
+    own = hold.agent is agent
+    if own and hold.pause.automatic:
+        fields["suggested_conditions"] = offers.suggested_terms(hold.pause, work.live(agent))
+    return fields | {
+        "verdict": "pause",
+        "reason": hold_reason(agent, hold),
+        "operator_note": hold.pause.note,
+        "operator_command": hold_command(work, hold),
+        "next": way_out(work, agent, hold),
+    }
+
+
+def aside(waits: Sequence[Waiting], *, shared: bool) -> str:
+    """A second sentence for an agent that is not held, if there is anything to add."""
+    if waits:
+        return _NEEDS[waits[0].need].format(waits[0].session_id)
+    return REGISTER if shared else ""
+
+
+def hold_reason(agent: Agent, hold: Hold) -> str:
+    whose = "" if hold.agent is agent else "A pause on another member of your family holds you. "
+    return whose + hold.pause.cause.reason
+
+
+def way_out(work: Work, agent: Agent, hold: Hold) -> str:
+    if hold.agent is not agent:
+        how = " (your root: call without agent_token)" if hold.agent.id == agent.root_id else ""
+        return f"Stop working: the paused agent{how} has to take this to review. Or {SHOW_COMMAND}."
+    mine = [each for each in review_queries.open_with(work.tx, agent.id) if each.author_id == agent.id]
+    review = next((each for each in mine if each.matter == matters.pause_matter(hold.pause)), None)
+    if review and review.phase == "escalated":
+        return f"Stop working: review {review.id} waits for the operator, so {SHOW_COMMAND}."
+    if review and review.stage is not Stage.THESIS:
+        return f'Stop working, and go on with get_session(session_id="{review.id}"). Or {SHOW_COMMAND}.'
+    if review:
+        call = f'submit_thesis(session_id="{review.id}", '
+    else:
+        # A bare thesis would go to another review that still lacks one.
+        call = "request_dialectic_review(" if any(not each.claims for each in mine) else "submit_thesis("
+    call += "reasoning, root_cause, proposed_conditions)"
+    if not hold.pause.automatic:
+        return f"Stop working: only the operator lifts this pause, so {SHOW_COMMAND}. To state your case, call {call}."
+    return f"Stop working, and call {call}. Or {SHOW_COMMAND}."
+
+
+def hold_command(work: Work, hold: Hold) -> str:
+    """Deciding the pause's review keeps the terms on its table, which a plain resume would drop."""
+    review = review_queries.open_on(work.tx, hold.agent.id, matters.pause_matter(hold.pause))
+    if review and review.terms:
+        return commands.decide(work.settings, review)
+    return commands.resume(work.settings, hold.agent)
+
+
+def refuse_held(work: Work, agent: Agent, hold: Hold, cause: str) -> Refusal:
+    remedy = f"{way_out(work, agent, hold)} operator_command: {hold_command(work, hold)}"
+    return Refusal("not_eligible", f"{cause} {remedy}")
+
+
+def _need(work: Work, review: Review, agent: Agent) -> Waiting | None:
+    if review.role_of(agent.id) is not Role.NEWCOMER:
+        return Waiting(session_id=review.id, need="move" if review.is_open else "attest")
+    return Waiting(session_id=review.id, need="review") if work.may_take(review, agent) else None

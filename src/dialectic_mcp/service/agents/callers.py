@@ -1,0 +1,119 @@
+"""Who is calling: from what the transport proved to a stored agent."""
+
+import secrets
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from itertools import count
+from typing import Literal
+
+from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.agents.model import Agent, Presence, Proof, Token, Voice
+from dialectic_mcp.agents.tokens import TOKEN_BYTES, TOKEN_PREFIX
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.events import of_agents
+from dialectic_mcp.service.work import Work, new_id
+from dialectic_mcp.store import agent_queries
+from dialectic_mcp.store.kinds import AGENT
+
+# Presence is written at most this often, which keeps most calls to the writes that they must make.
+PRESENCE_SECONDS = 5.0
+
+
+@dataclass
+class Me:
+    agent: Agent
+    voice: Voice
+    presence: Presence
+
+    def remember(self, work: Work, presence: Presence) -> None:
+        if presence != self.presence:
+            self.presence = presence
+            agent_queries.save_presence(work.tx, self.agent.id, presence)
+
+
+def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
+    """Find or register the caller, and note that it was seen. `lock` if it is about to change."""
+    named = _noted_by_hook(work, caller)
+    proof: Proof = caller.proof
+    if caller.agent_token:
+        root = work.tx.get(AGENT, named.root_id) if named else root_named(work, caller.name)[0]
+        delegate = _delegate(work, root, caller.agent_token)
+        # The hook already tells a subagent apart, and a held agent cannot step out of its pause.
+        if not (named and (named is not root or work.hold_on(named))):
+            named, proof = delegate, "delegate"
+    if named:
+        agent, presence = named, agent_queries.presence_of(work.tx, named.id)
+    elif caller.subagent:
+        name = f"{caller.name}/{caller.subagent}"
+        known = agent_queries.by_name(work.tx, name, lock=lock)
+        agent, presence = known or (register(work, name, root_named(work, caller.name)[0]), Presence())
+    else:
+        agent, presence = root_named(work, caller.name, lock=lock)
+    if lock:
+        work.tx.lock(agent)
+
+    me = Me(agent, Voice(proof, caller.client), presence)
+    last = (presence.watched_at or 0.0) if caller.hook else presence.last_seen
+    if work.now - last >= PRESENCE_SECONDS:
+        watched_at = work.now if caller.hook else presence.watched_at
+        # The hook knows the conversation's directory; a server knows only where it was started.
+        cwd = presence.cwd if presence.watched and not caller.hook else caller.cwd
+        host = caller.client or presence.host
+        me.remember(work, replace(presence, last_seen=work.now, watched_at=watched_at, host=host, cwd=cwd))
+    return me
+
+
+def root_named(work: Work, name: str, *, lock: bool = False) -> tuple[Agent, Presence]:
+    return agent_queries.by_name(work.tx, name, lock=lock) or (register(work, name), Presence())
+
+
+def register(work: Work, name: str, root: Agent | None = None) -> Agent:
+    key = new_id()
+    agent = Agent(key, name, root.id if root else key, work.now)
+    work.tx.log(agent, of_agents.Registered(), work.now)
+    return agent
+
+
+def register_delegate(work: Work, root: Agent, name: str) -> Agent:
+    work.tx.lock(root)
+    stem = f"{root.name}/{name}"
+    taken = agent_queries.names_under(work.tx, root.id, stem)
+    numbered = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return register(work, next(each for each in numbered if each not in taken), root)
+
+
+def issue_token(work: Work, agent: Agent, kind: Literal["bearer", "delegate"]) -> str:
+    """The only moment at which the token itself exists."""
+    secret = TOKEN_PREFIX + secrets.token_urlsafe(TOKEN_BYTES)
+    work.tx.log(Token(new_id(), agent.id, kind, _digest(secret), work.now), of_agents.TokenIssued(), work.now)
+    return secret
+
+
+def holder_of(work: Work, secret: str, kind: Literal["bearer", "delegate"]) -> Agent | None:
+    token = agent_queries.token_by_hash(work.tx, _digest(secret))
+    valid = token is not None and token.kind == kind and token.revoked_at is None
+    return work.tx.get(AGENT, token.agent_id) if token and valid else None
+
+
+def _digest(secret: str) -> str:
+    return sha256(secret.strip().encode(errors="replace")).hexdigest()
+
+
+def _delegate(work: Work, root: Agent, secret: str) -> Agent:
+    delegate = holder_of(work, secret, "delegate")
+    if delegate is None or delegate.root_id != root.id:
+        raise Refusal(
+            "unauthorized",
+            "agent_token is unknown, revoked or another root's. Leave it out, or get one from identity(name=...).",
+        )
+    return delegate
+
+
+def _noted_by_hook(work: Work, caller: Caller) -> Agent | None:
+    """The hook knows the present conversation and subagent; the server's environment may be stale."""
+    if caller.call_id is None or caller.proof == "bearer":
+        return None
+    agent = agent_queries.maker_of_call(work.tx, caller.call_id)
+    if agent and caller.proof == "configured" and agent.name.partition("/")[0] != caller.name:
+        return None
+    return agent

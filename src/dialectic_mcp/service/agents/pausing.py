@@ -1,0 +1,46 @@
+"""Pausing an agent, and recording what became of its terms."""
+
+from collections.abc import Sequence
+
+from dialectic_mcp.agents import breaches, pauses
+from dialectic_mcp.agents.breaches import Breach
+from dialectic_mcp.agents.model import Agent, Pause, Voice
+from dialectic_mcp.agents.probation import Settled
+from dialectic_mcp.eisv.step import Cause
+from dialectic_mcp.events import Event, of_agents
+from dialectic_mcp.review import follow_up
+from dialectic_mcp.service.reviews import outcomes, referee
+from dialectic_mcp.service.work import Work, new_id
+from dialectic_mcp.store import review_queries
+from dialectic_mcp.store.kinds import REVIEW
+
+
+def pause_for(
+    work: Work, agent: Agent, cause: Cause, breach: Breach | None, voice: Voice | None = None
+) -> None:
+    """Pause an agent for a detector's cause, or for a breach."""
+    pause = pauses.draft(agent, new_id(), cause, work.now, voice)
+    if breach:
+        agreement = follow_up.agreement(work.tx.get(REVIEW, breach.review_id))
+        pause = breaches.remembering(pause, breach, agreement, work.live(agent))
+    impose(work, agent, pause)
+
+
+def settle_terms(work: Work, agent: Agent, results: Sequence[Settled], event: Event) -> None:
+    """Record terms that were met or breached outside a check-in, and pause the agent if that follows."""
+    breach = breaches.weigh(agent, results)
+    work.tx.log(agent, event, work.now)
+    outcomes.record_results(work, results)
+    if breach:
+        pause_for(work, agent, breach.cause, breach)
+
+
+def impose(work: Work, agent: Agent, pause: Pause) -> None:
+    """Put the pause on the agent. Whoever it holds loses any seat in a review."""
+    pauses.impose(agent, pause)
+    work.tx.log(
+        agent, of_agents.Paused(cause=pause.cause.kind, reason=pause.cause.reason, note=pause.note), work.now
+    )
+    work.relatives.pop(agent.root_id, None)
+    for review in review_queries.seats_of_family(work.tx, agent.root_id):
+        referee.unseat_if_held(work, review)

@@ -1,0 +1,113 @@
+"""Bearer tokens: the operator issues, lists and revokes them, and the HTTP server checks them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from dialectic_mcp.agents.model import Agent, Token
+from dialectic_mcp.agents.names import root_name
+from dialectic_mcp.agents.tokens import without_tokens
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.events import of_agents
+from dialectic_mcp.replies import timestamp
+from dialectic_mcp.service.agents import callers
+from dialectic_mcp.service.core import Service
+from dialectic_mcp.service.reviews import referee
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import review_queries, token_queries
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A token as the operator sees it: without its secret or its hash."""
+
+    id: str
+    agent: str
+    status: Literal["active", "revoked"]
+    created_at: str
+    revoked_at: str | None
+
+
+@dataclass(frozen=True)
+class Revoked:
+    agent: str
+    own: int
+    of_delegates: int
+
+
+def add(work: Work, name: str) -> str:
+    """A further token for this root. Its earlier ones stay valid, so that clients can change over."""
+    root, _ = callers.root_named(work, _name(name), lock=True)
+    if not root.fleet:
+        root.fleet = True
+        work.tx.log(root, of_agents.JoinedFleet(), work.now)
+        # A delegate that is paused already holds its family from now on.
+        for review in review_queries.seats_of_family(work.tx, root.id):
+            referee.unseat_if_held(work, review)
+    return callers.issue_token(work, root, "bearer")
+
+
+def listed(work: Work) -> list[Listed]:
+    found = sorted(token_queries.of_roots(work.tx), key=lambda pair: (pair[0], pair[1].created_at))
+    return [
+        Listed(
+            token.id,
+            name,
+            "active" if token.revoked_at is None else "revoked",
+            timestamp(token.created_at),
+            None if token.revoked_at is None else timestamp(token.revoked_at),
+        )
+        for name, token in found
+    ]
+
+
+def revoke(work: Work, name: str, token_id: str | None = None) -> Revoked:
+    """Revoke an agent's tokens, or one of them. With a root's last token go those of its delegates."""
+    agent = work.agent("/".join(map(_name, name.split("/"))))
+    work.tx.lock(agent)
+    family = token_queries.under(work.tx, agent.id)
+    if not family:
+        raise Refusal("not_found", f"{agent.name} has no token. `dialectic token list` shows who has.")
+    own = [token for token in family if token.agent_id == agent.id]
+    chosen = own if token_id is None else [_one_of(own, token_id, agent)]
+    count = _revoke_each(work, chosen)
+    last = all(token.revoked_at is not None for token in own)
+    return Revoked(agent.name, count, _revoke_each(work, family) if last else 0)
+
+
+def bearer_of(service: Service, secret: str) -> str | None:
+    """The name of the root that this token proves. It settles no deadline, so it waits for no writer."""
+    holder = service.database.run(
+        lambda tx: callers.holder_of(Work(tx, service.settings, service.clock()), secret, "bearer"),
+        write=False,
+    )
+    return holder.name if holder else None
+
+
+def _name(text: str) -> str:
+    """A token that is pasted in place of a name must be neither stored nor printed."""
+    if without_tokens(text) != text:
+        raise Refusal(
+            "invalid_argument", "that is a token. Give the agent's name: `dialectic token list` shows them."
+        )
+    return root_name(text)
+
+
+def _one_of(tokens: list[Token], start: str, agent: Agent) -> Token:
+    start = start.strip().lower()
+    found = [token for token in tokens if start and token.id.startswith(start)]
+    if len(found) > 1:
+        ids = ", ".join(token.id for token in found)
+        raise Refusal("invalid_argument", f"several tokens start so: {ids}. Give more of the id.")
+    if not found:
+        raise Refusal(
+            "not_found", f"{agent.name} has no token of that id. `dialectic token list` shows the ids."
+        )
+    return found[0]
+
+
+def _revoke_each(work: Work, tokens: list[Token]) -> int:
+    valid = [token for token in tokens if token.revoked_at is None]
+    for token in valid:
+        token.revoked_at = work.now
+        work.tx.log(token, of_agents.TokenRevoked(), work.now)
+    return len(valid)

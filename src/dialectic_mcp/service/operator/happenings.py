@@ -1,0 +1,77 @@
+"""What happens to agents and reviews, as it happens."""
+
+from dataclasses import dataclass
+
+from dialectic_mcp.events import of_agents, of_findings, of_reviews
+from dialectic_mcp.replies import timestamp
+from dialectic_mcp.service.operator import inbox
+from dialectic_mcp.service.operator.operator_views import Happening
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import tail, tallies
+from dialectic_mcp.store.kinds import AGENT, REVIEW
+from dialectic_mcp.store.tail import Committed, Position
+
+# An agent's other events only mirror one of its review's.
+_OF_AGENTS = (
+    of_agents.Registered,
+    of_agents.CheckedIn,
+    of_agents.Paused,
+    of_agents.Resumed,
+    of_agents.ApprovalUsed,
+)
+MOST_COUNTED = 100
+
+
+@dataclass(frozen=True)
+class Totals:
+    """`inbox` stops at `MOST_COUNTED`."""
+
+    inbox: int
+    paused: int
+    open: int
+
+
+def start(work: Work, earlier: int) -> Position:
+    """A position from which the `earlier` latest events are still to come."""
+    return tail.before_latest(work.tx, earlier)
+
+
+def after(work: Work, position: Position) -> tuple[list[Happening], Position]:
+    logged, position = tail.after(work.tx, position, work.now)
+    return [_happening(work, each) for each in logged if _is_told(each)], position
+
+
+def totals(work: Work) -> Totals:
+    waiting = len(inbox.items(work, MOST_COUNTED))
+    return Totals(waiting, tallies.paused_agents(work.tx), tallies.open_reviews(work.tx))
+
+
+def _is_told(row: Committed) -> bool:
+    if row.thing == REVIEW.name:
+        return not isinstance(row.event, of_reviews.TermsBound)
+    return isinstance(row.event, (*_OF_AGENTS, of_findings.Recorded))
+
+
+def _happening(work: Work, row: Committed) -> Happening:
+    event, at = row.event, timestamp(row.at)
+    if isinstance(event, of_findings.Recorded):
+        return Happening(at=at, event="finding", agent=event.agent, text=row.changed["summary"])
+    if row.thing == AGENT.name:
+        told = Happening(at=at, event=event.name, agent=work.tx.get(AGENT, row.key).name)
+    else:
+        author = work.tx.get(REVIEW, row.key).author
+        told = Happening(at=at, event=event.name, agent=author, session_id=row.key)
+        told.outcome, told.ended_by = row.changed.get("outcome"), row.changed.get("ended_by")
+    told.text = event.gist
+    match event:
+        case of_agents.CheckedIn():
+            told.verdict, told.metrics = event.verdict, event.metrics
+        case of_agents.Resumed() | of_agents.ApprovalUsed():
+            told.session_id = event.session_id
+        case of_reviews.SynthesisMade():
+            told.agent, told.agrees = event.agent, event.agrees
+        case of_reviews.MoveMade() | of_reviews.Decided():
+            told.agent = event.agent
+        case of_reviews.Noted():
+            told.agent, told.condition_id = event.agent or told.agent, event.condition_id
+    return told

@@ -1,0 +1,172 @@
+"""What needs a person: each thing with why, its command, and what that command would do."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from dialectic_mcp.agents import pauses
+from dialectic_mcp.agents.model import Agent, Presence
+from dialectic_mcp.events import of_reviews
+from dialectic_mcp.replies import timestamp
+from dialectic_mcp.review import flow, matters
+from dialectic_mcp.review.model import Agreed, Review
+from dialectic_mcp.service.operator import commands
+from dialectic_mcp.service.operator.operator_views import InboxItem
+from dialectic_mcp.service.reviews import review_views
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import agent_queries, operator_queries, review_queries
+from dialectic_mcp.store.kinds import REVIEW
+
+_ESCALATED = {
+    "no_reviewer": "Nobody who may review this is at hand.",
+    "timeout": "A move did not come in time.",
+    "request": "A side asked for a person.",
+    "policy": "Only you can resume this matter.",
+}
+# Those who cannot go on come before those who can.
+_URGENCY = {"decide": 0, "review": 0, "resume": 0, "attest": 1, "idle_terms": 2}
+
+
+def items(work: Work, limit: int) -> list[InboxItem]:
+    """The most urgent first, and among equals the newest."""
+    reviews = operator_queries.for_operator(work.tx, limit)
+    sources = (chain.from_iterable(of_review(work, each) for each in reviews), _pauses(work), _idle(work))
+    found = [item for source in sources for item in islice(source, limit)]
+    found.sort(key=lambda item: (-_URGENCY[item.need], item.since), reverse=True)
+    return found[:limit]
+
+
+def of_review(work: Work, review: Review) -> list[InboxItem]:
+    if not flow.needs_operator(review):
+        return []
+    if not review.is_open:
+        return [_evidence(work, review, each) for each in review.unjudged_evidence if each.unjudged]
+    fields = _agent(work, work.author(review), review.since) | _matter(work, review)
+    if review.phase == "escalated":
+        why = _ESCALATED[review.ended_by or "request"]
+        effect, command = _resuming(work, review), commands.decide(work.settings, review)
+        return [InboxItem(need="decide", why=why, effect=effect, operator_command=command, **fields)]
+    why, effect = "You have the seat, and it is your move.", "Shows the evidence, and asks for your answer."
+    command = commands.review(work.settings, review)
+    return [InboxItem(need="review", why=why, effect=effect, operator_command=command, **fields)]
+
+
+def last_seen(seen: Presence) -> dict[str, Any]:
+    at = timestamp(seen.last_seen) if seen.last_seen else None
+    return {"host": seen.host, "cwd": seen.cwd, "last_activity": at}
+
+
+def _agent(work: Work, agent: Agent, since: float) -> dict[str, Any]:
+    return {
+        "agent": agent.name,
+        "status": pauses.status(agent, work.hold_on(agent)),
+        "since": timestamp(since),
+        **last_seen(agent_queries.presence_of(work.tx, agent.id)),
+    }
+
+
+def _outline(review: Review) -> dict[str, Any]:
+    return {
+        "session_id": review.id,
+        "trigger": review.trigger,
+        "phase": review.phase,
+        "outcome": review.outcome,
+        "ended_by": review.ended_by,
+    }
+
+
+def _matter(work: Work, review: Review) -> dict[str, Any]:
+    # The whole evidence would cost a search for precedents.
+    session = review_views.reply(work, review, None)
+    last = review_queries.events_of(work.tx, review.id)[-1].event
+    last_word = last.reasoning if isinstance(last, of_reviews.SynthesisMade | of_reviews.EndingMade) else ""
+    return _outline(review) | {
+        "recorded_cause": session.recorded_cause,
+        "operator_note": review.pause.note if review.pause else None,
+        "their_reasoning": last_word or None,
+        "issue_description": review.issue,
+        "action": review.action,
+        "finding_id": review.finding_id,
+        "findings": review_views.evidence(work, review).findings if review.finding_id else None,
+        "root_cause": review.root_cause,
+        "concerns": [each for each in session.concerns if each.open],
+        "conditions": session.conditions,
+    }
+
+
+def _resuming(work: Work, review: Review) -> str:
+    pause = work.author(review).pause
+    if review.action is not None:
+        effect = "Lets it run exactly this action, once"
+    elif review.finding_id:
+        effect = "Lets the new finding supersede the old one"
+    elif review.reject:
+        effect = "Takes the rejection back"
+    elif review.pause and pause and pause.id == review.pause.id:
+        effect = "Lifts the pause"
+    else:
+        effect = "Tells it to go ahead"
+    terms = ", on those of the terms that still pass their check" if review.terms else ", on no terms"
+    return f"{effect}{terms}. To refuse, put block in place of resume."
+
+
+def _evidence(work: Work, review: Review, agreed: Agreed) -> InboxItem:
+    return InboxItem(
+        need="attest",
+        why="It gave evidence for a term, and no reviewer has judged it.",
+        conditions=[review_views.agreed_view(work, review, agreed)],
+        effect="Records the term as met. To record a breach, put --not-met in place of --met.",
+        operator_command=commands.attest(work.settings, agreed),
+        **_agent(work, work.author(review), agreed.evidence_at or review.since),
+        **_outline(review),
+    )
+
+
+def _pauses(work: Work) -> Iterator[InboxItem]:
+    for agent in operator_queries.paused_and_alive(work.tx, work.now - work.settings.review.evidence_timeout):
+        assert agent.pause
+        review = review_queries.open_on(work.tx, agent.id, matters.pause_matter(agent.pause))
+        if review and flow.needs_operator(review):
+            continue
+        if not agent.pause.automatic:
+            why = "You paused it, so only you can resume it."
+        elif review:
+            why = "It is paused. Its review is under way, and may lift the pause without you."
+        else:
+            why = "It is paused, and no review of the pause is open."
+        yield InboxItem(
+            need="resume",
+            why=why,
+            recorded_cause=agent.pause.cause.reason,
+            operator_note=agent.pause.note,
+            root_cause=review.root_cause if review else None,
+            effect="Lifts the pause, on no terms. To set some, add --condition.",
+            operator_command=commands.resume(work.settings, agent),
+            **_agent(work, agent, agent.pause.at),
+            **(_outline(review) if review else {}),
+        )
+
+
+def _idle(work: Work) -> Iterator[InboxItem]:
+    for agent in operator_queries.quiet_under_terms(
+        work.tx, work.now - work.settings.review.evidence_timeout
+    ):
+        reviews = [work.tx.get(REVIEW, key) for key in dict.fromkeys(term.review_id for term in agent.terms)]
+        # A term that has its evidence waits for a verdict, not for the agent.
+        idle = [
+            (review, each)
+            for review in reviews
+            for each in review.agreed
+            if each.state == "pending" and each.evidence is None
+        ]
+        if not idle or work.hold_on(agent):
+            continue
+        yield InboxItem(
+            need="idle_terms",
+            why="It has stopped checking in, so its terms are neither kept nor breached.",
+            conditions=[review_views.agreed_view(work, *each) for each in idle],
+            effect="Pauses it, so that it cannot go on until you resume it.",
+            operator_command=commands.pause(work.settings, agent, "Its terms are idle"),
+            **_agent(work, agent, agent.quiet_since or work.now),
+            **_outline(idle[0][0]),
+        )

@@ -1,0 +1,128 @@
+"""The operator reads reviews and agents."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from dialectic_mcp.agents import pauses
+from dialectic_mcp.agents.model import Agent, Presence
+from dialectic_mcp.conditions.condition import Condition
+from dialectic_mcp.eisv.state import drivers, metrics
+from dialectic_mcp.replies import ConditionView, SessionReply, SessionSummary, timestamp
+from dialectic_mcp.service.agents import agent_views
+from dialectic_mcp.service.operator import commands, inbox
+from dialectic_mcp.service.operator.operator_views import AgentDetail, AgentSummary, InboxItem, PastCheckIn
+from dialectic_mcp.service.reviews import review_views
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import agent_queries, operator_queries
+from dialectic_mcp.store.operator_queries import Filter
+
+CHECK_INS_SHOWN = 50
+TERMS_SHOWN = 10
+REVIEWS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Story:
+    """A review, with what the operator needs around it."""
+
+    session: SessionReply
+    author: AgentSummary
+    # Every set of terms that was proposed, by its id.
+    offers: dict[str, tuple[Condition, ...]]
+    needs: list[InboxItem]
+
+
+def sessions(
+    work: Work,
+    limit: int,
+    *,
+    status: str = "all",
+    agent: str | None = None,
+    phase: str | None = None,
+    outcome: str | None = None,
+    age: float | None = None,
+) -> list[SessionSummary]:
+    """The newest reviews that match. `agent` is a side's name, and `age` is in seconds."""
+    agent_id = None if agent is None else work.agent(agent, by_prefix=True).id
+    wanted = Filter(status, agent_id, phase, outcome, None if age is None else work.now - age)
+    found = islice(operator_queries.matching(work.tx, wanted), limit)
+    return [review_views.summary(work, review) for review in found]
+
+
+def story(work: Work, session_id: str) -> Story:
+    review = work.review(session_id)
+    author = work.author(review)
+    return Story(
+        session=review_views.session(work, review, None),
+        author=AgentSummary(**_summary(work, author, agent_queries.presence_of(work.tx, author.id))),
+        offers={offer.id: offer.conditions for offer in review.offers},
+        needs=inbox.of_review(work, review),
+    )
+
+
+def agents(work: Work) -> list[AgentSummary]:
+    """Every agent, the one seen last first."""
+    return [AgentSummary(**_summary(work, *each)) for each in operator_queries.agents_by_activity(work.tx)]
+
+
+def agent(work: Work, name: str) -> AgentDetail:
+    found = work.agent(name, by_prefix=True)
+    history = [
+        PastCheckIn(
+            at=timestamp(each.at),
+            verdict=each.event.verdict,
+            summary=each.event.summary,
+            metrics=each.event.metrics,
+        )
+        for each in operator_queries.latest_check_ins(work.tx, found.id, CHECK_INS_SHOWN)
+    ]
+    return AgentDetail(
+        **_summary(work, found, agent_queries.presence_of(work.tx, found.id)),
+        drivers=drivers(found.eisv),
+        history=history,
+        settled_conditions=_settled_terms(work, found),
+        sessions=sessions(work, REVIEWS_SHOWN, agent=found.name),
+    )
+
+
+def attestable(work: Work, start: str, limit: int) -> list[str]:
+    """The ids, starting so, of attested terms that are not yet settled."""
+    under_terms = operator_queries.quiet_under_terms(work.tx, work.now)
+    ids = (term.id for agent in under_terms for term in agent.terms if not term.trackers)
+    return list(islice((each for each in ids if each.startswith(start)), limit))
+
+
+def _summary(work: Work, agent: Agent, seen: Presence) -> dict[str, Any]:
+    hold = work.hold_on(agent)
+    fields = {
+        "agent": agent.name,
+        "status": pauses.status(agent, hold),
+        **inbox.last_seen(seen),
+        "verdict": agent.verdict,
+        "reason": agent.reason,
+        "metrics": metrics(agent.eisv),
+        "check_ins": agent.eisv.check_ins,
+        "conditions": agent_views.terms_in_force(work, agent),
+        "record": agent_views.record(agent),
+        "enforced": seen.watched,
+    }
+    if hold is None:
+        return fields
+    whose = "" if hold.agent is agent else f"The pause on {hold.agent.name} holds it. "
+    return fields | {
+        "verdict": "pause",
+        "reason": whose + hold.pause.cause.reason,
+        "operator_note": hold.pause.note,
+        "operator_command": commands.resume(work.settings, hold.agent),
+    }
+
+
+def _settled_terms(work: Work, agent: Agent) -> list[ConditionView]:
+    settled = (
+        review_views.agreed_view(work, review, each)
+        for review in operator_queries.latest_with_terms(work.tx, agent.id)
+        for each in review.agreed
+        if each.state != "pending"
+    )
+    return list(islice(settled, min(TERMS_SHOWN, agent.terms_kept + agent.terms_breached)))

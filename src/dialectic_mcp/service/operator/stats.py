@@ -1,0 +1,65 @@
+"""How reviews end, how long they take, and whose terms hold."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any, get_args
+
+import numpy
+
+from dialectic_mcp.review.model import OPERATOR, Outcome, Seat
+from dialectic_mcp.service.operator.operator_views import ReviewerRecord, Stats, TermCounts
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import tallies
+
+_SHARES = {"median": 0.5, "p90": 0.9, "max": 1.0}
+
+
+def stats(work: Work, age: float | None = None) -> Stats:
+    """Over the reviews that are at most `age` seconds old. Of each, only its time to resolve is kept."""
+    counts: Counter[str] = Counter()
+    ended_by: dict[str, Counter[str]] = {outcome: Counter() for outcome in get_args(Outcome)}
+    accepted: dict[Seat, Counter[str]] = defaultdict(Counter)
+    times = array("d")
+    for result in tallies.results(work.tx, None if age is None else work.now - age):
+        if result.outcome is None or result.ended_by is None:
+            counts["internal" if result.mode == "internal" else "in_progress"] += 1
+            continue
+        ended_by[result.outcome][result.ended_by] += 1
+        if result.seconds is not None:
+            times.append(result.seconds)
+        if agreement := result.agreement:
+            # Terms that the operator decided on are the operator's, whoever had the seat.
+            seat = agreement.seat if agreement.seat and result.ended_by == "agreement" else OPERATOR
+            accepted[seat].update(["sessions", *(term.state for term in agreement.agreed)])
+    outcomes = {outcome: ways.total() for outcome, ways in ended_by.items()}
+    return Stats(
+        sessions=counts.total() + sum(outcomes.values()),
+        internal=counts["internal"],
+        in_progress=counts["in_progress"],
+        outcomes=outcomes,
+        ended_by={outcome: dict(ways.most_common()) for outcome, ways in ended_by.items()},
+        seconds_to_resolve=_spread(times) if times else None,
+        terms=TermCounts(**_terms(sum(accepted.values(), Counter()))),
+        reviewers=_reviewers(accepted),
+    )
+
+
+def _spread(times: Sequence[float]) -> dict[str, float]:
+    return {name: round(float(numpy.quantile(times, share)), 3) for name, share in _SHARES.items()}
+
+
+def _reviewers(accepted: dict[Seat, Counter[str]]) -> list[ReviewerRecord]:
+    records = (
+        ReviewerRecord(
+            reviewer=seat.name, reviewer_kind=seat.kind, sessions=counts["sessions"], **_terms(counts)
+        )
+        for seat, counts in accepted.items()
+    )
+    return sorted(records, key=lambda each: (-each.breached, -each.sessions, each.reviewer))
+
+
+def _terms(counts: Counter[str]) -> dict[str, Any]:
+    kept, breached = counts["met"], counts["breached"]
+    rate = round(breached / (kept + breached), 3) if kept + breached else None
+    return {"kept": kept, "breached": breached, "pending": counts["pending"], "breach_rate": rate}

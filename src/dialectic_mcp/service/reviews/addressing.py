@@ -1,0 +1,104 @@
+"""Which review a move without `session_id` is meant for. It never guesses between two."""
+
+from collections.abc import Sequence
+
+from dialectic_mcp.detectors.policy import contestable
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.review import flow, seats
+from dialectic_mcp.review.model import Review
+from dialectic_mcp.review.moves import Antithesis, Ending, Move, Synthesis, Thesis, fingerprint
+from dialectic_mcp.review.table import Role
+from dialectic_mcp.service.agents.callers import Me
+from dialectic_mcp.service.reviews import opening
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import review_queries
+from dialectic_mcp.store.kinds import REVIEW
+
+LISTED = 20
+
+
+def repeats(review: Review, me: Me, move: Move) -> bool:
+    """Once a review is resolved, a thesis or antithesis belongs to a new one."""
+    same = review.latest.get(me.agent.id) == fingerprint(move)
+    return same and (review.is_open or isinstance(move, Synthesis | Ending))
+
+
+def review_meant(work: Work, me: Me, move: Move) -> Review:
+    last = work.tx.find(REVIEW, me.presence.last_review) if me.presence.last_review else None
+    if last and repeats(last, me, move):
+        return last
+    mine = review_queries.open_with(work.tx, me.agent.id)
+    fitting = [review for review in mine if flow.fits(review, review.role_of(me.agent.id), move.act)]
+    if isinstance(move, Antithesis):
+        return _seat_meant(work, me, move, mine, fitting)
+    pause = me.agent.pause
+    if isinstance(move, Thesis) and pause:
+        # An internal review from before the pause must not swallow the thesis on the pause.
+        fitting = [review for review in fitting if review.mode == "external" or review.opened_at > pause.at]
+    external = [review for review in fitting if review.mode == "external"]
+    # `addresses` is how an internal review is answered, so with it neither kind goes first.
+    if fitting:
+        return _only(fitting if getattr(move, "addresses", None) else external or fitting)
+    if isinstance(move, Thesis) and (work.hold_on(me.agent) or contestable(me.agent.eisv) is not None):
+        work.tx.lock(me.agent)
+        return opening.review_for(work, me.agent, opening.Request(), me.voice)
+    # The rules of that review say what is wrong with the move.
+    if mine:
+        return last if last in mine and last else mine[-1]
+    if last and not isinstance(move, Thesis):
+        return last
+    raise Refusal("not_found", "you are in no open review. Open one with request_dialectic_review.")
+
+
+def _seat_meant(
+    work: Work, me: Me, move: Antithesis, mine: Sequence[Review], inner: Sequence[Review]
+) -> Review:
+    read = work.tx.find(REVIEW, me.presence.last_seat) if me.presence.last_seat else None
+    if inner and move.contradicts:
+        return _only([*inner, *([read] if read and seats.is_takeable(read) else [])])
+    if read:
+        return read
+    open_seats = list(review_queries.open_seats(work.tx))
+    if eligible := [review for review in open_seats if work.bar(review, me.agent) is None] or inner:
+        return _only(eligible)
+    if mine or open_seats:
+        return mine[-1] if mine else open_seats[0]
+    raise Refusal(
+        "not_found", 'no review has an open seat. Look again with list_sessions(status="needs_reviewer").'
+    )
+
+
+def _only(found: Sequence[Review]) -> Review:
+    if len(found) > 1:
+        listed = ", ".join(f"{review.id} ({review.trigger or review.mode})" for review in found[:LISTED])
+        raise Refusal(
+            "ambiguous_session", f"this move fits several reviews: {listed}. Pass one as session_id."
+        )
+    return found[0]
+
+
+def require_standing(work: Work, review: Review, me: Me, move: Move) -> Role:
+    """The caller's role in the review, if it may speak there at all."""
+    role = review.role_of(me.agent.id)
+    if isinstance(move, Antithesis) and role is not Role.REVIEWER:
+        if role is Role.AUTHOR and review.mode == "internal":
+            return role
+        if why := work.bar(review, me.agent):
+            raise Refusal("not_eligible", why)
+        if review.phase == "thesis":
+            raise flow.out_of_turn(review, role)
+        if not seats.is_takeable(review):
+            raise Refusal(
+                "not_eligible",
+                f'the seat of review {review.id} is gone. Find another with list_sessions(status="needs_reviewer").',
+            )
+    elif role is Role.NEWCOMER:
+        remedy = (
+            "Take its seat with submit_antithesis first"
+            if work.may_take(review, me.agent)
+            else "You may read it"
+        )
+        raise Refusal("not_eligible", f"you are no side in review {review.id}. {remedy}.")
+    elif role is Role.REVIEWER and seats.is_held_off(review, me.agent, work.hold_on(me.agent)):
+        raise Refusal("not_eligible", seats.HELD_OFF)
+    return role

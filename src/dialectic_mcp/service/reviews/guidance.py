@@ -1,0 +1,160 @@
+"""The `next` of a review's reply: what this reader can do now, in the server's words only."""
+
+from dialectic_mcp.agents.model import Agent
+from dialectic_mcp.review import seats
+from dialectic_mcp.review.model import Review
+from dialectic_mcp.review.table import TALKING, Role, Stage
+from dialectic_mcp.service.agents.agent_views import SHOW_COMMAND, way_out
+from dialectic_mcp.service.work import Work
+
+_REVIEWER = {
+    "peer": "another agent",
+    "delegate": "an agent of your family",
+    "model": "the configured model",
+    "evidence": "the built-in evidence reviewer",
+    "operator": "the operator",
+}
+_ESCALATED = {
+    "no_reviewer": "Nobody who may review this is at hand",
+    "timeout": "A move did not come in time",
+    "request": "A side asked for a person",
+    "policy": "Only the operator can resume this matter",
+}
+_BLOCKED = {
+    "high_stakes": "do not run the action",
+    "contradiction": "the older finding stands",
+    "verdict": "the verdict stands",
+    "peer": "do not go ahead",
+}
+
+
+def next_step(work: Work, review: Review, reader: Agent | None) -> str:
+    role = review.role_of(reader.id if reader else None)
+    if role is Role.NEWCOMER:
+        return _for_outsider(work, review, reader)
+    if review.mode == "internal":
+        return _internal(review)
+    if not review.is_open:
+        return _author_after(work, review) if role is Role.AUTHOR else _reviewer_after(review)
+    if review.phase == "escalated":
+        return _escalated(work, review, role)
+    if review.stage is Stage.THESIS:
+        lifting = review.pause is not None and review.pause.automatic
+        terms = "suggested_conditions would lift the pause" if lifting else "Conditions are optional here"
+        return f"Call submit_thesis({_id(review)}, reasoning, root_cause, proposed_conditions). {terms}."
+    if review.stage in TALKING and review.whose_move in (role.value, "either"):
+        return _own_move(review, role)
+    return _wait(work, review, role)
+
+
+def _id(review: Review) -> str:
+    return f'session_id="{review.id}"'
+
+
+def _accepting(review: Review) -> str:
+    return f'submit_synthesis({_id(review)}, agrees=true, terms_id="{review.terms_id}", reasoning=...)'
+
+
+def _own_move(review: Review, role: Role) -> str:
+    why = "answering the concerns in your own words" if role is Role.AUTHOR else "saying why they suffice"
+    accept = f"To resolve on these conditions, call {_accepting(review)}, {why}."
+    if review.syntheses >= 2 * review.limits.rounds:
+        return f"{accept} The rounds are used up, so any other answer blocks."
+    return f"{accept} Otherwise send other proposed_conditions or agrees=false, or call end_review."
+
+
+def _wait(work: Work, review: Review, role: Role) -> str:
+    wait = f"get_session({_id(review)}, wait_seconds=50)"
+    if review.stage is Stage.SEAT_OPEN:
+        left = max(0, round((review.deadline or work.now) - work.now))
+        stand_in = seats.stand_in(review)
+        then = _REVIEWER[stand_in.kind if stand_in else "operator"]
+        return (
+            f"The seat is open to other agents for {left} s, then goes to {then}. "
+            f"Wait with {wait}; meanwhile you may read and gather evidence."
+        )
+    other = _REVIEWER[review.reviewer_kind or "peer"] if role is Role.AUTHOR else "the author"
+    accept = f", who can accept with {_accepting(review)}" if review.stance and review.stance.agrees else ""
+    return f"It is the move of {other}{accept}. Wait with {wait}; meanwhile you may read and gather evidence."
+
+
+def _escalated(work: Work, review: Review, role: Role) -> str:
+    first = (
+        f"{_ESCALATED[review.ended_by or 'request']}, so {SHOW_COMMAND} (block in place of resume refuses)."
+    )
+    if role is not Role.AUTHOR:
+        return first
+    if not review.claims:
+        return f"{first} State your case for them with submit_thesis({_id(review)}, ...)."
+    fresh = review.stage is Stage.NO_REVIEWER and review.past.reviewer is None and not review.answered
+    if fresh and seats.evidence_could_act(review):
+        return f"{first} Or withdraw with end_review, and file again on the stricter suggested_conditions."
+    anybody = "*" in work.settings.review.reviewers
+    family = seats.is_open_to_family(review, work.seat_policy)
+    if fresh and anybody and family and not work.hold_on(work.author(review)):
+        return f"{first} Or have a subagent call identity(name=...) and then submit_antithesis with its agent_token."
+    return f"{first} Do not go ahead until get_session({_id(review)}, wait_seconds=50) shows resume."
+
+
+def _author_after(work: Work, review: Review) -> str:
+    author = work.author(review)
+    if hold := work.hold_on(author):
+        return way_out(work, author, hold)
+    if review.outcome != "resume":
+        return f"The review ended in a block: {_BLOCKED[review.trigger or 'peer']}. Choose another course."
+    if review.action is not None and any(
+        a.review_id == review.id and a.until > work.now for a in author.approvals
+    ):
+        first = (
+            f"You may run exactly this action, once, within {review.limits.move_timeout:g} s of the approval."
+        )
+    elif review.action is not None:
+        first = "The approval is used or has run out, so the action needs a new review."
+    else:
+        first = "Resume your work."
+    pending = [each for each in review.agreed if each.state == "pending"]
+    if any(each.condition.kind == "attested" and each.evidence is None for each in pending):
+        return f"{first} Keep checking in, and call attest(condition_id, note) as you complete each attested condition."
+    if any(each.unjudged for each in pending):
+        return f"{first} The operator judges your evidence, so {SHOW_COMMAND}."
+    return f"{first} Check in after each step, so that the conditions are followed up." if pending else first
+
+
+def _reviewer_after(review: Review) -> str:
+    if waiting := review.unjudged_evidence:
+        return f'Check the evidence, then call attest(condition_id="{waiting[0].id}", note=..., met=true or false).'
+    return "The review has ended, and needs nothing more from you now."
+
+
+def _for_outsider(work: Work, review: Review, reader: Agent | None) -> str:
+    if reader and work.may_take(review, reader):
+        take = (
+            f"To review it, call submit_antithesis({_id(review)}, reasoning, concerns), "
+            "with no concerns if you have no objection."
+        )
+        return f"{take} Otherwise {SHOW_COMMAND}." if review.phase == "escalated" else take
+    if review.phase == "escalated":
+        return f"This review waits for the operator: {SHOW_COMMAND}."
+    return "You are no side in this review, so it needs nothing from you."
+
+
+def _internal(review: Review) -> str:
+    if review.stage is Stage.INNER_THESIS:
+        return f"State your position with submit_thesis({_id(review)}, reasoning, root_cause)."
+    if review.stage is Stage.CRITIC_DUE:
+        return (
+            "Take the voices in brief, and put the strongest objection that a capable opponent would raise. "
+            f"Call submit_antithesis({_id(review)}, reasoning, concerns, contradicts), one claim id a concern."
+        )
+    if review.stage is Stage.ANSWER_DUE:
+        ids = ", ".join(f'"{concern.id}"' for concern in review.open_concerns)
+        return (
+            f"If you can answer every concern, call submit_synthesis({_id(review)}, agrees=true, addresses=[{ids}], "
+            'reasoning=...). Otherwise send agrees=false with a revised thesis, or end_review(end="block", addresses).'
+        )
+    still = ", ".join(concern.id for concern in review.open_concerns) or "none"
+    result = {
+        "synthesis": "The contradictions are resolved.",
+        "refutation": f"The thesis was defeated by {', '.join(review.defeated_by) or 'your own reasoning'}.",
+    }.get(review.ended_by or "", f"It ended without a synthesis; still open: {still}.")
+    return f"{result} An internal review lifts no pause and approves nothing: request_dialectic_review does."

@@ -1,0 +1,136 @@
+"""The model's turns: claiming one, keeping it during the call, and ending it with moves or a failure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.events import of_reviews
+from dialectic_mcp.replies import SessionReply
+from dialectic_mcp.review import offers, text
+from dialectic_mcp.review.model import Review, Seat
+from dialectic_mcp.review.moves import Antithesis, Ending, Synthesis, require_within_limits
+from dialectic_mcp.review.table import Role, Stage
+from dialectic_mcp.service.reviews import referee, review_views
+from dialectic_mcp.service.work import Work, new_id
+from dialectic_mcp.store import lease_queries, operator_queries
+from dialectic_mcp.store.kinds import REVIEW
+
+RECENT_CHECK_INS = 15
+SHOWN_SUMMARY = 300
+_OF_A_STEP = ("kind", "outcome", "exit_code", "verdict")
+
+ReviewerMove = Antithesis | Synthesis | Ending
+
+
+class Refused(Exception):
+    """The rules refuse the model's moves. Unlike trouble with the database, the model can mend that."""
+
+    def __init__(self, refusal: Refusal) -> None:
+        self.refusal = refusal
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A claimed move, and the review as it was then."""
+
+    review_id: str
+    holder: str
+    version: int
+    # Whether the antithesis is due.
+    first: bool
+    session: SessionReply
+    check_ins: list[dict[str, Any]]
+    lifting_terms: list[str] | None
+
+
+def due(work: Work) -> list[str]:
+    return lease_queries.unclaimed(work.tx, work.now)
+
+
+def claim(work: Work, review_id: str, seconds: float) -> Turn | None:
+    """None if another process was quicker."""
+    review = work.tx.get(REVIEW, review_id)
+    author, holder = work.lock(review), new_id()
+    if review.reviewer_kind != "model" or not review.reviewer_may_move:
+        return None
+    if not lease_queries.take(work.tx, review_id, holder, work.now, work.now + seconds):
+        return None
+    pause = review.pause
+    return Turn(
+        review_id,
+        holder,
+        work.tx.version(review),
+        first=review.stage is Stage.SEATED,
+        session=review_views.session(work, review, None),
+        check_ins=_recent_check_ins(work, author.id),
+        lifting_terms=offers.suggested_terms(pause, work.live(author)) if pause and pause.automatic else None,
+    )
+
+
+def keep(work: Work, turn: Turn, seconds: float) -> bool:
+    """Renew the lease. False once the answer is no longer wanted."""
+    unmoved = work.tx.version(work.tx.get(REVIEW, turn.review_id)) == turn.version
+    return unmoved and lease_queries.renew(work.tx, turn.review_id, turn.holder, work.now + seconds)
+
+
+def give_up(work: Work, turn: Turn) -> None:
+    """Leave the move to any process. Nothing is recorded."""
+    lease_queries.release(work.tx, turn.review_id, turn.holder)
+
+
+def play(work: Work, turn: Turn, moves: Sequence[ReviewerMove], model: str, served_by: str | None) -> None:
+    """Make all of the moves or none. `served_by` is what an endpoint says that its model is."""
+    review = _finish(work, turn)
+    if review is None:
+        return
+    if served_by and served_by != model:
+        note = f"The endpoint names its model {served_by}."
+        work.tx.log(review, of_reviews.ModelNamed(agent=model, served_by=served_by, note=note), work.now)
+    try:
+        for move in moves:
+            listed = move.concerns if isinstance(move, Antithesis) else getattr(move, "conditions", ())
+            require_within_limits(move.reasoning, listed)
+            if isinstance(move, Synthesis):
+                _allow_restating(review, turn, move.reasoning)
+            referee.play(work, review, referee.Speaker(Role.REVIEWER, Seat("model", model)), move)
+    except Refusal as refusal:
+        raise Refused(refusal) from None
+
+
+def fail(work: Work, turn: Turn, model: str, why: str) -> None:
+    if review := _finish(work, turn):
+        review.seat = Seat("model", model)
+        referee.pass_on(work, review, why, failed=True)
+        referee.advance(work, review)
+
+
+def _allow_restating(review: Review, turn: Turn, reasoning: str) -> None:
+    """A model may repeat itself, though not the author.
+
+    Refused for standing firm in the same words, it would lose the seat to a reviewer that may agree.
+    """
+    gist = text.gist(reasoning)
+    by_author = [entry for entry in turn.session.transcript if entry.get("role") == "author"]
+    if all(
+        text.gist(entry.get(key, "")) != gist for entry in by_author for key in ("reasoning", "root_cause")
+    ):
+        review.said = [each for each in review.said if each != gist]
+
+
+def _finish(work: Work, turn: Turn) -> Review | None:
+    """End the lease. Returns the review only if the lease was still ours and nobody has moved."""
+    review = work.tx.get(REVIEW, turn.review_id)
+    work.lock(review)
+    ours = lease_queries.release(work.tx, turn.review_id, turn.holder)
+    return review if ours and work.tx.version(review) == turn.version else None
+
+
+def _recent_check_ins(work: Work, agent_id: str) -> list[dict[str, Any]]:
+    steps = (
+        each.event.data() for each in operator_queries.latest_check_ins(work.tx, agent_id, RECENT_CHECK_INS)
+    )
+    return [
+        {"summary": step["summary"][:SHOWN_SUMMARY]} | {key: step[key] for key in _OF_A_STEP if key in step}
+        for step in steps
+    ]

@@ -1,0 +1,44 @@
+"""An agent asks for a review, or makes a move in one."""
+
+from dataclasses import replace
+
+from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.replies import ReviewReply
+from dialectic_mcp.review import seats
+from dialectic_mcp.review.model import Review, Seat
+from dialectic_mcp.review.moves import Move, Thesis
+from dialectic_mcp.review.table import Role
+from dialectic_mcp.service import deadlines
+from dialectic_mcp.service.agents.callers import Me, resolve
+from dialectic_mcp.service.reviews import addressing, opening, referee, review_views
+from dialectic_mcp.service.work import Work
+
+
+def request_review(
+    work: Work, caller: Caller, request: opening.Request, thesis: Thesis | None = None
+) -> ReviewReply:
+    me = resolve(work, caller, lock=True)
+    review = opening.review_for(work, me.agent, request, me.voice)
+    if thesis:
+        return _play(work, review, me, thesis)
+    me.remember(work, replace(me.presence, last_review=review.id))
+    return review_views.reply(work, review, me.agent)
+
+
+def make_move(work: Work, caller: Caller, move: Move, session_id: str | None = None) -> ReviewReply:
+    me = resolve(work, caller)
+    review = work.review(session_id) if session_id else addressing.review_meant(work, me, move)
+    return _play(work, review, me, move)
+
+
+def _play(work: Work, review: Review, me: Me, move: Move) -> ReviewReply:
+    work.lock(review)
+    deadlines.settle_review(work, review)
+    if addressing.repeats(review, me, move):
+        return review_views.reply(work, review, me.agent, repeat=True)
+    role = addressing.require_standing(work, review, me, move)
+    seat = Seat("self", me.agent.name) if role is Role.AUTHOR else seats.seat_for(review, me.agent)
+    referee.play(work, review, referee.Speaker(role, seat, me.agent.id, me.voice), move)
+    last_seat = None if role is Role.NEWCOMER else me.presence.last_seat
+    me.remember(work, replace(me.presence, last_review=review.id, last_seat=last_seat))
+    return review_views.reply(work, review, me.agent)

@@ -1,0 +1,59 @@
+"""What a resolved review does to its author, and what settled terms do to their review."""
+
+from collections.abc import Sequence
+
+from dialectic_mcp.agents import pauses, probation
+from dialectic_mcp.agents.model import Agent
+from dialectic_mcp.agents.probation import Settled
+from dialectic_mcp.events import of_agents, of_reviews
+from dialectic_mcp.review import follow_up
+from dialectic_mcp.review.model import Review
+from dialectic_mcp.service.findings import disputes
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import agent_queries
+from dialectic_mcp.store.kinds import REVIEW
+
+
+def carry_out(work: Work, review: Review) -> None:
+    """The one place where a resume takes effect, whoever reviewed. Call it once, as the review resolves."""
+    if review.finding_id:
+        disputes.settle(work, review)
+    author = work.author(review)
+    if review.was_refused and review.action and pauses.revoke_approvals(author, review.action):
+        work.tx.log(author, of_agents.ApprovalRevoked(session_id=review.id), work.now)
+    if review.outcome != "resume":
+        return
+    lifted = follow_up.settles_pause(review, author)
+    if lifted:
+        lift(work, author, review_id=review.id)
+    follow_up.go_ahead(review, author, work.now, lifted=lifted)
+    work.tx.log(author, of_agents.WentAhead(session_id=review.id), work.now)
+    if review.agreed:
+        work.tx.log(review, of_reviews.TermsBound(terms_id=review.terms_id), work.now)
+
+
+def lift(work: Work, agent: Agent, *, review_id: str | None = None, reason: str | None = None) -> None:
+    """End the agent's pause, and start the terms of those whom it held again."""
+    held = [
+        member
+        for member in agent_queries.family_under_terms(work.tx, agent.root_id)
+        if member is agent or work.hold_on(member)
+    ]
+    pauses.lift(agent)
+    work.tx.log(agent, of_agents.Resumed(session_id=review_id, reason=reason), work.now)
+    for member in held:
+        if not work.hold_on(member):
+            work.tx.lock(member)
+            lost = probation.restart(member, work.live(member), work.now)
+            work.tx.log(member, of_agents.TermsRestarted(), work.now)
+            record_results(work, lost)
+
+
+def record_results(work: Work, results: Sequence[Settled]) -> None:
+    """Write each settled term into the review that agreed it."""
+    for result in results:
+        review = work.tx.get(REVIEW, result.term.review_id)
+        work.tx.lock(review)
+        follow_up.record(review, result, work.now)
+        event = of_reviews.TermMet if result.met else of_reviews.TermBreached
+        work.tx.log(review, event(condition_id=result.term.id, note=result.note), work.now)

@@ -1,0 +1,189 @@
+"""Playing a move, by anybody, and everything that follows from it without another call."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from dialectic_mcp.agents.model import Agent, Voice
+from dialectic_mcp.eisv.state import metrics
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.events import of_reviews
+from dialectic_mcp.review import argue, deadlines, evidence, flow, seats
+from dialectic_mcp.review.model import EVIDENCE, Review, Seat
+from dialectic_mcp.review.moves import Antithesis, Move, Synthesis, Thesis, fingerprint
+from dialectic_mcp.review.table import TALKING, Act, Role, Stage
+from dialectic_mcp.service.reviews import outcomes
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import agent_queries
+from dialectic_mcp.store.kinds import AGENT
+
+# An observed value is rounded by whoever quotes it; this much apart is still the same.
+SAME_VALUE = 0.0501
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """Who makes a move. `seat` is where it sits, or would sit, as a reviewer."""
+
+    role: Role
+    seat: Seat
+    # For an agent: who it is, and how that was proven.
+    agent_id: str | None = None
+    voice: Voice | None = None
+
+
+def play(work: Work, review: Review, speaker: Speaker, move: Move) -> None:
+    """The one way in which a move changes a review. Its rules refuse before anything changes."""
+    _apply(work, review, speaker, move)
+    advance(work, review)
+
+
+def advance(work: Work, review: Review) -> None:
+    """Apply the deadlines that have come, and let the evidence reviewer answer."""
+    while review.is_open:
+        if review.reviewer_kind == "evidence" and review.reviewer_may_move:
+            _let_evidence_speak(work, review)
+        elif review.deadline is not None and review.deadline <= work.now:
+            _deadline_came(work, review, review.deadline)
+        else:
+            return
+
+
+def pass_on(work: Work, review: Review, why: str, *, failed: bool = False) -> None:
+    """Give the seat to the next in line. `why`, and whether the reviewer `failed`, go into the transcript."""
+    leaving = review.seat.name if review.seat else None
+    seats.pass_on(review, work.now)
+    event = of_reviews.ReviewerFailed if failed else of_reviews.SeatPassed
+    work.tx.log(
+        review, event(agent=leaving, note=why, passed_to=review.reviewer_kind or "operator"), work.now
+    )
+
+
+def unseat_if_held(work: Work, review: Review) -> None:
+    if review.stage not in TALKING or review.reviewer_id is None:
+        return
+    reviewer = work.tx.get(AGENT, review.reviewer_id)
+    if seats.is_held_off(review, reviewer, work.hold_on(reviewer)):
+        work.lock(review)
+        seats.vacate(review)
+        flow.step(review, Role.SERVER, Act.REOPEN, work.now)
+        work.tx.log(review, of_reviews.SeatLost(agent=reviewer.name, note="The reviewer is held."), work.now)
+        _offer_seat(work, review)
+        advance(work, review)
+
+
+def _apply(work: Work, review: Review, speaker: Speaker, move: Move) -> None:
+    """Apply one move by the rules of `argue`, log it, and act on a review that it ended or opened to peers."""
+    author = work.lock(review)
+    event = _argued(work, review, author, speaker, move)
+    if speaker.voice and speaker.agent_id:
+        review.latest[speaker.agent_id] = fingerprint(move)
+        if speaker.role is Role.AUTHOR and speaker.voice not in review.voices:
+            review.voices.append(speaker.voice)
+    review.hear(author.pause)
+    work.tx.log(review, event, work.now)
+    if not review.is_open:
+        outcomes.carry_out(work, review)
+    elif review.stage is Stage.SEAT_OPEN:
+        _offer_seat(work, review)
+
+
+def _argued(work: Work, review: Review, author: Agent, speaker: Speaker, move: Move) -> of_reviews.MoveMade:
+    """Change the review as the move asks, and return the event that tells of it."""
+    said = _speech(speaker, move)
+    if isinstance(move, Thesis):
+        argue.thesis(review, speaker.role, move, work.live(author), work.now)
+        claims = [of_reviews.ClaimData(id=each.id, text=each.text) for each in review.claims]
+        return of_reviews.ThesisMade(**said, root_cause=move.root_cause, claims=claims, **_terms(review))
+    if isinstance(move, Antithesis):
+        earlier = len(review.concerns)
+        argue.antithesis(review, speaker.role, speaker.seat, move, work.now)
+        raised = review.concerns[earlier:]
+        return of_reviews.AntithesisMade(
+            **said,
+            concerns=[of_reviews.ConcernData(id=c.id, text=c.text, claim=c.claim) for c in raised],
+            observed_metrics=move.observed_metrics or None,
+            discrepancies=_discrepancies(move.observed_metrics, author) or None,
+        )
+    if isinstance(move, Synthesis):
+        was_open = review.open_concerns
+        argue.synthesis(review, speaker.role, move, work.live(author), work.now)
+        answered = [each.id for each in was_open if not each.open]
+        return of_reviews.SynthesisMade(**said, agrees=move.agrees, addresses=answered, **_terms(review))
+    argue.end(review, speaker.role, move, work.now)
+    return of_reviews.EndingMade(**said, end=move.end, addresses=review.defeated_by or None)
+
+
+def _speech(speaker: Speaker, move: Move) -> dict[str, Any]:
+    """Return the fields that the events of all four moves share."""
+    fields: dict[str, Any] = {"agent": speaker.seat.name, "reasoning": move.reasoning}
+    if speaker.role is Role.AUTHOR:
+        fields["role"] = "critic" if isinstance(move, Antithesis) else "author"
+    else:
+        fields |= {"role": "reviewer", "reviewer_kind": speaker.seat.kind}
+    return fields | (vars(speaker.voice) if speaker.voice else {})
+
+
+def _terms(review: Review) -> dict[str, Any]:
+    return {"terms_id": review.terms_id, "conditions": [each.text for each in review.terms]}
+
+
+def _discrepancies(observed: dict[str, float], author: Agent) -> list[of_reviews.DiscrepancyData]:
+    """List the metrics that a reviewer quoted wrongly. Before the first check-in there are none to quote."""
+    if not author.eisv.check_ins:
+        return []
+    live = metrics(author.eisv)
+    return [
+        of_reviews.DiscrepancyData(metric=name, observed=value, live=live[name])
+        for name, value in observed.items()
+        if abs(value - live[name]) > SAME_VALUE
+    ]
+
+
+def _offer_seat(work: Work, review: Review) -> None:
+    """Keep a seat that has just opened for the peers, if one is worth waiting for."""
+    earlier = review.past.reviewer
+    expected: Iterable[Agent]
+    if earlier:
+        expected = [work.tx.get(AGENT, earlier.agent_id)] if earlier.agent_id else []
+    else:
+        expected = agent_queries.seen_since(work.tx, work.now - seats.RECENTLY)
+    if any(work.bar(review, agent) is None for agent in expected):
+        return
+    if review.first_offer:
+        review.first_offer = None
+        work.tx.log(
+            review, of_reviews.SeatOpened(note="The disputed finding's author is not at hand."), work.now
+        )
+        _offer_seat(work, review)
+    else:
+        pass_on(work, review, "No agent that may review is at hand.")
+
+
+def _deadline_came(work: Work, review: Review, deadline: float) -> None:
+    work.lock(review)
+    lapse = deadlines.lapse(review, deadline)
+    if lapse.then == "time_out":
+        flow.time_out(review, deadline)
+        work.tx.log(review, of_reviews.TimedOut(note=lapse.note), work.now)
+        if not review.is_open:
+            outcomes.carry_out(work, review)
+    elif lapse.then == "keep_seat":
+        review.deadline = deadlines.last_moment(review)
+        work.tx.log(review, of_reviews.SeatKept(note=lapse.note), work.now)
+    else:
+        pass_on(work, review, lapse.note, failed=lapse.then == "drop_model")
+
+
+def _let_evidence_speak(work: Work, review: Review) -> None:
+    author = work.lock(review)
+    assert review.pause, "the evidence reviewer is seated only on a pause"
+    move: Move
+    if review.stage is Stage.SEATED:
+        move = evidence.antithesis(review, review.pause, author)
+    else:
+        move = evidence.synthesis(review, review.pause, work.live(author))
+    try:
+        _apply(work, review, Speaker(Role.REVIEWER, EVIDENCE), move)
+    except Refusal:
+        pass_on(work, review, "The evidence reviewer found no terms that it could offer.", failed=True)

@@ -1,0 +1,200 @@
+"""How a review reads in a reply."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dialectic_mcp.agents.model import Agent
+from dialectic_mcp.clipping import clipped
+from dialectic_mcp.conditions.terms import differences
+from dialectic_mcp.eisv.state import drivers, metrics
+from dialectic_mcp.events import Event, of_reviews
+from dialectic_mcp.replies import (
+    ClaimView,
+    ConcernView,
+    ConditionView,
+    CriticView,
+    Difference,
+    Evidence,
+    FindingView,
+    ReviewReply,
+    SessionReply,
+    SessionSummary,
+    timestamp,
+)
+from dialectic_mcp.review import critic, offers, text
+from dialectic_mcp.review.model import Agreed, Review
+from dialectic_mcp.review.table import TALKING, Role, Stage
+from dialectic_mcp.service.agents import agent_views
+from dialectic_mcp.service.findings import disputes, finding_views, searching
+from dialectic_mcp.service.operator import commands
+from dialectic_mcp.service.reviews import guidance
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import agent_queries, review_queries
+from dialectic_mcp.store.chain import Logged
+from dialectic_mcp.store.kinds import FINDING
+
+MOVES = ("thesis", "antithesis", "synthesis", "end")
+ABOUT = 160
+
+
+def summary(work: Work, review: Review) -> SessionSummary:
+    about = review.action or review.issue or review.root_cause or (review.pause and review.pause.cause.reason)
+    return SessionSummary(**_outline(work, review), about=clipped(about, ABOUT) if about else None)
+
+
+def reply(work: Work, review: Review, reader: Agent | None, *, repeat: bool = False) -> ReviewReply:
+    fields = _whole(work, review, reader, review_queries.events_of(work.tx, review.id))
+    if repeat:
+        fields["advice"] = (
+            "This call repeats your latest move, so nothing was recorded. A new move needs new words."
+        )
+    return ReviewReply(**fields)
+
+
+def session(work: Work, review: Review, reader: Agent | None) -> SessionReply:
+    """Everything about a review. The operator reads it with no `reader`."""
+    events = review_queries.events_of(work.tx, review.id)
+    return SessionReply(
+        **_whole(work, review, reader, events),
+        issue_description=review.issue,
+        transcript=[
+            {"move": each.event.name, "at": timestamp(each.at), **each.event.data()} for each in events
+        ],
+        evidence=evidence(work, review),
+    )
+
+
+def evidence(work: Work, review: Review) -> Evidence:
+    author = work.author(review)
+    return Evidence(
+        cause=_cause(review),
+        operator_note=review.pause.note if review.pause else None,
+        metrics_then=review.metrics_then,
+        metrics_now=metrics(author.eisv),
+        drivers=drivers(author.eisv),
+        check_ins=author.eisv.check_ins,
+        record=agent_views.record(author),
+        enforced=agent_queries.presence_of(work.tx, author.id).watched,
+        findings=_findings(work, review.finding_id) if review.finding_id else None,
+        precedents=searching.precedents_of(work, review) or None,
+    )
+
+
+def agreed_view(work: Work, review: Review, agreed: Agreed) -> ConditionView:
+    view = agent_views.condition_view(agreed.condition)
+    view.id, view.state, view.evidence, view.progress = agreed.id, agreed.state, agreed.evidence, agreed.note
+    author = work.author(review)
+    for term in author.terms:
+        if term.id == agreed.id:
+            view.progress = agent_views.progress(work, author, term)
+    return view
+
+
+def operator_command(work: Work, review: Review) -> str | None:
+    if review.phase == "escalated":
+        return commands.decide(work.settings, review)
+    return next(
+        (commands.attest(work.settings, each) for each in review.unjudged_evidence if each.unjudged), None
+    )
+
+
+def _outline(work: Work, review: Review) -> dict[str, Any]:
+    return {
+        "session_id": review.id,
+        "trigger": review.trigger,
+        "mode": review.mode,
+        "phase": review.phase,
+        "outcome": review.outcome,
+        "ended_by": review.ended_by,
+        "round": review.round,
+        "author": review.author,
+        "reviewer": review.seat and review.seat.name,
+        "reviewer_kind": review.reviewer_kind,
+        "whose_move": review.whose_move,
+        "follow_up": review.follow_up,
+        "opened_at": timestamp(review.opened_at),
+        "operator_command": operator_command(work, review),
+    }
+
+
+def _whole(
+    work: Work, review: Review, reader: Agent | None, events: Sequence[Logged[Event]]
+) -> dict[str, Any]:
+    role = review.role_of(reader.id if reader else None)
+    moves = [each.event for each in events if isinstance(each.event, of_reviews.MoveMade)]
+    theirs = [move for move in moves if (move.role == "author") != (role is Role.AUTHOR)]
+    objections = [move for move in moves if isinstance(move, of_reviews.AntithesisMade)]
+    ended_well = review.outcome == "resume" or review.ended_by == "synthesis"
+    fields = _outline(work, review) | {
+        "next": guidance.next_step(work, review, reader),
+        "rounds": review.limits.rounds,
+        "action": review.action,
+        "finding_id": review.finding_id,
+        "recorded_cause": _cause(review),
+        "root_cause": review.root_cause,
+        "terms_id": review.terms_id,
+        "conditions": [agreed_view(work, review, each) for each in review.agreed]
+        or [agent_views.condition_view(each) for each in review.terms],
+        "claims": [ClaimView(**vars(claim)) for claim in review.claims],
+        "concerns": [
+            ConcernView(
+                id=c.id,
+                text=c.text,
+                open=c.open,
+                claim=c.claim,
+                inferred=c.inferred or None,
+                carried=c.carried or None,
+            )
+            for c in review.concerns
+        ],
+        "their_reasoning": theirs[-1].reasoning or None if theirs and review.mode == "external" else None,
+        "differences": _differences(review),
+        "discrepancies": objections[-1].discrepancies if objections else None,
+        "resolved_concerns": [c.id for c in review.concerns if not c.open] if ended_well else None,
+        "defeated_by": review.defeated_by or None,
+    }
+    return fields | (_for_author(work, review, reader) if reader and role is Role.AUTHOR else {})
+
+
+def _for_author(work: Work, review: Review, author: Agent) -> dict[str, Any]:
+    fields: dict[str, Any] = {"advice": _advice(review)}
+    if review.stage is Stage.CRITIC_DUE:
+        fields["brief"] = [CriticView(**vars(each)) for each in critic.brief(review)]
+    if review.stage in (Stage.THESIS, Stage.NO_REVIEWER) and review.pause and review.pause.automatic:
+        fields["suggested_conditions"] = offers.suggested_terms(review.pause, work.live(author))
+    if review.mode == "external" and not review.is_open and (hold := work.hold_on(author)):
+        fields["operator_command"] = agent_views.hold_command(work, hold)
+    elif review.finding_id and not review.is_open and not review.agreed:
+        fields["next"] = finding_views.after_dispute(work.tx.get(FINDING, review.finding_id))
+    return fields
+
+
+def _findings(work: Work, finding_id: str) -> list[FindingView]:
+    new = work.tx.get(FINDING, finding_id)
+    return finding_views.in_dispute(work, new, disputes.rivals(work, [new]))
+
+
+def _cause(review: Review) -> str | None:
+    if review.reject:
+        return f"Check-in {review.reject.number} claimed success, and its exit code was not 0."
+    return review.pause.cause.reason if review.pause else None
+
+
+def _advice(review: Review) -> str | None:
+    notes = []
+    if review.is_open and review.root_cause and text.names_nothing(review.root_cause):
+        notes.append(
+            "The root cause names nothing specific. Name the file, command, input or assumption at fault."
+        )
+    if review.is_open and review.temperature is not None and review.temperature < critic.STRAWMAN_BELOW:
+        notes.append("At this temperature the critic tests only details, and risks being a strawman.")
+    return " ".join(notes) or None
+
+
+def _differences(review: Review) -> list[Difference] | None:
+    if review.countered is None or review.stage not in TALKING:
+        return None
+    added, removed = differences(review.terms, review.terms_of(review.countered))
+    return [Difference(change="added", condition=each) for each in added] + [
+        Difference(change="removed", condition=each) for each in removed
+    ]

@@ -1,0 +1,95 @@
+"""An agent reads reviews."""
+
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+
+from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.replies import SessionReply, SessionsReply
+from dialectic_mcp.review.model import Review
+from dialectic_mcp.review.table import Role
+from dialectic_mcp.service.agents.callers import Me, resolve
+from dialectic_mcp.service.reviews import review_views
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import review_queries
+from dialectic_mcp.store.kinds import REVIEW
+
+# For this many seconds after its review ends, an author's bare call still means that review.
+JUST_NOW = 60.0
+
+
+@dataclass(frozen=True)
+class Glance:
+    """A review as it stands, and what a reader needs in order to wait on it."""
+
+    reply: SessionReply
+    # It is the reader's move, or the review has ended.
+    ready: bool
+    version: int
+    deadline: float | None
+
+
+def get_session(work: Work, caller: Caller, session_id: str | None = None) -> Glance:
+    me = resolve(work, caller)
+    review = work.review(session_id) if session_id else current_review(work, me)
+    if review is None:
+        raise Refusal(
+            "not_found", "you are in no review, and no seat is open. Open one with request_dialectic_review."
+        )
+    role = review.role_of(me.agent.id)
+    if role is Role.NEWCOMER:
+        due = work.may_take(review, me.agent)
+        if due:
+            me.remember(work, replace(me.presence, last_seat=review.id))
+    else:
+        due = review.whose_move in (role.value, "either")
+    reply = review_views.session(work, review, me.agent)
+    return Glance(reply, due or not review.is_open, work.tx.version(review), review.deadline)
+
+
+def current_review(work: Work, me: Me) -> Review | None:
+    """The review that the caller is in; else one that it may take; else its last."""
+    mine = review_queries.open_with(work.tx, me.agent.id)
+    if mine:
+        return next((each for each in mine if each.id == me.presence.last_review), mine[-1])
+    last = work.tx.find(REVIEW, me.presence.last_review) if me.presence.last_review else None
+    # An author that waits for its result must get that, not another's thesis.
+    if last and last.author_id == me.agent.id and (last.resolved_at or work.now) >= work.now - JUST_NOW:
+        return last
+    read = work.tx.find(REVIEW, me.presence.last_seat) if me.presence.last_seat else None
+    seats = chain([read] if read else [], review_queries.open_seats(work.tx))
+    return next((each for each in seats if work.may_take(each, me.agent)), last)
+
+
+def list_sessions(
+    work: Work, caller: Caller, status: str = "open", limit: int = 20, cursor: str | None = None
+) -> SessionsReply:
+    me = resolve(work, caller)
+    after = work.tx.find(REVIEW, cursor) if cursor and cursor.isalnum() else None
+    if cursor and after is None:
+        raise Refusal(
+            "invalid_argument", "cursor is not one that this tool gave. Leave it out to start again."
+        )
+    found = review_queries.listed(work.tx, status, me.agent.id, after)
+    if status == "needs_reviewer":
+        found = (review for review in found if work.bar(review, me.agent) is None)
+    reviews, beyond = list(islice(found, limit)), next(found, None)
+    takeable = [review.id for review in reviews if work.may_take(review, me.agent)]
+    # A list of one seat is a reading of it. Only a search for seats ends the memory of one that has gone.
+    read = me.presence.last_seat
+    if takeable and read not in takeable and (read is None or status == "needs_reviewer"):
+        me.remember(work, replace(me.presence, last_seat=takeable[0] if len(takeable) == 1 else None))
+
+    if takeable:
+        then = f'Read a review that needs a reviewer with get_session(session_id="{takeable[0]}").'
+    else:
+        then = (
+            "Read one with get_session(session_id=...)."
+            if reviews
+            else "No review matches, so there is none to read."
+        )
+    return SessionsReply(
+        sessions=[review_views.summary(work, review) for review in reviews],
+        cursor=reviews[-1].id if beyond else None,
+        next=then + (" Pass cursor for older ones." if beyond else ""),
+    )

@@ -1,0 +1,75 @@
+"""Rendering a report. Every value is escaped, and the page's policy would stop whatever was not."""
+
+from base64 import b64encode
+from collections.abc import Callable
+from datetime import UTC, datetime
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from dialectic_mcp import __version__
+from dialectic_mcp.service.operator.report_contents import FleetReport, ReviewReport
+from dialectic_mcp.web.charts import chart
+
+# A fleet's report cuts long texts, and takes no more reviews once they fill this many characters.
+LONGEST_IN_FLEET = 1_000
+ROOM_FOR_REVIEWS = 3_000_000
+MOST_ENTRIES_IN_FLEET, MOST_ENTRIES = 40, 400
+
+# Spells out the characters that would hide or reorder text.
+Plain = Callable[[str], str]
+
+
+def review_page(report: ReviewReport, plain: Plain) -> str:
+    pages = _environment(plain, None, MOST_ENTRIES)
+    return pages.get_template("review_page.html").render(report=report)
+
+
+def fleet_page(report: FleetReport, plain: Plain) -> str:
+    pages = _environment(plain, LONGEST_IN_FLEET, MOST_ENTRIES_IN_FLEET)
+    bodies, room = {}, ROOM_FOR_REVIEWS
+    for review in report.reviews:
+        if room <= 0:
+            break
+        body = Markup(pages.get_template("review.html").render(report=review))
+        bodies[review.story.session.session_id] = body
+        room -= len(body)
+    return pages.get_template("fleet_page.html").render(report=report, bodies=bodies)
+
+
+def _environment(plain: Plain, longest: int | None, most_entries: int) -> Environment:
+    def shown(value: Any) -> Any:
+        return plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+    pages = Environment(
+        loader=PackageLoader("dialectic_mcp.web"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    style = (files("dialectic_mcp.web") / "templates" / "style.css").read_text(encoding="utf-8")
+    pages.filters.update(when=_when, counted=_count)
+    pages.globals.update(
+        chart=chart,
+        longest=longest,
+        most_entries=most_entries,
+        style=Markup(style),
+        style_hash=b64encode(sha256(style.encode()).digest()).decode(),
+        version=__version__,
+    )
+    return pages
+
+
+def _when(at: float | str, form: str = "%Y-%m-%d %H:%M") -> str:
+    return (datetime.fromisoformat(at) if isinstance(at, str) else datetime.fromtimestamp(at, UTC)).strftime(
+        form
+    )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
