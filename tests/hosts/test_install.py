@@ -14,9 +14,9 @@ from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hosts.claude_code import ClaudeCode
 from dialectic_mcp.install.catalog import CATALOG
 from dialectic_mcp.install.plans import installed_hooks, installed_server, plan, removals
-from dialectic_mcp.observation.observe import observe
 from tests import tools
 from tests.hosts.scripted_claude import converse
+from tests.hosts.test_observe import observe
 
 app = typer.Typer()
 app.command()(install)
