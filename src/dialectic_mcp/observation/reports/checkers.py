@@ -50,7 +50,7 @@ CHECKERS = (
     Format("webpack", "build", (
         Row(Says.PASSED, " compiled ", r"(?:\S++ \()?webpack \S++ compiled (?:successfully|with \d++ warnings? )"),
         Row(Says.FAILED, " compiled ", r"(?:\S++ \()?webpack \S++ compiled with (?P<counts>\d++ errors?)"),
-        Row(Says.FAILED, "ERROR in ", r"ERROR in \.?/"),
+        Row(Says.FAILED, "ERROR in |ERROR[", r"ERROR(?:\[\w++\])? in \.?/"),
     )),
     Format("next", "build", (
         # "Compiled successfully" comes before the types are checked and the pages are made.
@@ -106,6 +106,7 @@ CHECKERS = (
     Format("biome", "lint", (
         Row(Says.PASSED, "Checked ", r"Checked [1-9]\d*+ files? in \d"),
         Row(Says.FAILED, "Found ", r"Found (?P<counts>[1-9]\d*+ errors?)\.$", weak=True),
+        Row(Says.FAILED, "  × ", r"  × \S", weak=True),
         Row(Says.FAILED, "were emitted while", r" *+[×✖] Some (?:errors|warnings) were emitted while "),
     )),
     Format("oxlint", "lint", (

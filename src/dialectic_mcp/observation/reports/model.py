@@ -38,7 +38,7 @@ class Says(Enum):
     STARTED = auto()
     # Some of the counts, but failures could still be on another line.
     COUNTS = auto()
-    # Closes a run. Its counts decide, and a kind of result that it leaves out did not occur.
+    # Closes a run. Its counts decide: if it names no failures, there were none.
     SUMMARY = auto()
     # Closes a run that went well.
     PASSED = auto()

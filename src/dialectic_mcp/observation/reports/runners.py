@@ -9,6 +9,10 @@ _SCRIPT = r"\S+\.[cm]?[jt]sx?"
 _TALLY = r"\d++ [a-z]++(?: [a-z]++){0,4}+(?:(?:,| \|) \d++ [a-z]++(?: [a-z]++){0,4}+)*+"
 _PYTEST_ID = r"[^\s:]++(?<=\.py)(?:::[^\s\[]++(?:\[.*?\](?= |$))?)?|[^\s:]++::\S++"
 _PYTEST_COUNT = r"\d++ (?:subtests )?(?:passed|failed|errors?|skipped|x[a-z]++|deselected|warnings?|reruns?)"
+_PLAYWRIGHT_TEST = (
+    r"(?:\[[^\]]++\] › )?(?P<file>[^\s:]++):\d++:\d++ › "
+    r"(?P<name>.+?)(?: \(retry #\d++\))?(?: \([\d.]++m?[sm]\)| ─++)?$"
+)
 _MAVEN = r"(?:\[[A-Z]++\] )?"
 
 RUNNERS = (
@@ -41,8 +45,8 @@ RUNNERS = (
         Row(Says.FAILED, "Test Suites: ", r"Test Suites: ++[1-9]\d*+ failed"),
         Row(Says.FAILED, "FAIL ", rf" ?FAIL ++(?:\S++ ++)?(?P<file>{_SCRIPT})(?: \([\d.]++ ?m?s.*)?$"),
         Row(Says.NOTHING, "PASS ", rf" ?PASS ++(?:\S++ ++)?(?P<file>{_SCRIPT})(?: \([\d.]++ ?m?s.*)?$"),
-        Row(Says.TEST_FAILED, "●", r" *+● (?P<name>Test suite failed to run|\S.*? › .++)$"),
-        Row(Says.TEST_SUSPECT, "●", r" *+● (?!Console$|.*(?:Warning|Error):?$)(?P<name>.++)", weak=True),
+        Row(Says.TEST_SUSPECT, "●", r" *+● (?P<name>Test suite failed to run|\S.*? › .++)$"),
+        Row(Says.TEST_SUSPECT, "●", r"  ● (?!Console$)(?P<name>\S.*+)", weak=True),
         Row(Says.TEST_SUSPECT, "✕", rf" *+✕ {_TIMED_NAME}", unless=("●",)),
         Row(Says.NOTHING, "No tests found", r"No tests found, exiting"),
     )),
@@ -50,7 +54,7 @@ RUNNERS = (
         Row(Says.STARTED, "RUN  v", r" *+RUN  v\d"),
         Row(Says.SUMMARY, "Tests  ", rf" *+Tests  (?P<counts>{_TALLY}) \(\d++\)$"),
         Row(Says.FAILED, "Test Files  ", r" *+Test Files  [1-9]\d*+ failed"),
-        Row(Says.RAN, "Test Files  ", r" *+Test Files  [1-9]\d*+ passed", unless=("Tests  ",)),
+        Row(Says.PASSED, "Test Files  ", r" *+Test Files  [1-9]\d*+ passed", unless=("Tests  ",)),
         Row(Says.COUNTS, "Errors  ", r" *+(?:Type )?Errors  (?P<counts>\d++ (?:errors?|failed))$"),
         Row(Says.FAILED, "⎯", r"⎯++ (?:Failed (?:Tests|Suites)|Unhandled (?:Error|Rej)|Startup Error)"),
         Row(Says.TEST_FAILED, "FAIL  ",
@@ -60,7 +64,8 @@ RUNNERS = (
         Row(Says.NOTHING, "No test files found", r"No test files found"),
     )),
     Format("bun", "tests", (
-        Row(Says.STARTED, "bun test v", r"bun test v\d"),
+        # Not STARTED: this line goes to stdout and the rest to stderr, so it can come last.
+        Row(Says.NOTHING, "bun test v", r"bun test v\d"),
         Row(Says.COUNTS, " pass", r" *+(?P<counts>\d++ pass)$"),
         Row(Says.SUMMARY, " fail", r" *+(?P<counts>\d++ fail)$"),
         Row(Says.COUNTS, " skip| todo| error", r" *+(?P<counts>\d++ (?:skip|todo|errors?))$", weak=True),
@@ -86,7 +91,7 @@ RUNNERS = (
         Row(Says.SUMMARY, " fail", r"[#ℹ] (?P<counts>fail \d++)$"),
         Row(Says.COUNTS, " cancelled | skipped | todo ", r"[#ℹ] (?P<counts>(?:cancelled|skipped|todo) \d++)$",
             weak=True),
-        Row(Says.FAILED, "✖", r"✖ failing tests:$"),
+        Row(Says.FAILED, "✖", r"✖ failing tests:$", unless=("ℹ fail 0",)),
         Row(Says.TEST_SUSPECT, "✖", r" *+✖ (?P<name>\S.*?) \([\d.]++ms\)$"),
         Row(Says.TEST_FAILED, "not ok ", r" *+not ok \d++ (?:- )?+(?!.*# (?i:todo|skip))(?P<name>.++)"),
     )),
@@ -96,14 +101,18 @@ RUNNERS = (
         Row(Says.SUMMARY, " failed", r" {0,2}(?P<counts>\d++ failed)$"),
         Row(Says.COUNTS, " skipped| flaky| did not run| interrupted",
             r" *+(?P<counts>\d++ (?:skipped|flaky|did not run|interrupted))$", weak=True),
+        Row(Says.NOTHING, "Error: No tests found", r"Error: No tests found"),
+        # A test file that does not load ends the run before it starts.
+        Row(Says.FAILED, "Error: ", r"\w*Error: (?!No tests found)", weak=True, unless=(" using ", " passed")),
         Row(Says.FAILED, "not a part of any test", r" *+\d++ errors? w(?:as|ere) not a part of any test"),
-        Row(Says.TEST_SUSPECT, "›",
-            r" *+(?:✘ ++\d++|\d++\)) (?:\[[^\]]++\] › )?(?P<file>[^\s:]++):\d++:\d++ › "
-            r"(?P<name>.+?)(?: \(retry #\d++\))?(?: \([\d.]++m?[sm]\)| ─++)?$"),
+        Row(Says.TEST_SUSPECT, "›", rf" *+(?:✘ ++\d++|\d++\)) {_PLAYWRIGHT_TEST}"),
+        # The list under "1 failed". That under "1 flaky" looks the same.
+        Row(Says.TEST_FAILED, "›", rf"    {_PLAYWRIGHT_TEST}", unless=(" flaky",)),
     )),
     Format("go", "tests", (
         Row(Says.STARTED, "=== RUN ", r"=== RUN "),
         Row(Says.PASSED, "ok  ", r"ok  \s*+\S++\s++(?:[\d.]++s|\(cached\))(?!.*\[no tests to run\])"),
+        Row(Says.PASSED, "PASS", r"PASS$", weak=True, unless=("no tests to run",)),
         Row(Says.NOTHING, "[no test", r"(?:ok|\?) .*\[no test(?: files|s to run)\]$"),
         Row(Says.FAILED, "FAIL", r"FAIL(?:$|\t|\s++\S++\s++(?:[\d.]++s$|\[(?:build|setup) failed\]))"),
         Row(Says.FAILED, '"Action":"fail"|panic: test timed', r'\{.*"Action":"fail"|panic: test timed out'),
@@ -180,7 +189,8 @@ RUNNERS = (
         Row(Says.TEST_FAILED, "... FAILED (", r" *+(?P<name>\S.*?) \.\.\. FAILED \(\d++m?s\)$"),
     )),
     Format("exunit", "tests", (
-        Row(Says.SUMMARY, " failure", r"(?P<counts>(?:\d++ doctests?, )?\d++ tests?, \d++ failures?(?:, \d++ \w++)*+)$"),
+        Row(Says.SUMMARY, " failure",
+            r"(?P<counts>(?:\d++ doctests?, )?\d++ tests?, \d++ failures?(?:, \d++ \w++)*+)$"),
         Row(Says.TEST_SUSPECT, ") test ", r" *+\d++\) (?P<name>test .+ \([\w.]++\))$", weak=True),
     )),
     Format("ctest", "tests", (

@@ -3,9 +3,6 @@
 import re
 from functools import cache
 
-# Compiling every pattern of the package would take longer than reading most outputs.
-compiled = cache(re.compile)
-
 # Colours and cursor movements, then titles and links. `gh run view --log` spells the escape as "^[".
 _ESCAPE = r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|[()][A-Z0-9]|[=>78M])"
 _SPELLED_COLOUR = r"\^\[\[[0-9;]*+m"
@@ -24,7 +21,8 @@ _TIMESTAMP = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d++)?(?:Z|[+-]\d\d:?\d\d
 _SCRIPT = r"(?:pre|post)?(?:test|build|lint|check|type|tsc|e2e|ci|coverage|compile|verify|format)[\w:.-]*+"
 _PREFIXES = (
     rf"(?:[^\t]{{1,100}}+\t[^\t]{{1,100}}+\t)?\ufeff?{_TIMESTAMP}(?: |$)",  # CI logs
-    r"\d{1,7}[:-](?!\d\d-\d\d[T ](?!\d\d:\d\d:\d\d\S*+ )|\d\d:\d\d )",  # grep -n
+    # grep -n, but not a date, a time, or ESLint's line and column.
+    r"\d{1,7}[:-](?!\d\d-\d\d|\d\d:\d\d|\d++ ++(?i:error|warning):? (?!in \d))",
     # mise, concurrently. A log level stays, and so does the name of a task that mise says has failed.
     r"\[(?!(?:[A-Z_]{4,}+|error|warn)\])[\w@/][\w@:./ -]{0,80}+\](?: |$)(?! *+ERROR task failed)",
     rf"[\w@./-]{{1,80}}+ {_SCRIPT}(?<=:)(?: |$)",  # pnpm -r, bun --filter
@@ -35,6 +33,12 @@ _PREFIXES = (
     r"##\[error\]",  # GitHub Actions
 )
 _PREFIX = f"(?:{'|'.join(_PREFIXES)}){{1,4}}+"
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern on first use. Compiling them all would take longer than reading most outputs."""
+    return re.compile(pattern)
 
 
 def plain(output: str) -> str:

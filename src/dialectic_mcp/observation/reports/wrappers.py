@@ -15,7 +15,8 @@ WRAPPERS = (
     )),
     Format("npm", None, (
         Row(Says.FAILED, "npm error |npm ERR! ",
-            r"npm (?:error|ERR!) (?:code (?:\d|ELIFECYCLE)|(?:Lifecycle script `|Missing script: \")(?P<task>[^`\"]++))"),
+            r"npm (?:error|ERR!) (?:code (?:\d|ELIFECYCLE)"
+            r"|(?:Lifecycle script `|Missing script: \")(?P<task>[^`\"]++))"),
         Row(Says.FAILED, "npm ERR! ", r"npm ERR! (?P<task>Test) failed"),
         _SCRIPT_HEADING,
     )),
