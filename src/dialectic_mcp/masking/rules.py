@@ -1,0 +1,67 @@
+"""What the finders are made of: spans, patterns that compile on first use, and tables of rules."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+MASK = "[masked]"
+
+
+class Span:
+    """A stretch of text that holds a secret.
+
+    It is `open_ended` if it is the value of a name or a flag, which in a shell lasts as long as its word.
+    """
+
+    __slots__ = ("end", "open_ended", "start")
+
+    def __init__(self, start: int, end: int, open_ended: bool = False) -> None:
+        self.start = start
+        self.end = end
+        self.open_ended = open_ended
+
+
+class Lazy:
+    """A pattern that is compiled when it is first used, since most processes need few of them."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        return re.compile(self.source, re.ASCII)
+
+
+class Rule(Lazy):
+    """A pattern that finds a secret: the last group that took part, or the whole match if there is none.
+
+    `cues` are lower-case strings, separated by `|`, of which every match holds one. `accept` judges the value.
+    """
+
+    def __init__(self, cues: str, source: str, accept: Callable[[str], bool] = bool) -> None:
+        super().__init__(source)
+        self.cues = cues.split("|")
+        self.accept = accept
+
+    def spans(self, text: str) -> Iterator[Span]:
+        for match in self.regex.finditer(text):
+            group = match.lastindex or 0
+            if self.accept(match[group]):
+                yield Span(*match.span(group))
+
+
+class Table:
+    """Rules, of which only those whose cue is in a text are tried on it."""
+
+    def __init__(self, *rules: Rule) -> None:
+        self._by_cue: dict[str, list[Rule]] = {}
+        for rule in rules:
+            for cue in rule.cues:
+                self._by_cue.setdefault(cue, []).append(rule)
+
+    def spans(self, text: str, lowered: str) -> list[Span]:
+        cues = [cue for cue in self._by_cue if cue in lowered]
+        if not cues:
+            return []
+        rules = {rule for cue in cues for rule in self._by_cue[cue]}
+        return [span for rule in rules for span in rule.spans(text)]
