@@ -30,6 +30,7 @@ _CONNECTION_VALUE = Lazy(r"""\{[^}\n]{1,200}\}(?=;)|[^;"'\n]{1,200}(?=;)""")
 _REST_OF_LINE = Lazy(r"(?m)(?: [^\s#=(){}|]+){1,24}(?=\r?$| +#)")
 _YAML_BLOCK = Lazy(r"[|>][+-]?\r?\n( +)(\S.*(?:\n\1.*)*+)")
 _SCHEME = Lazy(r"(?i)(?:bearer|basic|token) +")
+_UUID = Lazy(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _KEBAB_OR_SNAKE = Lazy(r"[A-Za-z]{2,}\d{0,2}(?:[-_.:/]+(?:[A-Za-z]+\d{0,2}|\d+))+")
 
 # A value is judged by this many characters, so that a line full of labels is not read again for each.
@@ -38,11 +39,13 @@ _WINDOW = 256
 
 def find(text: str, lowered: str) -> Iterator[Span]:
     """Find each value whose label says that it is secret."""
-    if not [cue for cue in names.CUES if cue in lowered]:
+    if not names.CUE.regex.search(lowered):
         return
     covered = 0
     for label in _LABEL.regex.finditer(text):
-        if label.end() < covered or not _is_label(text, label):
+        if label.end() < covered or not names.CUE.regex.search(label["name"].lower()):
+            continue
+        if not _is_label(text, label):
             continue
         kind = names.kind_of(label["name"])
         if kind is None:
@@ -78,7 +81,9 @@ def _secret_after(text: str, label: re.Match[str], kind: Kind, limit: int) -> Sp
     if not quoted:
         span.end = _end_of_bare_value(text, span, before)
     value = text[span.start : min(span.end, span.start + _WINDOW)]
-    if not values.is_value(value) or values.is_path(value):
+    if not values.is_value(value):
+        return None
+    if values.is_path(value) and not (label["name"].lower().endswith("password") and value.count("/") < 2):
         return None
     if _NOT_A_LABEL.regex.search(before) and (label["sign"] or "").startswith(":"):
         kind = Kind.DOUBTFUL
@@ -114,6 +119,8 @@ def _is_secret(value: str, quoted: bool, label: re.Match[str], kind: Kind) -> bo
     if kind is Kind.DOUBTFUL:
         if name.lower().endswith(("pin", "otp")):
             return value.isdigit() and len(value) >= 4
+        if uuid := _UUID.regex.search(value):
+            return uuid[0] == value and "session" not in name.lower()
         return len(value) >= 8 and values.looks_secret(value) and not _KEBAB_OR_SNAKE.regex.fullmatch(value)
     if label["pair"] and not name.startswith("-"):
         return values.looks_secret(value)

@@ -37,9 +37,12 @@ def secrets_in(text: str) -> list[str]:
 
 def _masked(text: str, known: list[str], find: Callable[[str, list[str]], list[Span]]) -> str:
     for _ in range(_MOST_ROUNDS):
+        spans = find(text, known)
+        if not spans:
+            break
         pieces = []
         position = 0
-        for span in find(text, known):
+        for span in spans:
             pieces += [text[position : span.start], MASK]
             position = span.end
         masked = "".join(pieces) + text[position:]
@@ -75,8 +78,9 @@ def _recognised(text: str, known: list[str]) -> list[Span]:
     spans = sorted((span for span in spans if span.end > span.start), key=lambda span: (span.start, span.end))
     found = dict.fromkeys(text[span.start : span.end] for span in spans)
     repeated = [value for value in found if values.looks_secret(value)][:_MOST_REPEATED]
-    for value in {spelling for value in known + repeated for spelling in _spellings(value)}:
-        spans += _occurrences(text, value)
+    for value in {*known, *repeated}:
+        for spelling in _spellings(value):
+            spans += _occurrences(text, spelling)
     return spans
 
 

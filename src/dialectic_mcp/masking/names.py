@@ -12,10 +12,10 @@ class Kind(Enum):
 
 
 # Every secret name holds one of these.
-CUES = (
-    "pass pw secret token key auth cred sig session sid salt pepper pat pin otp cookie bearer jwt psk".split()
+CUE = Lazy(
+    r"p(?:ass|w|s[wk]|epper|at(?!h|ch|tern)|in(?!g))|s(?:e(?:cret|ssion|ed)|ig|id(?!e)|alt)|token|key|auth"
+    r"|c(?:red|ookie)|otp|bearer|jwt|mnemonic|webhook|dsn|hmac|licen"
 )
-CUES += "mnemonic seed webhook dsn hmac licen".split()
 
 _PART = Lazy(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Words that may follow the telling one and change nothing: `SECRET_KEY_BASE`, `TOKEN_PROD`.

@@ -91,7 +91,7 @@ _INPUTS = (
         "chpasswd",
         Lazy(rf"""{_PRINT}(?={_ARGUMENT}{_PIPE}(?:sudo )?chpasswd)(?P<quote>["'])?[\w.-]{{1,60}}:"""),
     ),
-    ("securestring", Lazy(rf"""(?<![^\s(=])(?=["']{_ARGUMENT[:-1]}{_PIPE}(?i:ConvertTo-Secure))(?<!\w )""")),
+    ("securestring", Lazy(rf"""(?<![^\s(=])(?=["'][^"'\n]{{1,200}}+["']{_PIPE}(?i:ConvertTo-Secure))""")),
     ("<<<", Lazy(r"(?:sudo -S|-stdin|--with-token|secret set)\b[^|;&\n<]{0,200}<<< ?")),
 )
 _INPUT_CUES = ("sudo", "stdin", "token", "secret", "pass", "kinit", "cryptsetup", "env add", "securestring")
@@ -112,6 +112,8 @@ def find(text: str, lowered: str) -> Iterator[Span]:
     leads += [lead for cue, lead in _MARKERS if cue in lowered]
     if ("|" in text or "<<<" in text) and [cue for cue in _INPUT_CUES if cue in lowered]:
         leads += [lead for cue, lead in _INPUTS if cue in lowered]
+    if leads and '", "' in text.replace("'", '"'):
+        text = text.replace("', '", "    ").replace('", "', "    ")  # a list of arguments, as errors show one
     for lead in leads:
         covered = 0
         for match in lead.regex.finditer(text):

@@ -12,15 +12,17 @@ _CUES = ("pass", "pw", "key", "token", "secret", "cred", "pat ", "pin ")
 
 # A word for a secret, alone or at the end of a variable's name.
 _MENTION = Lazy(
-    rf"(?i)(?<![a-z0-9/.$-])(?:(?P<password>{_PASSWORD})|{_TOKEN})(?=[*`\"']{{0,2}}[\s:,])[*`\"']{{0,2}}"
+    rf"(?i)(?<![a-z0-9/.$-])(?:(?P<password>{_PASSWORD})|{_TOKEN})(?:(?='s )|[*`\"']{{0,2}}(?=[\s:,]))"
 )
 # From there to the value: "is", "for staging:", "was changed to".
 _LINK = Lazy(
     r"(?i)(?: (?:for|of|on|to|in|at|from|i|we|you)(?: [^\s:,]{1,40}(?<!\.)){1,5}?)?"
-    r"(?:(?: (?:is|was|are|should be|will be|would be|(?:is |was )?(?:set|changed|reset) to)(?: now| still| just)?)"
-    r"(?: ?:\s{1,4}| )|(?P<weak> to | as | ?:\s{1,4}| (?:=|->|-|—) ))"
+    r"(?:(?:'s| (?:is|was|are|should be|will be|would be|(?:is |was )?(?:set|changed|reset) to)(?: now| still| just)?)"
+    r"(?: ?:\s{1,4}| )|(?P<weak> to | as |(?: provided| given| used)? ?:\s{1,4}| (?:=|->|-|—) ))"
 )
-_NEXT_WORD = Lazy(r"""[ \t,]{1,4}(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|`([^`\n]{1,200})`|(\S{1,200}))""")
+_NEXT_WORD = Lazy(
+    r"""[ \t,]{1,4}(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|`([^`\n]{1,200})`|([^\s\x1b]{1,200}))"""
+)
 _TICKED = Lazy(r"(?:`|\*\*)([^`\n]{1,200}?)(?:`|\*\*)")
 # Parsers and dictionaries have tokens and keys too.
 _OTHER_SENSE = Lazy(
@@ -43,7 +45,8 @@ _SENTENCES = Table(
     # "log in with admin / S3cret!", "credentials: admin:S3cret"
     Rule(
         "login|log in|logon|logged|logging|sign|authenticate|cred|account",
-        rf"""{_LOG_IN}[^\n]{{0,40}}?(?:with|as|are|is|using|use|:) ["'`]?[\w.@+-]{{1,60}}["'`]?(?: ?/ ?|:| and ){_WORD}""",
+        rf"""{_LOG_IN}[^\n]{{0,40}}?(?:with|as|are|is|using|use|:) ["'`]?[\w.@+-]{{1,60}}["'`]?"""
+        rf"""(?: ?/ ?|:| and ){_WORD}""",
         values.looks_secret,
     ),
     Rule("admin|root", rf"\b(?:admin|root) / {_WORD}", values.looks_secret),
@@ -89,6 +92,8 @@ def _stated(text: str, mention: re.Match[str], about_access: bool) -> Span | Non
         value = values.without_punctuation(value)
     span = Span(span.start, span.start + len(value))
     if values.looks_secret(value) and (mention[0].lower() != "pass" or not link["weak"]):
+        if link["weak"] == " = " and not about_access and ":" in value:
+            return None  # a database's key
         return span
     if value.isdigit() and len(value) >= 4 and mention[0].lower() == "pin":
         return span
@@ -130,7 +135,7 @@ def _gives_away(value: str, quoted: bool, distance: int, password: bool, about_a
     if not values.looks_secret(value):
         return False
     if distance == 0:
-        return password or about_access or quoted or len(value) >= 8 or value.isalnum()
+        return True
     if len(value) >= 32 and value.replace("-", "").isalnum():
         return about_access
     return (password or (about_access and len(value) >= 12)) and not _HASH_OR_NAME.regex.fullmatch(value)

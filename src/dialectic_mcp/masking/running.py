@@ -18,13 +18,14 @@ from dialectic_mcp.masking.words import Command, Part, Reader, Word
 
 _DEEPEST = 4
 
-_SHELLS = frozenset(
-    "sh bash zsh dash ksh ash fish su pwsh powershell cmd source . iex invoke-expression at".split()
-)
-# These take a command line after a flag, as a shell does.
-_TAKE_A_LINE = _SHELLS | frozenset("flock script npx runuser nix-shell env".split())
-# These run their arguments, joined by spaces.
-_EVALUATORS = frozenset("eval ssh watch iex invoke-expression trap alias parallel send-keys".split())
+# These run what they read from their input or a file.
+_SHELLS = frozenset("sh bash zsh dash ksh ash fish pwsh powershell cmd".split())
+_RUN_INPUT = _SHELLS | frozenset("source . iex invoke-expression at crontab".split())
+# These take a command line after a flag.
+_TAKE_A_LINE = _SHELLS | frozenset("su flock script npx runuser nix-shell env".split())
+# These run their arguments, joined by spaces. The second kind are ordinary words unless they are the program.
+_EVALUATORS = frozenset("eval ssh iex invoke-expression send-keys -exec -execdir".split())
+_LEADING_EVALUATORS = frozenset("watch trap alias parallel".split())
 _INTERPRETERS = frozenset(
     "python node deno bun perl ruby php psql mysql mariadb sqlite mongosh sqlcmd".split()
 )
@@ -36,16 +37,22 @@ _PRINTERS = frozenset("echo printf printenv cat write-output".split())
 # What these are pointed at is what a reviewer must see.
 _DESTROYERS = frozenset("rm rmdir shred unlink mv truncate chmod chown remove-item del".split())
 
-_CODE_FLAG = Lazy(r"-[a-z]{0,4}[ce]|--(?:command|eval|execute|run)|-[QrS]|(?i:-command|/c)")
+_LINE_FLAG = Lazy(r"-[a-z]{0,4}c|--(?:command|run)|-S|(?i:-command|/c)")
+_CODE_FLAG = Lazy(r"-[a-z]{0,4}[ce]|--(?:command|eval|execute)|-[Qr]")
+# Settings whose value is a command line: git's aliases and helpers, ssh's ProxyCommand, RESTIC_PASSWORD_COMMAND.
+_COMMAND_SETTING = Lazy(r"""["']?(?:[\w.-]{1,60}=["']?!|[\w.-]{0,60}(?i:command|cmd|editor|pager)=)|["']!""")
+_ENVIRONMENT_SETTING = Lazy(r"""["']?[A-Z_]{2,60}=""")
+_POWERSHELL = Lazy(r"(?i:\$env:)|(?:^|[;\n] ?)\$\w+ ?=|\b(?:Get|Set|New|Invoke|Remove|ConvertTo)-[A-Z][a-z]")
 _SSH_OPTION_WITH_VALUE = Lazy(r"-[a-zA-Z]*[bcDEeFIiJLlmOopRSWw]")
 _ASSIGNMENT = Lazy(r"(?:\$(?i:env:)?)?([A-Za-z_]\w*)(?:\+?=| =)")
 _NAME = Lazy(r"[A-Za-z_]\w*")
 _NO_PROGRAM = Lazy(r"[^=:]*[=:]|(?=[a-z_-]*[A-Z\d])[\w-]{20,}$")
-_NESTED_RUN = Lazy(r"\b(?:system|exec\w{0,8}|eval|popen|Popen|spawn\w{0,4}|subprocess\.\w{1,20})\( ?(\w*)")
-_RUNS_A_SCRIPT = Lazy(
-    r"(?m)(?:^|[;&|]) {0,8}(?:sudo )?(?:(?:ba|z)?sh +[^\s-]|source |\. |\.?/[\w./-]{1,200}\.sh\b|\./)"
+# After the first argument, or in a quoted command, a name is not what is run.
+_LATER_ARGUMENTS = Lazy(r""",.*|^ ?["'].*""")
+_NESTED_RUN = Lazy(
+    r"\b(?:system|exec\w{0,8}|eval|popen|Popen|spawn\w{0,4}|subprocess\.\w{1,20})\(([^()\n]{0,200}(?:\([^()\n]{0,200})?)"
 )
-# To PowerShell a backslash escapes nothing, so this ends a string and starts a command.
+# In a line that is not known to be PowerShell, this may still end a string and start a command.
 _POWERSHELL_END = Lazy(r"""\\["'][ \t]{0,40}[;|&\n]|\\[;|]\s""")
 _DECODES = Lazy(r"(?i)base64 +(?:-d|--decode)|b64decode|frombase64|atob\(|[\"']base64[\"']")
 _EXECUTES = Lazy(
@@ -101,8 +108,9 @@ class _Layout:
         self._depth = depth
         self._word_ends: dict[int, int] = {}
         self._values_start = bytearray(len(line))
-        self._runs_a_script = bool(_RUNS_A_SCRIPT.regex.search(line))
-        reader = Reader(line)
+        self._scripts: set[str] = set()
+        # To PowerShell a backslash is an ordinary character.
+        reader = Reader(line.replace("\\", "/") if is_shell and _POWERSHELL.regex.search(line) else line)
         for word in reader.words:
             self._number(word)
         if is_shell:
@@ -137,20 +145,36 @@ class _Layout:
     def _read_as_shell(self, commands: list[Command]) -> None:
         feeding_a_shell: set[Command] = set()
         for command in reversed(commands):
+            program = self._program(command)
+            self._scripts.add(program)
+            if program in _RUN_INPUT:
+                self._scripts.update(self._name(word) for word in command.words)
             following = command.piped_to
-            if following and (following in feeding_a_shell or self._program(following) in _SHELLS):
+            if following and (following in feeding_a_shell or self._runs_its_input(following)):
                 feeding_a_shell.add(command)
         for command in commands:
             self._show_program_and_files(command)
             self._read_code_in(command)
-            if command in feeding_a_shell:
+            if command in feeding_a_shell or self._writes_a_script(command):
                 self._show_printed(command)
+
+    def _runs_its_input(self, command: Command) -> bool:
+        """Say whether a command runs what is piped to it. In `sudo -S sh -c …` that is only the password."""
+        words = [self._text(word) for word in command.words]
+        if words[:2] == ["sudo", "-S"] and any(word == "-c" or word.endswith(".sh") for word in words):
+            return False
+        return self._program(command) in _RUN_INPUT or (words[:1] == ["xargs"] and "-c" in words)
+
+    def _writes_a_script(self, command: Command) -> bool:
+        """Say whether a command's output goes to a file that the same line runs."""
+        return any(self._name(file) in self._scripts for file in command.files)
 
     def _read_as_other_code(self, words: list[Word]) -> None:
         """Read Python, SQL and the like. If the code starts commands, any of its strings may be one."""
-        names = _NESTED_RUN.regex.findall(self._line)
-        self._shared.run_variables.update(names)
-        if names and self._depth < _DEEPEST:
+        calls = _NESTED_RUN.regex.findall(self._line)
+        for arguments in calls:
+            self._shared.run_variables.update(_NAME.regex.findall(_LATER_ARGUMENTS.regex.sub("", arguments)))
+        if calls and self._depth < _DEEPEST:
             for word in words:
                 if any(char in self._text(word) for char in ";&|`("):
                     self._read_again([word], is_shell=False)
@@ -185,24 +209,32 @@ class _Layout:
     def _read_code_in(self, command: Command) -> None:
         """Find the arguments and the input that a command runs as code, and read them again."""
         runner = ""
-        reads_input = self._runs_a_script and bool(command.files[1:]) and self._program(command) in _PRINTERS
+        reads_input = False
+        program = self._program(command)
         for index, word in enumerate(command.words):
             name = self._name(word)
-            if name in _EVALUATORS:
+            if name in _EVALUATORS or (name in _LEADING_EVALUATORS and name == program):
                 rest = command.words[index + 1 :]
                 rest = self._after_host(rest) if name == "ssh" else rest
                 self._read_again(rest, is_shell=True)
                 reads_input = not rest
                 break
-            if runner and _CODE_FLAG.regex.fullmatch(self._text(word)):
-                self._read_again(command.words[index + 1 : index + 2], is_shell=runner in _TAKE_A_LINE)
+            text = self._text(word)
+            flag = _LINE_FLAG if runner in _TAKE_A_LINE else _CODE_FLAG
+            if runner and flag.regex.fullmatch(text):
+                code = command.words[index + 1 : index + 2]
+                # In `docker run --name mysql -e A=b`, the flag is Docker's.
+                if code and not (text == "-e" and _ENVIRONMENT_SETTING.regex.match(self._text(code[0]))):
+                    self._read_again(code, is_shell=runner in _TAKE_A_LINE)
                 runner = ""
-            elif name in _TAKE_A_LINE or name in _INTERPRETERS:
+            elif _COMMAND_SETTING.regex.match(text) and " " in text:
+                self._read_again([word], is_shell=True)
+            elif name in _TAKE_A_LINE or name in _INTERPRETERS or (name in _RUN_INPUT and name == program):
                 runner = name
-        if reads_input or runner:
+        if reads_input or runner in _RUN_INPUT or runner in _INTERPRETERS:
             for word in command.inputs:
                 self._read_again([word], is_shell=runner not in _INTERPRETERS)
-        if runner in _SHELLS:
+        if runner in _RUN_INPUT:
             for word in command.words:
                 if self._text(word).startswith("<("):
                     for inner in word.substituted:
@@ -264,9 +296,8 @@ class _Layout:
                     is_spaced = assignment.end() > word.end
                     value = command.words[index + 1 : index + 3] if is_spaced else [word]
                     assigned.setdefault(assignment[1].lower(), []).extend(value)
-        waiting = list(self._shared.run_variables) if assigned and self._depth == 0 else []
-        if self._depth:
-            waiting = [name for name in _NAME.regex.findall(self._line) if name in self._shared.run_variables]
+        mentioned = _NAME.regex.findall(self._line) if assigned else []
+        waiting = [name for name in mentioned if name in self._shared.run_variables]
         while waiting:
             for word in assigned.pop(waiting.pop().lower(), []):
                 self._show(word)

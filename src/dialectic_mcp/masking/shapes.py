@@ -7,12 +7,23 @@ from dialectic_mcp.masking.rules import Lazy, Rule, Span, Table
 
 # A token does not start in the middle of a word, though it may follow an escape such as `\n` or `%3D`.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\dm))"
+_LOWER = "abcdefghijklmnopqrstuvwxyz"
+_UPPER_AND_DIGITS = _LOWER.upper() + "0123456789"
 _WORDS = Lazy(r"[a-z]{1,15}\d{0,2}(?:[-_.]+(?:[a-z]{1,15}\d{0,2}|\d{1,4}))*+[-_.]*")
 
 
 def _is_no_identifier(value: str) -> bool:
     """Tell a token from a name that starts like one, such as `sk-learn-compatible-models`."""
     return not _WORDS.regex.fullmatch(value)
+
+
+def _byte_classes(classes: dict[str, str]) -> bytes:
+    """Make a table that translates each character to the letter of its class, and any other to a space."""
+    table = bytearray(b" " * 256)
+    for letter, members in classes.items():
+        for member in members:
+            table[ord(member)] = ord(letter)
+    return bytes(table)
 
 
 def _token(cues: str, source: str) -> Rule:
@@ -26,7 +37,7 @@ _TOKENS = Table(
     _token("gl", r"gl(?:pat|dt|rt|ptt|cbt|ft|oas|soat|imt|agent)-[\w-]{16,}(?:\.\w\w\.\w+)?"),
     _token("akia|asia|abia|acca", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}"),  # AWS key ids
     # Google: API keys, client secrets, access and refresh tokens
-    _token("aiza|gocspx-|ya29.|1//0", r"(?:AIza|GOCSPX-|1//0)[\w-]{20,}|ya29\.[\w.-]{20,}"),
+    _token("aiza|gocspx-|ya29.|1//0", r"(?:AIza|GOCSPX-|1//0)[\w-]{20,}|ya29\.[\w.-]{20,}(?<!\.)"),
     _token("q~", r"[\w.~-]{3}\dQ~[\w.~-]{30,}"),  # Microsoft Entra client secrets
     _token("xox|xapp-", r"(?:xox[a-z](?:\.xox[a-z])?|xapp)-[\w%-]{10,}"),  # Slack
     Rule(":aa", r"(?<!\d)\d{6,12}:AA[\w-]{28,}"),  # Telegram bots
@@ -43,7 +54,7 @@ _TOKENS = Table(
     # The last line of a private key whose start was cut off
     Rule(
         "-----end",
-        r"(?<![\w+/=\\])([A-Za-z0-9+/=]++)(?:\s|\\[nr]){1,20}+-----END [A-Z ]{0,20}PRIVATE KEY",
+        r"(?:(?<![\w+/=\\])|(?<=\\n))([A-Za-z0-9+/=]++)(?:\s|\\[nr]){1,20}+-----END [A-Z ]{0,20}PRIVATE KEY",
         lambda line: not line.islower(),
     ),
     Rule("private-lines", r"Private-Lines: \d+\s+((?:[A-Za-z0-9+/=]++\r?\n)*[A-Za-z0-9+/=]++(?!-))"),  # PuTTY
@@ -82,10 +93,21 @@ _READABLE = Lazy(
     r"(?<![A-Za-z0-9])(?:[0-9a-f]{4,}|[0-9A-F]{4,}|[A-Z]?[a-z]+\d{0,2}|[A-Z]+\d{0,2}|\d+)(?![A-Za-z0-9])"
     r"|[A-Z]?(?=[a-z]{0,2}[aeiouy])[a-z]{4,}|[A-Z][a-z]?[aeiou][a-z](?![a-z])|\d{4,}"
 )
+# Identifiers: words that each have a vowel, with at most a short acronym or a number between them.
+_CAMEL_CASE = Lazy(
+    r"(?:[/_-]*+(?:[A-Z]{2,5}(?![a-z]))?+(?:(?:[A-Z]|(?<![A-Za-z0-9]))"
+    r"(?:(?=[a-z]{0,3}[aeiouy])[a-z]{2,}+|(?<=[AEIOU])[a-z]++)|Cmd|To|No|By|Go|E2E)\d{0,3}+)++[A-Z]{0,5}"
+)
 _TURN = Lazy(r"[A-Za-z]\d|\d[A-Za-z]")
-# Random, but public: the ids of requests and tool calls, and checksums.
-_PUBLIC_ID = Lazy(r"(?:toolu|srvtoolu|msg|req|call|chatcmpl|resp|sha1|sha256|sha384|sha512)[_-]|AAAA[BC]3Nza")
-_LEADING_WORDS = Lazy(r"/?(?:[a-z_-]{3,}/)*+")
+# Random, but public: the ids of requests and tool calls, checksums, public keys and the names of tests.
+_PUBLIC_ID = Lazy(
+    r"(?:toolu|srvtoolu|msg|req|call|chatcmpl|resp|sha1|sha256|sha384|sha512)[_-]|AAAA[BC]3Nza|Test[A-Z_]"
+)
+_LEADING_WORDS = Lazy(r"(?:[a-z]{2,3}/)?/?(?:[a-z_-]{3,}/)*+")
+
+# Mapping bytes to their class rules out most texts many times faster than a pattern can.
+_ALPHANUMERIC = _byte_classes({"a": _LOWER + _UPPER_AND_DIGITS})
+_RUN_CLASSES = _byte_classes({"a": _LOWER + "_+/-=", "A": _UPPER_AND_DIGITS})
 
 
 def find(text: str, lowered: str) -> list[Span]:
@@ -93,7 +115,7 @@ def find(text: str, lowered: str) -> list[Span]:
     spans = _TOKENS.spans(text, lowered)
     if "private key" in lowered:
         spans.extend(_private_keys(text))
-    if _LONG_PIECE.regex.search(text):
+    if b"a" * 20 in text.encode(errors="replace").translate(_ALPHANUMERIC):
         spans.extend(_LONG_TOKENS.spans(text))
     return spans
 
@@ -118,17 +140,22 @@ def _private_keys(text: str) -> Iterator[Span]:
 
 def find_random(text: str) -> Iterator[Span]:
     """Find the long strings that look random. In a path, only the random part counts."""
+    outlines = text.encode(errors="replace").translate(_RUN_CLASSES).split()
+    if not [outline for outline in outlines if len(outline) >= 20 and outline.count(b"A") >= 3]:
+        return
     for run in _LONG_RUN.regex.finditer(text):
         value = run[0]
         if value.islower() and not _LONG_PIECE.regex.search(value):
             continue
         if _PUBLIC_ID.regex.match(value.rpartition("/")[2]) or _PUBLIC_ID.regex.match(value):
             continue
+        if "var/folders/" in value or "var-folders-" in value:
+            continue  # macOS gives its temporary folders random names
         if looks_random(value):
             folders = _LEADING_WORDS.regex.match(value)
             kept = folders.end() if folders and folders.end() > 1 else 0
             yield Span(run.start() + kept, run.end())
-        elif "/var/folders/" not in value:  # macOS gives its temporary folders random names
+        else:
             for piece in _LONG_PIECE.regex.finditer(text, *run.span()):
                 if looks_random(piece[0]):
                     yield Span(*piece.span())
@@ -136,10 +163,11 @@ def find_random(text: str) -> Iterator[Span]:
 
 def looks_random(value: str) -> bool:
     """Say whether a long string is mostly made of something other than words, numbers and hexadecimal."""
-    if len(value) < 20:
+    length = len(value) - sum(value.count(separator) for separator in "/_-+=")
+    if len(value) < 20 or length < 17 or _CAMEL_CASE.regex.fullmatch(value):
         return False
     readable = sum(len(word) for word in _READABLE.regex.findall(value))
-    share = readable / max(1, len(value) - sum(value.count(separator) for separator in "/_-"))
+    share = readable / length
     if share > 0.7:
         return False
     turns = len(_TURN.regex.findall(value))

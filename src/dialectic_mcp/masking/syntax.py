@@ -1,19 +1,19 @@
 """Finds secrets by their place in a URL, a header, SQL, XML or a call."""
 
-from dialectic_mcp.masking.rules import Rule, Table
+from dialectic_mcp.masking.rules import Lazy, Rule, Table
 from dialectic_mcp.masking.values import could_be_password, is_value, looks_secret
 
 _QUOTE = r"""\\{0,7}["']"""
 _QUOTED = r"""(?:'((?:[^'\n]|''){1,300}+)'|\\{0,7}"([^"\\\n]{1,300}+)\\{0,7}")"""
 # From the end of a header's name to its value, on the wire, in JSON or in code.
 _HEADER_SIGN = rf"""(?:{_QUOTE})?\]? ?(?:=>|[:=]|,(?= ?["'])) ?\[?(?:[bf]?{_QUOTE})?"""
+_PORT_AND_PATH = Lazy(r"\d{2,5}(?:/(?:$|[a-z_.-]+(?:[/?]|$))|/?\?\w+=)")
 _SECRET_WORD = r"(?:password|passwd|pwd|passphrase|secret|token|(?:api|access|secret|private)[_-]?key)"
 
 
 def _is_url_password(value: str) -> bool:
     """Tell a password from a port that is followed by a path with `@` in it."""
-    port, slash, _ = value.partition("/")
-    return is_value(value) and not (slash and port.isdigit() and len(port) <= 5)
+    return is_value(value) and not _PORT_AND_PATH.regex.match(value)
 
 
 def _is_credential(value: str) -> bool:
@@ -24,7 +24,8 @@ RULES = Table(
     # scheme://user:password@host. The user may be empty or an address, and the password may hold `@` and `/`.
     Rule(
         "://",
-        r"""://[^\s:/"'\[]{0,200}+:((?:(?!://)[^\s"'@]){1,2000}+(?:@[^\s"'@/,]{0,200}+(?=@))*+)@""",
+        r"""://[^\s:/"'\[]{0,200}+:((?:(?!://)[^\s"'@]){1,2000}+"""
+        r"""(?:@(?:[^\s"'@/,]{0,200}+|(?!localhost)[^\s"'@.:,]{1,60}+)(?=@))*+)@""",
         _is_url_password,
     ),
     # A token in place of the user.
@@ -66,7 +67,8 @@ RULES = Table(
     # SQL: PASSWORD 'x', PASSWORD('x'), SET PASSWORD FOR u = 'x', IDENTIFIED [WITH plugin] BY 'x'.
     Rule(
         "password",
-        rf"(?:PASSWORD(?: FOR \S{{1,100}} ?=)?|(?i:with|login|encrypted) password)[ (]+[NE]?{_QUOTED}",
+        rf"(?:PASSWORD(?: FOR \S{{1,100}} ?=)?|(?i:with|login|encrypted|(?:user|role) \S{{1,64}}) password)"
+        rf"[ (]+[NE]?{_QUOTED}",
         is_value,
     ),
     Rule(

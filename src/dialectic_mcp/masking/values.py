@@ -12,14 +12,15 @@ _VALUE = Lazy(
     | \\{1,7}'((?:[^'\\\n]|\\++(?!'))*+)
     | &quot;((?:[^&\n]|&(?!quot;))*+)
     | [“‘]([^”’\n]*+)
-    | ((?:[^\s"'`\\<>]|\\[^nrt"'\\\n]|["'`<>](?=[A-Za-z0-9])(?<=[^\s=:(\[{,]["'`<>]))++)
+    | ((?:[^\s"'`\\<>\x1b]|\\[^nrt"'\\\n]|["'`<>](?=[A-Za-z0-9])(?<=[^\s=:(\[{,]["'`<>]))++)
     """
 )
 _BARE_GROUP = 9
 
 _REFERENCE = Lazy(
     r"""(?sx)
-      \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d|(?i:env):\w+)(?:[/;&|,):].*)?   # $TOKEN, $env:Token
+      \$(?:[A-Z_][A-Z0-9_]*|\w{1,2}|(?i:env:\w+|[a-z_]{0,30}(?:pass|pw|token|secret|key|auth|cred)[a-z_]*))
+      (?:[/;&|,):].*)?                                                        # $TOKEN, $env:Token
     | \$[({].* | `.* | %\w+% | %\(\w+\)s | %[sdvq] | \#?\{[\w.\[\]'"()]*\}? | \{\{.*   # substitutions, templates
     | <[\w .-]*>? | \[(?i:redacted|filtered|hidden|token)\]? | [\W_]{1,3} | [*xX.…•_-]+  # placeholders
     """
@@ -41,7 +42,7 @@ _LITERALS = frozenset(
 # Words that follow "password" or "token" in a sentence or a message. Most others are told by their ending.
 _COMMON = frozenset(
     """a about above absent access after again all already also always an and are as at auth available await back
-    bad be because been before being below blank both but by can cannot case change check code command const
+    bad be because been before being below blank both but by can cannot case change check code command const continue
     correct could default did different do does done down each either else empty enough enter error even every
     everything fail fails field file fine first for form found from function get given go good got gone had has
     hash have here hidden how i if in incorrect input insecure inside instead into invalid is it its just keep kept
@@ -60,7 +61,7 @@ _SYMBOL_INSIDE = Lazy(r"[A-Za-z][!@#$%^&*+~]+[A-Za-z]")
 # Names with a digit in them: `sha256`, `utf-8`, `v1.2.3`, `test_login_2`, `256-bit`, a commit.
 _TECHNICAL = Lazy(
     r"(?i)(?:sha|md|aes|rsa|hs|rs|es|ed|base|utf|oauth|argon|pbkdf|x|v|u?int|float|python|gpt|p|pkcs|http|ipv|ec)"
-    r"[-#]?[\d.]+(?:id|-\w+)?|\d[\d.,:]*[-+]?[a-z]{1,10}|test_\w+|(?-i:Test[A-Z_][A-Za-z_/]+\d{0,2})"
+    r"[-#]?[\d.]+(?:id|-\w+)?|\d[\d.,:]*[-+]?[a-z]{1,10}|test_\w+|(?-i:Test[A-Z_][\w/]{8,})"
     r"|\d{4}-\d\d-\d\d.*"
 )
 
