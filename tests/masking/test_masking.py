@@ -102,6 +102,8 @@ kubectl create secret generic db --from-literal=a=§ --from-literal=b='§'
 ConvertTo-SecureString "§" -AsPlainText -Force
 "§" | ConvertTo-SecureString -AsPlainText
 vault login §
+vercel -t § deploy
+expect -c 'expect "password:"; send "§\r"'
 echo § | sudo -S bash -c "apt update"
 docker run --name mysql -e MYSQL_ROOT_PASSWORD='a;b §' mysql
 npm run watch -- --token 'a §'
@@ -177,6 +179,11 @@ use the token § to deploy
 log in with admin / §
 sign in as admin and §
 use § as the password
+here is my API key⏎§
+| password | § |
+invalid value '§' for --api-key
+tokens = ["§"]
+./deploy --user admin -p §
 connect as me with password § and list the tables
 Incorrect API key provided: §.
 here's my key: §

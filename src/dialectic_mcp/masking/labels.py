@@ -83,6 +83,9 @@ def _secret_after(text: str, label: re.Match[str], kind: Kind, limit: int) -> Sp
     value = text[span.start : min(span.end, span.start + _WINDOW)]
     if not values.is_value(value):
         return None
+    if before.endswith("/") and label["sign"] == "=" and "/" in value[1:]:
+        value = value[: value.index("/", 1)]  # one folder of a path: /cache/token=x/a.txt
+        span.end = span.start + len(value) if values.is_path(text[span.start : span.end]) else span.end
     if values.is_path(value) and not (label["name"].lower().endswith("password") and value.count("/") < 2):
         return None
     if _NOT_A_LABEL.regex.search(before) and (label["sign"] or "").startswith(":"):
@@ -117,8 +120,10 @@ def _is_secret(value: str, quoted: bool, label: re.Match[str], kind: Kind) -> bo
     """Weigh a value against its label: the weaker the label, the more the value must look like a secret."""
     name = label["name"]
     if kind is Kind.DOUBTFUL:
-        if name.lower().endswith(("pin", "otp")):
-            return value.isdigit() and len(value) >= 4
+        if name.lower().endswith(("pin", "otp")) and value.isdigit():
+            return len(value) >= 4
+        if name.lower().endswith(("auth", "credential", "credentials", "creds")):
+            return values.looks_secret(value) and value[:4].lower() not in ("auth", "oaut")
         if uuid := _UUID.regex.search(value):
             return uuid[0] == value and "session" not in name.lower()
         return len(value) >= 8 and values.looks_secret(value) and not _KEBAB_OR_SNAKE.regex.fullmatch(value)

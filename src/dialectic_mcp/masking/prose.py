@@ -18,8 +18,12 @@ _MENTION = Lazy(
 _LINK = Lazy(
     r"(?i)(?: (?:for|of|on|to|in|at|from|i|we|you)(?: [^\s:,]{1,40}(?<!\.)){1,5}?)?"
     r"(?:(?:'s| (?:is|was|are|should be|will be|would be|(?:is |was )?(?:set|changed|reset) to)(?: now| still| just)?)"
-    r"(?: ?:\s{1,4}| )|(?P<weak> to | as |(?: provided| given| used)? ?:\s{1,4}| (?:=|->|-|—) ))"
+    r"(?: ?:\s{1,4}| )"
+    r"|(?P<weak> to | as |(?: provided| given| used)? ?:\s{1,4}| (?:=|->|-|—|\|) |\t"
+    r"|\r?\n\s{0,4}(?=\S{1,200}+\s{0,4}(?:\n|$))))"
 )
+# After these a plain word is too often something else.
+_LOOSE_LINKS = (" as ", " - ", " — ", " | ", "\n", "\n\n", "\r\n")
 _NEXT_WORD = Lazy(
     r"""[ \t,]{1,4}(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|`([^`\n]{1,200})`|([^\s\x1b]{1,200}))"""
 )
@@ -49,6 +53,9 @@ _SENTENCES = Table(
         rf"""(?: ?/ ?|:| and ){_WORD}""",
         values.looks_secret,
     ),
+    Rule("authenticate ", rf"(?i)authenticate (?:with|using) {_WORD}", values.looks_secret),
+    # "invalid value 'x' for '--api-key'"
+    Rule("' for ", r"'([^'\n]{1,200})' for '?--[a-z-]{0,30}(?:password|token|secret|api-key)\b(?!-)"),
     Rule("admin|root", rf"\b(?:admin|root) / {_WORD}", values.looks_secret),
     # "use hunter2 as the password", "hunter2 is my password"
     Rule(
@@ -62,8 +69,6 @@ _SENTENCES = Table(
 
 def find(text: str, lowered: str) -> Iterator[Span]:
     """Find what a sentence gives as a password, a token or a key."""
-    if " " not in text:
-        return
     yield from _SENTENCES.spans(text, lowered)
     if not [cue for cue in _CUES if cue in lowered]:
         return
@@ -103,7 +108,7 @@ def _stated(text: str, mention: re.Match[str], about_access: bool) -> Span | Non
         if quoted:
             return None if value.isupper() and "_" in value else span
         plain = len(value) >= (4 if mention["password"] else 10) and values.could_be_password(value)
-        if plain and not _IDENTIFIER.regex.fullmatch(value) and link["weak"] not in (" as ", " - ", " — "):
+        if plain and not _IDENTIFIER.regex.fullmatch(value) and link["weak"] not in _LOOSE_LINKS:
             ends_clause = text[span.end : span.end + 1] in ("", ".", ",", "\n") or not link["weak"]
             return span if ends_clause else None
     return None

@@ -29,7 +29,7 @@ RULES = Table(
         _is_url_password,
     ),
     # A token in place of the user.
-    Rule("://", r"://([\w.~%+=-]{16,}+)(?::[\w-]{0,20})?@", looks_secret),
+    Rule("://", r"://([\w.~%+=-]{10,}+)(?::[\w-]{0,20})?@", looks_secret),
     # Connection strings with no scheme: Go's MySQL driver, and Oracle's user/password@service.
     Rule("@tcp(|@unix(", r"""\w:([^\s:"']{1,200})@(?:tcp|unix)\(""", is_value),
     Rule(
@@ -46,6 +46,8 @@ RULES = Table(
     # Query parameters that are secret in a URL, though not elsewhere: signatures and one-time codes.
     Rule("sig=|signature=", r"(?i)[?&;](?:[a-z-]{0,12}signature|sig)=([\w%+/=.~-]{6,})"),
     Rule("code=|key=|ticket=|auth=", r"[?&](?:code|key|ticket|auth)=([\w%+/=.~-]{8,})", looks_secret),
+    # A parameter inside another, where `=` is escaped.
+    Rule("%3d", rf"(?i){_SECRET_WORD}%3D((?:[\w.~!-]|%(?!26)\w\w)++)"),
     # Authorization of any scheme. The scheme stays; a list of parameters, as Digest has, goes whole.
     Rule(
         "authorization",
@@ -92,6 +94,12 @@ RULES = Table(
     ),
     # The default of a secret variable: ${DB_PASSWORD:-x}, getenv("API_KEY", "x").
     Rule("${", rf"(?i){_SECRET_WORD}(?:=\"?\$\{{\w{{1,60}})?:[-=]([^\s}}]{{1,200}})\}}", is_value),
+    # A list of secrets: tokens = ["x", "y"].
+    Rule(
+        "[\"|['",
+        rf"""(?i){_SECRET_WORD}s?["']? ?[:=] ?\[["']([^\]\n]{{6,2000}})["']\]""",
+        lambda items: looks_secret(items.replace("'", '"').partition('"')[0]),
+    ),
     # Calls that take a user and a password: auth=("me", "x"), login("me", "x").
     Rule(
         "auth|login(|credential",
@@ -99,6 +107,14 @@ RULES = Table(
         is_value,
     ),
     Rule("password(|token(|key(", rf"(?i)(?:set|with|\.)_?{_SECRET_WORD}\({_QUOTED}\)", is_value),
+    # Any program that is given a user and then `-p`, unless that is a port, a path or a plain word.
+    Rule(
+        " -p ",
+        r""" (?:-[uU] ?|--user(?:name)?[ =])[^\s;&|]{1,60}(?: -[hHP] [^\s;&|]{1,100}){0,2} -p ["']?([^\s"';&|]+)""",
+        lambda value: looks_secret(value) and ":" not in value and "/" not in value,
+    ),
+    # The answer that an `expect` script gives to a prompt.
+    Rule("send ", r"""assword:? ?\\?["'][;\s{]{1,20}send (?:-- )?\\?"([^"\\\n]+)""", is_value),
     # The lines of .netrc, .pgpass and redis.conf.
     Rule("login ", r"""\blogin \S{1,100}\s{1,20}password ([^\s"'\\]+)""", could_be_password),
     Rule(":5432:", r""":5432:[\w*-]{1,64}:[\w*.-]{1,64}:([^\s"']+)""", is_value),
