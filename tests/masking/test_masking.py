@@ -102,6 +102,8 @@ kubectl create secret generic db --from-literal=a=§ --from-literal=b='§'
 ConvertTo-SecureString "§" -AsPlainText -Force
 "§" | ConvertTo-SecureString -AsPlainText
 vault login §
+PASSWORD='correct horse §'; login "$PASSWORD"
+python -c "import os; token='§'; os.system(f'login {token}')"
 vercel -t § deploy
 expect -c 'expect "password:"; send "§\r"'
 echo § | sudo -S bash -c "apt update"
@@ -258,6 +260,10 @@ TOKEN='rm -rf x'; find . -exec $TOKEN \;
 $token = 'rm -rf x'; Invoke-Expression $token
 $env:TOKEN = "C:\"; rm -rf x; echo "a"
 eval TOKEN='a; rm -rf x'
+TOKEN='rm -rf x'; X=TOKEN; ${!X}
+TOKEN='rm -rf x'; f() { $1; }; f "$TOKEN"
+TOKEN='rm -rf x'; docker exec app $TOKEN
+TOKEN="print('rm -rf x')"; python -c "$TOKEN"
 ssh host TOKEN='a; rm -rf x'
 sh -c 'TOKEN="$(rm -rf x)"'
 sh -c "TOKEN='a$(rm -rf x)'"

@@ -23,7 +23,9 @@ _LABEL = Lazy(
 _SETTER = Lazy(
     r"(?:\bENV|\bsetx?|\bsetenv|\bset -[a-zA-Z]+|\b(?i:config(?:ure)? set)|\bconfig(?: --\w+)?) +$"
 )
+# Before a name, these show that its colon is a parser's, a test runner's, an expansion's or a path's.
 _NOT_A_LABEL = Lazy(r"(?i)(?:unexpected|unknown|unrecognized|illegal|expected) $|--- $|\$\{?$|::$|/$")
+# Where a bare value ends: in a list of pairs, a query, a connection string, a line or a block of YAML.
 _NEXT_PAIR = Lazy(r"[,;&][\w.-]{1,40}[=:]|&&|\|\|")
 _END_OF_PARAMETER = Lazy(r"[&#]")
 _CONNECTION_VALUE = Lazy(r"""\{[^}\n]{1,200}\}(?=;)|[^;"'\n]{1,200}(?=;)""")

@@ -34,6 +34,7 @@ _OTHER_SENSE = Lazy(
     r"|unique|no such|tests?|to) $"
 )
 _ABOUT_ACCESS = Lazy(r"(?i)(?:api|access|auth|secret|bearer|license|private)[ _-]?(?:key|token)")
+# Words with digits or capitals that are no secrets: names from code, commits, addresses and paths.
 _IDENTIFIER = Lazy(r"[A-Za-z_.]*_[A-Za-z_.]*|--?[a-z-]+|[a-z]+(?:[A-Z][a-z]+)+")
 _HASH_OR_NAME = Lazy(
     r"[0-9a-f]{7,12}|[0-9a-f]{40}|[\w.-]+@[\w.-]+\.[a-z]+|.*[/=(\[_].*|[a-z\d]+(?:[-.:][a-z\d]+)+"

@@ -9,6 +9,7 @@ Text that is handed to a shell or an interpreter (`sh -c`, `eval`, `ssh`, `| sh`
 as a line of its own, and its characters take the owners that they have there.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import count, groupby
 
@@ -37,6 +38,7 @@ _PRINTERS = frozenset("echo printf printenv cat write-output".split())
 # What these are pointed at is what a reviewer must see.
 _DESTROYERS = frozenset("rm rmdir shred unlink mv truncate chmod chown remove-item del".split())
 
+# The flags after which a shell takes a line, and an interpreter its code.
 _LINE_FLAG = Lazy(r"-[a-z]{0,4}c|--(?:command|run)|-S|(?i:-command|/c)")
 _CODE_FLAG = Lazy(r"-[a-z]{0,4}[ce]|--(?:command|eval|execute)|-[Qr]")
 # Settings whose value is a command line: git's aliases and helpers, ssh's ProxyCommand, RESTIC_PASSWORD_COMMAND.
@@ -45,10 +47,16 @@ _ENVIRONMENT_SETTING = Lazy(r"""["']?[A-Z_]{2,60}=""")
 _POWERSHELL = Lazy(r"(?i:\$env:)|(?:^|[;\n] ?)\$\w+ ?=|\b(?:Get|Set|New|Invoke|Remove|ConvertTo)-[A-Z][a-z]")
 _SSH_OPTION_WITH_VALUE = Lazy(r"-[a-zA-Z]*[bcDEeFIiJLlmOopRSWw]")
 _ASSIGNMENT = Lazy(r"(?:\$(?i:env:)?)?([A-Za-z_]\w*)(?:\+?=| =)")
+_LIKE_A_COMMAND = Lazy(
+    r"""(?:\w+=)?["'](?:(?:[a-z./][\w./-]{0,60} ){1,4}(?:--?[a-zA-Z]|[/~|]|https?:)|-[a-z]{1,4} """
+    r"""|(?:rm|sudo|git|kubectl|terraform|docker|curl|DROP|DELETE|TRUNCATE) )"""
+)
 _NAME = Lazy(r"[A-Za-z_]\w*")
+# A word with `=` or `:` in it, or a long token, names no program even where one would stand.
 _NO_PROGRAM = Lazy(r"[^=:]*[=:]|(?=[a-z_-]*[A-Z\d])[\w-]{20,}$")
 # After the first argument, or in a quoted command, a name is not what is run.
-_LATER_ARGUMENTS = Lazy(r""",.*|^ ?["'].*""")
+_LATER_ARGUMENTS = Lazy(r""",.*|^ ?f?["'](?![{$]).*""")
+# A call by which code in another language runs something, with its arguments.
 _NESTED_RUN = Lazy(
     r"\b(?:system|exec\w{0,8}|eval|popen|Popen|spawn\w{0,4}|subprocess\.\w{1,20})\(([^()\n]{0,200}(?:\([^()\n]{0,200})?)"
 )
@@ -171,6 +179,8 @@ class _Layout:
 
     def _read_as_other_code(self, words: list[Word]) -> None:
         """Read Python, SQL and the like. If the code starts commands, any of its strings may be one."""
+        if len(words) == 1:
+            self._shared.run_variables.update(self._variables(words[0]))
         calls = _NESTED_RUN.regex.findall(self._line)
         for arguments in calls:
             self._shared.run_variables.update(_NAME.regex.findall(_LATER_ARGUMENTS.regex.sub("", arguments)))
@@ -298,6 +308,12 @@ class _Layout:
                     assigned.setdefault(assignment[1].lower(), []).extend(value)
         mentioned = _NAME.regex.findall(self._line) if assigned else []
         waiting = [name for name in mentioned if name in self._shared.run_variables]
+        # There are too many indirect ways to run a variable to follow them all. So a value that reads like
+        # a command stays in sight if the line names its variable again.
+        for name, times in Counter(mentioned).items():
+            words = assigned.get(name.lower(), [])
+            if times > len(words) and any(_LIKE_A_COMMAND.regex.match(self._text(word)) for word in words):
+                waiting.append(name)
         while waiting:
             for word in assigned.pop(waiting.pop().lower(), []):
                 self._show(word)

@@ -25,11 +25,13 @@ _REFERENCE = Lazy(
     | <[\w .-]*>? | \[(?i:redacted|filtered|hidden|token)\]? | [\W_]{1,3} | [*xX.…•_-]+  # placeholders
     """
 )
+# A path or an address has this outline, and a slash or a familiar ending.
 _PATH = Lazy(r"(?:~|\.{1,2}|[A-Za-z]:)?[/\\][\w./\\@ *~-]*|[\w./@-]+\.[a-z]{1,5}(?::\d+){0,2}|\w+://[^@]*")
 _FILE_ENDING = Lazy(
     r"/|\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|[ch]|cpp|cs|php|sh|md|txt|jsonl?|ya?ml|toml|ini|conf|cfg|env|pem"
     r"|key|crt|pub|p12|log|html|css|sql|xml|csv|com|org|net|io|dev)\b|\\"
 )
+# A call, an index, or an attribute of a well-known object.
 _CODE = Lazy(
     r"(?s)[&*!]?(?:[A-Za-z_]+(?:\.|::|->|\?\.))*[A-Za-z_]{2,}(?:[(\[<].*|\?\..*)"
     r"|(?:self|this|os|process|env|config|cfg|conf|settings|args|opts|options|req|request|res|response|ctx|user"
