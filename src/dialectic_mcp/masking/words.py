@@ -10,7 +10,7 @@ from dialectic_mcp.masking.rules import Lazy
 
 _DEEPEST = 24
 
-_BARE_TEXT = Lazy(r"""[^\s;&|<>()'"`$\\]+""")
+_BARE_TEXT = Lazy(r"""[^\s;&|<>()'"`$\\][^\s;&|<>()'"`$\\}]*""")
 _QUOTED_TEXT = Lazy(r'[^"`$\\]+')
 _ANSI_STRING = Lazy(r"(?s)\$'((?:[^'\\]|\\.)*+)'?")
 _VARIABLE = Lazy(r"\$(?:(?i:env:)?[A-Za-z_]\w*|[\d@*#?$!-]|\{[^{}$`'\"\n]{0,200}\})")
@@ -67,7 +67,7 @@ class Reader:
         parentheses = 0
         while self._at < self._limit:
             char = self.line[self._at]
-            if char == closer and (char == "`" or not parentheses):
+            if char == closer and (char != ")" or not parentheses):
                 self._at += 1
                 break
             if blanks := _BLANKS.regex.match(self.line, self._at, self._limit):
