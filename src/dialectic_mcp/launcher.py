@@ -12,5 +12,6 @@ def _script() -> str | None:
 
 
 def command() -> list[str]:
+    """Return the arguments that start this installation: its script, or else `python -m`."""
     script = _script()
     return [script] if script else [sys.executable, "-m", "dialectic_mcp"]

@@ -15,7 +15,10 @@ _PASSWORD_OPTION = re.compile(r"(?<=[?&])\w*password=[^&]*&?", re.IGNORECASE)
 
 @dataclass(frozen=True, repr=False)
 class Location:
-    """`target` is an absolute path or a URL, password included. `str()` is safe to show."""
+    """The address of a database.
+
+    `target` is an absolute path or a URL, password included. `str()` is safe to show.
+    """
 
     target: str
     # False for the default file, which any command may create.
@@ -23,6 +26,7 @@ class Location:
 
     @property
     def path(self) -> Path | None:
+        """The SQLite file, or None for PostgreSQL."""
         return None if self.target.startswith("postgresql://") else Path(self.target)
 
     def __str__(self) -> str:
@@ -34,7 +38,10 @@ class Location:
 
 
 def full_path(path: str | Path) -> Path:
-    """`Path.expanduser` would raise on a user that does not exist."""
+    """Make a path absolute, and expand a leading `~`.
+
+    `Path.expanduser` would raise on a user that does not exist.
+    """
     return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 @cache
 def logger() -> Any:
+    """Return the process's logger, which writes one JSON object a line."""
     import structlog
 
     return structlog.wrap_logger(

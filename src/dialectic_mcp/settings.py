@@ -57,6 +57,7 @@ class ReviewerTable(Table):
 
     @property
     def configured(self) -> bool:
+        """Whether a model reviewer is set up, as a command or as an endpoint."""
         return bool(self.command or self.base_url)
 
     @property
@@ -104,6 +105,7 @@ class Settings(ConfigFile):
 
 
 def default_config() -> Path:
+    """Return the path of the config file that is read when none is named."""
     from platformdirs import user_config_path
 
     return user_config_path("dialectic", appauthor=False) / "config.toml"
@@ -112,7 +114,10 @@ def default_config() -> Path:
 def load_settings(
     db: str | None = None, agent: str | None = None, config: str | Path | None = None
 ) -> Settings:
-    """A flag wins over its environment variable, which wins over the default."""
+    """Combine the flags, the environment and the config file. Refuses a file that is not valid.
+
+    A flag wins over its environment variable, which wins over the default.
+    """
     config = config or os.environ.get("DIALECTIC_CONFIG")
     agent = agent or os.environ.get("DIALECTIC_AGENT")
     named = full_path(config) if config else None
@@ -141,6 +146,7 @@ def _read(path: Path) -> ConfigFile:
 
 
 def _explain(where: tuple[int | str, ...], kind: str, message: str) -> str:
+    """Word one validation error. For an unknown key, suggest the nearest known one."""
     key = ".".join(map(str, where))
     if kind not in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"{key}: {message.removeprefix('Value error, ').replace('valid tuple', 'list')}"

@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from dialectic_mcp.store.tables import SHELVES, metadata
+from dialectic_mcp.store.tables import FULL_TEXT_TABLES, metadata
 from tests import postgres
 from tests.world import World
 
@@ -35,8 +35,8 @@ def world(request, open_world):
     with world.service.database.transaction(write=True) as tx:
         for table in reversed(metadata.sorted_tables):
             tx.connection.execute(table.delete())
-        for shelf in SHELVES if tx.postgres else ():
+        for text_table in FULL_TEXT_TABLES if tx.postgres else ():
             tx.connection.exec_driver_sql(
-                f"SELECT setval(pg_get_serial_sequence('{shelf.name}', 'number'), 1, false)"
+                f"SELECT setval(pg_get_serial_sequence('{text_table.name}', 'number'), 1, false)"
             )
     return world

@@ -10,7 +10,7 @@ from dialectic_mcp.knowledge.model import Finding
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.work import new_id
 from dialectic_mcp.store.kinds import FINDING, REVIEW
-from dialectic_mcp.store.tables import SHELVES
+from dialectic_mcp.store.tables import FULL_TEXT_TABLES
 
 FOUND_BY = {
     "Connections are pooled by pgbouncer": [
@@ -205,8 +205,8 @@ def test_the_indexes_follow_from_the_stored_things(world, past):
     before = ann.search_findings(query="lock")
 
     def rebuild(work):
-        for shelf in SHELVES:
-            work.tx.change(shelf.delete())
+        for text_table in FULL_TEXT_TABLES:
+            work.tx.change(text_table.delete())
         for kind in (REVIEW, FINDING):
             for thing in work.tx.adopt_all(kind, work.tx.query(kind.select)):
                 kind.index(work.tx.connection, thing)

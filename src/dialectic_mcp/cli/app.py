@@ -64,6 +64,7 @@ def options(
 
 
 def run(arguments: Sequence[str]) -> NoReturn:
+    """Run one command, and exit with its status. A closed pipe ends it quietly."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -83,7 +84,7 @@ def run(arguments: Sequence[str]) -> NoReturn:
 
 
 def _status_of(arguments: list[str]) -> int | str:
-    """An exit status, or the line to fail with."""
+    """Run the command, and return its exit status or the line to fail with."""
     try:
         return app(arguments, prog_name="dialectic", standalone_mode=False) or 0
     except Refusal as refusal:

@@ -27,7 +27,7 @@ _AGE_PART = re.compile(r"\s*(\d{1,9}(?:\.\d+)?)\s*([a-z]+)\s*")
 
 
 def seconds_of(age: str) -> float:
-    """`90m`, `2h`, `1h30m` or `3 days`."""
+    """Parse an age such as `90m`, `2h`, `1h30m` or `3 days` into seconds."""
     parts = [
         (float(number), next((size for name, size in _UNITS.items() if name.startswith(unit)), 0))
         for number, unit in _AGE_PART.findall(age.lower())
@@ -38,13 +38,17 @@ def seconds_of(age: str) -> float:
 
 
 def count_of(number: str) -> int:
+    """Parse a positive whole number of at most nine digits."""
     if not re.fullmatch(r"0*[1-9][0-9]{0,8}", str(number).strip()):
         raise typer.BadParameter(f"{number!r} is not a count from 1 to 999999999.")
     return int(number)
 
 
 def text_of(given: str) -> str:
-    """Python hands on the bytes of another encoding as surrogates, which the record cannot hold."""
+    """Return a typed text as it is, or refuse it if it is not UTF-8.
+
+    Python hands on the bytes of another encoding as surrogates, which the record cannot hold.
+    """
     try:
         return given.encode().decode()
     except UnicodeError:
@@ -52,7 +56,10 @@ def text_of(given: str) -> str:
 
 
 def _look_up(ctx: typer.Context, use_case: "Callable[[Work, str, int], list[str]]", start: str) -> list[str]:
-    """A shell has no place for an error, so a database that does not open has no completions."""
+    """Fetch completions from the database that the command line names.
+
+    A shell has no place for an error, so a database that does not open has no completions.
+    """
     db, config = (ctx.params.get(name) or ctx.find_root().params.get(name) for name in ("db", "config"))
     try:
         with open_service(db, config) as service:
@@ -62,12 +69,14 @@ def _look_up(ctx: typer.Context, use_case: "Callable[[Work, str, int], list[str]
 
 
 def complete_review(ctx: typer.Context, incomplete: str) -> list[str]:
+    """Offer the review ids that start with what was typed."""
     from dialectic_mcp.service import completion
 
     return _look_up(ctx, completion.review_ids, incomplete)
 
 
 def complete_agent(ctx: typer.Context, incomplete: str) -> list[str]:
+    """Offer the agent names that start with what was typed."""
     from dialectic_mcp.service import completion
 
     # Shells put a completion on the line unquoted, so a name that would act as shell code is not offered.
@@ -79,6 +88,7 @@ def complete_agent(ctx: typer.Context, incomplete: str) -> list[str]:
 
 
 def complete_condition(ctx: typer.Context, incomplete: str) -> list[str]:
+    """Offer the ids of unsettled attested terms that start with what was typed."""
     from dialectic_mcp.service.operator import overview
 
     return _look_up(ctx, overview.attestable, incomplete)

@@ -48,6 +48,7 @@ def console(*, stderr: bool = False) -> "Console":
 
 
 def print_json(value: Any) -> None:
+    """Print a value as indented JSON, without the fields of models that are None."""
     from pydantic_core import to_jsonable_python
 
     json.dump(to_jsonable_python(value, exclude_none=True), sys.stdout, indent=2)

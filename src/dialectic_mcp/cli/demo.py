@@ -6,6 +6,7 @@ from dialectic_mcp.cli.common import console
 
 
 def register(app: typer.Typer) -> None:
+    """Add `demo` to the "Run" panel."""
     app.command(rich_help_panel="Run", epilog="Example: dialectic demo")(demo)
 
 

@@ -24,6 +24,7 @@ _COLOURS = {"ok": "green", "warn": "yellow", "fail": "bold red"}
 
 
 def register(app: typer.Typer) -> None:
+    """Add `doctor` to the "Connect a host" panel."""
     app.command(rich_help_panel="Connect a host")(doctor)
 
 

@@ -71,4 +71,5 @@ def findings(
 
 
 def register(app: typer.Typer) -> None:
+    """Add `findings` to the "Inspect" panel."""
     app.command(rich_help_panel="Inspect")(findings)

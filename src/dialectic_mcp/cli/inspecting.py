@@ -40,6 +40,7 @@ Status = Annotated[
 
 
 def register(app: typer.Typer) -> None:
+    """Add the commands that only read to the "Inspect" panel."""
     for command in (inbox, sessions, show, agents, agent, stats, watch):
         app.command(rich_help_panel="Inspect")(command)
 
@@ -96,12 +97,10 @@ def sessions(
         print_json(found[:limit])
     elif found:
         reviews.show_list(Page(), found[:limit])
+    elif agent or phase or outcome or since is not None or status != "all":
+        note("No review matches.")
     else:
-        note(
-            "No review matches."
-            if agent or phase or outcome or since is not None or status != "all"
-            else "No review yet."
-        )
+        note("No review yet.")
     if len(found) > limit:
         note(f"There are more than the {limit:,} shown. Raise --limit to see older ones.")
 

@@ -83,6 +83,7 @@ def uninstall(host: HostName, file: File = None, dry_run: DryRun = False) -> Non
 
 
 def _settle(plan: "Plan", dry_run: bool, *, done: str, due: str, same: str) -> None:
+    """Carry out a plan, unless this is a dry run, and print the wording that fits the case."""
     what, path = plan.edit.what, plain(plan.edit.path)
     if plan.content is None:
         print(f"Nothing to change: {what} {same} {path}")

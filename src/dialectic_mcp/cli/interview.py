@@ -27,6 +27,7 @@ _MENDABLE = ("bad_conditions", "weak_argument", "invalid_argument", "too_large")
 
 
 def interview(service: Service, session_id: str) -> None:
+    """Show a review, then prompt for the operator's moves and record them."""
     page, story = Page(), service.read(overview.story, session_id)
     session = story.session
     show_story(page, story, commands=False)
@@ -53,6 +54,7 @@ def interview(service: Service, session_id: str) -> None:
 
 
 def _obstacle(session: SessionReply) -> str | None:
+    """Say why the operator cannot move in this review now, if that is so."""
     decide = f"To end it now, use `dialectic decide {session.session_id}`."
     if session.mode == "internal":
         return "An internal review decides nothing, so it has no seat for you."
@@ -77,6 +79,7 @@ def _antithesis(service: Service, session: SessionReply) -> SessionReply:
 
 
 def _claim(concern: str, claims: list[Claim]) -> str:
+    """Ask which claim a concern contradicts, offering the likeliest."""
     likely = text.nearest_claim(concern, claims).id
     given = _ask(f"  It contradicts [{likely}]") or likely
     return text.read_ids([given], "claim", [each.id for each in claims], "that")[0]
@@ -126,6 +129,7 @@ def _ask(prompt: str) -> str:
 
 
 def _until_accepted(attempt: Callable[[], T]) -> T:
+    """Repeat `attempt` for as long as it meets a refusal that another answer can mend."""
     while True:
         try:
             return attempt()
@@ -134,6 +138,7 @@ def _until_accepted(attempt: Callable[[], T]) -> T:
 
 
 def _tell(refusal: Refusal) -> None:
+    """Print a refusal that another answer can mend, and raise any other."""
     if refusal.code not in _MENDABLE:
         raise refusal
     note(refusal)

@@ -26,6 +26,7 @@ Target = Annotated[Path, typer.Argument(metavar="FILE", help="The SQLite file to
 
 
 def register(app: typer.Typer) -> None:
+    """Add `export`, `import`, `backup` and `verify`."""
     for name, command in (("export", export), ("import", import_), ("backup", backup), ("verify", verify)):
         app.command(name, rich_help_panel="The record")(command)
 

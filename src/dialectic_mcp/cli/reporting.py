@@ -24,6 +24,7 @@ Force = Annotated[bool, typer.Option("--force", help="Replace FILE even if its n
 
 
 def register(app: typer.Typer) -> None:
+    """Add `report` to the panel "The record"."""
     app.command(rich_help_panel="The record")(report)
 
 

@@ -26,6 +26,7 @@ PublicNames = Annotated[
 
 
 def register(app: typer.Typer) -> None:
+    """Add `serve` to the "Run" panel."""
     app.command(rich_help_panel="Run")(serve)
 
 
@@ -64,7 +65,10 @@ def serve(
 
 @contextmanager
 def _loading() -> Iterator[None]:
-    """What is imported lives as long as the server, so looking for garbage in it only slows the start."""
+    """Suspend garbage collection during the imports, and exempt what they made from it.
+
+    What is imported lives as long as the server, so looking for garbage in it only slows the start.
+    """
     gc.disable()
     try:
         yield

@@ -29,6 +29,7 @@ Note = Annotated[
 
 
 def register(app: typer.Typer) -> None:
+    """Add the commands of the "Step in" panel."""
     for command in (decide, review, attest, pause, resume):
         app.command(rich_help_panel="Step in")(command)
 
@@ -127,8 +128,9 @@ def resume(
         resumed, session = service.write(deciding.resume, name, reason, condition or ())
         agent = service.read(overview.agent, resumed.name)
     if json:
-        print_json(
-            {**agent.model_dump(exclude_none=True), **({"session_id": session.session_id} if session else {})}
-        )
+        fields = agent.model_dump(exclude_none=True)
+        if session:
+            fields["session_id"] = session.session_id
+        print_json(fields)
     else:
         receipts.resumed(agent, session)

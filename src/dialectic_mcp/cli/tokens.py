@@ -14,6 +14,7 @@ TokenId = Annotated[
 
 
 def register(app: typer.Typer) -> None:
+    """Add the `token` group of commands."""
     group = typer.Typer(
         help="Issue, list and revoke the bearer tokens of `serve --http`.\n\nExample: dialectic token add builder",
         no_args_is_help=True,

@@ -28,11 +28,14 @@ def watch(json: JsonLines = False, db: Db = None, config: Config = None) -> None
       dialectic watch | grep --line-buffered -E 'paused|escalate'
     """
     with suppress(KeyboardInterrupt), open_service(db, config) as service:
-        (_print_json if json else _print_lines)(service)
+        if json:
+            _print_json(service)
+        else:
+            _print_lines(service)
 
 
 def _batches(service: "Service") -> "Iterator[list[Happening]]":
-    """Never ends. A batch is empty if nothing has happened."""
+    """Yield batches of new events for ever. A batch is empty if nothing has happened."""
     from dialectic_mcp.service.operator import happenings
 
     position = service.read(happenings.start, EARLIER)

@@ -11,6 +11,8 @@ from dialectic_mcp.location import full_path
 
 
 class HostFiles(NamedTuple):
+    """Where one host keeps its configuration, and the shape of a server's entry there."""
+
     name: str
     default_file: Callable[[], Path]
     # The key under which it lists servers, and what an entry needs besides `command` and `args`.
@@ -28,6 +30,7 @@ class HostFiles(NamedTuple):
         return HOSTS[self.name].hook_events if self.name in HOSTS else ()
 
     def server_file(self, named: Path | None = None) -> Path:
+        """Return the file that lists the servers, given the one that `--file` named, if any."""
         if not named:
             return self.default_file()
         named = full_path(named)
@@ -37,6 +40,7 @@ class HostFiles(NamedTuple):
         return self.default_file() if named.parent == _claude_folder() else named.parent.parent / ".mcp.json"
 
     def hooks_file(self, named: Path | None = None) -> Path | None:
+        """Return the file that lists the hooks, or None for a host that has no hooks."""
         if not self.hooks:
             return None
         if named and _is_claude_settings(settings := full_path(named)):
@@ -110,6 +114,9 @@ CATALOG = {
 
 
 def find_host(name: str) -> HostFiles:
-    if host := CATALOG.get("-".join(name.lower().replace("_", " ").split()).replace("vs-code", "vscode")):
+    """Look a host up by name, forgiving case, spaces and underscores. Refuses an unknown one."""
+    words = name.lower().replace("_", " ").split()
+    key = "-".join(words).replace("vs-code", "vscode")
+    if host := CATALOG.get(key):
         return host
     raise Refusal("invalid_argument", f"{name!r} is not a known host. Choose from {', '.join(CATALOG)}.")

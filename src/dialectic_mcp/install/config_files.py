@@ -11,7 +11,10 @@ from typing import Any, Protocol
 
 
 class Syntax(Protocol):
-    """`parse` and `rewrite` raise ValueError with the cause."""
+    """A file format. The modules `json_text`, `jsonc_text` and `toml_text` each implement it.
+
+    `parse` and `rewrite` raise ValueError with the cause.
+    """
 
     def parse(self, text: str) -> dict[str, Any]: ...
     def render(self, data: dict[str, Any]) -> str: ...
@@ -20,6 +23,8 @@ class Syntax(Protocol):
 
 @dataclass(frozen=True)
 class ConfigFile:
+    """A config file's bytes as they were when it was read."""
+
     path: Path
     syntax: Syntax
     # None if there is no such file yet.
@@ -27,6 +32,7 @@ class ConfigFile:
 
     @property
     def text(self) -> str:
+        """The decoded content. Raises ValueError if it is not UTF-8."""
         try:
             return (self.saved or b"").decode("utf-8-sig")
         except UnicodeDecodeError as error:
@@ -34,6 +40,7 @@ class ConfigFile:
             raise ValueError(f"line {line} is not UTF-8 text") from None
 
     def data(self) -> dict[str, Any]:
+        """Parse the content into a fresh dictionary, which the caller may change."""
         return self.syntax.parse(self.text)
 
     def holding(self, data: dict[str, Any]) -> bytes:
@@ -45,7 +52,10 @@ class ConfigFile:
         return mark + (changed.replace("\n", "\r\n") if crlf else changed).encode()
 
     def replace(self, content: bytes) -> Path | None:
-        """Write through any symlink, and return the backup. A new file is the user's alone to read."""
+        """Replace the file in one step, through any symlink, and return the backup.
+
+        Raises ValueError if it has changed since it was read. A new file is the user's alone to read.
+        """
         target = self.path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
         handle, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
@@ -67,7 +77,10 @@ class ConfigFile:
         return backup
 
     def _back_up(self, content: bytes) -> Path:
-        """Never over an earlier backup: the first one is the file as it was before any change."""
+        """Save `content` beside the file, under the first free number.
+
+        Never over an earlier backup: the first one is the file as it was before any change.
+        """
         names = (self.path.with_name(f"{self.path.name}.dialectic-{number}.bak") for number in count(1))
         backup = next(name for name in names if not os.path.lexists(name))
         backup.touch(mode=0o600, exist_ok=False)
@@ -77,6 +90,7 @@ class ConfigFile:
 
 
 def read(path: Path, syntax: Syntax) -> ConfigFile:
+    """Load a file's bytes. A missing file is no error."""
     return ConfigFile(path, syntax, _bytes(path))
 
 

@@ -25,17 +25,21 @@ NO_HOST = "this installation"
 
 @dataclass(frozen=True)
 class Setup:
+    """A host, and the config file in which to look for this server."""
+
     host: HostFiles
     file: Path | None = None
     # Found in the current folder without being asked for, so it may be a stranger's.
     unasked: bool = False
 
     def command(self, verb: str) -> str:
+        """Write the `dialectic` command that applies `verb` to this set-up, in backticks."""
         file = ["--file", str(self.file)] if self.file else []
         return f"`{shlex.join(['dialectic', verb, self.host.name, *file])}`"
 
     @property
     def reinstall(self) -> str:
+        """The advice to install this set-up again."""
         return f"Run {self.command('install')}, with the --db, --config and --agent that you want."
 
 
@@ -59,6 +63,7 @@ def examine(host: HostFiles | None, file: Path | None, flags: list[str]) -> Iter
 
 
 def _setups(host: HostFiles | None, file: Path | None) -> list[Setup]:
+    """List where to look: the named file, or else the usual files and the current project's."""
     if host and file:
         return [Setup(host, file)]
     usual = [Setup(each, unasked=each.name == "vscode" and not host) for each in CATALOG.values()]
@@ -71,6 +76,7 @@ def _setups(host: HostFiles | None, file: Path | None) -> list[Setup]:
 
 
 def _of_host(setup: Setup, own: Options, *, asked: bool) -> Iterator[Check]:
+    """Check one set-up. Yields nothing if this server is not installed there."""
     try:
         server, hooks = installed_server(setup.host, setup.file), _hooks(setup)
     except Refusal as refusal:
@@ -121,7 +127,10 @@ def _of_command_line(own: Options, host: Options) -> Iterator[Check]:
 
 
 def _hooks(setup: Setup) -> dict[str, str]:
-    """Claude Code also runs a project's private hooks, and the user's in every project."""
+    """Return the hook command that applies to each event.
+
+    Claude Code also runs a project's private hooks, and the user's in every project.
+    """
     main = setup.host.hooks_file(setup.file)
     if main is None:
         return {}
@@ -194,6 +203,7 @@ def _of_hooks(setup: Setup, hooks: Mapping[str, str], server: Options) -> Iterat
 
 
 def _hook_fault(line: str, server: Options) -> str | None:
+    """Say how a hook's line disagrees with the server or fails to run, if it does."""
     hook = _options(line, os.environ)
     if hook.problem:
         return f"the hook's command line is wrong: {hook.problem}"
@@ -234,7 +244,7 @@ def _same_database(one: Options, other: Options) -> bool:
 
 
 def _shown(db: str) -> str:
-    """Without its password."""
+    """Write a database's location without its password."""
     try:
         return str(locate(db))
     except Refusal:

@@ -18,6 +18,8 @@ PATIENCE = 3.0
 
 @dataclass(frozen=True)
 class Check:
+    """One line of the doctor's report: what was checked, the result, and how to fix it."""
+
     check: str
     # Only "fail" is a fault: with "warn" everything works, though perhaps not as the user expects.
     status: Literal["ok", "warn", "fail"]
@@ -26,6 +28,7 @@ class Check:
 
 
 def config(settings: Settings, usual: str) -> Check:
+    """Report which config file is in use, or that the defaults are."""
     file = settings.config or Path(usual)
     if not file.exists():
         return Check("config", "ok", f"defaults, since there is no {file}")
@@ -44,12 +47,13 @@ def database(settings: Settings) -> Check:
 
 
 def refused(check: str, message: str) -> Check:
-    """From a refusal's message, whose last sentence is its remedy."""
+    """Make a failed check from a refusal's message, whose last sentence is its remedy."""
     cause, _, remedy = message.rpartition(". ")
     return Check(check, "fail", cause or message, remedy if cause else "Mend that, and run this again.")
 
 
 def reviewer(table: ReviewerTable, variables: Mapping[str, str]) -> Check:
+    """Check that the model reviewer's program exists or that its endpoint answers."""
     if table.command:
         return _command(table.command[0], variables)
     if table.base_url:

@@ -15,10 +15,12 @@ HOOK_TIMEOUT = 30
 
 
 def server_entry(data: Data, host: HostFiles) -> Data:
+    """Return this server's entry; empty if there is none."""
     return _object(_object(data, host.servers_key), SERVER_NAME)
 
 
 def set_server(data: Data, host: HostFiles, argv: list[str]) -> None:
+    """Make this server's entry run `argv`, and keep whatever else the user put in it."""
     entry = server_entry(data, host)
     if "url" in entry:
         raise ValueError(f'its "{SERVER_NAME}" entry names a remote server, which `uninstall` would remove')
@@ -27,6 +29,7 @@ def set_server(data: Data, host: HostFiles, argv: list[str]) -> None:
 
 
 def remove_server(data: Data, host: HostFiles) -> None:
+    """Delete this server's entry, if there is one."""
     _object(data, host.servers_key).pop(SERVER_NAME, None)
 
 
@@ -36,6 +39,7 @@ def hook_commands(data: Data, host: HostFiles) -> dict[str, str]:
 
 
 def set_hooks(data: Data, host: HostFiles, argv: list[str]) -> None:
+    """Make each of the host's hook events run `argv` exactly once, for every tool."""
     for event in host.hooks:
         # Reuse one that is there, with what the user added to it. A second would count each call twice.
         present = _watching_all(data, event)
@@ -49,6 +53,7 @@ def set_hooks(data: Data, host: HostFiles, argv: list[str]) -> None:
 
 
 def remove_hooks(data: Data) -> None:
+    """Delete this product's hooks, and any group or event that this leaves empty."""
     events = _object(data, "hooks")
     for event, groups in list(events.items()):
         if isinstance(groups, list) and (kept := _without_own(groups)) != groups:
@@ -60,6 +65,7 @@ def remove_hooks(data: Data) -> None:
 
 
 def _watching_all(data: Data, event: str) -> list[Data]:
+    """Return this product's hooks for an event whose matcher takes every tool."""
     groups = [group for group in _groups(data, event) if _own_hooks(group)]
     return [
         hook
@@ -70,6 +76,7 @@ def _watching_all(data: Data, event: str) -> list[Data]:
 
 
 def _without_own(groups: list[Any], keep: Data | None = None) -> list[Any]:
+    """Return the groups without this product's hooks, except for `keep`."""
     kept = []
     for group in groups:
         if not _own_hooks(group):

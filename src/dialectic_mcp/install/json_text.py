@@ -20,7 +20,10 @@ class _Member(NamedTuple):
 
 
 def parse(text: str) -> dict[str, Any]:
-    """Raises ValueError, with the cause and its line, for text that a rewrite could damage."""
+    """Read a JSON object. Blank text is an empty one.
+
+    Raises ValueError, with the cause and its line, for text that a rewrite could damage.
+    """
     if not text.strip():
         return {}
     try:
@@ -47,6 +50,7 @@ def _explain(error: json.JSONDecodeError) -> str:
 
 
 def _check_tokens(text: str) -> None:
+    """Reject what `json.loads` lets through: NaN, Infinity and repeated keys."""
     objects: list[set[str]] = []
     for token in _TOKEN.finditer(text):
         if token[0] == "{":
@@ -62,6 +66,7 @@ def _check_tokens(text: str) -> None:
 
 
 def render(data: dict[str, Any]) -> str:
+    """Write `data` as the text of a new file."""
     return _dump(data, "\n", "  ") + "\n"
 
 
@@ -76,6 +81,7 @@ def rewrite(text: str, data: dict[str, Any]) -> str:
 
 
 def _patch(text: str, old: _Member, new: Any, step: str) -> str:
+    """Return the text for the value `new`, reusing that of `old` wherever the two agree."""
     if old.value == new:
         return text[old.value_start : old.end]
     if not (old.value and new and isinstance(new, dict | list) and type(old.value) is type(new)):

@@ -35,20 +35,22 @@ class Edit:
 
 @dataclass(frozen=True)
 class Plan:
+    """An edit that is worked out against the file's content, but not yet written."""
+
     edit: Edit
     file: ConfigFile
     # None if the file is already as it should be.
     content: bytes | None
 
     def carry_out(self) -> Path | None:
-        """Returns the backup, if there was a file to back up."""
+        """Write the new content, if any. Returns the backup, if there was a file to back up."""
         with _refusing(self.edit.path, "was left alone"):
             return None if self.content is None else self.file.replace(self.content)
 
 
 @dataclass(frozen=True)
 class InstalledServer:
-    """As the host would start it. Either field may hold a database password."""
+    """The server's command and environment in a host's config. Either may hold a database password."""
 
     argv: list[str]
     env: dict[str, str]
@@ -73,6 +75,7 @@ def additions(host: HostFiles, file: Path | None, settings: Settings, *, shown: 
 
 
 def removals(host: HostFiles, file: Path | None) -> list[Edit]:
+    """Return the edits that disconnect the host."""
     return _edits(host, file, lambda data: entries.remove_server(data, host), entries.remove_hooks)
 
 
@@ -99,7 +102,7 @@ def plan(edit: Edit) -> Plan:
 
 
 def installed_server(host: HostFiles, file: Path | None = None) -> InstalledServer | None:
-    """None if the host has no entry that starts this server. Refuses a file that cannot be read."""
+    """Read how the host starts this server; None if it does not. Refuses a file that cannot be read."""
     path = host.server_file(file)
     with _refusing(path, "cannot be read"):
         entry = entries.server_entry(config_files.read(path, _SYNTAXES[host.syntax]).data(), host)
@@ -122,6 +125,7 @@ def installed_hooks(host: HostFiles, file: Path | None = None) -> dict[str, str]
 
 @contextmanager
 def _refusing(path: Path, consequence: str) -> Iterator[None]:
+    """Turn an error in reading or writing `path` into a refusal that names it."""
     try:
         yield
     except (OSError, ValueError) as error:

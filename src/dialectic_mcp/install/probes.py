@@ -26,11 +26,11 @@ _EVENT = {
 
 
 class Failed(Exception):
-    """Its message says what was seen."""
+    """A probe did not work. The message says what was seen."""
 
 
 def try_server(argv: list[str], variables: Mapping[str, str]) -> tuple[int, str | None]:
-    """How many tools the server lists, and its own words if it cannot use its database."""
+    """Start the server, and return how many tools it lists and any complaint about its database."""
     # The SDK would log a traceback for each line of a broken server's output.
     logging.getLogger("mcp").addHandler(logging.NullHandler())
     parameters = StdioServerParameters(command=argv[0], args=argv[1:], env=dict(variables))
@@ -61,7 +61,9 @@ async def _converse(parameters: StdioServerParameters, errors: TextIO) -> tuple[
 
 
 def try_hook(line: str, variables: Mapping[str, str]) -> None:
-    """Run the line through a shell, as the host does."""
+    """Run the hook's line through a shell, as the host does. Raises `Failed` unless it denies a test
+    event.
+    """
     try:
         done = subprocess.run(
             line,

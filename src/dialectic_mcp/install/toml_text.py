@@ -19,7 +19,7 @@ _MARKED = re.compile(
 
 
 def parse(text: str) -> dict[str, Any]:
-    """Raises ValueError with the cause and its line."""
+    """Read TOML. Raises ValueError with the cause and its line."""
     try:
         return tomllib.loads(text, parse_float=_exact)
     except tomllib.TOMLDecodeError as error:
@@ -28,11 +28,15 @@ def parse(text: str) -> dict[str, Any]:
 
 
 def _exact(number: str) -> float | tuple[str]:
-    """NaN is unequal to itself, and would make every file look changed."""
+    """Parse a float, but keep NaN as text.
+
+    NaN is unequal to itself, and would make every file look changed.
+    """
     return (number,) if number.endswith("nan") else float(number)
 
 
 def render(data: dict[str, Any]) -> str:
+    """Write `data` as the text of a new file."""
     return tomlkit.dumps(data)
 
 
@@ -80,6 +84,7 @@ def _update(table: MutableMapping[str, Any], old: dict[str, Any], new: dict[str,
 
 
 def _remove(parent: MutableMapping[str, Any], key: str) -> None:
+    """Delete a key. A table with a header is only emptied and marked, for `rewrite` to cut out."""
     table = parent[key]
     if not isinstance(table, Table) or table.is_super_table():
         del parent[key]
@@ -90,5 +95,8 @@ def _remove(parent: MutableMapping[str, Any], key: str) -> None:
 
 
 def _without_empty(data: dict[str, Any]) -> dict[str, Any]:
-    """A table that only its subtables' headers implied is gone with the last of them."""
+    """Drop the empty top-level tables, for a comparison.
+
+    A table that only its subtables' headers implied is gone with the last of them.
+    """
     return {key: value for key, value in data.items() if value != {}}

@@ -10,24 +10,27 @@ from dialectic_mcp.knowledge.model import Finding
 
 
 def conflict(one: Finding, other: Finding) -> bool:
+    """Whether either finding contradicts the other, by a link or by its value."""
     return other.id in one.contradicts or one.id in other.contradicts or values_differ(one, other)
 
 
 def values_differ(one: Finding, other: Finding) -> bool:
+    """Whether two findings give the same subject different values."""
     return bool(one.claim and other.claim and one.claim[0] == other.claim[0] and one.claim != other.claim)
 
 
 def oldest_first(findings: Iterable[Finding]) -> list[Finding]:
-    """Each once."""
+    """Sort findings by age, and drop repeats."""
     return sorted({each.id: each for each in findings}.values(), key=lambda each: (each.at, each.id))
 
 
 def established(findings: Iterable[Finding]) -> list[Finding]:
+    """Keep the live findings that are not themselves challenges under review."""
     return [each for each in findings if each.established]
 
 
 def one_for_each_value(findings: Iterable[Finding]) -> list[Finding]:
-    """The first of those that agree stands for them all."""
+    """Keep only the first finding for each subject and value, and all that lack either."""
     first: dict[object, Finding] = {}
     for each in findings:
         first.setdefault(each.claim or each.id, each)
@@ -56,18 +59,21 @@ def may_join(finding: Finding, side: Sequence[Finding]) -> bool:
 
 
 def challenge(finding: Finding, review_id: str) -> None:
+    """Mark a finding as disputed, and as pending on that review."""
     finding.status, finding.pending, finding.replaced_by = "disputed", True, None
     finding.challenge = finding.review_id = review_id
 
 
 def supersede(old: Finding, new: Finding) -> None:
+    """Retire `old` in favour of `new`, and link the two."""
     old.status, old.pending, old.replaced_by = "superseded", False, new.id
     new.supersedes.append(old.id)
 
 
-def refute(finding: Finding, standing: Sequence[Finding]) -> None:
+def refute(finding: Finding, prevailing: Sequence[Finding]) -> None:
+    """Retire a finding whose challenge failed, and point it at the first one that prevailed."""
     finding.status, finding.pending = "refuted", False
-    finding.replaced_by = standing[0].id if standing else None
+    finding.replaced_by = prevailing[0].id if prevailing else None
 
 
 def restate(finding: Finding, rivals: Sequence[Finding]) -> bool:
@@ -82,4 +88,5 @@ def first_reviewer(holders: Sequence[Finding], challenger: Finding) -> str | Non
     """The author of the oldest finding at stake, from outside the challenger's family if there is one."""
     others = [each for each in holders if each.author_id != challenger.author_id]
     outside = [each for each in others if each.family != challenger.family]
-    return (outside or others)[0].author_id if others else None
+    candidates = outside or others
+    return candidates[0].author_id if candidates else None

@@ -35,7 +35,10 @@ class _Statement:
 
 
 def may_conflict(one: Finding, other: Finding) -> bool:
-    """Findings that both have a subject and a value are compared by those, not by their words."""
+    """Guess from their summaries whether two findings disagree.
+
+    Findings that both have a subject and a value are compared by those, not by their words.
+    """
     if one.claim and other.claim and one.claim[0] == other.claim[0]:
         return False
     first, second = _read(one.summary[:READ]), _read(other.summary[:READ])
@@ -50,6 +53,7 @@ def may_conflict(one: Finding, other: Finding) -> bool:
 
 @lru_cache(maxsize=64)
 def _read(summary: str) -> _Statement:
+    """Reduce a summary to its topic words, its numbers and whether it is negated."""
     text = _CONTRACTED.sub("not", summary.lower())
     numbers = {canonical(found[1]) for found in _NUMBER.finditer(text)}
     topic, negated = set(), False

@@ -11,6 +11,8 @@ Status = Literal["current", "disputed", "superseded", "refuted"]
 
 @dataclass
 class Finding:
+    """Something that an agent has learnt and shared, with its links to other findings."""
+
     id: str
     author_id: str
     author: str
@@ -36,11 +38,15 @@ class Finding:
 
     @property
     def live(self) -> bool:
+        """Whether it is neither superseded nor refuted."""
         return self.status in ("current", "disputed")
 
     @property
     def established(self) -> bool:
-        """It stands unless a challenge succeeds. No two established findings conflict."""
+        """Whether it is live and is not itself a challenge under review.
+
+        It stands unless a challenge succeeds. No two established findings conflict.
+        """
         return self.live and not self.pending
 
     @cached_property

@@ -29,10 +29,12 @@ def headline(review: Review) -> list[str | None]:
 
 
 def reasoning(review: Review) -> list[str]:
+    """Return the texts of the author's claims."""
     return [claim.text for claim in review.claims]
 
 
 def rest(review: Review) -> list[str | None]:
+    """Return the texts that are indexed after the headline: claims, concerns, terms and recorded cause."""
     return [
         *reasoning(review),
         *(concern.text for concern in review.concerns),
@@ -42,6 +44,7 @@ def rest(review: Review) -> list[str | None]:
 
 
 def gist(review: Review) -> str:
+    """Join the starts of a review's headline and reasoning, as the query for its precedents."""
     return " ".join(text[:GIST] for text in [*headline(review), " ".join(reasoning(review))] if text)
 
 
@@ -53,15 +56,17 @@ def topics(review: Review) -> set[frozenset[str]]:
 
 
 def closest(review: Review, candidates: Iterable[Review]) -> list[Review]:
-    """Those about the same trouble, the most alike first.
+    """Keep the candidates that are about the same trouble as `review`, the most alike first.
 
     Rarity does not count here: the words of a trouble that keeps coming back are common ones.
     """
     own, rated = topics(review), []
     for past in candidates:
         shares = [len(a & b) / math.sqrt(len(a) * len(b)) for b in topics(past) for a in own]
-        if max(shares, default=0) >= (ALIKE if past.trigger == review.trigger else ALIKE_ACROSS_TRIGGERS):
-            rated.append((max(shares), past))
+        likeness = max(shares, default=0)
+        least = ALIKE if past.trigger == review.trigger else ALIKE_ACROSS_TRIGGERS
+        if likeness >= least:
+            rated.append((likeness, past))
     return [past for _, past in sorted(rated, key=lambda each: -each[0])]
 
 

@@ -30,12 +30,14 @@ class Postings:
 
 @dataclass(frozen=True)
 class Match:
+    """The id of a finding or a review, and how well it fits the query."""
+
     id: str
     score: float
 
 
 def weights(counts: Mapping[str, int], total: int) -> dict[str, float]:
-    """The rarer a term, the more it tells."""
+    """Weigh each term that occurs by BM25's inverse document frequency: the rarer, the heavier."""
     return {
         term: math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5))
         for term, count in counts.items()
@@ -89,6 +91,7 @@ def scores(
 
 
 def _score(text: str, weight: Mapping[str, float], known: set[str]) -> float:
+    """Compute one text's BM25. `known` has the stems that the index found anywhere in it."""
     headline, _, rest = text.partition(DIVIDER)
     first, second = list(map(stem, headline.split())), list(map(stem, rest.split()))
     length = min((len(first) + len(second)) / USUAL_LENGTH, 3)
@@ -102,6 +105,7 @@ def _score(text: str, weight: Mapping[str, float], known: set[str]) -> float:
 
 
 def strong(matches: Sequence[Match]) -> list[Match]:
+    """Drop the matches that score far below the best."""
     best = max((match.score for match in matches), default=0.0)
     return [match for match in matches if match.score >= WEAK * best]
 

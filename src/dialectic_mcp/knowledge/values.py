@@ -12,15 +12,17 @@ _AMOUNT = re.compile(
 
 
 def subject_key(subject: str) -> str:
+    """Hash a subject so that case and spacing make no difference."""
     return _digest(squeezed(subject))
 
 
 def value_key(value: str) -> str:
+    """Hash a value so that case, spacing and the spelling of a number make no difference."""
     return _digest(canonical(value))
 
 
 def squeezed(text: str) -> str:
-    """Without case, spacing and invisible characters. "1 2" stays apart from "12"."""
+    """Remove case, spacing and invisible characters. "1 2" stays apart from "12"."""
     spaced = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
     seen = "".join(char for char in spaced if unicodedata.category(char) not in ("Cc", "Cf"))
     return _SPACE_NOT_BETWEEN_DIGITS.sub("", seen)
@@ -36,8 +38,10 @@ def canonical(value: str) -> str:
     digits = (amount["whole"].replace(",", "") + part).lstrip("0")
     significant = digits.rstrip("0")
     power = int(amount["power"] or 0) - len(part) + len(digits) - len(significant)
+    if not significant:
+        return "0" + amount["unit"]
     sign = "-" if amount["sign"] in ("-", "−") else ""
-    return (f"{sign}{significant}E{power}" if significant else "0") + amount["unit"]
+    return f"{sign}{significant}E{power}" + amount["unit"]
 
 
 def _digest(text: str) -> str:

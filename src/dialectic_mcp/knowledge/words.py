@@ -30,7 +30,10 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ions?|ating|ated|ates?|ings?|ie[sd]|
 
 
 def words(text: str, *, asking: bool = False) -> Iterator[str]:
-    """An identifier gives its parts and itself. Unspaced text gives each pair of characters."""
+    """Split text into lower-case words without accents. `asking` is for a query.
+
+    An identifier gives its parts and itself. Unspaced text gives each pair of characters.
+    """
     if "++" in text or "#" in text:
         text = _SIGNED.sub(lambda name: name[1].lower() + ("pp " if name[2] else "sharp "), text)
     for run in _RUN.finditer(_unaccented(text)):
@@ -47,6 +50,7 @@ def words(text: str, *, asking: bool = False) -> Iterator[str]:
 
 
 def indexed(headline: Iterable[str | None], rest: Iterable[str | None]) -> str:
+    """Build the text to index: the words of the headline, the divider, then the words of the rest."""
     first, second = (" ".join(filter(None, texts)) for texts in (headline, rest))
     return " ".join([*words(first), DIVIDER, *words(second)])
 
@@ -71,6 +75,7 @@ def stem(word: str) -> str:
 
 
 def _unaccented(text: str) -> str:
+    """Remove accents and invisible formatting characters. A zero-width space stays, to part words."""
     if text.isascii():
         return text
     apart = unicodedata.normalize("NFKD", text)

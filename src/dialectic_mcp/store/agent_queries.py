@@ -43,10 +43,14 @@ _REQUEST = select(events.c.seq, events.c.at, events.c.kind, events.c.body).where
 
 def with_presence(tx: Transaction, row: Sequence[Any], *, locked: bool = False) -> tuple[Agent, Presence]:
     """Read a row of `WITH_PRESENCE`."""
-    return tx.adopt(AGENT, row, locked=locked), Presence() if row[4] is None else Presence(*row[4:])
+    agent = tx.adopt(AGENT, row, locked=locked)
+    if row[4] is None:
+        return agent, Presence()
+    return agent, Presence(*row[4:])
 
 
 def by_name(tx: Transaction, name: str, *, lock: bool = False) -> tuple[Agent, Presence] | None:
+    """Load the agent of exactly this name with its presence, and with `lock` lock its row."""
     rows = tx.rows(_BY_NAME_LOCKED if lock else _BY_NAME, {"name": name})
     return with_presence(tx, rows[0], locked=lock) if rows else None
 
@@ -63,23 +67,28 @@ def by_prefix(tx: Transaction, prefix: str, limit: int = 10, *, ids: bool = True
 
 
 def presence_of(tx: Transaction, agent_id: str) -> Presence:
+    """Load when and where an agent was last seen; an empty `Presence` if it never was."""
     rows = tx.rows(_PRESENCE_OF, {"key": agent_id})
     return Presence(*rows[0]) if rows else Presence()
 
 
 def save_presence(tx: Transaction, agent_id: str, seen: Presence) -> None:
+    """Store when and where an agent was last seen. This logs no event."""
     tx.change(_SAVE_PRESENCE, {"agent_id": agent_id, **vars(seen)})
 
 
 def seen_since(tx: Transaction, since: float) -> Iterator[Agent]:
+    """Return up to 500 agents that were seen from `since` on, the latest first."""
     return tx.adopt_all(AGENT, tx.rows(_SEEN_SINCE, {"since": since}))
 
 
 def root_and_paused(tx: Transaction, root_id: str) -> list[Agent]:
+    """Load a family's root and its paused members. A paused root is listed twice."""
     return list(tx.adopt_all(AGENT, tx.rows(_ROOT_AND_PAUSED, {"root": root_id})))
 
 
 def family_under_terms(tx: Transaction, root_id: str) -> list[Agent]:
+    """Load the members of a family that have terms in force."""
     return list(tx.adopt_all(AGENT, tx.rows(_UNDER_TERMS, {"root": root_id})))
 
 
@@ -90,16 +99,19 @@ def names_under(tx: Transaction, root_id: str, stem: str) -> set[str]:
 
 
 def token_by_hash(tx: Transaction, digest: str) -> Token | None:
+    """Find the token with this hash, whether or not it was revoked."""
     row = tx.query(_TOKEN, {"hash": digest}).first()
     return tx.adopt(TOKEN, row) if row else None
 
 
 def maker_of_call(tx: Transaction, call_id: str) -> Agent | None:
+    """Return the agent that the hook saw making this call to the server, if any."""
     key = tx.query(_CALLER, {"key": call_id}).scalar()
     return tx.get(AGENT, key) if key else None
 
 
 def event_of_request(tx: Transaction, agent_id: str, request_key: str) -> Event | None:
+    """Return the event that an earlier try of the same request logged, if any."""
     row = tx.query(_REQUEST, {"stream": AGENT.stream(agent_id), "request_key": request_key}).first()
     found: Logged[Event] | None = logged(*row) if row else None
     return found.event if found else None

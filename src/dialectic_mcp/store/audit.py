@@ -29,6 +29,8 @@ class StoredEvent(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
+    """One fault in the record, with its chain and event where those are known."""
+
     problem: Code
     detail: str
     stream: str | None = None
@@ -39,6 +41,7 @@ class Problem:
 
 
 def json_object(text: object) -> dict[str, Any] | None:
+    """Parse a JSON object. Anything else gives None, even a value that is not text."""
     try:
         value = from_json(text) if isinstance(text, str) else None
     except ValueError:
@@ -57,7 +60,10 @@ def thing_of(kind: ThingKind[Any], doc: str) -> tuple[Any, dict[str, Any]] | Non
 
 
 class Audit:
-    """Give `add` each event in order, then call `finish`. A chain means nothing past its first problem."""
+    """The check of one thing's row against its events.
+
+    Give `add` each event in order, then call `finish`. A chain means nothing past its first problem.
+    """
 
     def __init__(self, kind: ThingKind[Any], row: Mapping[str, Any]) -> None:
         self.kind, self.row, self.stream = kind, row, kind.stream(row["id"])
@@ -70,6 +76,7 @@ class Audit:
         self._found_at: int | None = None
 
     def add(self, event: StoredEvent) -> None:
+        """Check the next event. After a problem, only look for the event that belonged in that place."""
         self._count += 1
         if self.problem is None:
             self.problem = self._follow(event)
@@ -77,6 +84,7 @@ class Audit:
             self._found_at = self._count
 
     def finish(self) -> Problem | None:
+        """Return the first problem of the chain or the row, or None if both are intact."""
         if not self._count:
             return Problem("no_events", "it has no events", self.stream)
         if self._found_at:
@@ -84,11 +92,13 @@ class Audit:
         return self.problem or self._check_end() or self._check_state()
 
     def _comes_next(self, event: StoredEvent) -> bool:
+        """Whether the event's hash makes it the successor of the last good one."""
         return bool(
             link(self._head, self.stream, self._seq + 1, event.at, event.kind, event.body) == event.hash
         )
 
     def _follow(self, event: StoredEvent) -> Problem | None:
+        """Apply an event to the rebuilt state, or return what is wrong with it."""
         seq = self._seq + 1
         linked = self._comes_next(event)
         if not linked and isinstance(event.seq, int) and event.seq > seq:
@@ -107,6 +117,7 @@ class Audit:
         return None
 
     def _check_end(self) -> Problem | None:
+        """Check that the chain ends where the row says that it does."""
         last = self.row["seq"]
         if isinstance(last, int) and self.row["head"] != self._head:
             if last > self._seq:
@@ -119,6 +130,7 @@ class Audit:
         return None
 
     def _check_state(self) -> Problem | None:
+        """Check the row's JSON and searched columns against the state that the events rebuild."""
         doc = json_object(self.row["doc"])
         if doc is None:
             return Problem("state", "its state is not a JSON object", self.stream)
@@ -143,6 +155,7 @@ class Audit:
         return Problem("removed", f"events {self._seq + 1} to {last} are missing", self.stream, self._seq + 1)
 
     def _displaced(self) -> Problem:
+        """Describe an event that turned up late: it was moved, or another was inserted before it."""
         if self._count == self.row["seq"]:
             return self._at_next("reordered", f"was moved to place {self._found_at}")
         return self._at_next("inserted", f"was inserted: the true one is now at place {self._found_at}")

@@ -17,10 +17,12 @@ _PRUNE = calls.delete().where(calls.c.id.in_(_OLD))
 
 
 def note(tx: Transaction, key: str, agent_id: str, now: float) -> None:
+    """Store a note under `key`, and delete some expired ones."""
     tx.change(_PRUNE, {"before": now - KEPT_SECONDS})
     tx.change(_NOTE, {"id": key, "agent_id": agent_id, "at": now})
 
 
 def noted_at(tx: Transaction, key: str) -> float | None:
+    """Return when the note under `key` was made, or None if there is none."""
     at: float | None = tx.query(_NOTED_AT, {"key": key}).scalar()
     return at

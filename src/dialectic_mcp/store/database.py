@@ -43,11 +43,14 @@ class _Attempt(Transaction):
         super().lock(thing)
 
     def lock_ahead(self, earlier: "_Attempt") -> None:
+        """Lock the rows that the earlier attempt wanted, in the same order."""
         for cls, key in earlier.wanted:
             self.connection.execute(KINDS[cls].lock, {"key": key})
 
 
 class Database:
+    """A pool of connections to one database, whose schema is brought up to date as it opens."""
+
     def __init__(self, location: Location, *, create: bool, patience: float) -> None:
         """`patience` is how many seconds to wait for a lock."""
         self.location = location
@@ -63,6 +66,7 @@ class Database:
                 raise
 
     def close(self) -> None:
+        """Close the pooled connections."""
         self.engine.dispose()
 
     def run(self, job: Callable[[Transaction], R], *, write: bool) -> R:

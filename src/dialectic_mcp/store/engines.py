@@ -19,7 +19,10 @@ _KEEPALIVES = {"keepalives_idle": 10, "keepalives_interval": 3, "keepalives_coun
 
 
 def connect(location: Location, *, create: bool, patience: float) -> Engine:
-    """`patience` is how many seconds to wait for a lock."""
+    """Make an engine for the database. Without `create`, a named SQLite file must exist.
+
+    `patience` is how many seconds to wait for a lock.
+    """
     if location.path is None:
         return _postgres(location, patience)
     if not location.path.exists():
@@ -30,13 +33,19 @@ def connect(location: Location, *, create: bool, patience: float) -> Engine:
 
 
 def begin(connection: Connection, *, write: bool) -> None:
-    """A SQLite writer takes its lock at once: one that upgrades later can fail without waiting."""
+    """Start a transaction on SQLite. PostgreSQL's driver starts its own.
+
+    A SQLite writer takes its lock at once: one that upgrades later can fail without waiting.
+    """
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
 
 
 def use_write_ahead_log(engine: Engine, patience: float) -> None:
-    """SQLite's busy timeout does not cover this switch, so processes that start together retry it."""
+    """Switch a SQLite file to write-ahead logging.
+
+    SQLite's busy timeout does not cover this switch, so processes that start together retry it.
+    """
     give_up = time.monotonic() + patience
     while True:
         try:

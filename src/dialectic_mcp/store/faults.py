@@ -35,15 +35,18 @@ _RACES = ("SQLITE_CONSTRAINT_UNIQUE", "SQLITE_CONSTRAINT_PRIMARYKEY", "23505", "
 
 
 def error_code(error: BaseException) -> str:
+    """Return SQLite's error name or PostgreSQL's SQLSTATE; empty if the error has neither."""
     cause = error.orig if isinstance(error, DBAPIError) else error
     return getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None) or ""
 
 
 def lost_race(error: DBAPIError) -> bool:
+    """Whether another transaction caused the error, so that a retry may succeed."""
     return error_code(error) in _RACES
 
 
 def refusal(location: Location, error: BaseException) -> Refusal:
+    """Build the refusal that names a database error's cause and its remedy."""
     code = "_".join(error_code(error).split("_")[:2])
     original = error.orig if isinstance(error, DBAPIError) else error
     first_line = str(original).partition("\n")[0]
@@ -56,7 +59,7 @@ def refusal(location: Location, error: BaseException) -> Refusal:
 
 @contextmanager
 def explained(location: Location) -> Iterator[None]:
-    """For work on a database that is not open as a `Database`."""
+    """Turn database errors into refusals, for work on a database that is not open as a `Database`."""
     try:
         yield
     except (DBAPIError, sqlite3.Error) as error:

@@ -51,7 +51,9 @@ _LOCK = select(text("pg_advisory_xact_lock(CAST(CAST(CAST('findings' AS regclass
 
 
 def lock_graph(tx: Transaction) -> None:
-    """Call before reading findings in order to change them. A SQLite writer has the whole file already.
+    """Keep other writers from changing any finding until the commit.
+
+    Call before reading findings in order to change them. A SQLite writer has the whole file already.
 
     One lock serves all subjects, because a `contradicts` link can tie any two together.
     """
@@ -64,6 +66,7 @@ def _all(tx: Transaction, statement: Executable, **parameters: Any) -> list[Find
 
 
 def by_prefix(tx: Transaction, prefix: str) -> list[Finding]:
+    """Return the first few findings whose id starts with `prefix`."""
     if not (prefix.isascii() and prefix.isalnum()):
         return []
     # Ids are hexadecimal, so each sorts before its prefix followed by "z".
@@ -73,26 +76,29 @@ def by_prefix(tx: Transaction, prefix: str) -> list[Finding]:
 
 
 def by_ids(tx: Transaction, keys: Sequence[str]) -> list[Finding]:
-    """In the order of `keys`."""
+    """Load these findings, in the order of `keys`."""
     found = {each.id: each for each in _all(tx, _BY_IDS, keys=list(keys))} if keys else {}
     return [found[key] for key in keys]
 
 
 def reviews_by_ids(tx: Transaction, keys: Sequence[str]) -> list[Review]:
-    """In the order of `keys`."""
+    """Load these reviews, in the order of `keys`."""
     found = tx.adopt_all(REVIEW, tx.query(_REVIEWS_BY_IDS, {"keys": list(keys)})) if keys else ()
     return sorted(found, key=lambda review: keys.index(review.id))
 
 
 def other_values(tx: Transaction, claim: tuple[str, str]) -> list[Finding]:
+    """Return the live findings that give the claim's subject another value."""
     return _all(tx, _OTHER_VALUES, subject=claim[0], value=claim[1])
 
 
 def first_agreeing(tx: Transaction, claim: tuple[str, str]) -> Finding | None:
+    """Return the oldest live finding with the same subject and value, if any."""
     return next(iter(_all(tx, _FIRST_AGREEING, subject=claim[0], value=claim[1])), None)
 
 
 def some_on(tx: Transaction, subject: str) -> list[Finding]:
+    """Return up to three live findings on a subject."""
     return _all(tx, _SOME_ON, subject=subject_key(subject))
 
 
@@ -109,7 +115,7 @@ def tried(tx: Transaction, claim: tuple[str, str], family: str) -> list[Finding]
 def newest(
     tx: Transaction, status: str | None, author_id: str | None, subject: str | None
 ) -> Iterator[Finding]:
-    """From the newest down, fetched page by page as far as the caller reads."""
+    """Yield the matching findings, newest first, fetching pages only as far as the caller reads."""
     wanted = {"status": status, "author_id": author_id, "subject_key": subject and subject_key(subject)}
     where: list[ColumnElement[bool]] = [findings.c[name] == value for name, value in wanted.items() if value]
     page = first = (

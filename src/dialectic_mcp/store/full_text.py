@@ -23,6 +23,8 @@ SCORED = 800
 
 
 class Index(Protocol):
+    """What a search needs from one full-text table. Each database has its own implementation."""
+
     # The highest number of a text, which stands in for how many there are.
     size: int
 
@@ -37,15 +39,22 @@ class Index(Protocol):
 
 
 def search(
-    tx: Transaction, shelves: Sequence[Table], terms: Sequence[str], depth: int = DEPTH
+    tx: Transaction, tables: Sequence[Table], terms: Sequence[str], depth: int = DEPTH
 ) -> list[list[Match]]:
-    """For each shelf, up to `depth` matches, best first. Scores compare across the shelves."""
+    """Search each full-text table, and return up to `depth` matches for each, best first.
+
+    Scores compare across the tables.
+    """
     if not terms:
-        return [[] for _ in shelves]
-    indexes: list[Index] = [(_Postgres if tx.postgres else _Sqlite)(tx, shelf.name) for shelf in shelves]
-    surveys = [
-        dict(zip(terms, index.survey(terms, depth), strict=True)) if index.size else {} for index in indexes
-    ]
+        return [[] for _ in tables]
+    dialect = _Postgres if tx.postgres else _Sqlite
+    indexes: list[Index] = [dialect(tx, table.name) for table in tables]
+    surveys: list[dict[str, Postings]] = []
+    for index in indexes:
+        if index.size:
+            surveys.append(dict(zip(terms, index.survey(terms, depth), strict=True)))
+        else:
+            surveys.append({})
     counts: Counter[str] = Counter()
     for found in surveys:
         counts.update({term: each.count for term, each in found.items()})
@@ -54,6 +63,7 @@ def search(
 
 
 def _best(index: Index, found: dict[str, Postings], weight: dict[str, float], depth: int) -> list[Match]:
+    """Rank one table's candidates. Texts that hold several common terms are first added to `found`."""
     if groups := ranking.groups(found, depth):
         for group, numbers in zip(groups, index.holding(groups, depth), strict=True):
             for term in group:
@@ -68,12 +78,12 @@ def _best(index: Index, found: dict[str, Postings], weight: dict[str, float], de
 
 
 @cache
-def _sql(template: str, shelf: str) -> TextClause:
-    return text(template.format(shelf=shelf, scored=SCORED))
+def _sql(template: str, table: str) -> TextClause:
+    return text(template.format(table=table, scored=SCORED))
 
 
-def _size(tx: Transaction, shelf: str) -> int:
-    return tx.query(_sql("SELECT max(number) FROM {shelf}", shelf)).scalar() or 0
+def _size(tx: Transaction, table: str) -> int:
+    return tx.query(_sql("SELECT max(number) FROM {table}", table)).scalar() or 0
 
 
 class _Sqlite:
@@ -81,14 +91,14 @@ class _Sqlite:
 
     _NEWEST = """
         SELECT (SELECT json_group_array(rowid) FROM (
-            SELECT rowid FROM {shelf}_stems WHERE {shelf}_stems MATCH asked.value ORDER BY rowid DESC LIMIT :depth
+            SELECT rowid FROM {table}_stems WHERE {table}_stems MATCH asked.value ORDER BY rowid DESC LIMIT :depth
         )) FROM json_each(:queries) AS asked ORDER BY asked.key"""
     _TEXTS = """
-        SELECT number, id, substr(words, 1, {scored}) FROM {shelf}
+        SELECT number, id, substr(words, 1, {scored}) FROM {table}
         WHERE number IN (SELECT value FROM json_each(:numbers))"""
 
-    def __init__(self, tx: Transaction, shelf: str) -> None:
-        self.tx, self.shelf, self.size = tx, shelf, _size(tx, shelf)
+    def __init__(self, tx: Transaction, table: str) -> None:
+        self.tx, self.table, self.size = tx, table, _size(tx, table)
 
     def survey(self, terms: Sequence[str], depth: int) -> list[Postings]:
         return [
@@ -97,15 +107,16 @@ class _Sqlite:
         ]
 
     def _estimate(self, newest: list[int]) -> int:
+        """Estimate how many texts hold a word, from how far back its newest ones reach."""
         return max(len(newest) + 1, len(newest) * self.size // (self.size - min(newest) + 1))
 
     def holding(self, groups: Sequence[Sequence[str]], depth: int) -> list[list[int]]:
         queries = json.dumps([" ".join(f'"{term}"' for term in group) for group in groups])
-        rows = self.tx.query(_sql(self._NEWEST, self.shelf), {"queries": queries, "depth": depth})
+        rows = self.tx.query(_sql(self._NEWEST, self.table), {"queries": queries, "depth": depth})
         return [json.loads(numbers) for numbers in rows.scalars()]
 
     def texts(self, numbers: Sequence[int]) -> list[tuple[int, str, str]]:
-        rows = self.tx.query(_sql(self._TEXTS, self.shelf), {"numbers": json.dumps(numbers)})
+        rows = self.tx.query(_sql(self._TEXTS, self.table), {"numbers": json.dumps(numbers)})
         return [(number, key, words) for number, key, words in rows]
 
 
@@ -121,29 +132,29 @@ class _Postgres:
             SELECT place, plainto_tsquery('stems', term) AS query
             FROM unnest(CAST(:queries AS text[])) WITH ORDINALITY AS each (term, place)
         ), sample AS MATERIALIZED (
-            SELECT number, strip(stems) AS stems FROM {shelf} WHERE number = ANY(CAST(:numbers AS bigint[]))
+            SELECT number, strip(stems) AS stems FROM {table} WHERE number = ANY(CAST(:numbers AS bigint[]))
         )
         SELECT ARRAY(SELECT number FROM sample WHERE stems @@ query) FROM asked ORDER BY place"""
     # Planned without its limit, or the planner would hope for early matches in a scan of the table.
     _HOLDING = """
         SELECT ARRAY(
-            WITH hits AS MATERIALIZED (SELECT number FROM {shelf} WHERE stems @@ plainto_tsquery('stems', terms))
+            WITH hits AS MATERIALIZED (SELECT number FROM {table} WHERE stems @@ plainto_tsquery('stems', terms))
             SELECT number FROM hits LIMIT :depth
         ) FROM unnest(CAST(:queries AS text[])) WITH ORDINALITY AS each (terms, place) ORDER BY place"""
     _TEXTS = """
-        SELECT number, id, substr(words, 1, {scored}) FROM {shelf} WHERE number = ANY(CAST(:numbers AS bigint[]))"""
+        SELECT number, id, substr(words, 1, {scored}) FROM {table} WHERE number = ANY(CAST(:numbers AS bigint[]))"""
 
-    def __init__(self, tx: Transaction, shelf: str) -> None:
-        self.tx, self.shelf, self.size = tx, shelf, _size(tx, shelf)
+    def __init__(self, tx: Transaction, table: str) -> None:
+        self.tx, self.table, self.size = tx, table, _size(tx, table)
 
     def survey(self, terms: Sequence[str], depth: int) -> list[Postings]:
         spread = {1 + step * self.size // self.SAMPLE for step in range(self.SAMPLE)}
         sample = spread.union(range(self.size, max(self.size - self.SAMPLE, 0), -1))
         asked = {"queries": list(terms), "numbers": _array(sample)}
-        found = [
-            Postings(set(hits), max(len(hits), len(spread.intersection(hits)) * self.size // len(spread)))
-            for hits in self.tx.query(_sql(self._SAMPLED, self.shelf), asked).scalars()
-        ]
+        found = []
+        for hits in self.tx.query(_sql(self._SAMPLED, self.table), asked).scalars():
+            estimate = len(spread.intersection(hits)) * self.size // len(spread)
+            found.append(Postings(set(hits), max(len(hits), estimate)))
         rare = {term: each for term, each in zip(terms, found, strict=True) if each.count < self.COMMON}
         if rare and len(sample) < self.size:
             for each, numbers in zip(rare.values(), self.holding([[t] for t in rare], depth), strict=True):
@@ -153,13 +164,16 @@ class _Postgres:
 
     def holding(self, groups: Sequence[Sequence[str]], depth: int) -> list[list[int]]:
         asked = {"queries": [" ".join(group) for group in groups], "depth": depth}
-        return list(self.tx.query(_sql(self._HOLDING, self.shelf), asked).scalars())
+        return list(self.tx.query(_sql(self._HOLDING, self.table), asked).scalars())
 
     def texts(self, numbers: Sequence[int]) -> list[tuple[int, str, str]]:
-        rows = self.tx.query(_sql(self._TEXTS, self.shelf), {"numbers": _array(numbers)})
+        rows = self.tx.query(_sql(self._TEXTS, self.table), {"numbers": _array(numbers)})
         return [(number, key, words) for number, key, words in rows]
 
 
 def _array(numbers: Iterable[int]) -> str:
-    """The driver would look at each element of a list to choose its type."""
+    """Write numbers as a PostgreSQL array literal.
+
+    The driver would look at each element of a list to choose its type.
+    """
     return "{" + ",".join(map(str, numbers)) + "}"

@@ -30,7 +30,10 @@ def last_seq_at(tx: Transaction, agent_id: str, at: float) -> int:
     while low < high:
         middle = (low + high + 1) // 2
         then = tx.query(select(events.c.at).where(_of(agent_id), events.c.seq == middle)).scalar()
-        low, high = (middle, high) if then is not None and then <= at else (low, middle - 1)
+        if then is not None and then <= at:
+            low = middle
+        else:
+            high = middle - 1
     return low
 
 

@@ -18,6 +18,8 @@ from dialectic_mcp.store.prepared import Prepared
 
 
 class Recorded(Protocol):
+    """Anything that has a row and a chain of events: an agent, a token, a review or a finding."""
+
     id: str
 
 
@@ -49,9 +51,11 @@ class ThingKind(Generic[T]):
 
     @cached_property
     def adapter(self) -> TypeAdapter[T]:
+        """The converter between a thing and its stored JSON, built on first use."""
         return TypeAdapter(self.cls)
 
     def stream(self, key: str) -> str:
+        """Return the name of a thing's chain of events, such as `review:c41f`."""
         return f"{self.name}:{key}"
 
 

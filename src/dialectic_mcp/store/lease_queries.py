@@ -27,7 +27,7 @@ def unclaimed(tx: Transaction, now: float) -> list[str]:
 
 
 def take(tx: Transaction, review_id: str, holder: str, now: float, until: float) -> bool:
-    """The review must be locked."""
+    """Take a review's lease, or return False if one is still running. The review must be locked."""
     if tx.query(_TAKEN, {"key": review_id, "now": now}).first():
         return False
     tx.change(_SAVE, {"review_id": review_id, "holder": holder, "until": until})
@@ -35,9 +35,13 @@ def take(tx: Transaction, review_id: str, holder: str, now: float, until: float)
 
 
 def renew(tx: Transaction, review_id: str, holder: str, until: float) -> bool:
-    """A lease that ran out stays its holder's until another process takes it."""
+    """Extend the holder's lease, or return False if it has lost it.
+
+    A lease that ran out stays its holder's until another process takes it.
+    """
     return tx.change(_RENEW, {"key": review_id, "me": holder, "until": until}).rowcount == 1
 
 
 def release(tx: Transaction, review_id: str, holder: str) -> bool:
+    """Give up the holder's lease, or return False if it had lost it."""
     return tx.change(_RELEASE, {"key": review_id, "me": holder}).rowcount == 1

@@ -31,7 +31,7 @@ class Unfit(Exception):
 
 @contextmanager
 def loading(database: Database) -> Iterator["Loader"]:
-    """One transaction, during which nobody else writes."""
+    """Yield a loader for an empty database, in one transaction during which nobody else writes."""
     with database.explaining(), database.transaction(write=True) as tx:
         connection = tx.connection
         if tx.postgres:
@@ -55,20 +55,25 @@ def _require_empty(connection: Connection, database: Database) -> None:
 
 
 class Loader:
+    """Inserts rows as they are given. A row that the database rejects raises `Unfit`."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
     def add_thing(self, kind: ThingKind[Any], thing: Any, row: Mapping[str, Any]) -> None:
+        """Insert a thing's row, and index its words."""
         self._add_row(kind.table, row)
         if kind.index:
             with _judged():
                 kind.index(self._connection, thing)
 
     def add_events(self, batch: Sequence[StoredEvent]) -> None:
+        """Insert events with the ids and hashes that they already have."""
         with _judged():
             self._connection.execute(_ADD[events], [event._asdict() for event in batch])
 
     def add_presence(self, row: Mapping[str, Any]) -> None:
+        """Insert when and where an agent was last seen."""
         self._add_row(presence, row)
 
     def _add_row(self, table: Table, row: Mapping[str, Any]) -> None:
@@ -82,6 +87,7 @@ class Loader:
 
 @contextmanager
 def _judged() -> Iterator[None]:
+    """Turn the database's rejection of a row into `Unfit`."""
     try:
         yield
     except (IntegrityError, DataError) as error:

@@ -19,7 +19,10 @@ from dialectic_mcp.store.transaction import Transaction
 
 @dataclass(frozen=True)
 class Filter:
-    """Without an agent, the status `mine` means the reviews in which the operator has the seat."""
+    """Which reviews to list.
+
+    Without an agent, the status `mine` means the reviews in which the operator has the seat.
+    """
 
     status: str = "all"
     agent_id: str | None = None
@@ -29,13 +32,16 @@ class Filter:
 
     @property
     def only_open(self) -> bool:
-        """Saying what the other filters imply lets the small index of open reviews answer."""
+        """Whether the filters can match only open reviews.
+
+        Saying what the other filters imply lets the small index of open reviews answer.
+        """
         unresolved = self.phase not in (None, "resolved") or self.outcome == "escalate"
         return unresolved or self.status in ("open", "needs_reviewer")
 
 
 def matching(tx: Transaction, wanted: Filter) -> Iterator[Review]:
-    """Newest first, fetched as far as the caller reads."""
+    """Yield the reviews that pass the filter, newest first, fetched as far as the caller reads."""
     where = list(_clauses(wanted))
     if wanted.agent_id is None:
         return newest(tx, *where)
@@ -46,7 +52,10 @@ def matching(tx: Transaction, wanted: Filter) -> Iterator[Review]:
 
 
 def _unindexed(column: ColumnElement[str]) -> ColumnElement[str]:
-    """SQLite would rather go through an agent's whole history than through the few open reviews."""
+    """Wrap a column so that no index on it is used.
+
+    SQLite would rather go through an agent's whole history than through the few open reviews.
+    """
     return column.concat("")
 
 
@@ -66,12 +75,16 @@ def _clauses(wanted: Filter) -> Iterator[ColumnElement[Any]]:
 
 
 def for_operator(tx: Transaction, limit: int) -> Iterator[Review]:
-    """Ordered exactly as the partial index is, or SQLite would walk through all reviews."""
+    """Return the newest reviews that wait for the operator.
+
+    Ordered exactly as the partial index is, or SQLite would walk through all reviews.
+    """
     waiting = REVIEW.select.where(waits_for("operator")).order_by(reviews.c.opened_at.desc())
     return tx.adopt_all(REVIEW, tx.query(waiting.limit(limit)))
 
 
 def agents_by_activity(tx: Transaction) -> list[tuple[Agent, Presence]]:
+    """Load every agent with its presence, the one seen last first."""
     ordered = WITH_PRESENCE.order_by(func.coalesce(presence.c.last_seen, 0).desc(), agents.c.name)
     return [with_presence(tx, row) for row in tx.query(ordered).all()]
 
@@ -97,7 +110,7 @@ def quiet_under_terms(tx: Transaction, since: float) -> Iterator[Agent]:
 
 
 def latest_check_ins(tx: Transaction, agent_id: str, limit: int) -> list[Logged[CheckedIn]]:
-    """Oldest first."""
+    """Return an agent's last `limit` check-ins, oldest first."""
     latest = (
         select(events.c.seq, events.c.at, events.c.kind, events.c.body)
         .where(events.c.stream == AGENT.stream(agent_id), events.c.kind == "check_in")
@@ -108,4 +121,5 @@ def latest_check_ins(tx: Transaction, agent_id: str, limit: int) -> list[Logged[
 
 
 def latest_with_terms(tx: Transaction, author_id: str) -> Iterator[Review]:
+    """Yield the author's reviews whose terms are or were followed up, newest first."""
     return newest(tx, reviews.c.author_id == author_id, reviews.c.follow_up.is_not(None))

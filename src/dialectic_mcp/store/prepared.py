@@ -16,17 +16,20 @@ _SQLITE = sqlite.dialect(paramstyle="named")
 
 
 class Prepared:
+    """A statement that is compiled once on SQLite, and run in the usual way on PostgreSQL."""
+
     def __init__(self, statement: ClauseElement) -> None:
         self.statement: Any = statement
         # For each set of names, since an insert or update has the columns that it is given.
         self._compiled: dict[tuple[str, ...], tuple[str, dict[str, Any]]] = {}
 
     def rows(self, connection: Connection, values: Mapping[str, Any]) -> Sequence[Sequence[Any]]:
+        """Run a query and return all its rows."""
         rows: Sequence[Sequence[Any]] = self._execute(connection, values).fetchall()
         return rows
 
     def write(self, connection: Connection, values: Mapping[str, Any]) -> int:
-        """Returns how many rows changed."""
+        """Run an insert or an update, and return how many rows changed."""
         return int(self._execute(connection, values).rowcount)
 
     def _execute(self, connection: Connection, values: Mapping[str, Any]) -> Any:

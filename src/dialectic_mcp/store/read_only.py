@@ -10,8 +10,10 @@ from sqlalchemy.pool import ConnectionPoolEntry
 
 
 def allow(engine: Engine, path: Path) -> None:
-    """Left to itself, SQLite fails in a read-only folder. Beside a read-only file it leaves a
-    read-only -shm file, which goes on refusing writes after the database allows them again.
+    """Let the engine read a file that this user may not write to.
+
+    Left to itself, SQLite fails in a read-only folder. Beside a read-only file it leaves a read-only -shm
+    file, which goes on refusing writes after the database allows them again.
     """
 
     @event.listens_for(engine, "do_connect")
@@ -27,6 +29,9 @@ def allow(engine: Engine, path: Path) -> None:
 
     @event.listens_for(engine, "checkin")
     def use_once(_: Any, entry: ConnectionPoolEntry) -> None:
-        """Kept in the pool, it would notice neither later commits nor leave to write."""
+        """Discard a read-only connection after one use.
+
+        Kept in the pool, it would notice neither later commits nor a new permission to write.
+        """
         if entry.info.get("read_only"):
             entry.invalidate()

@@ -42,7 +42,10 @@ _OVERDUE = Prepared(
 
 
 def waits_for(whom: Literal["author", "reviewer", "newcomer", "model", "operator"]) -> ColumnElement[Any]:
-    """Spelled exactly as in the partial index, or SQLite would not use it."""
+    """Build the condition that a review waits for `whom`.
+
+    Spelled exactly as in the partial index, or SQLite would not use it.
+    """
     return literal_column(f"waits_for_{whom}")
 
 
@@ -66,6 +69,7 @@ def overdue(tx: Transaction, now: float) -> list[tuple[str, str]]:
 
 
 def by_prefix(tx: Transaction, prefix: str, limit: int = 10) -> list[Review]:
+    """Return up to `limit` reviews whose id starts with `prefix`."""
     if not (prefix.isascii() and prefix.isalnum()):
         return []
     # Ids are hexadecimal, so each sorts before its prefix followed by "z".
@@ -75,10 +79,12 @@ def by_prefix(tx: Transaction, prefix: str, limit: int = 10) -> list[Review]:
 
 
 def open_on(tx: Transaction, author_id: str, matter: str) -> Review | None:
+    """Return the author's open review of this matter. There is at most one."""
     return next(tx.adopt_all(REVIEW, tx.rows(_OPEN_ON, {"me": author_id, "matter": matter})), None)
 
 
 def last_resolved_on(tx: Transaction, author_id: str, matter: str) -> Review | None:
+    """Return the author's most recently resolved review of this matter, if any."""
     return next(tx.adopt_all(REVIEW, tx.rows(_LAST_ON, {"me": author_id, "matter": matter})), None)
 
 
@@ -89,6 +95,7 @@ def open_with(tx: Transaction, agent_id: str) -> list[Review]:
 
 
 def seats_of_family(tx: Transaction, root_id: str) -> list[Review]:
+    """Return the open reviews in which a member of this family is the reviewer."""
     return list(tx.adopt_all(REVIEW, tx.query(_SEATS_OF_FAMILY, {"root": root_id})))
 
 
@@ -113,7 +120,10 @@ def newest(tx: Transaction, *where: ColumnElement[Any], after: Review | None = N
 def with_side(
     tx: Transaction, agent_id: str | None, *where: ColumnElement[Any], after: Review | None = None
 ) -> Iterator[Review]:
-    """Each side has an index in this order. One query with OR would sort all the agent's reviews."""
+    """Yield the reviews in which the agent is author or reviewer, newest first.
+
+    Each side has an index in this order. One query with OR would sort all the agent's reviews.
+    """
     sides = (reviews.c.author_id, reviews.c.reviewer_id)
     each = (newest(tx, side == agent_id, *where, after=after) for side in sides)
     return heapq.merge(*each, key=lambda review: (review.opened_at, review.id), reverse=True)
@@ -139,4 +149,5 @@ def open_seats(tx: Transaction) -> Iterator[Review]:
 
 
 def events_of(tx: Transaction, review_id: str) -> list[Logged[Event]]:
+    """Return a review's whole chain of events, oldest first."""
     return [logged(*row) for row in tx.rows(_EVENTS, {"stream": REVIEW.stream(review_id)})]

@@ -21,6 +21,7 @@ _MIGRATION_LOCK = 0x6469616C6563
 
 
 def prepare(engine: Engine, location: Location, patience: float) -> None:
+    """Create or upgrade the schema if it is not the latest. Only then is a write lock taken."""
     with engine.connect() as connection:
         engines.begin(connection, write=False)
         if _revision(connection, location) == REVISIONS[-1]:
@@ -40,6 +41,7 @@ def prepare(engine: Engine, location: Location, patience: float) -> None:
 
 
 def migrate(connection: Connection) -> None:
+    """Run the outstanding migrations in the connection's transaction."""
     from alembic import command
     from alembic.config import Config
 
@@ -59,7 +61,7 @@ def _create(connection: Connection) -> None:
 
 
 def _revision(connection: Connection, location: Location) -> str | None:
-    """None for an empty database."""
+    """Return the schema's revision, or None for an empty database. Refuses one that it cannot use."""
     names = set(inspect(connection).get_table_names())
     if not names:
         return None

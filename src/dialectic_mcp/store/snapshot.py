@@ -57,7 +57,10 @@ _EVENTS = (
 
 
 def open_existing(location: Location) -> Database:
-    """Opening a named database that has no tables would make them, and then find nothing wrong."""
+    """Open a database, but refuse a named one that has no tables.
+
+    Opening a named database that has no tables would make them, and then find nothing wrong.
+    """
     if location.named:
         engine = engines.connect(location, create=False, patience=PATIENCE)
         try:
@@ -72,6 +75,7 @@ def open_existing(location: Location) -> Database:
 
 @contextmanager
 def snapshot(database: Database, progress: Progress) -> Iterator["Snapshot"]:
+    """Yield a view of the record that later commits do not change."""
     with database.explaining(), database.transaction(write=False) as tx, ExitStack() as afterwards:
         if tx.postgres:
             tx.connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
@@ -84,6 +88,8 @@ def snapshot(database: Database, progress: Progress) -> Iterator["Snapshot"]:
 
 
 class Snapshot:
+    """Reads the record's rows as they are stored, and reports its progress."""
+
     def __init__(self, connection: Connection, progress: Progress) -> None:
         self._connection, self._progress = connection, progress
         self.event_count: int = connection.execute(select(func.count()).select_from(events)).scalar_one()
@@ -91,7 +97,10 @@ class Snapshot:
         self._cursors: set[Rows] = set()
 
     def close(self) -> None:
-        """A job that stops early leaves cursors open, and they must go before their connection does."""
+        """Close any open cursors.
+
+        A job that stops early leaves cursors open, and they must go before their connection does.
+        """
         for rows in list(self._cursors):
             rows.close()
 
@@ -103,7 +112,10 @@ class Snapshot:
                 yield kind, row, self.events(kind.stream(row["id"]), short=short)
 
     def events(self, stream: object, *, short: bool = False) -> Iterator[StoredEvent]:
-        """On PostgreSQL, a `short` chain is quicker to fetch whole than through a cursor."""
+        """Yield the events of one chain in order.
+
+        On PostgreSQL, a `short` chain is quicker to fetch whole than through a cursor.
+        """
         for row in self._rows(_EVENTS, {"stream": stream}, short=short):
             self._events_read += 1
             self._progress(self._events_read, self.event_count)
@@ -116,6 +128,7 @@ class Snapshot:
             yield from (stream for (stream,) in self._rows(streams))
 
     def presence(self) -> Iterator[Mapping[str, Any]]:
+        """Yield the rows of the presence table, the oldest agent's first."""
         return self._oldest_first(AGENT, presence)
 
     def dangling(self) -> Iterator[tuple[str, str]]:
@@ -147,7 +160,7 @@ class Snapshot:
             _driver(self._connection).backup(copy, pages=_PAGES_A_STEP, progress=tell)
 
     def _oldest_first(self, kind: ThingKind[Any], table: Table) -> Iterator[Mapping[str, Any]]:
-        """By the first event of each row's thing: an order that no collation changes."""
+        """Yield a table's rows by the first event of each row's thing: an order that no collation changes."""
         (key,) = table.primary_key.columns
         first = select(func.min(events.c.id)).where(
             events.c.stream == literal(kind.stream("")) + key, events.c.seq == 1

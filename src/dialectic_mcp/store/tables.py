@@ -30,6 +30,7 @@ event.listen(metadata, "before_create", text_schema.add_stemming)
 
 
 def recorded() -> list[Column[Any]]:
+    """Make the columns that every recorded thing's table starts with."""
     return [
         Column("id", Text, primary_key=True),
         Column("seq", Integer, nullable=False),
@@ -39,10 +40,12 @@ def recorded() -> list[Column[Any]]:
 
 
 def agent_key() -> ForeignKey:
+    """Make a foreign key to an agent, checked only at the commit."""
     return ForeignKey("agents.id", deferrable=True, initially="DEFERRED")
 
 
 def partial(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    """Make an index of the rows that match `where`, for either database."""
     return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
 
 
@@ -163,8 +166,8 @@ findings = Table(
 )
 
 
-def shelf(name: str) -> Table:
-    """The words of some recorded things, under a full-text index. `ThingKind.index` derives the rows."""
+def full_text_table(name: str) -> Table:
+    """Define a table of things' words under a full-text index. `ThingKind.index` derives the rows."""
     table = Table(
         name,
         metadata,
@@ -178,10 +181,10 @@ def shelf(name: str) -> Table:
 
 
 # Superseded and refuted findings are kept apart, so that no number of them hides a current one.
-live_text = shelf("live_text")
-retired_text = shelf("retired_text")
-precedent_text = shelf("precedent_text")
-SHELVES = (live_text, retired_text, precedent_text)
+live_text = full_text_table("live_text")
+retired_text = full_text_table("retired_text")
+precedent_text = full_text_table("precedent_text")
+FULL_TEXT_TABLES = (live_text, retired_text, precedent_text)
 
 # The tables below are working state, outside the record: losing them loses no decision.
 

@@ -39,20 +39,21 @@ class Committed:
 
 
 def before_latest(tx: Transaction, count: int) -> Position:
+    """Return the position just before the latest `count` events."""
     earlier = select(events.c.id).order_by(events.c.id.desc()).offset(count).limit(1)
     return Position(tx.query(earlier).scalar() or 0)
 
 
 def after(tx: Transaction, position: Position, now: float) -> tuple[list[Committed], Position]:
+    """Read the next batch of events, with any that were committed late, and return the new position."""
     new = _ROWS.where(events.c.id > position.last).order_by(events.c.id).limit(BATCH)
     late = _ROWS.where(events.c.id.in_(position.gaps))
     rows = sorted(tx.query(union_all(late, select(new.subquery()))), key=lambda row: row.id)
     read = {row.id for row in rows}
     last = max([position.last, *read])
-    skipped = dict.fromkeys(range(max(position.last, last - 2 * BATCH) + 1, last), now)
-    gaps = {
-        n: at for n, at in {**position.gaps, **skipped}.items() if n not in read and now - at < GAP_SECONDS
-    }
+    first_tracked = max(position.last, last - 2 * BATCH) + 1
+    missed_at = {**position.gaps, **dict.fromkeys(range(first_tracked, last), now)}
+    gaps = {number: at for number, at in missed_at.items() if number not in read and now - at < GAP_SECONDS}
     return [_committed(*row[1:]) for row in rows], Position(last, gaps)
 
 

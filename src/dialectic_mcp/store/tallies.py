@@ -15,6 +15,8 @@ from dialectic_mcp.store.transaction import Transaction
 
 @dataclass(frozen=True)
 class TermResult:
+    """What became of one agreed term."""
+
     state: str
 
 
@@ -27,6 +29,8 @@ class Agreement:
 
 
 class Result(NamedTuple):
+    """How one review went, as far as the statistics need to know."""
+
     mode: str
     outcome: str | None
     ended_by: str | None
@@ -36,7 +40,7 @@ class Result(NamedTuple):
 
 
 def results(tx: Transaction, since: float | None) -> Iterator[Result]:
-    """One for each review that opened from `since` on."""
+    """Yield a result for each review that opened from `since` on."""
     read, c = TypeAdapter(Agreement).validate_json, reviews.c
     rows = select(
         c.mode, c.outcome, c.ended_by, c.resolved_at - c.opened_at, case((c.follow_up.is_not(None), c.doc))
@@ -48,10 +52,11 @@ def results(tx: Transaction, since: float | None) -> Iterator[Result]:
 
 
 def open_reviews(tx: Transaction) -> int:
-    """The order keeps SQLite on the index of open reviews."""
+    """Count the open reviews. The ORDER BY keeps SQLite on their index."""
     return sum(1 for _ in tx.query(select(reviews.c.id).where(OPEN).order_by(reviews.c.opened_at)))
 
 
 def paused_agents(tx: Transaction) -> int:
+    """Count the agents that have a pause of their own."""
     paused = select(func.count()).select_from(agents).where(agents.c.paused_at.is_not(None))
     return int(tx.query(paused).scalar_one())

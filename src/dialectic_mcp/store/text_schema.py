@@ -28,11 +28,13 @@ _FOR_EACH = {
 
 
 def add_stemming(_: MetaData, connection: Connection, **__: Any) -> None:
+    """On PostgreSQL, create the text search configuration that the indexes use."""
     if connection.dialect.name == "postgresql":
         for statement in _POSTGRES_ONCE:
             connection.exec_driver_sql(statement)
 
 
-def add_index(shelf: Table, connection: Connection, **_: Any) -> None:
+def add_index(table: Table, connection: Connection, **_: Any) -> None:
+    """Create the full-text index of a new table, and whatever keeps it up to date."""
     for statement in _FOR_EACH[connection.dialect.name]:
-        connection.exec_driver_sql(statement.format(shelf.name))
+        connection.exec_driver_sql(statement.format(table.name))

@@ -28,6 +28,8 @@ class NeedsWrite(Exception):
 
 @dataclass
 class _Loaded:
+    """A thing that the transaction holds, with the end of its chain and its JSON as of its latest event."""
+
     thing: Any
     seq: int = 0
     head: str = ""
@@ -41,6 +43,8 @@ class _Loaded:
 
 
 class Transaction:
+    """Loads things, one object for each, and buffers their events until the next query or the commit."""
+
     def __init__(self, connection: Connection, *, write: bool) -> None:
         self.connection = connection
         self.write = write
@@ -82,13 +86,14 @@ class Transaction:
         return (self.adopt(kind, row) for row in list(rows))
 
     def find(self, kind: ThingKind[T], key: str) -> T | None:
+        """Load a thing by its id, or return None if there is none."""
         if loaded := self._loaded.get((kind.cls, key)):
             found: T = loaded.thing
             return found
         return next(self.adopt_all(kind, kind.by_id.rows(self.connection, {"key": key})), None)
 
     def get(self, kind: ThingKind[T], key: str) -> T:
-        """A thing that a foreign key promises."""
+        """Load a thing that must exist, such as one that a foreign key names."""
         found = self.find(kind, key)
         if found is None:
             raise LookupError(f"{kind.stream(key)} is missing from the database")
@@ -100,10 +105,8 @@ class Transaction:
             raise NeedsWrite
         loaded = self._loaded[type(thing), thing.id]
         if self.postgres and not loaded.locked:
-            if (
-                self.connection.execute(KINDS[type(thing)].lock, {"key": thing.id}).scalar()
-                != loaded.stored_seq
-            ):
+            current_seq = self.connection.execute(KINDS[type(thing)].lock, {"key": thing.id}).scalar()
+            if current_seq != loaded.stored_seq:
                 raise Conflict
             loaded.locked = True
 
@@ -145,6 +148,7 @@ class Transaction:
         ]
 
     def flush(self) -> None:
+        """Write the buffered events and the rows that they changed, without committing."""
         if not self._events:
             return
         for loaded in self._loaded.values():
@@ -155,6 +159,7 @@ class Transaction:
         self._events = []
 
     def _save(self, loaded: _Loaded) -> None:
+        """Insert or update a thing's row. Raises `Conflict` if another transaction has changed it."""
         kind, columns = KINDS[type(loaded.thing)], loaded.columns
         chain = {"seq": loaded.seq, "head": loaded.head, "doc": loaded.doc}
         if loaded.stored_seq is None:

@@ -64,11 +64,13 @@ class Watcher:
                 time.sleep(RECONNECT_SECONDS)
 
     def _needed(self) -> bool:
+        """Whether anyone still waits. If not, the next waiter starts a new thread."""
         with self._lock:
             self._running = bool(self._waiters)
             return self._running
 
     def _follow(self, connection: Connection) -> None:
+        """Wake waiters as their reviews change, until none is left or the connection breaks."""
         connection.execution_options(isolation_level="AUTOCOMMIT")
         # Tried while it is still in the pool, a connection from before a restart takes the others with it.
         connection.execute(select(1)).all()
@@ -87,9 +89,11 @@ class Watcher:
 
     def _wake_those_behind(self, connection: Connection, changes: Changes) -> None:
         with self._lock:
-            keys = (
-                set(self._waiters) if changes is None else self._unchecked | (changes & self._waiters.keys())
-            )
+            if changes is None:
+                keys = set(self._waiters)
+            else:
+                awaited = changes & self._waiters.keys()
+                keys = self._unchecked | awaited
             self._unchecked = set()
         if not keys:
             return
@@ -102,7 +106,10 @@ class Watcher:
 
 
 def _polled(connection: Connection) -> Iterator[Changes]:
-    """SQLite counts the commits of other connections, and reading that count costs microseconds."""
+    """Poll SQLite for ever, yielding None after a commit and an empty set otherwise.
+
+    SQLite counts the commits of other connections, and reading that count costs microseconds.
+    """
     driver = connection.connection.cursor()
     last = None
     while True:
@@ -114,6 +121,7 @@ def _polled(connection: Connection) -> Iterator[Changes]:
 
 
 def _announced(connection: Connection) -> Iterator[Changes]:
+    """Listen to PostgreSQL for ever, yielding the ids of the reviews that it announces."""
     connection.exec_driver_sql(f"LISTEN {CHANNEL}")
     notifies = getattr(connection.connection.dbapi_connection, "notifies")  # noqa: B009
     while True:

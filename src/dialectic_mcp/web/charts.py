@@ -39,7 +39,10 @@ class Band:
 
 @dataclass(frozen=True)
 class Bound:
-    """It runs from the agreement to the term's settlement. A bound on |V| has two heights."""
+    """The line that a term's limit draws on a panel.
+
+    It runs from the agreement to the term's settlement. A bound on |V| has two heights.
+    """
 
     left: float
     right: float
@@ -49,11 +52,14 @@ class Bound:
 
     @property
     def label(self) -> str:
+        """The limit as text, such as "S < 0.8"."""
         return f"{self.reading.quantity} {self.reading.op} {decimal(self.reading.value)}"
 
 
 @dataclass(frozen=True)
 class Dot:
+    """One check-in's place on a panel."""
+
     x: float
     y: float
     check_in: Logged[CheckedIn]
@@ -61,6 +67,8 @@ class Dot:
 
 @dataclass(frozen=True)
 class Panel:
+    """The plot of one quantity."""
+
     quantity: Quantity
     title: str
     ticks: list[tuple[float, str]]
@@ -71,6 +79,8 @@ class Panel:
 
 @dataclass(frozen=True)
 class Chart:
+    """An agent's panels, which share one axis and the bands of its pauses."""
+
     panels: list[Panel]
     bands: list[Band]
     check_ins: int
@@ -79,18 +89,22 @@ class Chart:
 
 
 class Axis:
-    """Each check-in, pause and resume is a step. One spare step at the end shows what still goes on."""
+    """The horizontal scale.
+
+    Each check-in, pause and resume is a step. One spare step at the end shows what still goes on.
+    """
 
     def __init__(self, events: Sequence[Logged[Event]]) -> None:
         self.times = sorted({event.at for event in events})
         self.step = 100 / len(self.times)
 
     def x(self, at: float) -> float:
+        """Return the position of the last step at or before this time."""
         return round(max(bisect_right(self.times, at) - 1, 0) * self.step, 2)
 
 
 def chart(history: History) -> Chart | None:
-    """None if there is no check-in to draw."""
+    """Lay out an agent's history, or return None if there is no check-in to draw."""
     steps = [each for each in history.events if isinstance(each.event, CheckedIn | Paused | Resumed)]
     check_ins = [Logged(each.seq, each.at, each.event) for each in steps if isinstance(each.event, CheckedIn)]
     if not check_ins:
@@ -139,7 +153,10 @@ def _bounds(quantity: Quantity, agreed_at: float, term: Agreed, axis: Axis) -> I
 
 
 def _bands(steps: Sequence[Logged[Event]], axis: Axis) -> list[Band]:
-    """A pause that began before the chart, or that is a relative's, shows only in the verdicts."""
+    """Find the stretches in which the agent was paused.
+
+    A pause that began before the chart, or that is a relative's, shows only in the verdicts.
+    """
     bands: list[Band] = []
     held: Band | None = None
     for step in steps:

@@ -24,11 +24,13 @@ Plain = Callable[[str], str]
 
 
 def review_page(report: ReviewReport, plain: Plain) -> str:
+    """Render one review as a whole HTML page."""
     pages = _environment(plain, None, MOST_ENTRIES)
     return pages.get_template("review_page.html").render(report=report)
 
 
 def fleet_page(report: FleetReport, plain: Plain) -> str:
+    """Render the fleet as a whole HTML page, with as many reviews as there is room for."""
     pages = _environment(plain, LONGEST_IN_FLEET, MOST_ENTRIES_IN_FLEET)
     bodies, room = {}, ROOM_FOR_REVIEWS
     for review in report.reviews:
@@ -41,6 +43,8 @@ def fleet_page(report: FleetReport, plain: Plain) -> str:
 
 
 def _environment(plain: Plain, longest: int | None, most_entries: int) -> Environment:
+    """Set up Jinja so that every text passes through `plain` and is then escaped."""
+
     def shown(value: Any) -> Any:
         return plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
@@ -66,9 +70,9 @@ def _environment(plain: Plain, longest: int | None, most_entries: int) -> Enviro
 
 
 def _when(at: float | str, form: str = "%Y-%m-%d %H:%M") -> str:
-    return (datetime.fromisoformat(at) if isinstance(at, str) else datetime.fromtimestamp(at, UTC)).strftime(
-        form
-    )
+    if isinstance(at, str):
+        return datetime.fromisoformat(at).strftime(form)
+    return datetime.fromtimestamp(at, UTC).strftime(form)
 
 
 def _count(number: int, noun: str) -> str:

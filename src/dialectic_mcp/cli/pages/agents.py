@@ -26,6 +26,7 @@ LATEST = 3
 
 
 def show_list(page: Page, agents: Sequence[AgentSummary]) -> None:
+    """Print a table with a row for each agent."""
     rows = [
         (
             (each.agent, "bold"),
@@ -41,6 +42,7 @@ def show_list(page: Page, agents: Sequence[AgentSummary]) -> None:
 
 
 def show_agent(page: Page, agent: AgentDetail) -> None:
+    """Print one agent's state, metrics, terms and latest reviews."""
     page.line((agent.agent, "bold"), ": ", coloured(agent.status))
     page.field("Where", whereabouts(agent))
     page.field("Verdict", coloured(agent.verdict), f": {agent.reason}")
@@ -57,6 +59,7 @@ def show_agent(page: Page, agent: AgentDetail) -> None:
 
 
 def show_way_out(page: Page, agent: AgentSummary) -> None:
+    """Print the command that lifts the agent's pause, if one holds it."""
     if agent.operator_command:
         page.blank()
         page.line("To lift the pause:")

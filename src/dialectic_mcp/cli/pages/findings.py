@@ -12,7 +12,10 @@ INDENT = 2
 
 
 def show_list(page: Page, findings: Sequence[FindingView], *, whole: bool) -> None:
-    """What an agent wrote is indented, so it cannot pass for another finding's heading."""
+    """Print findings. Unless `whole`, long texts and lists of links are cut.
+
+    What an agent wrote is indented, so it cannot pass for another finding's heading.
+    """
     for number, each in enumerate(findings):
         if number:
             page.blank()
@@ -32,8 +35,11 @@ def _links(finding: FindingView, *, whole: bool) -> list[str]:
         for name in _LINKS
         if (ids := getattr(finding, name))
     ]
-    links += [f"replaced by {finding.replaced_by}"] if finding.replaced_by else []
-    return links + ([f"review {finding.session_id}"] if finding.session_id else [])
+    if finding.replaced_by:
+        links.append(f"replaced by {finding.replaced_by}")
+    if finding.session_id:
+        links.append(f"review {finding.session_id}")
+    return links
 
 
 def show_dispute(

@@ -12,6 +12,7 @@ _WORDS = {"term_met": "met", "term_breached": "breached", "registered": "joined"
 
 
 def show_happening(page: Page, event: Happening) -> None:
+    """Print an event on one line, and a second line if it ended or escalated a review."""
     name = cut_name(event.agent, NAME) if page.fitted else event.agent
     lead: list[Part] = [(f"{clock(event.at)} ", "dim"), (name, "bold"), " "]
     key = event.condition_id or event.session_id
@@ -22,6 +23,7 @@ def show_happening(page: Page, event: Happening) -> None:
 
 
 def footer(totals: Totals) -> Text:
+    """Build the line of totals that stays below the events."""
     waiting = f"{totals.inbox}{'+' if totals.inbox == MOST_COUNTED else ''} in the inbox"
     rest = f" · {totals.paused:,} paused · {count(totals.open, 'open review')} · Ctrl-C ends this"
     return Text.assemble("\n", (waiting, "bold yellow" if totals.inbox else "dim"), (rest, "dim"))

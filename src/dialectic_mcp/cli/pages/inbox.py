@@ -19,6 +19,7 @@ INDENT = 2
 
 
 def show_inbox(page: Page, items: Sequence[InboxItem]) -> None:
+    """Print each item with its background and its command."""
     for number, item in enumerate(items):
         if number:
             page.blank()
@@ -26,7 +27,10 @@ def show_inbox(page: Page, items: Sequence[InboxItem]) -> None:
 
 
 def _item(page: Page, item: InboxItem) -> None:
-    """Background is kept short. What the command would approve, the action and the terms, is never cut."""
+    """Print one item.
+
+    Background is kept short. What the command would approve, the action and the terms, is never cut.
+    """
     concerns = [each.text for each in item.concerns or ()]
     unseen = len(concerns) - CONCERNS
     repeated = item.findings and item.findings[0].summary == item.issue_description

@@ -20,31 +20,38 @@ SHORT = 200
 
 
 def cut_end(text: str, width: int) -> str:
+    """Fit text into `width` terminal cells, with an ellipsis in place of its end."""
     return text if cell_len(text) <= width else set_cell_size(text, width - 1).rstrip() + "…"
 
 
 def cut_start(text: str, width: int) -> str:
+    """Fit text into `width` terminal cells, with an ellipsis in place of its start."""
     return cut_end(text[::-1], width)[::-1]
 
 
 def cut_name(name: str, width: int) -> str:
-    """A delegate keeps its own part of the name."""
+    """Fit an agent's name into `width` cells, cutting a delegate's root before its own part."""
     root, slash, own = name.partition("/")
     own = cut_end(slash + own, max(width // 2, width - cell_len(root)))
     return cut_end(root, width - cell_len(own)) + own
 
 
 def one_line(text: str) -> str:
+    """Make text safe for a terminal, and collapse its white space."""
     return " ".join(plain(text).split())
 
 
 def shortened(text: str, width: int = SHORT) -> str:
+    """Put text on one line of at most `width` cells."""
     return cut_end(one_line(text), width)
 
 
 @dataclass(frozen=True)
 class Column:
-    """Only a column that has `cut` gives way to a narrow terminal, and less so the greater its `weight`."""
+    """A column of a table.
+
+    Only a column that has `cut` gives way to a narrow terminal, and less so the greater its `weight`.
+    """
 
     title: str
     cut: Callable[[str, int], str] | None = None
@@ -53,7 +60,10 @@ class Column:
 
 
 class Page:
-    """Fits a terminal, or COLUMNS. In a pipe nothing is wrapped or cut, so that grep finds it."""
+    """Prints to stdout, fitted to the terminal or to COLUMNS.
+
+    In a pipe nothing is wrapped or cut, so that grep finds it.
+    """
 
     def __init__(self) -> None:
         self.console = console()
@@ -63,9 +73,11 @@ class Page:
         self.console.print()
 
     def line(self, *parts: Part, indent: int = 0) -> None:
+        """Print a paragraph, wrapped to fit."""
         self._wrapped(Text(" " * indent), _text(parts))
 
     def heading(self, title: str) -> None:
+        """Print a bold title after an empty line."""
         self.blank()
         self.line((title, "bold"))
 
@@ -78,7 +90,7 @@ class Page:
             self._wrapped(lead, body)
 
     def command(self, command: str) -> None:
-        """On one line however long, so that it can be copied."""
+        """Print a shell command on one line however long, so that it can be copied."""
         self._print(Text(plain(command), style="cyan"))
 
     def brief(self, *parts: Part) -> None:
@@ -89,11 +101,13 @@ class Page:
         self._print(text.append(cut_end(one_line(last), room) if self.fitted else one_line(last), style))
 
     def table(self, columns: Sequence[Column], rows: Sequence[Sequence[Part]]) -> None:
+        """Print aligned rows under the columns' titles."""
         header = [(column.title, "dim") for column in columns]
-        cells = [header, *([(one_line(text), style) for text, style in map(_styled, row)] for row in rows)]
-        widths = self._widths(
-            columns, [max(cell_len(text) for text, _ in each) for each in zip(*cells, strict=True)]
-        )
+        cells = [header]
+        for parts in rows:
+            cells.append([(one_line(text), style) for text, style in map(_styled, parts)])
+        widest = [max(cell_len(text) for text, _ in each) for each in zip(*cells, strict=True)]
+        widths = self._widths(columns, widest)
         lines = []
         for row in cells:
             line = Text()
@@ -107,6 +121,7 @@ class Page:
         self._print(Text("\n").join(lines))
 
     def _widths(self, columns: Sequence[Column], widths: list[int]) -> list[int]:
+        """Narrow the columns that may be cut, a cell at a time, until the table fits or none can give."""
         if not self.fitted:
             return widths
         room = self.console.width - len(GAP) * (len(columns) - 1)

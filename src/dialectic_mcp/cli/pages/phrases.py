@@ -17,14 +17,17 @@ _STYLE_OF = {word: style for style, words in _STYLES.items() for word in words.s
 
 
 def coloured(word: str) -> tuple[str, str]:
+    """Pair a status word with its colour."""
     return word, _STYLE_OF.get(word, "")
 
 
 def count(number: int, noun: str) -> str:
+    """Write a number with its noun, such as "1 review" or "1,200 reviews"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def span(seconds: float) -> str:
+    """Write a duration in one unit, rounded down, such as "90m" or "3d"."""
     for unit, size, least in (("d", 86400, 2), ("h", 3600, 2), ("m", 60, 1)):
         if seconds >= least * size:
             return f"{seconds // size:.0f}{unit}"
@@ -32,6 +35,7 @@ def span(seconds: float) -> str:
 
 
 def age(at: str) -> str:
+    """Write how long ago an ISO timestamp was."""
     return span(time.time() - datetime.fromisoformat(at).timestamp())
 
 
@@ -42,10 +46,12 @@ def clock(at: str) -> str:
 
 
 def values(metrics: Mapping[str, float]) -> str:
+    """Write metrics on one line, such as "E 0.70  I 0.81"."""
     return "  ".join(f"{name} {value:.2f}" for name, value in metrics.items())
 
 
 def whereabouts(agent: Whereabouts) -> str:
+    """Write an agent's host and directory, and when it was last seen."""
     seen = f"last seen {age(agent.last_activity)} ago" if agent.last_activity else "never seen"
     place = " in ".join(filter(None, (agent.host, agent.cwd)))
     return f"{place}, {seen}" if place else seen
@@ -54,11 +60,17 @@ def whereabouts(agent: Whereabouts) -> str:
 def term(text: str, readings: Sequence[object]) -> list[Part]:
     """A condition's words, and how the server reads them if that differs."""
     read = " and ".join(map(str, readings))
-    return [text] if read == text else [text, (f" (read as {read})" if read else " (attested)", "dim")]
+    if read == text:
+        return [text]
+    remark = f" (read as {read})" if read else " (attested)"
+    return [text, (remark, "dim")]
 
 
 def show_terms(page: Page, label: str, conditions: Sequence[ConditionView], indent: int = 0) -> None:
-    """Proposed terms take a line each. Agreed ones add their id, state and evidence."""
+    """Print terms under a label.
+
+    Proposed terms take a line each. Agreed ones add their id, state and evidence.
+    """
     for number, each in enumerate(conditions):
         said = term(each.text, each.readings)
         if each.id and each.state:

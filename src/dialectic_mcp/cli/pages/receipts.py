@@ -12,6 +12,7 @@ from dialectic_mcp.service.operator.overview import Story
 
 
 def decided(story: Story) -> None:
+    """Print the result of `decide`, with any proposed terms that it dropped."""
     page, session = Page(), story.session
     page.line(f"Review {session.session_id} ended in ", coloured(session.outcome or ""), ".")
     _matter(page, session)
@@ -21,26 +22,29 @@ def decided(story: Story) -> None:
         if offered and session.terms_id:
             _, dropped = differences(story.offers[session.terms_id], story.offers[offered[-1]])
             page.field("Dropped", "\n".join(dropped))
-    _standing(page, story.author)
+    _agent_status(page, story.author)
 
 
 def moved(story: Story) -> None:
+    """Print where a review stands after the operator's move."""
     page = Page()
     page.line(f"Your move is recorded in review {story.session.session_id}.")
     _matter(page, story.session)
     show_result(page, story)
     if story.session.phase == "resolved":
-        _standing(page, story.author)
+        _agent_status(page, story.author)
 
 
 def attested(reply: AttestReply, author: AgentSummary) -> None:
+    """Print a term that was just judged, and the state of its review's follow-up."""
     page = Page()
     show_terms(page, "Term", [reply.condition])
     page.field("Follow-up", coloured(reply.follow_up))
-    _standing(page, author)
+    _agent_status(page, author)
 
 
 def paused(agent: AgentSummary) -> None:
+    """Confirm a pause, and say if no hook enforces it."""
     page = Page()
     advisory = "" if agent.enforced else " No hook watches it, so it learns of this at its next check-in."
     page.line((agent.agent, "bold"), " is ", coloured("paused"), f".{advisory}")
@@ -48,14 +52,16 @@ def paused(agent: AgentSummary) -> None:
 
 
 def resumed(agent: AgentSummary, session: SessionReply | None) -> None:
+    """Confirm that a pause is lifted, and on which terms."""
     page = Page()
     resolved = f", and review {session.session_id} ended in resume" if session else ""
     page.line("The pause on ", (agent.agent, "bold"), f" is lifted{resolved}.")
     show_terms(page, "Terms", agent.conditions)
-    _standing(page, agent)
+    _agent_status(page, agent)
 
 
 def _matter(page: Page, session: SessionReply) -> None:
+    """Print the action or the findings that a resolved review settled."""
     if session.phase != "resolved":
         return
     if session.action:
@@ -63,7 +69,7 @@ def _matter(page: Page, session: SessionReply) -> None:
     show_dispute(page, session.evidence.findings)
 
 
-def _standing(page: Page, agent: AgentSummary) -> None:
+def _agent_status(page: Page, agent: AgentSummary) -> None:
     page.field("Agent", agent.agent, ": ", coloured(agent.status))
     page.field("", agent.reason if agent.status == "paused" else None)
     show_way_out(page, agent)

@@ -57,6 +57,7 @@ INDENT = 2
 
 
 def show_list(page: Page, sessions: Sequence[SessionSummary]) -> None:
+    """Print a table with a row for each review."""
     rows = [
         ((s.session_id, "bold"), age(s.opened_at), _state(s), s.author, s.reviewer or "-", s.about or "-")
         for s in sessions
@@ -75,6 +76,7 @@ def _state(session: SessionSummary) -> Part:
 
 
 def show_story(page: Page, story: Story, *, commands: bool = True) -> None:
+    """Print a whole review: what it is about, its transcript, its evidence and its result."""
     _opening(page, story)
     terms_id = None
     for entry in story.session.transcript:
@@ -178,6 +180,7 @@ def _deed(entry: Entry, *, changed: bool) -> str | None:
 
 
 def _aside(entry: Entry) -> str:
+    """Describe an entry that the server made, such as a change of reviewer."""
     note = entry.get("note") or f"{entry['move'].replace('_', ' ').capitalize()}."
     heir = entry.get("passed_to")
     return f"{note} The seat goes to {_SEAT_GOES_TO.get(heir, heir)}." if heir else str(note)
@@ -193,6 +196,7 @@ def _objections(page: Page, entry: Entry) -> None:
 
 
 def _terms(page: Page, story: Story, entry: Entry, before: str | None) -> None:
+    """Print the terms that an entry proposes: the first set whole, and later ones as differences."""
     if entry["move"] == "decision" and entry["outcome"] == "resume":
         after = story.session.terms_id
     else:

@@ -12,6 +12,7 @@ _REVIEWERS = (
 
 
 def show_stats(page: Page, stats: Stats) -> None:
+    """Print the outcomes, the times to resolve, and how each reviewer's terms held."""
     rest = f": {stats.in_progress:,} in progress, {stats.internal:,} internal"
     page.line((count(stats.sessions, "review"), "bold"), rest)
     if ended := sum(stats.outcomes.values()):

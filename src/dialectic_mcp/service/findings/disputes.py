@@ -48,7 +48,7 @@ def holders(work: Work, findings: Sequence[Finding]) -> list[Finding]:
 
 
 def link(work: Work, finding: Finding, others: Sequence[Finding]) -> None:
-    """Log the links on the others. The caller logs `finding`."""
+    """Record that `finding` contradicts the others, and log that on each. The caller logs `finding`."""
     for other in others:
         if graph.link(finding, other):
             work.tx.log(other, of_findings.Contradicted(finding_id=finding.id), work.now)
@@ -94,7 +94,7 @@ def begin(work: Work, review: Review) -> Review | None:
 
 
 def join(work: Work, finding: Finding, review_id: str) -> None:
-    """From now on the finding stands or falls with that review."""
+    """Put a finding on the challenging side of a review, with which it then stands or falls."""
     graph.challenge(finding, review_id)
     work.tx.log(finding, of_findings.Disputed(session_id=review_id), work.now)
     _restate(work, rivals(work, [finding]))
@@ -108,7 +108,10 @@ def _suspected(work: Work, finding: Finding) -> list[Finding]:
 
 
 def _last_attempt(work: Work, finding: Finding, at_stake: Sequence[Finding]) -> Review | None:
-    """Neither new words nor a new delegate make a new matter. Another value does."""
+    """Find the family's latest resolved review of the same challenge.
+
+    Neither new words nor a new delegate make a new matter. Another value does.
+    """
     keys = [key for each in at_stake for key in each.contradicted_by[-REMEMBERED:]]
     earlier = [finding, *(work.tx.get(FINDING, key) for key in keys)]
     if finding.claim:
@@ -126,12 +129,14 @@ def settle(work: Work, review: Review) -> None:
     """Apply the outcome of a contradiction's review, as it resolves."""
     finding_queries.lock_graph(work.tx)
     side = graph.oldest_first(finding_queries.side_of(work.tx, review.id))
-    reconsider(
-        work, _uphold(work, review, side) if review.outcome == "resume" else _refute(work, review, side)
-    )
+    if review.outcome == "resume":
+        reconsider(work, _uphold(work, review, side))
+    else:
+        reconsider(work, _refute(work, review, side))
 
 
 def _uphold(work: Work, review: Review, side: Sequence[Finding]) -> list[Finding]:
+    """Let the challengers supersede what they conflict with. Returns every finding that changed."""
     overturned = holders(work, side)
     for old in overturned:
         graph.supersede(old, next(new for new in side if graph.conflict(new, old)))
@@ -144,9 +149,10 @@ def _uphold(work: Work, review: Review, side: Sequence[Finding]) -> list[Finding
 
 
 def _refute(work: Work, review: Review, side: Sequence[Finding]) -> list[Finding]:
-    standing = holders(work, side)
+    """Mark the challengers as refuted, and return them."""
+    prevailing = holders(work, side)
     for finding in side:
-        graph.refute(finding, standing)
+        graph.refute(finding, prevailing)
         work.tx.log(finding, of_findings.Refuted(session_id=review.id), work.now)
     return list(side)
 
@@ -203,10 +209,13 @@ def _withdraw(work: Work, review: Review, note: str) -> None:
 
 
 def _restate(work: Work, findings: Sequence[Finding]) -> None:
-    """Only a pending finding can dispute an established one, so each is compared with those few."""
-    standing = graph.established(findings)
-    challengers = [each for each in rivals(work, standing) if each.pending]
-    for finding in standing:
+    """Mark each established finding among these as disputed or current, and log any change.
+
+    Only a pending finding can dispute an established one, so each is compared with those few.
+    """
+    established = graph.established(findings)
+    challengers = [each for each in rivals(work, established) if each.pending]
+    for finding in established:
         if graph.restate(finding, [each for each in challengers if graph.conflict(finding, each)]):
             event = of_findings.Disputed if finding.status == "disputed" else of_findings.CurrentAgain
             work.tx.log(finding, event(session_id=finding.review_id), work.now)

@@ -14,6 +14,7 @@ FEW = 5
 
 
 def whole(finding: Finding) -> FindingView:
+    """Show a finding with nothing cut."""
     return FindingView(
         finding_id=finding.id,
         status=finding.status,
@@ -34,6 +35,7 @@ def whole(finding: Finding) -> FindingView:
 
 
 def brief(finding: Finding) -> FindingView:
+    """Show a finding for a list. `more` is set if anything was cut."""
     full = whole(finding)
     links = ("supports", "contradicts", "contradicted_by", "supersedes")
     short = {
@@ -58,6 +60,7 @@ def in_dispute(work: Work, new: Finding, rivals: list[Finding]) -> list[FindingV
 
 
 def precedent(review: Review) -> Precedent:
+    """Show a resolved review in short: what it was about, how it ended and how its terms held."""
     about = review.action or review.issue or review.doing
     states: list[str | None] = [each.state for each in review.agreed]
     states += [None] * (len(review.terms) - len(states))

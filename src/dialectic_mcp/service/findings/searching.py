@@ -31,6 +31,10 @@ DEEP = 2000
 
 
 def search_findings(work: Work, caller: Caller, query: str, limit: int) -> SearchReply:
+    """Answer an agent's query with findings and precedents.
+
+    An id returns that finding whole, and an empty query returns the newest.
+    """
     resolve(work, caller)
     if asked_for := _by_id(work, query):
         found = [finding_views.whole(asked_for)]
@@ -50,6 +54,8 @@ def search_findings(work: Work, caller: Caller, query: str, limit: int) -> Searc
 
 @dataclass(frozen=True)
 class Filters:
+    """What the operator narrows a list of findings by. None matches anything."""
+
     status: str | None = None
     author: str | None = None
     subject: str | None = None
@@ -107,12 +113,14 @@ def _past(work: Work, matches: list[ranking.Match]) -> list[Review]:
 
 
 def _matching(work: Work, terms: list[str], depth: int = full_text.DEPTH) -> list[str]:
+    """Return the ids of the findings that match, live or retired, by merit."""
     live, retired = full_text.search(work.tx, [live_text, retired_text], terms, depth)
-    # On PostgreSQL a finding that is retired during the search can be seen on both shelves.
+    # On PostgreSQL a finding that is retired during the search can be seen in both full-text tables.
     return list(dict.fromkeys(match.id for match in ranking.by_merit(live, retired)))
 
 
 def _by_id(work: Work, query: str, shortest: int = SHORTEST_ID) -> Finding | None:
+    """Return the one finding whose id starts with the query, if exactly one does."""
     prefix = query.strip().lower()
     found = finding_queries.by_prefix(work.tx, prefix) if len(prefix) >= shortest else []
     return found[0] if len(found) == 1 else None

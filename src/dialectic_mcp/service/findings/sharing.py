@@ -39,6 +39,10 @@ class Draft:
 
 
 def record_finding(work: Work, caller: Caller, draft: Draft) -> FindingReply:
+    """Store a finding, and put it under review if it conflicts with another agent's established one.
+
+    A retry with the same `request_id` stores nothing new.
+    """
     me = resolve(work, caller, lock=True)
     key = digest(draft.request_id) if draft.request_id else None
     sent = digest(json.dumps(vars(draft))) if key else ""
@@ -54,6 +58,7 @@ def record_finding(work: Work, caller: Caller, draft: Draft) -> FindingReply:
 
 
 def _drafted(work: Work, me: Me, draft: Draft) -> Finding:
+    """Validate a draft and make a finding of it, with the ids of its links in full."""
     if not squeezed(draft.summary):
         raise Refusal("invalid_argument", "summary is empty. Say in a sentence what you found.")
     supports, contradicts = (
@@ -142,6 +147,7 @@ def _related(work: Work, finding: Finding) -> list[FindingView]:
 
 
 def _next(work: Work, me: Me, finding: Finding, review: Review | None, related: list[FindingView]) -> str:
+    """Tell the author what to do now that the finding is recorded."""
     own = review if review and review.author_id == me.agent.id and finding.pending else None
     if own and own.stage is Stage.THESIS:
         return (

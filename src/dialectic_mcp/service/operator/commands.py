@@ -14,27 +14,35 @@ _REASON = ("--reason", "Checked by the operator")
 
 
 def resume(settings: Settings, agent: Agent) -> str:
+    """Write the command that lifts an agent's pause."""
     return _command(settings, "resume", _named(agent), *_REASON)
 
 
 def pause(settings: Settings, agent: Agent, reason: str) -> str:
+    """Write the command that pauses an agent."""
     return _command(settings, "pause", _named(agent), "--reason", reason)
 
 
 def review(settings: Settings, session: Review) -> str:
+    """Write the command that prompts the operator for a move."""
     return _command(settings, "review", session.id)
 
 
 def decide(settings: Settings, review: Review) -> str:
+    """Write the command that settles a review as a resume."""
     return _command(settings, "decide", review.id, "resume", *_REASON)
 
 
 def attest(settings: Settings, agreed: Agreed) -> str:
+    """Write the command that judges a term as met."""
     return _command(settings, "attest", agreed.id, "--met", "--note", _REASON[1])
 
 
 def _named(agent: Agent) -> str:
-    """A delegate chose its own name, so only a plain one is repeated. A flag's look-alike would not run."""
+    """Choose how a command refers to an agent: by its name if that is plain, else by its id.
+
+    A delegate chose its own name, so only a plain one is repeated. A flag's look-alike would not run.
+    """
     own_part = agent.name.partition("/")[2]
     plain = re.fullmatch(r"[\w-]{0,24}", own_part) and not agent.name.startswith("-")
     return agent.name if plain else agent.id

@@ -38,7 +38,10 @@ def decide(
 
 
 def review_as_operator(work: Work, session_id: str, move: Antithesis | Synthesis | Ending) -> SessionReply:
-    """An antithesis takes the seat from whoever has it. The other moves need the seat."""
+    """Make a reviewer's move as the operator.
+
+    An antithesis takes the seat from whoever has it. The other moves need the seat.
+    """
     listed = move.concerns if isinstance(move, Antithesis) else getattr(move, "conditions", ())
     require_within_limits(move.reasoning, listed)
     review = _open_review(work, session_id)
@@ -86,12 +89,14 @@ def resume(
 
 
 def require_reason(reason: str, conditions: Sequence[str] = ()) -> None:
+    """Refuse an empty reason, and a reason or conditions that are too large."""
     require_within_limits(reason, conditions)
     if not reason.strip():
         raise Refusal("invalid_argument", "the reason is empty. Say why, for the record.")
 
 
 def _open_review(work: Work, session_id: str) -> Review:
+    """Load and lock a review. Refuses one that is internal or has ended."""
     review = work.review(session_id)
     work.lock(review)
     if review.mode == "internal":
@@ -106,14 +111,18 @@ def _open_review(work: Work, session_id: str) -> Review:
 
 
 def _review_of_pause(work: Work, agent: Agent) -> Review | None:
-    return (
-        review_queries.open_on(work.tx, agent.id, matters.pause_matter(agent.pause)) if agent.pause else None
-    )
+    if agent.pause is None:
+        return None
+    return review_queries.open_on(work.tx, agent.id, matters.pause_matter(agent.pause))
 
 
 def _decide(
     work: Work, review: Review, outcome: Literal["resume", "block"], reason: str, texts: Sequence[str] | None
 ) -> None:
+    """End a review by the operator's decision, and carry out the outcome.
+
+    A resume takes `texts` as its terms, or with None the latest terms that still pass their check.
+    """
     author = work.lock(review)
     live = work.live(author)
     review.hear(author.pause)

@@ -24,7 +24,7 @@ MOST_COUNTED = 100
 
 @dataclass(frozen=True)
 class Totals:
-    """`inbox` stops at `MOST_COUNTED`."""
+    """The counts that `watch` shows below its events. `inbox` stops at `MOST_COUNTED`."""
 
     inbox: int
     paused: int
@@ -37,11 +37,13 @@ def start(work: Work, earlier: int) -> Position:
 
 
 def after(work: Work, position: Position) -> tuple[list[Happening], Position]:
+    """Return what has happened since `position`, and the position to ask from next."""
     logged, position = tail.after(work.tx, position, work.now)
     return [_happening(work, each) for each in logged if _is_told(each)], position
 
 
 def totals(work: Work) -> Totals:
+    """Count the inbox's items, the paused agents and the open reviews."""
     waiting = len(inbox.items(work, MOST_COUNTED))
     return Totals(waiting, tallies.paused_agents(work.tx), tallies.open_reviews(work.tx))
 

@@ -28,7 +28,9 @@ _URGENCY = {"decide": 0, "review": 0, "resume": 0, "attest": 1, "idle_terms": 2}
 
 
 def items(work: Work, limit: int) -> list[InboxItem]:
-    """The most urgent first, and among equals the newest."""
+    """List up to `limit` things that need the operator: the most urgent first, and among equals the
+    newest.
+    """
     reviews = operator_queries.for_operator(work.tx, limit)
     sources = (chain.from_iterable(of_review(work, each) for each in reviews), _pauses(work), _idle(work))
     found = [item for source in sources for item in islice(source, limit)]
@@ -37,6 +39,7 @@ def items(work: Work, limit: int) -> list[InboxItem]:
 
 
 def of_review(work: Work, review: Review) -> list[InboxItem]:
+    """List what one review needs of the operator: a decision, a move, or verdicts on evidence."""
     if not flow.needs_operator(review):
         return []
     if not review.is_open:
@@ -52,6 +55,7 @@ def of_review(work: Work, review: Review) -> list[InboxItem]:
 
 
 def last_seen(seen: Presence) -> dict[str, Any]:
+    """Turn an agent's presence into the fields of `Whereabouts`."""
     at = timestamp(seen.last_seen) if seen.last_seen else None
     return {"host": seen.host, "cwd": seen.cwd, "last_activity": at}
 
@@ -95,6 +99,7 @@ def _matter(work: Work, review: Review) -> dict[str, Any]:
 
 
 def _resuming(work: Work, review: Review) -> str:
+    """Say what deciding this review as a resume would do."""
     pause = work.author(review).pause
     if review.action is not None:
         effect = "Lets it run exactly this action, once"
@@ -123,6 +128,7 @@ def _evidence(work: Work, review: Review, agreed: Agreed) -> InboxItem:
 
 
 def _pauses(work: Work) -> Iterator[InboxItem]:
+    """Yield an item for each paused agent that is still about, unless its review needs the operator."""
     for agent in operator_queries.paused_and_alive(work.tx, work.now - work.settings.review.evidence_timeout):
         assert agent.pause
         review = review_queries.open_on(work.tx, agent.id, matters.pause_matter(agent.pause))
@@ -148,6 +154,7 @@ def _pauses(work: Work) -> Iterator[InboxItem]:
 
 
 def _idle(work: Work) -> Iterator[InboxItem]:
+    """Yield an item for each agent that has pending terms and has stopped checking in."""
     for agent in operator_queries.quiet_under_terms(
         work.tx, work.now - work.settings.review.evidence_timeout
     ):

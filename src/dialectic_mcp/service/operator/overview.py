@@ -51,6 +51,7 @@ def sessions(
 
 
 def story(work: Work, session_id: str) -> Story:
+    """Load a review with its author's state, every offer of terms, and what it needs of the operator."""
     review = work.review(session_id)
     author = work.author(review)
     return Story(
@@ -67,6 +68,7 @@ def agents(work: Work) -> list[AgentSummary]:
 
 
 def agent(work: Work, name: str) -> AgentDetail:
+    """Describe one agent in full, given its name or a unique start of it."""
     found = work.agent(name, by_prefix=True)
     history = [
         PastCheckIn(
@@ -94,6 +96,7 @@ def attestable(work: Work, start: str, limit: int) -> list[str]:
 
 
 def _summary(work: Work, agent: Agent, seen: Presence) -> dict[str, Any]:
+    """Build the fields of `AgentSummary`. A pause that holds the agent overrides its last verdict."""
     hold = work.hold_on(agent)
     fields = {
         "agent": agent.name,

@@ -36,6 +36,8 @@ class History:
 
 @dataclass(frozen=True)
 class AgentReport:
+    """One agent's section of a fleet's report."""
+
     name: str
     status: Status
     held_because: str | None
@@ -47,6 +49,8 @@ class AgentReport:
 
 @dataclass(frozen=True)
 class ReviewReport:
+    """A review, with its author's history around it, as of the time `at`."""
+
     at: float
     story: overview.Story
     history: History
@@ -54,6 +58,8 @@ class ReviewReport:
 
 @dataclass(frozen=True)
 class FleetReport:
+    """The totals, the inbox, and the most notable agents and reviews, as of the time `at`."""
+
     at: float
     # Over the whole database: agents, paused, reviews, open, and reviews by outcome and by follow-up.
     totals: dict[str, int]
@@ -64,11 +70,15 @@ class FleetReport:
 
 
 def of_review(work: Work, session_id: str) -> ReviewReport:
+    """Gather the report of the review that this id, or start of one, names."""
     return _review(work, work.review(session_id))
 
 
 def of_fleet(work: Work) -> FleetReport:
-    """Paused agents and open reviews come first, then the latest of each."""
+    """Gather the report of the whole fleet.
+
+    Paused agents and open reviews come first, then the latest of each.
+    """
     needs = inbox.items(work, MOST_NEEDS + 1)
     ranked = chain(
         review_queries.listed(work.tx, "open"), review_queries.newest(work.tx, ~review_queries.OPEN)
@@ -86,11 +96,14 @@ def of_fleet(work: Work) -> FleetReport:
 def _agent(work: Work, agent: Agent) -> AgentReport:
     hold, last = work.hold_on(agent), work.tx.version(agent)
     agreements = list(islice(operator_queries.latest_with_terms(work.tx, agent.id), MOST_AGREEMENTS))
-    whose = f"The pause on {hold.agent.name} holds it. " if hold and hold.agent is not agent else ""
+    held_because = None
+    if hold:
+        whose = "" if hold.agent is agent else f"The pause on {hold.agent.name} holds it. "
+        held_because = f"{whose}{hold.pause.cause.reason} {hold.pause.note or ''}".strip()
     return AgentReport(
         name=agent.name,
         status=pauses.status(agent, hold),
-        held_because=f"{whose}{hold.pause.cause.reason} {hold.pause.note or ''}".strip() if hold else None,
+        held_because=held_because,
         check_ins=agent.eisv.check_ins,
         record=agent_views.record(agent),
         conditions=agent_views.terms_in_force(work, agent),
@@ -99,7 +112,10 @@ def _agent(work: Work, agent: Agent) -> AgentReport:
 
 
 def _review(work: Work, review: Review) -> ReviewReport:
-    """Its chart runs from shortly before its cause to shortly after its last term was settled."""
+    """Gather one review's report.
+
+    Its chart runs from shortly before its cause to shortly after its last term was settled.
+    """
     author = work.author(review)
     began = review.pause.at if review.pause else review.opened_at
     first = history_queries.last_seq_at(work.tx, author.id, began) - BEFORE

@@ -16,7 +16,10 @@ _SHARES = {"median": 0.5, "p90": 0.9, "max": 1.0}
 
 
 def stats(work: Work, age: float | None = None) -> Stats:
-    """Over the reviews that are at most `age` seconds old. Of each, only its time to resolve is kept."""
+    """Compute the figures over the reviews that are at most `age` seconds old.
+
+    Of each review, only its time to resolve is kept in memory.
+    """
     counts: Counter[str] = Counter()
     ended_by: dict[str, Counter[str]] = {outcome: Counter() for outcome in get_args(Outcome)}
     accepted: dict[Seat, Counter[str]] = defaultdict(Counter)

@@ -10,6 +10,7 @@ TAKING_THE_SEAT = "The operator read the evidence and took the seat."
 
 
 def has_seat(session: SessionReply) -> bool:
+    """Whether the operator is the reviewer, in a review that has reached synthesis."""
     return session.reviewer_kind == "operator" and session.phase == "synthesis"
 
 

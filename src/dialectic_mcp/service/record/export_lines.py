@@ -31,6 +31,8 @@ PRESENCE = TypeAdapter(Presence)
 
 @dataclass
 class Counts:
+    """How many lines of each type an export has. Its closing line states them."""
+
     things: int = 0
     events: int = 0
     presence: int = 0
@@ -61,24 +63,29 @@ class EventLine(_Line):
 
 
 def header() -> bytes:
+    """Write the first line, which names the format and its version."""
     return _line({"type": "header", "format": FORMAT, "version": VERSION})
 
 
 def thing(kind: ThingKind[Any], row: Mapping[str, Any]) -> bytes:
+    """Write the line of an agent, token, review or finding."""
     fields = {"type": kind.name, "id": row["id"], "seq": row["seq"], "head": row["head"]}
     return _ending_in(fields, "state", row["doc"])
 
 
 def event(stored: StoredEvent) -> bytes:
+    """Write an event's line, with its body exactly as it is stored."""
     fields = {"type": "event", **stored._asdict()}
     return _ending_in(fields, "body", fields.pop("body"))
 
 
 def presence(row: Mapping[str, Any]) -> bytes:
+    """Write the line that says when and where an agent was last seen."""
     return _line({"type": "presence", **row})
 
 
 def end(counts: Counts) -> bytes:
+    """Write the closing line, by which an import knows that nothing is missing."""
     return _line({"type": "end", **asdict(counts)})
 
 
@@ -93,6 +100,7 @@ def _line(fields: Mapping[str, Any]) -> bytes:
 
 
 def _ending_in(fields: Mapping[str, Any], name: str, text: Any) -> bytes:
+    """Write a line whose last member, `name`, is the stored JSON `text` as it is."""
     if json_object(text) is None or "\n" in text or "\r" in text:
         # Only an altered record has such a value. It goes out as a string, which an import refuses.
         return _line({**fields, name: text})

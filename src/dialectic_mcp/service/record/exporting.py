@@ -32,6 +32,7 @@ def export(location: Location, progress: Progress = quietly) -> Generator[bytes,
 def export_to(
     location: Location, target: Path, progress: Progress = quietly, *, replace: bool = False
 ) -> None:
+    """Write an export to a file, which appears whole or not at all."""
     with (
         new_file(target, location, replace=replace) as draft,
         draft.open("wb") as file,
@@ -41,10 +42,13 @@ def export_to(
 
 
 def backup(location: Location, target: Path, progress: Progress = quietly, *, replace: bool = False) -> None:
-    """One SQLite file, from either kind of database."""
+    """Copy either kind of database into one SQLite file."""
     with new_file(target, location, replace=replace) as draft:
         try:
-            (_copy_pages if location.path else _copy_lines)(location, draft, progress)
+            if location.path:
+                _copy_pages(location, draft, progress)
+            else:
+                _copy_lines(location, draft, progress)
         except Refusal as refusal:
             raise Refusal(refusal.code, refusal.message.replace(str(draft), str(target))) from None
 
@@ -58,6 +62,7 @@ def _copy_pages(location: Location, draft: Path, progress: Progress) -> None:
 
 
 def _copy_lines(location: Location, draft: Path, progress: Progress) -> None:
+    """Back up PostgreSQL by importing its export into a new SQLite file."""
     with closing(export(location, progress)) as lines:
         try:
             importing.load(Location(str(draft)), lines)

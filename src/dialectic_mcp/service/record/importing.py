@@ -23,6 +23,8 @@ _REMEDY = (
 
 
 class BadLine(Refusal):
+    """The refusal of an import, which names the line at fault."""
+
     def __init__(self, where: object, cause: object) -> None:
         super().__init__("invalid_argument", f"line {where}: {cause}. {_REMEDY}.")
 
@@ -34,6 +36,7 @@ class _Line(NamedTuple):
 
 
 def load(location: Location, source: Iterable[bytes]) -> Counts:
+    """Import the lines of an export in one transaction, and return how many there were of each type."""
     lines = _read(source)
     # Before the database is opened, so that a wrong file creates none.
     line = _require_header(next(lines, None))
@@ -78,6 +81,7 @@ def _require_header(line: _Line | None) -> _Line:
 
 @contextmanager
 def _naming(where: object) -> Iterator[None]:
+    """Turn a failure to validate or to store into a `BadLine` at `where`."""
     try:
         yield
     except ValidationError as error:
@@ -88,6 +92,8 @@ def _naming(where: object) -> Iterator[None]:
 
 
 class _Import:
+    """An import under way. It audits each chain as its lines arrive, and stores events in batches."""
+
     def __init__(self, loader: Loader) -> None:
         self.counts = Counts()
         self._loader = loader

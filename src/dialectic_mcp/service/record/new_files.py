@@ -34,6 +34,7 @@ def new_file(target: Path, source: Location, *, replace: bool) -> Iterator[Path]
 
 
 def _require_free(target: Path, source: Location, replace: bool) -> None:
+    """Refuse a target that must not be overwritten."""
     if source.path and _is_part_of(target, source.path.resolve()):
         cause = "is the database itself. Name another file"
     elif target.exists() and not target.is_file():
@@ -55,6 +56,7 @@ def _is_part_of(target: Path, database: Path) -> bool:
 
 
 def _sync(path: Path) -> None:
+    """Flush a file or a folder to the disk. Windows cannot do so for a folder."""
     if path.is_dir() and os.name == "nt":
         return
     descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)

@@ -14,6 +14,8 @@ LISTED = 1000
 
 @dataclass
 class Verified:
+    """What was checked and what was wrong. `problems` holds only the first `LISTED`."""
+
     ok: bool = True
     things: int = 0
     events: int = 0
@@ -22,6 +24,7 @@ class Verified:
 
 
 def verify(location: Location, progress: Progress = quietly) -> Verified:
+    """Check every chain, every reference between things and, on SQLite, the file itself."""
     result = Verified()
     with closing(open_existing(location)) as database, snapshot(database, progress) as record:
         result.events = record.event_count
