@@ -7,18 +7,25 @@ from pydantic import BaseModel, ConfigDict
 
 
 def timestamp(at: float) -> str:
+    """Format a time in seconds as ISO 8601 in UTC, to the millisecond."""
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 class View(BaseModel):
+    """The base of all that a reply holds. Its validator is built at first use, to keep start-up short."""
+
     model_config = ConfigDict(defer_build=True, extra="forbid")
 
 
 class Reply(View):
+    """A whole reply to a tool call. `next` tells the caller what to do now."""
+
     next: str
 
 
 class ConditionView(View):
+    """A condition as it was read, with any problem or, once agreed, its progress."""
+
     id: str | None = None
     text: str
     kind: str
@@ -33,11 +40,15 @@ class ConditionView(View):
 
 
 class Waiting(View):
+    """A review that needs something from the caller."""
+
     session_id: str
     need: Literal["review", "move", "attest"]
 
 
 class MoveView(View):
+    """Who made a move, and how that was proven."""
+
     move: str
     agent: str
     proof: str | None = None
@@ -45,6 +56,8 @@ class MoveView(View):
 
 
 class IdentityReply(Reply):
+    """Who the caller is, what waits for it, and who spoke in its review."""
+
     agent: str
     proof: Literal["bearer", "configured", "host", "delegate"]
     status: Literal["active", "probation", "paused"]
@@ -57,7 +70,9 @@ class IdentityReply(Reply):
     operator_command: str | None = None
 
 
-class Standing(Reply):
+class AgentStateReply(Reply):
+    """An agent's verdict, metrics and terms: what `check_in` and `get_metrics` share."""
+
     verdict: Literal["proceed", "guide", "reject", "pause"]
     reason: str
     status: Literal["active", "probation", "paused"]
@@ -69,17 +84,23 @@ class Standing(Reply):
     operator_command: str | None = None
 
 
-class CheckInReply(Standing):
+class CheckInReply(AgentStateReply):
+    """The agent's state after a step, and the reviews that wait for it."""
+
     waiting: list[Waiting]
 
 
-class MetricsReply(Standing):
+class MetricsReply(AgentStateReply):
+    """An agent's state, what drives each metric, and how its past terms fared."""
+
     agent: str
     drivers: dict[str, str]
     record: dict[str, int]
 
 
 class ConditionsReply(Reply):
+    """The result of a dry run of conditions."""
+
     ok: bool
     conditions: list[ConditionView]
     lifts_pause: bool | None = None
@@ -87,6 +108,8 @@ class ConditionsReply(Reply):
 
 
 class AttestReply(Reply):
+    """An attested condition after evidence or a judgement."""
+
     session_id: str
     condition: ConditionView
     follow_up: str
@@ -94,11 +117,15 @@ class AttestReply(Reply):
 
 
 class ClaimView(View):
+    """One claim of a thesis."""
+
     id: str
     text: str
 
 
 class ConcernView(View):
+    """One objection, and the claim that it contradicts."""
+
     id: str
     text: str
     open: bool
@@ -108,6 +135,8 @@ class ConcernView(View):
 
 
 class Discrepancy(View):
+    """A metric that the reviewer quoted differently from its live value."""
+
     metric: str
     observed: float
     live: float
@@ -129,6 +158,8 @@ class CriticView(View):
 
 
 class SessionSummary(View):
+    """A review as a list shows it."""
+
     session_id: str
     trigger: str | None = None
     mode: str
@@ -147,6 +178,8 @@ class SessionSummary(View):
 
 
 class ReviewReply(SessionSummary, Reply):
+    """A review after a move, without its transcript and evidence."""
+
     rounds: int
     action: str | None = None
     finding_id: str | None = None
@@ -168,6 +201,8 @@ class ReviewReply(SessionSummary, Reply):
 
 
 class FindingView(View):
+    """A finding, and its links to others."""
+
     finding_id: str
     status: str
     summary: str
@@ -205,6 +240,8 @@ class Precedent(View):
 
 
 class FindingReply(Reply):
+    """What became of a recorded finding, and the findings related to it."""
+
     finding_id: str
     status: Literal["current", "disputed", "superseded", "refuted"]
     related: list[FindingView]
@@ -213,6 +250,8 @@ class FindingReply(Reply):
 
 
 class SearchReply(Reply):
+    """The findings and past reviews that match a query."""
+
     findings: list[FindingView]
     precedents: list[Precedent]
 
@@ -234,6 +273,8 @@ class Evidence(View):
 
 
 class SessionReply(ReviewReply):
+    """A review in full, with its transcript and the server's evidence."""
+
     issue_description: str | None = None
     # Each entry has `move` and `at`, and what that move or event carried.
     transcript: list[dict[str, Any]]
@@ -241,5 +282,7 @@ class SessionReply(ReviewReply):
 
 
 class SessionsReply(Reply):
+    """One page of reviews. `cursor` is set if there are older ones."""
+
     sessions: list[SessionSummary]
     cursor: str | None = None

@@ -23,6 +23,8 @@ class Voice:
 
 @dataclass(frozen=True)
 class Pause:
+    """A stop to an agent's work: when it came, why, and at which metrics."""
+
     id: str
     at: float
     cause: Cause
@@ -43,10 +45,12 @@ class Pause:
 
     @property
     def automatic(self) -> bool:
+        """Whether the server imposed it, and not the operator."""
         return self.cause.kind != "operator"
 
     @property
     def to_rule_out(self) -> Cause:
+        """The cause that new terms must rule out: after a breach, the one that the old terms answered."""
         return self.earlier_cause or self.cause
 
 
@@ -76,6 +80,8 @@ class Approval:
 
 @dataclass
 class Agent:
+    """An agent with its estimator state, latest verdict, pause, terms in force and approvals."""
+
     id: str
     name: str
     # Its own id, unless it is a delegate.
@@ -135,5 +141,5 @@ class Presence:
 
     @property
     def watched(self) -> bool:
-        """A hook watches it, unless it has gone on calling for an hour since the hook last spoke."""
+        """Whether a hook watches it. That ends once it has gone on calling for an hour with no word from the hook."""
         return self.watched_at is not None and self.last_seen - self.watched_at < 3600

@@ -8,7 +8,7 @@ LONGEST = 100
 
 
 def root_name(text: str) -> str:
-    """A name that somebody chose, for a root or as the last part of a delegate's."""
+    """Normalise and check a name that somebody chose, for a root or as the last part of a delegate's."""
     name = " ".join(unicodedata.normalize("NFC", text).split())
     if len(name) > LONGEST:
         raise Refusal("too_large", f"a name has at most {LONGEST} characters. Choose a shorter name.")
@@ -18,11 +18,11 @@ def root_name(text: str) -> str:
 
 
 def host_name(text: str) -> str:
-    """A name made from what a host says of itself, which nobody could be asked to correct."""
+    """Make a valid name of what a host says of itself, which nobody could be asked to correct."""
     name = "".join(char if char.isprintable() and char != "/" else "-" for char in text)
     return root_name(name.strip()[:LONGEST] or "client")
 
 
 def conversation_name(host: str, conversation: str) -> str:
-    """The hook and the server both name a conversation's agent by this."""
+    """Name the agent of a host's conversation. The hook and the server must agree on this."""
     return host_name(f"{host}-{conversation}")

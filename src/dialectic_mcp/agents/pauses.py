@@ -14,7 +14,7 @@ DAY = 86400.0
 
 
 def hold_on(agent: Agent, relatives: Sequence[Agent]) -> Hold | None:
-    """The pause that holds `agent`. `relatives` has its root and its family's paused members."""
+    """Return the pause that holds `agent`. `relatives` has its root and its family's paused members."""
     root = next((each for each in relatives if each.id == agent.root_id), agent)
     for member in (agent, root, *(relatives if root.fleet else ())):
         if member.pause:
@@ -23,11 +23,14 @@ def hold_on(agent: Agent, relatives: Sequence[Agent]) -> Hold | None:
 
 
 def status(agent: Agent, hold: Hold | None) -> Status:
-    return "paused" if hold else "probation" if agent.terms else "active"
+    """Return "paused" for a held agent, "probation" for one under terms, and otherwise "active"."""
+    if hold:
+        return "paused"
+    return "probation" if agent.terms else "active"
 
 
 def draft(agent: Agent, pause_id: str, cause: Cause, now: float, voice: Voice | None = None) -> Pause:
-    """The pause that this cause would put on the agent now."""
+    """Return the pause that this cause would put on the agent now."""
     return Pause(
         pause_id,
         now,
@@ -47,40 +50,50 @@ def impose(agent: Agent, pause: Pause) -> None:
 
 
 def one_voice(voices: Sequence[Voice]) -> bool:
-    """One proof and one client. A call that does not name its client shows no other one."""
+    """Say whether these acts all came with the same proof and client. An unnamed client matches any."""
     return len({each.proof for each in voices}) <= 1 and len({each.client for each in voices} - {None}) <= 1
 
 
 def hear(agent: Agent, voice: Voice) -> None:
-    """Note who speaks for a paused agent, until a break shows."""
+    """Add the proof and client of a check-in to the agent's pause, if they are new to it.
+
+    `identity` reports whether one caller spoke throughout. Once two differ that is settled, so no more are
+    kept.
+    """
     if agent.pause and voice not in agent.pause.voices and one_voice(agent.pause.voices):
         agent.pause = replace(agent.pause, voices=(*agent.pause.voices, voice))
 
 
 def lift(agent: Agent) -> None:
+    """End the agent's pause, and put its estimator in the state that follows a resume."""
     agent.pause = None
     agent.eisv = after_resume(agent.eisv)
     agent.verdict, agent.reason = "proceed", "The pause was lifted."
 
 
 def action_key(action: str) -> str:
-    """An approval is for the exact text; only white space around it and our own tokens in it are ignored."""
+    """Return the digest by which an approval names its action.
+
+    An approval is for the exact text; only white space around it and our own tokens in it are ignored.
+    """
     return sha256(without_tokens(action).strip().encode(errors="surrogatepass")).hexdigest()
 
 
 def approve(agent: Agent, review_id: str, action: str, now: float, seconds: float) -> None:
-    standing = (each for each in agent.approvals if each.until > now)
-    agent.approvals = (*standing, Approval(review_id, action_key(action), now + seconds))
+    """Let the agent run this action once within `seconds`, and drop its expired approvals."""
+    unexpired = (each for each in agent.approvals if each.until > now)
+    agent.approvals = (*unexpired, Approval(review_id, action_key(action), now + seconds))
 
 
 def revoke_approvals(agent: Agent, action: str) -> bool:
-    """Whether there were any for this action."""
+    """Take back the approvals of this action, and say whether there were any."""
     key, before = action_key(action), agent.approvals
     agent.approvals = tuple(each for each in before if each.action != key)
     return agent.approvals != before
 
 
 def use_approval(agent: Agent, action: str, now: float) -> Approval | None:
+    """Spend and return one unexpired approval of this action, if the agent has any."""
     key = action_key(action)
     found = next((each for each in agent.approvals if each.action == key and each.until > now), None)
     if found:

@@ -47,6 +47,7 @@ def bind(
 
 
 def observe(agent: Agent, effect: Effect, values: Mapping[str, float | None], now: float) -> list[Settled]:
+    """Count a check-in toward each term in force, and return the terms that it settled."""
     if not agent.terms or not effect.counts:
         return []
     agent.quiet_since = now
@@ -61,6 +62,7 @@ def observe(agent: Agent, effect: Effect, values: Mapping[str, float | None], no
 
 
 def expire(agent: Agent, now: float) -> list[Settled]:
+    """Apply the deadlines that have come, and return the terms that they settled."""
     for term in agent.terms:
         term.trackers = tuple(follow.expire(each, now) for each in term.trackers)
         term.evidence_due = term.evidence_due and term.evidence_due.at(now)
@@ -68,10 +70,10 @@ def expire(agent: Agent, now: float) -> list[Settled]:
 
 
 def restart(agent: Agent, live: Live, now: float) -> list[Settled]:
-    """After a hold, pending terms get their whole window again.
+    """Give pending terms their whole window again after a hold, and return those that are lost.
 
-    One that the values of the pause have put out of reach is closed as breached here, so that
-    those values cannot pause the agent a second time.
+    One that the values of the pause have put out of reach is closed as breached here, so that those values
+    cannot pause the agent a second time.
     """
     agent.suspended = False
     lost = []
@@ -89,6 +91,7 @@ def restart(agent: Agent, live: Live, now: float) -> list[Settled]:
 
 
 def forgive(agent: Agent, number: int) -> None:
+    """Take the reject of check-in `number` out of every term's count."""
     for term in agent.terms:
         term.trackers = tuple(follow.forgive(each, number) for each in term.trackers)
 
@@ -105,7 +108,7 @@ def close(agent: Agent, settled: list[Settled]) -> list[Settled]:
 
 
 def next_deadline(agent: Agent) -> float | None:
-    """No deadline runs against a held agent."""
+    """Return the earliest deadline of the agent's terms. None runs against a held agent."""
     if agent.pause or agent.suspended:
         return None
     times = [follow.due(each) for term in agent.terms for each in term.trackers if each.state == "pending"]
@@ -114,6 +117,7 @@ def next_deadline(agent: Agent) -> float | None:
 
 
 def _collect(agent: Agent, now: float) -> list[Settled]:
+    """Close and return the terms that are now met or breached."""
     return close(agent, [found for term in agent.terms if (found := _result(term, now))])
 
 

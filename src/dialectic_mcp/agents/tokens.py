@@ -8,4 +8,5 @@ _TOKEN = re.compile(rf"{TOKEN_PREFIX}[\w-]{{{TOKEN_BYTES * 4 // 3}}}", re.ASCII)
 
 
 def without_tokens(text: str) -> str:
+    """Replace whatever looks like one of our tokens with "[token]"."""
     return _TOKEN.sub("[token]", text)

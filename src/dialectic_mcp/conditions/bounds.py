@@ -27,7 +27,7 @@ COMPARE: dict[Operator, Callable[[float, float], bool]] = {
 
 
 def value_of(quantity: Quantity, values: Values) -> float | None:
-    """None for a self-rating that was left out."""
+    """Return a quantity's value, or None for a self-rating that was left out."""
     if quantity == "|V|":
         return abs(values["V"] or 0.0)
     if quantity == "|E-I|":
@@ -37,30 +37,32 @@ def value_of(quantity: Quantity, values: Values) -> float | None:
 
 
 def holds(reading: Reading, values: Values) -> bool:
+    """Say whether these values meet the bound. A missing value does not."""
     value = value_of(reading.quantity, values)
     return value is not None and COMPARE[reading.op](value, reading.value)
 
 
 def is_upper(reading: Reading) -> bool:
+    """Say whether the bound is a ceiling rather than a floor."""
     return reading.op in ("<", "<=")
 
 
 def tightness(reading: Reading) -> tuple[float, bool]:
-    """Of two bounds on the same side of a quantity, the greater allows less."""
+    """Return a sort key: of two bounds on the same side of a quantity, the greater allows less."""
     return (-reading.value if is_upper(reading) else reading.value), reading.op in ("<", ">")
 
 
 def shortfall(reading: Reading, values: Values) -> float:
-    """How far a metric is on the wrong side of its bound. Negative when it has room to spare."""
+    """Return how far a metric is on the wrong side of its bound. Negative when it has room to spare."""
     gap = (value_of(reading.quantity, values) or 0.0) - reading.value
     return round(gap if is_upper(reading) else -gap, 9)
 
 
 def allowed_ends(reading: Reading) -> list[float]:
-    """The ends of its quantity's range that meet a bound. With both it is vacuous, with none impossible."""
+    """List the ends of the quantity's range that meet a bound. With both it is vacuous, with none impossible."""
     return [end for end in RANGES[reading.quantity] if COMPARE[reading.op](end, reading.value)]
 
 
 def is_metric(reading: Reading) -> bool:
-    """It bounds a value that the estimator works out."""
+    """Say whether it bounds a value that the estimator works out."""
     return reading.quantity in RANGES and reading.quantity not in SELF_RATINGS

@@ -26,7 +26,7 @@ def check(texts: Sequence[str], live: Live) -> list[Condition]:
 
 
 def recheck(conditions: Sequence[Condition], live: Live) -> list[Condition]:
-    """The same check on conditions that were read earlier. Their readings and warnings stay as they are."""
+    """Run the same check on conditions that were read earlier. Their readings and warnings stay as they are."""
     cleared = [
         Condition(each.text, each.kind, each.readings, warning=each.warning) if each.readings else each
         for each in conditions
@@ -35,6 +35,7 @@ def recheck(conditions: Sequence[Condition], live: Live) -> list[Condition]:
 
 
 def _read(text: str, parsed: Parsed, outlook: Outlook) -> Condition:
+    """Make a condition of a parsed text. A vague one gets examples that suit the live values."""
     if parsed.kind != "vague":
         readings = dict.fromkeys(_settled(clause, outlook) for clause in parsed.clauses)
         return Condition(text, parsed.kind, tuple(readings))
@@ -56,14 +57,20 @@ def _settled(clause: Clause, outlook: Outlook) -> Reading:
 
 
 def _mode(clause: Clause, reading: Reading, outlook: Outlook) -> Mode:
+    """Choose the mode. Where the text is silent, a metric's bound is kept if it holds now, and else reached."""
     if clause.quantity == "tests":
         return "within"
     if clause.quantity in (*COUNTS, "cadence"):
         return "for"
-    return clause.mode or ("within" if is_metric(reading) and not holds(reading, outlook.now) else "for")
+    if clause.mode:
+        return clause.mode
+    if is_metric(reading) and not holds(reading, outlook.now):
+        return "within"
+    return "for"
 
 
 def _judged(conditions: list[Condition], outlook: Outlook) -> list[Condition]:
+    """Mark the conditions that fail alone or together, and give each a suggestion."""
     conditions = [_alone(each, outlook) for each in conditions]
     groups = list(clashes(_sound_readings(conditions), outlook))
     conditions = [each if each.problem else _together(each, groups) for each in conditions]
@@ -82,6 +89,7 @@ def _sound_readings(conditions: Iterable[Condition]) -> list[Reading]:
 
 
 def _alone(condition: Condition, outlook: Outlook) -> Condition:
+    """Mark a condition with the first fault of any of its readings."""
     for reading in condition.readings:
         if found := fault(reading, outlook):
             return replace(condition, problem=found[0], detail=found[1])
@@ -89,6 +97,7 @@ def _alone(condition: Condition, outlook: Outlook) -> Condition:
 
 
 def _together(condition: Condition, groups: Sequence[Sequence[Reading]]) -> Condition:
+    """Mark a condition as contradictory if one of its readings is in a group that clashes."""
     for group in groups:
         if any(each in group for each in condition.readings):
             named = " and ".join(f'"{each}"' for each in group)
@@ -98,6 +107,7 @@ def _together(condition: Condition, groups: Sequence[Sequence[Reading]]) -> Cond
 
 
 def _warned(condition: Condition, outlook: Outlook) -> Condition:
+    """Add a warning to a condition that ordinary good work can miss."""
     for reading in condition.readings:
         if not is_comfortable(reading, outlook):
             warning = f"Ordinary good work, with one failure in four steps, can miss {reading}."

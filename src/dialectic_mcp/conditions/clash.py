@@ -19,7 +19,7 @@ Span = tuple[float, float]
 
 
 def clashes(readings: Sequence[Reading], outlook: Outlook) -> Iterator[list[Reading]]:
-    """Smallest groups that cannot all be met. Each reading is taken to be sound by itself."""
+    """Yield the smallest groups that cannot all be met. Each reading is taken to be sound by itself."""
     others = strictest(readings)
     bounds = [each for each in others if each.quantity in RANGES]
     for reading in dict.fromkeys(each for each in readings if each.quantity in RANGES):
@@ -28,7 +28,7 @@ def clashes(readings: Sequence[Reading], outlook: Outlook) -> Iterator[list[Read
 
 
 def fits(reading: Reading, others: Sequence[Reading], outlook: Outlook) -> bool:
-    """A reading that ordinary work meets makes no clash when it joins a list."""
+    """Say whether a reading, which ordinary work meets, can join a list without a clash."""
     if reading.quantity not in RANGES:
         return True
     bounds = [each for each in others if each.quantity in RANGES]
@@ -38,6 +38,7 @@ def fits(reading: Reading, others: Sequence[Reading], outlook: Outlook) -> bool:
 
 
 def _at_one_check_in(reading: Reading, bounds: Sequence[Reading]) -> list[Reading]:
+    """Return a smallest group with `reading` that no values meet at once, or an empty list."""
     others = [each for each in bounds if each is not reading and _in_force(each, reading)]
     if not others or _possible([reading, *others]):
         return []
@@ -54,7 +55,7 @@ def _at_one_check_in(reading: Reading, bounds: Sequence[Reading]) -> list[Readin
 
 
 def _in_force(other: Reading, reading: Reading) -> bool:
-    """`other` must hold at a check-in at which `reading` must."""
+    """Say whether `other` must hold at a check-in at which `reading` must."""
     if _from_the_start(reading):
         return _from_the_start(other)
     return other.mode == "for" and other.unit == reading.unit and other.window >= reading.window
@@ -65,6 +66,7 @@ def _from_the_start(reading: Reading) -> bool:
 
 
 def _needs_a_failure(reading: Reading, others: Iterable[Reading], outlook: Outlook) -> list[Reading]:
+    """Return the reading and a ban on failures, if only a run with a failure could meet the reading."""
     for count in (each for each in others if each.quantity == "failures" and each.value < 1):
         if not is_metric(reading) or count.unit != reading.unit:
             continue
@@ -77,7 +79,7 @@ def _needs_a_failure(reading: Reading, others: Iterable[Reading], outlook: Outlo
 
 
 def _possible(bounds: Iterable[Reading]) -> bool:
-    """Some values meet all of these bounds at once."""
+    """Say whether some values meet all of these bounds at once."""
     spans: dict[Quantity, Span] = dict(RANGES)
     for each in bounds:
         low, high = spans[each.quantity]

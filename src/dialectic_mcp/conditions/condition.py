@@ -13,7 +13,10 @@ Problem = Literal[
 
 @dataclass(frozen=True)
 class Condition:
-    """Only `text` holds an agent's words; the other texts are the server's and never quote it."""
+    """A condition's text, how it was read, and any problem that the check found.
+
+    Only `text` holds an agent's words; the other texts are the server's and never quote it.
+    """
 
     text: str
     kind: ConditionKind

@@ -24,22 +24,26 @@ class Deadline:
 
     @classmethod
     def start(cls, now: float, seconds: float) -> Self:
+        """Return a deadline that comes `seconds` from now."""
         return cls(now + seconds, seconds)
 
     def seen(self, now: float) -> Self:
-        """The deadline after a check-in."""
+        """Return the deadline after a check-in."""
         if self.at(now).lapsed:
             return self.start(now, self.seconds)
         return replace(self, present=True) if now >= self.ends - self.seconds / 2 else self
 
     def at(self, now: float) -> Self:
+        """Return the deadline as it is at `now`: lapsed, if it came while the agent was away."""
         return replace(self, lapsed=True) if now >= self.ends and not self.present else self
 
     def passed(self, now: float) -> bool:
+        """Say whether the deadline has come and counts."""
         return self.present and now >= self.ends
 
     @property
     def due(self) -> float | None:
+        """When it comes, or None once it has lapsed."""
         return None if self.lapsed else self.ends
 
 
@@ -64,12 +68,13 @@ class Tracker:
 
 
 def start(reading: Reading, now: float) -> Tracker:
+    """Begin to follow a reading, with its whole window ahead."""
     deadline = Deadline.start(now, reading.window * 60) if reading.unit == "minutes" else None
     return Tracker(reading, deadline=deadline, since=now if reading.quantity == "cadence" else None)
 
 
 def observe(tracker: Tracker, *, effect: Effect, values: Values, number: int, now: float) -> Tracker:
-    """The tracker after check-in `number`. `values` are the metrics after it, and its self-ratings."""
+    """Return the tracker after check-in `number`. `values` are the metrics after it, and its self-ratings."""
     if tracker.state != "pending" or not effect.counts:
         return tracker
     tracker = _arrive(tracker, now)
@@ -85,7 +90,7 @@ def observe(tracker: Tracker, *, effect: Effect, values: Values, number: int, no
 
 
 def expire(tracker: Tracker, now: float) -> Tracker:
-    """The tracker with every deadline up to `now` applied."""
+    """Return the tracker with every deadline up to `now` applied."""
     when = due(tracker)
     if when is None or now < when:
         return tracker
@@ -104,7 +109,7 @@ def expire(tracker: Tracker, now: float) -> Tracker:
 
 
 def due(tracker: Tracker) -> float | None:
-    """When `expire` next changes something, if no check-in comes first."""
+    """Return when `expire` next changes something, if no check-in comes first."""
     if tracker.state != "pending":
         return None
     if (late := _late_at(tracker)) is not None:
@@ -113,7 +118,7 @@ def due(tracker: Tracker) -> float | None:
 
 
 def forgive(tracker: Tracker, number: int) -> Tracker:
-    """The tracker without the reject of check-in `number` in its count."""
+    """Return the tracker without the reject of check-in `number` in its count."""
     if tracker.state != "pending" or number not in tracker.rejected:
         return tracker
     return replace(
@@ -122,10 +127,10 @@ def forgive(tracker: Tracker, number: int) -> Tracker:
 
 
 def progress(tracker: Tracker, values: Values, now: float) -> str:
-    """Where a reading stands, in a few words."""
+    """Say where a reading stands, in a few words."""
     if tracker.state != "pending":
         return tracker.note
-    return f"{_standing(tracker, values, now)}, {_left(tracker, now)}"
+    return f"{_value_and_goal(tracker, values, now)}, {_left(tracker, now)}"
 
 
 def _arrive(tracker: Tracker, now: float) -> Tracker:
@@ -140,26 +145,28 @@ def _arrive(tracker: Tracker, now: float) -> Tracker:
 
 
 def _judge(tracker: Tracker, effect: Effect, values: Values, number: int) -> Tracker:
+    """Settle the reading if this check-in meets or breaches it outright."""
     reading = tracker.reading
     if reading.quantity == "cadence":
         return tracker
     if reading.quantity == "tests":
-        return (
-            _settle(tracker, "met", f"a test run passed at check-in {number}")
-            if effect.tests_passed
-            else tracker
-        )
+        if effect.tests_passed:
+            return _settle(tracker, "met", f"a test run passed at check-in {number}")
+        return tracker
     if reading.quantity in COUNTS:
         return _count(tracker, effect, number)
     if value_of(reading.quantity, values) is None:
         return _settle(tracker, "breached", f"check-in {number} left {reading.quantity} out")
     good = holds(reading, values)
-    if good == (reading.mode == "within"):
-        return _settle(tracker, "met" if good else "breached", f"{_was(tracker)} at check-in {number}")
+    if reading.mode == "within" and good:
+        return _settle(tracker, "met", f"{_was(tracker)} at check-in {number}")
+    if reading.mode == "for" and not good:
+        return _settle(tracker, "breached", f"{_was(tracker)} at check-in {number}")
     return tracker
 
 
 def _count(tracker: Tracker, effect: Effect, number: int) -> Tracker:
+    """Count this check-in if it is of the counted kind. A count past its limit is a breach."""
     events = {"failures": effect.failed, "rejects": effect.rejected, "repeats": effect.repeated}
     quantity = tracker.reading.quantity
     if not events[quantity]:
@@ -172,7 +179,7 @@ def _count(tracker: Tracker, effect: Effect, number: int) -> Tracker:
 
 
 def _late_at(tracker: Tracker) -> float | None:
-    """When a cadence's next check-in becomes late. None if the window ends before one is owed."""
+    """Return when a cadence's next check-in becomes late. None if the window ends before one is owed."""
     if tracker.since is None:
         return None
     reading = tracker.reading
@@ -208,7 +215,8 @@ def _was(tracker: Tracker) -> str:
     )
 
 
-def _standing(tracker: Tracker, values: Values, now: float) -> str:
+def _value_and_goal(tracker: Tracker, values: Values, now: float) -> str:
+    """Say what a pending reading's value is, and what it needs."""
     reading = tracker.reading
     if tracker.since is not None:
         return f"next check-in due in {_duration(tracker.since + reading.value * 60 - now)}"
@@ -224,6 +232,7 @@ def _standing(tracker: Tracker, values: Values, now: float) -> str:
 
 
 def _left(tracker: Tracker, now: float) -> str:
+    """Say how much of the window is left."""
     if tracker.deadline is None:
         return f"{_some(math.ceil(tracker.reading.window) - tracker.used, 'check-in')} left"
     if tracker.reading.quantity != "cadence" and tracker.deadline.at(now).lapsed:

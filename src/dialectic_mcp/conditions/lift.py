@@ -25,7 +25,7 @@ _FURTHER: tuple[Quantity, ...] = ("failures", "repeats", "rejects", "S", "E", "I
 def lifts(
     conditions: Sequence[Condition], cause: Cause, live: Live, breached: Sequence[Reading] = ()
 ) -> bool:
-    """Some condition that passed its check rules out the cause."""
+    """Say whether some condition that passed its check rules out the cause."""
     readings = (reading for each in conditions if not each.problem for reading in each.readings)
     return any(rules_out(reading, cause, live, breached) for reading in readings)
 
@@ -50,7 +50,7 @@ def rules_out(reading: Reading, cause: Cause, live: Live, breached: Sequence[Rea
 def lifting_terms(
     cause: Cause, live: Live, breached: Sequence[Reading] = (), stricter_than: Sequence[Reading] = ()
 ) -> list[str]:
-    """Terms that lift this pause and that ordinary work meets.
+    """Return terms that lift this pause and that ordinary work meets.
 
     They keep each reading of `stricter_than` that ordinary work meets, and ask for something more.
     """
@@ -68,7 +68,7 @@ def lifting_terms(
 
 
 def how_to_lift(cause: Cause, live: Live, breached: Sequence[Reading] = ()) -> str:
-    """The rule in one sentence, with this agent's numbers."""
+    """Say in one sentence what would lift the pause, with this agent's numbers."""
     now = metrics(live.state)
     ways = [
         f"bring {goal.quantity} from {decimal(value_of(goal.quantity, now) or 0.0)} to "
@@ -87,13 +87,13 @@ def how_to_lift(cause: Cause, live: Live, breached: Sequence[Reading] = ()) -> s
 
 
 def _count(cause: Cause, live: Live, breached: Sequence[Reading]) -> int:
-    """The count that paused the agent or broke its term, or else the one that would pause it."""
+    """Return the count that paused the agent or broke its term, or else the one that would pause it."""
     broken = [int(each.value) + 1 for each in breached if each.quantity in COUNTS]
     return cause.count or min(broken, default=min(live.thresholds.stuck_count, live.thresholds.reject_count))
 
 
 def _goals(cause: Cause, live: Live, breached: Sequence[Reading]) -> list[Reading]:
-    """For each metric that drove the pause, the loosest bound that rules it out, if there is room for one."""
+    """Return the loosest bound that rules out each metric that drove the pause, where there is room for one."""
     limits, now = live.thresholds, metrics(live.state)
     drivers = [cause.metric] if cause.metric else [each.quantity.strip("|") for each in breached]
     floors: dict[Quantity, float] = {"E": limits.e_pause, "I": limits.i_pause}
@@ -101,16 +101,21 @@ def _goals(cause: Cause, live: Live, breached: Sequence[Reading]) -> list[Readin
     goals = []
     for quantity, limit in (floors | ceilings).items():
         name, rises = quantity.strip("|"), quantity in floors
-        value = max(limit, now[name] + IMPROVEMENT) if rises else min(limit, abs(now[name]) - IMPROVEMENT)
-        value = round(value, 9)
-        if name in drivers and (value <= 1 if rises else value >= 0):
-            goals.append(
-                Reading(quantity, "within", DEFAULT_WINDOW, "check-ins", ">=" if rises else "<=", value)
-            )
+        if name not in drivers:
+            continue
+        if rises:
+            value = round(max(limit, now[name] + IMPROVEMENT), 9)
+            if value <= 1:
+                goals.append(Reading(quantity, "within", DEFAULT_WINDOW, "check-ins", ">=", value))
+        else:
+            value = round(min(limit, abs(now[name]) - IMPROVEMENT), 9)
+            if value >= 0:
+                goals.append(Reading(quantity, "within", DEFAULT_WINDOW, "check-ins", "<=", value))
     return goals
 
 
 def _improves(reading: Reading, goal: Reading, live: Live) -> bool:
+    """Say whether a reading asks for at least as much as the goal."""
     if reading.quantity == "V" and goal.quantity == "|V|":
         # A signed bound serves when it pulls V toward 0 from the side that it is on.
         return is_upper(reading) == (live.state.V > 0) and abs(reading.value) <= goal.value
@@ -119,7 +124,7 @@ def _improves(reading: Reading, goal: Reading, live: Live) -> bool:
 
 
 def _candidates(cause: Cause, outlook: Outlook, breached: Sequence[Reading]) -> Iterator[Reading]:
-    """Ways out, the nearest to the cause first."""
+    """Yield ways out, the nearest to the cause first."""
     remedy = remedy_for(cause)
     yield from breached
     for goal in _goals(cause, outlook.live, breached):
@@ -138,7 +143,7 @@ def _candidates(cause: Cause, outlook: Outlook, breached: Sequence[Reading]) -> 
 
 
 def _tightened(terms: list[Reading], old: Sequence[Reading], outlook: Outlook) -> list[Reading]:
-    """The terms with a longer window or a further term, unless they already ask for more than `old`."""
+    """Return the terms with a longer window or a further term, unless they already ask for more than `old`."""
     if stricter([*terms, *old], old):
         return terms
     lasting = (each for each in terms if each.mode == "for")

@@ -12,6 +12,7 @@ Fault = tuple[Problem, str]
 
 
 def fault(reading: Reading, outlook: Outlook) -> Fault | None:
+    """Return what is wrong with a reading and a sentence on it, or None if it is sound."""
     if found := fault_of_form(reading, outlook.live.watched):
         return found
     if not is_metric(reading) or _surely_reachable(reading, outlook):
@@ -21,7 +22,7 @@ def fault(reading: Reading, outlook: Outlook) -> Fault | None:
 
 
 def fault_of_form(reading: Reading, watched: bool) -> Fault | None:
-    """The faults that take no look ahead."""
+    """Return a fault that shows without looking ahead at any run, or None."""
     if detail := _out_of_range(reading):
         return "out_of_range", detail
     if detail := _vacuous(reading):
@@ -33,13 +34,16 @@ def fault_of_form(reading: Reading, watched: bool) -> Fault | None:
             "unobservable",
             f"A hook supplies the check-ins of this agent, and they state no {reading.quantity}.",
         )
-    return (
-        None if allowed_ends(reading) else ("unreachable", f"{_range(reading)}, so no value meets {reading}.")
-    )
+    if not allowed_ends(reading):
+        return "unreachable", f"{_range(reading)}, so no value meets {reading}."
+    return None
 
 
 def _surely_reachable(reading: Reading, outlook: Outlook) -> bool:
-    """The run that the warning needs anyway often settles it, and spares a second one."""
+    """Say whether ordinary work meets the reading without a pause.
+
+    The run that the warning needs anyway often settles it, and spares a second one.
+    """
     if reading.unit == "minutes" or not is_comfortable(reading, outlook):
         return False
     # Ordinary work can pause only at once, on a strain that was there before.
@@ -69,6 +73,7 @@ def _out_of_range(reading: Reading) -> str | None:
 
 
 def _vacuous(reading: Reading) -> str | None:
+    """Say why every run would meet the reading, or return None."""
     if reading.quantity in RANGES and len(allowed_ends(reading)) == 2:
         return f"{_range(reading)}, so every value meets {reading}."
     if reading.quantity in COUNTS and reading.unit == "check-ins" and reading.value >= reading.window:

@@ -26,11 +26,15 @@ class Attempt:
 
 
 def reachable(reading: Reading, live: Live) -> bool:
+    """Say whether some run of check-ins from the live values meets the reading."""
     return run_that_meets(reading, Outlook(live)) is not None
 
 
 def run_that_meets(reading: Reading, outlook: Outlook) -> list[Step] | None:
-    """Working steps that meet a reading with no pause. Polling fills what is left of a window in minutes."""
+    """Return working steps that meet a reading with no pause, or None if there are none.
+
+    Polling fills what is left of a window in minutes.
+    """
     watched = outlook.live.watched
     if is_metric(reading):
         attempt = best_attempt(reading, outlook)
@@ -49,7 +53,7 @@ def run_that_meets(reading: Reading, outlook: Outlook) -> list[Step] | None:
 
 
 def best_attempt(reading: Reading, outlook: Outlook, *, may_fail: bool = True) -> Attempt:
-    """The first run that meets a bound on a metric, or else the one that gets furthest."""
+    """Return the first run that meets a bound on a metric, or else the one that gets furthest."""
     if reading.mode == "for" and reading.unit == "minutes" and holds(reading, outlook.now):
         return Attempt(True, ())
     missed = []
@@ -65,7 +69,7 @@ def best_attempt(reading: Reading, outlook: Outlook, *, may_fail: bool = True) -
 
 
 def is_comfortable(reading: Reading, outlook: Outlook) -> bool:
-    """Ordinary work meets it even when its very first step fails."""
+    """Say whether ordinary work meets it even when its very first step fails."""
     if is_metric(reading):
         return _meets(reading, outlook.unlucky)
     if reading.quantity == "failures":
@@ -76,7 +80,7 @@ def is_comfortable(reading: Reading, outlook: Outlook) -> bool:
 
 
 def has_slack(reading: Reading, outlook: Outlook) -> bool:
-    """Ordinary work meets it wherever its failures fall, and so does better work."""
+    """Say whether ordinary work meets it wherever its failures fall, and better work does too."""
     if is_metric(reading):
         return all(_meets(reading, run) for run in outlook.good_work)
     # Enough check-ins in a window of minutes bring any number of failures.
@@ -85,21 +89,26 @@ def has_slack(reading: Reading, outlook: Outlook) -> bool:
 
 
 def ordinary_failures(reading: Reading) -> int:
+    """Return the most failures that ordinary work brings in the reading's window."""
     return math.ceil(reading.window / CYCLE)
 
 
 def ordinary_level(reading: Reading, outlook: Outlook) -> float:
-    """The tightest value of a metric's bound at which all good work still meets it."""
+    """Return the tightest value of a metric's bound at which all good work still meets it."""
+    # A bound to keep must allow the worst point of a run; one to reach, only its best.
     pick = max if reading.mode == "for" else min
-    sign, length = 1 if is_upper(reading) else -1, _ordinary_length(reading)
-    return sign * max(
-        pick(sign * (value_of(reading.quantity, point.values) or 0.0) for point in run.first(length))
-        for run in outlook.good_work
-    )
+    # With this sign, greater is worse for either kind of bound.
+    sign = 1 if is_upper(reading) else -1
+    length = _ordinary_length(reading)
+    levels = []
+    for run in outlook.good_work:
+        values = [value_of(reading.quantity, point.values) or 0.0 for point in run.first(length)]
+        levels.append(pick(sign * value for value in values))
+    return sign * max(levels)
 
 
 def _length(reading: Reading) -> int:
-    """The working steps that can matter. One is enough to keep a bound for any number of minutes."""
+    """Count the working steps that can matter. One is enough to keep a bound for any number of minutes."""
     if reading.unit == "check-ins":
         return int(reading.window)
     return MANY if reading.mode == "within" else 1
@@ -117,12 +126,16 @@ def _meets(reading: Reading, run: Run) -> bool:
 
 
 def _candidates(reading: Reading, outlook: Outlook, may_fail: bool) -> Iterator[Iterable[Point]]:
-    """The best run beats every other on the good side of E, I, S and risk, where nothing is steered."""
+    """Yield the runs to try: the best work, then runs steered at the bound.
+
+    The best run beats every other on the good side of E, I, S and risk, where nothing is steered.
+    """
     yield outlook.best.first(_length(reading))
     yield from steered(reading, outlook.live, _length(reading), may_fail=may_fail)
 
 
 def _attempt(reading: Reading, run: Iterable[Point]) -> Attempt:
+    """Follow a run to the check-in that decides the bound, or else to the one that comes nearest."""
     points = []
     for point in run:
         points.append(point)

@@ -18,7 +18,7 @@ LONGEST_WINDOW: dict[Unit, int] = {"check-ins": 50, "minutes": 1440}
 
 
 def decimal(value: float) -> str:
-    """A number with no exponent and no trailing zeros."""
+    """Format a number with no exponent and no trailing zeros."""
     return format(Decimal(repr(value + 0.0)).normalize(), "f")
 
 

@@ -26,17 +26,19 @@ class Point(NamedTuple):
 
 
 def advance(live: Live, state: State, step: Step) -> Point:
+    """Work out where one more step would leave the agent, and whether it would pause it."""
     result = assess(state, step, live.thresholds, watched=live.watched)
     return Point(step, result.state, metrics(result.state), result.verdict == "pause")
 
 
 class Run:
-    """Works out each point when it is first asked for, so that all the conditions of a list share it."""
+    """A lazy sequence of points. Each is worked out once, so that all the conditions of a list share it."""
 
     def __init__(self, live: Live, steps: Iterable[Step], known: Iterable[Point] = ()) -> None:
         self._live, self._steps, self._points = live, iter(steps), list(known)
 
     def first(self, length: int) -> Iterator[Point]:
+        """Yield the first `length` points, working out those that are not yet known."""
         points = self._points
         for index in range(length):
             if index == len(points):

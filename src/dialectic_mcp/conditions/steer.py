@@ -26,7 +26,7 @@ Options = Callable[[State], Iterator[Point]]
 
 
 def steered(reading: Reading, live: Live, length: int, *, may_fail: bool = True) -> Iterator[Iterator[Point]]:
-    """Runs of up to `length` check-ins that aim at a bound. None of them pauses."""
+    """Yield runs of up to `length` check-ins that aim at a bound. None of them pauses."""
     moves, sustain = _Moves(live, may_fail), live.thresholds.sustain
     # Where a pause for sustained extremes is in sight, a step taken early to ease them can beat a late one.
     rests = (None, max(0, length - sustain)) if max(live.state.strain) + length >= sustain else (None,)
@@ -41,24 +41,27 @@ class _Moves:
         self.live, self.may_fail = live, may_fail
 
     def work(self, state: State, fails: bool, misjudged: float = 0.0) -> Point:
-        """New work. Its stated confidence is `misjudged` away from the outcome, which costs I."""
+        """Make a step of new work. Its stated confidence is `misjudged` away from the outcome, which costs I."""
         return advance(self.live, state, self._step(state, fails, misjudged))
 
     def sink(self, state: State) -> Iterator[Point]:
-        """E falls and I rises."""
+        """Yield steps that lower E and raise I, the strongest first."""
         if self.may_fail:
             yield self.work(state, True)
         yield self.no_outcome(state)
 
     def soar(self, state: State) -> Iterator[Point]:
-        """E rises and I falls."""
+        """Yield steps that raise E and lower I, the strongest first."""
         yield (point := self.work(state, False, 1.0))
         if point.paused:
             yield self._edge(state, False, lambda each: not each.paused)
         yield self.no_outcome(state)
 
     def spiral(self, state: State, *, misjudged: float, saving: int, thrifty: bool) -> Iterator[Point]:
-        """S rises. Repeats raise it most but are few, so they are spent after `saving` steps, or at need."""
+        """Yield steps that raise S.
+
+        Repeats raise it most but are few, so they are spent after `saving` steps, or at need.
+        """
         if self.may_fail:
             waits = thrifty or state.steps - self.live.state.steps < saving
             if waits:
@@ -70,7 +73,7 @@ class _Moves:
         yield from self.soar(state) if misjudged else (self.no_outcome(state),)
 
     def centre(self, state: State, reading: Reading) -> Iterator[Point]:
-        """E and I close up, with |V| or |E-I| inside its bound."""
+        """Yield steps that bring E and I together, to keep |V| or |E-I| inside its bound."""
         outcomes = (False, True) if self.may_fail else (False,)
         ends = {fails: (self.work(state, fails), self.work(state, fails, 1.0)) for fails in outcomes}
         points = [each for pair in ends.values() for each in pair] + [self.no_outcome(state)]
@@ -84,7 +87,7 @@ class _Moves:
                 yield self._edge(state, fails, below)
 
     def _edge(self, state: State, fails: bool, fine: Callable[[Point], bool]) -> Point:
-        """The most misjudged work that is still fine."""
+        """Find by bisection the most misjudged work that is still `fine`."""
         low, high = 0.0, 1.0
         for _ in range(HALVINGS):
             middle = (low + high) / 2
@@ -92,6 +95,7 @@ class _Moves:
         return self.work(state, fails, low)
 
     def no_outcome(self, state: State) -> Point:
+        """Make a step that neither succeeds nor fails."""
         return advance(self.live, state, Step("no outcome", "", observed=self.live.watched))
 
     def _again(self, state: State, misjudged: float) -> Point:
@@ -116,6 +120,7 @@ def _relabelled(state: State, old: tuple[str, str], new: tuple[str, str]) -> Sta
 
 
 def _plans(reading: Reading, moves: _Moves, length: int) -> list[Options]:
+    """Return the plans that push a quantity toward its bound. Where good work does that best, there are none."""
     match reading.quantity, is_upper(reading):
         case "E" | "V", True:
             return [moves.sink]
@@ -137,6 +142,7 @@ def _plans(reading: Reading, moves: _Moves, length: int) -> list[Options]:
 def _play(
     reading: Reading, moves: _Moves, options: Options, length: int, rest: int | None
 ) -> Iterator[Point]:
+    """Follow one plan for `length` check-ins, with a step of no outcome at index `rest`."""
     state = moves.live.state
     for index in range(length):
         if index == rest:
@@ -148,7 +154,7 @@ def _play(
 
 
 def _choose(reading: Reading, points: Iterator[Point]) -> Point:
-    """The plan's first choice. Where each step is judged: its first that holds, else its nearest."""
+    """Take the plan's first choice. Where each step is judged: its first that holds, else its nearest."""
     if reading.mode == "within" and not (reading.quantity in ("|V|", "|E-I|") and is_upper(reading)):
         return next(points)
     missed = []

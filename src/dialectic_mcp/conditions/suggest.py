@@ -32,12 +32,12 @@ _STANDARD: dict[Quantity, Reading] = {
 
 
 def is_safe(reading: Reading, outlook: Outlook) -> bool:
-    """It passes the check with slack."""
+    """Say whether it passes the check with slack."""
     return not fault_of_form(reading, outlook.live.watched) and has_slack(reading, outlook)
 
 
 def replacement(readings: Sequence[Reading], beside: Sequence[Reading], outlook: Outlook) -> list[Reading]:
-    """For each reading the nearest safe one, which fits with `beside` and with the others."""
+    """Return for each reading the nearest safe one, which fits with `beside` and with the others."""
     chosen, others = [], list(beside)
     for reading in readings:
         safe = (each for each in _nearby(reading, outlook) if is_safe(each, outlook))
@@ -47,7 +47,7 @@ def replacement(readings: Sequence[Reading], beside: Sequence[Reading], outlook:
 
 
 def fitted(quantity: Quantity, outlook: Outlook) -> Reading:
-    """A sensible term on a quantity: improve a metric that is poor now, and keep one that is good."""
+    """Return a sensible term on a quantity: improve a metric that is poor now, and keep one that is good."""
     if quantity in _STANDARD:
         return _STANDARD[quantity]
     if quantity == "failures":
@@ -62,7 +62,7 @@ def fitted(quantity: Quantity, outlook: Outlook) -> Reading:
 
 
 def _nearby(reading: Reading, outlook: Outlook) -> Iterator[Reading]:
-    """Candidates, the most similar first. The last is safe and clashes with nothing."""
+    """Yield candidates, the most similar first. The last is safe and clashes with nothing."""
     window = min(reading.window, LONGEST_WINDOW[reading.unit]) if reading.window > 0 else DEFAULT_WINDOW
     reading = replace(reading, window=math.ceil(window) if reading.unit == "check-ins" else window)
     yield reading
@@ -98,7 +98,7 @@ def _nearby_bounds(reading: Reading, outlook: Outlook) -> Iterator[Reading]:
 
 
 def _loosened(reading: Reading, outlook: Outlook) -> Reading:
-    """The bound moved to what good work reaches, with a margin.
+    """Return the bound moved to what good work reaches, with a margin.
 
     It never asks for better than the neutral value, which is where work with no exit codes ends up.
     """
@@ -109,7 +109,7 @@ def _loosened(reading: Reading, outlook: Outlook) -> Reading:
 
 
 def _roomy_count(reading: Reading) -> Reading:
-    """One more than ordinary work brings, over a window in check-ins."""
+    """Return a count that allows one more than ordinary work brings, over a window in check-ins."""
     window = max(reading.window, DEFAULT_WINDOW / 2) if reading.unit == "check-ins" else DEFAULT_WINDOW
     reading = replace(reading, window=window, unit="check-ins")
     return replace(reading, value=1 + (ordinary_failures(reading) if reading.quantity == "failures" else 0))

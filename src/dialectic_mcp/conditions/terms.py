@@ -19,12 +19,12 @@ _BETWEEN_DIGITS = re.compile(r"(?<=\d)\W+(?=\d)")
 
 
 def terms_key(conditions: Sequence[Condition]) -> frozenset[str]:
-    """Equal for two lists exactly when they are the same terms."""
+    """Return a key that is equal for two lists exactly when they are the same terms."""
     return frozenset(_terms(conditions))
 
 
 def differences(mine: Sequence[Condition], theirs: Sequence[Condition]) -> tuple[list[str], list[str]]:
-    """The terms that are only in `mine`, and those that are only in `theirs`."""
+    """Return the terms that are only in `mine`, and those that are only in `theirs`."""
     ours, others = _terms(mine), _terms(theirs)
     return (
         [shown for key, shown in ours.items() if key not in others],
@@ -33,13 +33,13 @@ def differences(mine: Sequence[Condition], theirs: Sequence[Condition]) -> tuple
 
 
 def stricter(new: Sequence[Reading], old: Sequence[Reading]) -> bool:
-    """No bound of `old` is dropped or loosened, and `new` asks for something more."""
+    """Say whether no bound of `old` is dropped or loosened, and `new` asks for something more."""
     kept = all(any(covers(_as_soon(each, before), before) for each in new) for before in old)
     return kept and any(all(_adds(each, before) for before in old) for each in new)
 
 
 def covers(new: Reading, old: Reading) -> bool:
-    """`new` is equal to `old`, or stricter."""
+    """Say whether `new` is equal to `old`, or stricter."""
     if not _same_subject(new, old) or tightness(new) < tightness(old):
         return False
     if new.mode != old.mode:
@@ -51,7 +51,7 @@ def covers(new: Reading, old: Reading) -> bool:
 
 
 def strictest(readings: Iterable[Reading], kept: Sequence[Reading] = ()) -> list[Reading]:
-    """`kept` and these readings, without any that another one covers."""
+    """Return `kept` and these readings, without any that another one covers."""
     kept = list(kept)
     for reading in readings:
         if not any(covers(each, reading) for each in kept):
@@ -64,12 +64,18 @@ def _same_subject(one: Reading, other: Reading) -> bool:
 
 
 def _as_soon(new: Reading, old: Reading) -> Reading:
-    """How soon a goal is due makes terms neither stricter nor looser."""
+    """Give a new goal the window of the old one, for comparing them.
+
+    How soon a goal is due makes terms neither stricter nor looser.
+    """
     return replace(new, window=old.window, unit=old.unit) if new.mode == old.mode == "within" else new
 
 
 def _adds(new: Reading, old: Reading) -> bool:
-    """An earlier deadline for the same bound is not counted as more: it promises no better state."""
+    """Say whether `new` asks for something that `old` does not.
+
+    An earlier deadline for the same bound is not counted as more: it promises no better state.
+    """
     if covers(old, new):
         return False
     same_bound = _same_subject(new, old) and tightness(new) == tightness(old)
@@ -77,7 +83,7 @@ def _adds(new: Reading, old: Reading) -> bool:
 
 
 def _terms(conditions: Sequence[Condition]) -> dict[str, str]:
-    """Each term's key, and the term as it is shown."""
+    """Map each term's key to the term as it is shown."""
     terms: dict[str, str] = {}
     for condition in conditions:
         terms |= {str(each): str(each) for each in condition.readings}
@@ -87,17 +93,20 @@ def _terms(conditions: Sequence[Condition]) -> dict[str, str]:
 
 
 def _plain(text: str) -> str:
-    """A text without case, spacing and punctuation, but with the signs that carry meaning."""
+    """Return a text without case, spacing and punctuation, but with the signs that carry meaning."""
     text = _POWER.sub(r"^\g<0>", text)
     text = unicodedata.normalize("NFKC", text.casefold()).casefold().translate(_SAME_SIGNS)
     text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), _BULLET.sub("", text))
     signs = {at for found in _MEANINGFUL.finditer(text) for at in range(*found.span())}
     # Two numbers stay two numbers: "steps 1, 2" is not "steps 12".
     gaps = {found.start() for found in _BETWEEN_DIGITS.finditer(text)}
-    return "".join(
-        char if at in signs or _is_content(char) else " " if at in gaps else ""
-        for at, char in enumerate(text)
-    )
+    kept = []
+    for at, char in enumerate(text):
+        if at in signs or _is_content(char):
+            kept.append(char)
+        elif at in gaps:
+            kept.append(" ")
+    return "".join(kept)
 
 
 def _is_content(char: str) -> bool:

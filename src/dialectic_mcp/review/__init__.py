@@ -1,1 +1,11 @@
-"""The rules of a review. Pure."""
+"""The rules of a review. Pure: time is an argument, and `service.reviews` does the loading and logging.
+
+An author states a thesis, a reviewer answers with an antithesis, and the two exchange syntheses until both
+accept the same terms or the review ends otherwise. Start at `table.py`, which is the whole protocol.
+`model.py` is the stored review and `moves.py` what a side sends. `argue.py` applies a move, with
+`offers.py` for its terms and `text.py` for its words, and `flow.py` changes the stage.
+
+`seats.py` says who may review, `deadlines.py` what silence does, and `follow_up.py` what a resume grants. A
+matter is what a review is about; `matters.py` carries a block on to the next review of it. `evidence.py` is
+the built-in reviewer, and `critic.py` the critic of an internal review.
+"""

@@ -10,6 +10,7 @@ from dialectic_mcp.review.table import Act, Role, Stage
 
 
 def thesis(review: Review, role: Role, move: Thesis, live: Live, now: float) -> None:
+    """Record the author's thesis: check its conditions, and split its words into claims."""
     flow.require(review, role, move.act)
     for name, value in (("reasoning", move.reasoning), ("root_cause", move.root_cause)):
         if not text.words(value):
@@ -45,6 +46,7 @@ def antithesis(review: Review, role: Role, seat: Seat, move: Antithesis, now: fl
 
 
 def synthesis(review: Review, side: Role, move: Synthesis, live: Live, now: float) -> None:
+    """Apply a synthesis: an offer or acceptance of terms or, in an internal review, an answer to the critic."""
     flow.require(review, side, move.act)
     # The evidence reviewer's words are predictable: an author must not be able to use them up.
     if not (side is Role.REVIEWER and review.reviewer_kind == "evidence"):
@@ -59,6 +61,7 @@ def synthesis(review: Review, side: Role, move: Synthesis, live: Live, now: floa
 def _negotiate(
     review: Review, side: Role, move: Synthesis, addressed: list[Concern], live: Live, now: float
 ) -> None:
+    """Apply one side's synthesis. The review resumes when it and the one before accept the same terms."""
     offer = offers.meant_by(review, move, live)
     terms_id = offer.id if offer else review.terms_id or ""
     other = review.stance
@@ -91,6 +94,7 @@ def _negotiate(
 
 
 def end(review: Review, side: Role, move: Ending, now: float) -> None:
+    """End a review early by a block, an escalation or the author's withdrawal."""
     if review.is_open and move.end == "withdraw" and side is not Role.AUTHOR:
         raise Refusal("not_eligible", 'only the author withdraws. Use end="block" or end="escalate".')
     if review.is_open and move.end == "escalate" and review.mode == "internal":
@@ -114,12 +118,14 @@ def end(review: Review, side: Role, move: Ending, now: float) -> None:
 
 
 def reopen_assumed(review: Review) -> None:
+    """Open again the concerns that were closed only because a side agreed without naming them."""
     for concern in review.concerns:
         if concern.assumed:
             concern.open, concern.assumed = True, False
 
 
 def _answer_critic(review: Review, move: Synthesis, addressed: list[Concern], live: Live, now: float) -> None:
+    """Apply an internal synthesis: resolve if it answers every concern, or take it as a revised thesis."""
     missing = [concern.id for concern in review.open_concerns if concern not in addressed]
     if move.agrees and missing:
         raise Refusal(
@@ -150,6 +156,7 @@ def _concerns(review: Review, given: tuple[str, ...]) -> list[Concern]:
 
 
 def _contradicted(review: Review, move: Antithesis) -> list[str]:
+    """Return the id of the claim that each concern contradicts. An external review may infer them."""
     known = [claim.id for claim in review.claims]
     if not move.contradicts and review.mode == "external":
         return [text.nearest_claim(concern, review.claims).id for concern in move.concerns]

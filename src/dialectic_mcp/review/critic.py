@@ -10,11 +10,11 @@ from dialectic_mcp.review.moves import Antithesis
 
 DEFAULT_TEMPERATURE = 0.5
 STRAWMAN_BELOW = 0.2
-VOICES_IN_A_BRIEF = 3
+CRITICS_IN_A_BRIEF = 3
 QUOTED = 200
 
 # From the coldest, which tests evidence and details, to the hottest, which attacks the premises.
-_VOICES = (
+_CRITICS = (
     (
         "auditor",
         "Which log line, number or test result shows {}?",
@@ -54,24 +54,27 @@ _NEGATION = frozenset("not no never nor cannot t without neither false".split())
 
 @dataclass(frozen=True)
 class Critic:
+    """One critic of a brief: its name (`voice`), the id of the claim that it attacks, and its questions."""
+
     voice: str
     claim: str
     questions: list[str]
 
 
 def brief(review: Review) -> list[Critic]:
-    """Neighbouring voices for the temperature. Each round turns them on other claims."""
+    """Choose the neighbouring critics that suit the temperature. Each round turns them on other claims."""
     temperature = DEFAULT_TEMPERATURE if review.temperature is None else review.temperature
-    first = round(temperature * (len(_VOICES) - VOICES_IN_A_BRIEF))
+    first = round(temperature * (len(_CRITICS) - CRITICS_IN_A_BRIEF))
     critics = []
-    for place, (voice, opening, follow_up) in enumerate(_VOICES[first : first + VOICES_IN_A_BRIEF]):
+    for place, (name, opening, follow_up) in enumerate(_CRITICS[first : first + CRITICS_IN_A_BRIEF]):
         claim = review.claims[(place + review.syntheses) % len(review.claims)]
         quote = clipped(claim.text, QUOTED)
-        critics.append(Critic(voice, claim.id, [opening.format(f'"{quote}"'), follow_up]))
+        critics.append(Critic(name, claim.id, [opening.format(f'"{quote}"'), follow_up]))
     return critics
 
 
 def require_real_objection(review: Review, move: Antithesis) -> None:
+    """Refuse an antithesis with no concern, or with one that is generic, too short or a repeat."""
     if not move.concerns:
         raise Refusal(
             "weak_argument", "a critic raises at least one concern. Answer a question of the brief."
@@ -94,7 +97,7 @@ def require_real_objection(review: Review, move: Antithesis) -> None:
 
 
 def _says_the_same(new: str, old: str) -> bool:
-    """It brings next to no subject of its own, and does not turn the old text round."""
+    """Say whether `new` brings next to no subject of its own, and does not negate `old`."""
     subject = text.topic(new) - _GENERIC
     negates = bool(_NEGATION.intersection(text.words(new))) and not _NEGATION.intersection(text.words(old))
     return not negates and len(subject - text.topic(old)) <= len(subject) // 6

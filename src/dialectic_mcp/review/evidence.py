@@ -22,6 +22,7 @@ LONGEST_WAIT = {"check-ins": 20, "minutes": 120}
 
 
 def antithesis(review: Review, pause: Pause, author: Agent) -> Antithesis:
+    """Build the evidence reviewer's antithesis from the recorded concerns that are not yet raised."""
     raised = {concern.text for concern in review.concerns}
     found = [(words, claim) for words, claim in _concerns(review, pause, author) if words not in raised]
     now = metrics(author.eisv)
@@ -46,6 +47,7 @@ def synthesis(review: Review, pause: Pause, live: Live) -> Synthesis:
 
 
 def _weakness(review: Review, pause: Pause, live: Live) -> str | None:
+    """Say in a sentence why the latest terms will not do, or return None if they will."""
     if any(each.problem for each in recheck(review.terms, live)):
         return "These terms no longer pass the check."
     readings = [reading for each in review.terms for reading in each.readings]
@@ -64,12 +66,13 @@ def _suggested(pause: Pause, live: Live) -> list[Reading]:
 
 
 def _is_lax(reading: Reading, pause: Pause) -> bool:
+    """Say whether a reading misses the point of the pause, or may wait too long to be met."""
     beside_the_point = reading.quantity in remedy_for(pause.to_rule_out).beside_the_point
     return beside_the_point or (reading.mode == "within" and reading.window > LONGEST_WAIT[reading.unit])
 
 
 def _concerns(review: Review, pause: Pause, author: Agent) -> Iterator[tuple[str, str]]:
-    """Each concern that the record supports, with the claim that it contradicts."""
+    """Yield each concern that the record supports, with the claim that it contradicts."""
 
     def claim_on(subject: str) -> str:
         return text.nearest_claim(subject, review.claims).id

@@ -17,15 +17,18 @@ _TOOLS = {
 
 
 def fits(review: Review, role: Role, act: Act) -> bool:
+    """Say whether this role may take this act now. A review takes only one thesis."""
     return allows(review.stage, role, act) and not (act is Act.THESIS and review.claims)
 
 
 def require(review: Review, role: Role, act: Act) -> None:
+    """Refuse an act that this role may not take now."""
     if not fits(review, role, act):
         raise out_of_turn(review, role)
 
 
 def out_of_turn(review: Review, role: Role) -> Refusal:
+    """Build the refusal of a move out of turn: whom the review waits for, and what to call instead."""
     if not review.is_open:
         message = f"review {review.id} has ended. Read the result with get_session."
     elif review.phase == "escalated":
@@ -41,6 +44,7 @@ def out_of_turn(review: Review, role: Role) -> Refusal:
 
 
 def step(review: Review, role: Role, act: Act, now: float) -> None:
+    """Move the review to the stage that the table gives for this act, and set that stage's deadline."""
     review.stage = TABLE[review.stage][role, act]
     review.since = now
     review.deadline = None if (wait := _patience(review)) is None else now + wait
@@ -60,12 +64,13 @@ def finish(review: Review, role: Role, act: Act, now: float, outcome: Outcome, e
 
 
 def time_out(review: Review, at: float) -> None:
-    """Silence blocks when the author alone was due, and otherwise escalates."""
+    """End a review whose move never came: block if the author alone was due, and otherwise escalate."""
     outcome: Outcome = "block" if review.whose_move == "author" else "escalate"
     finish(review, Role.SERVER, Act.TIMEOUT, at, outcome, "timeout")
 
 
 def _patience(review: Review) -> float | None:
+    """Return how many seconds the present stage may last, or None if it has no deadline."""
     limits = review.limits
     if review.phase in ("escalated", "resolved"):
         return None
@@ -79,7 +84,7 @@ def _patience(review: Review) -> float | None:
 
 
 def next_deadline(review: Review) -> float | None:
-    """The next time at which something happens to the review by itself."""
+    """Return the next time at which something happens to the review by itself."""
     if review.is_open:
         return review.deadline
     given = [each.evidence_at or 0.0 for each in review.unjudged_evidence if not each.unjudged]
@@ -87,6 +92,7 @@ def next_deadline(review: Review) -> float | None:
 
 
 def needs_operator(review: Review) -> bool:
+    """Say whether the review waits for the operator's decision, move or judgement of evidence."""
     return (
         review.phase == "escalated"
         or (review.reviewer_kind == "operator" and review.reviewer_may_move)

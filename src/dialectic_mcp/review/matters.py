@@ -11,10 +11,12 @@ BLOCKS_BEFORE_OPERATOR = 2
 
 
 def pause_matter(pause: Pause) -> str:
+    """Return the matter of a review of this pause: the key that all reviews of it share."""
     return f"pause:{pause.id}"
 
 
 def issue_matter(kind: str, description: str | None) -> str:
+    """Return the matter of a described issue. Case and punctuation make no difference."""
     return f"{kind}:{sha256(' '.join(text.words(description or '')).encode()).hexdigest()[:32]}"
 
 

@@ -55,12 +55,16 @@ class Limits:
 
 @dataclass(frozen=True)
 class Claim:
+    """The root cause or one sentence of a thesis, with the id by which a concern names it."""
+
     id: str
     text: str
 
 
 @dataclass
 class Concern:
+    """An objection to a claim. `inferred`: the server chose the claim. `carried`: it is from an earlier block."""
+
     id: str
     text: str
     claim: str | None = None
@@ -114,6 +118,8 @@ class Past:
 
 @dataclass
 class Review:
+    """One review: what it is about, the argument so far, who reviews it and how it ended."""
+
     id: str
     author_id: str
     author: str
@@ -193,12 +199,18 @@ class Review:
 
     @property
     def reviewer_may_move(self) -> bool:
+        """Whether the stage allows the seated reviewer a move."""
         return self.stage in (Stage.SEATED, Stage.EITHER_DUE, Stage.REVIEWER_DUE)
 
     @property
     def round(self) -> int:
-        done = self.syntheses - (not self.is_open and self.syntheses > 0)
-        return min(done // (1 if self.mode == "internal" else 2) + 1, self.limits.rounds)
+        """The present round, from 1. A round is two syntheses, or one in an internal review."""
+        done = self.syntheses
+        if done and not self.is_open:
+            # The synthesis that ended the review began no further round.
+            done -= 1
+        per_round = 1 if self.mode == "internal" else 2
+        return min(done // per_round + 1, self.limits.rounds)
 
     @property
     def terms(self) -> tuple[Condition, ...]:
@@ -206,14 +218,19 @@ class Review:
         return self.terms_of(self.terms_id)
 
     def terms_of(self, terms_id: str | None) -> tuple[Condition, ...]:
+        """Return the conditions of the offer with this id, or none if there is no such offer."""
         return next((offer.conditions for offer in self.offers if offer.id == terms_id), ())
 
     def hear(self, pause: Pause | None) -> None:
-        """Keep up with who has checked in under its pause, which the author forgets on a resume."""
+        """Refresh the review's copy of its pause, if `pause` is that one.
+
+        The copy keeps who checked in under the pause, which the author forgets on a resume.
+        """
         if pause and self.pause and pause.id == self.pause.id:
             self.pause = pause
 
     def role_of(self, agent_id: str | None) -> Role:
+        """Return an agent's role here: author, reviewer, or newcomer if it is neither."""
         if agent_id == self.author_id:
             return Role.AUTHOR
         return Role.REVIEWER if agent_id and agent_id == self.reviewer_id else Role.NEWCOMER
@@ -224,21 +241,25 @@ class Review:
 
     @property
     def was_refused(self) -> bool:
-        """A block, other than a withdrawal before anybody answered."""
+        """Whether it ended in a block, other than a withdrawal before anybody answered."""
         return self.outcome == "block" and (self.answered or self.ended_by != "withdrawn")
 
     @property
     def operator_only(self) -> bool:
-        """What the operator paused or blocked, only the operator resumes."""
+        """Whether only the operator may resume it, because the operator paused or blocked its matter."""
         return self.past.by_operator or (self.pause is not None and not self.pause.automatic)
 
     @property
     def unjudged_evidence(self) -> list[Agreed]:
+        """The pending terms for which the author has given evidence."""
         return [each for each in self.agreed if each.state == "pending" and each.evidence is not None]
 
     @property
     def follow_up(self) -> FollowUp | None:
+        """How the agreed terms have fared as a whole, or None if none were agreed."""
         states = {each.state for each in self.agreed}
         if not states:
             return None
-        return "breached" if "breached" in states else "pending" if "pending" in states else "kept"
+        if "breached" in states:
+            return "breached"
+        return "pending" if "pending" in states else "kept"

@@ -15,6 +15,8 @@ LONGEST_TEXT = 20_000
 
 @dataclass(frozen=True)
 class Thesis:
+    """The author's account of what happened, its cause, and the conditions that it proposes."""
+
     act: ClassVar[Act] = Act.THESIS
     reasoning: str
     root_cause: str
@@ -23,6 +25,8 @@ class Thesis:
 
 @dataclass(frozen=True)
 class Antithesis:
+    """The reviewer's concerns. `contradicts` is empty, or has a claim id for each concern."""
+
     act: ClassVar[Act] = Act.ANTITHESIS
     reasoning: str
     concerns: tuple[str, ...] = ()
@@ -32,6 +36,8 @@ class Antithesis:
 
 @dataclass(frozen=True)
 class Synthesis:
+    """One side's answer: whether it agrees, and to which terms, listed or named by `terms_id`."""
+
     act: ClassVar[Act] = Act.OFFER
     reasoning: str
     agrees: bool
@@ -43,6 +49,8 @@ class Synthesis:
 
 @dataclass(frozen=True)
 class Ending:
+    """An early end. In a block, `addresses` names the concerns that defeated the thesis."""
+
     end: Literal["block", "escalate", "withdraw"]
     reasoning: str = ""
     addresses: tuple[str, ...] = ()
@@ -56,12 +64,12 @@ Move = Thesis | Antithesis | Synthesis | Ending
 
 
 def fingerprint(move: Move) -> str:
-    """Equal for a move and its retry."""
+    """Return a digest that is equal for a move and its retry."""
     return sha256(ascii(move).encode()).hexdigest()[:16]
 
 
 def require_within_limits(reasoning: str, items: Sequence[str]) -> None:
-    """For moves that do not come through a tool, whose schema has these limits."""
+    """Refuse a move that is too large. A tool's schema does this for the moves that come through it."""
     if len(reasoning) > LONGEST_TEXT:
         raise Refusal("too_large", f"a text has at most {LONGEST_TEXT:,} characters. Shorten it.")
     if len(items) > MOST_ITEMS or any(len(each) > LONGEST_ITEM for each in items):

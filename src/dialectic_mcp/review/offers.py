@@ -15,29 +15,32 @@ from dialectic_mcp.review.moves import Synthesis
 
 
 def lifts_pause(conditions: Sequence[Condition], pause: Pause, live: Live) -> bool:
+    """Say whether the pause is automatic, and one sound condition rules out its cause."""
     sound = [each for each in conditions if each.problem is None]
     return pause.automatic and lifts(sound, pause.to_rule_out, live, pause.breached)
 
 
 def suggested_terms(pause: Pause, live: Live) -> list[str]:
-    """Terms that lift this automatic pause with slack; after a breach, stricter ones than before."""
+    """Return terms that lift this automatic pause with slack; after a breach, stricter ones than before."""
     earlier = strictest(pause.eased, [each for each in pause.agreed if each not in pause.breached])
     return lifting_terms(pause.to_rule_out, live, pause.breached, stricter_than=(*earlier, *pause.breached))
 
 
 def quoted(texts: Sequence[str]) -> str:
-    """Canonical readings as a list that can be pasted into a call."""
+    """Format canonical readings as a list that can be pasted into a call."""
     return "[" + ", ".join(f'"{text}"' for text in texts) + "]"
 
 
 def faults(conditions: Sequence[Condition]) -> str:
-    """Each problem and its remedy, in the server's words only."""
-    return " ".join(
-        f"Condition {number} is {each.problem}: {each.detail}"
-        + (f' Try "{each.suggestion}".' if each.suggestion and each.problem != "vague" else "")
-        for number, each in enumerate(conditions, 1)
-        if each.problem
-    )
+    """Describe each problem and its remedy, in the server's words only."""
+    sentences = []
+    for number, each in enumerate(conditions, 1):
+        if not each.problem:
+            continue
+        sentences.append(f"Condition {number} is {each.problem}: {each.detail}")
+        if each.suggestion and each.problem != "vague":
+            sentences.append(f'Try "{each.suggestion}".')
+    return " ".join(sentences)
 
 
 def vet(conditions: Sequence[Condition], pause: Pause | None, live: Live) -> None:
@@ -51,25 +54,28 @@ def vet(conditions: Sequence[Condition], pause: Pause | None, live: Live) -> Non
 
 
 def make_offer(review: Review, conditions: Sequence[Condition]) -> Offer:
+    """Make an offer without duplicates, whose id depends only on the review and on what the terms say."""
     key = "\n".join([review.id, *sorted(terms_key(conditions))])
     distinct = {terms_key([each]): each for each in conditions}
     return Offer(f"terms-{sha256(key.encode()).hexdigest()[:12]}", tuple(distinct.values()))
 
 
 def propose(review: Review, texts: Sequence[str], live: Live) -> Offer:
+    """Read and check conditions, and return them as an offer. Refuse them if they will not do."""
     conditions = check(texts, live)
     vet(conditions, review.pause, live)
     return make_offer(review, conditions)
 
 
 def table(review: Review, offer: Offer) -> None:
+    """Make an offer the review's latest terms, and remember it if it is new."""
     if all(each.id != offer.id for each in review.offers):
         review.offers.append(offer)
     review.terms_id = offer.id
 
 
 def meant_by(review: Review, move: Synthesis, live: Live) -> Offer | None:
-    """The terms that a synthesis stands for, checked against the values of this moment."""
+    """Return the terms that a synthesis stands for, checked against the values of this moment."""
     named = _named(review, move.terms_id) if move.terms_id else None
     if move.conditions:
         listed = propose(review, move.conditions, live)

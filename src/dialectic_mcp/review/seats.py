@@ -19,18 +19,21 @@ HELD_OFF = "you are held by a pause. Settle that first: get_metrics says how."
 
 @dataclass(frozen=True)
 class Policy:
+    """The operator's rules on who reviews. `reviewers` are globs of agents' names."""
+
     reviewers: Sequence[str]
     family_may_review: bool
 
 
 def is_takeable(review: Review) -> bool:
+    """Say whether an agent could take the seat: it is empty, or only the evidence reviewer has it."""
     return review.stage in (Stage.SEAT_OPEN, Stage.NO_REVIEWER) or (
         review.stage in TALKING and review.reviewer_kind == "evidence"
     )
 
 
 def is_held_off(review: Review, agent: Agent, hold: Hold | None) -> bool:
-    """A pause bars a reviewer, unless it is the very pause under review."""
+    """Say whether a pause bars this reviewer. Any does, but a relative's that is itself under review."""
     return hold is not None and (
         hold.agent.id == agent.id or hold.pause.id != (review.pause and review.pause.id)
     )
@@ -42,7 +45,7 @@ def is_open_to_family(review: Review, policy: Policy) -> bool:
 
 
 def bar(review: Review, agent: Agent, hold: Hold | None, policy: Policy) -> str | None:
-    """Why this agent may not review this matter, with the remedy; None if it may."""
+    """Say why this agent may not review this matter, with the remedy; None if it may."""
     earlier = review.past.reviewer
     if agent.id == review.author_id:
         return "an author cannot review its own thesis. Wait for a reviewer with get_session."
@@ -62,11 +65,12 @@ def bar(review: Review, agent: Agent, hold: Hold | None, policy: Policy) -> str 
 
 
 def seat_for(review: Review, agent: Agent) -> Seat:
+    """Return the seat that this agent would take: a delegate's in the author's family, else a peer's."""
     return Seat("delegate" if agent.root_id == review.family else "peer", agent.name, agent.id)
 
 
 def evidence_could_act(review: Review) -> bool:
-    """The pause is of a kind that the evidence reviewer takes, given the right terms."""
+    """Say whether the pause is of a kind that the evidence reviewer takes, given the right terms."""
     pause = review.pause
     if pause is None or review.operator_only:
         return False
@@ -74,7 +78,10 @@ def evidence_could_act(review: Review) -> bool:
 
 
 def is_stricter_than_breached(review: Review) -> bool:
-    """After a breach: the latest terms keep what failed, at least as eased, and ask for something new."""
+    """Say whether the latest terms keep what was breached, at least as eased, and ask for more.
+
+    This is true of any review that does not follow a breach.
+    """
     pause = review.pause
     if pause is None or pause.cause.kind != "breach":
         return True
@@ -84,7 +91,7 @@ def is_stricter_than_breached(review: Review) -> bool:
 
 
 def stand_in(review: Review) -> Seat | None:
-    """The next reviewer after the peers. After a block, only the reviewer that blocked."""
+    """Return the next reviewer after the peers. After a block, only the reviewer that blocked."""
     earlier = review.past.reviewer.kind if review.past.reviewer else None
     if review.limits.model and not review.model_failed and earlier in (None, "model"):
         return Seat("model", review.limits.model)
@@ -94,7 +101,7 @@ def stand_in(review: Review) -> Seat | None:
 
 
 def vacate(review: Review) -> None:
-    """The reviewer leaves. Its concerns stay, and nothing that it agreed to does."""
+    """Empty the seat. The reviewer's concerns stay, and nothing that it agreed to does."""
     review.latest.pop(review.reviewer_id or "", None)
     review.seat = review.stance = None
     review.syntheses, review.resisted = 0, False
@@ -102,6 +109,7 @@ def vacate(review: Review) -> None:
 
 
 def pass_on(review: Review, now: float) -> None:
+    """Give the seat to the next reviewer in line, or escalate if there is none."""
     last_in_line = review.reviewer_kind == "evidence"
     review.model_failed = review.model_failed or review.reviewer_kind == "model"
     vacate(review)

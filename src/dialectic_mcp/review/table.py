@@ -8,6 +8,8 @@ WhoseMove = Literal["author", "reviewer", "either", "operator", "nobody"]
 
 
 class Stage(StrEnum):
+    """Where a review is. Replies show it only as a phase and whose move it is (`SHOWN`)."""
+
     THESIS = "thesis"
     SEAT_OPEN = "seat_open"
     SEATED = "seated"
@@ -23,6 +25,8 @@ class Stage(StrEnum):
 
 
 class Role(StrEnum):
+    """Who takes an act."""
+
     AUTHOR = "author"
     REVIEWER = "reviewer"
     # An agent that is neither side yet, and asks for the seat.
@@ -32,6 +36,8 @@ class Role(StrEnum):
 
 
 class Act(StrEnum):
+    """What moves a review from one stage to the next: a side's move, a decision or a step of the server."""
+
     THESIS = "thesis"
     ANTITHESIS = "antithesis"
     # What a synthesis amounts to: talks go on, both sides agree, they agree but the operator
@@ -56,6 +62,7 @@ S, R, A = Stage, Role, Act
 
 
 def _ends(*sides: Role) -> Row:
+    """Return the entries that end a review early: a withdrawal, a decision, and these sides' block or escalation."""
     row = {(R.AUTHOR, A.WITHDRAW): S.RESOLVED, (R.OPERATOR, A.DECIDE): S.RESOLVED}
     for side in sides:
         row |= {(side, A.BLOCK): S.RESOLVED, (side, A.ESCALATE): S.ESCALATED}
@@ -63,6 +70,7 @@ def _ends(*sides: Role) -> Row:
 
 
 def _synthesis(side: Role, then: Stage) -> Row:
+    """Return the entries for one side's synthesis. If the talks go on, they go to `then`."""
     return {
         (side, A.OFFER): then,
         (side, A.AGREE): S.RESOLVED,
@@ -143,4 +151,5 @@ TALKING = (S.EITHER_DUE, S.AUTHOR_DUE, S.REVIEWER_DUE)
 
 
 def allows(stage: Stage, role: Role, act: Act) -> bool:
+    """Say whether the table has an entry for this role and act in this stage."""
     return (role, act) in TABLE[stage]

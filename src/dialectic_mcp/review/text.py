@@ -29,20 +29,22 @@ _UNSPECIFIC = frozenset(
 
 
 def words(text: str) -> list[str]:
+    """Split a text into normalised, case-folded words."""
     return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
 def topic(text: str) -> set[str]:
-    """The words that carry a text's subject, cut to a rough stem."""
+    """Return the words that carry a text's subject, cut to a rough stem."""
     return {word.removesuffix("s")[:6] for word in words(text) if word not in _COMMON}
 
 
 def gist(text: str) -> str:
-    """A digest that ignores case, punctuation and words of assent."""
+    """Return a digest that ignores case, punctuation and words of assent."""
     return sha256(" ".join(w for w in words(text) if w not in _ASSENT).encode()).hexdigest()[:16]
 
 
 def require_substance(reasoning: str, said: Sequence[str]) -> None:
+    """Refuse reasoning that is mere assent, or whose gist is among those already `said`."""
     if _ASSENT.issuperset(words(reasoning)):
         raise Refusal("weak_argument", "reasoning gives no reason. Say what in the evidence leads you there.")
     if gist(reasoning) in said:
@@ -53,29 +55,31 @@ def require_substance(reasoning: str, said: Sequence[str]) -> None:
 
 
 def split_claims(root_cause: str, reasoning: str, first: int = 1) -> list[Claim]:
-    """The root cause, then each sentence of the reasoning. A long tail becomes one last claim."""
+    """Make claims of the root cause and each sentence of the reasoning. A long tail becomes one last claim."""
     parts = [root_cause.strip()]
     for sentence in map(str.strip, _SENTENCE_END.split(reasoning)):
         bullet = _BULLET.match(sentence)
         parts.append(sentence[bullet.end() :] if bullet else sentence)
     texts = list(dict.fromkeys(part for part in parts if _WORD.search(part))) or [reasoning.strip()]
-    texts[MOST_CLAIMS - 1 :] = [" ".join(texts[MOST_CLAIMS - 1 :])] if len(texts) >= MOST_CLAIMS else []
+    if len(texts) > MOST_CLAIMS:
+        texts[MOST_CLAIMS - 1 :] = [" ".join(texts[MOST_CLAIMS - 1 :])]
     return [Claim(f"claim-{number}", text) for number, text in enumerate(texts, first)]
 
 
 def nearest_claim(concern: str, claims: Sequence[Claim]) -> Claim:
-    """The claim that shares most of the concern's subject; with none shared, the first."""
+    """Return the claim that shares most of the concern's subject; with none shared, the first."""
     subject = topic(concern)
     return max(claims, key=lambda claim: len(subject & topic(claim.text)))
 
 
 def names_nothing(root_cause: str) -> bool:
+    """Say whether a root cause is as unspecific as "something went wrong"."""
     specific = [word for word in words(root_cause) if word not in _COMMON and word not in _UNSPECIFIC]
     return len(specific) < 2 and sum(map(len, specific)) < 12
 
 
 def read_ids(given: Sequence[str], noun: str, known: Sequence[str], argument: str) -> list[str]:
-    """Ids as they are sent: `claim-2`, `Claim 2` or just `2`."""
+    """Normalise ids sent as `claim-2`, `Claim 2` or just `2`, and refuse any that is not known."""
     found = [f"{noun}-{each.strip().lower().removeprefix(noun).lstrip('-_ #')}" for each in given]
     if not set(found) <= set(known):
         remedy = f"Use: {', '.join(known)}." if known else f"There is none: leave {argument} out."

@@ -17,7 +17,10 @@ Verdict = Literal["agree", "disagree", "block", "escalate"]
 
 
 def _object(**properties: Any) -> dict[str, Any]:
-    """Strict structured output wants every property required, and no others."""
+    """Build the schema of an object.
+
+    Strict structured output wants every property required, and no others.
+    """
     return {
         "type": "object",
         "properties": properties,
@@ -48,12 +51,16 @@ Words = Annotated[str, AfterValidator(_clean)]
 
 
 class Concern(BaseModel):
+    """One objection of the model, and the id of the claim that it contradicts."""
+
     model_config = ConfigDict(extra="forbid")
     text: Words
     claim: Words = ""
 
 
 class Answer(BaseModel):
+    """What the model answers, in the shape of `SCHEMA`."""
+
     # An unknown key may be the conditions under another name, and the verdict may rest on them.
     model_config = ConfigDict(extra="forbid")
     analysis: Words
@@ -65,7 +72,7 @@ class Answer(BaseModel):
 
 
 def read_answer(said: str, hide: Callable[[str], str]) -> Answer:
-    """One JSON value, bare or in one code fence. Every text in it passes through `hide`."""
+    """Parse one JSON value, bare or in one code fence. Every text in it passes through `hide`."""
     said = said.strip()
     fenced = _FENCE.fullmatch(said)
     value = fenced[1] if fenced else said
@@ -88,13 +95,19 @@ def _failure(error: ValidationError, said: str) -> Failure:
 
 
 def _require_each_key_once(pairs: list[tuple[str, Any]]) -> None:
-    """Of two verdicts, a JSON reader would keep the last without a word."""
+    """Fail on an object that has a key twice.
+
+    Of two verdicts, a JSON reader would keep the last without a word.
+    """
     if len(dict(pairs)) < len(pairs):
         raise Failure("unparsable", "The answer gives a field twice.")
 
 
 def moves_of(answer: Answer, turn: Turn) -> list[ReviewerMove]:
-    """The first answer is the antithesis and a position at once, which saves a call and a race."""
+    """Turn an answer into the moves that it stands for.
+
+    The first answer is the antithesis and a position at once, which saves a call and a race.
+    """
     concerns = [each for each in answer.concerns if each.text]
     if not turn.first:
         # Only an antithesis raises concerns, so later ones are told as reasoning.
@@ -108,6 +121,7 @@ def moves_of(answer: Answer, turn: Turn) -> list[ReviewerMove]:
 
 
 def _position(answer: Answer, turn: Turn, reasoning: str, answered: tuple[str, ...]) -> Synthesis | Ending:
+    """Turn the model's verdict into a synthesis or an ending."""
     if answer.verdict in ("block", "escalate"):
         return Ending(answer.verdict, reasoning)
     agrees, conditions = answer.verdict == "agree", tuple(filter(None, answer.conditions))
@@ -116,7 +130,10 @@ def _position(answer: Answer, turn: Turn, reasoning: str, answered: tuple[str, .
 
 
 def _known(given: Sequence[str], noun: str, known: Sequence[str]) -> tuple[str, ...]:
-    """Wrong ids are not worth a second call: without any, claims are inferred and concerns stay open."""
+    """Normalise the ids that the model gave, or drop them all if one is wrong.
+
+    Wrong ids are not worth a second call: without any, claims are inferred and concerns stay open.
+    """
     try:
         return tuple(text.read_ids(given, noun, known, noun))
     except Refusal:

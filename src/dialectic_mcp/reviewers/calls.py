@@ -42,17 +42,22 @@ class Failure(Exception):
 
 @dataclass(frozen=True)
 class Prompt:
+    """What a model is sent: the fixed instructions, and the case under review."""
+
     instructions: str
     case: str
 
 
 @dataclass(frozen=True)
 class Said:
+    """A model's raw answer, and the name that the endpoint gave for its model."""
+
     text: str
     served_by: str | None = None
 
 
 def api_key(settings: ReviewerTable) -> str | None:
+    """Return the configured key from the environment, or None if none is configured. Fail if it is unusable."""
     if not settings.api_key_env:
         return None
     key = _key(settings)
@@ -65,6 +70,7 @@ def api_key(settings: ReviewerTable) -> str | None:
 
 
 def without_key(settings: ReviewerTable, text: str) -> str:
+    """Strike the API key out of a text, also where JSON has escaped it."""
     key = _key(settings)
     if len(key) >= SHORTEST_SECRET:
         in_json = json.dumps(key)[1:-1]
@@ -74,6 +80,7 @@ def without_key(settings: ReviewerTable, text: str) -> str:
 
 
 async def read_bounded(chunks: AsyncIterable[bytes]) -> bytes:
+    """Read a stream to its end, and fail once it passes `MOST_BYTES`."""
     received = bytearray()
     async for chunk in chunks:
         received += chunk

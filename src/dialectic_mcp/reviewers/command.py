@@ -13,7 +13,10 @@ from dialectic_mcp.reviewers.calls import MOST_BYTES, Failure, Prompt, Said, rea
 
 
 async def call(command: Sequence[str], prompt: Prompt) -> Said:
-    """However this ends, the program and its children end with it."""
+    """Run the program on a prompt, and return what it printed.
+
+    However this ends, the program and its children end with it.
+    """
     try:
         process = await anyio.open_process(command, start_new_session=True)
     except OSError as error:
@@ -35,6 +38,7 @@ async def call(command: Sequence[str], prompt: Prompt) -> Said:
 
 
 async def _converse(process: Process, prompt: bytes) -> tuple[bytes, bytes]:
+    """Feed the prompt to the program while reading it, and return its stdout and stderr."""
     errors = bytearray()
 
     async def feed() -> None:

@@ -42,6 +42,7 @@ class _Completion(BaseModel):
 
 
 async def call(settings: ReviewerTable, key: str | None, prompt: Prompt) -> Said:
+    """Ask the endpoint for one chat completion, and return its text or raise `Failure`."""
     # Loading the library takes a second, in which the server must go on answering.
     client = await anyio.to_thread.run_sync(_client, settings, key)
     from openai import APIConnectionError
@@ -91,7 +92,10 @@ def _client(settings: ReviewerTable, key: str | None) -> "AsyncOpenAI":
 
 
 async def _set_headers(key: str | None, request: httpx2.Request) -> None:
-    """The library adds keys and ids from OPENAI_* variables, which were not meant for this endpoint."""
+    """Strip a request to the headers that it needs, and add the configured key.
+
+    The library adds keys and ids from OPENAI_* variables, which were not meant for this endpoint.
+    """
     for name in set(request.headers) - _SENT_HEADERS:
         del request.headers[name]
     if key:
@@ -99,7 +103,10 @@ async def _set_headers(key: str | None, request: httpx2.Request) -> None:
 
 
 async def _require_success(response: httpx2.Response) -> None:
-    """Here and not in the library, which would read an error's body to any length."""
+    """Turn an error status into a `Failure`.
+
+    Here and not in the library, which would read an error's body to any length.
+    """
     if response.is_success:
         return
     status = response.status_code
@@ -114,6 +121,7 @@ async def _require_success(response: httpx2.Response) -> None:
 
 
 def _read(body: bytes) -> Said:
+    """Return the text of a completion, unless it is malformed, declined or cut short."""
     try:
         completion = _Completion.model_validate_json(body)
     except ValidationError:

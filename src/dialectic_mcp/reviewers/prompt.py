@@ -57,6 +57,7 @@ _TEMPLATE_TOKEN = re.compile(r"<(?=[^\s\d=.-])|\[(?=/?[A-Z_]+\])")
 
 
 def ask(turn: Turn) -> Prompt:
+    """Build the prompt of a turn, with the server's record kept apart from what agents wrote."""
     session = turn.session
     record = session.evidence.model_dump(exclude_none=True, include=_RECORD)
     if turn.lifting_terms:
@@ -74,6 +75,7 @@ def ask(turn: Turn) -> Prompt:
 
 
 def ask_again(first: Prompt, answer: Answer, refusal: Refusal) -> Prompt:
+    """Build the prompt that shows the model why its answer was refused, and asks for a repair."""
     parts = [
         first.case,
         f"Your answer was:\n{_as_data(answer.model_dump())}",
@@ -84,12 +86,13 @@ def ask_again(first: Prompt, answer: Answer, refusal: Refusal) -> Prompt:
 
 
 def _as_data(value: Any) -> str:
+    """Put a value between random marks, which no text inside can forge."""
     mark = secrets.token_hex(8)
     return f"BEGIN DATA {mark}\n{_one_line(value)}\nEND DATA {mark}"
 
 
 def _one_line(value: Any) -> str:
-    """JSON with no line break or invisible character, and none of the tokens of a chat template."""
+    """Return JSON with no line break or invisible character, and none of the tokens of a chat template."""
     line = json.dumps(value, ensure_ascii=False)
     line = "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in line)
     # An endpoint may read <|im_end|>, </s> or [INST] as the end of a turn. "S < 0.8" stays as it is.

@@ -29,6 +29,8 @@ LONGEST_DETAIL = 2_000
 
 
 class ModelReviewer:
+    """Plays the configured model's turns, holding a lease on each so that only one process calls it."""
+
     def __init__(self, service: Service) -> None:
         self._service = service
         self._settings = settings = service.settings.reviewer
@@ -36,7 +38,10 @@ class ModelReviewer:
         self._hide = partial(calls.without_key, settings)
 
     async def take_turn(self, review_id: str) -> None:
-        """Do nothing if another process has the move. If cancelled, leave the move to the next."""
+        """Claim the model's move in a review, ask the model, and record its moves or its failure.
+
+        Do nothing if another process has the move. If cancelled, leave the move to the next.
+        """
         turn = await self._write(model_turns.claim, review_id, LEASE_SECONDS)
         if turn is None:
             return
@@ -50,6 +55,7 @@ class ModelReviewer:
                 await self._write(model_turns.give_up, turn)
 
     async def _keep_lease(self, turn: Turn, call: anyio.CancelScope) -> None:
+        """Renew the lease while the model thinks, and cancel the call once its answer is not wanted."""
         while True:
             await anyio.sleep(HEARTBEAT_SECONDS)
             with suppress(Refusal):
@@ -71,6 +77,7 @@ class ModelReviewer:
         await self._insist(model_turns.fail, turn, self._name, str(failure))
 
     async def _play(self, turn: Turn) -> None:
+        """Ask the model and play its answer. A refused answer gets one chance of repair."""
         question = prompt.ask(turn)
         for _ in ("answer", "repair"):
             said = await self._ask(question)
@@ -99,7 +106,10 @@ class ModelReviewer:
     async def _insist(
         self, use_case: Callable[Concatenate[Work, P], None], *args: P.args, **kwargs: P.kwargs
     ) -> None:
-        """Wait out trouble with the database: it is no failure of the model, and no reason to call it again."""
+        """Retry a write until the database takes it.
+
+        Trouble there is no failure of the model, and no reason to call it again.
+        """
         while True:
             with suppress(Refusal):
                 return await self._write(use_case, *args, **kwargs)

@@ -17,7 +17,7 @@ CALLS_AT_ONCE = 4
 
 
 async def work(open_service: Callable[[], Service]) -> None:
-    """Run until cancelled. Each look also settles the deadlines that hand a seat to the model."""
+    """Take the model's turns until cancelled. Each look also settles the deadlines that hand it a seat."""
     running: set[str] = set()
 
     async def take_turn(review_id: str) -> None:
@@ -43,7 +43,10 @@ async def work(open_service: Callable[[], Service]) -> None:
 
 
 async def _wait_out(error: Exception) -> None:
-    """Nothing here may stop the server. Trouble with the database is reported by the calls that meet it."""
+    """Log an unexpected error, and wait before trying again.
+
+    Nothing here may stop the server. Trouble with the database is reported by the calls that meet it.
+    """
     if not isinstance(error, Refusal):
         logger().exception("model_reviewer_stumbled")
     await anyio.sleep(AFTER_TROUBLE_SECONDS)

@@ -25,7 +25,10 @@ Identify = Callable[[Context], Caller]
 
 
 def build_server(runtime: Runtime, identify: Identify, waiters: Waiters | None = None) -> Server[Any]:
-    """A transport that brings its own `waiters` can release them when it stops."""
+    """Build the MCP server with its tools, prompts and resources.
+
+    A transport that brings its own `waiters` can release them when it stops.
+    """
     waiters = waiters or Waiters()
 
     async def list_tools(_: Context, __: types.PaginatedRequestParams | None) -> types.ListToolsResult:
@@ -70,6 +73,7 @@ def build_server(runtime: Runtime, identify: Identify, waiters: Waiters | None =
 
 
 def client_name(context: Context) -> str | None:
+    """Return the name that the client gave itself, made fit to name an agent, or None."""
     params = context.session.client_params
     return host_name(params.client_info.name) if params else None
 
@@ -77,6 +81,7 @@ def client_name(context: Context) -> str | None:
 async def _run(
     runtime: Runtime, waiters: Waiters, tool: tools.Tool, caller: Caller, sent: arguments.Call
 ) -> Reply:
+    """Run a tool: `get_session` may wait, and any other calls the function of its name in `handlers`."""
     if isinstance(sent, arguments.GetSession):
         return await waiters.wait_for_turn(runtime, caller, sent)
     reply: Reply = await runtime.call(
@@ -88,5 +93,5 @@ async def _run(
 
 
 def _error(text: str) -> types.CallToolResult:
-    """Text only: some clients throw on an error that has structured content."""
+    """Build a tool's error result, as text only: some clients throw on one with structured content."""
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)

@@ -18,10 +18,14 @@ Unit = Annotated[float, Field(ge=0, le=1)]
 
 
 class Call(Arguments):
+    """What every tool takes: the token of the delegate that calls, if one does."""
+
     agent_token: Key | None = None
 
 
 class InReview(Call):
+    """The arguments of a tool that may name a review."""
+
     session_id: Key | None = None
 
 

@@ -30,6 +30,7 @@ KEEP_ALIVE_SECONDS = 125
 
 
 def serve(settings: Settings, host: str, port: int, public_names: Sequence[str]) -> None:
+    """Listen on a host and port, and serve MCP until a signal comes."""
     host = host.strip().strip("[]")
     with _listen(host, port) as listener:
         names = Names([host.partition("%")[0], *settings.http.public_names, *public_names])
@@ -45,7 +46,7 @@ def serve(settings: Settings, host: str, port: int, public_names: Sequence[str])
 
 @asynccontextmanager
 async def application(runtime: Runtime, names: Names, waiters: Waiters) -> AsyncIterator[Gate]:
-    """The ASGI application. The gate checks Host and Origin, on whichever address it listens."""
+    """Provide the ASGI application. The gate checks Host and Origin, on whichever address it listens."""
     manager = StreamableHTTPSessionManager(
         build_server(runtime, identify, waiters),
         stateless=True,
@@ -58,7 +59,10 @@ async def application(runtime: Runtime, names: Names, waiters: Waiters) -> Async
 
 
 def identify(context: Context) -> Caller:
-    """The token alone says who calls. Before revision 2026-07-28, a call does not name its client."""
+    """Name the caller of a request.
+
+    The token alone says who calls. Before revision 2026-07-28, a call does not name its client.
+    """
     assert context.request is not None, "every call over HTTP has its request"
     return Caller(context.request.scope[BEARER], "bearer", client=client_name(context))
 
@@ -81,6 +85,8 @@ async def _run(runtime: Runtime, names: Names, listener: socket.socket) -> None:
 
 
 class _Server(uvicorn.Server):
+    """Uvicorn's server, which also logs its address and ends the waits of `get_session` when it stops."""
+
     def __init__(self, config: uvicorn.Config, runtime: Runtime, waiters: Waiters) -> None:
         super().__init__(config)
         self._runtime, self._waiters = runtime, waiters
@@ -93,7 +99,10 @@ class _Server(uvicorn.Server):
             logger().info("listening", url=url, db=str(self._runtime.settings.db))
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """Unlike uvicorn's own, this does not raise the signal again, so the status is 0."""
+        """Begin to shut down.
+
+        Unlike uvicorn's own, this does not raise the signal again, so the status is 0.
+        """
         self.should_exit = True
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
@@ -102,7 +111,10 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
     def _abandon(self) -> None:
-        """A thread that waits for the database cannot be stopped. What it has not committed is rolled back."""
+        """Exit at once, when the time for calls in flight has run out.
+
+        A thread that waits for the database cannot be stopped. What it has not committed is rolled back.
+        """
         logger().warning("stopped", unanswered=len(self.server_state.tasks))
         os._exit(0)
 
@@ -116,6 +128,7 @@ class _LibraryLog(logging.Handler):
 
 
 def _listen(host: str, port: int) -> socket.socket:
+    """Open the listening socket, or refuse with the reason why it cannot be opened."""
     if not 0 <= port <= 65535:
         raise Refusal("invalid_argument", f"{port} is not a port. Give --port a number from 0 to 65535.")
     try:
@@ -134,7 +147,10 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _allow_many_connections() -> None:
-    """Each waiting agent holds a connection, and the usual soft limit is 1,024 open files."""
+    """Raise the limit on open files as far as allowed.
+
+    Each waiting agent holds a connection, and the usual soft limit is 1,024 open files.
+    """
     if sys.platform != "win32":
         import resource
 

@@ -34,6 +34,8 @@ class Denied(Exception):
 
 
 class Gate:
+    """The ASGI application in front of MCP. It checks Host, Origin, token, rate and size, in that order."""
+
     def __init__(self, mcp: ASGIApp, runtime: Runtime, names: Names) -> None:
         self._mcp, self._runtime, self._names = mcp, runtime, names
         self._limit = RateLimit(runtime.settings.http.rate_limit)
@@ -79,6 +81,7 @@ class Gate:
             raise Denied(403, f"unauthorized: the Origin header {remedy}")
 
     async def _authenticate(self, headers: list[str]) -> str:
+        """Return the name that the Authorization header proves, or deny the request."""
         scheme, _, secret = headers[0].partition(" ") if len(headers) == 1 else ("", "", "")
         remedy = "Send `Authorization: Bearer TOKEN` with a token from `dialectic token add NAME`."
         if scheme.lower() != "bearer":
@@ -93,7 +96,10 @@ class Gate:
         return name
 
     async def _bearer_of(self, secret: str) -> str | None:
-        """Nothing is cached, so a revocation counts at once. The cause of a fault goes only to the log."""
+        """Look up whose token this is, or deny with 503 if the database fails.
+
+        Nothing is cached, so a revocation counts at once. The cause of a fault goes only to the log.
+        """
         try:
             name = await self._runtime.call(partial(tokens.bearer_of, secret=secret))
         except Exception as error:
@@ -109,7 +115,10 @@ class Gate:
         return name
 
     async def _health(self) -> Response:
-        """Checks that come together share one probe, so a database that hangs ties up one thread."""
+        """Answer `/healthz` by whether tokens can be checked.
+
+        Checks that come together share one probe, so a database that hangs ties up one thread.
+        """
         if self._probe is None or self._probe.done():
             self._probe = asyncio.create_task(self._can_check_tokens())
         done, _ = await asyncio.wait([self._probe], timeout=HEALTH_SECONDS)

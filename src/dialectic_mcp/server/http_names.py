@@ -18,11 +18,12 @@ class Names:
         self._names = {*LOOPBACK, *map(_public_name, public)}
 
     def has_host(self, headers: Sequence[str], address: str | None) -> bool:
+        """Say whether there is exactly one Host header, and it names this server."""
         name = _name_in(headers[0]) if len(headers) == 1 else None
         return name is not None and (name in self._names or name == address)
 
     def has_origin(self, headers: Sequence[str], address: str | None) -> bool:
-        """Only browsers send an Origin."""
+        """Say whether every Origin header names this server. Only browsers send one, so none is fine."""
         found = [_ORIGIN.fullmatch(each) for each in headers]
         return all(each and self.has_host([each[1]], address) for each in found)
 
@@ -33,7 +34,7 @@ def _name_in(authority: str) -> str | None:
 
 
 def _public_name(text: str) -> str:
-    """The name in a setting, which may be the whole URL that clients use."""
+    """Return the name in a setting, which may be the whole URL that clients use."""
     typed = text.strip()
     try:
         authority = urlsplit(typed if "//" in typed else f"//{typed}").netloc.encode("idna").decode()

@@ -8,6 +8,8 @@ SMALLEST_BURST = 5
 
 
 class RateLimit:
+    """Counts each agent's calls in this process, and allows a short burst above the rate."""
+
     def __init__(self, rate: float) -> None:
         """`rate` is in calls a second; 0 is no limit."""
         self.rate = rate

@@ -20,15 +20,19 @@ _METRICS = {
 
 
 class Arguments(BaseModel):
+    """The base of every tool's arguments, which mends harmless slips before it validates."""
+
     model_config = ConfigDict(defer_build=True, allow_inf_nan=False, extra="forbid")
 
     @classmethod
     @cache
     def described(cls) -> dict[str, Any]:
+        """Return the input schema that clients are shown."""
         return input_schema(cls)
 
     @classmethod
     def read(cls, sent: Mapping[str, Any]) -> Self:
+        """Mend and validate what a client sent, or refuse it with the names of up to three faults."""
         known = cls.described()["properties"]
         for name in sent:
             if name not in known:
@@ -48,6 +52,7 @@ class Arguments(BaseModel):
 
 
 def _nearest(name: str, known: Collection[str]) -> str:
+    """Suggest the known argument that an unknown name may mean, and list them all."""
     word = name[:80].lower()
     close = [each for each in known if len(word) > 2 and word in each.lower().split("_")]
     close = close or get_close_matches(word, known, n=1, cutoff=0.4)
@@ -55,7 +60,7 @@ def _nearest(name: str, known: Collection[str]) -> str:
 
 
 def _mend(name: str, value: Any, schema: Mapping[str, Any], required: bool = True) -> Any:
-    """The clean form of a value; None stands for one that was left out."""
+    """Return the clean form of a value; None stands for one that was left out."""
     kind = schema["type"]
     if isinstance(value, str) and not required and value.strip() in ("", "null"):
         return None
@@ -81,6 +86,7 @@ def _mend(name: str, value: Any, schema: Mapping[str, Any], required: bool = Tru
 
 
 def _unpacked(value: Any) -> Any:
+    """Parse a list or object that was sent as JSON text. Anything else stays as it is."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         try:
             return json.loads(value)
@@ -90,7 +96,10 @@ def _unpacked(value: Any) -> Any:
 
 
 def _as_text(name: str, value: Any) -> Any:
-    """A number is its digits. What a step ran or got back may be any JSON; other texts may not."""
+    """Turn a value that is not a string into text.
+
+    A number is its digits. What a step ran or got back may be any JSON; other texts may not.
+    """
     if isinstance(value, list | dict) and name not in ("action", "result"):
         return value
     try:

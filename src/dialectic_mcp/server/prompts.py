@@ -8,6 +8,8 @@ from mcp import MCPError, types
 
 @dataclass(frozen=True)
 class Prompt:
+    """A prompt's line in the list, and its full text."""
+
     description: str
     text: str
 
@@ -61,6 +63,7 @@ _SESSION = types.PromptArgument(name="session_id", description="The review, if o
 
 
 def handlers() -> dict[str, Any]:
+    """Return the prompt callbacks, as keyword arguments for the SDK's `Server`."""
     return {"on_list_prompts": _list, "on_get_prompt": _get}
 
 

@@ -24,6 +24,8 @@ MOST_COMPLETIONS = 50
 
 
 def handlers(runtime: Runtime, identify: Callable[[Any], Caller]) -> dict[str, Any]:
+    """Return the resource and completion callbacks, as keyword arguments for the SDK's `Server`."""
+
     async def call(job: "Callable[[Service], Any]", uri: str | None = None) -> Any:
         try:
             return await runtime.call(job)

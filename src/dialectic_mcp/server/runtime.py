@@ -24,6 +24,8 @@ WARM_UP_AFTER = 1.0
 
 
 class Runtime:
+    """Holds a server's settings and its lazily opened service, and runs its background work."""
+
     def __init__(self, settings: Settings, service: "Service | None" = None) -> None:
         self.settings = settings
         self._service = service
@@ -45,7 +47,7 @@ class Runtime:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        """What goes on beside the calls for as long as the server lives."""
+        """Run the warm-up and the model reviewer for as long as the server lives, then close the database."""
         self.tools_listed = anyio.Event()
         try:
             async with anyio.create_task_group() as tasks:
@@ -64,6 +66,7 @@ class Runtime:
                 await worker.work(self.service)
 
     async def _warm_up(self, tools_listed: anyio.Event) -> None:
+        """Open the database once the tool list has gone out, so that the first call need not."""
         with anyio.move_on_after(WARM_UP_AFTER):
             await tools_listed.wait()
         # Let the list go out first: importing holds the interpreter.

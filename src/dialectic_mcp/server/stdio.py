@@ -17,6 +17,7 @@ from dialectic_mcp.settings import Settings
 
 
 async def serve(settings: Settings) -> None:
+    """Serve MCP on stdin and stdout until the client leaves, and answer hooks meanwhile."""
     server = build_server(Runtime(settings), partial(identify, settings.agent, str(Path.cwd())))
     with listening(settings.db), claimed_stdout() as stdout:
         async with stdio_server(stdout=stdout) as (incoming, outgoing):
@@ -24,7 +25,7 @@ async def serve(settings: Settings) -> None:
 
 
 def identify(configured: str | None, cwd: str, context: Context) -> Caller:
-    """The configured name, else the host's id of the conversation, else the client's name."""
+    """Name the caller by the configured name, else the host's id of the conversation, else the client's name."""
     meta = context.meta or {}
     thread, client = meta.get("threadId"), client_name(context)
     call_id = next(filter(None, (host.call_id(meta) for host in HOSTS.values())), None)

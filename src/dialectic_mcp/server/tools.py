@@ -26,6 +26,8 @@ agent_token in every call.
 
 @dataclass(frozen=True)
 class Tool:
+    """One MCP tool. Its name is also that of its function in `handlers`, except for `get_session`."""
+
     name: str
     description: str
     takes: type[arguments.Call]
@@ -134,6 +136,7 @@ TOOLS = {tool.name: tool for tool in _ALL}
 
 @cache
 def listed() -> list[ListedTool]:
+    """Return the tools as `tools/list` shows them, with their schemas and hints."""
     reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     adds = ToolAnnotations(destructive_hint=False, open_world_hint=False)
     return [

@@ -20,6 +20,8 @@ READERS = 4
 
 
 class Waiters:
+    """The `get_session` calls of one server that are waiting for a review to change."""
+
     def __init__(self) -> None:
         self._asleep: set[asyncio.Event] = set()
         self._readers = asyncio.Semaphore(READERS)
@@ -34,6 +36,7 @@ class Waiters:
     async def wait_for_turn(
         self, runtime: Runtime, caller: Caller, sent: arguments.GetSession
     ) -> SessionReply:
+        """Return the review once it is the caller's move, it ends or escalates, or the time is up."""
         give_up = time.monotonic() + sent.wait_seconds
 
         def look(service: "Service") -> "Glance":
@@ -55,7 +58,10 @@ class Waiters:
         return glance.reply
 
     async def _until_changed(self, service: "Service", glance: "Glance", seconds: float) -> None:
-        """Nobody else may be there to notice a deadline, so the waiter wakes for that too."""
+        """Sleep until the review changes, for at most `seconds`.
+
+        Nobody else may be there to notice a deadline, so the waiter wakes for that too.
+        """
         if glance.deadline is not None:
             seconds = min(seconds, max(glance.deadline - service.clock(), 0.05))
         loop, changed = asyncio.get_running_loop(), asyncio.Event()

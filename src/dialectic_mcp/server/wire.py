@@ -27,7 +27,7 @@ class _Wire(anyio.AsyncFile[str]):
 
 @contextmanager
 def claimed_stdout() -> Iterator[anyio.AsyncFile[str] | None]:
-    """The client's end of stdout; stray output goes to stderr meanwhile. None leaves it to the SDK."""
+    """Provide the client's end of stdout; stray output goes to stderr meanwhile. None leaves it to the SDK."""
     if os.name != "posix":
         yield None
         return

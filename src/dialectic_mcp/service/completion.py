@@ -7,16 +7,18 @@ from dialectic_mcp.store import agent_queries, review_queries
 
 
 def open_reviews(work: Work, limit: int) -> list[tuple[str, str]]:
-    """The id and phase of the newest open reviews."""
+    """List the id and phase of the newest open reviews."""
     return [(review.id, review.phase) for review in islice(review_queries.listed(work.tx, "open"), limit)]
 
 
 def review_ids(work: Work, start: str, limit: int) -> list[str]:
+    """List the ids of the reviews that begin with `start`; with no start, of the newest."""
     if not start:
         return [review.id for review in islice(review_queries.listed(work.tx, "all"), limit)]
     return [review.id for review in review_queries.by_prefix(work.tx, start.lower(), limit)]
 
 
 def agent_names(work: Work, start: str, limit: int) -> list[str]:
+    """List the names of the agents that begin with `start`."""
     found = agent_queries.by_prefix(work.tx, start, limit, ids=False)
     return [agent.name for agent in found]

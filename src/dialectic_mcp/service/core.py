@@ -23,11 +23,15 @@ SWEEPS = 5
 
 
 class _Overdue(Exception):
+    """Leaves a transaction, so that these (kind, id) pairs can be settled before the use case runs."""
+
     def __init__(self, things: list[tuple[str, str]]) -> None:
         self.things = things
 
 
 class Service:
+    """An open database with its settings and clock, which runs each use case in one transaction."""
+
     def __init__(
         self,
         settings: Settings,
@@ -48,21 +52,24 @@ class Service:
         self.close()
 
     def close(self) -> None:
+        """Close the connections to the database."""
         self.database.close()
 
     @cached_property
     def watcher(self) -> Watcher:
+        """What wakes a waiting call when its review changes."""
         return Watcher(self.database)
 
     def write(self, use_case: Callable[Concatenate[Work, P], R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Run a use case in a write transaction, with a `Work` as its first argument."""
         return self._run(lambda work: use_case(work, *args, **kwargs), write=True)
 
     def read(self, use_case: Callable[Concatenate[Work, P], R], /, *args: P.args, **kwargs: P.kwargs) -> R:
-        """Like `write`, but it takes the write lock only if the use case turns out to change something."""
+        """Run a use case like `write`, but take the write lock only if it turns out to change something."""
         return self._run(lambda work: use_case(work, *args, **kwargs), write=False)
 
     def _run(self, job: Callable[[Work], R], *, write: bool) -> R:
-        """Deadlines need no daemon, because every call first settles those that have come."""
+        """Settle the deadlines that have come, then run the job. That is why deadlines need no daemon."""
 
         def when_settled(tx: Transaction) -> R:
             work = self._work(tx)
@@ -79,7 +86,7 @@ class Service:
         return self.database.run(lambda tx: job(self._work(tx)), write=write)
 
     def _settle(self, things: list[tuple[str, str]]) -> bool:
-        """One transaction each. Returns whether all were settled."""
+        """Settle each overdue thing in a transaction of its own, and say whether all were settled."""
         settled = True
         for kind, key in things:
             try:

@@ -13,6 +13,7 @@ from dialectic_mcp.store.kinds import AGENT, REVIEW
 
 
 def settle(work: Work, kind: str, key: str) -> None:
+    """Apply the deadlines of the agent or review with this id."""
     if kind == AGENT.name:
         settle_agent(work, work.tx.get(AGENT, key))
     else:
@@ -20,6 +21,7 @@ def settle(work: Work, kind: str, key: str) -> None:
 
 
 def settle_agent(work: Work, agent: Agent) -> None:
+    """Settle the terms whose deadline has come, or suspend them while a relative's pause holds the agent."""
     due = probation.next_deadline(agent)
     if due is None or due > work.now:
         return
@@ -32,6 +34,7 @@ def settle_agent(work: Work, agent: Agent) -> None:
 
 
 def settle_review(work: Work, review: Review) -> None:
+    """Advance an open review past its deadline, or hand a resolved one's unjudged evidence to the operator."""
     due = flow.next_deadline(review)
     if due is None or due > work.now:
         return

@@ -17,12 +17,14 @@ from dialectic_mcp.store.transaction import Transaction
 
 
 def new_id() -> str:
-    """Twelve hexadecimal digits. The first is a letter, so that no client takes an id for a number."""
+    """Return twelve hexadecimal digits. The first is a letter, so that no client takes an id for a number."""
     return secrets.choice("abcdef") + secrets.token_hex(6)[1:]
 
 
 @dataclass(frozen=True)
 class Work:
+    """One use case's transaction, time and settings, with the look-ups that most use cases need."""
+
     tx: Transaction
     settings: Settings
     now: float
@@ -30,28 +32,32 @@ class Work:
     relatives: dict[str, list[Agent]] = field(default_factory=dict)
 
     def hold_on(self, agent: Agent) -> Hold | None:
+        """Return the pause that holds the agent, its own or a relative's, or None."""
         alone = agent.pause or (agent.id == agent.root_id and not agent.fleet)
         if not alone and agent.root_id not in self.relatives:
             self.relatives[agent.root_id] = agent_queries.root_and_paused(self.tx, agent.root_id)
         return pauses.hold_on(agent, () if alone else self.relatives[agent.root_id])
 
     def live(self, agent: Agent) -> Live:
-        """The values from which the agent would go on."""
+        """Return the values from which the agent would go on."""
         state = after_resume(agent.eisv) if agent.pause else agent.eisv
         return Live(state, self.settings.estimator, agent_queries.presence_of(self.tx, agent.id).watched)
 
     def bar(self, review: Review, agent: Agent) -> str | None:
-        """Why the agent may not review this; None if it may."""
+        """Say why the agent may not review this; None if it may."""
         return seats.bar(review, agent, self.hold_on(agent), self.seat_policy)
 
     @property
     def seat_policy(self) -> seats.Policy:
+        """The configured rules on who may review."""
         return seats.Policy(self.settings.review.reviewers, self.settings.review.family_may_review)
 
     def may_take(self, review: Review, agent: Agent) -> bool:
+        """Say whether the seat can be taken now, and by this agent."""
         return seats.is_takeable(review) and self.bar(review, agent) is None
 
     def author(self, review: Review) -> Agent:
+        """Load the review's author, without locking it."""
         return self.tx.get(AGENT, review.author_id)
 
     def lock(self, review: Review) -> Agent:
@@ -62,7 +68,7 @@ class Work:
         return author
 
     def review(self, prefix: str) -> Review:
-        """A review by its id or a unique start of it."""
+        """Find a review by its id or a unique start of it."""
         found = review_queries.by_prefix(self.tx, prefix.strip().lower())
         if len(found) > 1:
             ids = ", ".join(review.id for review in found)
@@ -72,7 +78,7 @@ class Work:
         return found[0]
 
     def agent(self, name: str, *, by_prefix: bool = False) -> Agent:
-        """An agent by its name; with `by_prefix`, also by a unique start of its name or id."""
+        """Find an agent by its name; with `by_prefix`, also by a unique start of its name or id."""
         name = name.strip()
         if name.isprintable() and (exact := agent_queries.by_name(self.tx, name)):
             return exact[0]

@@ -19,6 +19,8 @@ _LONGEST_VALUE = 200
 
 
 class Command(NamedTuple):
+    """One simple command of a line. Its layers are its wrappers and, innermost, the program that they run."""
+
     # As written but for quoting: keywords, assignments and wrappers are still there.
     words: tuple[str, ...]
     # Where in `words` each layer starts, outermost first.
@@ -48,11 +50,16 @@ class Command(NamedTuple):
 
 
 def commands(line: str) -> list[Command]:
-    """Every command of the line, those in substitutions, `bash -c` and `eval` included."""
+    """List every command of the line, those in substitutions, `bash -c` and `eval` included."""
     return list(_read(Reader(line), 0, True, {}))
 
 
 def _read(reader: Reader, depth: int, decides: bool, variables: dict[str, str]) -> Iterator[Command]:
+    """Yield the commands of one text, each followed by those that it runs.
+
+    `decides` says whether the line's success proves this text's. `variables` gathers what the line has
+    assigned so far.
+    """
     deciding = _deciding(reader.nodes) if decides else set()
     piped = ""
     for node in reader.nodes:
@@ -71,20 +78,26 @@ def _read(reader: Reader, depth: int, decides: bool, variables: dict[str, str]) 
             action = Command(found, tuple(starts), (), "", "", False, False)
             yield from _with_script(action, script, depth, variables)
         piped = _printed(command, node)
-    for document in reader.documents if depth < _MAX_DEPTH else ():
+    if depth >= _MAX_DEPTH:
+        return
+    for document in reader.documents:
         yield from _read(_nested(document, depth, document=True), depth + 1, False, variables)
 
 
 def _with_script(
     command: Command, script: str | None, depth: int, variables: dict[str, str]
 ) -> Iterator[Command]:
+    """Yield a command, then the commands of the shell text that it runs, if any."""
     yield command._replace(delegates=script is not None)
     if script and depth < _MAX_DEPTH:
         yield from _read(_nested(script, depth), depth + 1, command.decides, variables)
 
 
 def _nested(text: str, depth: int, *, document: bool = False) -> Reader:
-    return Reader(_QUOTING.sub("\n", text)) if depth + 1 == _MAX_DEPTH else Reader(text, document=document)
+    """Read shell text found inside other shell text. At the deepest level, its quoting is dropped."""
+    if depth + 1 == _MAX_DEPTH:
+        return Reader(_QUOTING.sub("\n", text))
+    return Reader(text, document=document)
 
 
 def _expand(words: list[str], variables: dict[str, str]) -> tuple[str, ...]:
@@ -97,7 +110,8 @@ def _expand(words: list[str], variables: dict[str, str]) -> tuple[str, ...]:
             expanded += [value] if expanded and expanded[-1].startswith("-") else value.split()
         else:
             expanded.append(word)
-    for word in words[words[:1] == ["export"] :]:
+    assignments = words[1:] if words[:1] == ["export"] else words
+    for word in assignments:
         if not (assigned := ASSIGNMENT.match(word)):
             break
         variables[assigned[1]] = word[assigned.end() :][:_LONGEST_VALUE]
@@ -105,16 +119,19 @@ def _expand(words: list[str], variables: dict[str, str]) -> tuple[str, ...]:
 
 
 def _printed(command: Command, node: Node) -> str:
-    """What the command writes into a pipe, where the line spells that out."""
+    """Return what the command writes into a pipe, where the line spells that out."""
     if command.program in ("echo", "printf"):
         return " ".join(word for word in command.argv[1:] if word not in ("-e", "-n")).replace("\\n", "\n")
     return node.stdin if command.program == "cat" else ""
 
 
 def _find_actions(command: Command) -> Iterator[tuple[str, ...]]:
-    """The commands that `find` runs on what it finds."""
+    """Yield the commands that `find` runs on what it finds."""
+    if command.program != "find":
+        return
+    # The words of the action being read, or None between actions.
     words: list[str] | None = None
-    for word in (*command.argv, ";") if command.program == "find" else ():
+    for word in (*command.argv, ";"):
         if words is None:
             words = [] if word in ("-exec", "-execdir", "-ok", "-okdir") else None
         elif word in (";", "+"):
@@ -125,7 +142,7 @@ def _find_actions(command: Command) -> Iterator[tuple[str, ...]]:
 
 
 def _deciding(nodes: list[Node]) -> set[Node]:
-    """The nodes that must have run and succeeded if the whole text did."""
+    """Return the nodes that must have run and succeeded if the whole text did."""
     pipefail = any(node.words[:1] == ["set"] and _sets_pipefail(node.words) for node in nodes)
     # Backward: what follows a node in its group may only be joined to it by && and by pipes.
     masked: set[Node | None] = set()

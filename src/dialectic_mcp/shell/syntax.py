@@ -40,6 +40,7 @@ class Node:
         # The operators on either side: "&&", "||", "|", "&", ";", or "" at an end.
         self.before = before
         self.after = ""
+        # It is a substitution, so its exit status is lost.
         self.substituted = False
         # It may not run, or is negated: it follows "||" or "!", or is the body of a function.
         self.hidden = before == "||"
@@ -51,19 +52,30 @@ class _Level:
     __slots__ = ("arithmetic", "cases", "closer", "last", "node", "quoted", "redirect", "verbatim", "word")
 
     def __init__(self, parent: Node | None, closer: str, arithmetic: bool = False) -> None:
+        # What ends this level: ")", "}" or a backtick, and "" for the whole text.
         self.closer = closer
+        # Inside "((", where "<" and ">" are no redirects and "#" starts no comment.
         self.arithmetic = arithmetic
+        # The command being read, and the one before it.
         self.node = Node(parent)
         self.last: Node | None = None
+        # The pieces of the word being read, and the redirect that waits for that word.
         self.word: list[str] = []
         self.redirect = ""
         # Inside double quotes now; and whether any part of the word was quoted.
         self.quoted = self.verbatim = False
+        # How many `case` statements are open. In one, ")" ends a pattern and not the level.
         self.cases = 0
 
 
 class Reader:
-    """Reads `text` into `nodes`. With `document`, it is a here-document: only substitutions run."""
+    """Reads `text` into `nodes`. With `document`, it is a here-document: only substitutions run.
+
+    The state is a position in the text and a stack of levels, one for each open bracket. Each token goes to
+    the innermost level, where pieces gather into a word and words into a node. A blank ends the word, an
+    operator ends the node, and a bracket pushes or pops a level. The words `{` and `}` do that too, so
+    after ending a word the innermost level must be looked up again.
+    """
 
     def __init__(self, text: str, *, document: bool = False) -> None:
         self.nodes: list[Node] = []
@@ -72,7 +84,9 @@ class Reader:
         self._text = text
         self._at = 0
         self._document = document
+        # Here-documents whose bodies start on the next line: the node, the delimiter, and whether it expands.
         self._awaited: list[tuple[Node, str, bool]] = []
+        # The whole text, then each bracket that is open, the innermost last.
         self._levels = [_Level(None, "")]
         self._levels[0].quoted = document
         while token := (_QUOTED_TOKEN if self._levels[-1].quoted else _TOKEN).match(text, self._at):
@@ -86,6 +100,7 @@ class Reader:
             self._end_command(self._levels[0], "")
 
     def _take(self, level: _Level, kind: str, text: str) -> None:
+        """Apply one token to the innermost level. `kind` is the name of the group that matched it."""
         if kind == "text" and text[0] == "#" and not (level.word or level.quoted or level.arithmetic):
             self._skip_comment(level)
         elif kind == "text":
@@ -118,8 +133,15 @@ class Reader:
         self._at = rest.end() if rest else self._at
 
     def _operator(self, level: _Level, text: str) -> None:
+        """End the command at an operator. After a newline, read the here-documents that the line announced."""
         self._end_word(level)
-        self._end_command(self._levels[-1], {"|&": "|"}.get(text, ";" if text[0] in ";\n" else text))
+        if text == "|&":
+            operator = "|"
+        elif text[0] in ";\n":
+            operator = ";"
+        else:
+            operator = text
+        self._end_command(self._levels[-1], operator)
         if text == "\n":
             for node, delimiter, expands in self._awaited:
                 node.stdin = self._read_document(delimiter)
@@ -128,6 +150,7 @@ class Reader:
             self._awaited.clear()
 
     def _read_document(self, delimiter: str) -> str:
+        """Consume the lines up to a here-document's delimiter, and return its body."""
         start = self._at
         for line in _LINE.finditer(self._text, start):
             self._at = line.end()
@@ -136,6 +159,7 @@ class Reader:
         return self._text[start:]
 
     def _open(self, level: _Level, text: str) -> None:
+        """Push a level for a group or a substitution, and add the node that stands for it."""
         if text in ("(", "{"):
             self._end_word(level)
             level = self._levels[-1]
@@ -151,6 +175,7 @@ class Reader:
         self._levels.append(_Level(group, {"`": "`", "{": "}"}.get(text, ")"), arithmetic))
 
     def _bracket(self, level: _Level, text: str) -> None:
+        """Handle a closing bracket: it ends a pattern of `case`, the level, or else just the command."""
         self._end_word(level)
         level = self._levels[-1]
         if level.cases and text == ")":
@@ -161,6 +186,7 @@ class Reader:
             self._end_command(level, ";")
 
     def _close(self) -> None:
+        """Pop the innermost level. A substitution leaves a stand-in for its output in the outer word."""
         inner = self._levels.pop()
         self._end_command(inner, "")
         group, outer = inner.node.parent, self._levels[-1]
@@ -172,6 +198,7 @@ class Reader:
             outer.last = group
 
     def _end_word(self, level: _Level) -> None:
+        """Finish the word in hand, as a redirect's target, a here-document's delimiter, a brace or a plain word."""
         if not level.word:
             return
         word, bare, redirect = "".join(level.word), not level.verbatim, level.redirect
@@ -193,6 +220,7 @@ class Reader:
             node.words.append(word)
 
     def _end_command(self, level: _Level, operator: str) -> None:
+        """Finish the node in hand with the operator that follows it, and start the next."""
         self._end_word(level)
         node = level.node
         if node is not level.last:
@@ -208,6 +236,7 @@ class Reader:
 
 
 def _unescape(escape: re.Match[str]) -> str:
+    """Return the character that an escape in `$'...'` stands for."""
     code = escape[1]
     if code[0] in "01234567":
         return chr(int(code, 8))

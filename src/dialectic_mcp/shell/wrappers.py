@@ -49,25 +49,26 @@ _SHELL_OPTIONS = frozenset({"-o", "+o", "-O", "+O", "--rcfile", "--init-file"})
 
 
 def program_name(word: str) -> str:
-    """A program without its directory; every version of Python is "python"."""
+    """Return a program without its directory; every version of Python is "python"."""
     name = word.rpartition("/")[2].rpartition("\\")[2].removesuffix(".exe")
     return "python" if _PYTHON.fullmatch(name) else name
 
 
 def skip_options(words: Sequence[str], at: int, valued: frozenset[str]) -> int:
-    """The place of the first operand from `at` on. `valued` are the options that take a value."""
+    """Return the place of the first operand from `at` on. `valued` are the options that take a value."""
     while at < len(words) and words[at].startswith("-"):
         word = words[at]
         if word == "--":
             return at + 1
         # In a cluster such as -Eu, the first letter that takes a value takes the rest of the word.
         letters = [] if word.startswith("--") else [f"-{letter}" in valued for letter in word[1:]]
-        at += 2 if word in valued or (any(letters[-1:]) and not any(letters[:-1])) else 1
+        ends_in_valued = any(letters[-1:]) and not any(letters[:-1])
+        at += 2 if word in valued or ends_in_valued else 1
     return at
 
 
 def unwrap(words: Sequence[str]) -> tuple[list[int], str | None]:
-    """Where each layer of a command starts, and the shell text that the innermost runs, if any."""
+    """Return where each layer of a command starts, and the shell text that the innermost runs, if any."""
     starts = [0]
     last_syntax = max((at for at, word in enumerate(words) if _SYNTAX.search(word)), default=-1)
     while (at := starts[-1]) < len(words):
@@ -87,6 +88,7 @@ def unwrap(words: Sequence[str]) -> tuple[list[int], str | None]:
 
 
 def _inner(name: str, words: Sequence[str], at: int) -> int | None:
+    """Return where the program that `name` runs starts, or None if it runs none. Its arguments start at `at`."""
     if name == "python":
         return _python_program(words, at)
     if name in SHELLS:
@@ -103,7 +105,7 @@ def _inner(name: str, words: Sequence[str], at: int) -> int | None:
 
 
 def _python_program(words: Sequence[str], at: int) -> int | None:
-    """The module or script that Python runs. A module may be written as "-mNAME"."""
+    """Return the place of the module or script that Python runs. A module may be written as "-mNAME"."""
     while at < len(words) and words[at].startswith("-"):
         option = re.match(r"-[bBdEiIOPqsSuvx]*+([cm]|$)", words[at])
         if words[at] == "-" or (option and option[1] == "c"):
@@ -115,7 +117,7 @@ def _python_program(words: Sequence[str], at: int) -> int | None:
 
 
 def _shell_operand(words: Sequence[str], at: int) -> tuple[int, set[str]]:
-    """The place of a shell's first operand, and the option letters before it."""
+    """Return the place of a shell's first operand, and the option letters before it."""
     letters: set[str] = set()
     while at < len(words) and words[at].startswith(("-", "+")):
         word = words[at]
@@ -126,6 +128,7 @@ def _shell_operand(words: Sequence[str], at: int) -> tuple[int, set[str]]:
 
 
 def _script_option(name: str, words: Sequence[str], at: int) -> str | None:
+    """Return the shell text that a program takes as an argument, as in `bash -c TEXT`, or None."""
     if name in SHELLS:
         start, letters = _shell_operand(words, at)
         return words[start] if "c" in letters and start < len(words) else None
@@ -138,7 +141,9 @@ def _script_option(name: str, words: Sequence[str], at: int) -> str | None:
         # Later options belong to the wrapped program.
         words = words[at : skip_options(words, at, _WRAPPERS[name][0]) + 3 * (name == "flock") + 1]
         at = 0
-    for place in range(at, len(words) - 1) if flags else ():
+    if not flags:
+        return None
+    for place in range(at, len(words) - 1):
         if words[place] in flags:
             return words[place + 1]
     return None

@@ -1,0 +1,9 @@
+"""The use cases of an agent: the rules of `agents`, with loading, locking and logging around them.
+
+`callers.py` turns what a transport proved into a stored agent. A step then comes from the agent itself
+(`checking_in.py`, the place to start) or from its host's hook (`observing.py`). `retries.py` tells a retry
+from a new call, and `pausing.py` records pauses and settled terms.
+
+`introspection.py` answers an agent's questions, `tokens.py` manages bearer tokens, and `agent_views.py`
+words an agent's state for a reply.
+"""

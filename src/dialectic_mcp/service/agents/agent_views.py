@@ -33,10 +33,12 @@ _NEEDS = {
 
 
 def condition_view(condition: Condition) -> ConditionView:
+    """Show a checked condition, with its readings as canonical text."""
     return ConditionView(**{**vars(condition), "readings": [str(each) for each in condition.readings]})
 
 
 def progress(work: Work, agent: Agent, term: Term) -> str:
+    """Say in a few words how far a term in force has got."""
     if not term.trackers:
         return "needs evidence: call attest" if term.evidence_due else "evidence given, not yet judged"
     values = metrics(agent.eisv)
@@ -44,6 +46,7 @@ def progress(work: Work, agent: Agent, term: Term) -> str:
 
 
 def terms_in_force(work: Work, agent: Agent) -> list[ConditionView]:
+    """Show each term that the agent is under, with its progress."""
     return [
         ConditionView(
             id=term.id,
@@ -58,18 +61,20 @@ def terms_in_force(work: Work, agent: Agent) -> list[ConditionView]:
 
 
 def record(agent: Agent) -> dict[str, int]:
+    """Count the terms that the agent has kept and breached."""
     return {"kept": agent.terms_kept, "breached": agent.terms_breached}
 
 
 def waiting(work: Work, agent: Agent) -> list[Waiting]:
+    """List up to three reviews that need something from this agent."""
     found = (_need(work, review, agent) for review in review_queries.waiting_for(work.tx, agent.id))
     return list(islice(filter(None, found), 3))
 
 
-def standing(
+def state_fields(
     work: Work, agent: Agent, waits: Sequence[Waiting] = (), *, shared: bool = False
 ) -> dict[str, Any]:
-    """The fields that `check_in` and `get_metrics` share."""
+    """Return the fields that `check_in` and `get_metrics` share."""
     hold = work.hold_on(agent)
     fields: dict[str, Any] = {
         "status": pauses.status(agent, hold),
@@ -93,18 +98,20 @@ def standing(
 
 
 def aside(waits: Sequence[Waiting], *, shared: bool) -> str:
-    """A second sentence for an agent that is not held, if there is anything to add."""
+    """Return a second sentence for an agent that is not held, if there is anything to add."""
     if waits:
         return _NEEDS[waits[0].need].format(waits[0].session_id)
     return REGISTER if shared else ""
 
 
 def hold_reason(agent: Agent, hold: Hold) -> str:
+    """Say why the agent is held, and whether by a relative's pause."""
     whose = "" if hold.agent is agent else "A pause on another member of your family holds you. "
     return whose + hold.pause.cause.reason
 
 
 def way_out(work: Work, agent: Agent, hold: Hold) -> str:
+    """Tell a held agent to stop, and which call or command leads out of the pause."""
     if hold.agent is not agent:
         how = " (your root: call without agent_token)" if hold.agent.id == agent.root_id else ""
         return f"Stop working: the paused agent{how} has to take this to review. Or {SHOW_COMMAND}."
@@ -126,7 +133,10 @@ def way_out(work: Work, agent: Agent, hold: Hold) -> str:
 
 
 def hold_command(work: Work, hold: Hold) -> str:
-    """Deciding the pause's review keeps the terms on its table, which a plain resume would drop."""
+    """Return the command by which the operator ends this pause.
+
+    Deciding the pause's review keeps the terms on its table, which a plain resume would drop.
+    """
     review = review_queries.open_on(work.tx, hold.agent.id, matters.pause_matter(hold.pause))
     if review and review.terms:
         return commands.decide(work.settings, review)
@@ -134,6 +144,7 @@ def hold_command(work: Work, hold: Hold) -> str:
 
 
 def refuse_held(work: Work, agent: Agent, hold: Hold, cause: str) -> Refusal:
+    """Build the refusal of something that a held agent may not do, with the way out of its pause."""
     remedy = f"{way_out(work, agent, hold)} operator_command: {hold_command(work, hold)}"
     return Refusal("not_eligible", f"{cause} {remedy}")
 

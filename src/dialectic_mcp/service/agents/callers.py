@@ -21,11 +21,14 @@ PRESENCE_SECONDS = 5.0
 
 @dataclass
 class Me:
+    """The caller as a stored agent, with how this call was proven and what was last seen of it."""
+
     agent: Agent
     voice: Voice
     presence: Presence
 
     def remember(self, work: Work, presence: Presence) -> None:
+        """Save the caller's presence, if it has changed."""
         if presence != self.presence:
             self.presence = presence
             agent_queries.save_presence(work.tx, self.agent.id, presence)
@@ -64,10 +67,12 @@ def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
 
 
 def root_named(work: Work, name: str, *, lock: bool = False) -> tuple[Agent, Presence]:
+    """Return the root of this name and its presence, registering it if it is new."""
     return agent_queries.by_name(work.tx, name, lock=lock) or (register(work, name), Presence())
 
 
 def register(work: Work, name: str, root: Agent | None = None) -> Agent:
+    """Create and log an agent: a delegate of `root`, or with none a root itself."""
     key = new_id()
     agent = Agent(key, name, root.id if root else key, work.now)
     work.tx.log(agent, of_agents.Registered(), work.now)
@@ -75,6 +80,7 @@ def register(work: Work, name: str, root: Agent | None = None) -> Agent:
 
 
 def register_delegate(work: Work, root: Agent, name: str) -> Agent:
+    """Create a delegate named `root/name`, with a number added if that name is taken."""
     work.tx.lock(root)
     stem = f"{root.name}/{name}"
     taken = agent_queries.names_under(work.tx, root.id, stem)
@@ -83,13 +89,14 @@ def register_delegate(work: Work, root: Agent, name: str) -> Agent:
 
 
 def issue_token(work: Work, agent: Agent, kind: Literal["bearer", "delegate"]) -> str:
-    """The only moment at which the token itself exists."""
+    """Create a token and return its secret. Only the hash is stored, so it can never be shown again."""
     secret = TOKEN_PREFIX + secrets.token_urlsafe(TOKEN_BYTES)
     work.tx.log(Token(new_id(), agent.id, kind, _digest(secret), work.now), of_agents.TokenIssued(), work.now)
     return secret
 
 
 def holder_of(work: Work, secret: str, kind: Literal["bearer", "delegate"]) -> Agent | None:
+    """Return the agent whose token this is, or None if it is unknown, revoked or of another kind."""
     token = agent_queries.token_by_hash(work.tx, _digest(secret))
     valid = token is not None and token.kind == kind and token.revoked_at is None
     return work.tx.get(AGENT, token.agent_id) if token and valid else None
@@ -110,7 +117,10 @@ def _delegate(work: Work, root: Agent, secret: str) -> Agent:
 
 
 def _noted_by_hook(work: Work, caller: Caller) -> Agent | None:
-    """The hook knows the present conversation and subagent; the server's environment may be stale."""
+    """Return the agent that the hook saw making this call, if any.
+
+    The hook knows the present conversation and subagent; the server's environment may be stale.
+    """
     if caller.call_id is None or caller.proof == "bearer":
         return None
     agent = agent_queries.maker_of_call(work.tx, caller.call_id)

@@ -49,8 +49,10 @@ def check_in(work: Work, caller: Caller, report: Report) -> CheckInReply:
     if not (key and retries.first_try(work, me.agent, key, of_agents.CheckedIn, **sent)):
         _record(work, me, report.summary, step, key)
     waiting = agent_views.waiting(work, me.agent)
-    standing = agent_views.standing(work, me.agent, waiting, shared=caller.shared and not caller.agent_token)
-    return CheckInReply(**standing, waiting=waiting)
+    fields = agent_views.state_fields(
+        work, me.agent, waiting, shared=caller.shared and not caller.agent_token
+    )
+    return CheckInReply(**fields, waiting=waiting)
 
 
 def _record(work: Work, me: Me, summary: str, step: Step, request_key: str | None) -> None:

@@ -25,6 +25,7 @@ from dialectic_mcp.store.kinds import AGENT
 def identity(
     work: Work, caller: Caller, name: str | None = None, session_id: str | None = None
 ) -> IdentityReply:
+    """Tell the caller who it is and what waits for it. With `name`, first register it as a new delegate."""
     me = resolve(work, caller)
     token = None
     if name:
@@ -62,9 +63,10 @@ def identity(
 
 
 def get_metrics(work: Work, caller: Caller, name: str | None = None) -> MetricsReply:
+    """Report the metrics, verdict and terms of the caller, or of the agent named."""
     me = resolve(work, caller)
     agent = work.agent(name) if name else me.agent
-    fields = agent_views.standing(work, agent)
+    fields = agent_views.state_fields(work, agent)
     if agent is not me.agent:
         ask = f" To end its pause, {agent_views.SHOW_COMMAND}." if "operator_command" in fields else ""
         fields["next"] = f"These are another agent's values; quote them if you review it.{ask}"
@@ -76,6 +78,7 @@ def get_metrics(work: Work, caller: Caller, name: str | None = None) -> MetricsR
 def check_conditions(
     work: Work, caller: Caller, texts: Sequence[str], name: str | None = None
 ) -> ConditionsReply:
+    """Check conditions against an agent's live values, and say whether they would lift its pause."""
     me = resolve(work, caller)
     agent = work.agent(name) if name else me.agent
     live, hold = work.live(agent), work.hold_on(agent)
@@ -100,7 +103,7 @@ def check_conditions(
 
 
 def _provenance(work: Work, review: Review) -> dict[str, Any]:
-    """Who made each move, and whether the author kept one voice from the check-in that paused it."""
+    """Report who made each move, and whether the author kept one proof and client since its pause."""
     author = work.author(review)
     still = review.pause and author.pause and author.pause.id == review.pause.id
     pause = author.pause if still else review.pause

@@ -80,18 +80,18 @@ def _needs_review(command: str) -> str:
 
 
 def _held(work: Work, agent: Agent, hold: Hold) -> str:
-    standing = agent_views.standing(work, agent)
-    way_out = standing["next"]
+    fields = agent_views.state_fields(work, agent)
+    way_out = fields["next"]
     if hold.agent is not agent:
         way_out = f"End your turn: the paused agent takes this to review. Or {agent_views.SHOW_COMMAND}."
-    lines = [f"Dialectic has paused your work. {standing['reason']}", way_out]
+    lines = [f"Dialectic has paused your work. {fields['reason']}", way_out]
     for name in ("operator_note", "suggested_conditions"):
-        if standing.get(name):
-            lines.append(f"{name}: {json.dumps(standing[name], ensure_ascii=False)}")
+        if fields.get(name):
+            lines.append(f"{name}: {json.dumps(fields[name], ensure_ascii=False)}")
     lines.append(
         "You can still read files, ask the user and call the dialectic tools (ToolSearch loads them)."
     )
-    return "\n".join([*lines, f"operator_command: {standing['operator_command']}"])
+    return "\n".join([*lines, f"operator_command: {fields['operator_command']}"])
 
 
 def _topic(work: Work, waiting: Waiting) -> str:

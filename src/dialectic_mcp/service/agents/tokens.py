@@ -29,13 +29,15 @@ class Listed:
 
 @dataclass(frozen=True)
 class Revoked:
+    """How many tokens were revoked: the agent's own, and those of its delegates."""
+
     agent: str
     own: int
     of_delegates: int
 
 
 def add(work: Work, name: str) -> str:
-    """A further token for this root. Its earlier ones stay valid, so that clients can change over."""
+    """Issue a further token for this root. Its earlier ones stay valid, so that clients can change over."""
     root, _ = callers.root_named(work, _name(name), lock=True)
     if not root.fleet:
         root.fleet = True
@@ -47,6 +49,7 @@ def add(work: Work, name: str) -> str:
 
 
 def listed(work: Work) -> list[Listed]:
+    """List the tokens of all roots, by name and then by age."""
     found = sorted(token_queries.of_roots(work.tx), key=lambda pair: (pair[0], pair[1].created_at))
     return [
         Listed(
@@ -75,7 +78,7 @@ def revoke(work: Work, name: str, token_id: str | None = None) -> Revoked:
 
 
 def bearer_of(service: Service, secret: str) -> str | None:
-    """The name of the root that this token proves. It settles no deadline, so it waits for no writer."""
+    """Return the name of the root that this token proves. It settles no deadline, so it waits for no writer."""
     holder = service.database.run(
         lambda tx: callers.holder_of(Work(tx, service.settings, service.clock()), secret, "bearer"),
         write=False,
@@ -84,7 +87,7 @@ def bearer_of(service: Service, secret: str) -> str | None:
 
 
 def _name(text: str) -> str:
-    """A token that is pasted in place of a name must be neither stored nor printed."""
+    """Check a name, and refuse a token that is pasted in its place, so that it is neither stored nor printed."""
     if without_tokens(text) != text:
         raise Refusal(
             "invalid_argument", "that is a token. Give the agent's name: `dialectic token list` shows them."

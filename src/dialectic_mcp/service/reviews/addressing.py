@@ -18,12 +18,16 @@ LISTED = 20
 
 
 def repeats(review: Review, me: Me, move: Move) -> bool:
-    """Once a review is resolved, a thesis or antithesis belongs to a new one."""
+    """Say whether a move is a retry of the caller's latest one in this review.
+
+    Once a review is resolved, a thesis or antithesis belongs to a new one.
+    """
     same = review.latest.get(me.agent.id) == fingerprint(move)
     return same and (review.is_open or isinstance(move, Synthesis | Ending))
 
 
 def review_meant(work: Work, me: Me, move: Move) -> Review:
+    """Find the review that a move is meant for. A thesis on a pause or a reject may open it."""
     last = work.tx.find(REVIEW, me.presence.last_review) if me.presence.last_review else None
     if last and repeats(last, me, move):
         return last
@@ -38,7 +42,9 @@ def review_meant(work: Work, me: Me, move: Move) -> Review:
     external = [review for review in fitting if review.mode == "external"]
     # `addresses` is how an internal review is answered, so with it neither kind goes first.
     if fitting:
-        return _only(fitting if getattr(move, "addresses", None) else external or fitting)
+        if external and not getattr(move, "addresses", None):
+            return _only(external)
+        return _only(fitting)
     if isinstance(move, Thesis) and (work.hold_on(me.agent) or contestable(me.agent.eisv) is not None):
         work.tx.lock(me.agent)
         return opening.review_for(work, me.agent, opening.Request(), me.voice)
@@ -53,6 +59,7 @@ def review_meant(work: Work, me: Me, move: Move) -> Review:
 def _seat_meant(
     work: Work, me: Me, move: Antithesis, mine: Sequence[Review], inner: Sequence[Review]
 ) -> Review:
+    """Find the review that an antithesis is meant for: an internal one, the seat last read, or an open one."""
     read = work.tx.find(REVIEW, me.presence.last_seat) if me.presence.last_seat else None
     if inner and move.contradicts:
         return _only([*inner, *([read] if read and seats.is_takeable(read) else [])])
@@ -69,6 +76,7 @@ def _seat_meant(
 
 
 def _only(found: Sequence[Review]) -> Review:
+    """Return the one review found, or refuse to choose among several."""
     if len(found) > 1:
         listed = ", ".join(f"{review.id} ({review.trigger or review.mode})" for review in found[:LISTED])
         raise Refusal(
@@ -77,8 +85,8 @@ def _only(found: Sequence[Review]) -> Review:
     return found[0]
 
 
-def require_standing(work: Work, review: Review, me: Me, move: Move) -> Role:
-    """The caller's role in the review, if it may speak there at all."""
+def require_role(work: Work, review: Review, me: Me, move: Move) -> Role:
+    """Return the caller's role in the review, or refuse if it may not speak there at all."""
     role = review.role_of(me.agent.id)
     if isinstance(move, Antithesis) and role is not Role.REVIEWER:
         if role is Role.AUTHOR and review.mode == "internal":

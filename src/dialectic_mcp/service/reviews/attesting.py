@@ -18,6 +18,7 @@ from dialectic_mcp.service.work import Work
 
 
 def attest(work: Work, caller: Caller, condition_id: str, note: str, met: bool | None = None) -> AttestReply:
+    """Record the author's evidence for an attested term, or the reviewer's judgement of it."""
     me = resolve(work, caller)
     review, agreed = _find(work, condition_id)
     role = review.role_of(me.agent.id)
@@ -39,6 +40,7 @@ def attest(work: Work, caller: Caller, condition_id: str, note: str, met: bool |
 
 
 def attest_as_operator(work: Work, condition_id: str, note: str, *, met: bool) -> AttestReply:
+    """Settle an attested term as met or breached on the operator's word."""
     require_reason(note)
     review, agreed = _find(work, condition_id)
     _judge(work, review, agreed, "operator", note, met=met)
@@ -46,7 +48,10 @@ def attest_as_operator(work: Work, condition_id: str, note: str, *, met: bool) -
 
 
 def _find(work: Work, condition_id: str) -> tuple[Review, Agreed]:
-    """A condition's id is its review's, a dot and a number. The number may go if only one is attested."""
+    """Find an attested condition by its id, and lock its review.
+
+    A condition's id is its review's, a dot and a number. The number may go if only one is attested.
+    """
     prefix, _, number = condition_id.strip().partition(".")
     review = work.review(prefix)
     deadlines.settle_agent(work, work.lock(review))

@@ -29,6 +29,7 @@ _BLOCKED = {
 
 
 def next_step(work: Work, review: Review, reader: Agent | None) -> str:
+    """Tell this reader what it can do next about the review. The operator reads with no `reader`."""
     role = review.role_of(reader.id if reader else None)
     if role is Role.NEWCOMER:
         return _for_outsider(work, review, reader)
@@ -79,6 +80,7 @@ def _wait(work: Work, review: Review, role: Role) -> str:
 
 
 def _escalated(work: Work, review: Review, role: Role) -> str:
+    """Tell a side that the operator decides, and the author what else it can try."""
     first = (
         f"{_ESCALATED[review.ended_by or 'request']}, so {SHOW_COMMAND} (block in place of resume refuses)."
     )
@@ -97,6 +99,7 @@ def _escalated(work: Work, review: Review, role: Role) -> str:
 
 
 def _author_after(work: Work, review: Review) -> str:
+    """Tell the author what a resolved review allows, and what its terms still ask."""
     author = work.author(review)
     if hold := work.hold_on(author):
         return way_out(work, author, hold)

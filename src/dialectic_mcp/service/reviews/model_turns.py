@@ -45,11 +45,12 @@ class Turn:
 
 
 def due(work: Work) -> list[str]:
+    """List the ids of the reviews that wait for the model, and that no process has claimed."""
     return lease_queries.unclaimed(work.tx, work.now)
 
 
 def claim(work: Work, review_id: str, seconds: float) -> Turn | None:
-    """None if another process was quicker."""
+    """Lease the model's move for `seconds`. Return None if it is not due, or another process was quicker."""
     review = work.tx.get(REVIEW, review_id)
     author, holder = work.lock(review), new_id()
     if review.reviewer_kind != "model" or not review.reviewer_may_move:
@@ -99,6 +100,7 @@ def play(work: Work, turn: Turn, moves: Sequence[ReviewerMove], model: str, serv
 
 
 def fail(work: Work, turn: Turn, model: str, why: str) -> None:
+    """Record that the model gave no usable answer, and pass its seat on."""
     if review := _finish(work, turn):
         review.seat = Seat("model", model)
         referee.pass_on(work, review, why, failed=True)
@@ -106,9 +108,9 @@ def fail(work: Work, turn: Turn, model: str, why: str) -> None:
 
 
 def _allow_restating(review: Review, turn: Turn, reasoning: str) -> None:
-    """A model may repeat itself, though not the author.
+    """Let the model repeat its own reasoning, though not the author's.
 
-    Refused for standing firm in the same words, it would lose the seat to a reviewer that may agree.
+    Refused for holding its position in the same words, it would lose the seat to a reviewer that may agree.
     """
     gist = text.gist(reasoning)
     by_author = [entry for entry in turn.session.transcript if entry.get("role") == "author"]

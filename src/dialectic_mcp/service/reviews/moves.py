@@ -17,6 +17,7 @@ from dialectic_mcp.service.work import Work
 def request_review(
     work: Work, caller: Caller, request: opening.Request, thesis: Thesis | None = None
 ) -> ReviewReply:
+    """Open the review that a request is about, or find it open, and play the thesis if there is one."""
     me = resolve(work, caller, lock=True)
     review = opening.review_for(work, me.agent, request, me.voice)
     if thesis:
@@ -26,17 +27,19 @@ def request_review(
 
 
 def make_move(work: Work, caller: Caller, move: Move, session_id: str | None = None) -> ReviewReply:
+    """Play the caller's move in the review that it names, or else in the one that it must mean."""
     me = resolve(work, caller)
     review = work.review(session_id) if session_id else addressing.review_meant(work, me, move)
     return _play(work, review, me, move)
 
 
 def _play(work: Work, review: Review, me: Me, move: Move) -> ReviewReply:
+    """Check that the caller may speak, play its move, and reply. A retry records nothing."""
     work.lock(review)
     deadlines.settle_review(work, review)
     if addressing.repeats(review, me, move):
         return review_views.reply(work, review, me.agent, repeat=True)
-    role = addressing.require_standing(work, review, me, move)
+    role = addressing.require_role(work, review, me, move)
     seat = Seat("self", me.agent.name) if role is Role.AUTHOR else seats.seat_for(review, me.agent)
     referee.play(work, review, referee.Speaker(role, seat, me.agent.id, me.voice), move)
     last_seat = None if role is Role.NEWCOMER else me.presence.last_seat

@@ -18,6 +18,8 @@ from dialectic_mcp.store import review_queries, step_queries
 
 @dataclass(frozen=True)
 class Request:
+    """What an author asks to have reviewed, and how."""
+
     issue: str | None = None
     action: str | None = None
     finding_id: str | None = None
@@ -27,7 +29,7 @@ class Request:
 
 
 def review_for(work: Work, author: Agent, request: Request, voice: Voice | None = None) -> Review:
-    """The author's open review of the matter that the request is about. The author must be locked."""
+    """Find or open the author's review of the matter that the request is about. The author must be locked."""
     trigger, matter = _grounds(work, author, request)
     if found := review_queries.open_on(work.tx, author.id, matter):
         return found
@@ -68,7 +70,7 @@ def review_for(work: Work, author: Agent, request: Request, voice: Voice | None 
 
 
 def _grounds(work: Work, author: Agent, request: Request) -> tuple[Trigger | None, str]:
-    """The trigger and the matter: the first that match."""
+    """Return the trigger and the matter of a request. The first rule that matches decides."""
     if request.mode == "internal":
         return None, matters.issue_matter("internal", request.issue or request.action)
     if request.action:
@@ -91,6 +93,7 @@ def _grounds(work: Work, author: Agent, request: Request) -> tuple[Trigger | Non
 
 
 def _fill_in(work: Work, review: Review, author: Agent, request: Request) -> None:
+    """Give a new review what its trigger needs, and what earlier blocks of its matter hand on."""
     if review.mode == "internal":
         review.stage, review.seat = Stage.INNER_THESIS, Seat("self", author.name)
         review.temperature = (

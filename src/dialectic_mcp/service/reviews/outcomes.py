@@ -15,7 +15,10 @@ from dialectic_mcp.store.kinds import REVIEW
 
 
 def carry_out(work: Work, review: Review) -> None:
-    """The one place where a resume takes effect, whoever reviewed. Call it once, as the review resolves."""
+    """Apply a review's outcome to its author and any disputed finding. Call it once, as the review resolves.
+
+    This is the one place where a resume takes effect, whoever reviewed.
+    """
     if review.finding_id:
         disputes.settle(work, review)
     author = work.author(review)

@@ -33,7 +33,10 @@ class Speaker:
 
 
 def play(work: Work, review: Review, speaker: Speaker, move: Move) -> None:
-    """The one way in which a move changes a review. Its rules refuse before anything changes."""
+    """Apply a move and all that follows from it.
+
+    This is the one way in which a move changes a review. Its rules refuse before anything changes.
+    """
     _apply(work, review, speaker, move)
     advance(work, review)
 
@@ -60,6 +63,7 @@ def pass_on(work: Work, review: Review, why: str, *, failed: bool = False) -> No
 
 
 def unseat_if_held(work: Work, review: Review) -> None:
+    """Take the seat from a reviewer that a pause now holds, and offer it again."""
     if review.stage not in TALKING or review.reviewer_id is None:
         return
     reviewer = work.tx.get(AGENT, review.reviewer_id)
@@ -161,6 +165,7 @@ def _offer_seat(work: Work, review: Review) -> None:
 
 
 def _deadline_came(work: Work, review: Review, deadline: float) -> None:
+    """Act on a missed deadline: time the review out, give the reviewer longer, or pass the seat on."""
     work.lock(review)
     lapse = deadlines.lapse(review, deadline)
     if lapse.then == "time_out":
@@ -176,6 +181,7 @@ def _deadline_came(work: Work, review: Review, deadline: float) -> None:
 
 
 def _let_evidence_speak(work: Work, review: Review) -> None:
+    """Play the evidence reviewer's move, or pass the seat on if the rules refuse it."""
     author = work.lock(review)
     assert review.pause, "the evidence reviewer is seated only on a pause"
     move: Move

@@ -38,11 +38,13 @@ ABOUT = 160
 
 
 def summary(work: Work, review: Review) -> SessionSummary:
+    """Describe a review briefly, for a list."""
     about = review.action or review.issue or review.root_cause or (review.pause and review.pause.cause.reason)
     return SessionSummary(**_outline(work, review), about=clipped(about, ABOUT) if about else None)
 
 
 def reply(work: Work, review: Review, reader: Agent | None, *, repeat: bool = False) -> ReviewReply:
+    """Build the reply to a move. `repeat` says that the move was a retry."""
     fields = _whole(work, review, reader, review_queries.events_of(work.tx, review.id))
     if repeat:
         fields["advice"] = (
@@ -52,7 +54,7 @@ def reply(work: Work, review: Review, reader: Agent | None, *, repeat: bool = Fa
 
 
 def session(work: Work, review: Review, reader: Agent | None) -> SessionReply:
-    """Everything about a review. The operator reads it with no `reader`."""
+    """Build the full view of a review, with transcript and evidence. The operator reads it with no `reader`."""
     events = review_queries.events_of(work.tx, review.id)
     return SessionReply(
         **_whole(work, review, reader, events),
@@ -65,6 +67,7 @@ def session(work: Work, review: Review, reader: Agent | None) -> SessionReply:
 
 
 def evidence(work: Work, review: Review) -> Evidence:
+    """Gather what the server itself knows of the author and the matter."""
     author = work.author(review)
     return Evidence(
         cause=_cause(review),
@@ -81,6 +84,7 @@ def evidence(work: Work, review: Review) -> Evidence:
 
 
 def agreed_view(work: Work, review: Review, agreed: Agreed) -> ConditionView:
+    """Show an agreed condition with its state and, while it is in force, its progress."""
     view = agent_views.condition_view(agreed.condition)
     view.id, view.state, view.evidence, view.progress = agreed.id, agreed.state, agreed.evidence, agreed.note
     author = work.author(review)
@@ -91,6 +95,7 @@ def agreed_view(work: Work, review: Review, agreed: Agreed) -> ConditionView:
 
 
 def operator_command(work: Work, review: Review) -> str | None:
+    """Return the command by which the operator decides the review or judges its evidence, if one is due."""
     if review.phase == "escalated":
         return commands.decide(work.settings, review)
     return next(
@@ -99,6 +104,7 @@ def operator_command(work: Work, review: Review) -> str | None:
 
 
 def _outline(work: Work, review: Review) -> dict[str, Any]:
+    """Return the fields that a summary and a full reply share."""
     return {
         "session_id": review.id,
         "trigger": review.trigger,
@@ -120,10 +126,14 @@ def _outline(work: Work, review: Review) -> dict[str, Any]:
 def _whole(
     work: Work, review: Review, reader: Agent | None, events: Sequence[Logged[Event]]
 ) -> dict[str, Any]:
+    """Return the fields of a `ReviewReply`, as this reader sees them."""
     role = review.role_of(reader.id if reader else None)
     moves = [each.event for each in events if isinstance(each.event, of_reviews.MoveMade)]
     theirs = [move for move in moves if (move.role == "author") != (role is Role.AUTHOR)]
     objections = [move for move in moves if isinstance(move, of_reviews.AntithesisMade)]
+    their_reasoning = None
+    if theirs and review.mode == "external":
+        their_reasoning = theirs[-1].reasoning or None
     ended_well = review.outcome == "resume" or review.ended_by == "synthesis"
     fields = _outline(work, review) | {
         "next": guidance.next_step(work, review, reader),
@@ -147,7 +157,7 @@ def _whole(
             )
             for c in review.concerns
         ],
-        "their_reasoning": theirs[-1].reasoning or None if theirs and review.mode == "external" else None,
+        "their_reasoning": their_reasoning,
         "differences": _differences(review),
         "discrepancies": objections[-1].discrepancies if objections else None,
         "resolved_concerns": [c.id for c in review.concerns if not c.open] if ended_well else None,
@@ -157,6 +167,7 @@ def _whole(
 
 
 def _for_author(work: Work, review: Review, author: Agent) -> dict[str, Any]:
+    """Return the fields that only the author gets, or gets differently."""
     fields: dict[str, Any] = {"advice": _advice(review)}
     if review.stage is Stage.CRITIC_DUE:
         fields["brief"] = [CriticView(**vars(each)) for each in critic.brief(review)]

@@ -30,6 +30,7 @@ class Glance:
 
 
 def get_session(work: Work, caller: Caller, session_id: str | None = None) -> Glance:
+    """Read the named or current review. An open seat is remembered, for an antithesis that names none."""
     me = resolve(work, caller)
     review = work.review(session_id) if session_id else current_review(work, me)
     if review is None:
@@ -48,7 +49,7 @@ def get_session(work: Work, caller: Caller, session_id: str | None = None) -> Gl
 
 
 def current_review(work: Work, me: Me) -> Review | None:
-    """The review that the caller is in; else one that it may take; else its last."""
+    """Return the review that the caller is in; else one that it may take; else its last."""
     mine = review_queries.open_with(work.tx, me.agent.id)
     if mine:
         return next((each for each in mine if each.id == me.presence.last_review), mine[-1])
@@ -64,6 +65,7 @@ def current_review(work: Work, me: Me) -> Review | None:
 def list_sessions(
     work: Work, caller: Caller, status: str = "open", limit: int = 20, cursor: str | None = None
 ) -> SessionsReply:
+    """List one page of reviews, newest first, and point to a seat that the caller may take."""
     me = resolve(work, caller)
     after = work.tx.find(REVIEW, cursor) if cursor and cursor.isalnum() else None
     if cursor and after is None:
@@ -82,12 +84,10 @@ def list_sessions(
 
     if takeable:
         then = f'Read a review that needs a reviewer with get_session(session_id="{takeable[0]}").'
+    elif reviews:
+        then = "Read one with get_session(session_id=...)."
     else:
-        then = (
-            "Read one with get_session(session_id=...)."
-            if reviews
-            else "No review matches, so there is none to read."
-        )
+        then = "No review matches, so there is none to read."
     return SessionsReply(
         sessions=[review_views.summary(work, review) for review in reviews],
         cursor=reviews[-1].id if beyond else None,
