@@ -256,6 +256,30 @@ class SearchReply(Reply):
     precedents: list[Precedent]
 
 
+class TestsView(View):
+    __test__ = False
+
+    passed: int | None = None
+    failed: int | None = None
+    skipped: int | None = None
+    failing: list[str] | None = None
+
+
+class StepView(View):
+    """A call that a hook saw. Its texts are masked."""
+
+    at: str
+    summary: str | None = None
+    tool: str | None = None
+    command: str | None = None
+    path: str | None = None
+    folder: str | None = None
+    exit_code: int | None = None
+    error: str | None = None
+    tests: TestsView | None = None
+    denied: bool | None = None
+
+
 class Evidence(View):
     """The server's own knowledge of the author."""
 
@@ -267,6 +291,9 @@ class Evidence(View):
     check_ins: int
     record: dict[str, int]
     enforced: bool
+    # The start of the user's request, and the steps that led to the review, for those who may see them.
+    request: str | None = None
+    steps: list[StepView] | None = None
     # In a contradiction: the new finding, then those that it conflicts with.
     findings: list[FindingView] | None = None
     precedents: list[Precedent] | None = None

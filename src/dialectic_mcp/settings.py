@@ -54,6 +54,9 @@ class ReviewerTable(Table):
         description="The environment variable that holds the API key.",
     )
     timeout: float = Field(default=120, gt=0, description="Seconds for one answer of the model.")
+    excerpts: bool = Field(
+        default=False, description="Show the model the author's commands and errors, and the request."
+    )
 
     @property
     def configured(self) -> bool:
@@ -80,6 +83,15 @@ class GateTable(Table):
     high_stakes: Globs = Field(default=(), description="Globs on shell commands that need a review first.")
 
 
+class RecordTable(Table):
+    excerpts: bool = Field(
+        default=True, description="Store the commands, errors and requests that hooks see, masked."
+    )
+    excerpt_days: float = Field(
+        default=14, ge=0, description="Days until they are erased; 0 erases them all."
+    )
+
+
 class HttpTable(Table):
     rate_limit: float = Field(
         default=1000, ge=0, description="Calls a second for each family at each replica; 0 for no limit."
@@ -93,6 +105,7 @@ class ConfigFile(Table):
     review: ReviewTable = ReviewTable()
     reviewer: ReviewerTable = ReviewerTable()
     gate: GateTable = GateTable()
+    record: RecordTable = RecordTable()
     http: HttpTable = HttpTable()
     estimator: Thresholds = Thresholds()
 

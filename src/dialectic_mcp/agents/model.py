@@ -105,6 +105,8 @@ class Agent:
     approvals: tuple[Approval, ...] = ()
     # A breach that did not pause it and that it has not yet been told of.
     notice: str | None = None
+    # Calls in a row that were denied while it was held.
+    denials: int = 0
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from dataclasses import replace
 from hashlib import sha256
 
 from dialectic_mcp.agents.model import Agent, Approval, Hold, Pause, Status, Voice
-from dialectic_mcp.agents.tokens import without_tokens
 from dialectic_mcp.detectors.policy import after_resume
 from dialectic_mcp.eisv.state import metrics
 from dialectic_mcp.eisv.step import Cause
+from dialectic_mcp.own_tokens import without_tokens
 
 DAY = 86400.0
 
@@ -64,10 +64,14 @@ def hear(agent: Agent, voice: Voice) -> None:
         agent.pause = replace(agent.pause, voices=(*agent.pause.voices, voice))
 
 
-def lift(agent: Agent) -> None:
-    """End the agent's pause, and put its estimator in the state that follows a resume."""
-    agent.pause = None
-    agent.eisv = after_resume(agent.eisv)
+def lift(agent: Agent, *, must_pass: bool = False) -> None:
+    """End the agent's pause, and start its counts again.
+
+    Unless its terms say that the failing check `must_pass`, that failure is known from now on.
+    """
+    accepted = agent.pause.to_rule_out if agent.pause and not must_pass else None
+    agent.pause, agent.denials = None, 0
+    agent.eisv = after_resume(agent.eisv, accepted)
     agent.verdict, agent.reason = "proceed", "The pause was lifted."
 
 
@@ -79,22 +83,21 @@ def action_key(action: str) -> str:
     return sha256(without_tokens(action).strip().encode(errors="surrogatepass")).hexdigest()
 
 
-def approve(agent: Agent, review_id: str, action: str, now: float, seconds: float) -> None:
-    """Let the agent run this action once within `seconds`, and drop its expired approvals."""
+def approve(agent: Agent, review_id: str, key: str, now: float, seconds: float) -> None:
+    """Let the agent run the action with this key once within `seconds`, and drop its expired approvals."""
     unexpired = (each for each in agent.approvals if each.until > now)
-    agent.approvals = (*unexpired, Approval(review_id, action_key(action), now + seconds))
+    agent.approvals = (*unexpired, Approval(review_id, key, now + seconds))
 
 
-def revoke_approvals(agent: Agent, action: str) -> bool:
+def revoke_approvals(agent: Agent, key: str) -> bool:
     """Take back the approvals of this action, and say whether there were any."""
-    key, before = action_key(action), agent.approvals
+    before = agent.approvals
     agent.approvals = tuple(each for each in before if each.action != key)
     return agent.approvals != before
 
 
-def use_approval(agent: Agent, action: str, now: float) -> Approval | None:
+def use_approval(agent: Agent, key: str, now: float) -> Approval | None:
     """Spend and return one unexpired approval of this action, if the agent has any."""
-    key = action_key(action)
     found = next((each for each in agent.approvals if each.action == key and each.until > now), None)
     if found:
         agent.approvals = tuple(each for each in agent.approvals if each is not found)

@@ -6,9 +6,10 @@ from dialectic_mcp.agents import breaches, pauses, probation
 from dialectic_mcp.agents.breaches import Breach
 from dialectic_mcp.agents.model import Agent, Voice
 from dialectic_mcp.agents.probation import Settled
-from dialectic_mcp.detectors.policy import assess, while_held
+from dialectic_mcp.detectors.policy import after_request, assess, follows_a_sleep, while_held
 from dialectic_mcp.eisv.state import Thresholds, metrics
 from dialectic_mcp.eisv.step import Cause, Step, Verdict
+from dialectic_mcp.observation.model import Done, Facts
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,27 @@ class Judgement:
     breach: Breach | None = None
 
 
+def step_of(agent: Agent, done: Done) -> Step:
+    """Make a check-in of what a hook saw. Straight after a sleep, a call that is no check or edit is a poll."""
+    if follows_a_sleep(agent.eisv, done.facts):
+        return Step(done.action, done.result, "waiting", observed=True)
+    return Step(
+        done.action,
+        done.result,
+        done.outcome,
+        done.exit_code,
+        done.kind,
+        observed=True,
+        edits=done.facts.edits,
+    )
+
+
+def hear_request(agent: Agent) -> None:
+    """Start every count again, since the user has asked for something new. A pause stays."""
+    agent.denials = 0
+    agent.eisv = after_request(agent.eisv)
+
+
 def judge_held(agent: Agent, voice: Voice) -> Judgement:
     """Count a check-in of a held agent. It moves no metric and no term."""
     agent.eisv = while_held(agent.eisv)
@@ -28,9 +50,11 @@ def judge_held(agent: Agent, voice: Voice) -> Judgement:
     return Judgement("pause")
 
 
-def judge(agent: Agent, step: Step, thresholds: Thresholds, now: float, *, watched: bool) -> Judgement:
+def judge(
+    agent: Agent, step: Step, thresholds: Thresholds, now: float, *, watched: bool, facts: Facts | None = None
+) -> Judgement:
     """Apply a step to an agent that is not held. A breach comes before a detector's pause."""
-    found = assess(agent.eisv, step, thresholds, watched=watched)
+    found = assess(agent.eisv, step, thresholds, watched=watched, facts=facts)
     agent.eisv, agent.verdict, agent.reason = found.state, found.verdict, found.reason
     values = {**metrics(agent.eisv), "complexity": step.complexity, "confidence": step.confidence}
     settled = tuple(probation.observe(agent, found.effect, values, now))

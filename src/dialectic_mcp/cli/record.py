@@ -24,6 +24,10 @@ Force = Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.
 Source = Annotated[str, typer.Argument(metavar="FILE", help="An export, or - for stdin.")]
 Target = Annotated[Path, typer.Argument(metavar="FILE", help="The SQLite file to write.")]
 
+Excerpts = Annotated[
+    bool, typer.Option("--excerpts", help="Add the commands, errors and requests that hooks saw.")
+]
+
 
 def register(app: typer.Typer) -> None:
     """Add `export`, `import`, `backup` and `verify`."""
@@ -31,26 +35,35 @@ def register(app: typer.Typer) -> None:
         app.command(name, rich_help_panel="The record")(command)
 
 
-def export(output: Output = "-", force: Force = False, db: Db = None, config: Config = None) -> None:
+def export(
+    output: Output = "-",
+    force: Force = False,
+    excerpts: Excerpts = False,
+    db: Db = None,
+    config: Config = None,
+) -> None:
     """Write the whole record as JSON Lines.
 
-    Example: dialectic export -o exporting.jsonl
+    Example: dialectic export -o record.jsonl
 
     Example: dialectic export | jq 'select(.type == "review") | .state'
     """
     from dialectic_mcp.service.record import exporting
+    from dialectic_mcp.service.work import kept_at
+    from dialectic_mcp.settings import load_settings
 
-    location = _location(db, config)
+    settings = load_settings(db=db, config=config)
+    location, kept = settings.db, kept_at(settings, time.time()) if excerpts else None
     if output != "-":
         with _long_job("Exporting") as progress:
-            exporting.export_to(location, Path(output), progress, replace=force)
+            exporting.export_to(location, Path(output), progress, replace=force, kept=kept)
         note(f"Exported to {output}.")
         return
     # A bar would run into the lines, or into those of the next command in a pipe.
     shown = not sys.stdout.isatty() and sys.stdout.seekable()
     with (
         _long_job("Exporting", shown=shown) as progress,
-        closing(exporting.export(location, progress)) as lines,
+        closing(exporting.export(location, progress, kept)) as lines,
     ):
         sys.stdout.buffer.writelines(lines)
 
@@ -58,7 +71,7 @@ def export(output: Output = "-", force: Force = False, db: Db = None, config: Co
 def import_(file: Source, db: Db = None, config: Config = None) -> None:
     """Load an export into an empty database, checking every chain. It loads all or nothing.
 
-    Example: dialectic import exporting.jsonl --db postgresql://dialectic@db.example.com/dialectic
+    Example: dialectic import record.jsonl --db postgresql://dialectic@db.example.com/dialectic
 
     Example: dialectic export --db old.db | dialectic import - --db new.db
     """

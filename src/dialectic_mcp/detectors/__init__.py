@@ -5,5 +5,13 @@ every detector in the table `policy.DETECTORS`, and the gravest alert is the ver
 
 A detector (`detector.Detector`) is one file and one row of that table. It owns three things: what
 it remembers between steps, the words of its advice and its pause, and its `Remedy`, which says what
-terms lift that pause. Nothing else in the package knows a detector by name.
+terms lift that pause. An agent is **stuck** by one of four of them:
+
+    same_failure.py   the same action fails the same way, with no edit in between
+    same_error.py     the same error comes across different commands, or after edits
+    undone_edits.py   an edit undoes the one before it, back and forth
+    cycles.py         up to five calls go round with the same results
+
+Only the first needs no hook. `waiting.py` counts polls, `rejects.py` success that is claimed against a
+failing exit code, and `extremes.py` metrics that stay past their thresholds.
 """

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from dialectic_mcp.eisv.state import State, Thresholds
-from dialectic_mcp.eisv.step import Count, Effect, Metric, Step
+from dialectic_mcp.eisv.step import Cause, Count, Effect, Metric, Step
+from dialectic_mcp.observation.model import Facts
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class Seen:
     before: State
     after: State
     thresholds: Thresholds
+    # What a hook saw of it. None for an agent's own check-in.
+    facts: Facts | None = None
 
 
 @dataclass(frozen=True)
@@ -55,3 +58,20 @@ class Detector(Protocol):
 
     def see(self, memory: Any, seen: Seen) -> tuple[Any, Alert | None]:
         """Return the memory after this step, and an alert if the step calls for one."""
+
+    def restart(self, memory: Any, accepted: Cause | None) -> Any:
+        """Return what it still remembers once every count starts again: at a resume, or a new request.
+
+        `accepted` is the cause of a pause that was lifted with no term that the failing check pass.
+        """
+        return self.blank
+
+
+def reached(count: int, limit: int) -> bool:
+    """Say whether a count has reached a setting for which 0 means never."""
+    return 0 < limit <= count
+
+
+def before_pause(limit: int) -> str:
+    """Write the end of an advice's first sentence, which says when the pause would come."""
+    return f"; {limit} lead to a pause." if limit else "."

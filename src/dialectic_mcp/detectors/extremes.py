@@ -44,7 +44,10 @@ def _longest_extreme(before: State, after: State) -> tuple[Metric, int] | None:
 
 
 def _drift(seen: Seen) -> Alert | None:
+    """Advise after several failures in a row. Where a hook sees the errors, only the same one is worth a word."""
     state = seen.after
+    if seen.facts:
+        return None
     if not (seen.effect.failed and seen.effect.counts) or state.steps - state.resumed_step < DRIFT:
         return None
     if not all(mark in FAILED for mark in state.marks[-DRIFT:]):

@@ -6,19 +6,33 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from dialectic_mcp.detectors.cycles import Cycles
 from dialectic_mcp.detectors.detector import Alert, Detector, Remedy, Seen
 from dialectic_mcp.detectors.extremes import Extremes
 from dialectic_mcp.detectors.rejects import Rejects
+from dialectic_mcp.detectors.same_error import SameError
 from dialectic_mcp.detectors.same_failure import SameFailure
+from dialectic_mcp.detectors.undone_edits import UndoneEdits
+from dialectic_mcp.detectors.waiting import Polls, Waiting
 from dialectic_mcp.eisv.estimator import DIGITS, estimate
 from dialectic_mcp.eisv.state import State, Strain, Thresholds
 from dialectic_mcp.eisv.step import Cause, Effect, Step, Verdict
+from dialectic_mcp.observation.model import Facts
 
 # A reject can be contested while it is among this many latest check-ins.
 CONTEST_WINDOW = 5
 
+_WAITING = Waiting()
 # Between alerts that are equally grave, the earlier detector speaks.
-DETECTORS: list[Detector] = [Rejects(), SameFailure(), Extremes()]
+DETECTORS: list[Detector] = [
+    Rejects(),
+    SameFailure(),
+    SameError(),
+    UndoneEdits(),
+    Cycles(),
+    _WAITING,
+    Extremes(),
+]
 
 _GRAVITY = {"guide": 1, "reject": 2, "pause": 3}
 # For a pause that no detector made.
@@ -45,10 +59,12 @@ class RejectCost:
     step: int = 0
 
 
-def assess(state: State, step: Step, thresholds: Thresholds, *, watched: bool = False) -> Assessment:
+def assess(
+    state: State, step: Step, thresholds: Thresholds, *, watched: bool = False, facts: Facts | None = None
+) -> Assessment:
     """Judge a check-in of an agent that is not held. `watched` says that a hook observes the agent."""
     after, effect = estimate(state, step, thresholds, watched=watched)
-    seen = Seen(step, effect, state, after, thresholds)
+    seen = Seen(step, effect, state, after, thresholds, facts)
     alerts: list[tuple[Alert, Detector]] = []
     memories = dict(after.memories)
     for detector in DETECTORS:
@@ -63,10 +79,18 @@ def assess(state: State, step: Step, thresholds: Thresholds, *, watched: bool = 
     if not alerts:
         return Assessment(after, "proceed", _all_well(effect), effect)
     alert, detector = max(alerts, key=lambda each: _GRAVITY[each[0].verdict])
-    cause = (
-        Cause(detector.name, alert.reason, alert.metric, alert.count) if alert.verdict == "pause" else None
+    if alert.verdict != "pause":
+        return Assessment(after, alert.verdict, alert.reason, effect)
+    cause = Cause(
+        detector.name, alert.reason, alert.metric, alert.count, error=facts.error or None if facts else None
     )
-    return Assessment(after, alert.verdict, alert.reason, effect, cause)
+    return Assessment(after, "pause", alert.reason, effect, cause)
+
+
+def follows_a_sleep(state: State, facts: Facts) -> bool:
+    """Say whether an observed call is a poll only because the call before it slept."""
+    polls: Polls = recall(state, _WAITING)
+    return polls.excuses(facts)
 
 
 def recall(state: State, detector: Detector) -> Any:
@@ -84,18 +108,32 @@ def remedy_for(cause: Cause) -> Remedy:
 
 
 def while_held(state: State) -> State:
+    """Count a check-in of a held agent, which moves nothing."""
     return replace(state, check_ins=state.check_ins + 1)
 
 
-def after_resume(state: State) -> State:
-    """Every count toward a pause starts again. The metrics stay, and a repeat is still known as one."""
+def after_resume(state: State, accepted: Cause | None = None) -> State:
+    """Start every count toward a pause again. The metrics stay, and a repeat is still known as one.
+
+    `accepted` is the pause's cause, if it is lifted with no term that the failing check pass.
+    """
+    memories = {
+        detector.name: kept
+        for detector in DETECTORS
+        if (kept := detector.restart(recall(state, detector), accepted)) != detector.blank
+    }
     return replace(
-        state, resumed_check_in=state.check_ins, resumed_step=state.steps, strain=Strain(), memories={}
+        state, resumed_check_in=state.check_ins, resumed_step=state.steps, strain=Strain(), memories=memories
     )
 
 
+def after_request(state: State) -> State:
+    """Start every count again for a new request, and forget the failures: the user may have mended them."""
+    return replace(after_resume(state), failures=())
+
+
 def contestable(state: State) -> int | None:
-    """The check-in number of the latest reject that may still be contested."""
+    """Return the check-in number of the latest reject that may still be contested."""
     since = state.check_ins - CONTEST_WINDOW
     return max((r.check_in for r in state.rejects if r.check_in > since and not r.contested), default=None)
 

@@ -1,4 +1,4 @@
-"""Stuck: the same action fails the same way."""
+"""Stuck: the same action fails the same way, with no edit in between."""
 
 from dialectic_mcp.detectors.detector import Alert, Detector, Remedy, Seen
 from dialectic_mcp.eisv.state import shown
@@ -9,7 +9,8 @@ REPEATING = "same repeat repeated retry retried again loop kept rerun reran iden
 class SameFailure(Detector):
     """Advises at the second identical failure, and pauses at `stuck_count`.
 
-    It counts `State.failures`, where the estimator keeps them because a repeat also raises S.
+    It counts `State.failures`, where the estimator keeps them because a repeat also raises S. An
+    edit empties that list.
     """
 
     name = "stuck"

@@ -38,7 +38,7 @@ UNBACKED_I = 0.9
 
 
 def estimate(state: State, step: Step, thresholds: Thresholds, *, watched: bool) -> tuple[State, Effect]:
-    """The state after a check-in, and what the check-in amounted to."""
+    """Return the state after a check-in, and what the check-in amounted to."""
     failed = _failed(step)
     counts = step.observed or not watched
     if not failed and (step.outcome == "waiting" or step.kind == "read"):
@@ -72,19 +72,32 @@ def _rejected(step: Step) -> bool:
 
 
 def _short(text: str) -> str:
-    """A fingerprint that is short enough to store, and long enough to tell a few dozen steps apart."""
+    """Make a fingerprint that is short to store, and still tells a few dozen steps apart."""
     return f"{crc32(text.encode(errors='surrogatepass')) >> 8:06x}"
 
 
 def _unsolved(state: State, step: Step) -> tuple[Failure, ...]:
-    """An action's failures are forgotten once it succeeds."""
-    if not state.failures or not _succeeded(step):
-        return state.failures
+    """Return the failures that this step leaves in memory.
+
+    An action's own are forgotten once it succeeds. All others are forgotten after an edit, since running
+    something again after a change repeats nothing.
+    """
+    if not state.failures:
+        return ()
     action = _short(step.action)
-    return tuple(each for each in state.failures if each.action != action)
+    if _edits(step):
+        return tuple(each for each in state.failures if each.action == action and _failed(step))
+    if _succeeded(step):
+        return tuple(each for each in state.failures if each.action != action)
+    return state.failures
+
+
+def _edits(step: Step) -> bool:
+    return step.edits or (step.kind == "edit" and not _failed(step))
 
 
 def _failure_mark(state: State, failure: Failure) -> Mark:
+    """Tell a repeat, a failure straight after recovering from one, and a plain new failure apart."""
     if any(each[:2] == failure[:2] for each in state.failures):
         return Mark.REPEAT
     swung = [mark in FAILED for mark in state.marks[-2:]] == [True, False]
@@ -92,13 +105,14 @@ def _failure_mark(state: State, failure: Failure) -> Mark:
 
 
 def _idle(state: State, step: Step, counts: bool) -> State:
-    """No metric moves, but a run of extreme steps ends: failures with reading in between are a search."""
+    """Count a read or a wait. No metric moves, but a run of extreme steps ends: failures with reading in between are a search."""
     if not counts:
         return replace(state, check_ins=state.check_ins + 1)
     return replace(state, check_ins=state.check_ins + 1, failures=_unsolved(state, step), strain=Strain())
 
 
 def _work(state: State, step: Step, thresholds: Thresholds) -> State:
+    """Move each metric toward this working step's target, and remember the step."""
     failures, successes = _unsolved(state, step), state.successes
     if _failed(step):
         failure = Failure(_short(step.action), _short(step.result), state.steps + 1)
@@ -135,7 +149,7 @@ def _work(state: State, step: Step, thresholds: Thresholds) -> State:
 
 
 def _own_word(state: State, step: Step, thresholds: Thresholds) -> State:
-    """A watched agent's own check-in can cost integrity. Only observed work earns it back."""
+    """Apply a watched agent's own check-in. It can cost integrity, which only observed work earns back."""
     target = _integrity_target(state, step)
     i = min(state.I, _move(state.I, target, RATE_I))
     strain = state.strain.I + 1 if max(i, target) < thresholds.i_pause else 0
@@ -161,7 +175,7 @@ def _misjudgement(step: Step) -> float:
 
 
 def _imbalance(e: float, i: float) -> float:
-    """Squared, so that the small gap of ordinary work leaves V near 0."""
+    """Return the target of V. It is squared, so that the small gap of ordinary work leaves V near 0."""
     return 2 * (e - i) * abs(e - i)
 
 

@@ -28,6 +28,20 @@ class Thresholds:
 
     stuck_count: int = _setting(3, 2, 10, "Identical failures that pause an agent")
     stuck_window: int = _setting(60, 10, 1000, "Working steps in which identical failures add up")
+    error_advice: int = _setting(
+        5, 0, 1000, "Times the same error comes, by any command, until advice; 0 for never"
+    )
+    error_count: int = _setting(10, 0, 1000, "Times the same error comes until a pause; 0 for never")
+    undo_advice: int = _setting(
+        3, 0, 1000, "Edits in a row that undo the one before, until advice; 0 for never"
+    )
+    undo_count: int = _setting(10, 0, 1000, "Such edits until a pause; 0 for never")
+    cycle_advice: int = _setting(
+        5, 0, 1000, "Rounds of the same calls with the same results, until advice; 0 for never"
+    )
+    cycle_count: int = _setting(20, 0, 1000, "Such rounds until a pause; 0 for never")
+    wait_advice: int = _setting(30, 0, 1000, "Polls in a row until advice; 0 for never")
+    denial_count: int = _setting(10, 0, 1000, "Denials in a row that end a held agent's turn; 0 for never")
     reject_count: int = _setting(3, 2, KEPT_REJECTS, "Rejects that pause an agent")
     reject_window: int = _setting(20, 5, 1000, "Check-ins in which rejects add up")
     sustain: int = _setting(20, 3, 1000, "Check-ins in a row past a metric's threshold that pause")

@@ -22,6 +22,8 @@ class Step:
     confidence: float | None = None
     complexity: float | None = None
     observed: bool = False
+    # It may have changed the project, though it is not of the kind "edit".
+    edits: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,3 +50,6 @@ class Cause:
     # The metric that drove the pause (S for a stuck agent), and how many events it took.
     metric: Metric | None = None
     count: int | None = None
+    # The key of the observed step that brought it, by which its excerpt is found; and that step's error, hashed.
+    step: str | None = None
+    error: str | None = None

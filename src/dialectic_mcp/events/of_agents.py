@@ -35,6 +35,28 @@ class CheckedIn(Event, name="check_in"):
         return self.summary
 
 
+class Denied(Event, name="denied"):
+    """A call did not run: this product denied it, or the user or another hook refused it."""
+
+    summary: str
+
+    @property
+    def gist(self) -> str:
+        return self.summary
+
+
+class DenialsEnded(Event, name="denials_ended"):
+    """A held agent made a call that is allowed, so its denials are no longer in a row."""
+
+
+class UserAsked(Event, name="user_request"):
+    """The user made a request, which starts every count again."""
+
+
+class TurnEnded(Event, name="turn_ended"):
+    """The agent ended its turn."""
+
+
 class Paused(Event, name="paused"):
     """The agent was paused. `note` is the operator's own words."""
 

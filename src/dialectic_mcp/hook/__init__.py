@@ -6,5 +6,5 @@ running server of the same database. There `listener.py` takes them. With no ser
 the same work in the hook's own process, far more slowly.
 
 Both end in `answering.py`, which is the place to start reading: the host's adapter parses the event,
-`observation` makes plain data of it, the service answers, and the adapter renders that.
+`reading.py` makes plain data of it, the service answers, and the adapter renders that.
 """

@@ -7,30 +7,22 @@ from typing import TYPE_CHECKING
 from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.agents.names import conversation_name, host_name, root_name
 from dialectic_mcp.errors import Refusal
+from dialectic_mcp.gate import wording
 from dialectic_mcp.gate.own_commands import operator_only
 from dialectic_mcp.gate.patterns import high_stakes
 from dialectic_mcp.hook.broken_config import listed_in
 from dialectic_mcp.hook.options import Options
+from dialectic_mcp.hook.reading import observations
 from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.location import locate
-from dialectic_mcp.observation.model import Answer, Intent, Observation
-from dialectic_mcp.observation.observe import observe
+from dialectic_mcp.observation.model import Answer, Observation
 
 if TYPE_CHECKING:
     from dialectic_mcp.settings import Settings
 
 # Takes an observation to the service, wherever that runs, and brings back its answer.
 Deliver = Callable[["Settings", Caller, Observation], Answer]
-
-_OPERATORS = (
-    "Dialectic: this command is the operator's, so an agent does not run it, by any path. "
-    "Show it to the user, who can run it in their own terminal."
-)
-_UNCHECKED = (
-    "Dialectic: this command is on the high-stakes list, and the hook cannot look up an approval just now. "
-    "Do not run it another way. Ask the user to run `dialectic doctor`, and then try again."
-)
 
 
 def answer(options: Options, attempt: str, raw: bytes, deliver: Deliver) -> bytes:
@@ -74,24 +66,16 @@ def _host(options: Options) -> Host:
 def _decide(options: Options, attempt: str, host: Host, event: HostEvent, deliver: Deliver) -> Answer:
     if event.fault:
         raise Refusal("invalid_argument", f"{event.fault}.")
-    if not event.calls:
+    if event.moment is None or (event.moment == "after" and not event.calls):
         return Answer()
-    (call,) = event.calls
-    seen: Observation
-    if event.moment == "before":
-        if operator_only(call.command) and not options.problem:
-            return Answer(denial=_OPERATORS)
-        settings = settings_of(options)
-        listed = bool(call.command) and high_stakes(call.command, settings.gate.high_stakes)
-        server_call_id = host_name(call.id) if call.id and call.purpose == "server" else None
-        seen = Intent(attempt, server_call_id, call.harmless, call.command if listed else None)
-    elif done := observe(call, event.folder):
-        settings = settings_of(options)
-        # With what was seen in it, so that an id which the host uses again is no fault.
-        seen = done._replace(request_id="\0".join([event.conversation, call.id or attempt, *map(str, done)]))
-    else:
-        return Answer()
-    return deliver(settings, _caller(settings, host, event), seen)
+    if event.moment == "before" and not event.conversation and operator_only(event.calls[0].command):
+        # There is nobody to record it for. This is how `doctor` tries the hook.
+        return Answer(denial=wording.OPERATORS)
+    settings = settings_of(options)
+    caller = _caller(settings, host, event)
+    answers = [deliver(settings, caller, seen) for seen in observations(event, settings, attempt)]
+    # Of several calls in one event, the last to be answered has the latest state.
+    return next((each for each in reversed(answers) if each != Answer()), Answer())
 
 
 def _caller(settings: "Settings", host: Host, event: HostEvent) -> Caller:
@@ -116,13 +100,16 @@ def _after_fault(options: Options, event: HostEvent, cause: str) -> Answer:
         denial = _denial_without_database(options, event.calls[0].command)
         effect = "is denied" if denial else "goes ahead unchecked"
     cause = "".join(char if char.isprintable() else " " for char in cause[:1000])
-    warning = f"Dialectic's hook failed, so this call {effect}: {cause} `dialectic doctor` checks the set-up."
+    what = {"request": "request", "turn_end": "end of the turn"}.get(event.moment or "", "call")
+    warning = (
+        f"Dialectic's hook failed, so this {what} {effect}: {cause} `dialectic doctor` checks the set-up."
+    )
     return Answer(denial=denial, notice=warning)
 
 
 def _denial_without_database(options: Options, command: str) -> str | None:
     if operator_only(command):
-        return _OPERATORS
+        return wording.OPERATORS
     if command and high_stakes(command, listed_in(Path(options.config or options.usual_config))):
-        return _UNCHECKED
+        return wording.UNCHECKED
     return None

@@ -6,36 +6,52 @@ from collections.abc import Mapping
 from typing import Any
 
 from dialectic_mcp.hosts.host import Host, HostEvent
-from dialectic_mcp.hosts.payloads import command_in, flatten, json_object, pick, text_at
-from dialectic_mcp.observation.calls import Ending, Purpose, ToolCall
+from dialectic_mcp.hosts.payloads import command_in, end_of_file, flatten, json_object, pick, text_at
+from dialectic_mcp.observation.calls import Ending, Purpose, Replacement, ToolCall
 from dialectic_mcp.observation.model import Answer
 
 BEFORE, AFTER, FAILED = "PreToolUse", "PostToolUse", "PostToolUseFailure"
+# A batch is the only event that tells of a failed edit, or of a call that was refused.
+BATCH, REQUEST, TURN_END = "PostToolBatch", "UserPromptSubmit", "Stop"
 
 _TOOLS: dict[Purpose, str] = {
-    "shell": "Bash",
+    "shell": "Bash PowerShell",
     "read": "Read Glob Grep LS LSP NotebookRead WebFetch WebSearch ToolSearch TodoRead TaskGet TaskList "
     "ListAgents ListMcpResourcesTool ReadMcpResourceTool",
     "edit": "Edit MultiEdit Write NotebookEdit",
-    "poll": "BashOutput TaskOutput AgentOutputTool Monitor ScheduleWakeup Sleep",
+    "poll": "BashOutput TaskOutput AgentOutputTool Monitor",
+    "sleep": "ScheduleWakeup Sleep",
+    "delegate": "Agent Task",
 }
 _PURPOSES = {tool: purpose for purpose, tools in _TOOLS.items() for tool in tools.split()}
-_OWN_TOOL = re.compile(r"mcp__dialectic__[a-z]+(?:_[a-z]+)*")
-# With these a held agent can still read, find the review tools, ask the user and end its turn.
+_OWN_TOOL = re.compile(r"mcp__(?:plugin_[\w-]+_)?dialectic__[a-z]+(?:_[a-z]+)*")
+# With these a held agent can still read, find the review tools, ask the user, stop its jobs and end its turn.
 _HARMLESS = frozenset(
-    "Read Glob Grep LS NotebookRead ToolSearch AskUserQuestion StructuredOutput SubagentHandback".split()
+    "Read Glob Grep LS NotebookRead ToolSearch AskUserQuestion StructuredOutput SubagentHandback "
+    "TaskStop KillShell KillBash".split()
 )
 _RESOURCE_TOOLS = ("ListMcpResourcesTool", "ReadMcpResourceTool")
 
 _EXIT = re.compile(r"(?:Error: )?Exit code:? (-?\d{1,10})\b\n?")
-_INTERRUPTED = re.compile(
-    rf"(?:{_EXIT.pattern})?(?:\[Request interrupted by user|The user doesn't want to (?:proceed|take))"
+_INTERRUPTED = re.compile(rf"(?:{_EXIT.pattern})?\[Request interrupted by user")
+# How the host says that the user, a permission rule or a hook did not let a call run.
+_REFUSED = re.compile(
+    r"(?:Error: )?(?:The user doesn't want to|User rejected|Permission (?:to use|for this \w+)"
+    r"|Claude requested permissions|Hook \S+ denied|PreToolUse:\S+ hook"
+    r"|Blocked: |Dialectic[: ]|This command requires approval"
+    r"|[^\n]{0,300}(?:denied by your permission settings|blocked by (?:a )?hook|requires? approval))"
 )
+_CANCELLED = ("Sibling tool call errored", "Cancelled: ")
+# The host wraps the error of a call that it did not even start.
+_NOT_STARTED, _NOT_STARTED_END = "<tool_use_error>", "</tool_use_error>"
+# What the host puts to the agent as a prompt, though no user wrote it.
+_NO_REQUEST = ("<task-notification>", "<system-reminder>")
 
 
 class ClaudeCode(Host):
     name = "claude-code"
-    hook_events: tuple[str, ...] = (BEFORE, AFTER, FAILED)
+    hook_events: tuple[str, ...] = (BEFORE, AFTER, FAILED, BATCH, REQUEST, TURN_END)
+    later_events: tuple[str, ...] = (BATCH, REQUEST, TURN_END)
 
     def parse(self, raw: bytes) -> HostEvent:
         text = raw.decode("utf-8-sig", errors="replace")
@@ -54,6 +70,8 @@ class ClaudeCode(Host):
             output["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": answer.advice}
         if answer.notice:
             output["systemMessage"] = answer.notice
+        if answer.stop:
+            output |= {"continue": False, "stopReason": answer.stop}
         return json.dumps(output).encode() if output else b""
 
     def conversation_of_server(self, variables: Mapping[str, str]) -> str | None:
@@ -68,14 +86,23 @@ def read_event(fields: dict[str, Any]) -> HostEvent:
     name = text_at(fields, "hook_event_name")
     if not name:
         return _faulty(fields, "the event has no hook_event_name")
+    where = (text_at(fields, "session_id"), text_at(fields, "agent_id"), text_at(fields, "cwd"))
+    if name == REQUEST:
+        prompt = text_at(fields, "prompt")
+        return HostEvent(
+            name, None if prompt.lstrip().startswith(_NO_REQUEST) else "request", *where, text=prompt
+        )
+    if name == TURN_END:
+        return HostEvent(name, "turn_end", *where, text=text_at(fields, "last_assistant_message"))
+    if name == BATCH:
+        return HostEvent(name, "after", *where, calls=_never_run(fields.get("tool_calls")))
     if name not in (BEFORE, AFTER, FAILED):
         return HostEvent(name, None)
     if not text_at(fields, "tool_name"):
         return _faulty(fields, "the event has no tool_name")
-    where = (text_at(fields, "session_id"), text_at(fields, "agent_id"), text_at(fields, "cwd"))
     if name == BEFORE:
         return HostEvent(name, "before", *where, calls=(_call(fields),))
-    ending = _ending(fields, failed=name == FAILED)
+    ending = _failure(fields, flatten(fields.get("error"))) if name == FAILED else _success(fields)
     return HostEvent(name, "after", *where, calls=(_call(fields, ending),) if ending else ())
 
 
@@ -93,25 +120,85 @@ def _call(fields: dict[str, Any], ending: Ending | None = None) -> ToolCall:
         return ToolCall(key, tool, "server", harmless=True, ending=ending)
     own_resource = tool in _RESOURCE_TOOLS and text_at(given, "server") == "dialectic"
     harmless = own_resource or tool in _HARMLESS
+    purpose = _PURPOSES.get(tool, "other")
     return ToolCall(
-        key, tool, _PURPOSES.get(tool, "other"), command_in(given), flatten(given), harmless, ending
+        key,
+        tool,
+        purpose,
+        command_in(given),
+        flatten(given),
+        harmless,
+        path=text_at(given, "file_path") or text_at(given, "notebook_path") or text_at(given, "path"),
+        replacement=_replacement(given, fields.get("tool_response")) if purpose == "edit" else None,
+        powershell=tool == "PowerShell",
+        ending=ending,
     )
 
 
-def _ending(fields: dict[str, Any], *, failed: bool) -> Ending | None:
-    """Read how a call ended. One that the user interrupted has no ending."""
+def _replacement(given: object, response: object) -> Replacement | None:
+    """Read what an editing tool changes. Only the response to a write says what the file held before."""
+    if not isinstance(given, dict):
+        return None
+    if "content" in given:
+        original = response.get("originalFile") if isinstance(response, dict) else None
+        return Replacement(
+            original if isinstance(original, str) else None, text_at(given, "content"), whole=True
+        )
+    if "new_source" in given:
+        return Replacement(None, text_at(given, "new_source"))
+    edits = given["edits"] if isinstance(given.get("edits"), list) else [given]
+    before, after = ("\n".join(text_at(each, key) for each in edits) for key in ("old_string", "new_string"))
+    return Replacement(before, after)
+
+
+def _never_run(batch: object) -> tuple[ToolCall, ...]:
+    """Pick the calls of a batch that had no event of their own."""
+    calls = []
+    for fields in batch if isinstance(batch, list) else ():
+        said = text_at(fields, "tool_response")
+        if not (text_at(fields, "tool_name") and said):
+            continue
+        if (said.startswith(_NOT_STARTED) or _REFUSED.match(said)) and (ending := _failure(fields, said)):
+            calls.append(_call(fields, ending))
+    return tuple(calls)
+
+
+def _failure(fields: dict[str, Any], said: str) -> Ending | None:
+    """Read an error. A call that was interrupted or cancelled has no ending."""
+    error = said.removeprefix(_NOT_STARTED).removesuffix(_NOT_STARTED_END)
+    if fields.get("is_interrupt") is True or _INTERRUPTED.match(error) or error.startswith(_CANCELLED):
+        return None
+    stated = _EXIT.match(error)
+    if not stated and _REFUSED.match(error):
+        return Ending(1, "", refused=True)
+    if stated and _PURPOSES.get(fields["tool_name"]) == "shell":
+        return Ending(int(stated[1]) or 1, error[stated.end() :])
+    return Ending(1, error)
+
+
+def _success(fields: dict[str, Any]) -> Ending | None:
+    """Read a response. A command may have failed all the same: behind a pipe, or by running out of time."""
     response, given = fields.get("tool_response"), fields.get("tool_input")
     reply = response if isinstance(response, dict) else {}
-    error = flatten(fields.get("error")) if failed else ""
-    if fields.get("is_interrupt") is True or reply.get("interrupted") is True or _INTERRUPTED.match(error):
+    purpose = _PURPOSES.get(fields["tool_name"])
+    if fields.get("is_interrupt") is True or reply.get("interrupted") is True:
         return None
-    if _PURPOSES.get(fields["tool_name"]) != "shell":
-        return Ending(1, error) if failed else Ending(0, flatten(response))
-    if failed:
-        stated = _EXIT.match(error)
-        return Ending(int(stated[1]) or 1, error[stated.end() :]) if stated else Ending(1, error)
+    if purpose != "shell":
+        # The response to an edit only repeats the file.
+        return Ending(0, "" if purpose == "edit" else flatten(response))
     output = flatten([reply.get("stdout"), reply.get("stderr")] if reply else response)
+    if path := text_at(reply, "persistedOutputPath"):
+        output = _with_its_end(output, end_of_file(path))
+    if reply.get("timedOutAfterMs"):
+        return Ending(1, output, timed_out=True)
     if reply.get("backgroundTaskId") or (isinstance(given, dict) and given.get("run_in_background") is True):
         return Ending(None, output)
     excused = bool(reply.get("returnCodeInterpretation"))
-    return Ending(int(excused), output, excused)
+    return Ending(int(excused), output, excused, tests_failed=reply.get("hiddenRunFailure") == "tests")
+
+
+def _with_its_end(start: str, end: str) -> str:
+    """Join the start of a long output and its end, so that what they share is not counted twice."""
+    shared = start[-200:]
+    _, found, rest = end.partition(shared) if shared else ("", "", "")
+    return start + rest if found else f"{start}\n{end}"

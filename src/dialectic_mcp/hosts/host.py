@@ -15,12 +15,14 @@ class HostEvent:
     # The host's own name for it, which an answer may have to repeat.
     name: str
     # None for an event that this product has no use for.
-    moment: Literal["before", "after"] | None
+    moment: Literal["before", "after", "request", "turn_end"] | None
     conversation: str = ""
     subagent: str = ""
     folder: str = ""
     # The calls that it is about, without any that the user interrupted.
     calls: tuple[ToolCall, ...] = ()
+    # The user's request, or the agent's last message of its turn.
+    text: str = ""
     # Why it cannot be acted on. `calls` then has the command, if that could be picked out.
     fault: str | None = None
 
@@ -31,6 +33,8 @@ class Host(Protocol):
     name: str
     # The events for which `install` adds the hook.
     hook_events: tuple[str, ...]
+    # Those of them that an earlier release did not add. Without them the hook works, but sees less.
+    later_events: tuple[str, ...] = ()
 
     def parse(self, raw: bytes) -> HostEvent:
         """Read what the host sent to its hook, as far as it can be read. Never raises."""

@@ -1,11 +1,14 @@
 """Reading the JSON that hosts send, whatever shape it turns out to have."""
 
 import json
+import os
 import re
+from pathlib import Path
 from typing import Any
 
 # The closing quote may be missing.
 _STRING_AT = r'(?<!\\)"{}"\s*+:\s*+"((?:[^"\\]++|\\u[0-9a-fA-F]{{4}}|\\["\\/bfnrt])*+)'
+_END_BYTES = 40_000
 _TIMING_KEY = re.compile(r"duration|elapsed|timestamp", re.IGNORECASE)
 
 
@@ -55,3 +58,15 @@ def flatten(value: object) -> str:
         elif item is not None and item != "":
             pieces.append(str(item))
     return "\n".join(pieces)
+
+
+def end_of_file(path: str) -> str:
+    """Read the end of a file in which the host has kept a long output. One that is gone gives ""."""
+    try:
+        if not Path(path).is_file():
+            return ""
+        with Path(path).open("rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _END_BYTES))
+            return file.read(_END_BYTES).decode(errors="replace")
+    except (OSError, ValueError):
+        return ""

@@ -21,6 +21,8 @@ class HostFiles(NamedTuple):
     # What the user does for a change to take effect.
     then: str
     syntax: Literal["json", "jsonc", "toml"] = "json"
+    # The files in which a project may have hooks of its own.
+    project_hooks: tuple[str, ...] = ()
 
     @property
     def hooks(self) -> tuple[str, ...]:
@@ -88,6 +90,7 @@ CATALOG = {
             "mcpServers",
             {"type": "stdio"},
             "Start a new Claude Code session.",
+            project_hooks=(".claude/settings.json", ".claude/settings.local.json"),
         ),
         HostFiles(
             "cursor", lambda: Path.home() / ".cursor" / "mcp.json", "mcpServers", {}, "Restart Cursor."

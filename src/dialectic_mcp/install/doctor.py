@@ -13,6 +13,7 @@ from dialectic_mcp.gate.own_commands import own_arguments
 from dialectic_mcp.hook import handover
 from dialectic_mcp.hook.answering import settings_of
 from dialectic_mcp.hook.options import Options, read_options
+from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.install import doctor_checks, probes
 from dialectic_mcp.install.catalog import CATALOG, HostFiles
 from dialectic_mcp.install.doctor_checks import Check
@@ -187,12 +188,19 @@ def _of_server(argv: list[str], variables: Mapping[str, str], options: Options, 
 
 
 def _of_hooks(setup: Setup, hooks: Mapping[str, str], server: Options) -> Iterator[Check]:
-    if missing := [event for event in setup.host.hooks if event not in hooks]:
+    missing = [event for event in setup.host.hooks if event not in hooks]
+    if not set(missing) <= set(HOSTS[setup.host.name].later_events):
         yield Check("hooks", "fail", f"no hook sees every tool at {', '.join(missing)}", setup.reinstall)
     elif file := _disabled_in(setup):
         yield Check("hooks", "fail", f"{file} switches all hooks off", "Remove disableAllHooks from it.")
     elif fault := next(filter(None, (_hook_fault(line, server) for line in {*hooks.values()})), None):
         yield Check("hooks", "fail", fault, setup.reinstall)
+    elif missing:
+        detail = (
+            f"they work, but an older installation lacks {', '.join(missing)}, "
+            "so the hook misses failed edits, the user's requests or the end of a turn"
+        )
+        yield Check("hooks", "warn", detail, setup.reinstall)
     elif os.name == "posix" and not handover.folder(create=True):
         detail = (
             f"they work, but slowly: /tmp/dialectic-{os.geteuid()} is not a folder that only you can open"

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from dialectic_mcp import launcher
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.install import config_files, entries, json_text, jsonc_text, toml_text
-from dialectic_mcp.install.catalog import HostFiles
+from dialectic_mcp.install.catalog import CATALOG, HostFiles
 from dialectic_mcp.install.config_files import ConfigFile, Syntax
 from dialectic_mcp.install.entries import Data
 from dialectic_mcp.settings import Settings
@@ -121,6 +121,16 @@ def installed_hooks(host: HostFiles, file: Path | None = None) -> dict[str, str]
         return {}
     with _refusing(path, "cannot be read"):
         return entries.hook_commands(config_files.read(path, json_text).data(), host)
+
+
+def hook_runs_here(name: str) -> bool:
+    """Say whether this host has the hook among the user's settings, or those of the current folder."""
+    host = CATALOG[name]
+    for file in (None, *map(Path, host.project_hooks)):
+        with suppress(Refusal):
+            if installed_hooks(host, file):
+                return True
+    return False
 
 
 @contextmanager

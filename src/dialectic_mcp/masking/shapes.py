@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from dialectic_mcp.agents.tokens import TOKEN_BYTES, TOKEN_PREFIX
 from dialectic_mcp.masking.rules import Lazy, Rule, Span, Table
+from dialectic_mcp.own_tokens import TOKEN_BYTES, TOKEN_PREFIX
 
 # A token does not start in the middle of a word, though it may follow an escape such as `\n` or `%3D`.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\dm))"

@@ -1,8 +1,15 @@
 """What an agent's tool call amounts to, whichever host made it. Pure.
 
 A host's adapter reads an event into a `ToolCall` (`calls.py`), which still has the raw command and
-output. `observe.py` turns that into an observation (`model.py`): plain data that the service takes,
-in this process or from another. The service's reply is an `Answer`, which the adapter renders.
+output. `observe.py`, the place to start, turns that into an observation (`model.py`): plain data that
+the service takes, in this process or from another. The service's reply is an `Answer`.
 
-`noise.py` strips what differs between two runs of the same thing, so that a repeat hashes alike.
+An observation has two halves. Its `Facts` are hashes, counts and flags: all that detectors see. Its
+`Excerpt` is masked text for people and reviewers, and may be dropped without changing a verdict.
+
+    shell_line.py   what a shell line does: its commands and their roles, waiting, edits, commits
+    checks.py       the result of each check in it, from the exit code and from `reports/`
+    errors.py       the lines that name an error, and what makes two errors the same
+    excerpts.py     what is kept as text, masked
+    noise.py        what differs between two runs of the same thing, so that a repeat hashes alike
 """

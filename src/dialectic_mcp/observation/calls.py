@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-# "poll" looks at background work, and "server" is one of this product's own tools.
-Purpose = Literal["shell", "read", "edit", "poll", "server", "other"]
+# "poll" looks at background work, "delegate" runs a subagent, and "server" is one of this product's tools.
+Purpose = Literal["shell", "read", "edit", "poll", "sleep", "delegate", "server", "other"]
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,22 @@ class Ending:
     output: str
     # The host took exit code 1 for a search's "no match", as it does with grep and diff.
     excused: bool = False
+    # The host gave up waiting for it.
+    timed_out: bool = False
+    # The host saw tests fail behind a pipe.
+    tests_failed: bool = False
+    # The user or a hook did not let it run.
+    refused: bool = False
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """What an editing tool changes in a file. `before` is None if the host does not say what was there."""
+
+    before: str | None
+    after: str
+    # The texts are the whole file, and not only the part that changes.
+    whole: bool = False
 
 
 @dataclass(frozen=True)
@@ -29,6 +45,10 @@ class ToolCall:
     command: str = ""
     # All of its input, as text.
     arguments: str = ""
-    # A held agent may make it: it only reads, asks the user, or reaches this server.
+    # A held agent may make it: it reads, asks the user, stops its own job, or reaches this server.
     harmless: bool = False
+    # The file that it reads or edits, and for an edit what changes.
+    path: str = ""
+    replacement: Replacement | None = None
+    powershell: bool = False
     ending: Ending | None = None

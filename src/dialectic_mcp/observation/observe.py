@@ -1,114 +1,210 @@
-"""What a call that was made amounts to, as the facts of a check-in."""
+"""What a call that was made amounts to: the facts of a check-in, and its excerpt."""
 
+import posixpath
 import re
+from dataclasses import dataclass, field, replace
 
-from dialectic_mcp.eisv.step import StepKind
+from dialectic_mcp.digests import digest
+from dialectic_mcp.eisv.step import StepKind, StepOutcome
+from dialectic_mcp.gate.limits import LONGEST
+from dialectic_mcp.observation import excerpts
 from dialectic_mcp.observation.calls import Ending, ToolCall
-from dialectic_mcp.observation.model import Done
-from dialectic_mcp.observation.noise import bounded, denoise, plain, without_chance_names
-from dialectic_mcp.shell.commands import Command, commands
-from dialectic_mcp.shell.roles import Role, known_name, role, writes
+from dialectic_mcp.observation.checks import read_checks
+from dialectic_mcp.observation.errors import error_lines, error_signature, headline
+from dialectic_mcp.observation.model import Change, Check, Done, Facts, Refused, TestRun
+from dialectic_mcp.observation.noise import denoise, without_chance_names
+from dialectic_mcp.observation.shell_line import ShellLine
+from dialectic_mcp.shell import roles
+from dialectic_mcp.shell.checks import Subject
 
-# After a sleep, these ask whether something is ready yet.
-_PROBES = frozenset(
-    {"curl", "wget", "nc", "ping", "gh", "kubectl", "docker", "systemctl", "pg_isready", "kill"}
+_KINDS: dict[str | None, StepKind] = {"test": "test", "run": "run", "edit": "edit", "read": "read"}
+_FAILING = {
+    "tests": "failing tests",
+    "build": "a failing build",
+    "types": "type errors",
+    "lint": "lint errors",
+}
+# A tool of another server whose name has one of these words may change the project.
+_EDITING_NAME = re.compile(
+    r"write|edit|replace|patch|insert|rename|(?:create|delete|move|update)_?(?:text_?)?file", re.I
 )
-_CHECKS_PENDING = 8
-_KINDS: "dict[Role, StepKind]" = {"test": "test", "run": "run", "edit": "edit", "wait": "other"}
-
-_TESTS_FAILED = re.compile(
-    r"(?<![\w.])[1-9]\d{0,8} (?:failed|failing|failures?|errors? in)\b|^(?:--- )?FAIL(?:ED)?\b"
-    r"|test result: FAILED",
-    re.MULTILINE,
-)
-_TESTS_PASSED = re.compile(
-    r"(?<![\w.])[1-9]\d{0,8} (?:passed|passing|(?:tests?|examples?), 0 failures)\b|^OK(?:$| \()|^ok +\t",
-    re.MULTILINE,
-)
-_TROUBLE = re.compile(r"error\b|\bfail|traceback|no such file|not found|permission denied", re.IGNORECASE)
-_KINDS_OF_TOOLS: dict[str, StepKind] = {"read": "read", "edit": "edit"}
+_SUBSTITUTION = re.compile(r"s([/|#])(.+?)\1(.*?)\1g?")
+_COMPLAINT = re.compile(r"^[\w./()-]+: .*", re.MULTILINE)
+_TIMED_OUT = "The command did not end within its time limit."
 
 
-def observe(call: ToolCall, folder: str) -> Done | None:
-    """Read a finished call. One that says nothing about the agent's work gives None."""
-    if call.ending is None or call.purpose == "server":
+@dataclass
+class _Reading:
+    """A step while it is worked out. Its texts are not yet hashed or masked."""
+
+    summary: str
+    kind: StepKind
+    exit_code: int | None
+    action: str
+    result: str
+    outcome: StepOutcome = "unknown"
+    # For a failure: the lines that name the error.
+    error: str = ""
+    tests: TestRun | None = None
+    facts: Facts = field(default_factory=Facts)
+
+
+def observe(call: ToolCall, folder: str, key: str) -> Done | Refused | None:
+    """Read a finished call, which `key` names. One that says nothing about the agent's work gives None."""
+    ended = call.ending
+    if ended is None or call.purpose == "server":
         return None
-    if call.purpose == "shell" and call.command:
-        return _shell(call.command, call.ending, folder, call.id)
-    return _tool(call, call.ending)
+    if ended.refused:
+        return Refused(key, excerpts.of_call(call, folder))
+    line = ShellLine(call.command[:LONGEST]) if call.purpose == "shell" and call.command else None
+    step = _shell(call, line, ended, folder, key) if line else _tool(call, ended)
+    action, result = digest(step.action), digest(step.result)
+    # With what was seen in it, so that an id which the host uses again is no fault. A host may tell of
+    # one tool's failure twice in other words, so there the result plays no part.
+    seen = f"{step.exit_code} {action} {result if line or not ended.code else ''}"
+    excerpt = excerpts.with_result(excerpts.of_call(call, folder, line), call, step.error, step.tests)
+    return Done(
+        digest(f"{key} {seen}"),
+        step.summary,
+        step.kind,
+        step.exit_code,
+        action,
+        result,
+        step.outcome,
+        step.facts,
+        excerpt,
+    )
 
 
-def _tool(call: ToolCall, ended: Ending) -> Done:
+def _tool(call: ToolCall, ended: Ending) -> _Reading:
+    """Read a call that runs no shell line."""
     name = call.tool if re.fullmatch(r"[\w.-]{1,64}", call.tool, re.ASCII) else "A tool"
-    kind = _KINDS_OF_TOOLS.get(call.purpose, "other")
+    kind = _KINDS.get(call.purpose, "other")
     # In an edit, a changed address is the very point.
-    action = (bounded if kind == "edit" else without_chance_names)(f"{call.tool} {call.arguments}")
-    if call.purpose == "poll":
-        return Done(f"{name} is waiting", kind, None, action, denoise(ended.output), "waiting")
-    summary = f"{name} {'failed' if ended.code else 'succeeded'}"
-    return Done(summary, kind, int(bool(ended.code)), action, denoise(ended.output))
+    action = f"{call.tool} {call.arguments if kind == 'edit' else without_chance_names(call.arguments)}"
+    if call.purpose in ("poll", "sleep"):
+        facts = Facts(sleeps=call.purpose == "sleep")
+        return _Reading(f"{name} is waiting", kind, None, action, "", "waiting", facts=facts)
+    command = digest(f"{kind} {call.path}" if call.path else action)
+    if ended.code:
+        # After its first line, the error of an edit quotes the file.
+        error = error_lines(ended.output.strip().partition("\n")[0] if kind == "edit" else ended.output)
+        signature = error_signature(error) or denoise(error)
+        facts = Facts(command, error=digest(f"{call.path} {signature}"))
+        return _Reading(f"{name} failed", kind, 1, action, signature, error=error, facts=facts)
+    change = None
+    if texts := call.replacement:
+        before = None if texts.before is None else digest(f"<{texts.before}>")
+        change = Change(digest(call.path), before, digest(f"<{texts.after}>"))
+    edits = call.purpose in ("edit", "delegate") or (
+        call.purpose == "other" and bool(_EDITING_NAME.search(call.tool.partition("__")[2]))
+    )
+    # A file has no timings, and can be long.
+    result = ended.output if kind == "read" else denoise(ended.output)
+    return _Reading(
+        f"{name} succeeded", kind, 0, action, result, facts=Facts(command, edits=edits, change=change)
+    )
 
 
-def _shell(line: str, ended: Ending, folder: str, call_id: str) -> Done:
-    code, output, excused = ended.code, ended.output, ended.excused
-    parts = [(command, role(command)) for command in commands(line)]
-    roles = {each for _, each in parts}
-    lead = next((each for each in _KINDS if each in roles), None)
-    kind: StepKind = _KINDS[lead] if lead else "read"
-    leaders = [command for command, each in parts if each == lead or (not lead and each != "glue")]
-    program = known_name(leaders[0]) if leaders else None
-    name = f"Bash ({program})" if program else "Bash"
+def _shell(call: ToolCall, line: ShellLine, ended: Ending, folder: str, key: str) -> _Reading:
+    """Read a shell line: whether it waited, failed, found nothing or succeeded."""
+    program = roles.known_name(line.leaders[0]) if line.leaders else None
+    shell = "PowerShell" if call.powershell else "Bash"
+    name = f"{shell} ({program})" if program else shell
     # The shell stays where a `cd` left it, and the same line in another folder is another action.
-    action = " ".join(without_chance_names(f"Bash {folder} {line}").split())
-    seen = Done(name, kind, code, action, denoise(output))
-    if code is None:
-        return seen._replace(summary=f"{name} runs in the background", outcome="waiting")
-    if _polls(parts, code):
-        return seen._replace(summary=f"{name} is waiting", kind="other", exit_code=None, outcome="waiting")
-    if code and _found_nothing(parts, code, seen.result, excused):
-        return seen._replace(summary="Bash found no match", kind="read", exit_code=0)
-    if code:
+    action = " ".join(without_chance_names(f"Bash {folder} {call.command}").split())
+    kind = _KINDS.get(line.lead or "read", "other")
+    if ended.code is None:
+        return _Reading(f"{name} runs in the background", kind, None, action, "", "waiting")
+
+    checks, tests = read_checks(line, ended)
+    failing = [each.subject for each in checks if each.result == "failed"]
+    if any(each.subject == "tests" for each in checks):
+        kind = "test"
+    no_match = (
+        bool(ended.code)
+        and not (failing or ended.timed_out)
+        and line.found_nothing(ended.code, ended.output, excused=ended.excused)
+    )
+    failed = bool(failing or ended.code) and not no_match
+    facts = Facts(
+        command=digest(" ".join([folder, *(word for each in line.leaders for word in each.argv)])),
+        checks=checks,
+        edits=line.edits(failed=failed),
+        change=None if failed else _substitution(line, folder),
+        commits=line.commits(ended.output, failed=failed),
+        sleeps=line.only_sleeps,
+    )
+    step = _Reading(name, kind, ended.code, action, "", tests=tests, facts=facts)
+    if not checks and line.waits(ended.code):
+        step.summary, step.kind, step.exit_code, step.outcome = f"{name} is waiting", "other", None, "waiting"
+    elif failed:
+        _note_failure(step, line, ended, key)
+        _word_failure(step, ended, failing)
+    elif no_match:
+        step.summary, step.kind, step.exit_code = f"{shell} found no match", "read", 0
+        step.result = denoise(ended.output)
+    else:
+        step.result = denoise(ended.output)
+        _word_success(step, checks)
+    return step
+
+
+def _note_failure(step: _Reading, line: ShellLine, ended: Ending, key: str) -> None:
+    """Find the error, and what makes a later failure the same one."""
+    output = ended.output
+    if line.prints_a_file and not line.running:
+        # All else is the file's content.
+        programs = {each.program for each, _ in line.parts} | {"bash", "sh", "zsh", "(eval)"}
+        complaints = _COMPLAINT.findall(output)
+        output = "\n".join(
+            each for each in complaints if each.partition(":")[0].rpartition("/")[2] in programs
+        )
+    step.error = _TIMED_OUT if ended.timed_out else error_lines(output)
+    signature = "" if ended.timed_out else error_signature(step.error)
+    if step.tests and step.tests.failing:
+        # Flags change how much a runner explains, but not which tests fail or the first thing wrong.
+        signature = "\n".join([*sorted(step.tests.failing), error_signature(headline(step.error))])
+    if signature:
+        step.result = signature
+    elif not ended.output.strip() and line.lead != "edit" and any(map(roles.writes, line.leaders)):
         # Where the output went to a file, nothing shows that two failures are the same.
-        unseen = not seen.result and lead != "edit" and any(map(writes, leaders))
-        result = f"unseen {call_id}" if unseen else seen.result
-        return seen._replace(summary=f"{name} failed with exit code {code}", result=result)
-    if kind == "test" and not all(command.decides for command in leaders):
-        return _by_report(seen, line, plain(output))
-    return seen._replace(summary=f"{name} succeeded")
+        step.result = f"unseen {key}"
+    else:
+        step.result = step.error if ended.timed_out else denoise(ended.output)
+    # An error that says nothing in particular is the same only for the same command.
+    step.facts = replace(step.facts, error=digest(signature or f"{step.facts.command} {step.result}"))
 
 
-def _by_report(seen: Done, line: str, output: str) -> Done:
-    """The line hides the tests' exit code, as `pytest | tail` does, so their own report counts."""
-    name = seen.summary
-    if _TESTS_FAILED.search(output):
-        return seen._replace(summary=f"{name} reported failing tests", exit_code=None, outcome="failure")
-    if (passed := _TESTS_PASSED.search(output)) and passed[0] not in line:
-        return seen._replace(summary=f"{name} reported passing tests")
-    return seen._replace(summary=f"{name} ran tests, but the line hides their exit code", exit_code=None)
+def _word_failure(step: _Reading, ended: Ending, failing: list[Subject]) -> None:
+    if ended.timed_out:
+        step.summary, step.exit_code, step.outcome = f"{step.summary} timed out", None, "failure"
+    elif ended.code:
+        step.summary += f" failed with exit code {ended.code}"
+    else:
+        step.summary, step.exit_code, step.outcome = (
+            f"{step.summary} reported {_FAILING[failing[0]]}",
+            None,
+            "failure",
+        )
 
 
-def _polls(parts: list[tuple[Command, Role]], code: int) -> bool:
-    working = [command for command, each in parts if each in ("test", "run", "edit")]
-    if code == _CHECKS_PENDING and working and working[-1].argv[:3] == ("gh", "pr", "checks"):
-        return True
-    return any(each == "wait" for _, each in parts) and all(command.program in _PROBES for command in working)
+def _word_success(step: _Reading, checks: tuple[Check, ...]) -> None:
+    """An exit code of 0 stands only if the line's check is known to have passed."""
+    deciding = [each for each in checks if each.subject == "tests"] or checks
+    if deciding and all(each.result == "unknown" for each in deciding):
+        step.summary, step.exit_code = f"{step.summary} ran a check, but nothing shows that it passed", None
+    else:
+        step.summary += " succeeded"
 
 
-def _found_nothing(parts: list[tuple[Command, Role]], code: int, output: str, excused: bool) -> bool:
-    """Whether the exit code is a search's "no", and not the failure of something before it."""
-    working = [(command, each) for command, each in parts if each != "glue"]
-    if not working:
-        return excused
-    last, last_role = working[-1]
-    # As in `ls *.lock 2>/dev/null`: whoever discards the error expects that nothing may be there.
-    if all(each in ("question", "read") for _, each in working) and ("2>", "/dev/null") in last.redirects:
-        return True
-    through_xargs = code == 123 and "xargs" in last.words and not output
-    if not (code == 1 or through_xargs):
-        return False
-    if not (excused or last_role == "question"):
-        # As in `grep x file && cat file`.
-        roles = {each for _, each in working}
-        return not output and "question" in roles and roles <= {"question", "read"}
-    may_not_have_run = any(command.after == "&&" for command, _ in parts if command is not last)
-    return not (may_not_have_run and _TROUBLE.search(output))
+def _substitution(line: ShellLine, folder: str) -> Change | None:
+    """Read a lone `sed -i s/old/new/ FILE` as the edit that it is."""
+    if line.lead != "edit" or len(line.leaders) != 1 or line.leaders[0].program not in ("sed", "perl"):
+        return None
+    argv = line.leaders[0].argv
+    found = next(filter(None, (_SUBSTITUTION.fullmatch(word[:1000]) for word in argv)), None)
+    if found is None:
+        return None
+    before, after = (digest(f"<{text}>".replace("\\", "")) for text in (found[2], found[3]))
+    return Change(digest(posixpath.join(folder, argv[-1])), before, after)

@@ -13,13 +13,18 @@ def settles_pause(review: Review, author: Agent) -> bool:
     return review.pause is not None and author.pause is not None and author.pause.id == review.pause.id
 
 
+def must_pass(review: Review) -> bool:
+    """Say whether the review's terms ask that a check pass."""
+    return any(reading.quantity == "tests" for each in review.terms for reading in each.readings)
+
+
 def go_ahead(review: Review, author: Agent, now: float, *, lifted: bool) -> None:
     """Give the author what a resume grants, and put it under the agreed terms.
 
     The terms bind, so that a breach pauses, if they `lifted` a pause or came with an approval.
     """
     if review.action is not None:
-        pauses.approve(author, review.id, review.action, now, review.limits.move_timeout)
+        pauses.approve(author, review.id, review.action_key, now, review.limits.move_timeout)
     if review.reject:
         author.eisv = forgive(author.eisv, review.reject)
         probation.forgive(author, review.reject.number)

@@ -190,6 +190,11 @@ class Review:
         return self.stage is not Stage.RESOLVED
 
     @property
+    def action_key(self) -> str:
+        """The hash of a high-stakes action as it was asked for. `action` itself is masked."""
+        return self.matter.removeprefix("action:")
+
+    @property
     def reviewer_id(self) -> str | None:
         return self.seat.agent_id if self.seat else None
 

@@ -24,7 +24,9 @@ Context = ServerRequestContext[Any, Any]
 Identify = Callable[[Context], Caller]
 
 
-def build_server(runtime: Runtime, identify: Identify, waiters: Waiters | None = None) -> Server[Any]:
+def build_server(
+    runtime: Runtime, identify: Identify, waiters: Waiters | None = None, *, observed: bool = False
+) -> Server[Any]:
     """Build the MCP server with its tools, prompts and resources.
 
     A transport that brings its own `waiters` can release them when it stops.
@@ -60,7 +62,7 @@ def build_server(runtime: Runtime, identify: Identify, waiters: Waiters | None =
     return Server(
         "dialectic",
         version=__version__,
-        instructions=tools.INSTRUCTIONS,
+        instructions=tools.instructions(observed=observed),
         lifespan=lambda _: runtime.running(),
         get_tool_input_schema=lambda name: (
             tools.TOOLS[name].takes.described() if name in tools.TOOLS else None

@@ -13,9 +13,9 @@ import uvicorn
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.agents.tokens import without_tokens
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.logs import logger
+from dialectic_mcp.own_tokens import without_tokens
 from dialectic_mcp.server.app import Context, build_server, client_name
 from dialectic_mcp.server.http_gate import BEARER, LARGEST_BODY, Gate
 from dialectic_mcp.server.http_names import Names

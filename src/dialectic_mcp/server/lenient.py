@@ -9,10 +9,14 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
-from dialectic_mcp.agents.tokens import without_tokens
 from dialectic_mcp.errors import Refusal
+from dialectic_mcp.masking import mask
+from dialectic_mcp.own_tokens import without_tokens
+from dialectic_mcp.review.moves import LONGEST_TEXT
 from dialectic_mcp.server.schemas import input_schema
 
+# What an agent writes in these is stored, and may quote a command or an error.
+_PROSE = frozenset({"summary", "reasoning", "root_cause", "issue_description", "concerns", "note", "details"})
 _METRICS = {
     **{name.lower(): name for name in ("E", "I", "S", "V", "risk")},
     **{"energy": "E", "integrity": "I", "entropy": "S", "valence": "V", "risk_score": "risk"},
@@ -80,9 +84,17 @@ def _mend(name: str, value: Any, schema: Mapping[str, Any], required: bool = Tru
     if kind == "string" and not isinstance(value, str):
         return _as_text(name, value)
     if isinstance(value, str):
-        value = value if name == "agent_token" else without_tokens(value)
+        value = _without_secrets(name, value)
         return value.strip().lower() if "enum" in schema or kind == "boolean" else value.strip()
     return value
+
+
+def _without_secrets(name: str, text: str) -> str:
+    """Mask what would be stored. An action is masked later, once it has been hashed."""
+    if name == "agent_token":
+        return text
+    text = without_tokens(text)
+    return mask(text) if name in _PROSE and len(text) <= LONGEST_TEXT else text
 
 
 def _unpacked(value: Any) -> Any:

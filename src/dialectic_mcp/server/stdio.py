@@ -18,10 +18,22 @@ from dialectic_mcp.settings import Settings
 
 async def serve(settings: Settings) -> None:
     """Serve MCP on stdin and stdout until the client leaves, and answer hooks meanwhile."""
-    server = build_server(Runtime(settings), partial(identify, settings.agent, str(Path.cwd())))
+    server = build_server(
+        Runtime(settings), partial(identify, settings.agent, str(Path.cwd())), observed=_is_observed()
+    )
     with listening(settings.db), claimed_stdout() as stdout:
         async with stdio_server(stdout=stdout) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def _is_observed() -> bool:
+    """Say whether the host that started this server has our hook installed, for the user or in this project."""
+    for host in HOSTS.values():
+        if host.conversation_of_server(os.environ):
+            from dialectic_mcp.install.plans import hook_runs_here
+
+            return hook_runs_here(host.name)
+    return False
 
 
 def identify(configured: str | None, cwd: str, context: Context) -> Caller:

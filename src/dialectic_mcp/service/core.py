@@ -2,15 +2,16 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.logs import logger
 from dialectic_mcp.service import deadlines
-from dialectic_mcp.service.work import Work
+from dialectic_mcp.service.work import Work, kept_at
 from dialectic_mcp.settings import Settings
-from dialectic_mcp.store import review_queries
+from dialectic_mcp.store import excerpt_queries, review_queries
 from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.transaction import Transaction
 from dialectic_mcp.store.watch import Watcher
@@ -20,6 +21,8 @@ R = TypeVar("R")
 
 # Batches of overdue things that one call settles before its own work. Later calls take the rest.
 SWEEPS = 5
+# Seconds between two looks for excerpts that have expired.
+ERASE_EVERY = 60.0
 
 
 class _Overdue(Exception):
@@ -44,6 +47,8 @@ class Service:
         self.settings = settings
         self.clock = clock
         self.database = Database(settings.db, create=create, patience=patience)
+        # When this process last erased excerpts. It is a dict so that a copy of the service shares it.
+        self._erased = {"at": 0.0}
 
     def __enter__(self) -> Self:
         return self
@@ -77,6 +82,7 @@ class Service:
                 raise _Overdue(things)
             return job(work)
 
+        self._erase_expired()
         for _ in range(SWEEPS):
             try:
                 return self.database.run(when_settled, write=write)
@@ -84,6 +90,20 @@ class Service:
                 if not self._settle(overdue.things):
                     break
         return self.database.run(lambda tx: job(self._work(tx)), write=write)
+
+    def _erase_expired(self) -> None:
+        """Delete the excerpts whose time is up, now and then. Reading hides them in between."""
+        now = self.clock()
+        if now - self._erased["at"] < ERASE_EVERY:
+            return
+        self._erased["at"] = now
+        erase = partial(excerpt_queries.erase, kept=kept_at(self.settings, now))
+        # If the database takes no writes, the call itself says so.
+        with suppress(Refusal):
+            for _ in range(SWEEPS):
+                if not self.database.run(erase, write=False):
+                    return
+            self._erased["at"] = 0.0
 
     def _settle(self, things: list[tuple[str, str]]) -> bool:
         """Settle each overdue thing in a transaction of its own, and say whether all were settled."""

@@ -12,6 +12,7 @@ from dialectic_mcp.review import seats
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.settings import Settings
 from dialectic_mcp.store import agent_queries, review_queries
+from dialectic_mcp.store.excerpt_queries import Kept
 from dialectic_mcp.store.kinds import AGENT
 from dialectic_mcp.store.transaction import Transaction
 
@@ -19,6 +20,17 @@ from dialectic_mcp.store.transaction import Transaction
 def new_id() -> str:
     """Return twelve hexadecimal digits. The first is a letter, so that no client takes an id for a number."""
     return secrets.choice("abcdef") + secrets.token_hex(6)[1:]
+
+
+def kept_at(settings: Settings, now: float) -> Kept:
+    """Say which excerpts still count.
+
+    Each has its own time of expiry. A config that names `excerpt_days` shortens that for all of them; the
+    default does not, or a command without --config would erase what a server was told to keep.
+    """
+    if "excerpt_days" in settings.record.model_fields_set:
+        return Kept(now, now - settings.record.excerpt_days * pauses.DAY)
+    return Kept(now)
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,11 @@ class Work:
     now: float
     # Each family's root and paused members, read once. A new pause must drop its family's entry.
     relatives: dict[str, list[Agent]] = field(default_factory=dict)
+
+    @property
+    def kept(self) -> Kept:
+        """Which excerpts still count."""
+        return kept_at(self.settings, self.now)
 
     def hold_on(self, agent: Agent) -> Hold | None:
         """Return the pause that holds the agent, its own or a relative's, or None."""

@@ -3,69 +3,76 @@
 import re
 from typing import Literal
 
+from dialectic_mcp.shell import checks
 from dialectic_mcp.shell.commands import Command
 from dialectic_mcp.shell.wrappers import GIT_OPTIONS, skip_options
 
 # "glue" does no work of its own. A "question" is a read that says no by exit code 1.
-Role = Literal["test", "run", "edit", "wait", "question", "read", "glue"]
+Role = Literal["test", "run", "edit", "sleep", "question", "read", "glue"]
 
+# PowerShell's names are in lower case here, and match in any case.
 _PROGRAMS: dict[Role, str] = {
-    "test": "pytest py.test unittest nose2 tox nox doctest jest vitest mocha ava jasmine karma rspec phpunit "
-    "pest ctest bats prove gotestsum",
-    "edit": "tee cp mv rm rmdir mkdir touch ln chmod chown patch truncate "
-    "git:apply git:mv git:rm git:restore",
-    "wait": "sleep wait",
+    "edit": "tee cp mv rm rmdir mkdir touch ln chmod chown patch truncate git:apply git:mv git:rm git:restore "
+    "set-content add-content out-file new-item remove-item copy-item move-item rename-item",
+    "sleep": "sleep start-sleep",
     "question": "grep egrep fgrep zgrep rg ag ack pgrep pidof lsof which type command diff cmp test [ [[ "
-    "git:grep git:diff git:check-ignore",
-    "read": "cat head tail less more ls tree find fd wc stat file du df pwd sed awk cut sort uniq tr nl jq "
-    "yq ps env printenv date whoami id uname realpath readlink basename dirname xxd od strings column tac "
-    "git:status git:log git:show git:blame git:ls-files git:rev-parse git:describe git:shortlog",
-    "glue": "cd pushd popd echo printf true : set export unset exit activate "
+    "git:grep git:diff git:check-ignore select-string findstr test-path",
+    "read": "cat head tail less more bat zcat ls tree find fd wc stat file du df pwd sed awk cut sort uniq tr nl "
+    "jq yq ps env printenv date whoami id uname realpath readlink basename dirname xxd od strings column tac "
+    "git:status git:log git:show git:blame git:ls-files git:rev-parse git:describe git:shortlog "
+    "get-content get-childitem get-item get-location select-object out-string dir",
+    "glue": "cd pushd popd echo printf true : set export unset exit activate set-location write-host write-output "
     "for done fi esac } continue break",
 }
 _ROLES = {name: role for role, names in _PROGRAMS.items() for name in names.split()}
-_TASK_RUNNERS = "npm pnpm yarn bun deno cargo go dotnet make gmake just task mvn mvnw gradle gradlew sbt "
-_TASK_RUNNERS += (
-    "rake rails mix swift zig bazel meson ninja composer flutter dart stack cabal hatch playwright "
+_IN_PLACE = re.compile(r"-[Enprz0]*+i|--in-place")
+
+# A command whose job is to wait, as it reads without its options.
+_WAITING = re.compile(
+    r"(?:kubectl|oc)(?: \S+){0,4} (?:wait|rollout status)\b|gh run watch\b|(?:docker|podman)(?: \S+)? wait\b"
+    r"|(?:aws|az|gcloud|argocd|argo|flux)(?: \S+){1,5} wait\b|wait\b|(?:\S*[-_])?(?:a?wait|poll)[-_.]"
+    r"|pg_isready\b|inotifywait\b|redis-cli(?: \S+){0,4} ping$|mysqladmin(?: \S+){0,6} ping$"
 )
-_TASK_RUNNERS += "manage.py django django-admin setup.py"
-_RUNNERS = frozenset(_TASK_RUNNERS.split())
-_RUNNER_OPTIONS = frozenset(
-    {"-C", "-f", "-w", "-pl", "--prefix", "--workspace", "--filter", "--cwd", "--dir", "--manifest-path"}
+_WAITING_OPTIONS = frozenset({"--watch", "--wait", "--follow", "-wait"})
+_WATCHERS = frozenset("gh glab kubectl oc docker docker-compose podman dockerize tail journalctl".split())
+
+# Commands that are no edit by their role, and yet change the project's files or what it has installed.
+_CHANGING = re.compile(
+    r"git:(?:checkout|switch|stash|reset|merge|rebase|pull|cherry-pick|revert|clean|am)\b"
+    r"|(?:npm|pnpm|yarn|bun|pip3?|uv(?: pip)?|poetry|conda|cargo|go(?: mod)?|bundle|gem|composer|apt|apt-get|brew)"
+    r" (?:install|i|ci|add|remove|uninstall|update|upgrade|sync|get|tidy|require)\b"
+    r"|(?:black|isort|rustfmt|ed|ex)\b|\S+(?: run)? (?:fmt|format|generate|codegen)\b"
 )
-# These take a list of goals; the others take one, and then its arguments.
-_MANY_GOALS = frozenset({"make", "gmake", "mvn", "mvnw", "gradle", "gradlew", "sbt", "rake", "ninja"})
-_TEST_GOAL = re.compile(
-    r"(?:[\w:-]*:)?(?:tests?|nextest|spec|jest|vitest|mocha)(?:[:_-][\w:-]*)?|(?:unit|e2e)[-_]?tests?"
-)
-_TEST_SCRIPT = re.compile(r"(?:run[-_]?)?tests?(?:\.(?:sh|py))?|test_\w+\.py|\w+_test\.py")
-_RUNS_NO_TEST = re.compile(
-    r"--(?:help|version|collect-?only|co|fixtures|markers|setup-plan|no-run|dry-run|list[\w-]*|notest)"
-    r"|-h|-list|-D(?:skipTests|maven\.test\.skip).*"
+_WRITING_OPTIONS = frozenset({"--fix", "--write", "--update-snapshots", "--updateSnapshot"})
+_WRITING_CODE = re.compile(
+    r"""\.write(?:_text|_bytes|lines|FileSync|File)?\(|open\([^()\n]{1,200}["'][wa]b?["']"""
 )
 
 
 def role(command: Command) -> Role:
-    name, argv = _name(command), command.argv
+    """Say what the command is for. One that nothing is known of is a "run"."""
+    name, argv = name_of(command), command.argv
     if command.delegates:
         return "glue"
-    if _runs_tests(command):
-        return "run" if _lists_only(command) else "test"
-    found = _ROLES.get(name, "run") if name else "glue"
-    if name in ("sed", "perl") and any(re.match(r"-[Enprz0]*+i|--in-place", word) for word in argv):
+    if "tests" in checks.subjects(command):
+        return "test"
+    if name in ("sed", "perl") and any(_IN_PLACE.match(word) for word in argv):
         return "edit"
     if name == "find" and "-delete" in argv:
         return "edit"
+    found = _ROLES.get(name.lower(), "run") if name else "glue"
     return "edit" if found in ("read", "question", "glue") and writes(command) else found
 
 
 def known_name(command: Command) -> str | None:
-    """The program's name if it is one of those listed here, so that it tells nothing private."""
-    name = _name(command)
-    return name.replace(":", " ") if name in _ROLES or name in _RUNNERS else None
+    """Return the program's name if it is one that this package lists, so that it tells nothing private."""
+    name = name_of(command)
+    listed = name in _ROLES or name in checks.RUNNERS or checks.is_tool(name)
+    return name.replace(":", " ") if listed else None
 
 
-def _name(command: Command) -> str:
+def name_of(command: Command) -> str:
+    """Return the program's name, and for git its subcommand too, as in "git:commit"."""
     if command.program != "git":
         return command.program
     argv = command.argv
@@ -73,29 +80,35 @@ def _name(command: Command) -> str:
     return ":".join(["git", *argv[at : at + 1]])
 
 
-def _runs_tests(command: Command) -> bool:
-    name, argv = command.program, command.argv
-    if name in _RUNNERS:
-        goals = [word for word in argv[skip_options(argv, 1, _RUNNER_OPTIONS) :] if word[:1] not in "-+"]
-        goals = goals[1:] if goals[:1] in (["run"], ["run-script"]) and name not in ("go", "cargo") else goals
-        many = name in _MANY_GOALS
-        named = [goal for goal in (goals if many else goals[:1]) if len(goal) < 80]
-        return any(_TEST_GOAL.fullmatch(goal) or (many and goal in ("check", "verify")) for goal in named)
-    if name == "node":
-        return "--test" in argv
-    # The shell's own `test` asks a question; ./test is a script.
-    script = name.endswith((".py", ".sh")) or (bool(argv) and "/" in argv[0] and "/usr/" not in argv[0])
-    return _ROLES.get(name) == "test" or (script and len(name) < 200 and bool(_TEST_SCRIPT.fullmatch(name)))
+def waits(command: Command) -> bool:
+    """Say whether the command's job is to wait for something else, as that of `kubectl wait` is."""
+    if command.program in _WATCHERS and not _WAITING_OPTIONS.isdisjoint(command.argv):
+        return True
+    if command.program == "tail":
+        return "-f" in command.argv or "-F" in command.argv
+    return bool(_WAITING.match(_spelled(command).lower()))
 
 
-def _lists_only(command: Command) -> bool:
-    rehearsal = command.program in ("make", "gmake") and "-n" in command.argv
-    return rehearsal or any(_RUNS_NO_TEST.fullmatch(word) for word in command.argv)
+def changes_files(command: Command) -> bool:
+    """Say whether a "run" is likely to change the project: a checkout, an install, a formatter, a script."""
+    if _CHANGING.match(_spelled(command)) or not _WRITING_OPTIONS.isdisjoint(command.argv):
+        return "--check" not in command.argv
+    if command.program in ("gofmt", "goimports"):
+        return "-w" in command.argv
+    inline = command.program in ("python", "node", "ruby", "bun")
+    return inline and bool(_WRITING_CODE.search(" ".join([*command.argv, command.stdin])))
 
 
-def writes(command: Command) -> bool:
-    """Whether it sends output to a file."""
-    return any(
-        ">" in operator and not operator.endswith("&") and not target.startswith("/dev/")
+def writes(command: Command) -> list[str]:
+    """List the files to which the command's output is sent."""
+    return [
+        target
         for operator, target in command.redirects
-    )
+        if ">" in operator and not operator.endswith("&") and not target.startswith(("/dev/", "$null"))
+    ]
+
+
+def _spelled(command: Command) -> str:
+    """Write the start of a command without its options."""
+    operands = [word[:60] for word in command.argv[1:10] if not word.startswith("-")]
+    return " ".join([name_of(command)[:100], *operands])

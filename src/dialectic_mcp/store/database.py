@@ -51,8 +51,8 @@ class _Attempt(Transaction):
 class Database:
     """A pool of connections to one database, whose schema is brought up to date as it opens."""
 
-    def __init__(self, location: Location, *, create: bool, patience: float) -> None:
-        """`patience` is how many seconds to wait for a lock."""
+    def __init__(self, location: Location, *, create: bool, patience: float, upgrade: bool = True) -> None:
+        """`patience` is how many seconds to wait for a lock. Without `upgrade`, an older schema is only read."""
         self.location = location
         self.patience = patience
         # SQLite's own wait polls and can starve a thread, so the writers of one process queue here.
@@ -60,7 +60,7 @@ class Database:
         with self.explaining():
             self.engine = engines.connect(location, create=create, patience=patience)
             try:
-                schema.prepare(self.engine, location, patience)
+                schema.prepare(self.engine, location, patience, upgrade=upgrade)
             except BaseException:
                 self.close()
                 raise

@@ -72,6 +72,8 @@ def _sqlite(path: Path, patience: float) -> Engine:
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.execute("PRAGMA synchronous=FULL")
         connection.execute("PRAGMA foreign_keys=ON")
+        # Otherwise an erased excerpt would stay readable in the file until its page is used again.
+        connection.execute("PRAGMA secure_delete=ON")
 
     read_only.allow(engine, path)
     return engine

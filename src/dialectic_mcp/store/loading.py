@@ -10,11 +10,12 @@ from sqlalchemy.exc import DataError, IntegrityError
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.store.audit import StoredEvent
 from dialectic_mcp.store.database import Database
+from dialectic_mcp.store.fence import FORMAT
 from dialectic_mcp.store.kinds import KINDS, ThingKind
-from dialectic_mcp.store.tables import events, metadata, presence
+from dialectic_mcp.store.tables import events, excerpts, metadata, presence
 
 _RECORD = [*(kind.table for kind in KINDS.values()), events]
-_ADD = {table: table.insert().inline() for table in (*_RECORD, presence)}
+_ADD = {table: table.insert().inline() for table in (*_RECORD, presence, excerpts)}
 # For each table, its columns that refer to a thing, and how to look for that thing.
 _REFERENCES = {
     table: {
@@ -70,11 +71,15 @@ class Loader:
     def add_events(self, batch: Sequence[StoredEvent]) -> None:
         """Insert events with the ids and hashes that they already have."""
         with _judged():
-            self._connection.execute(_ADD[events], [event._asdict() for event in batch])
+            self._connection.execute(_ADD[events], [{**event._asdict(), "format": FORMAT} for event in batch])
 
     def add_presence(self, row: Mapping[str, Any]) -> None:
         """Insert when and where an agent was last seen."""
         self._add_row(presence, row)
+
+    def add_excerpt(self, row: Mapping[str, Any]) -> None:
+        """Insert the texts of one step or request."""
+        self._add_row(excerpts, row)
 
     def _add_row(self, table: Table, row: Mapping[str, Any]) -> None:
         with _judged():

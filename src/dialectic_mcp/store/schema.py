@@ -9,7 +9,7 @@ from dialectic_mcp.location import Location
 from dialectic_mcp.store import engines, tables
 
 # Oldest first. Knowing them here saves loading alembic at every start.
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 VERSION_TABLE = "alembic_version"
 _VERSION = Table(
     VERSION_TABLE,
@@ -20,11 +20,12 @@ _VERSION = Table(
 _MIGRATION_LOCK = 0x6469616C6563
 
 
-def prepare(engine: Engine, location: Location, patience: float) -> None:
+def prepare(engine: Engine, location: Location, patience: float, *, upgrade: bool = True) -> None:
     """Create or upgrade the schema if it is not the latest. Only then is a write lock taken."""
     with engine.connect() as connection:
         engines.begin(connection, write=False)
-        if _revision(connection, location) == REVISIONS[-1]:
+        found = _revision(connection, location)
+        if found == REVISIONS[-1] or (found and not upgrade):
             return
     if location.path:
         engines.use_write_ahead_log(engine, patience)

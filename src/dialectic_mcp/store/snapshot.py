@@ -29,8 +29,9 @@ from dialectic_mcp.location import Location
 from dialectic_mcp.store import engines, faults
 from dialectic_mcp.store.audit import StoredEvent
 from dialectic_mcp.store.database import Database
+from dialectic_mcp.store.excerpt_queries import Kept
 from dialectic_mcp.store.kinds import AGENT, KINDS, ThingKind
-from dialectic_mcp.store.tables import events, presence
+from dialectic_mcp.store.tables import events, excerpts, presence
 from dialectic_mcp.store.transaction import Rows
 
 # Told how much is done, and how much there is.
@@ -70,7 +71,7 @@ def open_existing(location: Location) -> Database:
             engine.dispose()
         if empty:
             raise Refusal("not_found", f"the database {location} is empty. Check what --db names.")
-    return Database(location, create=False, patience=PATIENCE)
+    return Database(location, create=False, patience=PATIENCE, upgrade=False)
 
 
 @contextmanager
@@ -130,6 +131,12 @@ class Snapshot:
     def presence(self) -> Iterator[Mapping[str, Any]]:
         """Yield the rows of the presence table, the oldest agent's first."""
         return self._oldest_first(AGENT, presence)
+
+    def excerpts(self, kept: Kept) -> Iterator[Mapping[str, Any]]:
+        """Yield the excerpts that have not expired, oldest first. A database of format 1 has none."""
+        if inspect(self._connection).has_table(excerpts.name):
+            query = select(excerpts).where(kept.clause).order_by(excerpts.c.at)
+            yield from (dict(zip(excerpts.columns.keys(), row, strict=True)) for row in self._rows(query))
 
     def dangling(self) -> Iterator[tuple[str, str]]:
         """The stream of each thing that refers to a missing one, and the column that does."""

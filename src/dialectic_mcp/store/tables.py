@@ -23,7 +23,7 @@ from sqlalchemy import (
     text,
 )
 
-from dialectic_mcp.store import text_schema
+from dialectic_mcp.store import fence, text_schema
 
 metadata = MetaData()
 event.listen(metadata, "before_create", text_schema.add_stemming)
@@ -60,10 +60,13 @@ events = Table(
     Column("body", Text, nullable=False),
     Column("hash", Text, nullable=False),
     Column("request_key", Text),
+    # The format of the release that wrote it; None for format 1. See `fence.py`.
+    Column("format", Integer),
     UniqueConstraint("stream", "seq", name="events_chain"),
     CheckConstraint("seq >= 1", name="events_seq"),
     partial("events_request", "stream", "request_key", where="request_key IS NOT NULL", unique=True),
 )
+event.listen(events, "after_create", fence.add)
 
 agents = Table(
     "agents",
@@ -185,6 +188,22 @@ live_text = full_text_table("live_text")
 retired_text = full_text_table("retired_text")
 precedent_text = full_text_table("precedent_text")
 FULL_TEXT_TABLES = (live_text, retired_text, precedent_text)
+
+# The texts of observed steps and requests. No hash covers them, so they can be erased.
+excerpts = Table(
+    "excerpts",
+    metadata,
+    Column("agent_id", Text, agent_key(), primary_key=True),
+    # The `request_key` of the event that it belongs to.
+    Column("key", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("expires_at", Double, nullable=False),
+    Column("sort", Text, nullable=False),
+    Column("doc", Text, nullable=False),
+    Index("excerpts_agent", "agent_id", "sort", "at"),
+    Index("excerpts_age", "at"),
+    Index("excerpts_expiry", "expires_at"),
+)
 
 # The tables below are working state, outside the record: losing them loses no decision.
 

@@ -36,6 +36,7 @@ class Committed:
     at: float
     event: Event
     changed: dict[str, Any]
+    request_key: str | None
 
 
 def before_latest(tx: Transaction, count: int) -> Position:
@@ -60,4 +61,4 @@ def after(tx: Transaction, position: Position, now: float) -> tuple[list[Committ
 def _committed(stream: str, at: float, kind: str, body: str) -> Committed:
     thing, _, key = stream.partition(":")
     content = json.loads(body)
-    return Committed(thing, key, at, read(kind, content["data"]), content["set"])
+    return Committed(thing, key, at, read(kind, content["data"]), content["set"], content.get("request_key"))

@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from dialectic_mcp import __version__
+from dialectic_mcp.observation.errors import headline
 from dialectic_mcp.service.operator.report_contents import FleetReport, ReviewReport
 from dialectic_mcp.web.charts import chart
 
@@ -57,7 +58,7 @@ def _environment(plain: Plain, longest: int | None, most_entries: int) -> Enviro
         lstrip_blocks=True,
     )
     style = (files("dialectic_mcp.web") / "templates" / "style.css").read_text(encoding="utf-8")
-    pages.filters.update(when=_when, counted=_count)
+    pages.filters.update(when=_when, counted=_count, headline=headline)
     pages.globals.update(
         chart=chart,
         longest=longest,

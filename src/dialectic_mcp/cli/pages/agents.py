@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dialectic_mcp.cli.pages import reviews
 from dialectic_mcp.cli.pages.layout import Column, Page, cut_end, cut_name, cut_start
 from dialectic_mcp.cli.pages.phrases import age, clock, coloured, count, show_terms, whereabouts
+from dialectic_mcp.cli.pages.steps import show_steps
 from dialectic_mcp.service.operator.operator_views import AgentDetail, AgentSummary
 
 _COLUMNS = (
@@ -49,6 +50,9 @@ def show_agent(page: Page, agent: AgentDetail) -> None:
     page.field("Your note", agent.operator_note)
     page.field("Hook", "enforces its pauses" if agent.enforced else "none, so its pauses are advisory")
     _history(page, agent)
+    if agent.steps or agent.request:
+        page.heading("What its hook saw last")
+        show_steps(page, agent.request, agent.steps)
     page.heading(f"Terms: {agent.record['kept']} kept, {agent.record['breached']} breached")
     show_terms(page, "In force", agent.conditions)
     show_terms(page, "Settled", agent.settled_conditions)
@@ -88,6 +92,8 @@ def _history(page: Page, agent: AgentDetail) -> None:
     page.blank()
     for name in "EISV":
         page.field(name, agent.drivers[name], width=3)
+    if agent.steps:
+        return
     page.blank()
     for each in agent.history[-LATEST:]:
         page.brief(

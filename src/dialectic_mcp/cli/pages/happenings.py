@@ -4,11 +4,13 @@ from rich.text import Text
 
 from dialectic_mcp.cli.pages.layout import Page, Part, cut_name
 from dialectic_mcp.cli.pages.phrases import clock, coloured, count
+from dialectic_mcp.cli.pages.steps import call_of
+from dialectic_mcp.observation.errors import headline
 from dialectic_mcp.service.operator.happenings import MOST_COUNTED, Totals
 from dialectic_mcp.service.operator.operator_views import Happening
 
 NAME = 22
-_WORDS = {"term_met": "met", "term_breached": "breached", "registered": "joined"}
+_WORDS = {"term_met": "met", "term_breached": "breached", "registered": "joined", "user_request": "is asked"}
 
 
 def show_happening(page: Page, event: Happening) -> None:
@@ -16,7 +18,7 @@ def show_happening(page: Page, event: Happening) -> None:
     name = cut_name(event.agent, NAME) if page.fitted else event.agent
     lead: list[Part] = [(f"{clock(event.at)} ", "dim"), (name, "bold"), " "]
     key = event.condition_id or event.session_id
-    page.brief(*lead, coloured(_word(event)), f" {key} " if key else " ", (event.text or "", "dim"))
+    page.brief(*lead, coloured(_word(event)), f" {key} " if key else " ", (_text(event), "dim"))
     if event.ended_by or event.outcome:
         how = f"by {event.ended_by}" if event.ended_by else ""
         page.brief(lead[0], f"review {event.session_id} ", coloured(event.outcome or "ended"), " ", how)
@@ -27,6 +29,14 @@ def footer(totals: Totals) -> Text:
     waiting = f"{totals.inbox}{'+' if totals.inbox == MOST_COUNTED else ''} in the inbox"
     rest = f" · {totals.paused:,} paused · {count(totals.open, 'open review')} · Ctrl-C ends this"
     return Text.assemble("\n", (waiting, "bold yellow" if totals.inbox else "dim"), (rest, "dim"))
+
+
+def _text(event: Happening) -> str:
+    """Return what to say of an event: for an observed call, the call itself and its error."""
+    if event.step is None:
+        return event.text or ""
+    outcome = headline(event.step.error) if event.step.error else event.text
+    return f"{call_of(event.step)}: {outcome}"
 
 
 def _word(event: Happening) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from dialectic_mcp.cli.pages.findings import show_dispute
-from dialectic_mcp.cli.pages.layout import Page, shortened
+from dialectic_mcp.cli.pages.layout import SHORT, Page, shortened
 from dialectic_mcp.cli.pages.phrases import age, show_terms, whereabouts
+from dialectic_mcp.cli.pages.steps import show_steps
 from dialectic_mcp.service.operator.operator_views import InboxItem
 
 _TITLES = {
@@ -16,6 +17,8 @@ _TITLES = {
 }
 CONCERNS = 3
 INDENT = 2
+# A cause ends on the command and the error.
+CAUSE = 800
 
 
 def show_inbox(page: Page, items: Sequence[InboxItem]) -> None:
@@ -47,7 +50,8 @@ def _item(page: Page, item: InboxItem) -> None:
         ("Last word", item.their_reasoning),
     ]
     for label, text in background:
-        page.field(label, text and shortened(text), indent=INDENT)
+        page.field(label, text and shortened(text, CAUSE if label == "Cause" else SHORT), indent=INDENT)
+    show_steps(page, item.request, item.steps, indent=INDENT, brief=True)
     page.field("Action", item.action and (item.action, "bold"), indent=INDENT)
     show_dispute(page, item.findings, indent=INDENT)
     show_terms(page, "Terms", item.conditions or (), indent=INDENT)

@@ -15,6 +15,7 @@ from dialectic_mcp.cli.pages.phrases import (
     values,
     whereabouts,
 )
+from dialectic_mcp.cli.pages.steps import show_steps
 from dialectic_mcp.conditions.terms import differences
 from dialectic_mcp.replies import SessionSummary
 from dialectic_mcp.service.operator.overview import Story
@@ -216,6 +217,7 @@ def _terms(page: Page, story: Story, entry: Entry, before: str | None) -> None:
 
 def _evidence(page: Page, story: Story) -> None:
     evidence = story.session.evidence
+    show_steps(page, evidence.request, evidence.steps)
     page.field("Metrics", values(evidence.metrics_then), ("  when it opened", "dim"))
     page.field("", values(evidence.metrics_now), ("  now", "dim"))
     if story.session.phase != "resolved" and evidence.check_ins:

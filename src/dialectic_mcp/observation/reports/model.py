@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Literal, NamedTuple
 
-Subject = Literal["tests", "build", "types", "lint"]
+from dialectic_mcp.shell.checks import Subject
+
 Result = Literal["passed", "failed", "unknown"]
 
 

@@ -14,6 +14,7 @@ from dialectic_mcp.replies import ConditionView, Waiting
 from dialectic_mcp.review import matters, offers
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.review.table import Role, Stage
+from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import commands
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import review_queries
@@ -72,9 +73,9 @@ def waiting(work: Work, agent: Agent) -> list[Waiting]:
 
 
 def state_fields(
-    work: Work, agent: Agent, waits: Sequence[Waiting] = (), *, shared: bool = False
+    work: Work, agent: Agent, waits: Sequence[Waiting] = (), *, shared: bool = False, own: bool = True
 ) -> dict[str, Any]:
-    """Return the fields that `check_in` and `get_metrics` share."""
+    """Return the fields that `check_in` and `get_metrics` share. Only an agent's `own` reply quotes its steps."""
     hold = work.hold_on(agent)
     fields: dict[str, Any] = {
         "status": pauses.status(agent, hold),
@@ -85,12 +86,11 @@ def state_fields(
     if hold is None:
         then = f"{_GO_ON[agent.verdict]} {aside(waits, shared=shared)}".strip()
         return fields | {"verdict": agent.verdict, "reason": agent.reason, "next": then}
-    own = hold.agent is agent
-    if own and hold.pause.automatic:
+    if hold.agent is agent and hold.pause.automatic:
         fields["suggested_conditions"] = offers.suggested_terms(hold.pause, work.live(agent))
     return fields | {
         "verdict": "pause",
-        "reason": hold_reason(agent, hold),
+        "reason": hold_reason(work, agent, hold, quoting=own),
         "operator_note": hold.pause.note,
         "operator_command": hold_command(work, hold),
         "next": way_out(work, agent, hold),
@@ -104,10 +104,11 @@ def aside(waits: Sequence[Waiting], *, shared: bool) -> str:
     return REGISTER if shared else ""
 
 
-def hold_reason(agent: Agent, hold: Hold) -> str:
-    """Say why the agent is held, and whether by a relative's pause."""
-    whose = "" if hold.agent is agent else "A pause on another member of your family holds you. "
-    return whose + hold.pause.cause.reason
+def hold_reason(work: Work, agent: Agent, hold: Hold, *, quoting: bool) -> str:
+    """Say why the agent is held, and whether by a relative's pause. A relative's steps are never quoted."""
+    if hold.agent is not agent:
+        return f"A pause on another member of your family holds you. {hold.pause.cause.reason}"
+    return evidence.cause_of(work, agent.id, hold.pause) if quoting else hold.pause.cause.reason
 
 
 def way_out(work: Work, agent: Agent, hold: Hold) -> str:

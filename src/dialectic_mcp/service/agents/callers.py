@@ -8,9 +8,9 @@ from typing import Literal
 
 from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.agents.model import Agent, Presence, Proof, Token, Voice
-from dialectic_mcp.agents.tokens import TOKEN_BYTES, TOKEN_PREFIX
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.events import of_agents
+from dialectic_mcp.own_tokens import TOKEN_BYTES, TOKEN_PREFIX
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import agent_queries
 from dialectic_mcp.store.kinds import AGENT

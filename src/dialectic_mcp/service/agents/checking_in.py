@@ -1,13 +1,16 @@
-"""Checking in."""
+"""Checking in: an agent's own word on a step, or a hook's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from dialectic_mcp.agents import verdicts
 from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.agents.verdicts import Judgement
 from dialectic_mcp.digests import digest
 from dialectic_mcp.eisv.state import metrics
 from dialectic_mcp.eisv.step import Step, StepKind, StepOutcome
 from dialectic_mcp.events import of_agents
+from dialectic_mcp.observation.model import Facts
 from dialectic_mcp.replies import CheckInReply
 from dialectic_mcp.service import deadlines
 from dialectic_mcp.service.agents import agent_views, pausing, retries
@@ -32,6 +35,7 @@ class Report:
 
 
 def check_in(work: Work, caller: Caller, report: Report) -> CheckInReply:
+    """Record an agent's own report of a step, and tell it where it stands."""
     me = resolve(work, caller, lock=True)
     deadlines.settle_agent(work, me.agent)
     step = Step(
@@ -42,12 +46,11 @@ def check_in(work: Work, caller: Caller, report: Report) -> CheckInReply:
         kind=report.kind,
         confidence=report.confidence,
         complexity=report.complexity,
-        observed=caller.hook,
     )
     key = digest(report.request_id) if report.request_id else None
-    sent = {"summary": report.summary, **vars(step)}
+    sent = {"summary": report.summary, **_logged(step)}
     if not (key and retries.first_try(work, me.agent, key, of_agents.CheckedIn, **sent)):
-        _record(work, me, report.summary, step, key)
+        record(work, me, report.summary, step, key)
     waiting = agent_views.waiting(work, me.agent)
     fields = agent_views.state_fields(
         work, me.agent, waiting, shared=caller.shared and not caller.agent_token
@@ -55,17 +58,30 @@ def check_in(work: Work, caller: Caller, report: Report) -> CheckInReply:
     return CheckInReply(**fields, waiting=waiting)
 
 
-def _record(work: Work, me: Me, summary: str, step: Step, request_key: str | None) -> None:
-    """Judge the step, log it, and carry out what follows from it."""
-    agent = me.agent
+def record(
+    work: Work, me: Me, summary: str, step: Step, request_key: str | None, facts: Facts | None = None
+) -> Judgement:
+    """Judge a step, log it, and carry out what follows from it. An observed step has `facts`."""
+    agent, thresholds = me.agent, work.settings.estimator
     if work.hold_on(agent):
         judged = verdicts.judge_held(agent, me.voice)
     else:
-        judged = verdicts.judge(agent, step, work.settings.estimator, work.now, watched=me.presence.watched)
+        judged = verdicts.judge(agent, step, thresholds, work.now, watched=me.presence.watched, facts=facts)
     event = of_agents.CheckedIn(
-        summary=summary, **vars(step), **vars(me.voice), verdict=judged.verdict, metrics=metrics(agent.eisv)
+        summary=summary,
+        **_logged(step),
+        **vars(me.voice),
+        verdict=judged.verdict,
+        metrics=metrics(agent.eisv),
     )
     work.tx.log(agent, event, work.now, request_key)
     outcomes.record_results(work, judged.settled)
     if judged.cause:
-        pausing.pause_for(work, agent, judged.cause, judged.breach, me.voice)
+        cause = replace(judged.cause, step=request_key) if facts else judged.cause
+        pausing.pause_for(work, agent, cause, judged.breach, me.voice)
+    return judged
+
+
+def _logged(step: Step) -> dict[str, Any]:
+    """Return the fields of a step that its event keeps."""
+    return {name: value for name, value in vars(step).items() if name != "edits"}

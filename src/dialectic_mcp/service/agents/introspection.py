@@ -66,7 +66,7 @@ def get_metrics(work: Work, caller: Caller, name: str | None = None) -> MetricsR
     """Report the metrics, verdict and terms of the caller, or of the agent named."""
     me = resolve(work, caller)
     agent = work.agent(name) if name else me.agent
-    fields = agent_views.state_fields(work, agent)
+    fields = agent_views.state_fields(work, agent, own=agent is me.agent)
     if agent is not me.agent:
         ask = f" To end its pause, {agent_views.SHOW_COMMAND}." if "operator_command" in fields else ""
         fields["next"] = f"These are another agent's values; quote them if you review it.{ask}"

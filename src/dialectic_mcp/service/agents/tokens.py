@@ -5,9 +5,9 @@ from typing import Literal
 
 from dialectic_mcp.agents.model import Agent, Token
 from dialectic_mcp.agents.names import root_name
-from dialectic_mcp.agents.tokens import without_tokens
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.events import of_agents
+from dialectic_mcp.own_tokens import without_tokens
 from dialectic_mcp.replies import timestamp
 from dialectic_mcp.service.agents import callers
 from dialectic_mcp.service.core import Service

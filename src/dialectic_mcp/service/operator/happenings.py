@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+from dialectic_mcp.agents.quoting import quoted
 from dialectic_mcp.events import of_agents, of_findings, of_reviews
-from dialectic_mcp.replies import timestamp
+from dialectic_mcp.replies import StepView, timestamp
+from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import inbox
 from dialectic_mcp.service.operator.operator_views import Happening
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import tail, tallies
+from dialectic_mcp.store.excerpt_queries import Sort, Stored
 from dialectic_mcp.store.kinds import AGENT, REVIEW
 from dialectic_mcp.store.tail import Committed, Position
 
@@ -15,6 +18,8 @@ from dialectic_mcp.store.tail import Committed, Position
 _OF_AGENTS = (
     of_agents.Registered,
     of_agents.CheckedIn,
+    of_agents.Denied,
+    of_agents.UserAsked,
     of_agents.Paused,
     of_agents.Resumed,
     of_agents.ApprovalUsed,
@@ -68,6 +73,15 @@ def _happening(work: Work, row: Committed) -> Happening:
     match event:
         case of_agents.CheckedIn():
             told.verdict, told.metrics = event.verdict, event.metrics
+            told.step = _step(work, row, "step") if event.observed else None
+        case of_agents.Denied():
+            told.step = _step(work, row, "denied")
+        case of_agents.UserAsked():
+            asked = evidence.excerpt_of(work, row.key, row.request_key)
+            told.text = asked.request if asked else None
+        case of_agents.Paused(note=None):
+            excerpt = evidence.excerpt_of(work, row.key, row.changed["pause"]["cause"].get("step"))
+            told.text = quoted(event.reason, excerpt)
         case of_agents.Resumed() | of_agents.ApprovalUsed():
             told.session_id = event.session_id
         case of_reviews.SynthesisMade():
@@ -77,3 +91,8 @@ def _happening(work: Work, row: Committed) -> Happening:
         case of_reviews.Noted():
             told.agent, told.condition_id = event.agent or told.agent, event.condition_id
     return told
+
+
+def _step(work: Work, row: Committed, sort: Sort) -> StepView | None:
+    excerpt = evidence.excerpt_of(work, row.key, row.request_key)
+    return evidence.step_view(Stored(row.at, sort, excerpt)) if excerpt else None

@@ -10,6 +10,7 @@ from dialectic_mcp.events import of_reviews
 from dialectic_mcp.replies import timestamp
 from dialectic_mcp.review import flow, matters
 from dialectic_mcp.review.model import Agreed, Review
+from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import commands
 from dialectic_mcp.service.operator.operator_views import InboxItem
 from dialectic_mcp.service.reviews import review_views
@@ -17,6 +18,7 @@ from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, operator_queries, review_queries
 from dialectic_mcp.store.kinds import REVIEW
 
+STEPS_SHOWN = 3
 _ESCALATED = {
     "no_reviewer": "Nobody who may review this is at hand.",
     "timeout": "A move did not come in time.",
@@ -91,11 +93,20 @@ def _matter(work: Work, review: Review) -> dict[str, Any]:
         "issue_description": review.issue,
         "action": review.action,
         "finding_id": review.finding_id,
-        "findings": review_views.evidence(work, review).findings if review.finding_id else None,
+        "findings": review_views.evidence(work, review, with_steps=False).findings
+        if review.finding_id
+        else None,
         "root_cause": review.root_cause,
+        **_led_to(work, work.author(review), review.pause.at if review.pause else review.opened_at),
         "concerns": [each for each in session.concerns if each.open],
         "conditions": session.conditions,
     }
+
+
+def _led_to(work: Work, agent: Agent, at: float) -> dict[str, Any]:
+    """Return the user's request and the last few steps up to a time."""
+    steps = evidence.steps(work, agent.id, at, at, STEPS_SHOWN)[-STEPS_SHOWN:]
+    return {"request": evidence.request(work, agent, at), "steps": steps or None}
 
 
 def _resuming(work: Work, review: Review) -> str:
@@ -143,7 +154,8 @@ def _pauses(work: Work) -> Iterator[InboxItem]:
         yield InboxItem(
             need="resume",
             why=why,
-            recorded_cause=agent.pause.cause.reason,
+            recorded_cause=evidence.cause_of(work, agent.id, agent.pause),
+            **_led_to(work, agent, agent.pause.at),
             operator_note=agent.pause.note,
             root_cause=review.root_cause if review else None,
             effect="Lifts the pause, on no terms. To set some, add --condition.",

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from dialectic_mcp.replies import ConcernView, ConditionView, FindingView, SessionSummary, View
+from dialectic_mcp.replies import ConcernView, ConditionView, FindingView, SessionSummary, StepView, View
 
 Need = Literal["decide", "review", "attest", "resume", "idle_terms"]
 
@@ -38,6 +38,9 @@ class AgentDetail(AgentSummary):
     drivers: dict[str, str]
     # The latest check-ins, oldest first.
     history: list[PastCheckIn]
+    # The start of the user's latest request, and the latest steps that a hook saw.
+    request: str | None = None
+    steps: list[StepView] | None = None
     settled_conditions: list[ConditionView]
     sessions: list[SessionSummary]
 
@@ -61,6 +64,9 @@ class InboxItem(Whereabouts):
     their_reasoning: str | None = None
     concerns: list[ConcernView] | None = None
     conditions: list[ConditionView] | None = None
+    request: str | None = None
+    # The last few steps that led here.
+    steps: list[StepView] | None = None
     # What `operator_command` does if it is run as it stands.
     effect: str
     operator_command: str
@@ -107,3 +113,5 @@ class Happening(View):
     outcome: str | None = None
     ended_by: str | None = None
     metrics: dict[str, float] | None = None
+    # What a hook saw of the call.
+    step: StepView | None = None

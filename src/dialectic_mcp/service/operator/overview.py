@@ -9,7 +9,7 @@ from dialectic_mcp.agents.model import Agent, Presence
 from dialectic_mcp.conditions.condition import Condition
 from dialectic_mcp.eisv.state import drivers, metrics
 from dialectic_mcp.replies import ConditionView, SessionReply, SessionSummary, timestamp
-from dialectic_mcp.service.agents import agent_views
+from dialectic_mcp.service.agents import agent_views, evidence
 from dialectic_mcp.service.operator import commands, inbox
 from dialectic_mcp.service.operator.operator_views import AgentDetail, AgentSummary, InboxItem, PastCheckIn
 from dialectic_mcp.service.reviews import review_views
@@ -83,6 +83,8 @@ def agent(work: Work, name: str) -> AgentDetail:
         **_summary(work, found, agent_queries.presence_of(work.tx, found.id)),
         drivers=drivers(found.eisv),
         history=history,
+        request=evidence.request(work, found, work.now),
+        steps=evidence.steps(work, found.id, work.now, work.now) or None,
         settled_conditions=_settled_terms(work, found),
         sessions=sessions(work, REVIEWS_SHOWN, agent=found.name),
     )
@@ -115,7 +117,7 @@ def _summary(work: Work, agent: Agent, seen: Presence) -> dict[str, Any]:
     whose = "" if hold.agent is agent else f"The pause on {hold.agent.name} holds it. "
     return fields | {
         "verdict": "pause",
-        "reason": whose + hold.pause.cause.reason,
+        "reason": whose + evidence.cause_of(work, hold.agent.id, hold.pause),
         "operator_note": hold.pause.note,
         "operator_command": commands.resume(work.settings, hold.agent),
     }

@@ -6,9 +6,9 @@ from itertools import chain, islice
 from dialectic_mcp.agents import pauses
 from dialectic_mcp.agents.model import Agent, Status
 from dialectic_mcp.events import Event
-from dialectic_mcp.replies import ConditionView
+from dialectic_mcp.replies import ConditionView, StepView
 from dialectic_mcp.review.model import Agreed, Review
-from dialectic_mcp.service.agents import agent_views
+from dialectic_mcp.service.agents import agent_views, evidence
 from dialectic_mcp.service.operator import inbox, overview
 from dialectic_mcp.service.operator.operator_views import InboxItem
 from dialectic_mcp.service.work import Work
@@ -22,6 +22,7 @@ MOST_NEEDS = 20
 MOST_EVENTS = 200
 BEFORE, AFTER = 30, 8
 MOST_AGREEMENTS = 10
+LATEST_STEPS = 5
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class AgentReport:
     check_ins: int
     record: dict[str, int]
     conditions: list[ConditionView]
+    steps: list[StepView]
     history: History
 
 
@@ -99,7 +101,9 @@ def _agent(work: Work, agent: Agent) -> AgentReport:
     held_because = None
     if hold:
         whose = "" if hold.agent is agent else f"The pause on {hold.agent.name} holds it. "
-        held_because = f"{whose}{hold.pause.cause.reason} {hold.pause.note or ''}".strip()
+        held_because = (
+            f"{whose}{evidence.cause_of(work, hold.agent.id, hold.pause)} {hold.pause.note or ''}".strip()
+        )
     return AgentReport(
         name=agent.name,
         status=pauses.status(agent, hold),
@@ -107,6 +111,7 @@ def _agent(work: Work, agent: Agent) -> AgentReport:
         check_ins=agent.eisv.check_ins,
         record=agent_views.record(agent),
         conditions=agent_views.terms_in_force(work, agent),
+        steps=evidence.steps(work, agent.id, work.now, work.now, LATEST_STEPS),
         history=_history(work, agent, last - MOST_EVENTS + 1, last, agreements),
     )
 

@@ -14,10 +14,12 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from dialectic_mcp.agents.model import Presence
 from dialectic_mcp.store.audit import StoredEvent, json_object
+from dialectic_mcp.store.excerpt_queries import Sort
+from dialectic_mcp.store.fence import FORMAT as STORED_FORMAT
 from dialectic_mcp.store.kinds import KINDS, ThingKind
 
 FORMAT = "dialectic-record"
-VERSION = 1
+VERSION = STORED_FORMAT
 KIND_NAMED = {kind.name: kind for kind in KINDS.values()}
 
 # JSON allows these as they are, but they steer a terminal, or end a line for some readers.
@@ -36,6 +38,7 @@ class Counts:
     things: int = 0
     events: int = 0
     presence: int = 0
+    excerpts: int = 0
 
 
 class _Line(BaseModel):
@@ -62,6 +65,18 @@ class EventLine(_Line):
     body: dict[str, Any]
 
 
+class ExcerptLine(_Line):
+    """The texts of one step or request. No hash covers it."""
+
+    type: Literal["excerpt"]
+    agent_id: str
+    key: str
+    at: float
+    expires_at: float
+    sort: Sort
+    texts: dict[str, Any]
+
+
 def header() -> bytes:
     """Write the first line, which names the format and its version."""
     return _line({"type": "header", "format": FORMAT, "version": VERSION})
@@ -84,9 +99,15 @@ def presence(row: Mapping[str, Any]) -> bytes:
     return _line({"type": "presence", **row})
 
 
+def excerpt(row: Mapping[str, Any]) -> bytes:
+    """Return the line of an excerpt."""
+    fields = {"type": "excerpt", **row}
+    return _ending_in(fields, "texts", fields.pop("doc"))
+
+
 def end(counts: Counts) -> bytes:
     """Write the closing line, by which an import knows that nothing is missing."""
-    return _line({"type": "end", **asdict(counts)})
+    return _line({"type": "end", **asdict(counts), "excerpts": counts.excerpts or None})
 
 
 def stored_text(line: str, name: str) -> str:

@@ -1,5 +1,6 @@
 """Exporting and backing up. Each reads one snapshot, settles no deadline and changes nothing."""
 
+import time
 from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
@@ -9,11 +10,17 @@ from dialectic_mcp.location import Location
 from dialectic_mcp.service.record import export_lines, importing
 from dialectic_mcp.service.record.export_lines import Counts
 from dialectic_mcp.service.record.new_files import new_file
+from dialectic_mcp.store.excerpt_queries import Kept
 from dialectic_mcp.store.snapshot import Progress, open_existing, quietly, snapshot
 
 
-def export(location: Location, progress: Progress = quietly) -> Generator[bytes, None, None]:
-    """The lines of an export. An altered record goes out as it is, so that it can be studied."""
+def export(
+    location: Location, progress: Progress = quietly, kept: Kept | None = None
+) -> Generator[bytes, None, None]:
+    """Yield the lines of an export, with the excerpts that are `kept`, if any.
+
+    An altered record goes out as it is, so that it can be studied.
+    """
     with closing(open_existing(location)) as database, snapshot(database, progress) as record:
         counts = Counts(events=record.event_count)
         yield export_lines.header()
@@ -26,17 +33,25 @@ def export(location: Location, progress: Progress = quietly) -> Generator[bytes,
         for row in record.presence():
             counts.presence += 1
             yield export_lines.presence(row)
+        for row in record.excerpts(kept) if kept else ():
+            counts.excerpts += 1
+            yield export_lines.excerpt(row)
         yield export_lines.end(counts)
 
 
 def export_to(
-    location: Location, target: Path, progress: Progress = quietly, *, replace: bool = False
+    location: Location,
+    target: Path,
+    progress: Progress = quietly,
+    *,
+    replace: bool = False,
+    kept: Kept | None = None,
 ) -> None:
     """Write an export to a file, which appears whole or not at all."""
     with (
         new_file(target, location, replace=replace) as draft,
         draft.open("wb") as file,
-        closing(export(location, progress)) as lines,
+        closing(export(location, progress, kept)) as lines,
     ):
         file.writelines(lines)
 
@@ -63,7 +78,7 @@ def _copy_pages(location: Location, draft: Path, progress: Progress) -> None:
 
 def _copy_lines(location: Location, draft: Path, progress: Progress) -> None:
     """Back up PostgreSQL by importing its export into a new SQLite file."""
-    with closing(export(location, progress)) as lines:
+    with closing(export(location, progress, Kept(time.time()))) as lines:
         try:
             importing.load(Location(str(draft)), lines)
         except importing.BadLine:

@@ -11,6 +11,7 @@ from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
 from dialectic_mcp.service.record import export_lines
 from dialectic_mcp.service.record.export_lines import KIND_NAMED, Counts, EventLine, ThingLine, stored_text
+from dialectic_mcp.store import excerpt_queries
 from dialectic_mcp.store.audit import Audit, StoredEvent, json_object, thing_of
 from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.kinds import ThingKind
@@ -110,6 +111,8 @@ class _Import:
                 self._add_event(line)
             elif name == "presence":
                 self._add_presence(line)
+            elif name == "excerpt":
+                self._add_excerpt(line)
             elif isinstance(name, str) and name in KIND_NAMED:
                 self._add_thing(KIND_NAMED[name], line)
             else:
@@ -118,7 +121,7 @@ class _Import:
     def finish(self, line: _Line) -> None:
         self._end_chain()
         for name, count in asdict(self.counts).items():
-            if line.fields.get(name) != count:
+            if line.fields.get(name, 0 if name == "excerpts" else None) != count:
                 raise BadLine(line.number, f"lines were removed or added: its count of {name} is not {count}")
 
     def _add_thing(self, kind: ThingKind[Any], line: _Line) -> None:
@@ -151,6 +154,14 @@ class _Import:
         seen = export_lines.PRESENCE.validate_python(line.fields)
         self._loader.add_presence({"agent_id": str(line.fields.get("agent_id")), **vars(seen)})
         self.counts.presence += 1
+
+    def _add_excerpt(self, line: _Line) -> None:
+        self._end_chain()
+        given, doc = export_lines.ExcerptLine.model_validate(line.fields), stored_text(line.text, "texts")
+        if excerpt_queries.read(doc) is None:
+            raise Unfit("it was reformatted, or its texts are not those of an excerpt")
+        self._loader.add_excerpt({**given.model_dump(exclude={"type", "texts"}), "doc": doc})
+        self.counts.excerpts += 1
 
     def _end_chain(self) -> None:
         if self._audit and (problem := self._audit.finish()):

@@ -62,7 +62,7 @@ def _find(work: Work, condition_id: str) -> tuple[Review, Agreed]:
         raise Refusal("not_found", f"that names no agreed condition. Attested in this review: {known}.")
     if found[0] not in attested:
         raise Refusal(
-            "invalid_argument", "that condition is measured, so the server settles it. Keep checking in."
+            "invalid_argument", "that condition is measured, so the server settles it. Go on with your work."
         )
     return review, found[0]
 

@@ -6,6 +6,7 @@ from dialectic_mcp.review.model import Review
 from dialectic_mcp.review.table import TALKING, Role, Stage
 from dialectic_mcp.service.agents.agent_views import SHOW_COMMAND, way_out
 from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import agent_queries
 
 _REVIEWER = {
     "peer": "another agent",
@@ -116,11 +117,17 @@ def _author_after(work: Work, review: Review) -> str:
     else:
         first = "Resume your work."
     pending = [each for each in review.agreed if each.state == "pending"]
+    watched = agent_queries.presence_of(work.tx, author.id).watched
     if any(each.condition.kind == "attested" and each.evidence is None for each in pending):
-        return f"{first} Keep checking in, and call attest(condition_id, note) as you complete each attested condition."
+        call = "Call" if watched else "Keep checking in, and call"
+        return f"{first} {call} attest(condition_id, note) as you complete each attested condition."
     if any(each.unjudged for each in pending):
         return f"{first} The operator judges your evidence, so {SHOW_COMMAND}."
-    return f"{first} Check in after each step, so that the conditions are followed up." if pending else first
+    if not pending:
+        return first
+    if watched:
+        return f"{first} The hook follows the conditions up as you work."
+    return f"{first} Check in after each step, so that the conditions are followed up."
 
 
 def _reviewer_after(review: Review) -> str:

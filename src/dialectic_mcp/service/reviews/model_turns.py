@@ -63,7 +63,7 @@ def claim(work: Work, review_id: str, seconds: float) -> Turn | None:
         holder,
         work.tx.version(review),
         first=review.stage is Stage.SEATED,
-        session=review_views.session(work, review, None),
+        session=review_views.session(work, review, None, with_steps=work.settings.reviewer.excerpts),
         check_ins=_recent_check_ins(work, author.id),
         lifting_terms=offers.suggested_terms(pause, work.live(author)) if pause and pause.automatic else None,
     )

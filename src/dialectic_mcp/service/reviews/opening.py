@@ -1,12 +1,13 @@
 """Opening a review, or finding the one that is already open on the same matter."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dialectic_mcp.agents import pauses
 from dialectic_mcp.agents.model import Agent, Voice
 from dialectic_mcp.detectors.policy import contest, contestable
 from dialectic_mcp.eisv.state import metrics
 from dialectic_mcp.events import of_agents, of_reviews
+from dialectic_mcp.masking import mask_command
 from dialectic_mcp.review import critic, matters
 from dialectic_mcp.review.model import Limits, Mode, Review, Seat, Trigger
 from dialectic_mcp.review.table import Stage
@@ -60,6 +61,7 @@ def review_for(work: Work, author: Agent, request: Request, voice: Voice | None 
         metrics_then=metrics(author.eisv),
         voices=[voice] if voice else [],
     )
+    request = replace(request, action=request.action and mask_command(request.action))
     _fill_in(work, review, author, request)
     speaker = vars(voice) if voice else {}
     event = of_reviews.Requested(

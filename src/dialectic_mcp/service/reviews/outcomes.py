@@ -22,27 +22,34 @@ def carry_out(work: Work, review: Review) -> None:
     if review.finding_id:
         disputes.settle(work, review)
     author = work.author(review)
-    if review.was_refused and review.action and pauses.revoke_approvals(author, review.action):
+    if review.was_refused and review.action and pauses.revoke_approvals(author, review.action_key):
         work.tx.log(author, of_agents.ApprovalRevoked(session_id=review.id), work.now)
     if review.outcome != "resume":
         return
     lifted = follow_up.settles_pause(review, author)
     if lifted:
-        lift(work, author, review_id=review.id)
+        lift(work, author, review_id=review.id, must_pass=follow_up.must_pass(review))
     follow_up.go_ahead(review, author, work.now, lifted=lifted)
     work.tx.log(author, of_agents.WentAhead(session_id=review.id), work.now)
     if review.agreed:
         work.tx.log(review, of_reviews.TermsBound(terms_id=review.terms_id), work.now)
 
 
-def lift(work: Work, agent: Agent, *, review_id: str | None = None, reason: str | None = None) -> None:
+def lift(
+    work: Work,
+    agent: Agent,
+    *,
+    review_id: str | None = None,
+    reason: str | None = None,
+    must_pass: bool = False,
+) -> None:
     """End the agent's pause, and start the terms of those whom it held again."""
     held = [
         member
         for member in agent_queries.family_under_terms(work.tx, agent.root_id)
         if member is agent or work.hold_on(member)
     ]
-    pauses.lift(agent)
+    pauses.lift(agent, must_pass=must_pass)
     work.tx.log(agent, of_agents.Resumed(session_id=review_id, reason=reason), work.now)
     for member in held:
         if not work.hold_on(member):

@@ -25,6 +25,7 @@ from dialectic_mcp.review import critic, offers, text
 from dialectic_mcp.review.model import Agreed, Review
 from dialectic_mcp.review.table import TALKING, Role, Stage
 from dialectic_mcp.service.agents import agent_views
+from dialectic_mcp.service.agents import evidence as excerpts
 from dialectic_mcp.service.findings import disputes, finding_views, searching
 from dialectic_mcp.service.operator import commands
 from dialectic_mcp.service.reviews import guidance
@@ -45,7 +46,9 @@ def summary(work: Work, review: Review) -> SessionSummary:
 
 def reply(work: Work, review: Review, reader: Agent | None, *, repeat: bool = False) -> ReviewReply:
     """Build the reply to a move. `repeat` says that the move was a retry."""
-    fields = _whole(work, review, reader, review_queries.events_of(work.tx, review.id))
+    fields = _whole(
+        work, review, reader, review_queries.events_of(work.tx, review.id), sees_steps(work, review, reader)
+    )
     if repeat:
         fields["advice"] = (
             "This call repeats your latest move, so nothing was recorded. A new move needs new words."
@@ -53,24 +56,36 @@ def reply(work: Work, review: Review, reader: Agent | None, *, repeat: bool = Fa
     return ReviewReply(**fields)
 
 
-def session(work: Work, review: Review, reader: Agent | None) -> SessionReply:
-    """Build the full view of a review, with transcript and evidence. The operator reads it with no `reader`."""
+def sees_steps(work: Work, review: Review, reader: Agent | None) -> bool:
+    """Say whether the author's commands and errors are shown: to the operator, the sides, and a likely reviewer."""
+    if reader is None or review.role_of(reader.id) is not Role.NEWCOMER:
+        return True
+    seat_to_come = review.stage is Stage.THESIS and work.bar(review, reader) is None
+    return seat_to_come or work.may_take(review, reader)
+
+
+def session(work: Work, review: Review, reader: Agent | None, *, with_steps: bool = True) -> SessionReply:
+    """Build the full view of a review, with transcript and evidence.
+
+    The operator and the model read it with no `reader`; the model only `with_steps` if the settings say so.
+    """
+    with_steps = with_steps and sees_steps(work, review, reader)
     events = review_queries.events_of(work.tx, review.id)
     return SessionReply(
-        **_whole(work, review, reader, events),
+        **_whole(work, review, reader, events, with_steps),
         issue_description=review.issue,
         transcript=[
             {"move": each.event.name, "at": timestamp(each.at), **each.event.data()} for each in events
         ],
-        evidence=evidence(work, review),
+        evidence=evidence(work, review, with_steps=with_steps),
     )
 
 
-def evidence(work: Work, review: Review) -> Evidence:
+def evidence(work: Work, review: Review, *, with_steps: bool) -> Evidence:
     """Gather what the server itself knows of the author and the matter."""
     author = work.author(review)
-    return Evidence(
-        cause=_cause(review),
+    found = Evidence(
+        cause=_cause(work, review, with_steps),
         operator_note=review.pause.note if review.pause else None,
         metrics_then=review.metrics_then,
         metrics_now=metrics(author.eisv),
@@ -81,6 +96,11 @@ def evidence(work: Work, review: Review) -> Evidence:
         findings=_findings(work, review.finding_id) if review.finding_id else None,
         precedents=searching.precedents_of(work, review) or None,
     )
+    if with_steps:
+        began = review.pause.at if review.pause else review.opened_at
+        found.request = excerpts.request(work, author, began)
+        found.steps = excerpts.steps(work, author.id, began, review.resolved_at or work.now) or None
+    return found
 
 
 def agreed_view(work: Work, review: Review, agreed: Agreed) -> ConditionView:
@@ -124,7 +144,7 @@ def _outline(work: Work, review: Review) -> dict[str, Any]:
 
 
 def _whole(
-    work: Work, review: Review, reader: Agent | None, events: Sequence[Logged[Event]]
+    work: Work, review: Review, reader: Agent | None, events: Sequence[Logged[Event]], with_steps: bool
 ) -> dict[str, Any]:
     """Return the fields of a `ReviewReply`, as this reader sees them."""
     role = review.role_of(reader.id if reader else None)
@@ -140,7 +160,7 @@ def _whole(
         "rounds": review.limits.rounds,
         "action": review.action,
         "finding_id": review.finding_id,
-        "recorded_cause": _cause(review),
+        "recorded_cause": _cause(work, review, with_steps),
         "root_cause": review.root_cause,
         "terms_id": review.terms_id,
         "conditions": [agreed_view(work, review, each) for each in review.agreed]
@@ -185,10 +205,14 @@ def _findings(work: Work, finding_id: str) -> list[FindingView]:
     return finding_views.in_dispute(work, new, disputes.rivals(work, [new]))
 
 
-def _cause(review: Review) -> str | None:
+def _cause(work: Work, review: Review, with_steps: bool) -> str | None:
     if review.reject:
         return f"Check-in {review.reject.number} claimed success, and its exit code was not 0."
-    return review.pause.cause.reason if review.pause else None
+    if review.pause is None:
+        return None
+    return (
+        excerpts.cause_of(work, review.author_id, review.pause) if with_steps else review.pause.cause.reason
+    )
 
 
 def _advice(review: Review) -> str | None:

@@ -1,0 +1,105 @@
+"""The result of each check in a shell line, from the tool's own report as well as the exit code."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from dialectic_mcp.observation.calls import Ending
+from dialectic_mcp.observation.model import Check, TestRun
+from dialectic_mcp.observation.reports import Report, read_reports
+from dialectic_mcp.observation.shell_line import ShellLine
+from dialectic_mcp.shell.checks import Subject
+from dialectic_mcp.shell.commands import Command
+
+Result = Literal["passed", "failed", "unknown"]
+
+# These give their verdict over several lines, so a part of the output can look like a whole pass.
+_PIECEMEAL = frozenset({"go", "cargo", "mocha", "playwright"})
+_LINE_COUNT = re.compile(r"(?:-n|--lines=|-)?(\d{1,9})")
+_MOST_NAMES = 50
+
+
+def read_checks(line: ShellLine, ended: Ending) -> tuple[tuple[Check, ...], TestRun | None]:
+    """Return a result for each subject that the line checked, and what its test runners reported."""
+    reports = read_reports(_not_echoed(line, ended.output)) if line.shows_own_report else ()
+    subjects = dict.fromkeys([*(subject for _, subject in line.checks), *(each.subject for each in reports)])
+    if ended.tests_failed:
+        subjects["tests"] = None
+    failure_shown = any(each.result == "failed" for each in reports)
+    found = []
+    for subject in subjects:
+        own = [each for each in reports if each.subject == subject]
+        found.append(Check(subject, _result(line, ended, subject, own, failure_shown)))
+    return tuple(found), _test_run([each for each in reports if each.subject == "tests"])
+
+
+def _result(
+    line: ShellLine, ended: Ending, subject: Subject, own: Sequence[Report], failure_shown: bool
+) -> Result:
+    """Judge one subject. A failure counts wherever it shows; a pass has to be shown."""
+    if any(each.result == "failed" for each in own) or (subject == "tests" and ended.tests_failed):
+        return "failed"
+    if ended.timed_out:
+        return "unknown"
+    named = [command for command, each in line.checks if each == subject]
+    if ended.code and _owns_exit_code(line, named, ended):
+        return "failed"
+    # A wrapper that ran only this check may name its failure as that of another subject.
+    if failure_shown and not own and len(named) == len(line.running) == 1:
+        return "failed"
+    if ended.code == 0 and named and all(command.decides for command in named):
+        nothing_ran = (
+            subject == "tests" and own and not any(each.passed or each.result == "passed" for each in own)
+        )
+        return "unknown" if nothing_ran else "passed"
+    passes = [each for each in own if each.result == "passed"]
+    if passes and not any(each.tool in _PIECEMEAL and _is_cut(line, ended.output) for each in passes):
+        return "passed"
+    return "unknown"
+
+
+def _owns_exit_code(line: ShellLine, named: Sequence[Command], ended: Ending) -> bool:
+    """Say whether a failing exit code can only be that of these commands."""
+    if not named or len(named) < len(line.running) or not named[-1].decides:
+        return False
+    return line.working[-1][0] is named[-1] or not (ended.excused or named[-1].after == "&&")
+
+
+def _is_cut(line: ShellLine, output: str) -> bool:
+    """Say whether `head` or `grep` may have kept a later failure out of the output."""
+    for command, _ in line.parts:
+        if command.program == "head":
+            counts = [int(found[1]) for word in command.argv[1:] if (found := _LINE_COUNT.fullmatch(word))]
+            if output.strip().count("\n") + 1 >= min(counts, default=10) - 1:
+                return True
+        elif command.program in ("grep", "egrep", "rg"):
+            shows_failures = "-v" in command.argv or "fail" in " ".join(command.argv).lower()
+            if not shows_failures:
+                return True
+    return False
+
+
+def _not_echoed(line: ShellLine, output: str) -> str:
+    """Leave out the lines that the command line prints itself, as with `echo 3 passed`."""
+    echoes = (command for command, _ in line.parts if command.program in ("echo", "printf"))
+    said = {" ".join(word for word in each.argv[1:] if word not in ("-e", "-n")) for each in echoes}
+    if not said:
+        return output
+    echoed = {part.strip() for text in said for part in text.replace("\\n", "\n").split("\n")} - {""}
+    return "\n".join(each for each in output.split("\n") if each.strip() not in echoed)
+
+
+def _test_run(reports: Sequence[Report]) -> TestRun | None:
+    """Add up the runners' reports. A wrapper's has neither counts nor names."""
+
+    def total(counts: list[int | None]) -> int | None:
+        known = [each for each in counts if each is not None]
+        return sum(known) if known else None
+
+    run = TestRun(
+        passed=total([each.passed for each in reports]),
+        failed=total([each.failed for each in reports]),
+        skipped=total([each.skipped for each in reports]),
+        failing=tuple(name for each in reports for name in each.failing)[:_MOST_NAMES],
+    )
+    return None if run == TestRun() else run

@@ -1,0 +1,77 @@
+"""Whether a call may be made, and the record of those that were not."""
+
+from dataclasses import replace
+
+from dialectic_mcp.agents import denials, pauses
+from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.agents.model import Agent
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.events import of_agents
+from dialectic_mcp.gate import wording
+from dialectic_mcp.observation.model import Answer, Excerpt, Intent, Refused, Stakes
+from dialectic_mcp.service.agents import evidence, telling
+from dialectic_mcp.service.agents.callers import resolve
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import agent_queries, call_queries
+
+
+def before_call(work: Work, caller: Caller, call: Intent, until: float) -> Answer:
+    """Deny the call, or say nothing. The first rule that fits decides."""
+    agent = resolve(work, caller, lock=call.stakes is not None).agent
+    if call.server_call_id:
+        call_queries.note(work.tx, call.server_call_id, agent.id, work.now)
+    hold = work.hold_on(agent)
+    if call.operators:
+        return _deny(work, agent, call, "Denied: it is the operator's command", wording.OPERATORS)
+    if hold and not call.harmless:
+        return _deny(work, agent, call, "Denied: the agent is held", telling.of_hold(work, agent, hold))
+    if call.stakes and not _use_approval(work, agent, call.stakes, call.attempt, until):
+        return _deny(
+            work, agent, call, "Denied: it needs a review first", wording.needs_review(call.stakes.quoted)
+        )
+    if agent.denials:
+        work.tx.lock(agent)
+        agent.denials = 0
+        work.tx.log(agent, of_agents.DenialsEnded(), work.now)
+    return Answer()
+
+
+def after_refusal(work: Work, caller: Caller, refused: Refused) -> Answer:
+    """Record a call that the user or another hook refused. One that we denied is recorded already."""
+    agent = resolve(work, caller).agent
+    if not agent_queries.event_of_request(work.tx, agent.id, refused.key):
+        work.tx.lock(agent)
+        _record(work, agent, refused.key, "Refused by the user or a hook", refused.excerpt)
+    return Answer()
+
+
+def _deny(work: Work, agent: Agent, call: Intent, summary: str, why: str) -> Answer:
+    """Record a denial once for each attempt. A held agent that keeps trying has its turn ended."""
+    hold = work.hold_on(agent)
+    earlier = agent_queries.event_of_request(work.tx, agent.id, call.key)
+    # A host that uses an id again makes another call.
+    key = f"denied {call.attempt}" if earlier else call.key
+    if not (earlier and agent_queries.event_of_request(work.tx, agent.id, key)):
+        work.tx.lock(agent)
+        denials.count(agent, held=hold is not None)
+        _record(work, agent, key, summary, call.excerpt)
+    if hold and denials.end_the_turn(agent, work.settings.estimator):
+        return Answer(denial=why, stop=telling.of_ended_turn(work, agent, hold))
+    return Answer(denial=why)
+
+
+def _record(work: Work, agent: Agent, key: str, summary: str, excerpt: Excerpt) -> None:
+    work.tx.log(agent, of_agents.Denied(summary=summary), work.now, key)
+    evidence.keep(work, agent, key, "denied", replace(excerpt, summary=summary))
+
+
+def _use_approval(work: Work, agent: Agent, stakes: Stakes, attempt: str, until: float) -> bool:
+    """Spend an approval of this action. A second attempt at one event finds the one that the first spent."""
+    if agent_queries.event_of_request(work.tx, agent.id, attempt):
+        return True
+    if work.now > until:
+        raise Refusal("busy", "the database did not answer in time.")
+    approval = pauses.use_approval(agent, stakes.action_key, work.now)
+    if approval:
+        work.tx.log(agent, of_agents.ApprovalUsed(session_id=approval.review_id), work.now, attempt)
+    return approval is not None
