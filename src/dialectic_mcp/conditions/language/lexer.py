@@ -1,87 +1,74 @@
-"""From a spelled line to the words of the vocabulary."""
+"""Stage 2: cutting a spelled line into tokens.
+
+At each place the first phrase that matches wins. If none does, the next word is looked up by itself.
+"""
 
 import re
-from dataclasses import dataclass
-from decimal import Decimal
 from functools import cache
 
-from dialectic_mcp.conditions.language.phrases import PHRASES
-from dialectic_mcp.conditions.language.spelling import NUMBER
-from dialectic_mcp.conditions.language.vocabulary import WORDS
+from dialectic_mcp.conditions.language.tokens import BANDS, COMPARISONS, Sense, Tag, Token, full_stop
+from dialectic_mcp.conditions.language.vocabulary import WORDS, phrases
 
-COMPARISONS = frozenset({"CMP", "AMOUNT"})
-# Kinds that state a bound on their own.
-BANDS = frozenset({"RANGE", "AROUND", "MARGIN", "NEAR"})
-# Kinds that name what is bounded.
-SUBJECTS = frozenset({"METRIC", "COUNT", "FREE", "TESTS", "CHECKIN", "GAP"})
-_NUMBERS = re.compile(rf"(?<!\S)({NUMBER})( %)?(?!\S)")
+# How many tokens after an "I" are looked at to tell the speaker from the metric.
+_LOOKAHEAD = 13
+_PASSED_OVER = frozenset({Tag.MODIFIER, Tag.ORIGIN, Tag.WINDOW})
 
 
-class Unreadable(Exception):
-    """The text is no measured condition. The message says why, in the server's own words."""
-
-
-@dataclass(slots=True)
-class Word:
-    """A word or phrase. Its kind is `other` if the vocabulary lacks it."""
-
-    kind: str
-    value: str
-    text: str
-    # The cues that stood just before it and, at the end of a clause, just after it.
-    before: tuple["Word", ...] = ()
-    after: tuple["Word", ...] = ()
-
-    @property
-    def numbers(self) -> list[float]:
-        """The numbers in it, with percentages as fractions. "Next check-in" and "once" count as one."""
-        found = _NUMBERS.findall(self.text.replace("none", "0"))
-        return [float(Decimal(digits) / 100 if percent else digits) + 0.0 for digits, percent in found] or [
-            1.0
-        ]
+def tokenize(line: str) -> list[Token]:
+    """Cut a line, as `spell` writes it, into tokens."""
+    known = phrases()
+    tokens = []
+    for found in _scanner().finditer(line):
+        text = found[0].removesuffix(" ")
+        if found.lastindex:
+            phrase = known[found.lastindex - 1]
+            tokens.append(Token(phrase.tag, phrase.value, text))
+        elif text in WORDS:
+            tokens.append(Token(*WORDS[text], text))
+        else:
+            tokens.append(Token(Tag.UNKNOWN, "", text))
+    for place, token in enumerate(tokens):
+        if token.text == "i" and not _is_integrity(tokens, place):
+            tokens[place] = Token(Tag.MODIFIER, Sense.FILLER, "i")
+    return tokens
 
 
 @cache
-def _phrases() -> re.Pattern[str]:
+def _scanner() -> re.Pattern[str]:
+    """Compile one expression that matches any phrase or else any word, with the space after it."""
     # An empty group at its end tells which phrase matched, and costs a phrase that fails nothing.
-    return re.compile("".join(f"(?:{pattern}) ()|" for _, _, pattern in PHRASES) + "[^ ]+ ()")
+    choices = [f"(?:{'|'.join(phrase.wordings.values())}) ()" for phrase in phrases()]
+    return re.compile("|".join([*choices, "[^ ]+ "]))
 
 
-def words_of(line: str) -> list[Word]:
-    words = []
-    for found in _phrases().finditer(line):
-        place = found.lastindex or 0
-        text = found[0][:-1]
-        kind, value = PHRASES[place - 1][:2] if place <= len(PHRASES) else WORDS.get(text, ("other", ""))
-        words.append(Word(kind, value, text))
-    for place, word in enumerate(words):
-        if word.text == "i" and not _is_integrity(words, place):
-            words[place] = Word("cue", "", "i")
-    return words
-
-
-def text_of(words: list[Word]) -> str:
-    return "".join(f"{word.text} " for word in words)
-
-
-def _is_integrity(words: list[Word], place: int) -> bool:
-    """A lone "I" is the metric if a bound follows that belongs to nothing else, or it is listed with one."""
-    around = [word.text for word in words[max(place - 1, 0) : place + 2]]
+def _is_integrity(tokens: list[Token], place: int) -> bool:
+    """Whether a lone "I" is the metric: it is listed with a metric, or has a bound that nothing else owns."""
+    around = [token.text for token in tokens[max(place - 1, 0) : place + 2]]
     if around == ["(", "i", ")"] or around[0] in ("<", "<=", ">", ">="):
         return True
-    ahead = words[place + 1 : place + 14]
-    rest = [word for word in ahead if word.kind not in ("cue", "FROM", "WINDOW") and word.text not in "(:)"]
-    if not rest or any(word.value == "it" for word in ahead[: ahead.index(rest[0])]):
+    ahead = tokens[place + 1 : place + 1 + _LOOKAHEAD]
+    telling = [token for token in ahead if token.tag not in _PASSED_OVER and token.text not in "(:)"]
+    if not telling:
         return False
-    first, *rest = [*rest, *[Word("JOINT", "stop", ".")] * 3]
-    if first.kind == "JOINT":
-        listed = rest[rest[0].kind == "JOINT"]
-        return first is ahead[0] and (listed.kind == "METRIC" or listed.kind in COMPARISONS)
-    if first.kind in COMPARISONS:
-        first, *rest = rest
-    if first.kind != "NUM":
-        return first.kind in BANDS or first.kind == "DIFFER"
-    owner = rest[rest[0].kind == "POST"]
-    if owner.kind == "other":
-        return "." in first.text or ahead[0].kind == "CMP"
-    return owner.kind not in ("COUNT", "METRIC", "GAP")
+    # In "I will keep it below 0.8" the bound belongs to "it".
+    if any(token.value is Sense.IT for token in ahead[: ahead.index(telling[0])]):
+        return False
+    # The padding lets the rules below look three tokens further, wherever the text ends.
+    telling += [full_stop()] * 3
+    if telling[0].tag is Tag.JOINER:
+        listed = telling[2] if telling[1].tag is Tag.JOINER else telling[1]
+        return telling[0] is ahead[0] and (listed.tag is Tag.METRIC or listed.tag in COMPARISONS)
+    return _opens_free_bound(telling, compared_at_once=ahead[0].tag is Tag.COMPARISON)
+
+
+def _opens_free_bound(tokens: list[Token], compared_at_once: bool) -> bool:
+    """Whether the tokens open with a bound that no later word owns, as "failures" owns "at most 2"."""
+    if tokens[0].tag in COMPARISONS:
+        tokens = tokens[1:]
+    value = tokens[0]
+    if value.tag is not Tag.NUMBER:
+        return value.tag in BANDS or value.tag is Tag.DIFFER
+    owner = tokens[2] if tokens[1].tag is Tag.POSTFIX else tokens[1]
+    if owner.tag is Tag.UNKNOWN:
+        return "." in value.text or compared_at_once
+    return owner.tag not in (Tag.COUNT, Tag.METRIC, Tag.GAP)
