@@ -75,7 +75,7 @@ def test_case_and_markup_change_no_answer(retype):
         "I do not agree that {}",
     ],
 )
-def test_nothing_is_read_in_part(addition):
+def test_a_plain_exception_or_further_promise_is_not_left_out(addition):
     texts = [addition.format(text.rstrip(".")) for text, _ in EXAMPLES if parse(text).clauses]
     assert [text for text in texts if parse(text).clauses] == []
     assert [
