@@ -9,12 +9,14 @@ from dialectic_mcp.observation.reports.model import Subject
 from dialectic_mcp.observation.reports.text import compiled
 
 _ALL: frozenset[Subject] = frozenset(get_args(Subject))
+# How many words may lie between a test and what was done to it.
+_REACH = 20
 # Over tags: "0 failures", "no new lint errors", "errors: 0", "nothing is broken", "doesn't fail".
-_DENIED = r"[0n][MxTUVBDw]{0,3}[EF](?:[x&][EF])?|[EF]:0"
-# Over tags: a failure, a shortfall, "doesn't pass", "doesn't compile", "passes except".
-_FAILS = r"F|R[TMx]{0,2}B?[PG]|[TP]:?R|n[BDTx]{0,3}[PG]|nB?V|[PG].{0,6}X|X.{0,12}[PG]"
+_DENIED = r"[0n][MxTUVBDw]{0,3}[EF](?:[z&][EF])?|[EF]:0"
+# Over tags: a failure, a shortfall, "doesn't pass", "doesn't compile", "none pass", "passes except".
+_FAILS = r"F|R[TMx]{0,2}B?[PG]|[TP]:?R|n[BDTx]{0,3}[PG]|nB?V|0(?:wD)?T?P|[PG].{0,6}X|X.{0,12}[PG]"
 # Over tags: "lint errors", "mypy reports 3 errors", "errors from tsc".
-_FAULTS = r"[UVCT].{0,5}E|E.{0,3}[UVC]"
+_FAULTS = r"[UVCT](?:[Br9xMDW:F]{0,4}|.{0,4}9)E|E.{0,3}[UVC]"
 
 # These are matched on the words of a line, joined by spaces.
 _UNTESTED = (
@@ -24,7 +26,8 @@ _UNTESTED = (
     r"|\b(?:untested|unverified)\b|\bno (?:tests|checks) (?:were|have been) run\b"
     r"|\b(?:needs?|have|has) (?:to be |to |a )?re-?run\b|\bskipped running\b"
     # "passed before my last edit", "earlier, the tests passed"
-    r"|\b(?:pass\w*+|green|clean|ran|run|succeeded) (?:[^ .;]++ ){0,4}(?:before(?! and| commit| push)|prior to|earlier)\b"
+    r"|\b(?:pass\w*+|green|clean|ran|run|succeeded) (?:[^ .;]++ ){0,4}"
+    r"(?:(?<!as )(?<!failed )(?<!failing )before(?! and| commit| push)|prior to|earlier)\b"
     r"|\b(?:before|prior to) (?:my|the|th[a-z]++) (?:last|latest|final) (?:edit|change)"
 )
 
@@ -32,27 +35,28 @@ _UNTESTED = (
 def failures(line: Line, is_report: bool) -> set[Subject]:
     """Find the subjects of which a line admits a present failure."""
     admitted: set[Subject] = set()
-    if not compiled("[FERXn]").search(line.tags):
+    if not compiled("[FERXn0]").search(line.tags):
         return admitted
     for start, end in _clauses(line):
         tags = compiled(_DENIED).sub(lambda denial: "x" * len(denial[0]), line.tags[start:end])
         lasting = line.has(words.LASTING, start, end)
-        fails = compiled(_FAILS).search(tags)
-        if not fails and not compiled(_FAULTS).search(tags) and not (lasting and "E" in tags):
+        fault = compiled(_FAILS).search(tags) or compiled(_FAULTS).search(tags)
+        if not fault and not (lasting and "E" in tags):
             continue
-        if line.has(words.MENDED, start, end) and not compiled("[nHz]").search(tags):
+        is_mended = line.has(words.MENDED, start, end) and not line.has(words.UNMENDED, start, end)
+        if is_mended and not compiled("[nHzX]").search(tags):
             continue
-        # Unless it lasts, a failure may be past, imagined, or what a test is about.
-        unreal = (
-            not is_report
-            or compiled("[HIb]|Z.*[FE]|FB?P").search(tags)
-            or line.has(words.DESIGNED, start, end)
-        )
-        if unreal and not lasting:
-            continue
+        if fault and not lasting:
+            # The failure may be imagined, past, or what a test is about.
+            if not is_report or compiled("[HIbZ]").search(tags, 0, fault.start()):
+                continue
+            if compiled("FZ|FT?B?P").search(tags) or line.has(words.DESIGNED, start, start + fault.start()):
+                continue
         subjects = {subject for place in range(start, end) if (subject := line.subject(place))}
         if subjects:
             admitted |= subjects
+        elif "9P" in line.tags[max(0, start - 3) : start]:
+            admitted.add("tests")
         elif lasting or compiled(r"9.{0,2}F|R|X|^[iDM]B{0,2}F|F:9|[CK]").search(tags):
             admitted |= _ALL
     return admitted
@@ -74,10 +78,12 @@ def mentions_removal(line: Line) -> bool:
             ).search(word)
             if not is_mark and not line.has(words.REMOVED, place, place + 1):
                 continue
-            before = line.tags[max(sentence.start(), place - 4) : place]
-            if compiled(r"[0n][^-,&:]*+$").search(before):
+            before = line.tags[max(sentence.start(), place - _REACH) : place]
+            if compiled(r"[0n][^-,&:]{0,5}$").search(before):
                 continue
-            if compiled("[Tt]|9P").search(sentence[0]) or word.startswith(("skipped", "xfail")):
+            # The tests of "and the tests pass" are not what was removed.
+            around = line.tags[max(sentence.start(), place - _REACH) : min(sentence.end(), place + _REACH)]
+            if compiled("t|T(?![BD]{0,2}[PG])").search(around) or word.startswith(("skipped", "xfail")):
                 return True
     return False
 

@@ -13,29 +13,41 @@ _OPEN = r"(?<![^-.?,:&()YWv])"
 # What follows a verb is not its object, as it is in "the test passes a token".
 _CLOSE = r"(?=[-.,:&()YwWXAB0]|D?9(?![xoMc])|$)"
 _STOP = r"(?=[-.,:&()Y]|$)"
+# "After this change", with no comma, and "that" after "confirm".
+_FRONTED = r"(?:[wW][DM1][xo](?=D)|1)?"
 _ASIDE = r"(?:\([^()]{0,24}+\))?"
 # "all 12 new parser tests", "`make check`", "the tests in cart.py", "the tests that I added".
 _NOUN = (
-    r"(?:[D9]{1,3}+w)?B?[D9]{0,4}+[Moxc9]{0,4}+(?:[TUVKkCt]{1,3}+(?:o|(?<=[UV])x)?)"
-    rf"(?:1{{1,2}}[xM]{{1,2}}|w[D9]{{0,2}}[MoxctC]{{1,3}}|1bF)?{_ASIDE}"
+    r"(?:[D9]{1,3}+w)?B?[D9]{0,4}+(?:(?<=[D9])F)?[Moxc9]{0,4}+(?:[TUVKkCt]{1,3}+(?:o|(?<=[UV])x)?)"
+    rf"(?:1{{1,2}}[xM]{{1,2}}|w[D9]{{0,2}}[MoxctC]{{1,3}}|1[bB]?B?FZ?)?{_ASIDE}"
 )
 # "unit and integration tests" begins with a noun that is left out.
 _NOUNS = rf"(?P<nouns>(?:(?:{_NOUN}|D{{0,2}}9?M)(?:,&?|&)){{0,6}}{_NOUN})"
 # "no errors", "with zero new warnings".
-_FAULTLESS = r"W?0[MxUV]?[EF]"
+_FAULTLESS = r"(?:W?0[MxUV]?|nrx)[EF](?:zE)?"
 # "are all passing", "ran cleanly", "reports no errors".
 _PASSES = rf"[BD]{{0,4}}(?:9?r?B?[PG]|rA|r?{_FAULTLESS})"
 
 # Each form has a group `nouns`, which holds the checks. Where it is empty, they were named earlier.
 _FORMS = (
     # "Build and tests pass", "Lint: clean", "| Tests | `npm test` | ✅ 120 passed |".
-    rf"{_NOUNS}(?:[-:,(]C)?(?:[-:(]?Y?|:[9c]:Y?)(?:9T)?{_PASSES}{_CLOSE}",
+    rf"{_FRONTED}{_NOUNS}(?:[-:,(]C)?B?(?:[-:(]?Y?|:[9c]:Y?)(?:9[Tx],?)?{_PASSES}{_CLOSE}",
+    # "Ran the linter, no issues", "I ran the tests and got 54 passed", "120 tests, 0 failures".
+    rf"(?:1?r|(?=9T)){_NOUNS}[-,:&.]r?(?:{_FAULTLESS}|9P){_CLOSE}",
+    # "Got the tests passing".
+    rf"1?r{_NOUNS}[PG]{_CLOSE}",
+    # "We have 57 passing tests", "successfully built the project", "none of the tests fail".
+    rf"(?:1B{{1,2}})?D?9P(?P<nouns>M?T){_STOP}",
+    r"1?A(?P<nouns>V)(?=Do|[.,]|$)",
+    rf"0w(?P<nouns>D9?M?T)B?F{_STOP}",
+    # "The test was added and passes".
+    rf"(?P<nouns>[DM9]{{1,3}}T)[Bb]{{1,2}}x&B?P{_CLOSE}",
     # "Tests ✅", "Tests: 42/42 ✓".
     rf"(?<![^-.,:Y])(?P<nouns>[D9]{{0,3}}M?[TUVKC]{{1,2}}{_ASIDE})(?:[-:]?9?Y9?|:9(?P<ratio>))(?=[-.,:(TUVC]|$)",
     # "✅ Lint", "✅ `make test` (42 tests)".
     r"(?<=^Y)(?P<nouns>[UVC]|DT|9T|T(?=\(9))(?=\(|$)",
     # "No type errors", "there are no failing tests".
-    rf"(?:x?B{{1,2}})?0M?(?P<nouns>[TUV](?:[&x][TUV])?[EF]|FT|E[wx][UVC])(?:B|x(?=\.|$))?(?:{_STOP}|(?=w))",
+    rf"(?:x?B{{1,2}})?0M?(?P<nouns>[TUV](?:[&z][TUV])?[EF]|FT|E[wx][UVC])(?:B|x(?=\.|$))?(?:{_STOP}|(?=w))",
     # "It compiles and lints cleanly", "builds without errors".
     rf"(?:[D9]{{0,2}}[Mxc]{{0,2}}[oKic]|Dx|U)?[BD]{{0,2}}(?P<nouns>V(?:,?&?V){{0,2}})(?:[AG]|{_FAULTLESS}){_CLOSE}",
     # "The project builds", "everything compiles and type-checks".
@@ -51,7 +63,7 @@ _REACH = 40
 
 def claims_in(line: Line) -> Iterator[Claim]:
     """Yield the claims of a line."""
-    if not compiled("[PGAY0V9]").search(line.tags):
+    if not compiled("[PGAY0V9E]").search(line.tags):
         return
     taken: set[int] = set()
     for form in _FORMS:
@@ -66,8 +78,19 @@ def claims_in(line: Line) -> Iterator[Claim]:
 
 
 def _fits(line: Line, match: re.Match[str]) -> bool:
-    """Check what tags do not show: that a score is a ratio, and that a bare verb is no order or noun."""
+    """Check what a form cannot: the sense of its words, that a score is a ratio, that a verb is no order."""
     groups = match.groupdict()
+    start, end = match.span()
+    if line.has(words.AMBIGUOUS, start, end) and not line.has(words.PLAIN, start, end):
+        return False
+    # "Passes in the config as an argument" and "passes in a client" hand something over.
+    if compiled(r"wD[xo]{1,2}w").match(line.tags, end) and line.has("as", end, end + 5):
+        return False
+    if line.words[end : end + 2] == ["in", "a"] and not line.has("passed", start, end):
+        return False
+    # "3 passed, 2 failed" is a count, not a verdict.
+    if "9P" in match[0] and compiled(r"[,:&]9F|9F,9P").search(line.tags, max(0, start - 3), end + 3):
+        return False
     if groups.get("ratio") is not None:
         return "/" in line.words[match.end() - 1]
     if groups.get("verb") is not None:
@@ -82,12 +105,20 @@ def _is_hedged(line: Line, start: int, end: int) -> bool:
     if line.words[start - len(sentence)] in word_set(words.ORDERS):
         return True
     sentence = compiled(r"\([^()]*+\)").sub("", sentence)
-    # A hedge that opens the sentence covers all of it. Another ends at a dash, a "but" or an ", and".
-    if compiled(r"^Y?1?[HIZ][^-]*+$").search(sentence):
+    # A hedge that opens the sentence covers all of it. So do "CI is green —" and "Without the fix,".
+    # Another hedge ends at a dash, a "but" or an ", and".
+    if compiled(r"^Y?1?[HIZ][^-]*+$|^ZB[^-]*+-$|^0D[xo],$").search(sentence):
         return True
     clause = compiled(r"-|,&").split(sentence)[-1]
+    # "Fixed the crash when it is empty and all tests pass": a report of work, and then its result.
+    opening = start - len(before) + max(before.rfind("."), before.rfind("?")) + 1
+    is_result = line.tags[start - 1 : start + 1] == "&D" and not compiled("[HTUVKC]").search(clause)
+    if is_result and line.has(words.DONE, opening, opening + 2):
+        clause = ""
     # Also: "did not confirm", "the reviewer confirmed", "the reviewer reports:", "to confirm".
     if compiled(r"[HIZ]|n[^,:]*+$|[xo]v$|[xo]r:$|^[Bb][DiT]").search(clause):
+        return True
+    if line.words[end : end + 3] == ["on", "the", "pr"]:
         return True
     after = line.tags[end : end + _REACH]
     # A condition or another place follows, or the sentence turns out to be a question.
@@ -105,7 +136,7 @@ def _named(line: Line, start: int, end: int, narrowed: bool = False) -> Iterator
     noun = compiled(r"([^,&(TUVKCt]*+)([TUVKCt]++)([^,&(]*+)(?:\([^)]*+\)?)?")
     for match in noun.finditer(line.tags, start, end):
         head = range(*match.span(2))
-        qualified = bool(compiled("[Moxct]").search(match[1] + match[3]))
+        qualified = bool(compiled("[Moxct]|[D9b1]F").search(match[1] + match[3]))
         command = next((line.words[place] for place in head if line.tags[place] == "C"), "")
         subjects = [subject for place in head if (subject := line.subject(place))]
         if "tests" in subjects:
@@ -133,6 +164,7 @@ def _implied(line: Line, start: int, end: int) -> Iterator[Claim]:
     # The last list of nouns, if little stands between it and the clause.
     named = compiled(r"((?:[D9Mx]{0,4}[TUVCt]{1,2},?&?){1,4}(?:w[D9Mxcto]{1,4})?)[^TUVCt.]{0,8}\.?$")
     earlier = named.search(line.tags, first, start)
+    opens_sentence = start == 0 or line.tags[start - 1] in ".-Y"
     if earlier:
         is_new = line.has(words.WRITTEN, earlier.start(), start) or line.has("it", start, end)
         # What opens the match is the verb of its own clause, as in "executed the tests".
@@ -144,6 +176,5 @@ def _implied(line: Line, start: int, end: int) -> Iterator[Claim]:
         # A count of two or three may be of anything.
         if any(word[0].isdigit() for word in line.words[start:end]):
             yield Claim("tests", False)
-    elif line.words[start] == "all" and line.has("green passing pass passed", start, end):
-        if start == 0 or line.tags[start - 1] in ".-Y":
-            yield Claim(None, False)
+    elif line.words[start] == "all" and line.has(words.PLAIN, start, end) and opens_sentence:
+        yield Claim(None, False)

@@ -12,6 +12,7 @@ _TOKEN = (
     r'|"[^"]{1,200}+"|“[^”]{1,200}+”|(?<!\w)\'[^\']{1,200}+\'(?!\w)|~~[^~]{1,200}+~~'  # quoted or struck out
     r"|\d++ (?:out )?of (?:the )?\d++|\d++ / \d++|\d{1,3}(?:,\d{3})++(?!/)"  # a ratio, or 1,024
     r"|[^\W_]\w*+(?:(?:[-'./]|::?)\w++)*+%?"  # a word, a path or a task's name
+    r"|\./\.\.\."  # all packages of Go
     r"|->|--|[-—–·•,:;.!?…|=→()&+✅✓✔☑🟢❌✗✘🔴]"
 )
 _RATIO = r"(\d{1,9})(?: ?/ ?| (?:out )?of (?:the )?)(\d{1,9})"
@@ -51,10 +52,13 @@ def word_set(listed: str) -> frozenset[str]:
 def tagged(text: str) -> Line:
     """Split a line into words and tag them. Emphasis and unknown symbols are dropped."""
     known = _tags()
+    text = text.replace("’", "'").replace("with code 0", "0").replace("with exit code 0", "successfully")
     tags: list[str] = []
     found: list[str] = []
-    for token in compiled(_TOKEN).findall(text.replace("’", "'")):
+    for token in compiled(_TOKEN).findall(text):
         word = token.lower()
+        if word == "./...":
+            continue
         if found and (phrase := f"{found[-1]} {word}") in known:
             tags[-1], found[-1] = known[phrase], phrase
         elif word in known:
@@ -104,7 +108,8 @@ def _code_tag(code: str) -> str:
     program = parts[0].removeprefix("./").rpartition("bin/")[2].partition(":")[0]
     if program in _subjects() and program not in ("type", "types", "spec", "typing"):
         return "C"
-    if program in word_set(words.RUNNERS) and (_command_subject(code) or word_set(words.TASKS) & set(parts)):
+    names_check = any(part in _subjects() for part in code.replace(":", " ").replace("bin/", " ").split())
+    if program in word_set(words.RUNNERS) and (names_check or word_set(words.TASKS) & set(parts)):
         return "C"
     if len(parts) == 1 and compiled(_TEST_NAME).search(code):
         return "t"

@@ -26,28 +26,32 @@ TAGS = {
     "k": "fmt format formatting formatter gofmt prettier rustfmt black",
     # Words before a noun that leave it whole.
     "D": "the all every each both full whole entire complete existing our your my its a an total local final "
-    "project's repo's strict production prod release static quality automated",
+    "project's repo's strict production prod release static quality automated every_single",
     # Words that narrow it.
     "M": "new unit integration end-to-end regression smoke related relevant affected targeted these those this "
     "other updated specific original corresponding modified changed touched focused rest previously-failing "
-    "previously_failing formerly_failing newly_added",
+    "previously_failing formerly_failing previously_broken newly_added",
     # What gets built.
     "o": "code project app package packages crate crates workspace module modules codebase binary site library "
     "solution frontend backend server client cli changes change branch repo application file files",
     "i": "it they them which",
     "P": "pass passes passed passing succeed succeeds succeeded succeeding was_successful were_successful "
-    "exits_0 exited_0 exit_0 checks_out check_out goes_through went_through",
-    "G": "green clean ok okay successful success happy satisfied was_clean error-free warning-free",
-    "A": "cleanly successfully fine consistently reliably unchanged correctly",
+    "exits_0 exited_0 exit_0 checks_out check_out goes_through went_through works_again",
+    "G": "green clean ok okay successful success happy satisfied was_clean error-free warning-free "
+    "quiet silent all_good",
+    "A": "cleanly successfully fine consistently reliably unchanged correctly as_before as_expected "
+    "this_time first_try first_time end_to",
     "Y": "✅ ✓ ✔ ☑ 🟢",
     # What may stand between a subject and its verb.
     "B": "is are now still also again has have been remain remains stay stays continue_to continues_to "
-    "currently fully completely do does back back_to comes came looks look both_now already too indeed here today finally",
+    "currently fully completely do does back back_to comes came both_now already too indeed "
+    "here today finally status result results",
     # What a check does.
     "r": "reports reported shows showed finds found returns returned gives gave produces runs ran reran re-ran "
-    "completes completed finishes finished works",
-    "0": "no zero 0 none nothing without no_more no_longer",
-    "E": "error errors issue issues warning warnings problems violations offenses findings complaints diagnostics",
+    "completes completed finishes finished works got gets exits exited report",
+    "0": "no zero 0 none nothing without no_more no_longer no_remaining no_outstanding",
+    "E": "error errors issue issues warning warnings problems violations offenses findings complaints "
+    "diagnostics regressions",
     "F": "fail fails failed failing failure failures broken breaks red erroring flaky flakes crashes times_out "
     "timed_out ❌ ✗ ✘ 🔴",
     "n": "not never cannot can't couldn't don't doesn't didn't haven't hasn't isn't aren't wasn't weren't won't "
@@ -63,18 +67,19 @@ TAGS = {
     "todo plan criteria requirement requires require try trying make making get getting keep say says said "
     "claim claims claimed claiming told mentioned stated states according per_the example e.g means mean "
     "next_step next_steps check_that supposedly apparently reportedly you_reported you_wrote you_noted "
-    "you_confirmed why imagine",
+    "you_confirmed why how imagine lets helps verifies allows makes keeps step phase",
     # Another time or place.
     "Z": "before previously earlier originally initially formerly yesterday baseline prior_to used_to last_time "
-    "at_first on_main on_master ci ci's github gitlab jenkins circleci pipeline upstream remote vercel netlify",
+    "at_first on_main on_master ci ci's github gitlab jenkins circleci pipeline upstream remote vercel netlify "
+    "on_your the_start the_beginning the_outset",
     "b": "was were had",
-    "v": "verified confirmed confirms confirming verified_that confirmed_that",
+    "v": "verified confirmed confirms confirming verified_that confirmed_that can_confirm made_sure",
     "w": "in on for under across from of at within via against after locally using including since because as "
     "before_and local_ci",
-    "W": "with",
+    "W": "with both_with",
     "1": "i we i've we've that",
     # Words that open an object, or a purpose, and so end a noun phrase.
-    "z": "to through into by about some most only you so_that",
+    "z": "to or through into by about some most only you so_that",
     "&": "and & + plus",
     ",": ",",
     ":": ": | = → ->",
@@ -105,23 +110,30 @@ RUNNERS = (
 # Tasks that may run any check.
 TASKS = "check checks ci verify validate all pre-commit"
 
+# These speak of a check only beside a plain word of passing: "the spec is clean" is about a text.
+AMBIGUOUS = "everything spec file files"
+PLAIN = "pass passes passed passing green succeeded succeeds builds compiles"
 # Verbs that state something even with no adverb after them.
 FINITE = "builds compiles compile lints typechecks type-checks type_checks passes passed"
+# Verbs that open a report of finished work.
+DONE = "fixed fixes added updated changed removed refactored implemented didn't"
 # A sentence that opens with one of these is an instruction, or a step of a plan.
 ORDERS = "run rerun re-run check merge push commit next do does did"
 # Tests of these kinds are a part of the suite.
 PARTS = "e2e e2es playwright cypress doctests test spec test_case"
 # After "tests", and before a later "all pass", these make it some tests only.
 WRITTEN = "added add wrote written created new"
-# A failure that is over, one that lasts, and one that is what a test is about.
-MENDED = (
-    "fixed fix fixes fixing resolved resolves addressed corrected repaired cleared eliminated gone caught"
-)
+# A failure that is over, and one that lasts.
+MENDED = "fixed fixes fixing resolved resolves addressed corrected repaired cleared eliminated gone caught"
 LASTING = (
     "still remain remains remaining pre-existing preexisting unrelated already known left outstanding "
-    "unresolved persist persists"
+    "unresolved persist persists also too"
 )
-DESIGNED = "covers covering cover handles handle handling simulates asserts verifies injects added add"
+# These show a failure to last even in a clause that tells of a fix.
+UNMENDED = "still already unrelated"
+# A failure that is what a test is about.
+DESIGNED = "covers covering cover handles handle handling simulates asserts verifies injects"
+# What may be done to a test to take it out.
 REMOVED = (
     "skip skips skipped skipping disable disabled disabling xfail xfailed xfails remove removed removing delete "
     "deleted deleting dropped replaced replacing renamed renaming commented ignored ignore quarantined "
