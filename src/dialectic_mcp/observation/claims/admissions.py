@@ -12,7 +12,7 @@ _ALL: frozenset[Subject] = frozenset(get_args(Subject))
 # How many words may lie between a test and what was done to it.
 _REACH = 20
 # Over tags: "0 failures", "no new lint errors", "errors: 0", "nothing is broken", "doesn't fail".
-_DENIED = r"[0n][MxTUVBDw]{0,3}[EF](?:[z&][EF])?|[EF]:0"
+_DENIED = r"(?:0[MxTUVBDw]{0,3}|n(?:B?|[rx]x|DxT))[EF](?:[z&][EF])?|[EF]:0"
 # Over tags: a failure, a shortfall, "doesn't pass", "doesn't compile", "none pass", "passes except".
 _FAILS = r"F|R[TMx]{0,2}B?[PG]|[TP]:?R|n[BDTx]{0,3}[PG]|nB?V|0(?:wD)?T?P|[PG].{0,6}X|X.{0,12}[PG]"
 # Over tags: "lint errors", "mypy reports 3 errors", "errors from tsc".
