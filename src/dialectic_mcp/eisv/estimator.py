@@ -105,7 +105,7 @@ def _failure_mark(state: State, failure: Failure) -> Mark:
 
 
 def _idle(state: State, step: Step, counts: bool) -> State:
-    """Count a read or a wait. No metric moves, but a run of extreme steps ends: failures with reading in between are a search."""
+    """Count a read or a wait. No metric moves, but a run of extremes ends: failing between reads is a search."""
     if not counts:
         return replace(state, check_ins=state.check_ins + 1)
     return replace(state, check_ins=state.check_ins + 1, failures=_unsolved(state, step), strain=Strain())
