@@ -18,8 +18,8 @@ from dialectic_mcp.observation.claims.passing import claims_in
 from dialectic_mcp.observation.claims.prose import spoken_lines
 from dialectic_mcp.observation.claims.tokens import tagged
 from dialectic_mcp.observation.claims.words import CUES
-from dialectic_mcp.observation.reports.model import Subject
 from dialectic_mcp.observation.reports.text import compiled
+from dialectic_mcp.shell.checks import Subject
 
 __all__ = ["Claim", "Said", "Subject", "read_message"]
 

@@ -5,8 +5,8 @@ from typing import get_args
 
 from dialectic_mcp.observation.claims import words
 from dialectic_mcp.observation.claims.tokens import Line
-from dialectic_mcp.observation.reports.model import Subject
 from dialectic_mcp.observation.reports.text import compiled
+from dialectic_mcp.shell.checks import Subject
 
 _ALL: frozenset[Subject] = frozenset(get_args(Subject))
 # How many words may lie between a test and what was done to it.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dialectic_mcp.observation.reports.model import Subject
+from dialectic_mcp.shell.checks import Subject
 
 
 @dataclass(frozen=True)

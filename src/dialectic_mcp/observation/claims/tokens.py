@@ -4,8 +4,8 @@ from functools import cache
 from typing import NamedTuple
 
 from dialectic_mcp.observation.claims import words
-from dialectic_mcp.observation.reports.model import Subject
 from dialectic_mcp.observation.reports.text import compiled
+from dialectic_mcp.shell.checks import Subject
 
 _TOKEN = (
     r"`[^`]{1,200}+`"  # a code span

@@ -7,7 +7,7 @@ that go by shape:
     9  a number, or 42/42   R  a shortfall, as in 41/42
 """
 
-from dialectic_mcp.observation.reports.model import Subject
+from dialectic_mcp.shell.checks import Subject
 
 TAGS = {
     # Tests.

@@ -26,7 +26,8 @@ from dialectic_mcp.conditions.language.tokens import (
     Tag,
     Value,
 )
-from dialectic_mcp.conditions.reading import Count, Metric, Operator
+from dialectic_mcp.conditions.reading import Gauge, Operator
+from dialectic_mcp.eisv.step import Count
 
 _INDENT = " " * 4
 _PIECE_NAME = re.compile(r"\{([a-z][a-z0-9_]*)\}")
@@ -34,7 +35,7 @@ _PIECE_NAME = re.compile(r"\{([a-z][a-z0-9_]*)\}")
 # The values that each tag may have. A tag that is not here has none.
 _COMPARING = (*get_args(Operator), *Relation)
 _VALUES: dict[Tag, tuple[Value, ...]] = {
-    Tag.METRIC: get_args(Metric),
+    Tag.METRIC: get_args(Gauge),
     Tag.COUNT: get_args(Count),
     Tag.FREE: get_args(Count),
     Tag.COMPARISON: _COMPARING,
