@@ -1,0 +1,163 @@
+"""The commands of a line, each with the folder that it runs in and with its words filled in.
+
+`commands` says what a line runs. This follows the line as the shell would, as far as the text
+shows it: `cd`, variables, `~`, braces, loops, and what `find` or `xargs` hands to a command.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from dialectic_mcp.shell.arguments import Arguments
+from dialectic_mcp.shell.commands import Command, commands
+from dialectic_mcp.shell.places import absolute, normal
+from dialectic_mcp.shell.powershell import as_posix, posix_argv, script_of
+from dialectic_mcp.shell.syntax import UNKNOWN
+from dialectic_mcp.shell.wrappers import ASSIGNMENT, program_name
+
+_VARIABLE = re.compile(r"\$(?:(\w++)|\{(\w++)(?::?([-=?])([^{}$]*+))?\})")
+_BRACES = re.compile(r"(?<!\$)\{([^{},\s]*+,[^{}\s]*+)\}")
+_DECLARING = frozenset({"export", "local", "readonly", "declare"})
+_FILTERS = frozenset({"grep", "egrep", "rg", "head", "tail", "sort", "uniq", "where-object", "where"})
+# These bounds keep the work linear. A longer word is left as it is written.
+_LONGEST_WORD = 400
+_MOST_VALUES = 12
+_MAX_DEPTH = 3
+
+
+class Step(NamedTuple):
+    command: Command
+    # The program's bare name in lower case, and its arguments with all that is known put in.
+    program: str
+    arguments: tuple[str, ...]
+    # Empty where it is only known at run time.
+    folder: str
+    redirects: tuple[tuple[str, str], ...]
+    # Where it runs if not on this machine: "host" or "container".
+    elsewhere: str
+
+
+class _Shell:
+    """What a shell remembers from one command to the next."""
+
+    def __init__(self, folder: str, elsewhere: str = "") -> None:
+        self.folder = self.previous = folder
+        self.elsewhere = elsewhere
+
+
+def steps(
+    line: str, folder: str, home: str, *, powershell: bool = False, known: Mapping[str, str] | None = None
+) -> list[Step]:
+    """Follow a line that starts in `folder`. `known` gives the values of more variables."""
+    home = normal(home)
+    given = {
+        "HOME": home,
+        "USERPROFILE": home,
+        "TMPDIR": "/tmp",
+        "TEMP": "/tmp",
+        "TMP": "/tmp",
+        **(known or {}),
+    }
+    variables = {name: [value] for name, value in given.items() if value}
+    return list(_follow(line, _Shell(normal(folder)), variables, powershell, 0))
+
+
+def _follow(
+    line: str, outer: _Shell, variables: dict[str, list[str]], powershell: bool, depth: int
+) -> Iterator[Step]:
+    piped: list[str] | None = None
+    found = [UNKNOWN]
+    for command in commands(as_posix(line) if powershell else line):
+        shell = outer
+        variables["PWD"] = variables["pwd"] = [shell.folder or UNKNOWN]
+        argv = tuple(value for word in command.argv for value in _values(word, variables))
+        program = command.program.lower()
+        if (posix := posix_argv(argv, aliases=powershell)) is not argv:
+            argv, program = posix, posix[0]
+            if program == "rm" and piped and not Arguments(argv[1:]).operands:
+                argv = (*argv, *piped)
+        arguments = argv[1:]
+        if any(program_name(command.words[at]) == "xargs" for at in command.starts[:-1]):
+            arguments = (*(word for word in arguments if word not in ("{}", "%")), *(piped or [UNKNOWN]))
+        elif "{}" in arguments:
+            arguments = tuple(each for word in arguments for each in (found if word == "{}" else [word]))
+        redirects = tuple((how, _values(target, variables)[0]) for how, target in command.redirects)
+        step = Step(command, program, arguments, shell.folder, redirects, shell.elsewhere)
+        yield step
+        if depth < _MAX_DEPTH and (script := script_of(program, command.argv)):
+            yield from _follow(script, _Shell(shell.folder, shell.elsewhere), variables, True, depth + 1)
+        _remember(step, shell, variables, piped)
+        if program == "find":
+            found = found_by(arguments)
+        piped = _listed(step, piped) if command.after == "|" else None
+
+
+def found_by(arguments: Sequence[str]) -> list[str]:
+    """Globs for all that `find` could find with these arguments."""
+    words = [word for word in arguments if word not in ("-L", "-H", "-P", "-E")]
+    roots = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), words)) or ["."]
+    if "-empty" in words:
+        return []
+    names = []
+    for at, word in enumerate(words[:-1]):
+        excluded = words[at - 1] in ("!", "-not") or words[at + 2 : at + 4] == ["-prune", "-o"]
+        if word in ("-name", "-iname", "-path") and not excluded:
+            names.append(words[at + 1].removeprefix("*/").removeprefix("./"))
+    between = "/" if " -maxdepth 1 " in f" {' '.join(words)} " else "/**/"
+    return [f"{root}{between}{name}" for root in roots for name in names[:_MOST_VALUES] or ["*"]][
+        :_MOST_VALUES
+    ]
+
+
+def _listed(step: Step, piped: list[str] | None) -> list[str] | None:
+    """The paths that a step writes into a pipe, where the line shows them."""
+    if step.program == "find":
+        return found_by(step.arguments)
+    if step.program in ("ls", "echo"):
+        return Arguments(step.arguments).operands[:_MOST_VALUES] or ["*"]
+    return piped if step.program in _FILTERS else None
+
+
+def _remember(step: Step, shell: _Shell, variables: dict[str, list[str]], piped: list[str] | None) -> None:
+    """Note what a step changes for the later ones: the folder, or variables."""
+    if step.program in ("cd", "pushd", "popd"):
+        target = (Arguments(step.arguments).operands or variables.get("HOME", [UNKNOWN]))[0]
+        back = step.program == "popd" or target == "-"
+        shell.previous, shell.folder = (
+            shell.folder,
+            shell.previous if back else absolute(target, shell.folder),
+        )
+    elif step.program == "for" and step.arguments[1:2] == ("in",):
+        variables[step.arguments[0]] = list(step.arguments[2 : 2 + _MOST_VALUES]) or [UNKNOWN]
+    elif step.program == "read" and step.arguments:
+        variables[step.arguments[-1]] = piped or [UNKNOWN]
+    elif not step.program or step.program in _DECLARING:
+        for word in step.command.words:
+            if assigned := ASSIGNMENT.match(word):
+                variables[assigned[1]] = _values(word[assigned.end() :], variables)
+
+
+def _values(word: str, variables: dict[str, list[str]]) -> list[str]:
+    """The words that one word stands for: several if it has braces, or the variable of a loop."""
+    if len(word) > _LONGEST_WORD:
+        return [word]
+    if word == "~" or word.startswith("~/"):
+        word = "${HOME}" + word[1:]
+    words = [word]
+    if "$" in word:
+        choices = max((len(variables.get(m[1] or m[2], ())) for m in _VARIABLE.finditer(word)), default=1)
+        words = [_filled(word, variables, choice) for choice in range(max(choices, 1))]
+    if braces := "," in word and _BRACES.search(words[0]):
+        before, after = words[0][: braces.start()], words[0][braces.end() :]
+        words[:1] = [before + choice + after for choice in braces[1].split(",")[: 4 * _MOST_VALUES]]
+    return words
+
+
+def _filled(word: str, variables: dict[str, list[str]], choice: int) -> str:
+    def value(variable: re.Match[str]) -> str:
+        if values := variables.get(variable[1] or variable[2]):
+            return values[choice % len(values)][:_LONGEST_WORD]
+        return variable[4] if variable[3] in ("-", "=") else variable[0]
+
+    return _VARIABLE.sub(value, word)[:_LONGEST_WORD]
