@@ -15,7 +15,8 @@ Problem = Literal[
 class Condition:
     """A condition's text, how it was read, and any problem that the check found.
 
-    Only `text` holds an agent's words; the other texts are the server's and never quote it.
+    `text`, the subjects of `readings` and `ignored` hold an agent's words. The other texts are the server's
+    and never quote it. `ignored` has the stretches of a measured text that say something but bind nobody.
     """
 
     text: str
@@ -25,3 +26,4 @@ class Condition:
     detail: str | None = None
     suggestion: str | None = None
     warning: str | None = None
+    ignored: tuple[str, ...] = ()

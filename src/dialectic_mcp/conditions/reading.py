@@ -1,5 +1,6 @@
 """The canonical form of one measured clause."""
 
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
@@ -7,13 +8,17 @@ from typing import Literal
 from dialectic_mcp.eisv.step import Count
 
 Gauge = Literal["E", "I", "S", "V", "|V|", "|E-I|", "risk", "complexity", "confidence"]
-Quantity = Gauge | Count | Literal["tests", "cadence"]
+Quantity = Gauge | Count | Literal["tests", "cadence", "command", "no_run", "no_edit", "edit_only"]
 Operator = Literal["<", "<=", ">", ">="]
 Mode = Literal["within", "for"]
 Unit = Literal["check-ins", "minutes"]
 
 COUNTS = ("failures", "rejects", "repeats")
 SELF_RATINGS = ("complexity", "confidence")
+PROHIBITIONS = ("no_run", "no_edit", "edit_only")
+PASSES = ("tests", "command")
+# The subject of `tests` that only a run of everything meets.
+FULL_SUITE = "*"
 LONGEST_WINDOW: dict[Unit, int] = {"check-ins": 50, "minutes": 1440}
 
 
@@ -22,12 +27,37 @@ def decimal(value: float) -> str:
     return format(Decimal(repr(value + 0.0)).normalize(), "f")
 
 
+def _quoted(subject: str) -> str:
+    """Put a subject in backticks, as Markdown does: more of them outside than in any run inside."""
+    fence = "`"
+    while fence in subject:
+        fence += "`"
+    if fence == "`":
+        return f"`{subject}`"
+    return f"{fence} {subject} {fence}"
+
+
+def _tests_pass(subject: str) -> str:
+    """Say which tests must pass."""
+    if not subject:
+        return "tests pass"
+    if subject == FULL_SUITE:
+        return "the full suite passes"
+    if re.fullmatch(r"[\w./-]+\.\w+", subject):
+        return f"the tests in {subject} pass"
+    return f"the tests in {_quoted(subject)} pass"
+
+
 @dataclass(frozen=True)
 class Reading:
     """One clause with its window settled. `str()` gives the canonical text.
 
-    For `tests`, `op` and `value` mean nothing and keep their defaults. For `cadence`, `value` is the
-    longest gap in minutes.
+    For `PASSES` and `PROHIBITIONS`, `op` and `value` mean nothing and keep their defaults. For `cadence`,
+    `value` is the longest gap in minutes.
+
+    `subject` is in the writer's own words, with secrets masked. It is the command of `command` and `no_run`,
+    the glob of `no_edit`, and the globs of `edit_only`, sorted and one a line. For `tests` it is a path,
+    `FULL_SUITE`, or empty if the text did not say which tests.
     """
 
     quantity: Quantity
@@ -36,11 +66,21 @@ class Reading:
     unit: Unit
     op: Operator = "<="
     value: float = 0.0
+    subject: str = ""
 
     def __str__(self) -> str:
         window = f"{self.mode} {decimal(self.window)} {self.unit}"
         if self.quantity == "tests":
-            return f"tests pass {window}"
+            return f"{_tests_pass(self.subject)} {window}"
+        if self.quantity == "command":
+            return f"{_quoted(self.subject)} passes {window}"
+        if self.quantity == "no_run":
+            return f"do not run {_quoted(self.subject)} {window}"
+        if self.quantity == "no_edit":
+            return f"do not edit {_quoted(self.subject)} {window}"
+        if self.quantity == "edit_only":
+            places = " and ".join(_quoted(place) for place in self.subject.split("\n"))
+            return f"edit only {places} {window}"
         if self.quantity == "cadence":
             return f"check in every {decimal(self.value)} minutes {window}"
         return f"{self.quantity} {self.op} {decimal(self.value)} {window}"
@@ -56,6 +96,7 @@ class Clause:
     mode: Mode | None = None
     window: float | None = None
     unit: Unit | None = None
+    subject: str = ""
 
 
 @dataclass(frozen=True)
