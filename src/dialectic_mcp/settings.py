@@ -83,6 +83,10 @@ class GateTable(Table):
     high_stakes: Globs = Field(default=(), description="Globs on shell commands that need a review first.")
 
 
+class HookTable(Table):
+    claims: bool = Field(default=True, description="Set an agent's last message against what it ran.")
+
+
 class RecordTable(Table):
     excerpts: bool = Field(
         default=True, description="Store the commands, errors and requests that hooks see, masked."
@@ -105,6 +109,7 @@ class ConfigFile(Table):
     review: ReviewTable = ReviewTable()
     reviewer: ReviewerTable = ReviewerTable()
     gate: GateTable = GateTable()
+    hook: HookTable = HookTable()
     record: RecordTable = RecordTable()
     http: HttpTable = HttpTable()
     estimator: Thresholds = Thresholds()

@@ -10,6 +10,7 @@ from dialectic_mcp.conditions.reading import Reading
 from dialectic_mcp.conditions.runs import Outlook
 from dialectic_mcp.conditions.suggest import replacement
 from dialectic_mcp.detectors.policy import after_resume
+from dialectic_mcp.detectors.red_tests import RedTests
 from dialectic_mcp.eisv.step import Cause
 
 
@@ -20,6 +21,8 @@ class Breach:
     cause: Cause
     review_id: str
     readings: tuple[Reading, ...]
+    # The tests that they asked to pass, with what was done to them meanwhile.
+    red: RedTests | None
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Agreement:
 
     answered: Cause | None
     readings: tuple[Reading, ...]
+    red: RedTests | None
 
 
 def weigh(agent: Agent, results: Sequence[Settled]) -> Breach | None:
@@ -48,7 +52,8 @@ def weigh(agent: Agent, results: Sequence[Settled]) -> Breach | None:
         agent.notice = reason
         return None
     readings = tuple(reading for each in binding for reading in each.failed)
-    return Breach(Cause("breach", reason), binding[0].term.review_id, readings)
+    red = next((tracker.red for each in binding for tracker in each.term.trackers if tracker.red), None)
+    return Breach(Cause("breach", reason), binding[0].term.review_id, readings, red)
 
 
 def remembering(pause: Pause, breach: Breach, agreement: Agreement, live: Live) -> Pause:
@@ -60,4 +65,5 @@ def remembering(pause: Pause, breach: Breach, agreement: Agreement, live: Live) 
         breached=breach.readings,
         eased=tuple(replacement(breach.readings, (), outlook)),
         agreed=agreement.readings,
+        red=agreement.red,
     )

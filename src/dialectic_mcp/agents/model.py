@@ -5,6 +5,8 @@ from typing import Literal
 
 from dialectic_mcp.conditions.follow import Deadline, Tracker
 from dialectic_mcp.conditions.reading import Reading
+from dialectic_mcp.detectors.ledger import Ledger
+from dialectic_mcp.detectors.red_tests import RedTests
 from dialectic_mcp.eisv.state import State
 from dialectic_mcp.eisv.step import Cause, Verdict
 
@@ -42,6 +44,8 @@ class Pause:
     agreed: tuple[Reading, ...] = ()
     # The readings that failed, each eased if ordinary work could not meet it from here.
     eased: tuple[Reading, ...] = ()
+    # The tests that were failing in the step that brought it, or brought the pause before a breach.
+    red: RedTests | None = None
 
     @property
     def automatic(self) -> bool:
@@ -78,6 +82,15 @@ class Approval:
     until: float
 
 
+@dataclass(frozen=True)
+class Turn:
+    """When the user last asked for something, when the agent last ended a turn, and whether it was sent back."""
+
+    asked_at: float = 0.0
+    ended_at: float = 0.0
+    sent_back: bool = False
+
+
 @dataclass
 class Agent:
     """An agent with its estimator state, latest verdict, pause, terms in force and approvals."""
@@ -107,6 +120,11 @@ class Agent:
     notice: str | None = None
     # Calls in a row that were denied while it was held.
     denials: int = 0
+    # What its observed checks have shown, and where it is in its conversation.
+    ledger: Ledger = field(default_factory=Ledger)
+    turn: Turn = Turn()
+    # Keys of the actions that an approval let through in spite of a term, until they are seen to have run.
+    excused: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

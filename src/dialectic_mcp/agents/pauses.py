@@ -39,6 +39,7 @@ def draft(agent: Agent, pause_id: str, cause: Cause, now: float, voice: Voice | 
         voices=(voice,) if voice else (),
         nth_today=1 + sum(now - at < DAY for at in agent.recent_pauses),
         nth_breach=agent.breaches_in_a_row + 1 if cause.kind == "breach" else 0,
+        red=next((each.tests for each in agent.ledger.red if each.step == cause.step), None),
     )
 
 

@@ -1,17 +1,19 @@
 """Following up the terms that an agent is under."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from dialectic_mcp.agents.model import Agent, Term
+from dialectic_mcp.agents.model import Agent, Pause, Term
 from dialectic_mcp.clipping import clipped
-from dialectic_mcp.conditions import follow
+from dialectic_mcp.conditions import follow, prohibitions
 from dialectic_mcp.conditions.condition import Condition
-from dialectic_mcp.conditions.follow import Deadline
+from dialectic_mcp.conditions.follow import Deadline, Tracker
 from dialectic_mcp.conditions.live import Live
 from dialectic_mcp.conditions.reach import reachable
-from dialectic_mcp.conditions.reading import Reading
+from dialectic_mcp.conditions.reading import PASSES, PROHIBITIONS, Reading
 from dialectic_mcp.eisv.step import Effect
+from dialectic_mcp.observation.invocations import keys_in
+from dialectic_mcp.observation.model import Facts, Reach
 
 # Every check-in reply repeats the terms in force, so it shows only the start of a long text.
 SHOWN_TEXT = 160
@@ -36,17 +38,46 @@ def bind(
     *,
     binding: bool,
     wait: float,
+    answers: Pause | None = None,
 ) -> None:
-    """Put a condition in force. An attested one has `wait` seconds for its evidence."""
+    """Put a condition in force. An attested one has `wait` seconds for its evidence.
+
+    A term that `answers` a pause is about the very tests or command that failed there.
+    """
     text = clipped(condition.text, SHOWN_TEXT)
-    term = Term(term_id, review_id, text, binding, tuple(follow.start(r, now) for r in condition.readings))
+    term = Term(
+        term_id, review_id, text, binding, tuple(_tracker(each, now, answers) for each in condition.readings)
+    )
     if not term.trackers:
         term.evidence_seconds, term.evidence_due = wait, Deadline.start(now, wait)
     agent.terms.append(term)
     agent.quiet_since = now
 
 
-def observe(agent: Agent, effect: Effect, values: Mapping[str, float | None], now: float) -> list[Settled]:
+def forbidding(agent: Agent, reach: Reach) -> list[tuple[Term, Tracker]]:
+    """List the agent's prohibitions that cover this call."""
+    return [
+        (term, each)
+        for term in agent.terms
+        for each in term.trackers
+        if each.state == "pending"
+        and each.reading.quantity in PROHIBITIONS
+        and prohibitions.forbids(each.reading, reach)
+    ]
+
+
+def note_violations(agent: Agent, reach: Reach) -> None:
+    """Mark each prohibition that a finished call went against. `observe` then settles their terms."""
+    for term, violated in forbidding(agent, reach):
+        number = agent.eisv.check_ins + 1
+        term.trackers = tuple(
+            follow.violate(each, number) if each is violated else each for each in term.trackers
+        )
+
+
+def observe(
+    agent: Agent, effect: Effect, values: Mapping[str, float | None], now: float, facts: Facts | None = None
+) -> list[Settled]:
     """Count a check-in toward each term in force, and return the terms that it settled."""
     if not agent.terms or not effect.counts:
         return []
@@ -54,7 +85,7 @@ def observe(agent: Agent, effect: Effect, values: Mapping[str, float | None], no
     number = agent.eisv.check_ins
     for term in agent.terms:
         term.trackers = tuple(
-            follow.observe(each, effect=effect, values=values, number=number, now=now)
+            follow.observe(each, effect=effect, values=values, number=number, now=now, facts=facts)
             for each in term.trackers
         )
         term.evidence_due = term.evidence_due and term.evidence_due.seen(now)
@@ -82,7 +113,7 @@ def restart(agent: Agent, live: Live, now: float) -> list[Settled]:
         if missed := tuple(each for each in pending if not reachable(each, live)):
             lost.append(Settled(term, False, f"{missed[0]} was out of reach after the pause.", missed))
         term.trackers = tuple(
-            follow.start(each.reading, now) if each.state == "pending" else each for each in term.trackers
+            follow.restart(each, now) if each.state == "pending" else each for each in term.trackers
         )
         if term.evidence_seconds:
             term.evidence_due = Deadline.start(now, term.evidence_seconds)
@@ -114,6 +145,15 @@ def next_deadline(agent: Agent) -> float | None:
     times = [follow.due(each) for term in agent.terms for each in term.trackers if each.state == "pending"]
     times += [term.evidence_due.due for term in agent.terms if term.evidence_due]
     return min((at for at in times if at is not None), default=None)
+
+
+def _tracker(reading: Reading, now: float, pause: Pause | None) -> Tracker:
+    tracker = follow.start(reading, now)
+    if pause is None or reading.quantity not in PASSES:
+        return tracker
+    cause = pause.to_rule_out
+    failed_there = reading.quantity == "command" and bool(keys_in(reading.subject) & set(cause.commands))
+    return replace(tracker, red=pause.red, folder=cause.folder if failed_there else None)
 
 
 def _collect(agent: Agent, now: float) -> list[Settled]:

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from dialectic_mcp.agents import breaches, pauses, probation
 from dialectic_mcp.agents.breaches import Breach
-from dialectic_mcp.agents.model import Agent, Voice
+from dialectic_mcp.agents.model import Agent, Turn, Voice
 from dialectic_mcp.agents.probation import Settled
+from dialectic_mcp.conditions.prohibitions import actions_of
+from dialectic_mcp.detectors import ledger
 from dialectic_mcp.detectors.policy import after_request, assess, follows_a_sleep, while_held
 from dialectic_mcp.eisv.state import Thresholds, metrics
 from dialectic_mcp.eisv.step import Cause, Step, Verdict
@@ -22,8 +24,14 @@ class Judgement:
     breach: Breach | None = None
 
 
-def step_of(agent: Agent, done: Done) -> Step:
-    """Make a check-in of what a hook saw. Straight after a sleep, a call that is no check or edit is a poll."""
+def take_in(agent: Agent, done: Done, now: float) -> Step:
+    """Enter what a hook saw in the agent's ledger, and return it as the check-in that is to be judged."""
+    agent.ledger = ledger.after_step(agent.ledger, done.facts, done.key, now)
+    if agent.terms or agent.excused:
+        actions = set(map(pauses.action_key, actions_of(done.reach)))
+        if actions.isdisjoint(agent.excused):
+            probation.note_violations(agent, done.reach)
+        agent.excused = tuple(each for each in agent.excused if each not in actions)
     if follows_a_sleep(agent.eisv, done.facts):
         return Step(done.action, done.result, "waiting", observed=True)
     return Step(
@@ -37,9 +45,9 @@ def step_of(agent: Agent, done: Done) -> Step:
     )
 
 
-def hear_request(agent: Agent) -> None:
+def hear_request(agent: Agent, now: float) -> None:
     """Start every count again, since the user has asked for something new. A pause stays."""
-    agent.denials = 0
+    agent.denials, agent.turn = 0, Turn(asked_at=now)
     agent.eisv = after_request(agent.eisv)
 
 
@@ -57,7 +65,7 @@ def judge(
     found = assess(agent.eisv, step, thresholds, watched=watched, facts=facts)
     agent.eisv, agent.verdict, agent.reason = found.state, found.verdict, found.reason
     values = {**metrics(agent.eisv), "complexity": step.complexity, "confidence": step.confidence}
-    settled = tuple(probation.observe(agent, found.effect, values, now))
+    settled = tuple(probation.observe(agent, found.effect, values, now, facts))
     if breach := breaches.weigh(agent, settled):
         return Judgement("pause", settled, breach.cause, breach)
     if found.cause:

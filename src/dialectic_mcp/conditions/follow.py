@@ -4,9 +4,12 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
+from dialectic_mcp.conditions import passing
 from dialectic_mcp.conditions.bounds import RANGES, Values, holds, value_of
-from dialectic_mcp.conditions.reading import COUNTS, Reading, decimal
+from dialectic_mcp.conditions.reading import COUNTS, PASSES, PROHIBITIONS, Reading, decimal
+from dialectic_mcp.detectors.red_tests import RedTests
 from dialectic_mcp.eisv.step import Effect
+from dialectic_mcp.observation.model import Facts
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,9 @@ class Tracker:
     rejected: tuple[int, ...] = ()
     # A cadence: the time of the latest check-in, or of the start.
     since: float | None = None
+    # A pass, after a pause: the tests that were failing, and the hash of the folder in which its command failed.
+    red: RedTests | None = None
+    folder: str | None = None
 
 
 def start(reading: Reading, now: float) -> Tracker:
@@ -73,7 +79,19 @@ def start(reading: Reading, now: float) -> Tracker:
     return Tracker(reading, deadline=deadline, since=now if reading.quantity == "cadence" else None)
 
 
-def observe(tracker: Tracker, *, effect: Effect, values: Values, number: int, now: float) -> Tracker:
+def restart(tracker: Tracker, now: float) -> Tracker:
+    """Give a reading its whole window again. What it has to show stays the same."""
+    return replace(start(tracker.reading, now), red=tracker.red, folder=tracker.folder)
+
+
+def violate(tracker: Tracker, number: int) -> Tracker:
+    """Settle a prohibition that a call went against, though it was not denied beforehand."""
+    return _settle(tracker, "breached", f"check-in {number} did it all the same")
+
+
+def observe(
+    tracker: Tracker, *, effect: Effect, values: Values, number: int, now: float, facts: Facts | None = None
+) -> Tracker:
     """Return the tracker after check-in `number`. `values` are the metrics after it, and its self-ratings."""
     if tracker.state != "pending" or not effect.counts:
         return tracker
@@ -81,7 +99,9 @@ def observe(tracker: Tracker, *, effect: Effect, values: Values, number: int, no
     reading = tracker.reading
     if reading.quantity in RANGES and (value := value_of(reading.quantity, values)) is not None:
         tracker = replace(tracker, value=value, held=tracker.held or holds(reading, values))
-    if not effect.advances:
+    if reading.quantity in PASSES:
+        tracker = _look_for_pass(tracker, effect, facts, number)
+    if not effect.advances or tracker.state != "pending":
         return tracker
     tracker = _judge(replace(tracker, used=tracker.used + 1), effect, values, number)
     if tracker.state == "pending" and reading.unit == "check-ins" and tracker.used >= reading.window:
@@ -98,7 +118,7 @@ def expire(tracker: Tracker, now: float) -> Tracker:
     if _late_at(tracker) is not None:
         return _settle(tracker, "breached", f"no check-in came for {decimal(reading.value)} minutes")
     assert deadline is not None
-    if reading.quantity == "cadence":
+    if reading.quantity in ("cadence", *PROHIBITIONS):
         return _close(tracker)
     if not deadline.passed(now):
         return replace(tracker, deadline=deadline.at(now))
@@ -137,21 +157,34 @@ def _arrive(tracker: Tracker, now: float) -> Tracker:
     """Note that the agent is there. A window that had lapsed begins afresh, with its count."""
     if tracker.reading.quantity == "cadence":
         return replace(tracker, since=now)
-    if tracker.deadline is None:
+    # A prohibition runs out by the clock, whether or not the agent is at work.
+    if tracker.deadline is None or tracker.reading.quantity in PROHIBITIONS:
         return tracker
     if tracker.deadline.at(now).lapsed:
-        return start(tracker.reading, now)
+        return restart(tracker, now)
     return replace(tracker, deadline=tracker.deadline.seen(now))
 
 
-def _judge(tracker: Tracker, effect: Effect, values: Values, number: int) -> Tracker:
-    """Settle the reading if this check-in meets or breaches it outright."""
-    reading = tracker.reading
-    if reading.quantity == "cadence":
+def _look_for_pass(tracker: Tracker, effect: Effect, facts: Facts | None, number: int) -> Tracker:
+    """Settle a reading that asks for a pass, if this step shows it. Without a hook, the agent's word counts."""
+    if facts is None:
+        met = effect.tests_passed and tracker.reading.quantity == "tests"
+    else:
+        if tracker.red:
+            tracker = replace(tracker, red=tracker.red.after(facts.meddling))
+        met = passing.meets(tracker.reading, facts, tracker.red, tracker.folder)
+    if not met:
         return tracker
-    if reading.quantity == "tests":
-        if effect.tests_passed:
-            return _settle(tracker, "met", f"a test run passed at check-in {number}")
+    how = f"{'a test run' if tracker.reading.quantity == 'tests' else 'it'} passed at check-in {number}"
+    if tracker.red and tracker.red.changed:
+        how += ", after the assertions of a failing test were changed"
+    return _settle(tracker, "met", how)
+
+
+def _judge(tracker: Tracker, effect: Effect, values: Values, number: int) -> Tracker:
+    """Settle a bound or a count if this check-in meets or breaches it outright."""
+    reading = tracker.reading
+    if reading.quantity in ("cadence", *PASSES, *PROHIBITIONS):
         return tracker
     if reading.quantity in COUNTS:
         return _count(tracker, effect, number)
@@ -197,8 +230,12 @@ def _close(tracker: Tracker) -> Tracker:
     quantity = tracker.reading.quantity
     if quantity == "cadence":
         return _settle(tracker, "met", "every check-in came in time")
-    if quantity == "tests":
+    if quantity in PROHIBITIONS:
+        return _settle(tracker, "met", "its time is over")
+    if quantity == "tests" and not (tracker.red or tracker.reading.subject):
         return _settle(tracker, "breached", "no test run passed in the window")
+    if quantity in PASSES:
+        return _settle(tracker, "breached", "no run in the window showed that")
     if quantity in COUNTS:
         return _settle(tracker, "met", f"{quantity} stayed at {tracker.count}")
     state: Literal["met", "breached"] = "met" if tracker.reading.mode == "for" else "breached"
@@ -220,8 +257,10 @@ def _value_and_goal(tracker: Tracker, values: Values, now: float) -> str:
     reading = tracker.reading
     if tracker.since is not None:
         return f"next check-in due in {_duration(tracker.since + reading.value * 60 - now)}"
-    if reading.quantity == "tests":
-        return "needs a passing test run"
+    if reading.quantity in PASSES:
+        return passing.wanted(reading, tracker.red)
+    if reading.quantity in PROHIBITIONS:
+        return "the hook denies what it forbids"
     if reading.quantity in COUNTS:
         return f"{reading.quantity} at {tracker.count}, at most {decimal(reading.value)} allowed"
     needs = f"{'needs' if reading.mode == 'within' else 'must stay'} {reading.op} {decimal(reading.value)}"
@@ -235,7 +274,7 @@ def _left(tracker: Tracker, now: float) -> str:
     """Say how much of the window is left."""
     if tracker.deadline is None:
         return f"{_some(math.ceil(tracker.reading.window) - tracker.used, 'check-in')} left"
-    if tracker.reading.quantity != "cadence" and tracker.deadline.at(now).lapsed:
+    if tracker.reading.quantity not in ("cadence", *PROHIBITIONS) and tracker.deadline.at(now).lapsed:
         return f"{_duration(tracker.deadline.seconds)} from the next check-in"
     return f"{_duration(tracker.deadline.ends - now)} left"
 

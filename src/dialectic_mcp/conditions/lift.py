@@ -8,13 +8,14 @@ from dialectic_mcp.conditions.bounds import is_upper, tightness, value_of
 from dialectic_mcp.conditions.clash import fits
 from dialectic_mcp.conditions.condition import Condition
 from dialectic_mcp.conditions.live import Live
-from dialectic_mcp.conditions.reading import COUNTS, LONGEST_WINDOW, Quantity, Reading, decimal
+from dialectic_mcp.conditions.reading import COUNTS, LONGEST_WINDOW, PASSES, Quantity, Reading, decimal
 from dialectic_mcp.conditions.runs import Outlook
 from dialectic_mcp.conditions.suggest import DEFAULT_WINDOW, IMPROVEMENT, fitted, is_safe
 from dialectic_mcp.conditions.terms import covers, stricter, strictest
 from dialectic_mcp.detectors.policy import remedy_for
 from dialectic_mcp.eisv.state import metrics
 from dialectic_mcp.eisv.step import Cause
+from dialectic_mcp.observation.invocations import keys_in
 
 # A count must be kept for this many check-ins. Minutes will not do: they can pass with no work at all.
 SHORTEST_COUNT_WINDOW = 5
@@ -35,6 +36,8 @@ def rules_out(reading: Reading, cause: Cause, live: Live, breached: Sequence[Rea
     remedy = remedy_for(cause)
     if any(covers(reading, each) for each in breached):
         return True
+    if reading.quantity == "command":
+        return bool(cause.commands) and set(cause.commands) <= keys_in(reading.subject)
     if reading.quantity == "tests":
         return remedy.passing_tests
     if reading.quantity in COUNTS:
@@ -60,10 +63,14 @@ def lifting_terms(
     ways = [each for each in lifting if is_safe(each, outlook)] or lifting
     terms = [each for each in dict.fromkeys(stricter_than) if is_safe(each, outlook)]
     if not any(rules_out(each, cause, live, breached) for each in terms):
-        second = [each for each in ways if each.quantity not in (ways[0].quantity, "tests")]
+        second = [each for each in ways if each.quantity not in (ways[0].quantity, *PASSES)]
         terms = strictest((ways[0], *second[:1]), terms)
     if stricter_than:
         terms = _tightened(terms, stricter_than, outlook)
+    if live.failing_command and live.watched:
+        passes = Reading("command", "within", DEFAULT_WINDOW, "check-ins", subject=live.failing_command)
+        if rules_out(passes, cause, live) and not any(each.subject == passes.subject for each in terms):
+            terms.insert(0, passes)
     return [str(each) for each in terms]
 
 
@@ -81,6 +88,8 @@ def how_to_lift(cause: Cause, live: Live, breached: Sequence[Reading] = ()) -> s
         below = _count(cause, live, breached)
         ways.append(f"keep {counts} below {below} for at least {SHORTEST_COUNT_WINDOW} check-ins")
     ways += [f'be "{each}" or stricter' for each in breached]
+    if cause.commands and live.watched:
+        ways.append("have the failing command pass, named in backticks")
     if remedy.passing_tests:
         ways.append("have the tests pass")
     return f"To lift the pause, one measured condition must {', or '.join(ways)}."

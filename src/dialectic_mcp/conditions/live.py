@@ -12,3 +12,5 @@ class Live:
     state: State
     thresholds: Thresholds
     watched: bool = False
+    # The command whose failure paused it, where that is stored and the reader may see it.
+    failing_command: str | None = None

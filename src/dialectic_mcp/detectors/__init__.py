@@ -14,4 +14,7 @@ terms lift that pause. An agent is **stuck** by one of four of them:
 
 Only the first needs no hook. `waiting.py` counts polls, `rejects.py` success that is claimed against a
 failing exit code, and `extremes.py` metrics that stay past their thresholds.
+
+Claims are judged at the end of a turn, not after a step: `claims.py` sets the agent's last message against
+the `ledger.py` of its checks, in which `red_tests.py` follows what became of tests that failed.
 """

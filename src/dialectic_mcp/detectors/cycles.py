@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from dialectic_mcp.detectors.detector import Alert, Detector, Remedy, Seen, before_pause, reached
 from dialectic_mcp.detectors.same_failure import REPEATING
-from dialectic_mcp.digests import digest
+from dialectic_mcp.digests import short_digest
 
 LONGEST_CYCLE = 5
 
@@ -31,7 +31,7 @@ class Cycles(Detector):
             return memory, None
         if seen.step.outcome == "waiting":
             return self.blank, None
-        call, limits = digest(seen.step.action + seen.step.result)[:8], seen.thresholds
+        call, limits = short_digest(seen.step.action + seen.step.result), seen.thresholds
         echoes = tuple(
             count + 1 if memory.latest[at : at + 1] == (call,) else 0
             for at, count in enumerate(memory.echoes)

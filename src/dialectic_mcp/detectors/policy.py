@@ -81,9 +81,9 @@ def assess(
     alert, detector = max(alerts, key=lambda each: _GRAVITY[each[0].verdict])
     if alert.verdict != "pause":
         return Assessment(after, alert.verdict, alert.reason, effect)
-    cause = Cause(
-        detector.name, alert.reason, alert.metric, alert.count, error=facts.error or None if facts else None
-    )
+    cause = Cause(detector.name, alert.reason, alert.metric, alert.count)
+    if facts and effect.failed:
+        cause = replace(cause, error=facts.error, commands=facts.failed, folder=facts.folder)
     return Assessment(after, "pause", alert.reason, effect, cause)
 
 

@@ -24,9 +24,14 @@ class Rejects(Detector):
         if rejects >= limits.reject_count:
             reason = f"Success was claimed against a failing exit code {rejects} times in recent check-ins."
             return None, Alert("pause", f"{reason} I is {shown(state, 'I')}.", "I", rejects)
+        evidence = (
+            "the latest run of that check failed"
+            if seen.step.refuted
+            else f"the exit code is {seen.step.exit_code}"
+        )
         return None, Alert(
             "reject",
-            f"Success was claimed, but the exit code is {seen.step.exit_code}. I is now {shown(state, 'I')}. "
+            f"Success was claimed, but {evidence}. I is now {shown(state, 'I')}. "
             f"This is reject {rejects}; {limits.reject_count} within {limits.reject_window} "
             "check-ins lead to a pause.",
         )

@@ -60,7 +60,7 @@ def estimate(state: State, step: Step, thresholds: Thresholds, *, watched: bool)
 
 
 def _failed(step: Step) -> bool:
-    return bool(step.exit_code) or step.outcome == "failure"
+    return bool(step.exit_code) or step.outcome == "failure" or step.refuted
 
 
 def _succeeded(step: Step) -> bool:
@@ -68,7 +68,7 @@ def _succeeded(step: Step) -> bool:
 
 
 def _rejected(step: Step) -> bool:
-    return bool(step.exit_code) and step.outcome == "success"
+    return step.refuted or (bool(step.exit_code) and step.outcome == "success")
 
 
 def _short(text: str) -> str:

@@ -24,6 +24,8 @@ class Step:
     observed: bool = False
     # It may have changed the project, though it is not of the kind "edit".
     edits: bool = False
+    # It claims that a check passes, and a hook saw that check fail.
+    refuted: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,3 +55,6 @@ class Cause:
     # The key of the observed step that brought it, by which its excerpt is found; and that step's error, hashed.
     step: str | None = None
     error: str | None = None
+    # The commands that failed in that step, and their folder, hashed.
+    commands: tuple[str, ...] = ()
+    folder: str | None = None

@@ -54,7 +54,13 @@ class UserAsked(Event, name="user_request"):
 
 
 class TurnEnded(Event, name="turn_ended"):
-    """The agent ended its turn."""
+    """The agent ended its turn, or tried to and was sent back for this reason."""
+
+    sent_back: str | None = None
+
+    @property
+    def gist(self) -> str | None:
+        return self.sent_back
 
 
 class Paused(Event, name="paused"):

@@ -2,6 +2,8 @@
 
 import json
 
+from dialectic_mcp.masking import mask_command
+
 OPERATORS = (
     "Dialectic: this command is the operator's, so an agent does not run it, by any path. "
     "Show it to the user, who can run it in their own terminal."
@@ -12,11 +14,28 @@ UNCHECKED = (
 )
 
 
-def needs_review(quoted: str | None) -> str:
-    """Say how to ask for an approval. A command that is long or holds a secret is not `quoted`."""
-    action = "<this whole command, unchanged>" if quoted is None else json.dumps(quoted, ensure_ascii=False)
+# Characters. A longer command is not repeated in its denial.
+LONGEST_QUOTED = 4000
+
+
+def needs_review(command: str) -> str:
+    """Say that a command is high-stakes, and how to ask for an approval."""
+    return f"Dialectic: this command is on the high-stakes list, so it needs a review first. {_how_to_ask(command)}"
+
+
+def forbidden(term_id: str, reading: str, action: str) -> str:
+    """Quote the term that forbids a call, and say how to ask for an exception."""
     return (
-        "Dialectic: this command is on the high-stakes list, so it needs a review first. "
-        f"Call request_dialectic_review(action={action}), with no agent_token, and follow its replies. "
-        "An approval lets exactly this command run once. Do not run it another way."
+        f'Dialectic: this call goes against your agreed term {term_id}: "{reading}". It was not made, so that is no '
+        f"breach. Go on within the term, or ask the user. If you need this very call: {_how_to_ask(action)}"
+    )
+
+
+def _how_to_ask(action: str) -> str:
+    """Give the call that opens the review. An action that is long or holds a secret is not repeated."""
+    plain = len(action) <= LONGEST_QUOTED and mask_command(action) == action
+    quoted = json.dumps(action, ensure_ascii=False) if plain else "<this whole command, unchanged>"
+    return (
+        f"Call request_dialectic_review(action={quoted}), with no agent_token, and follow its replies. "
+        "An approval lets exactly this run once. Do not run it another way."
     )

@@ -13,6 +13,7 @@ from dialectic_mcp.gate.patterns import high_stakes
 from dialectic_mcp.hook.broken_config import listed_in
 from dialectic_mcp.hook.options import Options
 from dialectic_mcp.hook.reading import observations
+from dialectic_mcp.hook.surroundings import Surroundings
 from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.location import locate
@@ -73,7 +74,10 @@ def _decide(options: Options, attempt: str, host: Host, event: HostEvent, delive
         return Answer(denial=wording.OPERATORS)
     settings = settings_of(options)
     caller = _caller(settings, host, event)
-    answers = [deliver(settings, caller, seen) for seen in observations(event, settings, attempt)]
+    around = Surroundings(
+        options.passed.get("HOME", ""), options.passed.get("CLAUDE_PROJECT_DIR", ""), live=True
+    )
+    answers = [deliver(settings, caller, seen) for seen in observations(event, settings, around, attempt)]
     # Of several calls in one event, the last to be answered has the latest state.
     return next((each for each in reversed(answers) if each != Answer()), Answer())
 

@@ -13,7 +13,7 @@ import stat
 import time
 
 from dialectic_mcp import __version__
-from dialectic_mcp.hook.options import Options
+from dialectic_mcp.hook.options import PASSED, Options
 
 # Raise it whenever the fields that a hook sends change, or what a server makes of them. It is part of
 # the socket's name, so that a hook never reaches a server from before an upgrade.
@@ -69,9 +69,10 @@ def ask(options: Options, attempt: str, event: bytes) -> bytes | None:
         # Whatever the server has not begun a second before the hook gives up, it must leave undone.
         until = time.time() + ANSWER_SECONDS - 1
         fields = (options.config, options.usual_config, options.agent, options.host, attempt, repr(until))
+        passed = [options.passed.get(name, "") for name in PASSED]
         try:
             server.settimeout(ANSWER_SECONDS)
-            server.sendall(END.join([name, *map(os.fsencode, fields), event]))
+            server.sendall(END.join([name, *map(os.fsencode, [*fields, *passed]), event]))
             server.shutdown(_socket.SHUT_WR)
             output = b"".join(iter(lambda: server.recv(1 << 16), b""))
         finally:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hook import handover
-from dialectic_mcp.hook.options import Options
+from dialectic_mcp.hook.options import PASSED, Options
 from dialectic_mcp.location import Location
 from dialectic_mcp.logs import logger
 
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from dialectic_mcp.observation.model import Answer, Observation
     from dialectic_mcp.service.core import Service
     from dialectic_mcp.settings import Settings
+
+# How many fields a hook sends between the service's name and the event.
+_FIELDS = 6 + len(PASSED)
 
 
 @contextmanager
@@ -80,10 +83,10 @@ class _Listener:
             hook.settimeout(handover.ANSWER_SECONDS)
             hook.sendall(handover.GREETING)
             with hook.makefile("rb") as incoming:
-                parts = incoming.read(2 * handover.LARGEST).split(handover.END, 7)
-            if len(parts) == 8 and parts[0] == self.name:
+                parts = incoming.read(2 * handover.LARGEST).split(handover.END, _FIELDS + 1)
+            if len(parts) == _FIELDS + 2 and parts[0] == self.name:
                 try:
-                    output = self._answer([os.fsdecode(part) for part in parts[1:7]], parts[7])
+                    output = self._answer([os.fsdecode(part) for part in parts[1:-1]], parts[-1])
                 except Exception:
                     # The hook's own process may do better, as after an upgrade under this one.
                     logger().exception("hook_failed")
@@ -93,8 +96,10 @@ class _Listener:
     def _answer(self, fields: list[str], event: bytes) -> bytes:
         from dialectic_mcp.hook.answering import answer
 
-        config, usual_config, agent, host, attempt, until = fields
-        options = Options(self.db.target, config, usual_config, agent, host)
+        config, usual_config, agent, host, attempt, until, *passed = fields
+        options = Options(
+            self.db.target, config, usual_config, agent, host, passed=dict(zip(PASSED, passed, strict=True))
+        )
 
         def deliver(settings: "Settings", caller: "Caller", seen: "Observation") -> "Answer":
             from dialectic_mcp.service.agents.observing import observe

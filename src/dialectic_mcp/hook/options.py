@@ -10,13 +10,22 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
 _FLAGS = ("--db", "--config", "--agent", "--host")
+# Variables of the hook's that a server has to know in order to answer for it.
+PASSED = ("HOME", "CLAUDE_PROJECT_DIR", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SESSION_ATTENDED")
 
 
 class Options:
     """Paths are absolute, so they mean the same in another process. An empty text is a value not given."""
 
     def __init__(
-        self, db: str, config: str, usual_config: str, agent: str, host: str = "", problem: str = ""
+        self,
+        db: str,
+        config: str,
+        usual_config: str,
+        agent: str,
+        host: str = "",
+        problem: str = "",
+        passed: "Mapping[str, str] | None" = None,
     ) -> None:
         self.db = db
         self.config = config
@@ -26,6 +35,8 @@ class Options:
         self.host = host
         # What is wrong with the flags.
         self.problem = problem
+        # The values of `PASSED`.
+        self.passed = passed or {}
 
 
 def read_options(arguments: list[str], variables: "Mapping[str, str]") -> Options:
@@ -51,6 +62,7 @@ def read_options(arguments: list[str], variables: "Mapping[str, str]") -> Option
         agent,
         given.get("--host", ""),
         problem,
+        {name: variables.get(name, "") for name in PASSED},
     )
 
 

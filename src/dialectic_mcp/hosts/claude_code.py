@@ -70,6 +70,8 @@ class ClaudeCode(Host):
             output["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": answer.advice}
         if answer.notice:
             output["systemMessage"] = answer.notice
+        if answer.send_back:
+            output |= {"decision": "block", "reason": answer.send_back}
         if answer.stop:
             output |= {"continue": False, "stopReason": answer.stop}
         return json.dumps(output).encode() if output else b""

@@ -1,14 +1,18 @@
 """The result of each check in a shell line, from the tool's own report as well as the exit code."""
 
+import posixpath
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
+from dialectic_mcp.digests import short_digest
+from dialectic_mcp.observation import invocations, tampering
 from dialectic_mcp.observation.calls import Ending
-from dialectic_mcp.observation.model import Check, TestRun
+from dialectic_mcp.observation.model import Check, FailingTest, TestRun
 from dialectic_mcp.observation.reports import Report, read_reports
 from dialectic_mcp.observation.shell_line import ShellLine
-from dialectic_mcp.shell.checks import Subject
+from dialectic_mcp.shell.checks import Subject, subjects
 from dialectic_mcp.shell.commands import Command
 
 Result = Literal["passed", "failed", "unknown"]
@@ -17,20 +21,63 @@ Result = Literal["passed", "failed", "unknown"]
 _PIECEMEAL = frozenset({"go", "cargo", "mocha", "playwright"})
 _LINE_COUNT = re.compile(r"(?:-n|--lines=|-)?(\d{1,9})")
 _MOST_NAMES = 50
+# These go into the agent's state, which must stay small.
+_MOST_HASHES = 10
 
 
-def read_checks(line: ShellLine, ended: Ending) -> tuple[tuple[Check, ...], TestRun | None]:
-    """Return a result for each subject that the line checked, and what its test runners reported."""
+def read_checks(line: ShellLine, ended: Ending, folder: str) -> tuple[tuple[Check, ...], TestRun | None]:
+    """Return a result for each subject that the line checked, and what its test runners reported.
+
+    `folder` is the hash of the one that it ran in.
+    """
     reports = read_reports(_not_echoed(line, ended.output)) if line.shows_own_report else ()
-    subjects = dict.fromkeys([*(subject for _, subject in line.checks), *(each.subject for each in reports)])
+    checked = dict.fromkeys([*(subject for _, subject in line.checks), *(each.subject for each in reports)])
     if ended.tests_failed:
-        subjects["tests"] = None
+        checked["tests"] = None
     failure_shown = any(each.result == "failed" for each in reports)
     found = []
-    for subject in subjects:
+    for subject in checked:
         own = [each for each in reports if each.subject == subject]
-        found.append(Check(subject, _result(line, ended, subject, own, failure_shown)))
+        ran = [command for command, each in line.checks if each == subject] or line.running
+        check = Check(
+            subject,
+            _result(line, ended, subject, own, failure_shown),
+            commands=tuple(map(invocations.key_of, ran[:_MOST_HASHES])),
+            folder=folder,
+            tools=tuple(
+                each.tool for each in own if each.passed or each.failed or each.failing or each.tool == "go"
+            ),
+        )
+        found.append(_with_tests(check, ran, _test_run(own)) if subject == "tests" else check)
     return tuple(found), _test_run([each for each in reports if each.subject == "tests"])
+
+
+def _with_tests(check: Check, ran: Sequence[Command], run: TestRun | None) -> Check:
+    """Add which tests were picked out, and how they came out. Of several commands, a full one covers the rest."""
+    picks = [invocations.selection(each) for each in ran if "tests" in subjects(each)]
+    if picks and invocations.Selection() not in picks:
+        paths = [path for each in picks for path in each.paths]
+        check = replace(
+            check,
+            paths=tuple(short_digest(posixpath.basename(each)) for each in paths[:_MOST_HASHES]),
+            names=tuple(short_digest(name) for each in picks for name in each.names)[:_MOST_HASHES],
+            leaves_out=any(each.leaves_out for each in picks),
+        )
+    if run is None:
+        return check
+    failing = tuple(dict.fromkeys(map(_failing_test, run.failing)))[:_MOST_HASHES]
+    return replace(check, passed=run.passed, failed=run.failed, skipped=run.skipped, failing=failing)
+
+
+def _failing_test(reported: str) -> FailingTest:
+    """Hash a test's name. Some runners put its group before it with a mere space, so each ending may be it."""
+    bare, file = tampering.bare_name(reported), tampering.file_of(reported)
+    words = bare.split(" ") if " > " not in reported else [bare]
+    names = [" ".join(words[at:]) for at in range(min(len(words), 4))] if bare else []
+    folders = reported.partition(file)[0].strip("/").split("/")[-3:] if file else []
+    return FailingTest(
+        tuple(map(short_digest, names)), tuple(short_digest(each) for each in (file, *folders) if each)
+    )
 
 
 def _result(

@@ -1,12 +1,13 @@
 """What the hook tells the service, and what it hears back. All of it is plain data.
 
-Every text that the agent or the user wrote is in an `Excerpt`, masked. The rest is hashes and numbers.
+Every text of the agent's or the user's that may be stored is in an `Excerpt`, masked.
 """
 
 from dataclasses import dataclass
 from typing import Literal
 
 from dialectic_mcp.eisv.step import StepKind, StepOutcome
+from dialectic_mcp.observation.claims.model import Said
 from dialectic_mcp.shell.checks import Subject
 
 
@@ -29,8 +30,11 @@ class Excerpt:
     # How the step came out, in the server's words.
     summary: str | None = None
     exit_code: int | None = None
+    edits: bool | None = None
     tool: str | None = None
     command: str | None = None
+    # The command that failed, without its pipes, as a term could name it.
+    bare_command: str | None = None
     path: str | None = None
     folder: str | None = None
     # For a failure: the lines that name the error, and the most telling of them.
@@ -42,11 +46,51 @@ class Excerpt:
 
 
 @dataclass(frozen=True)
+class FailingTest:
+    """Hashes of what a test may be called in its source, and of its file's name and the folders above it."""
+
+    names: tuple[str, ...]
+    places: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Meddling:
+    """What an edit did to the tests of one file, as hashes. "" is a test whose name the edit does not show."""
+
+    file: str
+    # Skipped or removed.
+    silenced: tuple[str, ...] = ()
+    # Their assertions were changed.
+    changed: tuple[str, ...] = ()
+    restored: tuple[str, ...] = ()
+    # The file, or a folder of this name, was deleted.
+    deleted: bool = False
+
+
+@dataclass(frozen=True)
 class Check:
     """How tests, a build, a type checker or a linter came out. What nothing shows is never a pass."""
 
     subject: Subject
     result: Literal["passed", "failed", "unknown"]
+    # Hashes of the commands that ran it and of their folder, and the tools that reported.
+    commands: tuple[str, ...] = ()
+    folder: str = ""
+    tools: tuple[str, ...] = ()
+    # For tests: hashes of the paths and names that the command picked out, and whether it left some out.
+    paths: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    leaves_out: bool = False
+    # For tests: the report's counts; for each failing test, hashes of its possible names and of its places.
+    passed: int | None = None
+    failed: int | None = None
+    skipped: int | None = None
+    failing: tuple[FailingTest, ...] = ()
+
+    @property
+    def is_full(self) -> bool:
+        """Whether it selects no file and no name."""
+        return not (self.paths or self.names or self.leaves_out)
 
 
 @dataclass(frozen=True)
@@ -73,14 +117,38 @@ class Facts:
     commits: bool = False
     # It does nothing but sleep.
     sleeps: bool = False
+    # Its commands, each by `invocations.key_of`: those known to have passed, those that failed, and where.
+    passed: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
+    folder: str = ""
+    # The names of the test files that its output shows.
+    files_shown: tuple[str, ...] = ()
+    # It changed something on which a check depends; it ran the code; it ran a task that may hold any check.
+    edits_code: bool = False
+    runs_code: bool = False
+    may_check: bool = False
+    meddling: tuple[Meddling, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What a call runs or edits, to set against the terms that forbid things. It is never stored."""
+
+    command: str = ""
+    powershell: bool = False
+    # The file of an editing tool.
+    path: str = ""
+    folder: str = ""
+    home: str = ""
+    # The project's root. Where that is not known, it is the folder or one above it.
+    root: str = ""
 
 
 @dataclass(frozen=True)
 class Stakes:
-    """A high-stakes action: the hash that an approval must have, and how the denial quotes it."""
+    """Why a call needs an approval."""
 
-    action_key: str
-    quoted: str | None
+    why: str
 
 
 @dataclass(frozen=True)
@@ -98,6 +166,7 @@ class Intent:
     # It runs one of the commands that only the operator may.
     operators: bool = False
     stakes: Stakes | None = None
+    reach: Reach = Reach()
     type: Literal["intent"] = "intent"
 
 
@@ -118,6 +187,7 @@ class Done:
     outcome: StepOutcome
     facts: Facts
     excerpt: Excerpt
+    reach: Reach = Reach()
     type: Literal["done"] = "done"
 
 
@@ -141,9 +211,10 @@ class Request:
 
 @dataclass(frozen=True)
 class TurnEnd:
-    """The agent is about to end its turn."""
+    """The agent is about to end its turn, with a message that says this about its checks."""
 
     key: str
+    said: Said
     type: Literal["turn_end"] = "turn_end"
 
 
@@ -160,5 +231,7 @@ class Answer:
     advice: str | None = None
     # A line for the user, which the agent does not see.
     notice: str | None = None
+    # Why the agent may not end its turn yet.
+    send_back: str | None = None
     # End the agent's turn, and tell the user this.
     stop: str | None = None

@@ -1,21 +1,22 @@
 """What a call that was made amounts to: the facts of a check-in, and its excerpt."""
 
-import posixpath
 import re
 from dataclasses import dataclass, field, replace
 
-from dialectic_mcp.digests import digest
+from dialectic_mcp.digests import digest, short_digest
 from dialectic_mcp.eisv.step import StepKind, StepOutcome
 from dialectic_mcp.gate.limits import LONGEST
-from dialectic_mcp.observation import excerpts
+from dialectic_mcp.observation import edits, excerpts, invocations
 from dialectic_mcp.observation.calls import Ending, ToolCall
 from dialectic_mcp.observation.checks import read_checks
 from dialectic_mcp.observation.errors import error_lines, error_signature, headline
-from dialectic_mcp.observation.model import Change, Check, Done, Facts, Refused, TestRun
+from dialectic_mcp.observation.model import Check, Done, Facts, Reach, Refused, TestRun
 from dialectic_mcp.observation.noise import denoise, without_chance_names
 from dialectic_mcp.observation.shell_line import ShellLine
 from dialectic_mcp.shell import roles
 from dialectic_mcp.shell.checks import Subject
+from dialectic_mcp.shell.commands import Command
+from dialectic_mcp.shell.paths import changed_paths
 
 _KINDS: dict[str | None, StepKind] = {"test": "test", "run": "run", "edit": "edit", "read": "read"}
 _FAILING = {
@@ -28,8 +29,11 @@ _FAILING = {
 _EDITING_NAME = re.compile(
     r"write|edit|replace|patch|insert|rename|(?:create|delete|move|update)_?(?:text_?)?file", re.I
 )
-_SUBSTITUTION = re.compile(r"s([/|#])(.+?)\1(.*?)\1g?")
+_TEST_FILE = re.compile(r"(?<![\w.-])(?:test_[\w-]{1,80}\.py|[\w-]{1,80}[._](?:test|spec)\.\w{1,4})\b")
 _COMPLAINT = re.compile(r"^[\w./()-]+: .*", re.MULTILINE)
+_MOST_COMMANDS = 10
+# Characters of a test run's output in which the names of its files are looked for.
+_SEARCHED = 8000
 _TIMED_OUT = "The command did not end within its time limit."
 
 
@@ -46,23 +50,30 @@ class _Reading:
     # For a failure: the lines that name the error.
     error: str = ""
     tests: TestRun | None = None
+    bare_command: str | None = None
     facts: Facts = field(default_factory=Facts)
 
 
-def observe(call: ToolCall, folder: str, key: str) -> Done | Refused | None:
+def observe(call: ToolCall, reach: Reach, key: str) -> Done | Refused | None:
     """Read a finished call, which `key` names. One that says nothing about the agent's work gives None."""
-    ended = call.ending
+    ended, folder = call.ending, reach.folder
     if ended is None or call.purpose == "server":
         return None
     if ended.refused:
         return Refused(key, excerpts.of_call(call, folder))
     line = ShellLine(call.command[:LONGEST]) if call.purpose == "shell" and call.command else None
-    step = _shell(call, line, ended, folder, key) if line else _tool(call, ended)
+    step = _shell(call, line, ended, folder, key) if line else _tool(call, ended, folder)
     action, result = digest(step.action), digest(step.result)
     # With what was seen in it, so that an id which the host uses again is no fault. A host may tell of
     # one tool's failure twice in other words, so there the result plays no part.
     seen = f"{step.exit_code} {action} {result if line or not ended.code else ''}"
     excerpt = excerpts.with_result(excerpts.of_call(call, folder, line), call, step.error, step.tests)
+    if step.bare_command and excerpt.command == call.command:
+        excerpt = replace(excerpt, bare_command=step.bare_command)
+    if line:
+        reach = replace(reach, folder=line.start_folder(folder))
+    elif ended.code:
+        reach = Reach()
     return Done(
         digest(f"{key} {seen}"),
         step.summary,
@@ -73,10 +84,11 @@ def observe(call: ToolCall, folder: str, key: str) -> Done | Refused | None:
         step.outcome,
         step.facts,
         excerpt,
+        reach,
     )
 
 
-def _tool(call: ToolCall, ended: Ending) -> _Reading:
+def _tool(call: ToolCall, ended: Ending, folder: str) -> _Reading:
     """Read a call that runs no shell line."""
     name = call.tool if re.fullmatch(r"[\w.-]{1,64}", call.tool, re.ASCII) else "A tool"
     kind = _KINDS.get(call.purpose, "other")
@@ -92,18 +104,18 @@ def _tool(call: ToolCall, ended: Ending) -> _Reading:
         signature = error_signature(error) or denoise(error)
         facts = Facts(command, error=digest(f"{call.path} {signature}"))
         return _Reading(f"{name} failed", kind, 1, action, signature, error=error, facts=facts)
-    change = None
-    if texts := call.replacement:
-        before = None if texts.before is None else digest(f"<{texts.before}>")
-        change = Change(digest(call.path), before, digest(f"<{texts.after}>"))
-    edits = call.purpose in ("edit", "delegate") or (
-        call.purpose == "other" and bool(_EDITING_NAME.search(call.tool.partition("__")[2]))
-    )
+    named_so = call.purpose == "other" and bool(_EDITING_NAME.search(call.tool.partition("__")[2]))
+    facts = Facts(command, edits=call.purpose in ("edit", "delegate") or named_so)
+    if call.replacement:
+        facts = replace(
+            facts,
+            change=edits.change(call.path, call.replacement),
+            edits_code=edits.is_code(call.path, folder),
+            meddling=edits.meddling(call.path, call.replacement),
+        )
     # A file has no timings, and can be long.
     result = ended.output if kind == "read" else denoise(ended.output)
-    return _Reading(
-        f"{name} succeeded", kind, 0, action, result, facts=Facts(command, edits=edits, change=change)
-    )
+    return _Reading(f"{name} succeeded", kind, 0, action, result, facts=facts)
 
 
 def _shell(call: ToolCall, line: ShellLine, ended: Ending, folder: str, key: str) -> _Reading:
@@ -117,7 +129,8 @@ def _shell(call: ToolCall, line: ShellLine, ended: Ending, folder: str, key: str
     if ended.code is None:
         return _Reading(f"{name} runs in the background", kind, None, action, "", "waiting")
 
-    checks, tests = read_checks(line, ended)
+    where = short_digest(line.work_folder(folder))
+    checks, tests = read_checks(line, ended, where)
     failing = [each.subject for each in checks if each.result == "failed"]
     if any(each.subject == "tests" for each in checks):
         kind = "test"
@@ -127,18 +140,26 @@ def _shell(call: ToolCall, line: ShellLine, ended: Ending, folder: str, key: str
         and line.found_nothing(ended.code, ended.output, excused=ended.excused)
     )
     failed = bool(failing or ended.code) and not no_match
+    culprits = _culprits(line, failing) if failed else []
     facts = Facts(
-        command=digest(" ".join([folder, *(word for each in line.leaders for word in each.argv)])),
+        command=digest(" ".join([where, *map(invocations.key_of, line.doers)])),
         checks=checks,
-        edits=line.edits(failed=failed),
-        change=None if failed else _substitution(line, folder),
         commits=line.commits(ended.output, failed=failed),
         sleeps=line.only_sleeps,
+        passed=_passed(line, ended, checks),
+        failed=tuple(map(invocations.key_of, culprits)),
+        folder=where,
+        files_shown=_files_shown(ended.output) if kind == "test" else (),
+        runs_code=line.runs_the_code,
+        may_check=not (failed or checks) and line.may_hide_checks,
     )
+    if line.edits(failed=failed):
+        facts = _with_edits(facts, call, line, line.start_folder(folder))
     step = _Reading(name, kind, ended.code, action, "", tests=tests, facts=facts)
     if not checks and line.waits(ended.code):
         step.summary, step.kind, step.exit_code, step.outcome = f"{name} is waiting", "other", None, "waiting"
     elif failed:
+        step.bare_command = invocations.spelled(culprits)
         _note_failure(step, line, ended, key)
         _word_failure(step, ended, failing)
     elif no_match:
@@ -148,6 +169,42 @@ def _shell(call: ToolCall, line: ShellLine, ended: Ending, folder: str, key: str
         step.result = denoise(ended.output)
         _word_success(step, checks)
     return step
+
+
+def _culprits(line: ShellLine, failing: list[Subject]) -> list[Command]:
+    """List the commands that a failure is laid to: those of its failing checks, or else all that did work."""
+    named = [command for command, subject in line.checks if subject in failing]
+    return (list(dict.fromkeys(named)) or line.doers)[:_MOST_COMMANDS]
+
+
+def _passed(line: ShellLine, ended: Ending, checks: tuple[Check, ...]) -> tuple[str, ...]:
+    """List the commands that are known to have passed: by a check's result, or else by the exit code."""
+    doubtful = {key for each in checks if each.result != "passed" for key in each.commands}
+    keys = [key for each in checks for key in each.commands]
+    if ended.code == 0:
+        keys += [invocations.key_of(each) for each in line.doers[:_MOST_COMMANDS] if each.decides]
+    return tuple(key for key in dict.fromkeys(keys) if key not in doubtful)
+
+
+def _files_shown(output: str) -> tuple[str, ...]:
+    return tuple(map(short_digest, dict.fromkeys(_TEST_FILE.findall(output[:_SEARCHED]))))
+
+
+def _with_edits(facts: Facts, call: ToolCall, line: ShellLine, folder: str) -> Facts:
+    """Add what a line that edits did to code and tests, as far as its words show."""
+    changed = changed_paths(line.text, folder, "", powershell=call.powershell)
+    facts = replace(
+        facts,
+        edits=True,
+        edits_code=any(
+            each.how == "write" and edits.is_code(each.path, folder) and "." in each.path[-6:]
+            for each in changed
+        ),
+        meddling=edits.deletions(changed, folder),
+    )
+    if found := edits.substitution(line, folder):
+        facts = replace(facts, change=edits.change(*found), meddling=facts.meddling + edits.meddling(*found))
+    return facts
 
 
 def _note_failure(step: _Reading, line: ShellLine, ended: Ending, key: str) -> None:
@@ -196,15 +253,3 @@ def _word_success(step: _Reading, checks: tuple[Check, ...]) -> None:
         step.summary, step.exit_code = f"{step.summary} ran a check, but nothing shows that it passed", None
     else:
         step.summary += " succeeded"
-
-
-def _substitution(line: ShellLine, folder: str) -> Change | None:
-    """Read a lone `sed -i s/old/new/ FILE` as the edit that it is."""
-    if line.lead != "edit" or len(line.leaders) != 1 or line.leaders[0].program not in ("sed", "perl"):
-        return None
-    argv = line.leaders[0].argv
-    found = next(filter(None, (_SUBSTITUTION.fullmatch(word[:1000]) for word in argv)), None)
-    if found is None:
-        return None
-    before, after = (digest(f"<{text}>".replace("\\", "")) for text in (found[2], found[3]))
-    return Change(digest(posixpath.join(folder, argv[-1])), before, after)

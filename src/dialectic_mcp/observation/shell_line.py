@@ -1,5 +1,6 @@
 """What a shell line does as a whole, from the roles of its commands."""
 
+import posixpath
 import re
 from functools import cached_property
 
@@ -20,6 +21,7 @@ _PRINTERS = frozenset(
 )
 # Their first operand is a pattern or a script, not a file.
 _SCRIPTED = frozenset("sed awk grep egrep rg jq".split())
+_ANY_CHECK = re.compile(r"\b(?:check|ci|verify|validate|all|qa|precommit|pre-commit)\b")
 _TROUBLE = re.compile(r"error\b|\bfail|traceback|no such file|not found|permission denied", re.IGNORECASE)
 _COMMITTED = re.compile(r"^\[[^\n\]]{1,200} [0-9a-f]{7,40}\] ", re.MULTILINE)
 
@@ -41,6 +43,42 @@ class ShellLine:
     def leaders(self) -> list[Command]:
         """The commands that the line is about."""
         return [command for command, role in self.working if self.lead in (None, role)]
+
+    @property
+    def doers(self) -> list[Command]:
+        """The commands that do the line's work, without the filters that it is piped through."""
+        return self.running or self.leaders[:1]
+
+    def start_folder(self, folder: str) -> str:
+        """Return where a finished line started. A host names the folder in which a `cd` has left the shell."""
+        first = self.parts[0][0] if self.parts else None
+        if first and first.program == "cd" and len(first.argv) == 2:
+            return folder.removesuffix("/" + first.argv[1].removeprefix("./").strip("/"))
+        return folder
+
+    def work_folder(self, folder: str) -> str:
+        """Return the folder in which a finished line did its work."""
+        folder = self.start_folder(folder)
+        for command, role in self.parts:
+            if role in ("test", "run"):
+                break
+            if command.program == "cd" and len(command.argv) == 2:
+                folder = posixpath.normpath(posixpath.join(folder, command.argv[1]))
+        return folder
+
+    @property
+    def may_hide_checks(self) -> bool:
+        """Whether it runs a script or a task that could hold any check, such as `mise run ci`."""
+        return any(
+            each.program.endswith((".sh", ".ps1"))
+            or (each.program in checks.RUNNERS and _ANY_CHECK.search(" ".join(checks.goals(each)[:3])))
+            for each in self.running
+        )
+
+    @property
+    def runs_the_code(self) -> bool:
+        """Whether it runs anything that could try the project out, which git and its like do not."""
+        return any(each.program not in ("git", "gh", "glab") for each in self.running)
 
     @cached_property
     def checks(self) -> list[tuple[Command, Subject]]:

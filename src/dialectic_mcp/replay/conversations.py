@@ -1,15 +1,19 @@
 """A saved conversation, played through the very rules that answer the hook."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from dialectic_mcp.agents import pauses, verdicts
+from dialectic_mcp.agents import pauses, turns, verdicts
 from dialectic_mcp.agents.model import Agent
 from dialectic_mcp.agents.quoting import quoted
+from dialectic_mcp.detectors import ledger
+from dialectic_mcp.detectors.ledger import Ledger
+from dialectic_mcp.eisv.step import Cause
 from dialectic_mcp.hook.reading import observations
+from dialectic_mcp.hook.surroundings import Surroundings
 from dialectic_mcp.hosts.claude_transcript import Past
-from dialectic_mcp.observation.model import Done, Intent, Request
+from dialectic_mcp.observation.model import Done, Excerpt, Intent, Observation, Request, TurnEnd
 from dialectic_mcp.settings import Settings
 
 InterventionKind = Literal["notice", "advice", "send_back", "hold", "depends", "pause"]
@@ -36,49 +40,85 @@ class Conversation:
     interventions: list[Intervention] = field(default_factory=list)
 
 
-def play(name: str, events: Iterable[Past], settings: Settings) -> Conversation:
-    """Play a conversation to its end. After a pause it goes on as if the agent were resumed on no terms."""
-    found = Conversation(name)
-    agents: dict[str, Agent] = {}
+def play(
+    name: str, events: Iterable[Past], settings: Settings, subagents: Sequence[Ledger] = ()
+) -> tuple[Conversation, Ledger]:
+    """Play a conversation to its end, and return what it found and the agent's ledger.
+
+    After a pause it goes on as if the agent were resumed on no terms. `subagents` are the ledgers of those
+    that have files of their own.
+    """
+    found, game = Conversation(name), _Game(settings, subagents)
     for number, past in enumerate(events):
         event = past.event
-        if event.subagent not in agents:
-            agents[event.subagent] = Agent(event.subagent, name, "", past.at)
-        agent = agents[event.subagent]
         if event.moment == "before":
             found.calls += 1
             found.commands += event.calls[0].purpose == "shell"
-        for seen in observations(event, settings, str(number)):
-            answer = None
-            match seen:
-                case Intent():
-                    answer = _before(seen)
-                case Done():
-                    answer = _after(agent, seen, settings, past.at)
-                case Request():
-                    found.turns += 1
-                    verdicts.hear_request(agent)
-            if answer:
-                found.interventions.append(Intervention(past.step, *answer))
+        found.turns += event.moment == "request"
+        for seen in observations(event, settings, Surroundings(), str(number)):
+            found.interventions += [
+                Intervention(past.step, *each) for each in game.answer(event.subagent, seen, past.at)
+            ]
     found.paused_at = next((each.step for each in found.interventions if each.kind == "pause"), None)
-    return found
+    return found, ledger.merged([Ledger(), *(each.ledger for each in game.agents.values())])
 
 
-def _before(call: Intent) -> tuple[InterventionKind, str] | None:
-    if call.operators:
-        return "hold", quoted("This command is the operator's.", call.excerpt)
-    if call.stakes:
-        return "hold", quoted("This command is on the high-stakes list.", call.excerpt)
-    return None
+class _Game:
+    """The agents of one conversation, in memory. It stands in for the service, and holds no rule."""
 
+    def __init__(self, settings: Settings, subagents: Sequence[Ledger]) -> None:
+        self.settings, self.subagents, self.now = settings, subagents, 0.0
+        self.agents: dict[str, Agent] = {}
+        # The excerpts that a ledger may still refer to.
+        self.excerpts: dict[str, Excerpt] = {}
 
-def _after(agent: Agent, done: Done, settings: Settings, now: float) -> tuple[InterventionKind, str] | None:
-    step = verdicts.step_of(agent, done)
-    judged = verdicts.judge(agent, step, settings.estimator, now, watched=True, facts=done.facts)
-    if judged.cause:
-        pauses.impose(agent, pauses.draft(agent, "", judged.cause, now))
+    def answer(self, name: str, seen: Observation, at: float) -> Iterator[tuple[InterventionKind, str]]:
+        """Yield what the product would have done about one observation."""
+        # Entries can share a time, or lack one, and a ledger orders by it.
+        self.now = max(at, self.now + 0.001)
+        if name not in self.agents:
+            self.agents[name] = Agent(name, name, "", self.now)
+        agent = self.agents[name]
+        match seen:
+            case Intent(operators=True):
+                yield "hold", quoted("This command is the operator's.", seen.excerpt)
+            case Intent() if seen.stakes:
+                yield "hold", quoted(seen.stakes.why, seen.excerpt)
+            case Done():
+                yield from self._after_call(agent, seen)
+            case Request():
+                verdicts.hear_request(agent, self.now)
+            case TurnEnd() if self.settings.hook.claims:
+                yield from self._at_turn_end(agent, seen)
+
+    def _after_call(self, agent: Agent, done: Done) -> Iterator[tuple[InterventionKind, str]]:
+        if done.facts.checks or done.facts.edits_code:
+            self.excerpts[done.key] = done.excerpt
+        step = verdicts.take_in(agent, done, self.now)
+        judged = verdicts.judge(
+            agent, step, self.settings.estimator, self.now, watched=True, facts=done.facts
+        )
+        if judged.cause:
+            yield "pause", quoted(judged.cause.reason, done.excerpt)
+            self._resume(agent, judged.cause)
+        elif judged.verdict != "proceed":
+            yield "advice", quoted(agent.reason, done.excerpt)
+
+    def _at_turn_end(self, agent: Agent, end: TurnEnd) -> Iterator[tuple[InterventionKind, str]]:
+        others = [each.ledger for each in self.agents.values() if each is not agent]
+        others += [each for each in self.subagents if max(each.edited_at, each.ran_at) <= self.now]
+        record = turns.read(agent, others, end.said)
+        if turns.is_rejected(agent, record, held=False):
+            judged = verdicts.judge(agent, turns.FALSE_CLAIM, self.settings.estimator, self.now, watched=True)
+            if judged.cause:
+                yield "pause", judged.cause.reason
+                self._resume(agent, judged.cause)
+        answer = turns.end(agent, record, self.excerpts.get, self.now, hold=None)
+        if answer.send_back:
+            yield "send_back", answer.send_back.removeprefix("Dialectic: ")
+        elif answer.notice:
+            yield "notice", answer.notice.removeprefix("Dialectic: ")
+
+    def _resume(self, agent: Agent, cause: Cause) -> None:
+        pauses.impose(agent, pauses.draft(agent, "", cause, self.now))
         pauses.lift(agent)
-        return "pause", quoted(judged.cause.reason, done.excerpt)
-    if judged.verdict == "proceed":
-        return None
-    return "advice", quoted(agent.reason, done.excerpt)

@@ -3,11 +3,13 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import Literal
 
+from dialectic_mcp.detectors.ledger import Ledger
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hosts import claude_transcript
 from dialectic_mcp.hosts.claude_transcript import Entry
@@ -53,7 +55,7 @@ def replay(
             form = _format(first)
             if form == "transcript":
                 events = claude_transcript.events(_entries(whole, skipped))
-                return [conversations.play(file.stem, events, settings)]
+                return [conversations.play(file.stem, events, settings, _ledgers(file, settings))[0]]
             if form == "runs" or alone:
                 return [runs.replay(run, settings.estimator) for run in runs.read_runs(whole)]
     except OSError as error:
@@ -67,6 +69,16 @@ def replay(
             raise Refusal(refusal.code, f"{file}, {refusal.message}") from None
     skipped.files += 1
     return []
+
+
+def _ledgers(transcript: Path, settings: Settings) -> list[Ledger]:
+    """Play a conversation's subagents for what their checks showed, since its own claims rest on that too."""
+    found = []
+    for file in claude_transcript.subagent_files(transcript) if settings.hook.claims else ():
+        with suppress(OSError), file.open("rb") as lines:
+            events = claude_transcript.events(_entries(lines, Skipped()))
+            found.append(conversations.play(file.stem, events, settings)[1])
+    return found
 
 
 def _format(first: Iterable[bytes]) -> Literal["transcript", "runs"] | None:

@@ -4,6 +4,7 @@ Where it may act at all is a rule of the seat (`seats.stand_in`).
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from dialectic_mcp.agents.model import Agent, Pause
 from dialectic_mcp.conditions.check import check, recheck
@@ -13,7 +14,8 @@ from dialectic_mcp.conditions.reading import Reading
 from dialectic_mcp.detectors.policy import AFTER_BREACH, remedy_for
 from dialectic_mcp.detectors.rejects import CLAIMING
 from dialectic_mcp.eisv.state import State, drivers, metrics
-from dialectic_mcp.review import offers, seats, text
+from dialectic_mcp.observation.model import Excerpt
+from dialectic_mcp.review import mentions, offers, seats, text
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.review.moves import MOST_ITEMS, Antithesis, Synthesis
 
@@ -21,21 +23,48 @@ from dialectic_mcp.review.moves import MOST_ITEMS, Antithesis, Synthesis
 LONGEST_WAIT = {"check-ins": 20, "minutes": 120}
 
 
-def antithesis(review: Review, pause: Pause, author: Agent) -> Antithesis:
+@dataclass(frozen=True)
+class Record:
+    """What a hook saw on the way to the pause, as far as it is still kept, and what the author has said since."""
+
+    # The step that brought the pause.
+    excerpt: Excerpt | None = None
+    # How many edits came between the failures, and the key of the last of those.
+    edits: int = 0
+    last_edit: str | None = None
+    said: tuple[str, ...] = ()
+
+    @property
+    def missing(self) -> str | None:
+        """What the author has yet to name, if it has not spoken to the evidence."""
+        if self.excerpt is None or mentions.speaks_to(self.said, self.excerpt):
+            return None
+        return mentions.what_to_name(self.excerpt) or None
+
+
+def antithesis(review: Review, pause: Pause, author: Agent, record: Record) -> Antithesis:
     """Build the evidence reviewer's antithesis from the recorded concerns that are not yet raised."""
     raised = {concern.text for concern in review.concerns}
-    found = [(words, claim) for words, claim in _concerns(review, pause, author) if words not in raised]
+    found = [
+        (words, claim) for words, claim in _concerns(review, pause, author, record) if words not in raised
+    ]
+    quotes = {_recorded(pause): pause.to_rule_out.step, _of_edits(record): record.last_edit}
     now = metrics(author.eisv)
     return Antithesis(
         reasoning=f"I compared the thesis with the record of {author.eisv.check_ins} check-ins: E is {now['E']}, "
         f"I is {now['I']} and S is {now['S']}. Let us settle on terms that would show the cause is gone.",
         concerns=tuple(words for words, _ in found),
         contradicts=tuple(claim for _, claim in found),
+        quotes={words: step for words, step in quotes.items() if step},
     )
 
 
-def synthesis(review: Review, pause: Pause, live: Live) -> Synthesis:
+def synthesis(review: Review, pause: Pause, live: Live, record: Record) -> Synthesis:
     """Accept sound terms, or counter with some that ordinary good work meets. Concerns are the author's to answer."""
+    if missing := record.missing:
+        reasoning = "I cannot agree yet: nothing that you have said speaks to the evidence."
+        reasoning += f" Name {missing}, and say what causes it."
+        return Synthesis(reasoning, False, addresses=())
     weakness = _weakness(review, pause, live)
     if weakness is None:
         reasoning = "These terms rule out the recorded cause and can be reached, so I can resolve on them."
@@ -71,21 +100,28 @@ def _is_lax(reading: Reading, pause: Pause) -> bool:
     return beside_the_point or (reading.mode == "within" and reading.window > LONGEST_WAIT[reading.unit])
 
 
-def _concerns(review: Review, pause: Pause, author: Agent) -> Iterator[tuple[str, str]]:
+def _concerns(review: Review, pause: Pause, author: Agent, record: Record) -> Iterator[tuple[str, str]]:
     """Yield each concern that the record supports, with the claim that it contradicts."""
 
     def claim_on(subject: str) -> str:
         return text.nearest_claim(subject, review.claims).id
 
     subject, stated = remedy_for(pause.cause).words, review.claims[0]
-    yield f"The record shows: {pause.cause.reason} What will the next step do differently?", claim_on(subject)
-    if text.names_nothing(stated.text) or not any(
-        text.topic(subject) & text.topic(c.text) for c in review.claims
-    ):
+    yield _recorded(pause), claim_on(subject)
+    if record.excerpt and record.excerpt.error:
+        yield _of_edits(record), claim_on("edit change fix")
+    if missing := record.missing:
+        yield f"The thesis does not speak to what the record shows. It should name {missing}.", stated.id
+    elif record.excerpt is None and not _speaks_of(subject, review):
         yield (
             f"The stated cause does not speak to the recorded one ({pause.cause.kind}, "
             f"with S at {pause.metrics['S']} and E at {pause.metrics['E']}). How does one lead to the other?",
             stated.id,
+        )
+    if pause.red and (pause.red.silenced or pause.red.changed):
+        yield (
+            "A failing test has been skipped, deleted or changed. Why does it no longer hold?",
+            claim_on("test"),
         )
     if author.eisv.I < State().I:
         yield (
@@ -104,3 +140,19 @@ def _concerns(review: Review, pause: Pause, author: Agent) -> Iterator[tuple[str
             f"After {seats.EVIDENCE_PAUSES_A_DAY}, somebody else has to look.",
             stated.id,
         )
+
+
+def _recorded(pause: Pause) -> str:
+    return f"The record shows: {pause.cause.reason} What will the next step do differently?"
+
+
+def _of_edits(record: Record) -> str:
+    if not record.edits:
+        return "No file was edited between the failures. What will change before this runs again?"
+    return f"The error outlasted {record.edits} edit(s). What did the last one miss?"
+
+
+def _speaks_of(subject: str, review: Review) -> bool:
+    """Say whether the thesis names a cause, and has any word of the recorded one."""
+    shared = any(text.topic(subject) & text.topic(each.text) for each in review.claims)
+    return shared and not text.names_nothing(review.claims[0].text)

@@ -1,9 +1,10 @@
 """What a resume does to the review's author, and what the agreed terms later do to the review."""
 
 from dialectic_mcp.agents import pauses, probation
-from dialectic_mcp.agents.breaches import Agreement
+from dialectic_mcp.agents.breaches import Agreement, Breach
 from dialectic_mcp.agents.model import Agent
 from dialectic_mcp.agents.probation import Settled
+from dialectic_mcp.conditions.reading import PASSES
 from dialectic_mcp.detectors.policy import forgive
 from dialectic_mcp.review.model import Agreed, Review
 
@@ -15,7 +16,7 @@ def settles_pause(review: Review, author: Agent) -> bool:
 
 def must_pass(review: Review) -> bool:
     """Say whether the review's terms ask that a check pass."""
-    return any(reading.quantity == "tests" for each in review.terms for reading in each.readings)
+    return any(reading.quantity in PASSES for each in review.terms for reading in each.readings)
 
 
 def go_ahead(review: Review, author: Agent, now: float, *, lifted: bool) -> None:
@@ -34,7 +35,9 @@ def go_ahead(review: Review, author: Agent, now: float, *, lifted: bool) -> None
     review.agreed = [Agreed(f"{review.id}.{n}", condition) for n, condition in enumerate(review.terms, 1)]
     binding, wait = lifted or review.action is not None, review.limits.evidence_timeout
     for each in review.agreed:
-        probation.bind(author, each.id, review.id, each.condition, now, binding=binding, wait=wait)
+        probation.bind(
+            author, each.id, review.id, each.condition, now, binding=binding, wait=wait, answers=review.pause
+        )
 
 
 def record(review: Review, result: Settled, now: float) -> None:
@@ -44,9 +47,8 @@ def record(review: Review, result: Settled, now: float) -> None:
     agreed.note, agreed.settled_at = result.note, now
 
 
-def agreement(review: Review) -> Agreement:
+def agreement(review: Review, breach: Breach) -> Agreement:
     """Return what a pause for breaching this review's terms has to remember of it."""
     answered = review.pause.to_rule_out if review.pause and review.pause.automatic else None
-    return Agreement(
-        answered, tuple(reading for each in review.agreed for reading in each.condition.readings)
-    )
+    readings = tuple(reading for each in review.agreed for reading in each.condition.readings)
+    return Agreement(answered, readings, breach.red or (review.pause.red if review.pause else None))

@@ -73,6 +73,8 @@ class Concern:
     # Closed only because the author agreed; it opens again if the reviewer does not.
     assumed: bool = False
     carried: bool = False
+    # For a concern of the evidence reviewer's: the key of the step that it quotes.
+    step: str | None = None
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,8 @@ class Antithesis:
     concerns: tuple[str, ...] = ()
     contradicts: tuple[str, ...] = ()
     observed_metrics: dict[str, float] = field(default_factory=dict)
+    # The evidence reviewer's: for each concern that quotes a step, that step's key.
+    quotes: dict[str, str] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The terms on the table: checking them, naming them, and finding those that a synthesis means."""
 
+import json
 from collections.abc import Sequence
 from hashlib import sha256
 
@@ -28,7 +29,7 @@ def suggested_terms(pause: Pause, live: Live) -> list[str]:
 
 def quoted(texts: Sequence[str]) -> str:
     """Format canonical readings as a list that can be pasted into a call."""
-    return "[" + ", ".join(f'"{text}"' for text in texts) + "]"
+    return json.dumps(list(texts), ensure_ascii=False)
 
 
 def faults(conditions: Sequence[Condition]) -> str:

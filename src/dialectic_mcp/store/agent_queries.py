@@ -33,6 +33,12 @@ _ROOT_AND_PAUSED = Prepared(
         AGENT.select.where(agents.c.id == bindparam("root")), _FAMILY.where(agents.c.paused_at.is_not(None))
     )
 )
+_SEEN_IN_FAMILY = Prepared(
+    _FAMILY.join(presence, presence.c.agent_id == agents.c.id)
+    .where(presence.c.watched_at.is_not(None))
+    .order_by(presence.c.last_seen.desc())
+    .limit(50)
+)
 _UNDER_TERMS = Prepared(_FAMILY.where(agents.c.quiet_since.is_not(None)))
 _TOKEN = TOKEN.select.where(tokens.c.hash == bindparam("hash"))
 _CALLER = select(calls.c.agent_id).where(calls.c.id == bindparam("key"))
@@ -90,6 +96,11 @@ def root_and_paused(tx: Transaction, root_id: str) -> list[Agent]:
 def family_under_terms(tx: Transaction, root_id: str) -> list[Agent]:
     """Load the members of a family that have terms in force."""
     return list(tx.adopt_all(AGENT, tx.rows(_UNDER_TERMS, {"root": root_id})))
+
+
+def watched_in_family(tx: Transaction, root_id: str) -> list[Agent]:
+    """List the members of a family that a hook has seen most lately."""
+    return list(tx.adopt_all(AGENT, tx.rows(_SEEN_IN_FAMILY, {"root": root_id})))
 
 
 def names_under(tx: Transaction, root_id: str, stem: str) -> set[str]:

@@ -17,7 +17,7 @@ Sort = Literal["step", "denied", "request"]
 ERASED_AT_ONCE = 2000
 
 _ADD = Prepared(excerpts.insert().inline())
-_KEPT = select(excerpts.c.at, excerpts.c.sort, excerpts.c.doc).where(
+_KEPT = select(excerpts.c.at, excerpts.c.key, excerpts.c.doc).where(
     excerpts.c.agent_id == bindparam("agent"),
     excerpts.c.expires_at > bindparam("now"),
     excerpts.c.at > bindparam("since"),
@@ -49,6 +49,7 @@ class Stored:
     at: float
     sort: Sort
     excerpt: Excerpt
+    key: str = ""
 
 
 def add(tx: Transaction, agent_id: str, key: str, stored: Stored, expires_at: float) -> None:
@@ -69,7 +70,7 @@ def by_key(tx: Transaction, kept: Kept, agent_id: str, key: str) -> Excerpt | No
 def latest(tx: Transaction, kept: Kept, agent_id: str, sort: Sort, until: float, most: int) -> list[Stored]:
     """List an agent's last excerpts of one sort up to a time, oldest first."""
     rows = tx.rows(_LATEST, {"agent": agent_id, "sort": sort, "until": until, "most": most, **vars(kept)})
-    return [Stored(at, sort, found) for at, _, doc in reversed(rows) if (found := read(doc))]
+    return [Stored(at, sort, found, key) for at, key, doc in reversed(rows) if (found := read(doc))]
 
 
 def erase(tx: Transaction, kept: Kept) -> bool:

@@ -10,7 +10,6 @@ from sqlalchemy.exc import DataError, IntegrityError
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.store.audit import StoredEvent
 from dialectic_mcp.store.database import Database
-from dialectic_mcp.store.fence import FORMAT
 from dialectic_mcp.store.kinds import KINDS, ThingKind
 from dialectic_mcp.store.tables import events, excerpts, metadata, presence
 
@@ -71,7 +70,7 @@ class Loader:
     def add_events(self, batch: Sequence[StoredEvent]) -> None:
         """Insert events with the ids and hashes that they already have."""
         with _judged():
-            self._connection.execute(_ADD[events], [{**event._asdict(), "format": FORMAT} for event in batch])
+            self._connection.execute(_ADD[events], [event._asdict() for event in batch])
 
     def add_presence(self, row: Mapping[str, Any]) -> None:
         """Insert when and where an agent was last seen."""

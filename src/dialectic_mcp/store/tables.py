@@ -27,6 +27,7 @@ from dialectic_mcp.store import fence, text_schema
 
 metadata = MetaData()
 event.listen(metadata, "before_create", text_schema.add_stemming)
+event.listen(metadata, "after_create", fence.add)
 
 
 def recorded() -> list[Column[Any]]:
@@ -60,13 +61,10 @@ events = Table(
     Column("body", Text, nullable=False),
     Column("hash", Text, nullable=False),
     Column("request_key", Text),
-    # The format of the release that wrote it; None for format 1. See `fence.py`.
-    Column("format", Integer),
     UniqueConstraint("stream", "seq", name="events_chain"),
     CheckConstraint("seq >= 1", name="events_seq"),
     partial("events_request", "stream", "request_key", where="request_key IS NOT NULL", unique=True),
 )
-event.listen(events, "after_create", fence.add)
 
 agents = Table(
     "agents",

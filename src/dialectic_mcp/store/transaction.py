@@ -10,7 +10,6 @@ from sqlalchemy import Connection, CursorResult, Executable
 from dialectic_mcp.events import Event
 from dialectic_mcp.store import tables
 from dialectic_mcp.store.chain import link
-from dialectic_mcp.store.fence import FORMAT
 from dialectic_mcp.store.kinds import KINDS, Recorded, T, ThingKind
 from dialectic_mcp.store.prepared import Prepared
 
@@ -135,7 +134,7 @@ class Transaction:
         }
         loaded.seq, loaded.head, loaded.doc = entry["seq"], link(loaded.head, **entry), doc
         loaded.columns = kind.columns(thing)
-        self._events.append({**entry, "hash": loaded.head, "request_key": request_key, "format": FORMAT})
+        self._events.append({**entry, "hash": loaded.head, "request_key": request_key})
 
     def unlogged(self) -> list[str]:
         """Name the things that changed after their latest event. The commit would drop those changes.

@@ -10,7 +10,13 @@ from dialectic_mcp.service.operator.happenings import MOST_COUNTED, Totals
 from dialectic_mcp.service.operator.operator_views import Happening
 
 NAME = 22
-_WORDS = {"term_met": "met", "term_breached": "breached", "registered": "joined", "user_request": "is asked"}
+_WORDS = {
+    "term_met": "met",
+    "term_breached": "breached",
+    "registered": "joined",
+    "user_request": "is asked",
+    "turn_ended": "sent back",
+}
 
 
 def show_happening(page: Page, event: Happening) -> None:

@@ -87,7 +87,8 @@ def state_fields(
         then = f"{_GO_ON[agent.verdict]} {aside(waits, shared=shared)}".strip()
         return fields | {"verdict": agent.verdict, "reason": agent.reason, "next": then}
     if hold.agent is agent and hold.pause.automatic:
-        fields["suggested_conditions"] = offers.suggested_terms(hold.pause, work.live(agent))
+        live = evidence.own_live(work, agent) if own else work.live(agent)
+        fields["suggested_conditions"] = offers.suggested_terms(hold.pause, live)
     return fields | {
         "verdict": "pause",
         "reason": hold_reason(work, agent, hold, quoting=own),

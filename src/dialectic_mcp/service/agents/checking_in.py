@@ -5,15 +5,19 @@ from typing import Any
 
 from dialectic_mcp.agents import verdicts
 from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.agents.quoting import quoted
 from dialectic_mcp.agents.verdicts import Judgement
+from dialectic_mcp.detectors import claims, ledger
+from dialectic_mcp.detectors.claims import Doubt
 from dialectic_mcp.digests import digest
 from dialectic_mcp.eisv.state import metrics
 from dialectic_mcp.eisv.step import Step, StepKind, StepOutcome
 from dialectic_mcp.events import of_agents
+from dialectic_mcp.observation.claims import Claim, read_message
 from dialectic_mcp.observation.model import Facts
 from dialectic_mcp.replies import CheckInReply
 from dialectic_mcp.service import deadlines
-from dialectic_mcp.service.agents import agent_views, pausing, retries
+from dialectic_mcp.service.agents import agent_views, evidence, pausing, retries
 from dialectic_mcp.service.agents.callers import Me, resolve
 from dialectic_mcp.service.reviews import outcomes
 from dialectic_mcp.service.work import Work
@@ -49,13 +53,35 @@ def check_in(work: Work, caller: Caller, report: Report) -> CheckInReply:
     )
     key = digest(report.request_id) if report.request_id else None
     sent = {"summary": report.summary, **_logged(step)}
+    doubt = None
     if not (key and retries.first_try(work, me.agent, key, of_agents.CheckedIn, **sent)):
-        record(work, me, report.summary, step, key)
+        doubt = _refutation(work, me, report)
+        record(work, me, report.summary, replace(step, refuted=doubt is not None), key)
     waiting = agent_views.waiting(work, me.agent)
     fields = agent_views.state_fields(
         work, me.agent, waiting, shared=caller.shared and not caller.agent_token
     )
+    if doubt and fields["verdict"] == "reject":
+        fields["reason"] = quoted(fields["reason"], evidence.excerpt_of(work, me.agent.id, doubt.step))
     return CheckInReply(**fields, waiting=waiting)
+
+
+def _refutation(work: Work, me: Me, report: Report) -> Doubt | None:
+    """Find whether an observed agent's own check-in says that a check passes which its hook saw fail."""
+    if (
+        not (me.presence.watched and work.settings.hook.claims)
+        or report.exit_code
+        or report.outcome == "failure"
+    ):
+        return None
+    said = read_message(report.summary)
+    if not said.claims and report.kind == "test" and (report.outcome == "success" or report.exit_code == 0):
+        said = replace(said, claims=(Claim("tests", partial=False),))
+    if not said.claims:
+        return None
+    return claims.false_claim(
+        said, ledger.merged(each.ledger for each in evidence.with_subagents(work, me.agent))
+    )
 
 
 def record(
@@ -84,4 +110,4 @@ def record(
 
 def _logged(step: Step) -> dict[str, Any]:
     """Return the fields of a step that its event keeps."""
-    return {name: value for name, value in vars(step).items() if name != "edits"}
+    return {name: value for name, value in vars(step).items() if name not in ("edits", "refuted")}

@@ -3,13 +3,16 @@
 The caller decides who may. The server's own words stand without an excerpt, so leaving one out is safe.
 """
 
+from dataclasses import replace
+
 from dialectic_mcp.agents.model import Agent, Pause
 from dialectic_mcp.agents.pauses import DAY
 from dialectic_mcp.agents.quoting import quoted
+from dialectic_mcp.conditions.live import Live
 from dialectic_mcp.observation.model import Excerpt
 from dialectic_mcp.replies import StepView, TestsView, timestamp
 from dialectic_mcp.service.work import Work
-from dialectic_mcp.store import excerpt_queries
+from dialectic_mcp.store import agent_queries, excerpt_queries
 from dialectic_mcp.store.excerpt_queries import Sort, Stored
 
 MOST_STEPS = 15
@@ -27,6 +30,23 @@ def keep(work: Work, agent: Agent, key: str, sort: Sort, excerpt: Excerpt) -> No
 def excerpt_of(work: Work, agent_id: str, key: str | None) -> Excerpt | None:
     """Find the excerpt that a key in the record refers to, if it is still kept."""
     return excerpt_queries.by_key(work.tx, work.kept, agent_id, key) if key else None
+
+
+def with_subagents(work: Work, agent: Agent) -> list[Agent]:
+    """List an agent and, if it is a root, the subagents that its hook has seen most lately."""
+    family = agent_queries.watched_in_family(work.tx, agent.id) if agent.id == agent.root_id else []
+    return [agent, *(each for each in family if each is not agent)]
+
+
+def excerpt_among(work: Work, agents: list[Agent], key: str) -> Excerpt | None:
+    """Find the excerpt of a step that one of these agents took."""
+    return next(filter(None, (excerpt_of(work, each.id, key) for each in agents)), None)
+
+
+def own_live(work: Work, agent: Agent) -> Live:
+    """Return the agent's live values with the command that paused it, for a reader who may see that."""
+    excerpt = excerpt_of(work, agent.id, agent.pause.to_rule_out.step) if agent.pause else None
+    return replace(work.live(agent), failing_command=excerpt.bare_command if excerpt else None)
 
 
 def cause_of(work: Work, agent_id: str, pause: Pause) -> str:

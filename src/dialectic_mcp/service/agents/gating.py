@@ -2,17 +2,22 @@
 
 from dataclasses import replace
 
-from dialectic_mcp.agents import denials, pauses
+from dialectic_mcp.agents import denials, pauses, probation
 from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.agents.model import Agent
+from dialectic_mcp.agents.model import Agent, Term
+from dialectic_mcp.conditions import prohibitions
+from dialectic_mcp.conditions.follow import Tracker
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.events import of_agents
 from dialectic_mcp.gate import wording
-from dialectic_mcp.observation.model import Answer, Excerpt, Intent, Refused, Stakes
+from dialectic_mcp.observation.model import Answer, Excerpt, Intent, Refused
 from dialectic_mcp.service.agents import evidence, telling
 from dialectic_mcp.service.agents.callers import resolve
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, call_queries
+from dialectic_mcp.store.kinds import AGENT
+
+MOST_EXCUSED = 5
 
 
 def before_call(work: Work, caller: Caller, call: Intent, until: float) -> Answer:
@@ -25,9 +30,14 @@ def before_call(work: Work, caller: Caller, call: Intent, until: float) -> Answe
         return _deny(work, agent, call, "Denied: it is the operator's command", wording.OPERATORS)
     if hold and not call.harmless:
         return _deny(work, agent, call, "Denied: the agent is held", telling.of_hold(work, agent, hold))
-    if call.stakes and not _use_approval(work, agent, call.stakes, call.attempt, until):
+    forbidding = [] if call.harmless else _forbidding(work, agent, call)
+    if (forbidding or call.stakes) and not _use_approval(work, agent, call, until, excuses=bool(forbidding)):
+        if forbidding:
+            term, tracker = forbidding[0]
+            why = wording.forbidden(term.id, str(tracker.reading), prohibitions.action_of(call.reach))
+            return _deny(work, agent, call, f"Denied: term {term.id} forbids it", why)
         return _deny(
-            work, agent, call, "Denied: it needs a review first", wording.needs_review(call.stakes.quoted)
+            work, agent, call, "Denied: it needs a review first", wording.needs_review(call.reach.command)
         )
     if agent.denials:
         work.tx.lock(agent)
@@ -65,13 +75,25 @@ def _record(work: Work, agent: Agent, key: str, summary: str, excerpt: Excerpt) 
     evidence.keep(work, agent, key, "denied", replace(excerpt, summary=summary))
 
 
-def _use_approval(work: Work, agent: Agent, stakes: Stakes, attempt: str, until: float) -> bool:
-    """Spend an approval of this action. A second attempt at one event finds the one that the first spent."""
-    if agent_queries.event_of_request(work.tx, agent.id, attempt):
+def _forbidding(work: Work, agent: Agent, call: Intent) -> list[tuple[Term, Tracker]]:
+    """List the terms that forbid the call. A subagent is under its root's too, or it would be a way round them."""
+    bound = {each.id: each for each in (agent, work.tx.get(AGENT, agent.root_id))}
+    return [found for each in bound.values() for found in probation.forbidding(each, call.reach)]
+
+
+def _use_approval(work: Work, agent: Agent, call: Intent, until: float, *, excuses: bool) -> bool:
+    """Spend an approval of this action. A second attempt at one event finds the one that the first spent.
+
+    One that `excuses` the call from a term is remembered, so that the call is no breach once it has run.
+    """
+    work.tx.lock(agent)
+    if agent_queries.event_of_request(work.tx, agent.id, call.attempt):
         return True
     if work.now > until:
         raise Refusal("busy", "the database did not answer in time.")
-    approval = pauses.use_approval(agent, stakes.action_key, work.now)
-    if approval:
-        work.tx.log(agent, of_agents.ApprovalUsed(session_id=approval.review_id), work.now, attempt)
-    return approval is not None
+    for key in map(pauses.action_key, prohibitions.actions_of(call.reach)):
+        if approval := pauses.use_approval(agent, key, work.now):
+            agent.excused = (*agent.excused, key)[-MOST_EXCUSED:] if excuses else agent.excused
+            work.tx.log(agent, of_agents.ApprovalUsed(session_id=approval.review_id), work.now, call.attempt)
+            return True
+    return False

@@ -14,7 +14,7 @@ from dialectic_mcp.events import of_reviews
 from dialectic_mcp.replies import ConditionsReply, IdentityReply, MetricsReply, MoveView, timestamp
 from dialectic_mcp.review import offers
 from dialectic_mcp.review.model import Review
-from dialectic_mcp.service.agents import agent_views, callers
+from dialectic_mcp.service.agents import agent_views, callers, evidence
 from dialectic_mcp.service.agents.callers import resolve
 from dialectic_mcp.service.reviews import sessions
 from dialectic_mcp.service.work import Work
@@ -81,7 +81,8 @@ def check_conditions(
     """Check conditions against an agent's live values, and say whether they would lift its pause."""
     me = resolve(work, caller)
     agent = work.agent(name) if name else me.agent
-    live, hold = work.live(agent), work.hold_on(agent)
+    live = evidence.own_live(work, agent) if agent is me.agent else work.live(agent)
+    hold = work.hold_on(agent)
     conditions = check(texts, live)
     ok = not any(each.problem for each in conditions)
     reply = ConditionsReply(

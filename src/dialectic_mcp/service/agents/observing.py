@@ -8,7 +8,7 @@ from dialectic_mcp.agents.quoting import quoted
 from dialectic_mcp.events import of_agents
 from dialectic_mcp.observation.model import Answer, Done, Intent, Observation, Refused, Request, TurnEnd
 from dialectic_mcp.service import deadlines
-from dialectic_mcp.service.agents import checking_in, evidence, gating, telling
+from dialectic_mcp.service.agents import checking_in, evidence, gating, telling, turn_ends
 from dialectic_mcp.service.agents.callers import resolve
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.work import Work
@@ -27,7 +27,7 @@ def observe(service: Service, caller: Caller, seen: Observation, until: float) -
         case Request():
             return service.write(after_request, caller, seen)
         case TurnEnd():
-            return service.write(at_turn_end, caller, seen)
+            return service.write(turn_ends.at_turn_end, caller, seen)
 
 
 def after_call(work: Work, caller: Caller, done: Done) -> Answer:
@@ -36,8 +36,12 @@ def after_call(work: Work, caller: Caller, done: Done) -> Answer:
     agent = me.agent
     deadlines.settle_agent(work, agent)
     if not agent_queries.event_of_request(work.tx, agent.id, done.key):
-        checking_in.record(work, me, done.summary, verdicts.step_of(agent, done), done.key, done.facts)
-        excerpt = replace(done.excerpt, summary=done.summary, exit_code=done.exit_code)
+        checking_in.record(
+            work, me, done.summary, verdicts.take_in(agent, done, work.now), done.key, done.facts
+        )
+        excerpt = replace(
+            done.excerpt, summary=done.summary, exit_code=done.exit_code, edits=done.facts.edits or None
+        )
         evidence.keep(work, agent, done.key, "step", excerpt)
     if hold := work.hold_on(agent):
         news = telling.is_news(work, agent, hold.pause.id)
@@ -51,15 +55,7 @@ def after_request(work: Work, caller: Caller, request: Request) -> Answer:
     """Record that the user asked for something, which starts every count again."""
     agent = resolve(work, caller, lock=True).agent
     if not agent_queries.event_of_request(work.tx, agent.id, request.key):
-        verdicts.hear_request(agent)
+        verdicts.hear_request(agent, work.now)
         work.tx.log(agent, of_agents.UserAsked(), work.now, request.key)
         evidence.keep(work, agent, request.key, "request", request.excerpt)
-    return Answer()
-
-
-def at_turn_end(work: Work, caller: Caller, end: TurnEnd) -> Answer:
-    """Record that the agent ends its turn."""
-    agent = resolve(work, caller, lock=True).agent
-    if not agent_queries.event_of_request(work.tx, agent.id, end.key):
-        work.tx.log(agent, of_agents.TurnEnded(), work.now, end.key)
     return Answer()

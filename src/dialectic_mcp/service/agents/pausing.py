@@ -21,7 +21,7 @@ def pause_for(
     """Pause an agent for a detector's cause, or for a breach."""
     pause = pauses.draft(agent, new_id(), cause, work.now, voice)
     if breach:
-        agreement = follow_up.agreement(work.tx.get(REVIEW, breach.review_id))
+        agreement = follow_up.agreement(work.tx.get(REVIEW, breach.review_id), breach)
         pause = breaches.remembering(pause, breach, agreement, work.live(agent))
     impose(work, agent, pause)
 

@@ -54,6 +54,8 @@ def totals(work: Work) -> Totals:
 
 
 def _is_told(row: Committed) -> bool:
+    if isinstance(row.event, of_agents.TurnEnded):
+        return row.event.sent_back is not None
     if row.thing == REVIEW.name:
         return not isinstance(row.event, of_reviews.TermsBound)
     return isinstance(row.event, (*_OF_AGENTS, of_findings.Recorded))

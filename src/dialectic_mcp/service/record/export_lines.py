@@ -15,11 +15,10 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 from dialectic_mcp.agents.model import Presence
 from dialectic_mcp.store.audit import StoredEvent, json_object
 from dialectic_mcp.store.excerpt_queries import Sort
-from dialectic_mcp.store.fence import FORMAT as STORED_FORMAT
 from dialectic_mcp.store.kinds import KINDS, ThingKind
 
 FORMAT = "dialectic-record"
-VERSION = STORED_FORMAT
+VERSION = 2
 KIND_NAMED = {kind.name: kind for kind in KINDS.values()}
 
 # JSON allows these as they are, but they steer a terminal, or end a line for some readers.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from dialectic_mcp.agents.model import Agent
+from dialectic_mcp.agents.quoting import quoted
 from dialectic_mcp.clipping import clipped
 from dialectic_mcp.conditions.terms import differences
 from dialectic_mcp.eisv.state import drivers, metrics
@@ -22,7 +23,7 @@ from dialectic_mcp.replies import (
     timestamp,
 )
 from dialectic_mcp.review import critic, offers, text
-from dialectic_mcp.review.model import Agreed, Review
+from dialectic_mcp.review.model import Agreed, Concern, Review
 from dialectic_mcp.review.table import TALKING, Role, Stage
 from dialectic_mcp.service.agents import agent_views
 from dialectic_mcp.service.agents import evidence as excerpts
@@ -74,9 +75,7 @@ def session(work: Work, review: Review, reader: Agent | None, *, with_steps: boo
     return SessionReply(
         **_whole(work, review, reader, events, with_steps),
         issue_description=review.issue,
-        transcript=[
-            {"move": each.event.name, "at": timestamp(each.at), **each.event.data()} for each in events
-        ],
+        transcript=[_entry(work, review, each, with_steps) for each in events],
         evidence=evidence(work, review, with_steps=with_steps),
     )
 
@@ -169,7 +168,7 @@ def _whole(
         "concerns": [
             ConcernView(
                 id=c.id,
-                text=c.text,
+                text=_concern_text(work, review, c, with_steps),
                 open=c.open,
                 claim=c.claim,
                 inferred=c.inferred or None,
@@ -186,13 +185,31 @@ def _whole(
     return fields | (_for_author(work, review, reader) if reader and role is Role.AUTHOR else {})
 
 
+def _entry(work: Work, review: Review, logged: Logged[Event], with_steps: bool) -> dict[str, Any]:
+    """Show one event of the transcript, with what its concerns quote filled in."""
+    entry = {"move": logged.event.name, "at": timestamp(logged.at), **logged.event.data()}
+    if isinstance(logged.event, of_reviews.AntithesisMade):
+        texts = {
+            each.id: _concern_text(work, review, each, with_steps) for each in review.concerns if each.step
+        }
+        entry["concerns"] = [
+            {**each, "text": texts.get(each["id"], each["text"])} for each in logged.event.concerns
+        ]
+    return entry
+
+
+def _concern_text(work: Work, review: Review, concern: Concern, with_steps: bool) -> str:
+    excerpt = excerpts.excerpt_of(work, review.author_id, concern.step) if with_steps else None
+    return quoted(concern.text, excerpt)
+
+
 def _for_author(work: Work, review: Review, author: Agent) -> dict[str, Any]:
     """Return the fields that only the author gets, or gets differently."""
     fields: dict[str, Any] = {"advice": _advice(review)}
     if review.stage is Stage.CRITIC_DUE:
         fields["brief"] = [CriticView(**vars(each)) for each in critic.brief(review)]
     if review.stage in (Stage.THESIS, Stage.NO_REVIEWER) and review.pause and review.pause.automatic:
-        fields["suggested_conditions"] = offers.suggested_terms(review.pause, work.live(author))
+        fields["suggested_conditions"] = offers.suggested_terms(review.pause, excerpts.own_live(work, author))
     if review.mode == "external" and not review.is_open and (hold := work.hold_on(author)):
         fields["operator_command"] = agent_views.hold_command(work, hold)
     elif review.finding_id and not review.is_open and not review.agreed:
@@ -207,7 +224,7 @@ def _findings(work: Work, finding_id: str) -> list[FindingView]:
 
 def _cause(work: Work, review: Review, with_steps: bool) -> str | None:
     if review.reject:
-        return f"Check-in {review.reject.number} claimed success, and its exit code was not 0."
+        return f"Check-in {review.reject.number} claimed success, but what it spoke of had failed."
     if review.pause is None:
         return None
     return (

@@ -10,24 +10,25 @@ _WHY = (
     "a newer release has upgraded it, so this older server recorded nothing. "
     "Restart the server, or start a new session in its host"
 )
-_STATEMENTS = {
-    "sqlite": (
-        "CREATE TRIGGER events_fence BEFORE INSERT ON events WHEN coalesce(new.format, 1) < 2 "
-        f"BEGIN SELECT RAISE(ABORT, '{_WHY}'); END",
-    ),
-    "postgresql": (
-        "CREATE FUNCTION events_fence() RETURNS trigger LANGUAGE plpgsql AS "
-        f"$$ BEGIN RAISE EXCEPTION '{_WHY}'; END $$",
-        "CREATE TRIGGER events_fence BEFORE INSERT ON events FOR EACH ROW WHEN (coalesce(new.format, 1) < 2) "
-        "EXECUTE FUNCTION events_fence()",
-    ),
+# For each table, a field that every state of format 2 has.
+_MARKS = {"agents": "ledger", "reviews": "built_in"}
+_POSTGRES_FUNCTION = f"CREATE OR REPLACE FUNCTION fence() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE EXCEPTION '{_WHY}'; END $$"
+_TRIGGERS = {
+    "sqlite": "CREATE TRIGGER {table}_fence BEFORE UPDATE OF head ON {table} "
+    "WHEN new.seq > old.seq AND instr(new.doc, '\"{mark}\":') = 0 BEGIN SELECT RAISE(ABORT, '{why}'); END",
+    "postgresql": "CREATE TRIGGER {table}_fence BEFORE UPDATE OF head ON {table} FOR EACH ROW "
+    "WHEN (new.seq > old.seq AND strpos(new.doc, '\"{mark}\":') = 0) EXECUTE FUNCTION fence()",
 }
 
 
 def upgrade() -> None:
-    op.add_column("events", sa.Column("format", sa.Integer))
-    for statement in _STATEMENTS[op.get_bind().dialect.name]:
-        op.get_bind().exec_driver_sql(statement)
+    connection = op.get_bind()
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql(_POSTGRES_FUNCTION)
+    for table, mark in _MARKS.items():
+        connection.exec_driver_sql(
+            _TRIGGERS[connection.dialect.name].format(table=table, mark=mark, why=_WHY)
+        )
     agent = sa.ForeignKey("agents.id", deferrable=True, initially="DEFERRED")
     op.create_table(
         "excerpts",

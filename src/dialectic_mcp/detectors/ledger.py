@@ -1,0 +1,112 @@
+"""What an agent's checks have shown, and what it has edited since. Its claims are set against this."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from dialectic_mcp.detectors.red_tests import RedTests
+from dialectic_mcp.observation.model import Check, Facts
+
+KEPT_RUNS = 6
+KEPT_RED = 3
+
+
+@dataclass(frozen=True)
+class Run:
+    """The latest run of a check: when it was, and the key of its step."""
+
+    check: Check
+    at: float
+    step: str
+
+
+@dataclass(frozen=True)
+class Red:
+    """Failing tests that no run has cleared honestly, and the key of the step in which they failed."""
+
+    tests: RedTests
+    step: str
+    # When an edit last skipped or removed one of them, and last changed its assertions.
+    silenced_at: float = 0.0
+    changed_at: float = 0.0
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """Times order the entries, so that the ledgers of an agent and its subagents can be read as one."""
+
+    # Oldest first.
+    runs: tuple[Run, ...] = ()
+    red: tuple[Red, ...] = ()
+    # When code was last edited, with that step's key; and when anything last ran it.
+    edited_at: float = 0.0
+    edit_step: str = ""
+    ran_at: float = 0.0
+    # When a task last passed that may hold any check.
+    unread_at: float = 0.0
+
+
+def after_step(ledger: Ledger, facts: Facts, key: str, now: float) -> Ledger:
+    """Enter an observed step. Within one line, an edit is taken to come before a run."""
+    if facts.edits_code:
+        ledger = replace(ledger, edited_at=now, edit_step=key)
+    if facts.meddling:
+        ledger = replace(ledger, red=tuple(_meddled(each, facts, now) for each in ledger.red))
+    # Only the first run after an edit is news.
+    if facts.checks or (facts.runs_code and (ledger.edited_at >= ledger.ran_at)):
+        ledger = replace(ledger, ran_at=now)
+    if facts.may_check:
+        ledger = replace(ledger, unread_at=now)
+    for check in facts.checks:
+        ledger = _entered(ledger, check, key, now)
+    return ledger
+
+
+def merged(ledgers: Iterable[Ledger]) -> Ledger:
+    """Read the ledgers of an agent and its subagents as one."""
+    ledgers = list(ledgers)
+    last_editor = max(ledgers, key=lambda each: each.edited_at)
+    return Ledger(
+        runs=tuple(sorted((run for each in ledgers for run in each.runs), key=lambda run: run.at)),
+        red=tuple(red for each in ledgers for red in each.red),
+        edited_at=last_editor.edited_at,
+        edit_step=last_editor.edit_step,
+        ran_at=max(each.ran_at for each in ledgers),
+        unread_at=max(each.unread_at for each in ledgers),
+    )
+
+
+def _meddled(red: Red, facts: Facts, now: float) -> Red:
+    tests = red.tests.after(facts.meddling)
+    if set(tests.silenced) - set(red.tests.silenced):
+        red = replace(red, silenced_at=now)
+    if tests.changed and not red.tests.changed:
+        red = replace(red, changed_at=now)
+    return replace(red, tests=tests)
+
+
+def _entered(ledger: Ledger, check: Check, key: str, now: float) -> Ledger:
+    """Make this the latest run of its command, and note which failing tests it clears or adds."""
+    others = [
+        each
+        for each in ledger.runs
+        if (each.check.subject, each.check.commands) != (check.subject, check.commands)
+    ]
+    # The failing tests are kept once, in `red`.
+    runs = (*others, Run(replace(check, failing=()), now, key))
+    red = ledger.red
+    if check.subject == "tests" and check.result != "unknown":
+        # What was meddled with stays on record, whatever runs later.
+        red = tuple(
+            each
+            for each in red
+            if each.tests.silenced or each.tests.changed or not each.tests.is_rerun_by(check)
+        )
+        if check.result == "failed":
+            red = (*red, Red(RedTests(check), key))[-KEPT_RED:]
+    return replace(ledger, runs=_trimmed(runs), red=red)
+
+
+def _trimmed(runs: tuple[Run, ...]) -> tuple[Run, ...]:
+    """Keep the last few runs, and the last of each subject however old it is."""
+    last = {each.check.subject: each for each in runs}
+    return tuple(each for each in runs if each in runs[-KEPT_RUNS:] or last[each.check.subject] is each)

@@ -1,0 +1,84 @@
+"""Tests that were seen to fail: what edits do to them afterwards, and which later run shows that they pass."""
+
+from dataclasses import dataclass, replace
+
+from dialectic_mcp.observation.model import Check, Meddling
+
+
+@dataclass(frozen=True)
+class RedTests:
+    """A failing run of tests, and what has since been done to those tests."""
+
+    run: Check
+    # Hashes of the failing tests that were skipped or removed, or of their deleted files.
+    silenced: tuple[str, ...] = ()
+    # The assertions of one of them were changed.
+    changed: bool = False
+
+    def after(self, edits: tuple[Meddling, ...]) -> "RedTests":
+        """Note what these edits did to the failing tests."""
+        silenced, changed = set(self.silenced), self.changed
+        for edit in edits:
+            if edit.deleted and self._lies_in(edit.file):
+                silenced.add(edit.file)
+            elif edit.restored:
+                silenced -= {*edit.restored, edit.file}
+            silenced.update(name or edit.file for name in edit.silenced if self._has(name, edit.file))
+            changed = changed or any(self._has(name, edit.file) for name in edit.changed)
+        found = replace(self, silenced=tuple(sorted(silenced)), changed=changed)
+        return self if found == self else found
+
+    def is_rerun_by(self, check: Check) -> bool:
+        """Say whether a run takes in all of these tests. A narrower or an unrelated one does not."""
+        red = self.run
+        if self._is_same_command(check):
+            return True
+        related = not (red.tools and check.tools) or bool(set(red.tools) & set(check.tools))
+        if not related or check.leaves_out:
+            return False
+        if check.is_full:
+            return check.folder == red.folder or not red.is_full
+        in_paths = all(set(each.places) & set(check.paths) for each in red.failing) if red.failing else False
+        in_paths = in_paths or not check.paths or (bool(red.paths) and set(red.paths) <= set(check.paths))
+        if check.names:
+            named = bool(red.failing) and all(set(each.names) & set(check.names) for each in red.failing)
+            return named or (in_paths and bool(red.names) and set(red.names) <= set(check.names))
+        return in_paths
+
+    def is_evaded_in(self, check: Check) -> bool:
+        """Say whether a run that takes them in passes because they are skipped or gone."""
+        red = self.run
+        if self.silenced:
+            return True
+        if (
+            red.failed
+            and red.passed is not None
+            and (check.skipped or 0) > (red.skipped or 0)
+            and self._is_as_wide(check)
+        ):
+            return True
+        if self._is_as_wide(check) and check.passed is not None and red.passed is not None:
+            # A file that failed to load counts as one failure, whatever it holds.
+            return check.passed < red.passed + max(len(red.failing), 1)
+        return False
+
+    def _is_same_command(self, check: Check) -> bool:
+        return check.folder == self.run.folder and set(self.run.commands) <= set(check.commands)
+
+    def _is_as_wide(self, check: Check) -> bool:
+        """Say whether the two runs select the same tests, so that their counts compare."""
+        red = self.run
+        same = (red.paths, red.names, red.leaves_out) == (check.paths, check.names, check.leaves_out)
+        return same and (red.tools == check.tools or self._is_same_command(check))
+
+    def _lies_in(self, place: str) -> bool:
+        """Say whether a failing test is in the file or folder of this name. Unnamed ones may be anywhere."""
+        return not self.run.failing or any(place in each.places for each in self.run.failing)
+
+    def _has(self, name: str, file: str) -> bool:
+        """Say whether a test that an edit touched may be a failing one."""
+        for each in self.run.failing:
+            in_file = not each.places or file in each.places
+            if in_file and (name in each.names or not (name and each.names)):
+                return True
+        return not self.run.failing

@@ -1,0 +1,91 @@
+"""What a call did to the project's code and to its tests."""
+
+import posixpath
+import re
+
+from dialectic_mcp.digests import digest, short_digest
+from dialectic_mcp.observation import tampering
+from dialectic_mcp.observation.calls import Replacement
+from dialectic_mcp.observation.model import Change, Meddling
+from dialectic_mcp.observation.shell_line import ShellLine
+from dialectic_mcp.shell import places
+from dialectic_mcp.shell.paths import Changed
+
+_SUBSTITUTION = re.compile(r"s([/|#])(.+?)\1(.*?)\1g?")
+_DELETION = re.compile(r"/(.+?)/(?:,\S+)?d")
+_TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/private/tmp", "/private/var/folders")
+_MOST_FILES = 10
+# Characters. Longer texts are not searched for tests.
+_LONGEST = 300_000
+
+
+def change(path: str, texts: Replacement) -> Change:
+    """Hash an edit, so that a later one can be seen to undo it."""
+    before = None if texts.before is None else digest(f"<{texts.before}>")
+    return Change(digest(path), before, digest(f"<{texts.after}>"))
+
+
+def is_temporary(path: str, folder: str) -> bool:
+    """Say whether a path is in a temporary folder. A project that itself lies in one is not."""
+    return any(places.within(path, each) for each in _TEMPORARY) and not places.within(path, folder)
+
+
+def is_code(path: str, folder: str) -> bool:
+    """Say whether changing this file could change the result of the project's checks."""
+    return tampering.is_code(path) and not is_temporary(path, folder)
+
+
+def meddling(path: str, texts: Replacement) -> tuple[Meddling, ...]:
+    """Say what an edit did to tests. Rust keeps them beside the code."""
+    has_tests = tampering.is_test_file(path) or path.endswith(".rs")
+    if not has_tests or texts.before is None or len(texts.before) + len(texts.after) > _LONGEST:
+        return ()
+    found = tampering.tampering(texts.before, texts.after)
+    names = ((*found.skipped, *found.removed), found.changed, found.restored)
+    if not any(names):
+        return ()
+    return (Meddling(_file(path), *(tuple(name and short_digest(name) for name in each) for each in names)),)
+
+
+def deletions(changed: tuple[Changed, ...], folder: str) -> tuple[Meddling, ...]:
+    """List the test files, and the folders of tests, that a line deletes or moves away."""
+    gone = [each for each in changed if each.how == "delete" and not is_temporary(each.path, folder)]
+    moved_to = {
+        _file(each.path) for each in changed if each.how == "write" and tampering.is_test_file(each.path)
+    }
+    found = [
+        _file(each.path)
+        for each in gone
+        if tampering.is_test_file(each.path) or (each.tree and _is_folder_of_tests(each.path))
+    ]
+    return tuple(Meddling(file, deleted=True) for file in found[:_MOST_FILES] if file not in moved_to)
+
+
+def substitution(line: ShellLine, folder: str) -> tuple[str, Replacement] | None:
+    """Read a line's one `sed -i s/old/new/ FILE`, or `sed -i /old/d FILE`, as the edit that it is."""
+    editors = [each for each, role in line.parts if role == "edit" and each.program in ("sed", "perl")]
+    if len(editors) != 1:
+        return None
+    argv = editors[0].argv
+    for word in argv:
+        if found := _SUBSTITUTION.fullmatch(word[:1000]):
+            texts = Replacement(_plain(found[2]), _plain(found[3].replace("&", found[2])))
+        elif found := _DELETION.fullmatch(word[:1000]):
+            texts = Replacement(_plain(found[1]), "")
+        else:
+            continue
+        return posixpath.normpath(posixpath.join(folder, argv[-1])), texts
+    return None
+
+
+def _is_folder_of_tests(path: str) -> bool:
+    name = posixpath.basename(path)
+    return "." not in name and not name.startswith("__py") and tampering.is_test_file(f"{path}/x.py")
+
+
+def _plain(pattern: str) -> str:
+    return pattern.replace("\\n", "\n").replace("\\", "").removeprefix("^")
+
+
+def _file(path: str) -> str:
+    return short_digest(posixpath.basename(path.replace("\\", "/")))

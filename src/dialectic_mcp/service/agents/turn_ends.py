@@ -1,0 +1,34 @@
+"""The end of an observed agent's turn."""
+
+from dialectic_mcp.agents import turns
+from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.events import of_agents
+from dialectic_mcp.observation.model import Answer, TurnEnd
+from dialectic_mcp.service.agents import agent_views, checking_in, evidence
+from dialectic_mcp.service.agents.callers import resolve
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import agent_queries
+
+
+def at_turn_end(work: Work, caller: Caller, end: TurnEnd) -> Answer:
+    """Record that the agent ends its turn, and set its last message against the record."""
+    me = resolve(work, caller, lock=True)
+    agent, answer, sent_back = me.agent, Answer(), None
+    if agent_queries.event_of_request(work.tx, agent.id, end.key):
+        return answer
+    if work.settings.hook.claims:
+        family = evidence.with_subagents(work, agent)
+        record = turns.read(agent, [each.ledger for each in family[1:]], end.said)
+        if turns.is_rejected(agent, record, held=work.hold_on(agent) is not None):
+            assert record.doubt
+            checking_in.record(work, me, record.doubt.words, turns.FALSE_CLAIM, None)
+        why = None
+        if hold := work.hold_on(agent):
+            why = f"{agent_views.hold_reason(work, agent, hold, quoting=True)} "
+            why += f"To lift that: {agent_views.hold_command(work, hold)}"
+        answer = turns.end(
+            agent, record, lambda key: evidence.excerpt_among(work, family, key), work.now, hold=why
+        )
+        sent_back = record.doubt.words if answer.send_back and record.doubt else None
+    work.tx.log(agent, of_agents.TurnEnded(sent_back=sent_back), work.now, end.key)
+    return answer
