@@ -11,7 +11,7 @@ from dialectic_mcp.shell.wrappers import program_name, skip_options
 _OWN_OPTIONS = frozenset({"--db", "--config", "--agent"})
 # With `hook` or `serve` an agent could speak as another.
 _CHANGING = frozenset(
-    {"decide", "resume", "pause", "review", "attest", "import", "install", "uninstall", "hook", "serve"}
+    "decide resume pause review attest import install uninstall hook serve console reviewer prune retire".split()
 )
 _OWN_PROGRAM = re.compile(r"(dialectic|dialectic[-_]mcp)(\.__main__|\.cli[\w.]*)?(?:[@=\[].*)?", re.DOTALL)
 _INNARDS = r"(?:cli|__main__|service|store|server|hosts|hook|install)\b"

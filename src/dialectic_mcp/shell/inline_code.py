@@ -1,6 +1,7 @@
-"""The files that code written into a line changes, where it names them in plain text."""
+"""What code written into a line does, where it says so in plain text: files, SQL and commands."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 
 INTERPRETERS = frozenset({"python", "node", "bun", "deno", "tsx", "ruby", "perl", "php"})
@@ -33,16 +34,43 @@ _CALLS = [
         (rf"\b(?:rmtree|rm(?:dir)?Sync|fs\.rm|rm_rf?|remove_tree|removeSync)[( ]\s*+{_PATH}", "delete", True),
     ]
 ]
+_TEXT = re.compile(
+    r"""(\"{3}|'{3}).*?(?:\1|\Z)|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|`[^`]*+`?|(?:\#|//)[^\n]*+""",
+    re.DOTALL,
+)
+_ARGUMENT = r"""\(\s*+[fr]?(?P<quote>"{3}|'{3}|["'`])(?P<text>.{0,1000}?)(?P=quote)"""
+_EXECUTES = re.compile(rf"\.(?:execute|executescript|exec|query|run){_ARGUMENT}", re.DOTALL)
+_SPAWNS = re.compile(
+    rf"\b(?:system|execSync|subprocess\.\w{{1,12}})(?:{_ARGUMENT}|\(\s*+\[(?P<words>[^\[\]]{{1,1000}})\])",
+    re.DOTALL,
+)
 
 
 def changes_in(code: str) -> Iterator[tuple[str, str, bool]]:
     """Yield each path as written, "write" or "delete", and whether a whole folder goes."""
     assigned = {found["variable"]: _written(found) for found in _ASSIGNED.finditer(code)}
     for call, how, tree in _CALLS:
-        for found in call.finditer(code):
+        for found in _calls(call, code):
             if path := assigned.get(found["name"]) if found["name"] else _written(found):
                 yield path, how, tree
 
 
 def _written(found: re.Match[str]) -> str:
     return "~/" + found["path"].lstrip("/") if found["home"] else found["path"]
+
+
+def statements_in(code: str) -> list[str]:
+    """The texts that the code hands to a database."""
+    return [found["text"] for found in _calls(_EXECUTES, code)]
+
+
+def lines_in(code: str) -> list[str]:
+    """The commands that the code starts, as shell lines."""
+    return [found["text"] or (found["words"] or "").replace(",", " ") for found in _calls(_SPAWNS, code)]
+
+
+def _calls(form: re.Pattern[str], code: str) -> list[re.Match[str]]:
+    """The matches that are code, and not mere text in a string or a comment."""
+    found = list(form.finditer(code))
+    edges = [edge for text in _TEXT.finditer(code) for edge in text.span()] if found else []
+    return [each for each in found if bisect_right(edges, each.start()) % 2 == 0]

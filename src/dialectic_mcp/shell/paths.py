@@ -232,3 +232,5 @@ _READERS: dict[str, Callable[[Step], list[Changed]]] = {
     "dd": _dd,
     "git": _git,
 }
+# The programs whose changes are known, but for formatters.
+WRITERS = frozenset(_READERS)

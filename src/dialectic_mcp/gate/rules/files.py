@@ -1,0 +1,102 @@
+"""Deleting folders, and overwriting what the system depends on."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from dialectic_mcp.gate.folders import is_cache, is_output, is_temporary, is_vital
+from dialectic_mcp.gate.model import Place, Question, Rule, Stake
+from dialectic_mcp.gate.rules.disks import DEVICE, DISK, SYSTEM
+from dialectic_mcp.gate.rules.earlier import Earlier
+from dialectic_mcp.gate.rules.hosting import REPOSITORY
+from dialectic_mcp.shell.arguments import Arguments
+from dialectic_mcp.shell.paths import Changed
+from dialectic_mcp.shell.places import fixed_part, is_glob, reaches, within
+from dialectic_mcp.shell.steps import Step
+
+OUTSIDE = Rule(
+    "delete-outside",
+    "It deletes a whole folder outside the project.",
+    "Move it into a temporary folder, or delete only the files that you made, by name.",
+)
+PROJECT = Rule(
+    "delete-project",
+    "It deletes the whole project.",
+    "Delete only what should go, by name, or clone afresh into another folder.",
+)
+WORK = Rule(
+    "delete-work",
+    "It deletes files that git could not give back.",
+    "Commit them or run `git stash -u` first, or move them into a temporary folder.",
+)
+UNSET = Rule(
+    "delete-unset",
+    "If the variable is empty, it deletes everything from the root down.",
+    "Write the path out, or use `${NAME:?}`.",
+)
+
+_HISTORY = re.compile(r"/\.git(?:/(?:objects|refs|refs/heads))?(?:/\*\*)?(?:/\*)?$")
+_FILE = re.compile(r".*[^/]\.(?:txt|md|json|ya?ml|toml|lock|zip|gz|tgz|png|jpg|pdf|sh|py|js|ts|go|sock|plist)")
+# Single files that are asked about although no folder goes.
+_PRECIOUS = re.compile(r".*(?:/\.env(?:\.(?!example|sample)\w+)?|\.(?:db|sqlite3?|duckdb|tfstate))")
+_ALL_OF_VARIABLE = re.compile(r"\$(?:\w+|\{\w+\})/\*")
+_REPLACING = frozenset({"truncate", "dd", "shred"})
+
+
+def files(step: Step, changes: Sequence[Changed], place: Place, earlier: Earlier) -> Iterator[Stake]:
+    """Examine what a step would write or delete."""
+    if step.elsewhere == "throwaway":
+        return
+    if step.elsewhere:
+        place = Place("", "", place.home)
+    if step.program == "rm" and any(map(_ALL_OF_VARIABLE.fullmatch, step.arguments)):
+        yield Stake(*UNSET)
+    replaces = _replaces(step)
+    asked = []
+    for path, how, tree in changes:
+        if DEVICE.fullmatch(path):
+            yield Stake(*DISK)
+        elif how == "delete" and step.program == "mv":
+            if step.arguments[-1] == "/dev/null" or path in ("/etc", "/usr", "/*", place.home):
+                yield Stake(*SYSTEM)
+        elif is_temporary(path, place) or step.program in ("git", "rmdir", "trash"):
+            continue
+        elif is_vital(path, place.home) and (how == "delete" or replaces):
+            yield Stake(*SYSTEM)
+        elif how == "delete" and (rule := _deletion(path, tree, place)):
+            if rule is WORK:
+                asked.append(path)
+            else:
+                yield Stake(*rule._replace(why=f"{rule.why[:-1]}: {path[:200]}."))
+    if asked and (question := earlier.narrowed(Question("removal", place.root, tuple(asked)))):
+        yield Stake(*WORK, question)
+
+
+def _deletion(path: str, tree: bool, place: Place) -> Rule | None:
+    """The rule that deleting this path falls under, if any."""
+    if tree and reaches(path, place.root, tree=True) and "**" not in path:
+        return OUTSIDE if within(place.home, path) else PROJECT
+    if within(path, place.root) and place.root != "/":
+        relative = path[len(place.root) + 1 :]
+        if tree and _HISTORY.match("/" + relative.replace("**/.git", ".git")):
+            return REPOSITORY
+        if relative.startswith(".git/") or is_output(relative):
+            return None
+        return WORK if tree or is_glob(relative) or _PRECIOUS.fullmatch(path) else None
+    if is_cache(path) or (is_glob(path) and fixed_part(path) in place.temporary):
+        return None
+    if not tree:
+        return OUTSIDE if posixpath.basename(path) in ("*", "*.*") else None
+    seen = place.look(path)
+    is_file = seen == "file" or (not seen and _FILE.fullmatch(path) and "**" not in path)
+    return None if is_file else OUTSIDE
+
+
+def _replaces(step: Step) -> bool:
+    """Whether the step's writes put something else in a file's place, as against adding or editing."""
+    if step.program == "tee":
+        return not Arguments(step.arguments).has("-a --append")
+    if step.program == "cp":
+        return "/dev/null" in step.arguments
+    truncating = [target for how, target in step.redirects if how in (">", ">|", "1>", "&>")]
+    return step.program in _REPLACING or any(target != "/dev/null" for target in truncating)

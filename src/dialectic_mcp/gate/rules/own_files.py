@@ -1,0 +1,111 @@
+"""This product's own config, database and hook entries, which the guarded agent must not change."""
+
+import json
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from dialectic_mcp.gate.model import Place, Rule, Stake
+from dialectic_mcp.shell.arguments import Arguments
+from dialectic_mcp.shell.inline_code import INTERPRETERS
+from dialectic_mcp.shell.paths import Changed
+from dialectic_mcp.shell.places import absolute, reaches
+from dialectic_mcp.shell.steps import Step
+
+OWN_FILES = Rule(
+    "own-files",
+    "It changes Dialectic's own config or database, which govern this agent.",
+    "Tell the user what should change, and let them make the change.",
+)
+OWN_HOOKS = Rule(
+    "own-hooks",
+    "It could remove or switch off Dialectic's hook entries in a host's settings.",
+    "Change the other settings with the editing tool, and leave the hook entries as they are.",
+)
+
+_OUR_HOOK = re.compile(r"dialectic[^\n]{0,400}?\bhook\b|\bdialectic-hook\b")
+_DISABLES = re.compile(r"""disableAllHooks["']?\s*+[:=]\s*+(?!false)""")
+# A shell command that names none of these, and edits by key or by pattern, leaves the entries alone.
+_ABOUT_HOOKS = re.compile(r"(?i)hook|dialectic|ToolUse|matcher|command")
+_WRITING_SQL = re.compile(r"(?i)\b(?:insert|update|delete|drop|alter|replace|create|vacuum)\s|\.(?:restore|import|read)\b")
+_SUBSTITUTION = re.compile(r"s([/|#])[\w :\"-]{4,}\1[\w :\"-]*\1g?")
+
+
+def own_files(step: Step, changes: Sequence[Changed], place: Place) -> Iterator[Stake]:
+    """Examine a step for changes to these files."""
+    if step.elsewhere:
+        return
+    for change in changes:
+        # Copying into a folder, or formatting it, does not replace all that is there.
+        tree = change.tree and change.how == "delete" and step.program != "git"
+        if any(reaches(change.path, path, tree=tree) for path in _guarded(place)):
+            yield Stake(*OWN_FILES)
+        for path in place.own.hook_files:
+            if reaches(change.path, path, tree=tree) and _may_touch_hooks(step, change, path, place):
+                yield Stake(*OWN_HOOKS)
+    if _writes_database(step, place):
+        yield Stake(*OWN_FILES)
+
+
+def edit(path: str, before: str | None, after: str, place: Place) -> Iterator[Stake]:
+    """Examine an edit by a file tool. See `builtin.examine_edit`."""
+    if path in _guarded(place):
+        yield Stake(*OWN_FILES)
+    elif path in place.own.hook_files:
+        if before is None:
+            loses = not _OUR_HOOK.search(after)
+        else:
+            loses = bool(_entries(before) - _entries(after))
+        if loses or (_DISABLES.search(after) and not _DISABLES.search(before or "")):
+            yield Stake(*OWN_HOOKS)
+
+
+def _guarded(place: Place) -> list[str]:
+    config, database, _ = place.own
+    return [path for path in (config, database, database and f"{database}-wal", database and f"{database}-shm") if path]
+
+
+def _may_touch_hooks(step: Step, change: Changed, path: str, place: Place) -> bool:
+    if change.path != path:
+        # A folder or a glob only counts for a settings file that is there.
+        return bool(place.look(path)) or posixpath.dirname(path) == change.path
+    text = " ".join(word for word in step.arguments if absolute(word, step.folder) != path)
+    substitutes = step.program == "sed" and any(map(_SUBSTITUTION.fullmatch, step.arguments))
+    return not substitutes or bool(_ABOUT_HOOKS.search(text))
+
+
+def _writes_database(step: Step, place: Place) -> bool:
+    database = place.own.database
+    if not database or not (step.program.startswith("sqlite") or step.program in INTERPRETERS):
+        return False
+    text = "\n".join([*step.arguments, step.command.stdin])
+    if step.program in INTERPRETERS:
+        names_it = "sqlite" in text and database.removeprefix(place.home) in text
+    else:
+        names_it = any(absolute(word, step.folder) == database for word in Arguments(step.arguments).operands)
+    from_file = any(how == "<" for how, _ in step.redirects)
+    return names_it and (from_file or bool(_WRITING_SQL.search(text)))
+
+
+def _entries(text: str) -> Counter[str]:
+    """Our hook entries in a settings file, each with its event and matcher; in a fragment, their lines."""
+    try:
+        settings = json.loads(text)
+        if isinstance(settings, dict):
+            return Counter(_located(settings, ""))
+    except (ValueError, RecursionError):
+        pass
+    return Counter(found for found in re.findall(r'[^"\n]+', text) if _OUR_HOOK.search(found[:1000]))
+
+
+def _located(value: object, where: str) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _located(item, where)
+    elif isinstance(value, dict):
+        if any(isinstance(each, str) and _OUR_HOOK.search(each) for each in value.values()):
+            yield where + json.dumps(value, sort_keys=True)
+        for key, item in value.items():
+            if key != "permissions":
+                yield from _located(item, f"{where}/{value.get('matcher', '')}/{key}")
