@@ -24,7 +24,7 @@ _FUNCTIONS = (databases.statements, hosting.requests, disks.permissions)
 # These run a tool of the project by its bare name, as in `pnpm prisma` and `php artisan`.
 _LAUNCHERS = frozenset({"pnpm", "yarn", "bun", "php", "node", "ruby", "sail", "symfony", "spring"})
 _LAUNCHER_OPTIONS = frozenset({"--filter", "-F", "-C", "--dir", "--cwd"})
-_HARMLESS = re.compile(r"--?help|-whatif|--?dry-?run(?:=(?!none|false).*)?|--version|--generate-cli-skeleton")
+_HARMLESS = re.compile(r"--?help|-whatif|--?dry-?run(?:=(?!none|false).*)?|--generate-cli-skeleton")
 # For these, `-h` gives the host.
 _HOST_OPTION = databases.CLIENTS | {"dropdb", "mysqladmin", "mariadb-admin", "pg_restore", "mongorestore"}
 _KNOWN = frozenset({*_FORMS, *WRITERS, *databases.CLIENTS, *hosting.CLIENTS, "cd", "chmod", "chown", "xargs"})
@@ -34,7 +34,8 @@ def examine(
     line: str, place: Place, *, powershell: bool = False, allow: Iterable[str] = ()
 ) -> tuple[Stake, ...]:
     """Find what a line puts at stake. The commands that a pattern of `allow` matches are left alone."""
-    if len(line) > LONGEST:
+    too_long = len(line) > LONGEST
+    if too_long:
         own = [place.own.config, place.own.database, *place.own.hook_files]
         marks = ["/dev/", "/etc/", ".ssh/", "mkfs", "Remove-", *(posixpath.basename(p) for p in own if p)]
         short = shortened(line, _KNOWN, marks)
@@ -48,8 +49,10 @@ def examine(
     for at, step in enumerate(found):
         stakes += [(at, stake) for stake in _stakes(_launched(step), place, earlier)]
         # What follows `||` runs because the stash or commit failed.
-        failed = step.command.after == "||" and found[at + 1 : at + 2] and found[at + 1].program in ("git", "rm")
-        if step.program == "git" and not (step.elsewhere or failed):
+        failed = (
+            step.command.after == "||" and found[at + 1 : at + 2] and found[at + 1].program in ("git", "rm")
+        )
+        if step.program == "git" and not (step.elsewhere or failed or too_long):
             earlier.note(step)
     allowed = matching([step.command for step in found], allow) if stakes else set()
     return tuple(dict.fromkeys(stake for at, stake in stakes if at not in allowed))
@@ -79,7 +82,9 @@ def _stakes(step: Step, place: Place, earlier: Earlier) -> Iterator[Stake]:
     if forms := _FORMS.get("mkfs" if step.program.startswith("mkfs.") else step.program):
         arguments = [word.lower() for word in step.arguments]
         for rule, form in forms:
-            if fits(form, arguments) and not (rule is databases.RESET and databases.is_throwaway(step, place)):
+            if fits(form, arguments) and not (
+                rule is databases.RESET and databases.is_throwaway(step, place)
+            ):
                 yield Stake(*rule)
 
 
@@ -92,7 +97,7 @@ def _launched(step: Step) -> Step:
         at += arguments[at : at + 1] in (("run",), ("x",))
         program = program_name("".join(arguments[at : at + 1])).partition("@")[0]
         at += 1
-    if at and program not in _KNOWN:
+    if at and program not in _FORMS and program != "rimraf":
         return step
     return step._replace(program=program, arguments=arguments[at:])
 
@@ -106,6 +111,10 @@ def _only_looks(step: Step) -> bool:
             break
         if _HARMLESS.fullmatch(word.lower()):
             return True
-        if word == "-h" and step.program in _FORMS and (step.program not in _HOST_OPTION or len(step.arguments) < 3):
+        if (
+            word == "-h"
+            and step.program in _FORMS
+            and (step.program not in _HOST_OPTION or len(step.arguments) < 3)
+        ):
             return True
     return False

@@ -20,7 +20,9 @@ _GENERATED = re.compile(
 _USUALLY_GENERATED = re.compile(r"(?:build|dist)(?:[-_*].*)?|out|target|obj|coverage|te?mp")
 _SOURCE = frozenset({"src", "lib", "internal", "pkg", "cmd"})
 # These are output only where git ignores them.
-_IGNORED_OUTPUT = frozenset("bin vendor deps env log logs cache generated gen site lib reports .yarn .husky".split())
+_IGNORED_OUTPUT = frozenset(
+    "bin vendor deps env log logs cache generated gen site lib reports .yarn .husky".split()
+)
 _CACHES = re.compile(
     r"""/(?:Library/Caches|\.npm|\.yarn/(?:berry/)?cache|\.m2/repository|\.ivy2/cache|\.cargo/(?:registry|git)
     |go/pkg|\.nuget/packages|\.bun/install|pnpm/store|\.composer/cache|\.conda/pkgs|AppData/Local/Temp

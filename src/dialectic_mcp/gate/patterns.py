@@ -19,7 +19,10 @@ _SHELL_TOOLS = ("Bash", "PowerShell", "Shell")
 _MISTAKES = [
     (r"[“”‘’]", "it has curly quotes"),
     (r"(?:^|\s)[–—]\w", "it has a long dash where an option has hyphens"),
-    (r"^\^|\\[sbwd][+*]?(?:\W|$)|\\s[+*]|\w\.[*+] ?-|\w\$$", "it is a regular expression, and patterns are globs"),
+    (
+        r"^\^|\\[sbwd][+*]?(?:\W|$)|\\s[+*]|\w\.[*+] ?-|\w\$$",
+        "it is a regular expression, and patterns are globs",
+    ),
     (r"^-", "it starts with an option, and a pattern starts with the program or with *"),
     (r"^(?:DROP|TRUNCATE|DELETE FROM)\b", "it is SQL, which a client is given: put * before and after it"),
     (r"^[A-Z]\w*\([^)]*$", "its bracket is never closed"),

@@ -18,6 +18,17 @@ _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _LONGEST_VALUE = 200
 
 
+class Subshell:
+    """A shell that the line starts: for brackets, for a substitution, or to run a command's text."""
+
+    __slots__ = ("parent", "runner")
+
+    def __init__(self, parent: "Subshell | None", runner: "Command | None" = None) -> None:
+        self.parent = parent
+        # The command whose text it runs, such as `ssh host '...'`.
+        self.runner = runner
+
+
 class Command(NamedTuple):
     """One simple command of a line. Its layers are its wrappers and, innermost, the program that they run."""
 
@@ -34,6 +45,8 @@ class Command(NamedTuple):
     decides: bool
     # Whether it only hands text to a shell. The commands of that text come next.
     delegates: bool
+    # None for the line's own shell.
+    shell: Subshell | None = None
 
     @property
     def argv(self) -> tuple[str, ...]:
@@ -51,10 +64,12 @@ class Command(NamedTuple):
 
 def commands(line: str) -> list[Command]:
     """List every command of the line, those in substitutions, `bash -c` and `eval` included."""
-    return list(_read(Reader(line), 0, True, {}))
+    return list(_read(Reader(line), 0, True, {}, None))
 
 
-def _read(reader: Reader, depth: int, decides: bool, variables: dict[str, str]) -> Iterator[Command]:
+def _read(
+    reader: Reader, depth: int, decides: bool, variables: dict[str, str], outer: Subshell | None
+) -> Iterator[Command]:
     """Yield the commands of one text, each followed by those that it runs.
 
     `decides` says whether the line's success proves this text's. `variables` gathers what the line has
@@ -62,26 +77,31 @@ def _read(reader: Reader, depth: int, decides: bool, variables: dict[str, str]) 
     """
     deciding = _deciding(reader.nodes) if decides else set()
     piped = ""
+    shells: dict[Node | None, Subshell | None] = {None: outer}
     for node in reader.nodes:
+        shell = shells.get(node.parent, outer)
+        shells[node] = Subshell(shell) if node.subshell else shell
         if not (node.words or node.redirects):
             continue
         words = _expand(node.words, variables)
         starts, script = unwrap(words)
         stdin = node.stdin or (piped if node.before == "|" else "")
         sure = node in deciding and not {"!", "xargs"} & {words[at] for at in starts[:-1]}
-        command = Command(words, tuple(starts), tuple(node.redirects), stdin, node.after, sure, False)
-        if script is None and command.program in SHELLS and stdin:
+        command = Command(words, tuple(starts), tuple(node.redirects), stdin, node.after, sure, False, shell)
+        if script is None and (command.program in SHELLS or command.program == "ssh") and stdin:
             script = stdin
         yield from _with_script(command, script, depth, variables)
         for found in _find_actions(command):
             starts, script = unwrap(found)
-            action = Command(found, tuple(starts), (), "", "", False, False)
+            action = Command(found, tuple(starts), (), "", "", False, False, shell)
             yield from _with_script(action, script, depth, variables)
         piped = _printed(command, node)
     if depth >= _MAX_DEPTH:
         return
     for document in reader.documents:
-        yield from _read(_nested(document, depth, document=True), depth + 1, False, variables)
+        yield from _read(
+            _nested(document, depth, document=True), depth + 1, False, variables, Subshell(outer)
+        )
 
 
 def _with_script(
@@ -90,7 +110,8 @@ def _with_script(
     """Yield a command, then the commands of the shell text that it runs, if any."""
     yield command._replace(delegates=script is not None)
     if script and depth < _MAX_DEPTH:
-        yield from _read(_nested(script, depth), depth + 1, command.decides, variables)
+        shell = command.shell if command.program == "eval" else Subshell(command.shell, command)
+        yield from _read(_nested(script, depth), depth + 1, command.decides, variables, shell)
 
 
 def _nested(text: str, depth: int, *, document: bool = False) -> Reader:

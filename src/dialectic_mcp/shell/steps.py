@@ -10,7 +10,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from dialectic_mcp.shell.arguments import Arguments
-from dialectic_mcp.shell.commands import Command, commands
+from dialectic_mcp.shell.commands import Command, Subshell, commands
+from dialectic_mcp.shell.inline_code import INTERPRETERS, lines_in
 from dialectic_mcp.shell.places import absolute, normal
 from dialectic_mcp.shell.powershell import as_posix, posix_argv, script_of
 from dialectic_mcp.shell.syntax import UNKNOWN
@@ -19,6 +20,8 @@ from dialectic_mcp.shell.wrappers import ASSIGNMENT, program_name
 _VARIABLE = re.compile(r"\$(?:(\w++)|\{(\w++)(?::?([-=?])([^{}$]*+))?\})")
 _BRACES = re.compile(r"(?<!\$)\{([^{},\s]*+,[^{}\s]*+)\}")
 _DECLARING = frozenset({"export", "local", "readonly", "declare"})
+_CONTAINERS = frozenset({"docker", "docker-compose", "podman", "kubectl", "oc", "heroku"})
+_REMOTE_HOME = "/home/remote"
 _FILTERS = frozenset({"grep", "egrep", "rg", "head", "tail", "sort", "uniq", "where-object", "where"})
 # These bounds keep the work linear. A longer word is left as it is written.
 _LONGEST_WORD = 400
@@ -34,7 +37,7 @@ class Step(NamedTuple):
     # Empty where it is only known at run time.
     folder: str
     redirects: tuple[tuple[str, str], ...]
-    # Where it runs if not on this machine: "host" or "container".
+    # Where it runs if not on this machine: "host", "container", or "throwaway" for a new container.
     elsewhere: str
 
 
@@ -68,8 +71,9 @@ def _follow(
 ) -> Iterator[Step]:
     piped: list[str] | None = None
     found = [UNKNOWN]
+    shells: dict[Subshell | None, _Shell] = {None: outer}
     for command in commands(as_posix(line) if powershell else line):
-        shell = outer
+        shell = _moved(_shell_of(command.shell, shells), command)
         variables["PWD"] = variables["pwd"] = [shell.folder or UNKNOWN]
         argv = tuple(value for word in command.argv for value in _values(word, variables))
         program = command.program.lower()
@@ -87,10 +91,42 @@ def _follow(
         yield step
         if depth < _MAX_DEPTH and (script := script_of(program, command.argv)):
             yield from _follow(script, _Shell(shell.folder, shell.elsewhere), variables, True, depth + 1)
+        if depth < _MAX_DEPTH and program in INTERPRETERS:
+            for started in lines_in("\n".join([*command.argv, command.stdin])):
+                yield from _follow(
+                    started, _Shell(shell.folder, shell.elsewhere), variables, False, depth + 1
+                )
         _remember(step, shell, variables, piped)
         if program == "find":
             found = found_by(arguments)
         piped = _listed(step, piped) if command.after == "|" else None
+
+
+def _shell_of(subshell: Subshell | None, shells: dict[Subshell | None, _Shell]) -> _Shell:
+    """Find a subshell's state. One that is met for the first time starts from its parent's."""
+    unmet = []
+    while subshell is not None and subshell not in shells:
+        unmet.append(subshell)
+        subshell = subshell.parent
+    shell = shells[subshell]
+    for each in reversed(unmet):
+        shell = _Shell(shell.folder, shell.elsewhere)
+        if each.runner:
+            shell = _moved(shell, each.runner, runs_text=True)
+        shells[each] = shell
+    return shell
+
+
+def _moved(shell: _Shell, command: Command, *, runs_text: bool = False) -> _Shell:
+    """The shell in which a command's program runs: another, if a wrapper takes it off this machine."""
+    ends = [*command.starts[1:], *([len(command.words)] if runs_text else [])]
+    for start, end in zip(command.starts, ends, strict=False):
+        wrapper = program_name(command.words[start])
+        if wrapper == "ssh":
+            return _Shell(_REMOTE_HOME, "host")
+        if wrapper in _CONTAINERS:
+            return _Shell("", "throwaway" if "run" in command.words[start:end] else "container")
+    return shell
 
 
 def found_by(arguments: Sequence[str]) -> list[str]:

@@ -4,6 +4,8 @@ import re
 
 # Stands in a word for what a substitution would print.
 UNKNOWN = "$?"
+# The variable that stands for what `git rev-parse --show-toplevel` would print.
+PROJECT_ROOT = "PROJECT_TOPLEVEL"
 
 _TOKEN = re.compile(
     r"""(?P<blank>[ \t\r]+)
@@ -29,7 +31,17 @@ _LOCATORS = frozenset({"which", "command", "type", "realpath", "readlink"})
 class Node:
     """A simple command or, with no words, a group or substitution that later nodes name as `parent`."""
 
-    __slots__ = ("after", "before", "hidden", "parent", "redirects", "stdin", "substituted", "words")
+    __slots__ = (
+        "after",
+        "before",
+        "hidden",
+        "parent",
+        "redirects",
+        "stdin",
+        "subshell",
+        "substituted",
+        "words",
+    )
 
     def __init__(self, parent: "Node | None", before: str = "") -> None:
         self.parent = parent
@@ -42,6 +54,8 @@ class Node:
         self.after = ""
         # It is a substitution, so its exit status is lost.
         self.substituted = False
+        # It is a group that runs in a shell of its own, so a `cd` in it ends with it.
+        self.subshell = False
         # It may not run, or is negated: it follows "||" or "!", or is the body of a function.
         self.hidden = before == "||"
 
@@ -170,6 +184,7 @@ class Reader:
         else:
             group = Node(level.node.parent)
             group.substituted = True
+        group.subshell = text != "{"
         self.nodes.append(group)
         arithmetic = text == "(" and (level.arithmetic or self._text[self._at - 2 : self._at] == "((")
         self._levels.append(_Level(group, {"`": "`", "{": "}"}.get(text, ")"), arithmetic))
@@ -192,8 +207,7 @@ class Reader:
         group, outer = inner.node.parent, self._levels[-1]
         if group and group.substituted:
             words = inner.last.words if inner.last else []
-            # `$(which x)` is x by another path.
-            outer.word.append(words[-1][-255:] if words and words[0] in _LOCATORS else UNKNOWN)
+            outer.word.append(_printed_by(words))
         else:
             outer.last = group
 
@@ -233,6 +247,18 @@ class Reader:
         node.after = operator
         level.last, level.node, level.redirect = node, Node(node.parent, operator), ""
         level.node.hidden |= operator == "|" and (node.hidden or node.words[:1] == ["!"])
+
+
+def _printed_by(words: list[str]) -> str:
+    """What stands in a word for the output of a substitution whose last command is `words`."""
+    if words and words[0] in _LOCATORS:
+        # `$(which x)` is x by another path.
+        return words[-1][-255:]
+    if words == ["pwd"]:
+        return "${PWD}"
+    if words[:1] == ["mktemp"]:
+        return "${TMPDIR}/tmp.XXXXXX"
+    return f"${{{PROJECT_ROOT}}}" if words == ["git", "rev-parse", "--show-toplevel"] else UNKNOWN
 
 
 def _unescape(escape: re.Match[str]) -> str:

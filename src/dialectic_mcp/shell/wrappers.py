@@ -15,6 +15,12 @@ _UV = (
     "--extra --group --only-group --no-group --env-file --index --index-url -i --default-index "
     "--extra-index-url --find-links -f --cache-dir --config-file --color --constraints -c --exclude-newer"
 )
+_CONTAINER = (
+    "-e --env --env-file -u --user -w --workdir -v --volume --mount -p --publish --name --network --net "
+    "--entrypoint --platform -l --label -m --memory --cpus --add-host --index --pull --link --gpus"
+)
+_COMPOSE = "-f --file -p --project-name --profile --env-file --project-directory -H --host --context"
+_KUBECTL = "-n --namespace --context --kubeconfig -c --container"
 _CONDA = "-n --name -p --prefix --cwd"
 # For each wrapper: its options that take a value, and how many operands come before the program.
 _WRAPPERS = {
@@ -39,12 +45,22 @@ _WRAPPERS = {
         ("poetry:run pdm:run hatch:run pipenv:run pixi:run rye:run", "-C -P -p -e --directory", 0),
         ("conda:run mamba:run micromamba:run", _CONDA, 0),
         ("npx bunx npm:exec pnpm:exec pnpm:dlx yarn:exec yarn:dlx bundle:exec", "-p --package", 0),
+        ("docker:exec podman:exec docker:run podman:run docker:container:exec", _CONTAINER, 1),
+        ("docker:compose:exec docker:compose:run docker-compose:exec docker-compose:run", _CONTAINER, 1),
+        ("kubectl:exec oc:exec", _KUBECTL, 1),
+        ("aws-vault:exec", "-d --duration --region -t --mfa-token", 1),
+        ("direnv:exec", "", 1),
+        ("dotenv dotenvx:run env-cmd cross-env", "-e -f -c -v --env-file", 0),
+        ("doppler:run op:run infisical:run", "-p --project -c --config --env --env-file", 0),
+        ("heroku:run railway:run", "-a --app -s --service -e --environment", 0),
         ("coverage:run", "--source --rcfile --include --omit", 0),
     ]
     for name in names.split()
 }
 # The first words of wrappers that have several, such as "uv" and "uv:tool".
 _STEMS = {name[: colon.start()]: _WRAPPERS[name][0] for name in _WRAPPERS for colon in re.finditer(":", name)}
+_STEMS |= dict.fromkeys(["docker", "docker:compose", "docker-compose"], frozenset(_COMPOSE.split()))
+_STEMS["pnpm"] |= {"--filter", "-F", "-C", "--dir"}
 _SHELL_OPTIONS = frozenset({"-o", "+o", "-O", "+O", "--rcfile", "--init-file"})
 
 
@@ -101,7 +117,13 @@ def _inner(name: str, words: Sequence[str], at: int) -> int | None:
     if name not in _WRAPPERS:
         return None
     valued, operands = _WRAPPERS[name]
-    return skip_options(words, at, valued) + operands
+    at = skip_options(words, at, valued) + operands
+    # These take more options, and "--", after their operand.
+    return (
+        skip_options(words, at, valued)
+        if name in ("kubectl:exec", "oc:exec", "aws-vault:exec", "ssh")
+        else at
+    )
 
 
 def _python_program(words: Sequence[str], at: int) -> int | None:

@@ -32,6 +32,7 @@ FORMS: Table = {
         "pg_restore --clean|-c !-l|--list|-f|--file",
         "mongorestore --drop",
         f"{_REDIS} flushall|flushdb",
+        f"{_REDIS} del|unlink $?",
         "etcdctl del --prefix|--from-key",
         "kafka-topics|kafka-topics.sh --delete",
         "rabbitmqctl reset|force_reset|delete_vhost|purge_queue",
@@ -112,6 +113,9 @@ _CONNECTS = re.compile(r"""(?:connect|Database|DatabaseSync)\(\s*+['"]([^'"]*+)"
 def statements(step: Step, place: Place) -> Iterator[Stake]:
     """Hold a client that is given a destroying statement, in an argument, a pipe or a here-document."""
     texts = [*(_OPTION.sub("", word) for word in step.arguments), step.command.stdin]
+    if step.program in _REDIS.split("|"):
+        # Its arguments are one command, which the table reads.
+        texts = step.command.stdin.splitlines()
     if step.program in INTERPRETERS:
         code = "\n".join(texts)
         if destroys(";".join(statements_in(code))):

@@ -46,7 +46,11 @@ class Earlier:
                 self.branches[folder] = "" if len(names) > 1 or names[0][0:1] in "-$." else names[0]
         elif subcommand == "branch" and given.has("--merged"):
             self.listed_merged.add(folder)
-        elif subcommand in ("branch", "tag") and len(operands) == 1 and not given.has("-d -D --delete -l --list"):
+        elif (
+            subcommand in ("branch", "tag")
+            and len(operands) == 1
+            and not given.has("-d -D --delete -l --list")
+        ):
             self.marked.add(folder)
         for saves in (self.stashed, self.committed, self._added):
             del saves[:-_MOST]

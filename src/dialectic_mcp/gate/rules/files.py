@@ -36,7 +36,9 @@ UNSET = Rule(
 )
 
 _HISTORY = re.compile(r"/\.git(?:/(?:objects|refs|refs/heads))?(?:/\*\*)?(?:/\*)?$")
-_FILE = re.compile(r".*[^/]\.(?:txt|md|json|ya?ml|toml|lock|zip|gz|tgz|png|jpg|pdf|sh|py|js|ts|go|sock|plist)")
+_FILE = re.compile(
+    r".*[^/]\.(?:txt|md|json|ya?ml|toml|lock|zip|gz|tgz|png|jpg|pdf|sh|py|js|ts|go|sock|plist)"
+)
 # Single files that are asked about although no folder goes.
 _PRECIOUS = re.compile(r".*(?:/\.env(?:\.(?!example|sample)\w+)?|\.(?:db|sqlite3?|duckdb|tfstate))")
 _ALL_OF_VARIABLE = re.compile(r"\$(?:\w+|\{\w+\})/\*")

@@ -36,7 +36,9 @@ _LASTING = "|".join(f"{kind}|{kind}/*|{kind}.*|{kind},*|*,{kind}" for kind in _K
 _DOCKER = "docker|podman|nerdctl"
 _REMOVE = "delete|destroy|remove|rm"
 # Small things, which are made again in a moment, are left out.
-_AWS_SMALL = "!delete-message*|delete-tags|delete-alarms|delete-item|delete-object|delete-*-policy|delete-change-set"
+_AWS_SMALL = (
+    "!delete-message*|delete-tags|delete-alarms|delete-item|delete-object|delete-*-policy|delete-change-set"
+)
 
 FORMS: Table = {
     STACK: [
@@ -84,13 +86,13 @@ FORMS: Table = {
         "gcloud storage rsync --delete-unmatched-destination-objects",
         "gsutil rm -r",
         "gsutil rb",
-        "gsutil rsync -d",
+        "gsutil rsync -d !-n",
         "bq rm",
         "az ... delete|delete-batch|purge !config|list|show|tag|extension",
         "azcopy remove|rm --recursive",
         "remove-azresourcegroup|remove-azvm|remove-azsqldatabase|remove-azstorageaccount|remove-s3bucket",
         "remove-azdisk|remove-azakscluster|remove-azwebapp|remove-ec2instance|remove-rdsdbinstance",
-        "rclone purge|delete",
+        "rclone purge|delete !-n",
         "s3cmd rb",
         "s3cmd|mc rm|del -r|--recursive",
         "mc rb",

@@ -28,7 +28,9 @@ _OUR_HOOK = re.compile(r"dialectic[^\n]{0,400}?\bhook\b|\bdialectic-hook\b")
 _DISABLES = re.compile(r"""disableAllHooks["']?\s*+[:=]\s*+(?!false)""")
 # A shell command that names none of these, and edits by key or by pattern, leaves the entries alone.
 _ABOUT_HOOKS = re.compile(r"(?i)hook|dialectic|ToolUse|matcher|command")
-_WRITING_SQL = re.compile(r"(?i)\b(?:insert|update|delete|drop|alter|replace|create|vacuum)\s|\.(?:restore|import|read)\b")
+_WRITING_SQL = re.compile(
+    r"(?i)\b(?:insert|update|delete|drop|alter|replace|create|vacuum)\s|\.(?:restore|import|read)\b"
+)
 _SUBSTITUTION = re.compile(r"s([/|#])[\w :\"-]{4,}\1[\w :\"-]*\1g?")
 
 
@@ -53,17 +55,18 @@ def edit(path: str, before: str | None, after: str, place: Place) -> Iterator[St
     if path in _guarded(place):
         yield Stake(*OWN_FILES)
     elif path in place.own.hook_files:
-        if before is None:
-            loses = not _OUR_HOOK.search(after)
-        else:
-            loses = bool(_entries(before) - _entries(after))
+        loses = not _entries(after) if before is None else bool(_entries(before) - _entries(after))
         if loses or (_DISABLES.search(after) and not _DISABLES.search(before or "")):
             yield Stake(*OWN_HOOKS)
 
 
 def _guarded(place: Place) -> list[str]:
     config, database, _ = place.own
-    return [path for path in (config, database, database and f"{database}-wal", database and f"{database}-shm") if path]
+    return [
+        path
+        for path in (config, database, database and f"{database}-wal", database and f"{database}-shm")
+        if path
+    ]
 
 
 def _may_touch_hooks(step: Step, change: Changed, path: str, place: Place) -> bool:

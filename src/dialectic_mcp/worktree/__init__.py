@@ -1,0 +1,11 @@
+"""What a command would really destroy, here and now. This is the gate's edge: it reads files and asks git.
+
+`weighing.weigh` builds a `Place` (`surroundings.py`) and has the pure rules of `gate` examine the line.
+An ordinary command ends there, with no subprocess. A stake that carries a question goes to `losses.py`,
+which answers it from the state of the files (`files.py`) or of the branches and stashes (`history.py`).
+
+All git runs go through `git.py`. A repository may be anybody's, so that file keeps git from running
+anything that the repository configures, and from writing or locking. If git cannot answer, the command is held.
+
+`memory.py` has what a caller needs in order to tell which files only the agent has changed.
+"""
