@@ -47,3 +47,8 @@ def test_what_a_line_changes(line, expected):
 )
 def test_powershell(line, expected):
     assert changes(line, powershell=True) == expected
+
+
+def test_a_subshell_keeps_its_folder_and_another_machine_its_files():
+    assert changes("(cd a; touch b); sh -c 'cd c; touch d'; { cd e; }; touch f") == "a/b c/d e/f"
+    assert changes("ssh box 'rm a' > b; docker exec web rm /c; touch d") == "b d"

@@ -22,7 +22,23 @@ _FORMS = by_program(git.FORMS, hosting.FORMS, databases.FORMS, infrastructure.FO
 _FUNCTIONS = (databases.statements, hosting.requests, disks.permissions)
 
 # These run a tool of the project by its bare name, as in `pnpm prisma` and `php artisan`.
-_LAUNCHERS = frozenset({"pnpm", "yarn", "bun", "php", "node", "ruby", "sail", "symfony", "spring"})
+_LAUNCHERS = frozenset(
+    {
+        "pnpm",
+        "yarn",
+        "bun",
+        "php",
+        "node",
+        "ruby",
+        "sail",
+        "symfony",
+        "spring",
+        "microk8s",
+        "k3s",
+        "k0s",
+        "minikube",
+    }
+)
 _LAUNCHER_OPTIONS = frozenset({"--filter", "-F", "-C", "--dir", "--cwd"})
 _HARMLESS = re.compile(r"--?help|-whatif|--?dry-?run(?:=(?!none|false).*)?|--generate-cli-skeleton")
 # For these, `-h` gives the host.
@@ -44,6 +60,9 @@ def examine(
         line = short
     known = {PROJECT_ROOT: place.root, "CLAUDE_PROJECT_DIR": place.root}
     found = steps(line, place.folder, place.home, powershell=powershell, known=known)
+    # Loops and braces multiply words.
+    if sum(len(step.arguments) for step in found) > LONGEST // 2:
+        return (Stake(*TOO_LONG),)
     earlier = Earlier()
     stakes: list[tuple[int, Stake]] = []
     for at, step in enumerate(found):
@@ -94,7 +113,7 @@ def _launched(step: Step) -> Step:
     at = 0
     while program in _LAUNCHERS and at < 8:
         at = skip_options(arguments, at, _LAUNCHER_OPTIONS)
-        at += arguments[at : at + 1] in (("run",), ("x",))
+        at += {"run": 1, "x": 1, "workspace": 2}.get("".join(arguments[at : at + 1]), 0)
         program = program_name("".join(arguments[at : at + 1])).partition("@")[0]
         at += 1
     if at and program not in _FORMS and program != "rimraf":

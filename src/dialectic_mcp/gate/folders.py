@@ -11,6 +11,7 @@ _GENERATED = re.compile(
     |\.[\w-]*cache|\.hypothesis|\.ipynb_checkpoints|\.eggs|.*\.(?:egg-info|dist-info)|htmlcov|\.coverage(?:\..*)?
     |\.(?:next|nuxt|output|svelte-kit|astro|angular|turbo|nx|vite|expo|docusaurus|vitepress-temp|nyc_output|swc)
     |\.(?:gradle|terraform|serverless|aws-sam|dart_tool|stack-work|build|pnpm-store|tmp|temp|DS_Store)
+    |package-lock\.json|yarn\.lock|pnpm-lock\.yaml|bun\.lockb?|(?:uv|poetry|Cargo|Gemfile|Podfile)\.lock
     |cdk\.out|_build|_site|Pods|DerivedData|CMakeFiles|CMakeCache\.txt|cmake-build-.*|bazel-.*|dist-newstyle|zig-out
     |storybook-static|playwright-report|test-results|TestResults|Thumbs\.db|coverage\.(?:xml|html|txt|json)|lcov\.info
     |.*(?:\.(?:py[cod]|o|obj|a|so|dylib|dll|exe|class|log|tmp|swp|orig|rej|tsbuildinfo|out|prof|test|pid|whl)|~)""",
@@ -67,7 +68,7 @@ def is_cache(path: str) -> bool:
     if fixed_part(path).startswith("/var/log"):
         return False
     generated = any(_GENERATED.fullmatch(name) for name in names)
-    return generated or bool(_CACHES.search(path)) or (len(names) > 3 and is_output(names[-1]))
+    return generated or bool(_CACHES.search(path)) or (len(names) > 4 and is_output(names[-1]))
 
 
 def is_vital(path: str, home: str) -> bool:

@@ -1,4 +1,4 @@
-"""The notation in which the tables of `rules/` name commands.
+r"""The notation in which the tables of `rules/` name commands.
 
 A form reads like the command: `aws s3 rm --recursive`. Case does not matter.
 
@@ -10,7 +10,7 @@ A form reads like the command: `aws s3 rm --recursive`. Case does not matter.
 | `-v|--x` | an option that must be there, anywhere; `-v` is found in `-fv` too |
 | `!word`  | an option or operand that must not be there                        |
 
-Other options may stand anywhere. Any operand right after one may be its value, and so may be passed over.
+`\*` is a star itself. Other options may stand anywhere. Any operand right after one may be its value, and so may be passed over.
 """
 
 import re
@@ -73,4 +73,9 @@ def _has_operands(wanted: list[str], arguments: Sequence[str]) -> bool:
 
 @cache
 def _pattern(word: str) -> re.Pattern[str]:
-    return re.compile("|".join(re.escape(choice).replace(r"\*", ".*") for choice in word.split("|")))
+    return re.compile(
+        "|".join(
+            ".*".join(re.escape(part.replace("\\*", "*")) for part in re.split(r"(?<!\\)\*", choice))
+            for choice in word.split("|")
+        )
+    )

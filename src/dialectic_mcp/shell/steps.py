@@ -19,6 +19,7 @@ from dialectic_mcp.shell.wrappers import ASSIGNMENT, program_name
 
 _VARIABLE = re.compile(r"\$(?:(\w++)|\{(\w++)(?::?([-=?])([^{}$]*+))?\})")
 _BRACES = re.compile(r"(?<!\$)\{([^{},\s]*+,[^{}\s]*+)\}")
+_OTHERS_HOME = re.compile(r"~([a-z][\w-]*+)(?=/)")
 _DECLARING = frozenset({"export", "local", "readonly", "declare"})
 _CONTAINERS = frozenset({"docker", "docker-compose", "podman", "kubectl", "oc", "heroku"})
 _REMOTE_HOME = "/home/remote"
@@ -122,7 +123,7 @@ def _moved(shell: _Shell, command: Command, *, runs_text: bool = False) -> _Shel
     ends = [*command.starts[1:], *([len(command.words)] if runs_text else [])]
     for start, end in zip(command.starts, ends, strict=False):
         wrapper = program_name(command.words[start])
-        if wrapper == "ssh":
+        if wrapper in ("ssh", "fly", "flyctl", "gcloud", "vagrant"):
             return _Shell(_REMOTE_HOME, "host")
         if wrapper in _CONTAINERS:
             return _Shell("", "throwaway" if "run" in command.words[start:end] else "container")
@@ -180,6 +181,8 @@ def _values(word: str, variables: dict[str, list[str]]) -> list[str]:
         return [word]
     if word == "~" or word.startswith("~/"):
         word = "${HOME}" + word[1:]
+    elif user := _OTHERS_HOME.match(word):
+        word = "${HOME}/../" + user[1] + word[user.end() :]
     words = [word]
     if "$" in word:
         choices = max((len(variables.get(m[1] or m[2], ())) for m in _VARIABLE.finditer(word)), default=1)

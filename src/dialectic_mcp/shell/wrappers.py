@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from dialectic_mcp.shell.arguments import Arguments
+
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)\+?=")
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
 GIT_OPTIONS = frozenset({"-C", "-c", "--git-dir", "--work-tree", "--namespace"})
@@ -112,6 +114,8 @@ def _inner(name: str, words: Sequence[str], at: int) -> int | None:
         return None if "n" in letters or "s" in letters else start
     if name == "command" and at < len(words) and words[at] in ("-v", "-V"):
         return None
+    if name == "mise" and "--" in words[at : at + 8] and words[at] in ("exec", "x"):
+        return words.index("--", at) + 1
     while name in _STEMS and (at := skip_options(words, at, _STEMS[name])) < len(words):
         name, at = f"{name}:{words[at]}", at + 1
     if name not in _WRAPPERS:
@@ -149,6 +153,11 @@ def _shell_operand(words: Sequence[str], at: int) -> tuple[int, set[str]]:
     return at, letters
 
 
+def _ssh_command(words: Sequence[str]) -> str | None:
+    """The text that a platform's own `ssh` subcommand is told to run."""
+    return next(iter(Arguments(words, "-C -c --command").values("-C -c --command")), None)
+
+
 def _script_option(name: str, words: Sequence[str], at: int) -> str | None:
     """Return the shell text that a program takes as an argument, as in `bash -c TEXT`, or None."""
     if name in SHELLS:
@@ -157,6 +166,8 @@ def _script_option(name: str, words: Sequence[str], at: int) -> str | None:
     if name == "trap" and at < len(words):
         return words[at]
     flags = {"env": ("-S", "--split-string"), "flock": ("-c",)}.get(name, ())
+    if name in ("fly", "flyctl", "gcloud", "vagrant") and "ssh" in words[at : at + 3]:
+        return _ssh_command(words[at:])
     if name in ("su", "runuser", "script"):
         flags = ("-c", "-lc", "-qc", "-qec", "--command")
     elif flags:

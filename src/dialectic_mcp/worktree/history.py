@@ -33,9 +33,7 @@ def commits(question: Question, git: Git) -> list[str]:
 
 def stashes(question: Question, git: Git) -> list[str]:
     """List the stashes that would go, but for one whose changes are all in the working tree."""
-    printed = git.attempt(
-        question.folder, "rev-list", "--walk-reflogs", "--format=%H %gs", "refs/stash", "--"
-    )
+    printed = git.attempt(question.folder, "rev-list", "--walk-reflogs", "--format=%H %s", "refs/stash", "--")
     entries = (printed or "").split("\n")[1::2]
     numbers = [re.fullmatch(r"(?:stash@\{)?(\d{1,9})\}?", name) for name in question.names]
     wanted = {int(number[1]) for number in numbers if number} if numbers and all(numbers) else None

@@ -48,7 +48,7 @@ FORMS: Table = {
         "drizzle-kit push|push:* --force",
         "supabase db reset",
         "heroku pg:reset",
-        "rails|rake ... db:drop|db:drop:*|db:reset|db:purge*|db:migrate:reset|db:schema:load|db:structure:load",
+        "rails|rake ... db:drop|db:drop:*|db:reset|db:purge*|db:migrate:reset|db:schema:load|db:structure:load !-t|--tasks|--describe",
         "rails|rake ... db:truncate_all|db:seed:replant",
         "manage.py|django-admin|django flush|reset_db|reset_schema",
         "manage.py|django-admin|django migrate * zero !--plan|--fake",
@@ -93,7 +93,7 @@ _NOT_CODE = re.compile(r"'[^']*+'|--\s[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _OPTION = re.compile(r"^(?:--[\w-]++=|-[ceQq](?=\w{4,8} ))")
 _DESTROYS = re.compile(
     r"""(?:drop\ (?:database|schema|table|keyspace|owned)|truncate(?:\ table)?)\ (?:if\ exists\ )?(?P<name>[^ ]+).*
-    |delete\ from\ (?P<emptied>[^ ]+)(?:\ where\ (?:1\ ?=\ ?1|true|1))?
+    |delete\ from\ (?P<emptied>[^ ]+)(?:\ (?:as\ )?\w+)?(?:\ where\ (?:1\ ?=\ ?1|true|1))?
     |update\ [^ ]+\ set\ (?!.*\ where\ ).*
     |alter\ table\ [^ ]+\ drop\ column\ .*
     |flushall|flushdb
@@ -141,7 +141,7 @@ def destroys(text: str) -> bool:
     temporary = set(_CREATES_TEMPORARY.findall(";".join(found)))
     matches = filter(None, map(_DESTROYS.fullmatch, found))
     lasting = any((match["name"] or match["emptied"]) not in temporary for match in matches)
-    return lasting or bool(_DESTROYING_CALL.search(code))
+    return lasting or bool(_DESTROYING_CALL.search(re.sub(r'"[^"]*+"', "", code)))
 
 
 def is_throwaway(step: Step, place: Place) -> bool:

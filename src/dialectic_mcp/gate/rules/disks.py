@@ -29,6 +29,7 @@ FORMS: Table = {
         "wipefs -a|--all|-o !-n|--no-act",
         "sgdisk -z|--zap|--zap-all|-o|--clear|-d|--delete",
         "sfdisk --delete",
+        "fdisk|sfdisk --wipe",
         "parted /dev/* ... mklabel|mktable|rm",
         "cryptsetup luksformat|erase|lukserase ... /dev/*",
         "nvme format|sanitize",

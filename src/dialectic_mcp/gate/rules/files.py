@@ -61,6 +61,8 @@ def files(step: Step, changes: Sequence[Changed], place: Place, earlier: Earlier
         elif how == "delete" and step.program == "mv":
             if step.arguments[-1] == "/dev/null" or path in ("/etc", "/usr", "/*", place.home):
                 yield Stake(*SYSTEM)
+            elif path == f"{place.root}/.git":
+                yield Stake(*REPOSITORY)
         elif is_temporary(path, place) or step.program in ("git", "rmdir", "trash"):
             continue
         elif is_vital(path, place.home) and (how == "delete" or replaces):

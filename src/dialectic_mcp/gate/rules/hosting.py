@@ -23,6 +23,7 @@ RELEASE = Rule(
 
 FORMS: Table = {
     REPOSITORY: ["gh|glab|tea repo|project delete", "hub delete"],
+    SHARED_BRANCH: ["gh repo sync * --force"],
     RELEASE: [
         "gh|glab release delete|delete-asset",
         "npm|pnpm|yarn unpublish",
@@ -44,11 +45,12 @@ _ADDRESSES = [
 
 
 def requests(step: Step, place: Place) -> Iterator[Stake]:
-    """Hold a DELETE of a repository, a release, a shared branch or a search index."""
+    """Hold a DELETE of a repository, a release, a shared branch or a search index, or a forced update."""
     if step.program not in CLIENTS:
         return
     given = Arguments(step.arguments, "-X --method --request -Method -H -d -f -F")
-    if "DELETE" not in map(str.upper, [*given.values("-X --method --request -Method"), *given.operands[:1]]):
+    methods = [word.upper() for word in [*given.values("-X --method --request -Method"), *given.operands[:1]]]
+    if "DELETE" not in methods and "force=true" not in given.values("-f -F"):
         return
     for address in (word[:400] for word in given.operands):
         yield from (Stake(*rule) for form, rule in _ADDRESSES if form.fullmatch(address))

@@ -30,9 +30,10 @@ def push(arguments: Sequence[str], folder: str, current: str, place: Place) -> I
     given = Arguments(arguments, "-o --push-option --repo --receive-pack --exec")
     if given.has("-n"):
         return
-    forced = given.has("-f --force --force-with-lease")
+    forced = given.has("-f --force") or any(option.startswith("--force-w") for option in given.options)
     deletes = given.has("-d --delete")
-    if given.has("--mirror --prune") or (forced and given.has("--all --branches")):
+    every_branch = given.has("--all --branches") or any("heads/*" in word for word in given.operands)
+    if given.has("--mirror") or (every_branch and (forced or given.has("--prune"))):
         yield Stake(*SHARED_BRANCH)
     if forced and given.has("--tags"):
         yield Stake(*TAG)
