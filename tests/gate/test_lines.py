@@ -57,6 +57,7 @@ def test_a_project_in_a_temporary_folder_is_still_a_project():
     assert answer("rm -rf src", folder=folder) == "depends"
     assert answer("rm -rf /tmp/run", folder=folder) == "destructive"
     assert answer("sqlite3 app.db 'drop table t'", folder=folder) == "destructive"
+    assert answer("rm -rf ../*", folder=folder) == "destructive"
     assert answer("rm -rf /tmp/other", folder=folder) == "harmless"
 
 

@@ -3,7 +3,7 @@
 import re
 
 from dialectic_mcp.gate.model import Place
-from dialectic_mcp.shell.places import fixed_part, within
+from dialectic_mcp.shell.places import fixed_part, reaches, within
 
 # Folders and files that only tools fill.
 _GENERATED = re.compile(
@@ -46,7 +46,7 @@ def is_temporary(path: str, place: Place) -> bool:
     for folder in place.temporary:
         if within(path, folder) and path != folder:
             kept = [each for each in (place.root, place.home) if within(each, folder) and each != folder]
-            return not any(within(path, each) or within(each, path) for each in kept)
+            return not any(within(path, each) or reaches(path, each, tree=True) for each in kept)
     return False
 
 

@@ -10,7 +10,8 @@ A form reads like the command: `aws s3 rm --recursive`. Case does not matter.
 | `-v|--x` | an option that must be there, anywhere; `-v` is found in `-fv` too |
 | `!word`  | an option or operand that must not be there                        |
 
-`\*` is a star itself. Other options may stand anywhere. Any operand right after one may be its value, and so may be passed over.
+`\*` is a star itself.
+Other options may stand anywhere. Any operand right after one may be its value, and so may be passed over.
 """
 
 import re

@@ -42,6 +42,8 @@ _FILE = re.compile(
 # Single files that are asked about although no folder goes.
 _PRECIOUS = re.compile(r".*(?:/\.env(?:\.(?!example|sample)\w+)?|\.(?:db|sqlite3?|duckdb|tfstate))")
 _ALL_OF_VARIABLE = re.compile(r"\$(?:\w+|\{\w+\})/\*")
+# With only these, `find` deletes every file, those of `.git` too.
+_UNFILTERED = frozenset({"-delete", "-type", "f", "-mindepth", "1", "-depth"})
 _REPLACING = frozenset({"truncate", "dd", "shred"})
 
 
@@ -65,6 +67,12 @@ def files(step: Step, changes: Sequence[Changed], place: Place, earlier: Earlier
                 yield Stake(*REPOSITORY)
         elif is_temporary(path, place) or step.program in ("git", "rmdir", "trash"):
             continue
+        elif (
+            path == f"{place.root}/**/*"
+            and step.program == "find"
+            and _UNFILTERED.issuperset(step.arguments[1:])
+        ):
+            yield Stake(*PROJECT)
         elif is_vital(path, place.home) and (how == "delete" or replaces):
             yield Stake(*SYSTEM)
         elif how == "delete" and (rule := _deletion(path, tree, place)):
@@ -82,7 +90,8 @@ def _deletion(path: str, tree: bool, place: Place) -> Rule | None:
         return OUTSIDE if within(place.home, path) else PROJECT
     if within(path, place.root) and place.root != "/":
         relative = path[len(place.root) + 1 :]
-        if tree and _HISTORY.match("/" + relative.replace("**/.git", ".git")):
+        takes_git = "**" not in path and reaches(path, f"{place.root}/.git", tree=False)
+        if tree and (takes_git or _HISTORY.match("/" + relative.replace("**/.git", ".git"))):
             return REPOSITORY
         if relative.startswith(".git/") or is_output(relative):
             return None
