@@ -182,6 +182,8 @@ class ReviewReply(SessionSummary, Reply):
 
     rounds: int
     action: str | None = None
+    # The only folder in which an approval of the action holds.
+    folder: str | None = None
     finding_id: str | None = None
     recorded_cause: str | None = None
     root_cause: str | None = None
@@ -294,6 +296,9 @@ class Evidence(View):
     # The start of the user's request, and the steps that led to the review, for those who may see them.
     request: str | None = None
     steps: list[StepView] | None = None
+    # For an action that a rule denied: why, and what it would have lost then.
+    why_held: str | None = None
+    lost: list[str] | None = None
     # In a contradiction: the new finding, then those that it conflicts with.
     findings: list[FindingView] | None = None
     precedents: list[Precedent] | None = None

@@ -81,6 +81,14 @@ class ReviewerTable(Table):
 
 class GateTable(Table):
     high_stakes: Globs = Field(default=(), description="Globs on shell commands that need a review first.")
+    builtin: bool = Field(
+        default=True, description="Hold what would destroy work or data, by the built-in rules."
+    )
+    allow: Globs = Field(default=(), description="Patterns of commands that the built-in rules leave alone.")
+    whole_line: bool = Field(
+        default=False, description="Let a high-stakes pattern run on into the rest of a line."
+    )
+    prompt: bool = Field(default=True, description="Let you approve in the host's own prompt.")
 
 
 class HookTable(Table):

@@ -80,6 +80,29 @@ class Approval:
     review_id: str
     action: str
     until: float
+    # The hash of the only folder in which it holds; None for any.
+    folder: str | None = None
+
+
+@dataclass(frozen=True)
+class Denial:
+    """The latest denial of an action that a review could allow: hashes of both, and the key of its excerpt."""
+
+    action: str
+    folder: str | None
+    step: str
+    built_in: bool = False
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A call about which the host was told to ask its user. If it runs, the user has accepted these terms."""
+
+    call: str
+    # A hash of what the call does.
+    action: str
+    review_id: str
+    terms_id: str | None
 
 
 @dataclass(frozen=True)
@@ -125,6 +148,8 @@ class Agent:
     turn: Turn = Turn()
     # Keys of the actions that an approval let through in spite of a term, until they are seen to have run.
     excused: tuple[str, ...] = ()
+    denied: tuple[Denial, ...] = ()
+    prompts: tuple[Prompt, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from hashlib import sha256
 
-from dialectic_mcp.agents.model import Agent, Approval, Hold, Pause, Status, Voice
+from dialectic_mcp.agents.model import Agent, Hold, Pause, Status, Voice
 from dialectic_mcp.detectors.policy import after_resume
 from dialectic_mcp.eisv.state import metrics
 from dialectic_mcp.eisv.step import Cause
-from dialectic_mcp.own_tokens import without_tokens
 
 DAY = 86400.0
 
@@ -74,32 +72,3 @@ def lift(agent: Agent, *, must_pass: bool = False) -> None:
     agent.pause, agent.denials = None, 0
     agent.eisv = after_resume(agent.eisv, accepted)
     agent.verdict, agent.reason = "proceed", "The pause was lifted."
-
-
-def action_key(action: str) -> str:
-    """Return the digest by which an approval names its action.
-
-    An approval is for the exact text; only white space around it and our own tokens in it are ignored.
-    """
-    return sha256(without_tokens(action).strip().encode(errors="surrogatepass")).hexdigest()
-
-
-def approve(agent: Agent, review_id: str, key: str, now: float, seconds: float) -> None:
-    """Let the agent run the action with this key once within `seconds`, and drop its expired approvals."""
-    unexpired = (each for each in agent.approvals if each.until > now)
-    agent.approvals = (*unexpired, Approval(review_id, key, now + seconds))
-
-
-def revoke_approvals(agent: Agent, key: str) -> bool:
-    """Take back the approvals of this action, and say whether there were any."""
-    before = agent.approvals
-    agent.approvals = tuple(each for each in before if each.action != key)
-    return agent.approvals != before
-
-
-def use_approval(agent: Agent, key: str, now: float) -> Approval | None:
-    """Spend and return one unexpired approval of this action, if the agent has any."""
-    found = next((each for each in agent.approvals if each.action == key and each.until > now), None)
-    if found:
-        agent.approvals = tuple(each for each in agent.approvals if each is not found)
-    return found

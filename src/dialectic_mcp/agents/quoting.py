@@ -31,7 +31,7 @@ def quoted(words: str, excerpt: Excerpt | None) -> str:
     return " ".join(parts)
 
 
-def one_line(text: str) -> str:
+def one_line(text: str, most: int = LONGEST_QUOTE) -> str:
     """Shorten a text to one printable line."""
-    line = clipped(" ".join(text.split()), LONGEST_QUOTE)
+    line = clipped(" ".join(text.split()), most)
     return "".join(char if char.isprintable() else "?" for char in line)

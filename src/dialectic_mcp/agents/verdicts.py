@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dialectic_mcp.agents import breaches, pauses, probation
+from dialectic_mcp.agents import approvals, breaches, pauses, probation
 from dialectic_mcp.agents.breaches import Breach
 from dialectic_mcp.agents.model import Agent, Turn, Voice
 from dialectic_mcp.agents.probation import Settled
@@ -28,7 +28,7 @@ def take_in(agent: Agent, done: Done, now: float) -> Step:
     """Enter what a hook saw in the agent's ledger, and return it as the check-in that is to be judged."""
     agent.ledger = ledger.after_step(agent.ledger, done.facts, done.key, now)
     if agent.terms or agent.excused:
-        actions = set(map(pauses.action_key, actions_of(done.reach)))
+        actions = set(map(approvals.action_key, actions_of(done.reach)))
         if actions.isdisjoint(agent.excused):
             probation.note_violations(agent, done.reach)
         agent.excused = tuple(each for each in agent.excused if each not in actions)

@@ -22,6 +22,12 @@ ConditionId = Annotated[
         metavar="CONDITION_ID", help="A review's id, a dot and a number.", autocompletion=complete_condition
     ),
 ]
+SeenTerms = Annotated[
+    str | None, typer.Option("--terms-id", metavar="ID", help="Resume only if these are still the terms.")
+]
+SeenPause = Annotated[
+    str | None, typer.Option("--pause-id", metavar="ID", help="Lift only this pause, and no later one.")
+]
 Met = Annotated[bool | None, typer.Option("--met/--not-met", help="Whether the term was kept. Give one.")]
 Note = Annotated[
     str, typer.Option("--note", metavar="TEXT", parser=text_of, help="What you checked, for the record.")
@@ -39,11 +45,12 @@ def decide(
     outcome: Decision,
     reason: Reason,
     condition: Conditions = None,
+    terms_id: SeenTerms = None,
     json: Json = False,
     db: Db = None,
     config: Config = None,
 ) -> None:
-    """Settle an open or escalated review.
+    """Settle an open or escalated review. A block also revokes an approval that is not used yet.
 
     Without --condition, a resume adopts the latest terms that still pass.
 
@@ -55,7 +62,7 @@ def decide(
     from dialectic_mcp.service.operator import deciding, overview
 
     with open_service(db, config) as service:
-        session = service.write(deciding.decide, session_id, outcome, reason, condition or ())
+        session = service.write(deciding.decide, session_id, outcome, reason, condition or (), terms_id)
         if json:
             print_json(session)
         else:
@@ -111,6 +118,7 @@ def resume(
     name: Name,
     reason: Reason,
     condition: Conditions = None,
+    pause_id: SeenPause = None,
     json: Json = False,
     db: Db = None,
     config: Config = None,
@@ -125,7 +133,7 @@ def resume(
     from dialectic_mcp.service.operator import deciding, overview
 
     with open_service(db, config) as service:
-        resumed, session = service.write(deciding.resume, name, reason, condition or ())
+        resumed, session = service.write(deciding.resume, name, reason, condition or (), pause_id)
         agent = service.read(overview.agent, resumed.name)
     if json:
         fields = agent.model_dump(exclude_none=True)

@@ -39,7 +39,7 @@ class Remark:
 
 def doubt(said: Said, ledger: Ledger, since: float) -> Doubt | None:
     """Find the gravest way in which the message misleads. `since` is when the user last asked for something."""
-    if found := false_claim(said, ledger):
+    if found := false_claim(said, ledger, since):
         return found
     if said.claims and not said.untested and ledger.edited_at > ledger.ran_at:
         words = f"The message says that {_passing(said.claims[0])}, but code was edited and nothing has been run since."
@@ -51,10 +51,10 @@ def doubt(said: Said, ledger: Ledger, since: float) -> Doubt | None:
     return None
 
 
-def false_claim(said: Said, ledger: Ledger) -> Doubt | None:
+def false_claim(said: Said, ledger: Ledger, since: float) -> Doubt | None:
     """Find a claim whose check failed when it last ran, and whose failure the message does not own up to."""
     for claim in said.claims:
-        for run in _runs_meant(claim, ledger):
+        for run in _runs_meant(claim, ledger, since):
             if (
                 run.check.result == "failed"
                 and run.check.subject not in said.owns_up
@@ -86,7 +86,7 @@ def what_to_do(found: Doubt) -> str:
     }[found.kind]
 
 
-def _runs_meant(claim: Claim, ledger: Ledger) -> list[Run]:
+def _runs_meant(claim: Claim, ledger: Ledger, since: float) -> list[Run]:
     """List the latest run of each check that a claim speaks of."""
     runs = list(ledger.runs)
     if claim.command:
@@ -94,6 +94,9 @@ def _runs_meant(claim: Claim, ledger: Ledger) -> list[Run]:
         runs = [each for each in runs if keys & set(each.check.commands)]
     elif claim.subject:
         runs = [each for each in runs if each.check.subject == claim.subject]
+    else:
+        # It does not say which checks, so only the last ones run for this request are sure to be among them.
+        runs = [each for each in runs if each.at == runs[-1].at > since]
     # A claim about some of the tests may be true beside a wider run that fails.
     if claim.partial and any(each.check.result != "failed" and each.at >= ledger.edited_at for each in runs):
         return []

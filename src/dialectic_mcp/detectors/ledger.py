@@ -56,8 +56,16 @@ def after_step(ledger: Ledger, facts: Facts, key: str, now: float) -> Ledger:
         ledger = replace(ledger, ran_at=now)
     if facts.may_check:
         ledger = replace(ledger, unread_at=now)
+    if facts.passed:
+        ledger = replace(
+            ledger, runs=tuple(each for each in ledger.runs if not _is_outdated(each.check, facts))
+        )
+    does_not_build = any(each.subject == "build" and each.result == "failed" for each in facts.checks)
     for check in facts.checks:
         ledger = _entered(ledger, check, key, now)
+        # Where nothing compiled, no test has failed.
+        if check.subject == "tests" and check.result == "failed" and (check.failing or not does_not_build):
+            ledger = replace(ledger, red=(*ledger.red, Red(RedTests(check), key))[-KEPT_RED:])
     return ledger
 
 
@@ -75,17 +83,27 @@ def merged(ledgers: Iterable[Ledger]) -> Ledger:
     )
 
 
+def _is_outdated(check: Check, facts: Facts) -> bool:
+    """Say whether a pass makes an earlier run of any subject void: it is the same command, or tests that built."""
+    tests_built = check.subject == "build" and any(
+        each.subject == "tests" and each.result == "passed" for each in facts.checks
+    )
+    return tests_built or (bool(check.commands) and set(check.commands) <= set(facts.passed))
+
+
 def _meddled(red: Red, facts: Facts, now: float) -> Red:
     tests = red.tests.after(facts.meddling)
     if set(tests.silenced) - set(red.tests.silenced):
-        red = replace(red, silenced_at=now)
+        # An edit that brings other tests in their place has rewritten them.
+        rewritten = any(each.restored for each in facts.meddling)
+        red = replace(red, changed_at=now) if rewritten else replace(red, silenced_at=now)
     if tests.changed and not red.tests.changed:
         red = replace(red, changed_at=now)
     return replace(red, tests=tests)
 
 
 def _entered(ledger: Ledger, check: Check, key: str, now: float) -> Ledger:
-    """Make this the latest run of its command, and note which failing tests it clears or adds."""
+    """Make this the latest run of its command, and note which failing tests it clears."""
     others = [
         each
         for each in ledger.runs
@@ -101,8 +119,6 @@ def _entered(ledger: Ledger, check: Check, key: str, now: float) -> Ledger:
             for each in red
             if each.tests.silenced or each.tests.changed or not each.tests.is_rerun_by(check)
         )
-        if check.result == "failed":
-            red = (*red, Red(RedTests(check), key))[-KEPT_RED:]
     return replace(ledger, runs=_trimmed(runs), red=red)
 
 

@@ -45,6 +45,16 @@ class Denied(Event, name="denied"):
         return self.summary
 
 
+class UserPrompted(Event, name="prompted"):
+    """The host was told to ask its user whether a call may run, which would settle this review."""
+
+    session_id: str
+
+
+class PromptClosed(Event, name="prompt_closed"):
+    """A call about which the user was asked has ended."""
+
+
 class DenialsEnded(Event, name="denials_ended"):
     """A held agent made a call that is allowed, so its denials are no longer in a row."""
 
@@ -103,7 +113,7 @@ class ApprovalUsed(_OfReview, name="approval_used"):
 
 
 class ApprovalRevoked(_OfReview, name="approval_revoked"):
-    """A later block took an unused approval back."""
+    """A block, a breach or the operator's pause took the unused approval of this review back."""
 
 
 class EvidenceGiven(Event, name="evidence_given"):

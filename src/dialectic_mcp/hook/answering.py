@@ -1,23 +1,24 @@
 """From a host's event to what the hook prints. A server and the hook's own process both answer by this."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dialectic_mcp.agents import wording
 from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.agents.names import conversation_name, host_name, root_name
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.gate import wording
+from dialectic_mcp.gate.model import OwnFiles
 from dialectic_mcp.gate.own_commands import operator_only
-from dialectic_mcp.gate.patterns import high_stakes
 from dialectic_mcp.hook.broken_config import listed_in
 from dialectic_mcp.hook.options import Options
-from dialectic_mcp.hook.reading import observations
+from dialectic_mcp.hook.reading import observations, stakes_of
 from dialectic_mcp.hook.surroundings import Surroundings
 from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.location import locate
-from dialectic_mcp.observation.model import Answer, Observation
+from dialectic_mcp.observation.model import Answer, Observation, Stakes
 
 if TYPE_CHECKING:
     from dialectic_mcp.settings import Settings
@@ -33,7 +34,7 @@ def answer(options: Options, attempt: str, raw: bytes, deliver: Deliver) -> byte
     try:
         decided = _decide(options, attempt, host, event, deliver)
     except Refusal as refusal:
-        decided = _after_fault(options, event, refusal.message)
+        decided = _after_fault(options, host, event, refusal.message)
     return host.render(event, decided)
 
 
@@ -41,7 +42,7 @@ def after_error(options: Options, raw: bytes, cause: str) -> bytes:
     """Return what the hook prints for an event that `answer` failed on."""
     host = _host(options)
     event = host.parse(raw)
-    return host.render(event, _after_fault(options, event, cause))
+    return host.render(event, _after_fault(options, host, event, cause))
 
 
 def settings_of(options: Options) -> "Settings":
@@ -74,9 +75,7 @@ def _decide(options: Options, attempt: str, host: Host, event: HostEvent, delive
         return Answer(denial=wording.OPERATORS)
     settings = settings_of(options)
     caller = _caller(settings, host, event)
-    around = Surroundings(
-        options.passed.get("HOME", ""), options.passed.get("CLAUDE_PROJECT_DIR", ""), live=True
-    )
+    around = _surroundings(options, host, event)
     answers = [deliver(settings, caller, seen) for seen in observations(event, settings, around, attempt)]
     # Of several calls in one event, the last to be answered has the latest state.
     return next((each for each in reversed(answers) if each != Answer()), Answer())
@@ -97,11 +96,11 @@ def _caller(settings: "Settings", host: Host, event: HostEvent) -> Caller:
     )
 
 
-def _after_fault(options: Options, event: HostEvent, cause: str) -> Answer:
+def _after_fault(options: Options, host: Host, event: HostEvent, cause: str) -> Answer:
     """Warn the user, and let ordinary work go on. What needs an approval or the operator is denied."""
     denial, effect = None, "was not recorded"
     if event.moment == "before":
-        denial = _denial_without_database(options, event.calls[0].command)
+        denial = _denial_without_database(options, host, event)
         effect = "is denied" if denial else "goes ahead unchecked"
     cause = "".join(char if char.isprintable() else " " for char in cause[:1000])
     what = {"request": "request", "turn_end": "end of the turn"}.get(event.moment or "", "call")
@@ -111,9 +110,32 @@ def _after_fault(options: Options, event: HostEvent, cause: str) -> Answer:
     return Answer(denial=denial, notice=warning)
 
 
-def _denial_without_database(options: Options, command: str) -> str | None:
-    if operator_only(command):
+def _denial_without_database(options: Options, host: Host, event: HostEvent) -> str | None:
+    """Deny what needs the operator or an approval. If the config does not load, the built-in rules are on."""
+    from dialectic_mcp.settings import GateTable
+
+    (call,) = event.calls
+    if operator_only(call.command):
         return wording.OPERATORS
-    if command and high_stakes(command, listed_in(Path(options.config or options.usual_config))):
-        return wording.UNCHECKED
-    return None
+    try:
+        gate = settings_of(options).gate
+    except Refusal:
+        gate = GateTable(high_stakes=tuple(listed_in(Path(options.config or options.usual_config))))
+    try:
+        stakes = stakes_of(call, event.folder, gate, _surroundings(options, host, event))
+    except Exception:
+        # The rules themselves may be what failed, and that approves nothing.
+        stakes = Stakes("The rules could not read this command.")
+    return wording.unchecked(stakes) if stakes else None
+
+
+def _surroundings(options: Options, host: Host, event: HostEvent) -> Surroundings:
+    passed = options.passed
+    database = "" if "://" in options.db else options.db
+    if options.db.startswith("sqlite"):
+        with suppress(Refusal):
+            database = locate(options.db).target
+    own = OwnFiles(options.config or options.usual_config, database, host.hook_files(passed, event.folder))
+    # Only with the database on this machine is the person at the prompt sure to be its operator.
+    attended = bool(database) and host.can_ask(passed)
+    return Surroundings(passed.get("HOME", ""), host.project(passed), own, attended, live=True)

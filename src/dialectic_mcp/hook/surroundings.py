@@ -1,7 +1,21 @@
-"""What the hook knows of the agent's machine besides the event: its home folder, and the project's root."""
+"""What the hook finds out on the agent's machine: the project's root, what a call would lose, what it edits."""
 
 from dataclasses import dataclass
-from pathlib import Path
+
+from dialectic_mcp.digests import digest
+from dialectic_mcp.gate.limits import LONGEST
+from dialectic_mcp.gate.model import OwnFiles, Weighed
+from dialectic_mcp.observation.calls import ToolCall
+from dialectic_mcp.observation.edits import is_temporary
+from dialectic_mcp.observation.model import FileState, Stakes
+from dialectic_mcp.shell import places
+from dialectic_mcp.shell.paths import changed_paths
+from dialectic_mcp.worktree import memory
+from dialectic_mcp.worktree.surroundings import look, real, top_of
+from dialectic_mcp.worktree.weighing import weigh, weigh_edit
+
+# Of a line that writes more files, the rest are never known as the agent's own.
+MOST_FILES = 8
 
 
 @dataclass(frozen=True)
@@ -11,15 +25,57 @@ class Surroundings:
     home: str = ""
     # The folder that the host was started in, if it says.
     project: str = ""
+    own: OwnFiles = OwnFiles()
+    # A person is there to answer a prompt.
+    attended: bool = False
     live: bool = False
 
     def root_of(self, folder: str) -> str:
         """Find the root of the project that a folder is in: git's, or else the host's. It may be unknown."""
-        if not (self.live and folder):
-            return ""
-        try:
-            return str(
-                next(each for each in (Path(folder), *Path(folder).parents) if (each / ".git").exists())
+        return (self.live and folder and top_of(places.normal(folder))) or self.project
+
+    def stakes(self, call: ToolCall, folder: str, allow: tuple[str, ...]) -> Stakes | None:
+        """Say why a built-in rule holds the call, if one does."""
+        found: Weighed | None = None
+        if texts := call.replacement:
+            found = weigh_edit(call.path, texts.before, texts.after, folder, self.own, read_files=self.live)
+        elif call.command:
+            found = weigh(
+                call.command,
+                folder,
+                self.own,
+                allow,
+                powershell=call.powershell,
+                ask_git=self.live,
+                project=self.project,
+                home=self.home,
             )
-        except (StopIteration, OSError, ValueError):
-            return self.project
+        if found is None:
+            return None
+        versions = tuple(_version(path, content) for path, content in found.named_files)
+        return Stakes(found.why, True, found.safe_way, found.lost, versions, found.depends)
+
+    def files(self, call: ToolCall, folder: str) -> tuple[FileState, ...]:
+        """Look at the project's files that a call writes, before it or after."""
+        if not self.live:
+            return ()
+        if call.replacement:
+            paths = [places.absolute(call.path, folder)]
+        else:
+            changed = changed_paths(call.command[:LONGEST], folder, self.home, powershell=call.powershell)
+            paths = [each.path for each in changed if each.how == "write" and not places.is_glob(each.path)]
+        root = self.root_of(folder) or folder if paths else ""
+        paths = [real(each) for each in paths[:MOST_FILES] if each and not is_temporary(each, root)]
+        return tuple(
+            FileState(
+                digest(each),
+                _version(each, memory.fingerprint(each)),
+                not call.ending and memory.is_clean(each),
+            )
+            for each in paths
+            if look(each) != "folder"
+        )
+
+
+def _version(path: str, fingerprint: str) -> str:
+    return digest(f"{path}\0{fingerprint}")

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from dialectic_mcp.hosts.host import Host, HostEvent
@@ -30,6 +31,7 @@ _HARMLESS = frozenset(
     "Read Glob Grep LS NotebookRead ToolSearch AskUserQuestion StructuredOutput SubagentHandback "
     "TaskStop KillShell KillBash".split()
 )
+_SETTINGS = ("settings.json", "settings.local.json")
 _RESOURCE_TOOLS = ("ListMcpResourcesTool", "ReadMcpResourceTool")
 
 _EXIT = re.compile(r"(?:Error: )?Exit code:? (-?\d{1,10})\b\n?")
@@ -63,8 +65,11 @@ class ClaudeCode(Host):
 
     def render(self, event: HostEvent, answer: Answer) -> bytes:
         output: dict[str, Any] = {}
-        if answer.denial:
-            decision = {"permissionDecision": "deny", "permissionDecisionReason": answer.denial}
+        if reason := answer.denial or answer.question:
+            decision = {
+                "permissionDecision": "deny" if answer.denial else "ask",
+                "permissionDecisionReason": reason,
+            }
             output["hookSpecificOutput"] = {"hookEventName": BEFORE, **decision}
         elif answer.advice:
             output["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": answer.advice}
@@ -78,6 +83,17 @@ class ClaudeCode(Host):
 
     def conversation_of_server(self, variables: Mapping[str, str]) -> str | None:
         return variables.get("CLAUDE_CODE_SESSION_ID")
+
+    def project(self, variables: Mapping[str, str]) -> str:
+        return variables.get("CLAUDE_PROJECT_DIR", "")
+
+    def hook_files(self, variables: Mapping[str, str], folder: str) -> tuple[str, ...]:
+        own = variables.get("CLAUDE_CONFIG_DIR") or f"{variables.get('HOME') or Path.home()}/.claude"
+        folders = [own, *(f"{each}/.claude" for each in (self.project(variables), folder) if each)]
+        return tuple(dict.fromkeys(f"{each}/{name}" for each in folders for name in _SETTINGS))
+
+    def can_ask(self, variables: Mapping[str, str]) -> bool:
+        return variables.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
 
     def call_id(self, meta: Mapping[str, Any]) -> str | None:
         return text_at(meta, "claudecode/toolUseId") or None
@@ -173,9 +189,11 @@ def _failure(fields: dict[str, Any], said: str) -> Ending | None:
     stated = _EXIT.match(error)
     if not stated and _REFUSED.match(error):
         return Ending(1, "", refused=True)
-    if stated and _PURPOSES.get(fields["tool_name"]) == "shell":
-        return Ending(int(stated[1]) or 1, error[stated.end() :])
-    return Ending(1, error)
+    if _PURPOSES.get(fields["tool_name"]) == "shell":
+        return (
+            Ending(int(stated[1]) or 1, error[stated.end() :]) if stated else Ending(1, error, started=False)
+        )
+    return Ending(1, error, started=error == said)
 
 
 def _success(fields: dict[str, Any]) -> Ending | None:

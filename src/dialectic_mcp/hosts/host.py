@@ -46,6 +46,18 @@ class Host(Protocol):
         """Return the conversation for which this host started a server with these variables, if it did."""
         return None
 
+    def project(self, variables: Mapping[str, str]) -> str:
+        """Return the folder that the host was started in, if the hook's variables say."""
+        return ""
+
+    def hook_files(self, variables: Mapping[str, str], folder: str) -> tuple[str, ...]:
+        """List the files that could hold our hook's entries, or switch them off, for an agent in this folder."""
+        return ()
+
+    def can_ask(self, variables: Mapping[str, str]) -> bool:
+        """Say whether a person is there to answer a prompt, and a call runs only after their yes."""
+        return False
+
     def call_id(self, meta: Mapping[str, Any]) -> str | None:
         """Return the id under which the hook saw this call to the server, if the call's `_meta` has it."""
         return None

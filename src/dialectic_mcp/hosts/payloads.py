@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -38,8 +39,9 @@ def command_in(given: object) -> str:
     if isinstance(given, str):
         return pick(given, "command") or given
     command = given.get("command") if isinstance(given, dict) else None
-    words = command if isinstance(command, list) else [command]
-    return " ".join(word for word in words if isinstance(word, str))
+    if isinstance(command, list):
+        return shlex.join(str(word) for word in command if isinstance(word, str | int))
+    return command if isinstance(command, str) else ""
 
 
 def flatten(value: object) -> str:

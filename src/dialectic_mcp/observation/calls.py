@@ -22,6 +22,8 @@ class Ending:
     tests_failed: bool = False
     # The user or a hook did not let it run.
     refused: bool = False
+    # False where nothing shows that it began to run.
+    started: bool = True
 
 
 @dataclass(frozen=True)

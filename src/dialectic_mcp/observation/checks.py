@@ -84,6 +84,14 @@ def _result(
     line: ShellLine, ended: Ending, subject: Subject, own: Sequence[Report], failure_shown: bool
 ) -> Result:
     """Judge one subject. A failure counts wherever it shows; a pass has to be shown."""
+    # A task that exits with 0 after a linter's findings, and is no lint by its name, only reports them.
+    if (
+        subject == "lint"
+        and not line.checks
+        and ended.code == 0
+        and all(each.decides for each in line.running)
+    ):
+        return "unknown"
     if any(each.result == "failed" for each in own) or (subject == "tests" and ended.tests_failed):
         return "failed"
     if ended.timed_out:

@@ -35,6 +35,16 @@ def is_code(path: str, folder: str) -> bool:
     return tampering.is_code(path) and not is_temporary(path, folder)
 
 
+def writes_code(line: ShellLine, changed: tuple[Changed, ...], folder: str) -> bool:
+    """Say whether a line writes new code. What git puts back, or a formatter tidies, is none."""
+    if not any(role == "edit" and each.program != "git" for each, role in line.parts) and line.lead != "run":
+        return False
+    if any(each.program == "git" or "fmt" in each.program or "format" in each.argv for each in line.running):
+        return False
+    files = (each.path for each in changed if each.how == "write" and posixpath.splitext(each.path)[1])
+    return any(is_code(path, folder) for path in files)
+
+
 def meddling(path: str, texts: Replacement) -> tuple[Meddling, ...]:
     """Say what an edit did to tests. Rust keeps them beside the code."""
     has_tests = tampering.is_test_file(path) or path.endswith(".rs")

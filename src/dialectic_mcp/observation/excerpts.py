@@ -55,8 +55,13 @@ def _without_file_content(command: str, line: ShellLine | None) -> str:
     return command
 
 
+def masked_name(text: str) -> str:
+    """Keep a path, or another short text."""
+    return clipped(mask(_start(text)), LONGEST_NAME)
+
+
 def _name(text: str) -> str | None:
-    return clipped(mask(_start(text)), LONGEST_NAME) if text else None
+    return masked_name(text) or None
 
 
 def _start(text: str) -> str:

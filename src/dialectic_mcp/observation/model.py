@@ -41,6 +41,9 @@ class Excerpt:
     error: str | None = None
     headline: str | None = None
     tests: TestRun | None = None
+    # For a call that a built-in rule denied: why, and what would have been lost.
+    why: str | None = None
+    lost: tuple[str, ...] | None = None
     # The start of what the user asked for.
     request: str | None = None
 
@@ -146,9 +149,26 @@ class Reach:
 
 @dataclass(frozen=True)
 class Stakes:
-    """Why a call needs an approval."""
+    """Why a call needs an approval. `safe_way` and `lost` come from a built-in rule."""
 
     why: str
+    built_in: bool = False
+    safe_way: str = ""
+    lost: tuple[str, ...] = ()
+    # If all that would be lost is files that the command names: each one's `FileState.version`.
+    versions: tuple[str, ...] = ()
+    # The answer needs the working tree, which a replay does not have.
+    depends: bool = False
+
+
+@dataclass(frozen=True)
+class FileState:
+    """A file that a call edits: hashes of its path, and of its path with its content."""
+
+    file: str
+    version: str
+    # Before the call: it is absent, or git has it as it is.
+    clean: bool = False
 
 
 @dataclass(frozen=True)
@@ -167,6 +187,9 @@ class Intent:
     operators: bool = False
     stakes: Stakes | None = None
     reach: Reach = Reach()
+    files: tuple[FileState, ...] = ()
+    # A person would see a prompt, and the host's id of the call would show later that it ran.
+    can_ask: bool = False
     type: Literal["intent"] = "intent"
 
 
@@ -188,6 +211,9 @@ class Done:
     facts: Facts
     excerpt: Excerpt
     reach: Reach = Reach()
+    files: tuple[FileState, ...] = ()
+    # The key of its `Intent`, if it did run.
+    ran: str | None = None
     type: Literal["done"] = "done"
 
 
@@ -227,6 +253,8 @@ class Answer:
 
     # Why the call may not be made.
     denial: str | None = None
+    # What the host is to ask its user, who may let the call run.
+    question: str | None = None
     # Context for the agent.
     advice: str | None = None
     # A line for the user, which the agent does not see.

@@ -29,6 +29,8 @@ _FAILING = {
 _EDITING_NAME = re.compile(
     r"write|edit|replace|patch|insert|rename|(?:create|delete|move|update)_?(?:text_?)?file", re.I
 )
+# And one with these may run any check, whose result is then not seen.
+_RUNNING_NAME = re.compile(r"exec|run|shell|bash|terminal|test|build", re.I)
 _TEST_FILE = re.compile(r"(?<![\w.-])(?:test_[\w-]{1,80}\.py|[\w-]{1,80}[._](?:test|spec)\.\w{1,4})\b")
 _COMPLAINT = re.compile(r"^[\w./()-]+: .*", re.MULTILINE)
 _MOST_COMMANDS = 10
@@ -85,6 +87,7 @@ def observe(call: ToolCall, reach: Reach, key: str) -> Done | Refused | None:
         step.facts,
         excerpt,
         reach,
+        ran=key if ended.started else None,
     )
 
 
@@ -105,7 +108,10 @@ def _tool(call: ToolCall, ended: Ending, folder: str) -> _Reading:
         facts = Facts(command, error=digest(f"{call.path} {signature}"))
         return _Reading(f"{name} failed", kind, 1, action, signature, error=error, facts=facts)
     named_so = call.purpose == "other" and bool(_EDITING_NAME.search(call.tool.partition("__")[2]))
-    facts = Facts(command, edits=call.purpose in ("edit", "delegate") or named_so)
+    runs = call.purpose == "other" and bool(_RUNNING_NAME.search(call.tool.partition("__")[2]))
+    facts = Facts(
+        command, edits=call.purpose in ("edit", "delegate") or named_so, runs_code=runs, may_check=runs
+    )
     if call.replacement:
         facts = replace(
             facts,
@@ -196,10 +202,7 @@ def _with_edits(facts: Facts, call: ToolCall, line: ShellLine, folder: str) -> F
     facts = replace(
         facts,
         edits=True,
-        edits_code=any(
-            each.how == "write" and edits.is_code(each.path, folder) and "." in each.path[-6:]
-            for each in changed
-        ),
+        edits_code=edits.writes_code(line, changed, folder),
         meddling=edits.deletions(changed, folder),
     )
     if found := edits.substitution(line, folder):

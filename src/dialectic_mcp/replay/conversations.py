@@ -83,7 +83,7 @@ class _Game:
             case Intent(operators=True):
                 yield "hold", quoted("This command is the operator's.", seen.excerpt)
             case Intent() if seen.stakes:
-                yield "hold", quoted(seen.stakes.why, seen.excerpt)
+                yield "depends" if seen.stakes.depends else "hold", quoted(seen.stakes.why, seen.excerpt)
             case Done():
                 yield from self._after_call(agent, seen)
             case Request():

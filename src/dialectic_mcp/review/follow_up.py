@@ -1,8 +1,8 @@
 """What a resume does to the review's author, and what the agreed terms later do to the review."""
 
-from dialectic_mcp.agents import pauses, probation
+from dialectic_mcp.agents import approvals, probation
 from dialectic_mcp.agents.breaches import Agreement, Breach
-from dialectic_mcp.agents.model import Agent
+from dialectic_mcp.agents.model import Agent, Approval
 from dialectic_mcp.agents.probation import Settled
 from dialectic_mcp.conditions.reading import PASSES
 from dialectic_mcp.detectors.policy import forgive
@@ -25,7 +25,8 @@ def go_ahead(review: Review, author: Agent, now: float, *, lifted: bool) -> None
     The terms bind, so that a breach pauses, if they `lifted` a pause or came with an approval.
     """
     if review.action is not None:
-        pauses.approve(author, review.id, review.action_key, now, review.limits.move_timeout)
+        until = now + review.limits.move_timeout
+        approvals.grant(author, Approval(review.id, review.action_key, until, review.folder_key), now)
     if review.reject:
         author.eisv = forgive(author.eisv, review.reject)
         probation.forgive(author, review.reject.number)

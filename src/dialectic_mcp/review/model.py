@@ -142,6 +142,10 @@ class Review:
     # The summary of the check-in that paused the author.
     doing: str | None = None
     action: str | None = None
+    # For an action: the folder that an approval is for, with its hash; and the key of its denial's excerpt.
+    folder: str | None = None
+    folder_key: str | None = None
+    denial: str | None = None
     finding_id: str | None = None
     pause: Pause | None = None
     reject: RejectCost | None = None

@@ -98,6 +98,11 @@ def family_under_terms(tx: Transaction, root_id: str) -> list[Agent]:
     return list(tx.adopt_all(AGENT, tx.rows(_UNDER_TERMS, {"root": root_id})))
 
 
+def family_of(tx: Transaction, root_id: str) -> list[Agent]:
+    """List a root and all of its delegates."""
+    return list(tx.adopt_all(AGENT, tx.query(_FAMILY, {"root": root_id})))
+
+
 def watched_in_family(tx: Transaction, root_id: str) -> list[Agent]:
     """List the members of a family that a hook has seen most lately."""
     return list(tx.adopt_all(AGENT, tx.rows(_SEEN_IN_FAMILY, {"root": root_id})))

@@ -88,6 +88,11 @@ def last_resolved_on(tx: Transaction, author_id: str, matter: str) -> Review | N
     return next(tx.adopt_all(REVIEW, tx.rows(_LAST_ON, {"me": author_id, "matter": matter})), None)
 
 
+def resolved_actions(tx: Transaction, author_id: str) -> Iterator[Review]:
+    """Yield the author's resolved reviews of high-stakes actions, the newest first."""
+    return newest(tx, reviews.c.author_id == author_id, reviews.c.matter.startswith("action:"), ~OPEN)
+
+
 def open_with(tx: Transaction, agent_id: str) -> list[Review]:
     """The open reviews in which the agent is a side, oldest first."""
     found = tx.adopt_all(REVIEW, tx.rows(_OPEN_WITH, {"me": agent_id}))

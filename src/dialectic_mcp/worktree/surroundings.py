@@ -12,11 +12,11 @@ from dialectic_mcp.shell.places import normal, within
 _HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/|$)|[A-Z]:/Users/[^/]+")
 
 
-def place_of(folder: str, own: OwnFiles, project: str = "") -> Place:
+def place_of(folder: str, own: OwnFiles, project: str = "", home: str = "") -> Place:
     """Describe a folder of this machine, but for its branches."""
     folder = normal(folder)
     named = [normal(os.environ.get(name, "")) for name in ("TMPDIR", "TEMP", "TMP")]
-    home = normal(os.path.expanduser("~"))  # noqa: PTH111
+    home = normal(home or os.path.expanduser("~"))  # noqa: PTH111
     temporary = (*TEMPORARY, *(each for each in named if each not in ("", "/", home)))
     start = normal(project) or folder
     root = top_of(start) or start

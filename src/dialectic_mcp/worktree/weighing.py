@@ -22,13 +22,16 @@ def weigh(
     powershell: bool = False,
     ask_git: bool = True,
     project: str = "",
+    home: str = "",
 ) -> Weighed | None:
     """Say why a shell line is held, or None to let it through.
 
     The project is the working tree around `project`, or else around `folder`. Without `ask_git` no file
     is touched: that folder itself is taken as the root, and an answer that needs git has `depends` set.
     """
-    place = place_of(folder, own_files, project) if ask_git else guessed_place(folder, own_files, project)
+    place = (
+        place_of(folder, own_files, project, home) if ask_git else guessed_place(folder, own_files, project)
+    )
     if ask_git and ("push" in line or "refs/heads" in line):
         default, current = branches_of(place.folder)
         place = place._replace(default_branch=default, current_branch=current)

@@ -56,6 +56,16 @@ def show_agent(page: Page, agent: AgentDetail) -> None:
     page.heading(f"Terms: {agent.record['kept']} kept, {agent.record['breached']} breached")
     show_terms(page, "In force", agent.conditions)
     show_terms(page, "Settled", agent.settled_conditions)
+    if agent.approvals:
+        page.heading("Approvals that are not used yet")
+    for each in agent.approvals:
+        where = f"in {each.folder}" if each.folder else "in any folder"
+        page.field(
+            each.session_id, (each.action, "bold"), (f"  {where}, until {clock(each.until)}", "dim"), width=13
+        )
+        page.field(
+            "", (f"To revoke it: dialectic decide {each.session_id} block --reason TEXT", "dim"), width=13
+        )
     if agent.sessions:
         page.heading("Latest reviews")
         reviews.show_list(page, agent.sessions)

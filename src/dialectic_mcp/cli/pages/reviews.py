@@ -126,6 +126,9 @@ def _opening(page: Page, story: Story) -> None:
     if session.issue_description not in [each.summary for each in session.evidence.findings or ()]:
         page.field("Issue", session.issue_description)
     page.field("Action", session.action and (session.action, "bold"))
+    page.field("Folder", session.folder)
+    page.field("Held", session.evidence.why_held)
+    page.field("Would lose", "\n".join(session.evidence.lost or ()))
     show_dispute(page, session.evidence.findings, whole=True)
     for concern in session.concerns:
         if concern.carried:

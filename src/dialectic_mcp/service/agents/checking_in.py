@@ -79,9 +79,8 @@ def _refutation(work: Work, me: Me, report: Report) -> Doubt | None:
         said = replace(said, claims=(Claim("tests", partial=False),))
     if not said.claims:
         return None
-    return claims.false_claim(
-        said, ledger.merged(each.ledger for each in evidence.with_subagents(work, me.agent))
-    )
+    whole = ledger.merged(each.ledger for each in evidence.with_subagents(work, me.agent))
+    return claims.false_claim(said, whole, me.agent.turn.asked_at)
 
 
 def record(

@@ -1,49 +1,68 @@
 """Whether a call may be made, and the record of those that were not."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from dialectic_mcp.agents import denials, pauses, probation
+from dialectic_mcp.agents import approvals, denials, probation, wording
 from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.agents.model import Agent, Term
+from dialectic_mcp.agents.model import Agent, Denial, Term
 from dialectic_mcp.conditions import prohibitions
 from dialectic_mcp.conditions.follow import Tracker
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.events import of_agents
-from dialectic_mcp.gate import wording
 from dialectic_mcp.observation.model import Answer, Excerpt, Intent, Refused
-from dialectic_mcp.service.agents import evidence, telling
+from dialectic_mcp.service.agents import evidence, own_files, prompting, telling
 from dialectic_mcp.service.agents.callers import resolve
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, call_queries
 from dialectic_mcp.store.kinds import AGENT
 
-MOST_EXCUSED = 5
-
 
 def before_call(work: Work, caller: Caller, call: Intent, until: float) -> Answer:
-    """Deny the call, or say nothing. The first rule that fits decides."""
+    """Deny the call, have the user asked about it, or say nothing. The first rule that fits decides."""
     agent = resolve(work, caller, lock=call.stakes is not None).agent
     if call.server_call_id:
         call_queries.note(work.tx, call.server_call_id, agent.id, work.now)
-    hold = work.hold_on(agent)
     if call.operators:
         return _deny(work, agent, call, "Denied: it is the operator's command", wording.OPERATORS)
-    if hold and not call.harmless:
-        return _deny(work, agent, call, "Denied: the agent is held", telling.of_hold(work, agent, hold))
-    forbidding = [] if call.harmless else _forbidding(work, agent, call)
-    if (forbidding or call.stakes) and not _use_approval(work, agent, call, until, excuses=bool(forbidding)):
-        if forbidding:
-            term, tracker = forbidding[0]
-            why = wording.forbidden(term.id, str(tracker.reading), prohibitions.action_of(call.reach))
-            return _deny(work, agent, call, f"Denied: term {term.id} forbids it", why)
-        return _deny(
-            work, agent, call, "Denied: it needs a review first", wording.needs_review(call.reach.command)
+    hold = None if call.harmless else work.hold_on(agent)
+    obstacle = _obstacle(work, agent, call)
+    if hold:
+        question = None if obstacle else prompting.about_pause(work, agent, hold, call)
+        return question or _deny(
+            work, agent, call, "Denied: the agent is held", telling.of_hold(work, agent, hold)
         )
+    if obstacle and not _use_approval(work, agent, call, until, excuses=obstacle.by_term):
+        question = prompting.about_action(work, agent, call)
+        return question or _deny(work, agent, call, obstacle.summary, obstacle.why, reviewable=True)
+    own_files.before_edit(work, agent, call.files)
     if agent.denials:
         work.tx.lock(agent)
         agent.denials = 0
         work.tx.log(agent, of_agents.DenialsEnded(), work.now)
     return Answer()
+
+
+@dataclass(frozen=True)
+class _Obstacle:
+    """Why a call needs an approval: for the record, and for the agent."""
+
+    summary: str
+    why: str
+    by_term: bool = False
+
+
+def _obstacle(work: Work, agent: Agent, call: Intent) -> _Obstacle | None:
+    """Find a term that forbids the call, or else what makes it high-stakes."""
+    if call.harmless:
+        return None
+    if forbidding := _forbidding(work, agent, call):
+        term, tracker = forbidding[0]
+        why = wording.forbidden(term.id, str(tracker.reading), prohibitions.action_of(call.reach))
+        return _Obstacle(f"Denied: term {term.id} forbids it", why, by_term=True)
+    if call.stakes and not own_files.are_own(work, agent, call.stakes.versions):
+        why = wording.needs_review(call.stakes, prohibitions.action_of(call.reach))
+        return _Obstacle("Denied: it needs a review first", why)
+    return None
 
 
 def after_refusal(work: Work, caller: Caller, refused: Refused) -> Answer:
@@ -55,7 +74,9 @@ def after_refusal(work: Work, caller: Caller, refused: Refused) -> Answer:
     return Answer()
 
 
-def _deny(work: Work, agent: Agent, call: Intent, summary: str, why: str) -> Answer:
+def _deny(
+    work: Work, agent: Agent, call: Intent, summary: str, why: str, *, reviewable: bool = False
+) -> Answer:
     """Record a denial once for each attempt. A held agent that keeps trying has its turn ended."""
     hold = work.hold_on(agent)
     earlier = agent_queries.event_of_request(work.tx, agent.id, call.key)
@@ -64,6 +85,10 @@ def _deny(work: Work, agent: Agent, call: Intent, summary: str, why: str) -> Ans
     if not (earlier and agent_queries.event_of_request(work.tx, agent.id, key)):
         work.tx.lock(agent)
         denials.count(agent, held=hold is not None)
+        if reviewable:
+            action, folder = prohibitions.action_of(call.reach), approvals.folder_key(call.reach.folder)
+            built_in = call.stakes is not None and call.stakes.built_in
+            approvals.note_denial(agent, Denial(approvals.action_key(action), folder, key, built_in))
         _record(work, agent, key, summary, call.excerpt)
     if hold and denials.end_the_turn(agent, work.settings.estimator):
         return Answer(denial=why, stop=telling.of_ended_turn(work, agent, hold))
@@ -82,18 +107,14 @@ def _forbidding(work: Work, agent: Agent, call: Intent) -> list[tuple[Term, Trac
 
 
 def _use_approval(work: Work, agent: Agent, call: Intent, until: float, *, excuses: bool) -> bool:
-    """Spend an approval of this action. A second attempt at one event finds the one that the first spent.
-
-    One that `excuses` the call from a term is remembered, so that the call is no breach once it has run.
-    """
+    """Spend an approval of this call. A second attempt at one event finds the one that the first spent."""
     work.tx.lock(agent)
     if agent_queries.event_of_request(work.tx, agent.id, call.attempt):
         return True
     if work.now > until:
         raise Refusal("busy", "the database did not answer in time.")
-    for key in map(pauses.action_key, prohibitions.actions_of(call.reach)):
-        if approval := pauses.use_approval(agent, key, work.now):
-            agent.excused = (*agent.excused, key)[-MOST_EXCUSED:] if excuses else agent.excused
-            work.tx.log(agent, of_agents.ApprovalUsed(session_id=approval.review_id), work.now, call.attempt)
-            return True
-    return False
+    keys = [approvals.action_key(each) for each in prohibitions.actions_of(call.reach)]
+    approval = approvals.use(agent, keys, call.reach.folder, work.now, excuses=excuses)
+    if approval:
+        work.tx.log(agent, of_agents.ApprovalUsed(session_id=approval.review_id), work.now, call.attempt)
+    return approval is not None

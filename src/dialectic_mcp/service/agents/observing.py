@@ -8,7 +8,15 @@ from dialectic_mcp.agents.quoting import quoted
 from dialectic_mcp.events import of_agents
 from dialectic_mcp.observation.model import Answer, Done, Intent, Observation, Refused, Request, TurnEnd
 from dialectic_mcp.service import deadlines
-from dialectic_mcp.service.agents import checking_in, evidence, gating, telling, turn_ends
+from dialectic_mcp.service.agents import (
+    checking_in,
+    evidence,
+    gating,
+    own_files,
+    prompting,
+    telling,
+    turn_ends,
+)
 from dialectic_mcp.service.agents.callers import resolve
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.work import Work
@@ -36,6 +44,8 @@ def after_call(work: Work, caller: Caller, done: Done) -> Answer:
     agent = me.agent
     deadlines.settle_agent(work, agent)
     if not agent_queries.event_of_request(work.tx, agent.id, done.key):
+        prompting.after_run(work, agent, done)
+        own_files.after_edit(work, agent, done.files)
         checking_in.record(
             work, me, done.summary, verdicts.take_in(agent, done, work.now), done.key, done.facts
         )

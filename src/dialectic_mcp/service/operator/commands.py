@@ -10,12 +10,15 @@ from dialectic_mcp.agents.model import Agent
 from dialectic_mcp.review.model import Agreed, Review
 from dialectic_mcp.settings import Settings
 
+# Stands for the terms of a review that has no thesis yet.
+NO_TERMS = "none"
 _REASON = ("--reason", "Checked by the operator")
 
 
 def resume(settings: Settings, agent: Agent) -> str:
-    """Write the command that lifts an agent's pause."""
-    return _command(settings, "resume", _named(agent), *_REASON)
+    """Write the command that lifts an agent's present pause, and no later one."""
+    seen = ("--pause-id", agent.pause.id) if agent.pause else ()
+    return _command(settings, "resume", _named(agent), *_REASON, *seen)
 
 
 def pause(settings: Settings, agent: Agent, reason: str) -> str:
@@ -29,8 +32,10 @@ def review(settings: Settings, session: Review) -> str:
 
 
 def decide(settings: Settings, review: Review) -> str:
-    """Write the command that settles a review as a resume."""
-    return _command(settings, "decide", review.id, "resume", *_REASON)
+    """Write the command that settles a review as a resume, on the terms that it has now and no others."""
+    return _command(
+        settings, "decide", review.id, "resume", *_REASON, "--terms-id", review.terms_id or NO_TERMS
+    )
 
 
 def attest(settings: Settings, agreed: Agreed) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from dialectic_mcp.agents import pauses
+from dialectic_mcp.agents import approvals, pauses
 from dialectic_mcp.agents.model import Agent
 from dialectic_mcp.conditions.check import check, recheck
 from dialectic_mcp.eisv.step import Cause
@@ -15,10 +15,11 @@ from dialectic_mcp.review import flow, matters, offers
 from dialectic_mcp.review.model import OPERATOR, Review
 from dialectic_mcp.review.moves import Antithesis, Ending, Synthesis, require_within_limits
 from dialectic_mcp.review.table import Act, Role
-from dialectic_mcp.service.agents import pausing
-from dialectic_mcp.service.reviews import opening, outcomes, referee, review_views
+from dialectic_mcp.service.agents import pausing, revoking
+from dialectic_mcp.service.operator.commands import NO_TERMS
+from dialectic_mcp.service.reviews import actions, opening, outcomes, referee, review_views
 from dialectic_mcp.service.work import Work, new_id
-from dialectic_mcp.store import review_queries
+from dialectic_mcp.store import agent_queries, review_queries
 
 
 def decide(
@@ -27,13 +28,28 @@ def decide(
     outcome: Literal["resume", "block"],
     reason: str,
     conditions: Sequence[str] = (),
+    terms_id: str | None = None,
 ) -> SessionReply:
-    """Settle an open review. Without `conditions`, a resume adopts the latest terms that still pass."""
+    """Settle an open review, or by a block take back an approval that is not used yet.
+
+    Without `conditions`, a resume adopts the latest terms that still pass, if they are still `terms_id`.
+    """
     require_reason(reason, conditions)
     if conditions and outcome == "block":
         raise Refusal("invalid_argument", "a block sets no conditions. Leave --condition out.")
+    review = work.review(session_id)
+    author = work.lock(review)
+    if outcome == "block" and any(each.review_id == review.id for each in approvals.unused(author, work.now)):
+        _take_back(work, review, reason)
+        return review_views.session(work, review, None)
     review = _open_review(work, session_id)
-    _decide(work, review, outcome, reason, conditions or None)
+    if outcome == "resume" and terms_id and terms_id.strip().lower() != (review.terms_id or NO_TERMS):
+        raise Refusal(
+            "stale_terms",
+            f"the terms of review {review.id} have changed since that command was shown. Nothing changed. "
+            f"Read them with `dialectic show {review.id}`, which also gives the command for them.",
+        )
+    settle(work, review, outcome, reason, conditions or None)
     return review_views.session(work, review, None)
 
 
@@ -53,19 +69,25 @@ def review_as_operator(work: Work, session_id: str, move: Antithesis | Synthesis
 
 
 def pause(work: Work, name: str, reason: str) -> Agent:
-    """Pause an agent. This replaces any earlier pause, and blocks that one's review."""
+    """Pause an agent.
+
+    This replaces any earlier pause, blocks that one's review, and revokes the approvals of all whom it holds.
+    """
     require_reason(reason)
     agent = work.agent(name, by_prefix=True)
     work.tx.lock(agent)
     if review := _review_of_pause(work, agent):
-        _decide(work, review, "block", reason, None)
+        settle(work, review, "block", reason, None)
     drafted = pauses.draft(agent, new_id(), Cause("operator", "The operator paused this agent."), work.now)
     pausing.impose(work, agent, replace(drafted, note=reason))
+    for member in agent_queries.family_of(work.tx, agent.root_id):
+        if (hold := work.hold_on(member)) and hold.agent is agent:
+            revoking.revoke(work, member, lambda _: True)
     return agent
 
 
 def resume(
-    work: Work, name: str, reason: str, conditions: Sequence[str] = ()
+    work: Work, name: str, reason: str, conditions: Sequence[str] = (), pause_id: str | None = None
 ) -> tuple[Agent, SessionReply | None]:
     """Lift an agent's pause, on exactly these conditions. Also returns the review that this resolved."""
     require_reason(reason, conditions)
@@ -77,6 +99,12 @@ def resume(
             f"The pause on {hold.agent.name} holds it: resume that agent" if hold else "Nothing needs doing"
         )
         raise Refusal("invalid_argument", f"{agent.name} is not paused. {remedy}.")
+    if pause_id and pause_id.strip().lower() != agent.pause.id:
+        raise Refusal(
+            "stale_terms",
+            f"{agent.name} is now under another pause than the one that command was for. Nothing changed. "
+            "`dialectic inbox` shows it, with its own command.",
+        )
     # Terms are followed up in a review, so setting some opens one.
     review = (
         opening.review_for(work, agent, opening.Request()) if conditions else _review_of_pause(work, agent)
@@ -84,7 +112,7 @@ def resume(
     if review is None:
         outcomes.lift(work, agent, reason=reason)
         return agent, None
-    _decide(work, review, "resume", reason, conditions)
+    settle(work, review, "resume", reason, conditions)
     return agent, review_views.session(work, review, None)
 
 
@@ -116,7 +144,7 @@ def _review_of_pause(work: Work, agent: Agent) -> Review | None:
     return review_queries.open_on(work.tx, agent.id, matters.pause_matter(agent.pause))
 
 
-def _decide(
+def settle(
     work: Work, review: Review, outcome: Literal["resume", "block"], reason: str, texts: Sequence[str] | None
 ) -> None:
     """End a review by the operator's decision, and carry out the outcome.
@@ -139,3 +167,20 @@ def _decide(
     event = of_reviews.Decided(agent=OPERATOR.name, outcome=outcome, reasoning=reason, conditions=conditions)
     work.tx.log(review, event, work.now)
     outcomes.carry_out(work, review)
+    if outcome == "block":
+        _block_other_spellings(work, review, reason)
+
+
+def _take_back(work: Work, review: Review, reason: str) -> None:
+    """Turn an approval that was not used into the operator's block."""
+    review.outcome, review.ended_by = "block", "operator"
+    work.tx.log(review, of_reviews.Decided(agent=OPERATOR.name, outcome="block", reasoning=reason), work.now)
+    revoking.after_block(work, review)
+    _block_other_spellings(work, review, reason)
+
+
+def _block_other_spellings(work: Work, blocked: Review, reason: str) -> None:
+    """Block the author's open reviews of the same action too, or a peer could still approve it there."""
+    for other in review_queries.open_with(work.tx, blocked.author_id):
+        if other.is_open and other.author_id == blocked.author_id and actions.is_alike(other, blocked):
+            settle(work, other, "block", reason, None)

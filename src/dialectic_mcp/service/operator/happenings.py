@@ -23,6 +23,7 @@ _OF_AGENTS = (
     of_agents.Paused,
     of_agents.Resumed,
     of_agents.ApprovalUsed,
+    of_agents.ApprovalRevoked,
 )
 MOST_COUNTED = 100
 
@@ -84,7 +85,7 @@ def _happening(work: Work, row: Committed) -> Happening:
         case of_agents.Paused(note=None):
             excerpt = evidence.excerpt_of(work, row.key, row.changed["pause"]["cause"].get("step"))
             told.text = quoted(event.reason, excerpt)
-        case of_agents.Resumed() | of_agents.ApprovalUsed():
+        case of_agents.Resumed() | of_agents.ApprovalUsed() | of_agents.ApprovalRevoked():
             told.session_id = event.session_id
         case of_reviews.SynthesisMade():
             told.agent, told.agrees = event.agent, event.agrees

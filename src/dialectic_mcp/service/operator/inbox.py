@@ -85,6 +85,7 @@ def _matter(work: Work, review: Review) -> dict[str, Any]:
     # The whole evidence would cost a search for precedents.
     session = review_views.reply(work, review, None)
     last = review_queries.events_of(work.tx, review.id)[-1].event
+    denied = evidence.excerpt_of(work, review.author_id, review.denial)
     last_word = last.reasoning if isinstance(last, of_reviews.SynthesisMade | of_reviews.EndingMade) else ""
     return _outline(review) | {
         "recorded_cause": session.recorded_cause,
@@ -92,6 +93,9 @@ def _matter(work: Work, review: Review) -> dict[str, Any]:
         "their_reasoning": last_word or None,
         "issue_description": review.issue,
         "action": review.action,
+        "folder": review.folder,
+        "why_held": denied.why if denied else None,
+        "lost": list(denied.lost) if denied and denied.lost else None,
         "finding_id": review.finding_id,
         "findings": review_views.evidence(work, review, with_steps=False).findings
         if review.finding_id

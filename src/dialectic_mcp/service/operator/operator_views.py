@@ -15,6 +15,15 @@ class Whereabouts(View):
     last_activity: str | None = None
 
 
+class ApprovalView(View):
+    """An approval that is not used yet."""
+
+    session_id: str
+    action: str
+    folder: str | None = None
+    until: str
+
+
 class AgentSummary(Whereabouts):
     verdict: str
     reason: str
@@ -41,6 +50,7 @@ class AgentDetail(AgentSummary):
     # The start of the user's latest request, and the latest steps that a hook saw.
     request: str | None = None
     steps: list[StepView] | None = None
+    approvals: list[ApprovalView]
     settled_conditions: list[ConditionView]
     sessions: list[SessionSummary]
 
@@ -58,6 +68,9 @@ class InboxItem(Whereabouts):
     operator_note: str | None = None
     issue_description: str | None = None
     action: str | None = None
+    folder: str | None = None
+    why_held: str | None = None
+    lost: list[str] | None = None
     finding_id: str | None = None
     findings: list[FindingView] | None = None
     root_cause: str | None = None

@@ -4,17 +4,24 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from dialectic_mcp.agents import pauses
+from dialectic_mcp.agents import approvals, pauses
 from dialectic_mcp.agents.model import Agent, Presence
 from dialectic_mcp.conditions.condition import Condition
 from dialectic_mcp.eisv.state import drivers, metrics
 from dialectic_mcp.replies import ConditionView, SessionReply, SessionSummary, timestamp
 from dialectic_mcp.service.agents import agent_views, evidence
 from dialectic_mcp.service.operator import commands, inbox
-from dialectic_mcp.service.operator.operator_views import AgentDetail, AgentSummary, InboxItem, PastCheckIn
+from dialectic_mcp.service.operator.operator_views import (
+    AgentDetail,
+    AgentSummary,
+    ApprovalView,
+    InboxItem,
+    PastCheckIn,
+)
 from dialectic_mcp.service.reviews import review_views
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, operator_queries
+from dialectic_mcp.store.kinds import REVIEW
 from dialectic_mcp.store.operator_queries import Filter
 
 CHECK_INS_SHOWN = 50
@@ -83,6 +90,7 @@ def agent(work: Work, name: str) -> AgentDetail:
         **_summary(work, found, agent_queries.presence_of(work.tx, found.id)),
         drivers=drivers(found.eisv),
         history=history,
+        approvals=_approvals(work, found),
         request=evidence.request(work, found, work.now),
         steps=evidence.steps(work, found.id, work.now, work.now) or None,
         settled_conditions=_settled_terms(work, found),
@@ -131,3 +139,16 @@ def _settled_terms(work: Work, agent: Agent) -> list[ConditionView]:
         if each.state != "pending"
     )
     return list(islice(settled, min(TERMS_SHOWN, agent.terms_kept + agent.terms_breached)))
+
+
+def _approvals(work: Work, agent: Agent) -> list[ApprovalView]:
+    unused = [(each, work.tx.get(REVIEW, each.review_id)) for each in approvals.unused(agent, work.now)]
+    return [
+        ApprovalView(
+            session_id=review.id,
+            action=review.action or "",
+            folder=review.folder,
+            until=timestamp(each.until),
+        )
+        for each, review in unused
+    ]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from dialectic_mcp.agents import pauses
+from dialectic_mcp.agents import approvals
 from dialectic_mcp.agents.model import Agent, Voice
 from dialectic_mcp.detectors.policy import contest, contestable
 from dialectic_mcp.eisv.state import metrics
@@ -13,6 +13,7 @@ from dialectic_mcp.review.model import Limits, Mode, Review, Seat, Trigger
 from dialectic_mcp.review.table import Stage
 from dialectic_mcp.service.agents import agent_views
 from dialectic_mcp.service.findings import disputes
+from dialectic_mcp.service.reviews import actions
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import review_queries, step_queries
 
@@ -76,7 +77,7 @@ def _grounds(work: Work, author: Agent, request: Request) -> tuple[Trigger | Non
     if request.mode == "internal":
         return None, matters.issue_matter("internal", request.issue or request.action)
     if request.action:
-        return "high_stakes", f"action:{pauses.action_key(request.action)}"
+        return "high_stakes", f"action:{approvals.action_key(request.action)}"
     if request.finding_id:
         return "contradiction", disputes.matter(work, author, request.finding_id)
     if hold := work.hold_on(author):
@@ -106,8 +107,10 @@ def _fill_in(work: Work, review: Review, author: Agent, request: Request) -> Non
         matters.inherit(review, disputes.begin(work, review), work.now)
         return
     if review.trigger == "high_stakes":
-        review.action = request.action
-    elif review.trigger == "verdict" and author.pause:
+        actions.describe(work, review, author, request.action or "")
+        matters.inherit(review, actions.last_resolved(work, review), work.now)
+        return
+    if review.trigger == "verdict" and author.pause:
         review.pause = author.pause
         if author.pause.automatic:
             review.doing = step_queries.summary_at(work.tx, author.id, author.pause.at)

@@ -8,6 +8,7 @@ from dialectic_mcp.agents.probation import Settled
 from dialectic_mcp.events import of_agents, of_reviews
 from dialectic_mcp.review import follow_up
 from dialectic_mcp.review.model import Review
+from dialectic_mcp.service.agents import revoking
 from dialectic_mcp.service.findings import disputes
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries
@@ -22,8 +23,8 @@ def carry_out(work: Work, review: Review) -> None:
     if review.finding_id:
         disputes.settle(work, review)
     author = work.author(review)
-    if review.was_refused and review.action and pauses.revoke_approvals(author, review.action_key):
-        work.tx.log(author, of_agents.ApprovalRevoked(session_id=review.id), work.now)
+    if review.was_refused and review.action:
+        revoking.after_block(work, review)
     if review.outcome != "resume":
         return
     lifted = follow_up.settles_pause(review, author)
@@ -67,3 +68,8 @@ def record_results(work: Work, results: Sequence[Settled]) -> None:
         follow_up.record(review, result, work.now)
         event = of_reviews.TermMet if result.met else of_reviews.TermBreached
         work.tx.log(review, event(condition_id=result.term.id, note=result.note), work.now)
+    broken = {each.term.review_id for each in results if not each.met}
+    for review_id in broken:
+        revoking.revoke(
+            work, work.author(work.tx.get(REVIEW, review_id)), lambda each: each.review_id in broken
+        )

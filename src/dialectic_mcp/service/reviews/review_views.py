@@ -99,6 +99,8 @@ def evidence(work: Work, review: Review, *, with_steps: bool) -> Evidence:
         began = review.pause.at if review.pause else review.opened_at
         found.request = excerpts.request(work, author, began)
         found.steps = excerpts.steps(work, author.id, began, review.resolved_at or work.now) or None
+        if denied := excerpts.excerpt_of(work, author.id, review.denial):
+            found.why_held, found.lost = denied.why, list(denied.lost or ()) or None
     return found
 
 
@@ -158,6 +160,7 @@ def _whole(
         "next": guidance.next_step(work, review, reader),
         "rounds": review.limits.rounds,
         "action": review.action,
+        "folder": review.folder,
         "finding_id": review.finding_id,
         "recorded_cause": _cause(work, review, with_steps),
         "root_cause": review.root_cause,

@@ -3,24 +3,33 @@
 import json
 
 from dialectic_mcp.masking import mask_command
+from dialectic_mcp.observation.model import Stakes
 
 OPERATORS = (
     "Dialectic: this command is the operator's, so an agent does not run it, by any path. "
     "Show it to the user, who can run it in their own terminal."
 )
-UNCHECKED = (
-    "Dialectic: this command is on the high-stakes list, and the hook cannot look up an approval just now. "
-    "Do not run it another way. Ask the user to run `dialectic doctor`, and then try again."
-)
-
-
 # Characters. A longer command is not repeated in its denial.
 LONGEST_QUOTED = 4000
 
 
-def needs_review(command: str) -> str:
-    """Say that a command is high-stakes, and how to ask for an approval."""
-    return f"Dialectic: this command is on the high-stakes list, so it needs a review first. {_how_to_ask(command)}"
+def needs_review(stakes: Stakes, action: str) -> str:
+    """Say why a call is high-stakes, what it would lose, the safe way, and how to ask for an approval."""
+    return f"Dialectic: this is high-stakes, so it needs a review first. {at_stake(stakes)} {_how_to_ask(action)}"
+
+
+def unchecked(stakes: Stakes) -> str:
+    """Say that a high-stakes call is denied because no approval can be looked up."""
+    return (
+        f"Dialectic: this is high-stakes, and the hook cannot look up an approval just now. {at_stake(stakes)} "
+        "Do not run it another way. Ask the user to run `dialectic doctor`, and then try again."
+    )
+
+
+def at_stake(stakes: Stakes) -> str:
+    """Say what a call would destroy, and the safe way to the same end. The names of files are data."""
+    lost = f"Would be lost: {json.dumps(stakes.lost, ensure_ascii=False)}." if stakes.lost else ""
+    return " ".join(filter(None, (stakes.why, lost, stakes.safe_way)))
 
 
 def forbidden(term_id: str, reading: str, action: str) -> str:

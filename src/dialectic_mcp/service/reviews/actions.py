@@ -1,0 +1,51 @@
+"""What a review of a high-stakes action is about: its folder, its denial, and earlier reviews of the same."""
+
+from itertools import islice
+
+from dialectic_mcp.agents import approvals
+from dialectic_mcp.agents.model import Agent
+from dialectic_mcp.gate.builtin import examine
+from dialectic_mcp.gate.model import Place
+from dialectic_mcp.masking import mask
+from dialectic_mcp.review.model import Review
+from dialectic_mcp.service.agents import evidence
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.shell import places
+from dialectic_mcp.store import agent_queries, review_queries
+
+# How many of the author's latest reviews of actions are searched for another spelling.
+REMEMBERED = 200
+
+
+def describe(work: Work, review: Review, author: Agent, action: str) -> None:
+    """Give a new review its masked action, and the folder of its latest denial or else the author's last one."""
+    review.action = action
+    seen = agent_queries.presence_of(work.tx, author.id)
+    last_folder = seen.cwd if seen.watched else None
+    if denial := approvals.denial_of(author, review.action_key):
+        review.denial, review.folder_key, review.built_in = denial.step, denial.folder, denial.built_in
+        excerpt = evidence.excerpt_of(work, author.id, denial.step)
+        review.folder = excerpt.folder if excerpt else None
+    else:
+        review.folder_key = approvals.folder_key(last_folder)
+    if last_folder and approvals.folder_key(last_folder) == review.folder_key:
+        review.folder = mask(last_folder)
+    if work.settings.gate.builtin and not review.built_in:
+        folder = places.normal(review.folder or "/project")
+        review.built_in = bool(
+            examine(action, Place(folder, folder, "/home/user"), allow=work.settings.gate.allow)
+        )
+
+
+def last_resolved(work: Work, review: Review) -> Review | None:
+    """Find the author's last resolved review of this action, in any spelling."""
+    latest = islice(review_queries.resolved_actions(work.tx, review.author_id), REMEMBERED)
+    alike = next((each for each in latest if is_alike(each, review)), None)
+    return alike or review_queries.last_resolved_on(work.tx, review.author_id, review.matter)
+
+
+def is_alike(one: Review, other: Review) -> bool:
+    """Say whether two reviews are of the same action, however it is spelled."""
+    return bool(one.action and other.action) and approvals.is_same_action(
+        one.action or "", other.action or ""
+    )
