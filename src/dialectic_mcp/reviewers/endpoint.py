@@ -1,7 +1,9 @@
 """An OpenAI-compatible endpoint as the model."""
 
+import re
+from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import anyio.to_thread
 import httpx2
@@ -24,11 +26,44 @@ _STATUS: dict[int, tuple[FailureKind, str]] = {
     408: ("timeout", "It gave up on the request."),
     429: ("rate_limited", "It takes no more requests for now."),
 }
+# How the answer's shape is asked for, best first. The prompt has the schema too, so asking for none can work.
+_FORMATS: tuple[dict[str, Any], ...] = (
+    {"type": "json_schema", "json_schema": {"name": "review", "strict": True, "schema": SCHEMA}},
+    {"type": "json_object"},
+)
+_ABOUT_FORMAT = re.compile(r"response.format|json.(schema|object)", re.IGNORECASE)
+
+
+class _FormatRefused(Failure):
+    """A failure that may be due to `response_format` alone."""
+
+
+class _Part(BaseModel):
+    type: str = "text"
+    text: Any = None
+    refusal: str | None = None
 
 
 class _Message(BaseModel):
-    content: str | None = None
+    content: str | list[_Part] | None = None
     refusal: str | None = None
+
+    @property
+    def text(self) -> str:
+        """The answer itself. Other parts, such as the model's thinking, are left out."""
+        if not isinstance(self.content, list):
+            return self.content or ""
+        texts = [part.text for part in self.content if part.type in ("text", "output_text")]
+        return "".join(text for text in texts if isinstance(text, str))
+
+    @property
+    def declined(self) -> str | None:
+        """The model's refusal, in its field or as a part."""
+        if isinstance(self.content, list):
+            for part in self.content:
+                if part.type == "refusal":
+                    return part.refusal or "No reason was given."
+        return self.refusal
 
 
 class _Choice(BaseModel):
@@ -42,26 +77,33 @@ class _Completion(BaseModel):
 
 
 async def call(settings: ReviewerTable, key: str | None, prompt: Prompt) -> Said:
-    """Ask the endpoint for one chat completion, and return its text or raise `Failure`."""
+    """Ask the endpoint for one chat completion, and return its text or raise `Failure`.
+
+    An endpoint that refuses a response format is asked with the next, and at last with none.
+    """
     # Loading the library takes a second, in which the server must go on answering.
     client = await anyio.to_thread.run_sync(_client, settings, key)
+    ask = partial(_complete, client, settings.model or "", prompt)
+    async with client:
+        for response_format in _FORMATS:
+            with suppress(_FormatRefused):
+                return await ask({"response_format": response_format})
+        return await ask({})
+
+
+async def _complete(client: "AsyncOpenAI", model: str, prompt: Prompt, options: dict[str, Any]) -> Said:
+    """Make one request, with `options` added to its body."""
     from openai import APIConnectionError
 
     try:
-        async with (
-            client,
-            client.chat.completions.with_streaming_response.create(
-                model=settings.model or "",
-                messages=[
-                    {"role": "system", "content": prompt.instructions},
-                    {"role": "user", "content": prompt.case},
-                ],
-                response_format={
-                    "type": "json_schema",
-                    "json_schema": {"name": "review", "strict": True, "schema": SCHEMA},
-                },
-            ) as response,
-        ):
+        async with client.chat.completions.with_streaming_response.create(
+            model=model,
+            messages=[
+                {"role": "system", "content": prompt.instructions},
+                {"role": "user", "content": prompt.case},
+            ],
+            extra_body=options,
+        ) as response:
             return _read(await read_bounded(response.iter_bytes()))
     except APIConnectionError as error:
         if isinstance(error.__cause__, Failure):
@@ -114,10 +156,12 @@ async def _require_success(response: httpx2.Response) -> None:
         ("server_error", "See its log.") if status >= 500 else ("bad_request", "Check base_url and model.")
     )
     kind, remedy = _STATUS.get(status, other)
-    body = await read_bounded(response.aiter_bytes())
-    raise Failure(
-        kind, f"The endpoint answered with status {status}. {remedy}", body.decode(errors="replace")
-    )
+    cause = f"The endpoint answered with status {status}. {remedy}"
+    body = (await read_bounded(response.aiter_bytes())).decode(errors="replace")
+    # Servers word this refusal in many ways, so any invalid request counts. Some give it another status.
+    if status in (400, 422) or (status not in _STATUS and _ABOUT_FORMAT.search(body)):
+        raise _FormatRefused(kind, cause, body)
+    raise Failure(kind, cause, body)
 
 
 def _read(body: bytes) -> Said:
@@ -129,9 +173,9 @@ def _read(body: bytes) -> Said:
         raise Failure("unparsable", cause, body.decode(errors="replace")) from None
     choice = completion.choices[0]
     ending = (choice.finish_reason or "").lower()
-    if choice.message.refusal or ending in ("content_filter", "refusal"):
-        raise Failure("refusal", "The model declined to answer.", choice.message.refusal or "")
+    if choice.message.declined or ending in ("content_filter", "refusal"):
+        raise Failure("refusal", "The model declined to answer.", choice.message.declined or "")
     if ending not in _FINISHED:
         cause = "The model ran out of tokens." if ending == "length" else "The model was stopped early."
-        raise Failure("truncated", cause, f"{choice.message.content or ''} ({choice.finish_reason})")
-    return Said(choice.message.content or "", completion.model)
+        raise Failure("truncated", cause, f"{choice.message.text} ({choice.finish_reason})")
+    return Said(choice.message.text, completion.model)
