@@ -28,6 +28,15 @@ def claude():
     return _installed("Claude Code", "@anthropic-ai/claude-code-*/claude")
 
 
+def codex():
+    """A script that looks for `node` on PATH, as npm installs it. So is `gemini()`."""
+    return _installed("Codex", ".bin/codex")
+
+
+def gemini():
+    return _installed("Gemini CLI", ".bin/gemini")
+
+
 def node():
     """Node 22. Run the three scripts below with it: `[node(), mcpb(), ...]`."""
     return _installed("Node 22", ".bin/node")
