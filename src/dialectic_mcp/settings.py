@@ -5,7 +5,7 @@ import os
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -46,6 +46,9 @@ class ReviewerTable(Table):
         min_length=1,
         description="Argument list of a program that reviews: prompt on stdin, JSON out.",
     )
+    cli: Literal["claude", "codex", "gemini"] | None = Field(
+        default=None, description="The agent CLI that command starts, which is then run with no tools."
+    )
     base_url: str | None = Field(default=None, description="An OpenAI-compatible endpoint that reviews.")
     model: str | None = Field(default=None, description="The model's name, which the transcript records.")
     api_key_env: str | None = Field(
@@ -66,12 +69,14 @@ class ReviewerTable(Table):
     @property
     def name(self) -> str | None:
         """What the transcript calls the model; None if there is none."""
-        return self.model or (self.command[0] if self.command else None)
+        return self.model or self.cli or (self.command[0] if self.command else None)
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
         if self.command and self.base_url:
             raise ValueError("set either command or base_url, not both")
+        if self.cli and not self.command:
+            raise ValueError("cli also needs command")
         if self.base_url and not self.model:
             raise ValueError("base_url also needs model")
         if (self.model or self.api_key_env) and not self.configured:

@@ -19,6 +19,7 @@ from dialectic_mcp.cli import (
     record,
     replay,
     reporting,
+    reviewer,
     serve,
     settling,
     tokens,
@@ -40,6 +41,7 @@ for module in (serve, demo, inspecting, findings, settling, reporting, record, t
     module.register(app)
 app.command(rich_help_panel="Connect a host")(install.install)
 app.command(rich_help_panel="Connect a host")(install.uninstall)
+reviewer.register(app)
 app.command(rich_help_panel="Tune")(replay.replay)
 
 

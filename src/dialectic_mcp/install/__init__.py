@@ -8,4 +8,6 @@ that change into the text, and `config_files.py` replaces the file, with a backu
 
 `doctor.py` reads back what is installed and examines it, using the checks in `doctor_checks.py`.
 `probes.py` runs the server and the hook for real, and calls the reviewer's endpoint.
+
+`reviewer_choice.py` and `reviewer_config.py` write the reviewer that the user chose into this product's config.
 """

@@ -55,10 +55,18 @@ def refused(check: str, message: str) -> Check:
 def reviewer(table: ReviewerTable, variables: Mapping[str, str]) -> Check:
     """Check that the model reviewer's program exists or that its endpoint answers."""
     if table.command:
-        return _command(table.command[0], variables)
+        return _agent_cli(table.command, variables) if table.cli else _command(table.command[0], variables)
     if table.base_url:
         return _endpoint(table.base_url, table, variables)
-    return Check("reviewer", "ok", "no model is configured; peers, the evidence reviewer and you review")
+    return Check("reviewer", "ok", "no model is configured; add one with `dialectic reviewer`")
+
+
+def _agent_cli(command: tuple[str, ...], variables: Mapping[str, str]) -> Check:
+    """Check the program and, if that is an interpreter, the script that it runs."""
+    script = Path(command[-1])
+    if script.is_absolute() and not script.exists():
+        return Check("reviewer", "fail", f"{script} is gone", "Run `dialectic reviewer` again.")
+    return _command(command[0], variables)
 
 
 def _command(program: str, variables: Mapping[str, str]) -> Check:

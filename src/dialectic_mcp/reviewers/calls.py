@@ -1,4 +1,4 @@
-"""What the two ways of calling a model share: the question, what comes back, and how a call fails."""
+"""What the ways of calling a model share: the question, what comes back, and how a call fails."""
 
 import json
 import os
@@ -16,6 +16,7 @@ FailureKind = Literal[
     "timeout",
     "crash",
     "missing_program",
+    "cli_setup",
     "missing_extra",
     "missing_key",
     "unreachable",
@@ -37,7 +38,7 @@ class Failure(Exception):
 
     def __init__(self, kind: FailureKind, cause: str, detail: str = "") -> None:
         super().__init__(f"{kind}: {cause}")
-        self.kind, self.detail = kind, detail
+        self.kind, self.cause, self.detail = kind, cause, detail
 
 
 @dataclass(frozen=True)
@@ -79,13 +80,13 @@ def without_key(settings: ReviewerTable, text: str) -> str:
     return text
 
 
-async def read_bounded(chunks: AsyncIterable[bytes]) -> bytes:
-    """Read a stream to its end, and fail once it passes `MOST_BYTES`."""
+async def read_bounded(chunks: AsyncIterable[bytes], most: int = MOST_BYTES) -> bytes:
+    """Read a stream to its end, and fail once it passes `most` bytes."""
     received = bytearray()
     async for chunk in chunks:
         received += chunk
-        if len(received) > MOST_BYTES:
-            raise Failure("oversized", f"The answer is longer than {MOST_BYTES:,} bytes.")
+        if len(received) > most:
+            raise Failure("oversized", f"The answer is longer than {most:,} bytes.")
     return bytes(received)
 
 

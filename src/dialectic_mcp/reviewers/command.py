@@ -3,8 +3,10 @@
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import anyio
 from anyio.abc import Process
@@ -12,32 +14,51 @@ from anyio.abc import Process
 from dialectic_mcp.reviewers.calls import MOST_BYTES, Failure, Prompt, Said, read_bounded
 
 
-async def call(command: Sequence[str], prompt: Prompt) -> Said:
-    """Run the program on a prompt, and return what it printed.
+@dataclass(frozen=True)
+class Launch:
+    """How to start a program. By default it has the server's folder; `variables` add to its environment."""
+
+    arguments: tuple[str, ...]
+    folder: Path | None = None
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+
+async def call(launch: Launch, prompt: Prompt) -> Said:
+    """Ask the program, and return its answer."""
+    return Said(await run(launch, f"{prompt.instructions}\n\n{prompt.case}\n"))
+
+
+async def run(launch: Launch, stdin: str, most_bytes: int = MOST_BYTES) -> str:
+    """Run the program on a text, and return what it printed.
 
     However this ends, the program and its children end with it.
     """
     try:
-        process = await anyio.open_process(command, start_new_session=True)
+        process = await anyio.open_process(
+            launch.arguments,
+            cwd=launch.folder,
+            env={**os.environ, **launch.variables},
+            start_new_session=True,
+        )
     except OSError as error:
         cause = f"The command did not start ({error.strerror}). Give the absolute path of a program."
         raise Failure("missing_program", cause) from None
     try:
-        output, errors = await _converse(process, f"{prompt.instructions}\n\n{prompt.case}\n".encode())
+        output, errors = await _converse(process, stdin.encode(), most_bytes)
     finally:
         _kill(process)
         with anyio.move_on_after(2, shield=True):
             await process.aclose()
     if process.returncode:
-        detail = (errors or output).decode(errors="replace")
+        detail = (errors + output).decode(errors="replace")
         raise Failure("crash", f"The command ended with status {process.returncode}.", detail)
     try:
-        return Said(output.decode("utf-8-sig"))
+        return output.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise Failure("unparsable", "The answer is not UTF-8 text.") from None
 
 
-async def _converse(process: Process, prompt: bytes) -> tuple[bytes, bytes]:
+async def _converse(process: Process, prompt: bytes, most_bytes: int) -> tuple[bytes, bytes]:
     """Feed the prompt to the program while reading it, and return its stdout and stderr."""
     errors = bytearray()
 
@@ -64,7 +85,7 @@ async def _converse(process: Process, prompt: bytes) -> tuple[bytes, bytes]:
         async with anyio.create_task_group() as tasks:
             for job in (feed, drain, clear_up):
                 tasks.start_soon(job)
-            output = await read_bounded(process.stdout)
+            output = await read_bounded(process.stdout, most_bytes)
     except* Failure as group:
         raise group.exceptions[0] from None
     return output, bytes(errors)

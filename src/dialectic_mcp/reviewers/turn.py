@@ -12,8 +12,9 @@ import anyio.to_thread
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.logs import logger
 from dialectic_mcp.reviewers import calls, command, endpoint, prompt
-from dialectic_mcp.reviewers.answer import moves_of, read_answer
+from dialectic_mcp.reviewers.answer import Answer, moves_of, read_answer
 from dialectic_mcp.reviewers.calls import Failure, Prompt, Said
+from dialectic_mcp.reviewers.clis import running
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.reviews import model_turns
 from dialectic_mcp.service.reviews.model_turns import Refused, Turn
@@ -64,7 +65,7 @@ class ModelReviewer:
 
     async def _play_or_fail(self, turn: Turn) -> None:
         try:
-            await self._play(turn)
+            await self.play(turn)
         except Failure as failure:
             await self._fail(turn, failure)
         except Exception:
@@ -76,8 +77,11 @@ class ModelReviewer:
         logger().warning("reviewer_failed", session_id=turn.review_id, failure=str(failure), detail=detail)
         await self._insist(model_turns.fail, turn, self._name, str(failure))
 
-    async def _play(self, turn: Turn) -> None:
-        """Ask the model and play its answer. A refused answer gets one chance of repair."""
+    async def play(self, turn: Turn) -> Answer:
+        """Ask the model, play its answer and return it, or raise `Failure`.
+
+        A refused answer gets one chance of repair.
+        """
         question = prompt.ask(turn)
         for _ in ("answer", "repair"):
             said = await self._ask(question)
@@ -89,7 +93,7 @@ class ModelReviewer:
                 refusal = refused.refusal
                 question = prompt.ask_again(question, answer, refusal)
             else:
-                return
+                return answer
         raise Failure(
             "refused_answer", f"The answer was refused again after a chance to repair it. {refusal}"
         )
@@ -98,8 +102,10 @@ class ModelReviewer:
         settings = self._settings
         key = calls.api_key(settings)
         with anyio.move_on_after(settings.timeout):
+            if settings.command and settings.cli:
+                return await running.call(settings.cli, settings.command, settings.model, question)
             if settings.command:
-                return await command.call(settings.command, question)
+                return await command.call(command.Launch(settings.command), question)
             return await endpoint.call(settings, key, question)
         raise Failure("timeout", f"The model gave no answer in {settings.timeout:g} seconds.")
 

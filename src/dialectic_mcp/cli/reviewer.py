@@ -1,0 +1,94 @@
+"""Choosing the model that reviews."""
+
+import math
+import os
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dialectic_mcp.cli.common import Config, note, plain
+from dialectic_mcp.errors import Refusal
+
+if TYPE_CHECKING:
+    from dialectic_mcp.settings import ReviewerTable
+
+SHOWN_DETAIL = 400
+SHOWN_REASONING = 300
+
+Choice = Annotated[
+    str,
+    typer.Argument(metavar="REVIEWER", help="claude, codex, gemini, or an OpenAI-compatible endpoint's URL."),
+]
+Model = Annotated[
+    str | None, typer.Option("--model", metavar="NAME", help="Needed for a URL. Default: the CLI's own.")
+]
+KeyVariable = Annotated[
+    str | None, typer.Option("--api-key-env", metavar="NAME", help="The variable that holds a URL's API key.")
+]
+Timeout = Annotated[
+    float | None, typer.Option("--timeout", metavar="SECONDS", help="How long one answer may take.")
+]
+
+
+def register(app: typer.Typer) -> None:
+    """Add `reviewer` to the "Connect a host" panel."""
+    app.command(rich_help_panel="Connect a host")(reviewer)
+
+
+def reviewer(
+    choice: Choice,
+    model: Model = None,
+    api_key_env: KeyVariable = None,
+    timeout: Timeout = None,
+    config: Config = None,
+) -> None:
+    """Try a model on a sample review, and make it the reviewer if it works.
+
+    Example: dialectic reviewer claude --model sonnet
+    """
+    from dialectic_mcp.install import reviewer_choice, reviewer_config
+    from dialectic_mcp.location import full_path
+    from dialectic_mcp.settings import default_config
+
+    keys = reviewer_choice.keys_for(choice, model, api_key_env) | {"excerpts": True}
+    if timeout is not None:
+        if not 0 < timeout < math.inf:
+            raise Refusal("invalid_argument", "--timeout takes a number of seconds above 0.")
+        keys["timeout"] = timeout
+    named = config or os.environ.get("DIALECTIC_CONFIG")
+    path = full_path(named) if named else default_config()
+
+    _try(reviewer_config.preview(path, keys))
+    changed, backup = reviewer_config.save(path, keys)
+
+    print(plain(f"Saved in {path}." if changed else f"{path} has this reviewer already."))
+    if backup:
+        print(plain(f"The file as it was: {backup}"))
+    print(
+        "It sets [reviewer] excerpts = true: the model sees an agent's commands and errors and the start of "
+        "your request, with secrets masked. Set it to false to keep them from the model."
+    )
+    if api_key_env:
+        print(f"The key is not stored. Set {api_key_env} wherever a host starts the server.")
+    if path != default_config():
+        print("Only a server that is given this file with --config or DIALECTIC_CONFIG uses it.")
+    if changed:
+        print("Running servers keep their old settings. Restart them, or the hosts that started them.")
+
+
+def _try(table: "ReviewerTable") -> None:
+    """Run the sample review and print the verdict, or refuse with the cause of its failure."""
+    from dialectic_mcp.clipping import clipped
+    from dialectic_mcp.masking.masker import mask
+    from dialectic_mcp.reviewers import calls, sample
+
+    note(f"Trying {table.name} on a sample review, for up to {table.timeout:g} seconds an answer.")
+    try:
+        answer = sample.try_out(table)
+    except calls.Failure as failure:
+        # A program's last words are the ones that say why it stopped.
+        detail = " ".join(mask(calls.without_key(table, failure.detail)).split())[-SHOWN_DETAIL:]
+        said = f" Detail: {detail}" if detail else ""
+        raise Refusal(failure.kind, f"{failure.cause} Nothing was saved.{said}") from None
+    reasoning = clipped(" ".join((answer.reasoning or answer.analysis).split()), SHOWN_REASONING)
+    print(plain(f"It works. Its verdict on the sample was {answer.verdict}: {reasoning}"))
