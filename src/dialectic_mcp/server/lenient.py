@@ -13,6 +13,7 @@ from dialectic_mcp.errors import Refusal
 from dialectic_mcp.masking import mask
 from dialectic_mcp.own_tokens import without_tokens
 from dialectic_mcp.review.moves import LONGEST_TEXT
+from dialectic_mcp.server import markup
 from dialectic_mcp.server.schemas import input_schema
 
 # What an agent writes in these is stored, and may quote a command or an error.
@@ -41,6 +42,7 @@ class Arguments(BaseModel):
         for name in sent:
             if name not in known:
                 raise Refusal("invalid_argument", f"unknown argument {name[:80]!r}. {_nearest(name, known)}")
+        _require_none_swallowed(sent, known)
         required = cls.described().get("required", ())
         mended = {name: _mend(name, value, known[name], name in required) for name, value in sent.items()}
         try:
@@ -53,6 +55,19 @@ class Arguments(BaseModel):
                 else "invalid_argument"
             )
             raise Refusal(code, " ".join(map(_explain, faults))) from None
+
+
+def _require_none_swallowed(sent: Mapping[str, Any], known: Collection[str]) -> None:
+    """Refuse a call in which an argument arrived only as markup in the text of another."""
+    for carrier, value in sent.items():
+        for text in value if isinstance(value, list) else [value]:
+            inside = markup.swallowed(text.strip(), carrier, known) if isinstance(text, str) else []
+            if lost := ", ".join(name[:80] for name in inside if sent.get(name) in (None, "")):
+                raise Refusal(
+                    "invalid_argument",
+                    f"{lost} arrived as markup inside {carrier}, so nothing was recorded. "
+                    "Call again with each as an argument of its own. To quote markup, put it in backticks.",
+                )
 
 
 def _nearest(name: str, known: Collection[str]) -> str:
