@@ -105,3 +105,16 @@ def test_an_internal_review_takes_no_other_reviews_place(world):
         other.object(session_id=inner["session_id"])
     author.get_stuck()
     assert author.thesis()["trigger"] == "verdict"
+
+
+@pytest.mark.parametrize("temperature", [0, 0.5, 1])
+def test_the_brief_questions_every_claim_of_a_decision(world, temperature):
+    reply = world.agent("author").request_dialectic_review(
+        mode="internal",
+        temperature=temperature,
+        root_cause="A queue suits us better than polling",
+        reasoning=" ".join(f"Service {letter} can publish its events." for letter in "ABCDEFG"),
+    )
+    assert [each["claim"] for each in reply["brief"]] == [each["id"] for each in reply["claims"]]
+    assert len({each["voice"] for each in reply["brief"]}) == 3
+    assert "cause" not in str(reply["brief"])

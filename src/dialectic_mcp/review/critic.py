@@ -14,20 +14,29 @@ CRITICS_IN_A_BRIEF = 3
 QUOTED = 200
 
 # From the coldest, which tests evidence and details, to the hottest, which attacks the premises.
+# A claim may explain a failure or argue for a decision, so each question has to fit both.
 _CRITICS = (
     (
         "auditor",
-        "Which log line, number or test result shows {}?",
-        "What in it was assumed and never observed?",
+        "Which observation, number or source supports {}?",
+        "What in it was assumed and never checked?",
     ),
     (
         "tester",
-        "For which input, timing or edge case does {} fail?",
+        "In which situation, at which scale or with which timing does {} not hold?",
         "Which cheap check would show that now?",
     ),
     ("maintainer", "If you act on {}, what else does that touch?", "What breaks first, and who notices?"),
-    ("diagnostician", "Which other cause explains the same facts as {}?", "What would tell the two apart?"),
-    ("historian", "A month on, {} has proved false. What happened?", "Which early sign was passed over?"),
+    (
+        "diagnostician",
+        "What is the strongest alternative to {}, given the same facts?",
+        "What would decide between the two?",
+    ),
+    (
+        "historian",
+        "A month on, relying on {} has proved a mistake. What happened?",
+        "Which early sign was passed over?",
+    ),
     ("sceptic", "On which unstated premise does {} rest?", "What is left if that premise is wrong?"),
     (
         "adversary",
@@ -54,7 +63,7 @@ _NEGATION = frozenset("not no never nor cannot t without neither false".split())
 
 @dataclass(frozen=True)
 class Critic:
-    """One critic of a brief: its name (`voice`), the id of the claim that it attacks, and its questions."""
+    """One entry of a brief: the critic's name (`voice`), the id of the claim that it attacks, and its questions."""
 
     voice: str
     claim: str
@@ -62,12 +71,16 @@ class Critic:
 
 
 def brief(review: Review) -> list[Critic]:
-    """Choose the neighbouring critics that suit the temperature. Each round turns them on other claims."""
+    """Share out all the claims among the neighbouring critics that suit the temperature.
+
+    Every claim is questioned and every critic speaks. Each round, another critic begins.
+    """
     temperature = DEFAULT_TEMPERATURE if review.temperature is None else review.temperature
     first = round(temperature * (len(_CRITICS) - CRITICS_IN_A_BRIEF))
     critics = []
-    for place, (name, opening, follow_up) in enumerate(_CRITICS[first : first + CRITICS_IN_A_BRIEF]):
-        claim = review.claims[(place + review.syntheses) % len(review.claims)]
+    for place in range(max(len(review.claims), CRITICS_IN_A_BRIEF)):
+        name, opening, follow_up = _CRITICS[first + (place + review.syntheses) % CRITICS_IN_A_BRIEF]
+        claim = review.claims[place % len(review.claims)]
         quote = clipped(claim.text, QUOTED)
         critics.append(Critic(name, claim.id, [opening.format(f'"{quote}"'), follow_up]))
     return critics

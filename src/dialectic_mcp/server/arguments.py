@@ -86,7 +86,9 @@ class SubmitSynthesis(InReview):
     agrees: bool
     proposed_conditions: Items = ()
     terms_id: Key | None = None
-    addresses: Keys | None = Field(None, description="Concern ids answered; default all, if you agree")
+    addresses: Keys | None = Field(
+        None, description="Concern ids answered. If you agree: default all, but internal mode needs each"
+    )
 
 
 class EndReview(InReview):
