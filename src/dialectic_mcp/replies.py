@@ -150,7 +150,7 @@ class Difference(View):
 
 
 class CriticView(View):
-    """One critic of an internal review's brief."""
+    """One critic's questions on one claim, in an internal review's brief."""
 
     voice: str
     claim: str
@@ -166,6 +166,8 @@ class SessionSummary(View):
     phase: Literal["thesis", "antithesis", "synthesis", "escalated", "resolved"]
     outcome: Literal["resume", "block", "escalate"] | None = None
     ended_by: str | None = None
+    # A dispute that reads block and withdrawn, although its new finding won.
+    unopposed: bool | None = None
     round: int
     author: str
     reviewer: str | None = None
@@ -233,9 +235,12 @@ class Precedent(View):
     trigger: str | None = None
     outcome: str | None = None
     ended_by: str | None = None
+    unopposed: bool | None = None
     about: str | None = None
     recorded_cause: str | None = None
     root_cause: str | None = None
+    # Where the author came out, which may be far from the root cause that it began with.
+    synthesis: str | None = None
     conditions: list[ConditionView]
     follow_up: str | None = None
     open_concerns: list[str] | None = None

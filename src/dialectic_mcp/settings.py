@@ -34,7 +34,14 @@ class ReviewTable(Table):
     evidence_timeout: float = Field(
         default=86400, gt=0, description="Seconds to give evidence for an attested term, and to judge it."
     )
-    reviewers: Globs = Field(default=("*",), description="Name globs of the agents that may review.")
+    reviewers: Globs | None = Field(
+        default=None,
+        description="Name globs of the agents that may review. Unset, any may, but a host's conversation "
+        "is a bystander.",
+    )
+    refuse_praise: bool = Field(
+        default=True, description="Refuse a reviewer's assent to a high-stakes action that gives no reason."
+    )
     family_may_review: bool = Field(
         default=False, description="Let an author's own delegates review any matter."
     )

@@ -13,6 +13,7 @@ from dialectic_mcp.eisv.step import Cause, Verdict
 Proof = Literal["bearer", "configured", "host", "delegate"]
 Status = Literal["active", "probation", "paused"]
 TermState = Literal["pending", "met", "breached"]
+KnownBy = Literal["conversation", "client", "revoked_token"]
 
 
 @dataclass(frozen=True)
@@ -183,6 +184,10 @@ class Presence:
     # The open seat that it last read, and the review of its latest move.
     last_seat: str | None = None
     last_review: str | None = None
+    # All that told who it is; None if that was a configured name or a valid token.
+    known_by: KnownBy | None = None
+    # When a conversation last asked for reviews that need a reviewer.
+    asked_at: float | None = None
 
     @property
     def watched(self) -> bool:

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 
 from dialectic_mcp.knowledge.model import Finding
 
+MOST_DEFENDERS = 20
+
 
 def conflict(one: Finding, other: Finding) -> bool:
     """Whether either finding contradicts the other, by a link or by its value."""
@@ -84,9 +86,12 @@ def restate(finding: Finding, rivals: Sequence[Finding]) -> bool:
     return before != (finding.status, finding.review_id)
 
 
-def first_reviewer(holders: Sequence[Finding], challenger: Finding) -> str | None:
-    """The author of the oldest finding at stake, from outside the challenger's family if there is one."""
+def defenders(holders: Sequence[Finding], challenger: Finding) -> list[Finding]:
+    """Return the findings at stake whose authors may defend them, oldest first.
+
+    Of the challenger's relatives only the first may, and only if no outsider's finding is at stake.
+    Otherwise a delegate could repeat the old value, and then concede for everybody.
+    """
     others = [each for each in holders if each.author_id != challenger.author_id]
     outside = [each for each in others if each.family != challenger.family]
-    candidates = outside or others
-    return candidates[0].author_id if candidates else None
+    return outside[:MOST_DEFENDERS] or others[:1]

@@ -34,9 +34,10 @@ def reasoning(review: Review) -> list[str]:
 
 
 def rest(review: Review) -> list[str | None]:
-    """Return the texts that are indexed after the headline: claims, concerns, terms and recorded cause."""
+    """Return the texts that are indexed after the headline: the argument, the terms and the recorded cause."""
     return [
         *reasoning(review),
+        review.synthesis,
         *(concern.text for concern in review.concerns),
         *(term.text for term in review.terms),
         review.pause.cause.reason if review.pause else None,

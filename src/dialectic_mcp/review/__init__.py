@@ -5,7 +5,8 @@ accept the same terms or the review ends otherwise. Start at `table.py`, which i
 `model.py` is the stored review and `moves.py` what a side sends. `argue.py` applies a move, with
 `offers.py` for its terms and `text.py` for its words, and `flow.py` changes the stage.
 
-`seats.py` says who may review, `deadlines.py` what silence does, and `follow_up.py` what a resume grants. A
-matter is what a review is about; `matters.py` carries a block on to the next review of it. `evidence.py` is
-the built-in reviewer, and `critic.py` the critic of an internal review.
+`seats.py` says who may review, `bystanders.py` who is asked to, and `praise.py` which assent is too little.
+`deadlines.py` says what silence does, and `follow_up.py` what a resume grants. A matter is what a review is
+about; `matters.py` carries a block on to the next review of it. `evidence.py` is the built-in reviewer, and
+`critic.py` the critic of an internal review.
 """

@@ -1,12 +1,15 @@
 """What each move does to a review, whoever plays it. `_negotiate` holds the one path to agreement."""
 
+from dialectic_mcp.clipping import clipped
 from dialectic_mcp.conditions.live import Live
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.review import flow, offers, text
+from dialectic_mcp.review import flow, offers, praise, text
 from dialectic_mcp.review.critic import require_real_objection
 from dialectic_mcp.review.model import Concern, Review, Seat, Stance
 from dialectic_mcp.review.moves import Antithesis, Ending, Synthesis, Thesis
 from dialectic_mcp.review.table import Act, Role, Stage
+
+SYNTHESIS_KEPT = 2000
 
 
 def thesis(review: Review, role: Role, move: Thesis, live: Live, now: float) -> None:
@@ -35,6 +38,7 @@ def antithesis(review: Review, role: Role, seat: Seat, move: Antithesis, now: fl
     if review.mode == "internal":
         require_real_objection(review, move)
     else:
+        praise.require_reason(review, seat, move)
         reopen_assumed(review)
         review.stance, review.syntheses, review.resisted = None, 0, False
     for words, claim in zip(move.concerns, claims, strict=True):
@@ -48,6 +52,8 @@ def antithesis(review: Review, role: Role, seat: Seat, move: Antithesis, now: fl
 def synthesis(review: Review, side: Role, move: Synthesis, live: Live, now: float) -> None:
     """Apply a synthesis: an offer or acceptance of terms or, in an internal review, an answer to the critic."""
     flow.require(review, side, move.act)
+    if side is Role.REVIEWER:
+        praise.require_reason(review, review.seat, move)
     # The evidence reviewer's words are predictable: an author must not be able to use them up.
     if not (side is Role.REVIEWER and review.reviewer_kind == "evidence"):
         text.require_substance(move.reasoning, review.said)
@@ -56,6 +62,8 @@ def synthesis(review: Review, side: Role, move: Synthesis, live: Live, now: floa
         _answer_critic(review, move, addressed, live, now)
     else:
         _negotiate(review, side, move, addressed, live, now)
+    if side is Role.AUTHOR:
+        review.synthesis = clipped(move.reasoning, SYNTHESIS_KEPT)
 
 
 def _negotiate(
@@ -83,7 +91,7 @@ def _negotiate(
 
     # The last synthesis of the last round may still be accepted, if it agrees to something.
     spare = 2 * review.limits.rounds - review.syntheses
-    if agreed and review.operator_only and review.reviewer_kind != "operator":
+    if agreed and review.beyond_reviewer:
         flow.finish(review, side, Act.CONFIRM, now, "escalate", "policy")
     elif agreed:
         flow.finish(review, side, Act.AGREE, now, "resume", "agreement")

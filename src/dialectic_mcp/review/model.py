@@ -34,6 +34,8 @@ class Seat:
     kind: ReviewerKind
     name: str
     agent_id: str | None = None
+    # It was known only as a host's conversation when it took the seat.
+    bystander: bool = False
 
 
 EVIDENCE = Seat("evidence", "evidence")
@@ -51,6 +53,7 @@ class Limits:
     # The configured model, and how long a move may wait for it.
     model: str | None = None
     model_wait: float = 0.0
+    refuse_praise: bool = False
 
 
 @dataclass(frozen=True)
@@ -146,6 +149,8 @@ class Review:
     folder: str | None = None
     folder_key: str | None = None
     denial: str | None = None
+    # A built-in rule holds the action, so no bystander approves it.
+    built_in: bool = False
     finding_id: str | None = None
     pause: Pause | None = None
     reject: RejectCost | None = None
@@ -161,6 +166,8 @@ class Review:
     # The terms that the latest synthesis replaced, if it was a counter-offer.
     countered: str | None = None
     stance: Stance | None = None
+    # The start of the author's latest synthesis, by which the review is found and shown as a precedent.
+    synthesis: str | None = None
     # Syntheses since the present reviewer took the seat.
     syntheses: int = 0
     # Digests of everything said so far, and of each speaker's latest move.
@@ -172,6 +179,8 @@ class Review:
     seat: Seat | None = None
     # The author of the disputed finding, who is offered it first.
     first_offer: str | None = None
+    # The agents that may defend the disputed findings as their authors.
+    defenders: list[str] = field(default_factory=list)
     answered: bool = False
     resisted: bool = False
     model_failed: bool = False
@@ -181,6 +190,8 @@ class Review:
     ended_by: EndedBy | None = None
     resolved_at: float | None = None
     defeated_by: list[str] = field(default_factory=list)
+    # A dispute that closed as withdrawn because nothing opposed the new finding any more, which so won.
+    unopposed: bool = False
     agreed: list[Agreed] = field(default_factory=list)
 
     @property
@@ -259,6 +270,13 @@ class Review:
     def operator_only(self) -> bool:
         """Whether only the operator may resume it, because the operator paused or blocked its matter."""
         return self.past.by_operator or (self.pause is not None and not self.pause.automatic)
+
+    @property
+    def beyond_reviewer(self) -> bool:
+        """Whether an agreement with the seated reviewer still needs the operator's word."""
+        if self.seat is None or self.seat.kind == "operator":
+            return False
+        return self.operator_only or (self.built_in and self.seat.bystander)
 
     @property
     def unjudged_evidence(self) -> list[Agreed]:

@@ -19,10 +19,14 @@ HELD_OFF = "you are held by a pause. Settle that first: get_metrics says how."
 
 @dataclass(frozen=True)
 class Policy:
-    """The operator's rules on who reviews. `reviewers` are globs of agents' names."""
+    """The operator's rules on who reviews. `reviewers` are globs of agents' names, or None if unset."""
 
-    reviewers: Sequence[str]
+    reviewers: Sequence[str] | None
     family_may_review: bool
+
+    def admits(self, name: str) -> bool:
+        """Say whether the list of reviewers, if there is one, matches this name."""
+        return self.reviewers is None or any(fnmatchcase(name, glob) for glob in self.reviewers)
 
 
 def is_takeable(review: Review) -> bool:
@@ -53,9 +57,10 @@ def bar(review: Review, agent: Agent, hold: Hold | None, policy: Policy) -> str 
         return "an internal review is its author's alone. Choose another from list_sessions."
     if is_held_off(review, agent, hold):
         return HELD_OFF
-    if agent.root_id == review.family and not is_open_to_family(review, policy):
+    related = agent.root_id == review.family and agent.id not in review.defenders
+    if related and not is_open_to_family(review, policy):
         return "the author's own family may not review this matter. Leave it to another reviewer."
-    if not any(fnmatchcase(agent.name, glob) for glob in policy.reviewers):
+    if not policy.admits(agent.name):
         return "the operator's list of reviewers leaves you out. Leave it to another reviewer."
     if earlier and earlier.kind != "evidence" and earlier.agent_id != agent.id:
         return "this matter was blocked before, so it stays with the same reviewer. Leave it to them."
@@ -64,9 +69,9 @@ def bar(review: Review, agent: Agent, hold: Hold | None, policy: Policy) -> str 
     return None
 
 
-def seat_for(review: Review, agent: Agent) -> Seat:
+def seat_for(review: Review, agent: Agent, *, bystander: bool) -> Seat:
     """Return the seat that this agent would take: a delegate's in the author's family, else a peer's."""
-    return Seat("delegate" if agent.root_id == review.family else "peer", agent.name, agent.id)
+    return Seat("delegate" if agent.root_id == review.family else "peer", agent.name, agent.id, bystander)
 
 
 def evidence_could_act(review: Review) -> bool:
@@ -106,6 +111,13 @@ def vacate(review: Review) -> None:
     review.seat = review.stance = None
     review.syntheses, review.resisted = 0, False
     reopen_assumed(review)
+
+
+def unseat(review: Review, now: float) -> None:
+    """Take the seat from its reviewer, and open it again. An escalated review stays with the operator."""
+    vacate(review)
+    if review.stage in TALKING:
+        flow.step(review, Role.SERVER, Act.REOPEN, now)
 
 
 def pass_on(review: Review, now: float) -> None:

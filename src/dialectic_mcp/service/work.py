@@ -1,6 +1,7 @@
 """What every use case works with: one transaction, one moment in time, and the settings."""
 
 import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from dialectic_mcp.agents import pauses
@@ -8,7 +9,7 @@ from dialectic_mcp.agents.model import Agent, Hold
 from dialectic_mcp.conditions.live import Live
 from dialectic_mcp.detectors.policy import after_resume
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.review import seats
+from dialectic_mcp.review import bystanders, seats
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.settings import Settings
 from dialectic_mcp.store import agent_queries, review_queries
@@ -72,6 +73,32 @@ class Work:
     def may_take(self, review: Review, agent: Agent) -> bool:
         """Say whether the seat can be taken now, and by this agent."""
         return seats.is_takeable(review) and self.bar(review, agent) is None
+
+    def invites(self, review: Review, agent: Agent) -> bool:
+        """Say whether the agent may take the seat, and is to be told of it without asking."""
+        if not self.may_take(review, agent):
+            return False
+        seen = agent_queries.presence_of(self.tx, agent.id)
+        return bystanders.is_invited(review, agent, seen, self.seat_policy, self.now)
+
+    def is_bystander(self, agent: Agent) -> bool:
+        """Say whether the agent is known only as a host's conversation, and not named as a reviewer."""
+        return bystanders.is_bystander(agent_queries.presence_of(self.tx, agent.id), self.seat_policy)
+
+    def has_peer_at_hand(self, review: Review) -> bool:
+        """Say whether some agent that may review this is worth waiting for."""
+        earlier = review.past.reviewer
+        expected: Iterable[Agent]
+        if earlier:
+            expected = [self.tx.get(AGENT, earlier.agent_id)] if earlier.agent_id else []
+        else:
+            expected = agent_queries.seen_since(self.tx, self.now - seats.RECENTLY)
+        for agent in expected:
+            if self.bar(review, agent) is None:
+                seen = agent_queries.presence_of(self.tx, agent.id)
+                if bystanders.is_awaited(review, agent, seen, self.seat_policy, self.now):
+                    return True
+        return False
 
     def author(self, review: Review) -> Agent:
         """Load the review's author, without locking it."""

@@ -108,7 +108,7 @@ class Snapshot:
     def chains(self) -> Iterator[tuple[ThingKind[Any], Mapping[str, Any], Iterator[StoredEvent]]]:
         """Each thing's row and events, after those of every thing that it refers to."""
         for kind in KINDS.values():
-            for row in self._oldest_first(kind, kind.table):
+            for row in self._oldest_first(kind, kind.table, kind.table.columns.keys()):
                 short = row["seq"] in range(BATCH)
                 yield kind, row, self.events(kind.stream(row["id"]), short=short)
 
@@ -129,8 +129,9 @@ class Snapshot:
             yield from (stream for (stream,) in self._rows(streams))
 
     def presence(self) -> Iterator[Mapping[str, Any]]:
-        """Yield the rows of the presence table, the oldest agent's first."""
-        return self._oldest_first(AGENT, presence)
+        """Yield the rows of the presence table, the oldest agent's first. Format 1 has fewer columns."""
+        stored = {each["name"] for each in inspect(self._connection).get_columns(presence.name)}
+        return self._oldest_first(AGENT, presence, [each.name for each in presence.c if each.name in stored])
 
     def excerpts(self, kept: Kept) -> Iterator[Mapping[str, Any]]:
         """Yield the excerpts that have not expired, oldest first. A database of format 1 has none."""
@@ -166,13 +167,14 @@ class Snapshot:
             copy.executescript("PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF")
             _driver(self._connection).backup(copy, pages=_PAGES_A_STEP, progress=tell)
 
-    def _oldest_first(self, kind: ThingKind[Any], table: Table) -> Iterator[Mapping[str, Any]]:
+    def _oldest_first(
+        self, kind: ThingKind[Any], table: Table, names: Sequence[str]
+    ) -> Iterator[Mapping[str, Any]]:
         """Yield a table's rows by the first event of each row's thing: an order that no collation changes."""
         (key,) = table.primary_key.columns
         first = select(func.min(events.c.id)).where(
             events.c.stream == literal(kind.stream("")) + key, events.c.seq == 1
         )
-        names = table.columns.keys()
         query = _untyped(table, names)
         query = query.order_by(first.correlate(table).scalar_subquery().nulls_last())
         return (dict(zip(names, row, strict=True)) for row in self._rows(query))

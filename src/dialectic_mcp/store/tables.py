@@ -215,6 +215,8 @@ presence = Table(
     Column("cwd", Text),
     Column("last_seat", Text),
     Column("last_review", Text),
+    Column("known_by", Text),
+    Column("asked_at", Double),
     Index("presence_recent", "last_seen"),
 )
 

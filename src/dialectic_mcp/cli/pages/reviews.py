@@ -71,6 +71,8 @@ def _state(session: SessionSummary) -> Part:
         return f"internal{'' if session.phase == 'resolved' else ', open'}", "dim"
     if session.phase != "resolved":
         return coloured(session.phase)
+    if session.unopposed:
+        return "unopposed", "green"
     if session.follow_up:
         return f"resume, {session.follow_up}", coloured(session.follow_up)[1]
     return coloured(session.outcome or session.phase)
@@ -93,7 +95,12 @@ def show_story(page: Page, story: Story, *, commands: bool = True) -> None:
 def show_result(page: Page, story: Story, *, commands: bool = True) -> None:
     """Where the review stands, its terms, and what it needs of the operator."""
     session = story.session
-    if session.ended_by:
+    if session.unopposed:
+        won = ": the older one was conceded or replaced, so nothing was left to decide."
+        page.field(
+            "Outcome", ("The new finding won", "green"), won, (" (Stored as block, withdrawn.)", "dim")
+        )
+    elif session.ended_by:
         result: list[Part] = [coloured(session.outcome), ": "] if session.outcome else []
         defeat = f", by {', '.join(session.defeated_by)}" if session.defeated_by else ""
         page.field("Outcome", *result, f"{_ENDED_BY[session.ended_by]}{defeat}.")
@@ -230,8 +237,11 @@ def _evidence(page: Page, story: Story) -> None:
     hook = "A hook enforces its pauses." if evidence.enforced else "No hook watches it."
     page.field("Record", f"{count(evidence.check_ins, 'check-in')}; terms: {record}. {hook}")
     for number, past in enumerate(evidence.precedents or ()):
-        result = ", ".join(filter(None, (past.outcome, past.follow_up)))
+        outcome = "unopposed" if past.unopposed else past.outcome or past.ended_by
+        result = ", ".join(filter(None, (outcome, past.follow_up)))
         label = "" if number else "Similar"
         page.brief(
             (label.ljust(LABEL), "dim"), f"{past.session_id} {result}: ", past.root_cause or past.about or ""
         )
+        if past.synthesis:
+            page.brief(" " * LABEL, ("Synthesis: ", "dim"), past.synthesis)

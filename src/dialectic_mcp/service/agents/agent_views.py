@@ -154,4 +154,4 @@ def refuse_held(work: Work, agent: Agent, hold: Hold, cause: str) -> Refusal:
 def _need(work: Work, review: Review, agent: Agent) -> Waiting | None:
     if review.role_of(agent.id) is not Role.NEWCOMER:
         return Waiting(session_id=review.id, need="move" if review.is_open else "attest")
-    return Waiting(session_id=review.id, need="review") if work.may_take(review, agent) else None
+    return Waiting(session_id=review.id, need="review") if work.invites(review, agent) else None

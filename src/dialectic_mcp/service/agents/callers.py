@@ -7,7 +7,7 @@ from itertools import count
 from typing import Literal
 
 from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.agents.model import Agent, Presence, Proof, Token, Voice
+from dialectic_mcp.agents.model import Agent, KnownBy, Presence, Proof, Token, Voice
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.events import of_agents
 from dialectic_mcp.own_tokens import TOKEN_BYTES, TOKEN_PREFIX
@@ -56,14 +56,24 @@ def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
         work.tx.lock(agent)
 
     me = Me(agent, Voice(proof, caller.client), presence)
+    # Of an agent that the hook named, the hook has already said how it is known.
+    known_by = presence.known_by if named and proof != "delegate" else _known_by(caller, proof)
     last = (presence.watched_at or 0.0) if caller.hook else presence.last_seen
-    if work.now - last >= PRESENCE_SECONDS:
+    if work.now - last >= PRESENCE_SECONDS or known_by != presence.known_by:
         watched_at = work.now if caller.hook else presence.watched_at
         # The hook knows the conversation's directory; a server knows only where it was started.
         cwd = presence.cwd if presence.watched and not caller.hook else caller.cwd
         host = caller.client or presence.host
-        me.remember(work, replace(presence, last_seen=work.now, watched_at=watched_at, host=host, cwd=cwd))
+        seen = replace(presence, last_seen=work.now, watched_at=watched_at, host=host, cwd=cwd)
+        me.remember(work, replace(seen, known_by=known_by))
     return me
+
+
+def _known_by(caller: Caller, proof: Proof) -> KnownBy | None:
+    """Say what the host's word on a caller rests on; None if there is better proof."""
+    if proof != "host":
+        return None
+    return "client" if caller.shared else "conversation"
 
 
 def root_named(work: Work, name: str, *, lock: bool = False) -> tuple[Agent, Presence]:

@@ -1,6 +1,6 @@
 """Bearer tokens: the operator issues, lists and revokes them, and the HTTP server checks them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from dialectic_mcp.agents.model import Agent, Token
@@ -13,7 +13,7 @@ from dialectic_mcp.service.agents import callers
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.reviews import referee
 from dialectic_mcp.service.work import Work
-from dialectic_mcp.store import review_queries, token_queries
+from dialectic_mcp.store import agent_queries, review_queries, token_queries
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,10 @@ def listed(work: Work) -> list[Listed]:
 
 
 def revoke(work: Work, name: str, token_id: str | None = None) -> Revoked:
-    """Revoke an agent's tokens, or one of them. With a root's last token go those of its delegates."""
+    """Revoke an agent's tokens, or one of them. With a root's last token go those of its delegates.
+
+    Whoever is left without a token loses its seats in open reviews.
+    """
     agent = work.agent("/".join(map(_name, name.split("/"))))
     work.tx.lock(agent)
     family = token_queries.under(work.tx, agent.id)
@@ -73,8 +76,23 @@ def revoke(work: Work, name: str, token_id: str | None = None) -> Revoked:
     own = [token for token in family if token.agent_id == agent.id]
     chosen = own if token_id is None else [_one_of(own, token_id, agent)]
     count = _revoke_each(work, chosen)
-    last = all(token.revoked_at is not None for token in own)
-    return Revoked(agent.name, count, _revoke_each(work, family) if last else 0)
+    if any(token.revoked_at is None for token in own):
+        return Revoked(agent.name, count, 0)
+    others = [token for token in family if token.revoked_at is None]
+    of_delegates = _revoke_each(work, others)
+    _shut_out(work, agent.root_id, {token.agent_id for token in [*own, *others]})
+    return Revoked(agent.name, count, of_delegates)
+
+
+def _shut_out(work: Work, root_id: str, revoked: set[str]) -> None:
+    """Stop waiting for these members of a family, and take their seats. A root's go with its whole family's."""
+    for agent_id in sorted(revoked):
+        seen = agent_queries.presence_of(work.tx, agent_id)
+        if seen.last_seen:
+            agent_queries.save_presence(work.tx, agent_id, replace(seen, known_by="revoked_token"))
+    for review in review_queries.seats_of_family(work.tx, root_id):
+        if root_id in revoked or review.reviewer_id in revoked:
+            referee.unseat(work, review, "The reviewer's token was revoked.")
 
 
 def bearer_of(service: Service, secret: str) -> str | None:

@@ -7,7 +7,7 @@ from dialectic_mcp.errors import Refusal
 from dialectic_mcp.events import of_findings, of_reviews
 from dialectic_mcp.knowledge import graph, hints
 from dialectic_mcp.knowledge.model import Finding
-from dialectic_mcp.review import flow
+from dialectic_mcp.review import flow, seats
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.review.table import Act, Role, Stage
 from dialectic_mcp.service.findings import searching
@@ -87,7 +87,7 @@ def begin(work: Work, review: Review) -> Review | None:
     at_stake = holders(work, [finding]) or _suspected(work, finding)
     previous = _last_attempt(work, finding, at_stake)
     review.finding_id, review.issue = finding.id, review.issue or finding.summary
-    review.first_offer = graph.first_reviewer(at_stake, finding)
+    review.defenders, review.first_offer = _defence(work, review, at_stake)
     link(work, finding, graph.one_for_each_value(at_stake))
     join(work, finding, review.id)
     return previous
@@ -180,11 +180,10 @@ def reconsider(work: Work, changed: Sequence[Finding]) -> None:
         review = work.tx.get(REVIEW, review_id)
         side = finding_queries.side_of(work.tx, review_id)
         if at_stake := holders(work, side):
-            _offer_again(
-                work, review, graph.first_reviewer(at_stake, work.tx.get(FINDING, review.finding_id or ""))
-            )
+            _offer_again(work, review, at_stake)
             continue
-        _withdraw(work, review, "No finding that stands conflicts with this one any more.")
+        note = "No finding that stands conflicts with the new one any more, so it is current."
+        _withdraw(work, review, note, unopposed=True)
         for finding in side:
             # Nothing was decided against it, so no later review inherits from this one.
             finding.pending, finding.challenge = False, None
@@ -193,17 +192,46 @@ def reconsider(work: Work, changed: Sequence[Finding]) -> None:
     _restate(work, touched)
 
 
-def _offer_again(work: Work, review: Review, first: str | None) -> None:
-    """Until the seat is taken, it is first offered to the author of what is now at stake."""
+def _defence(work: Work, review: Review, at_stake: Sequence[Finding]) -> tuple[list[str], str | None]:
+    """Return who may defend these findings, and who has the seat first.
+
+    A relative of the challenger may defend its finding, but keeps no outside reviewer waiting.
+    """
+    found = graph.defenders(at_stake, work.tx.get(FINDING, review.finding_id or ""))
+    authors = list(dict.fromkeys(each.author_id for each in found))
+    if found and (found[0].family != review.family or seats.is_open_to_family(review, work.seat_policy)):
+        return authors, authors[0]
+    return authors, None
+
+
+def _offer_again(work: Work, review: Review, at_stake: Sequence[Finding]) -> None:
+    """Let the authors of what is now at stake defend it. Until the seat is taken, the first has it first."""
+    _unseat_relative(work, review, at_stake)
+    defenders, first = _defence(work, review, at_stake)
     waiting = review.stage is Stage.THESIS or (review.stage is Stage.SEAT_OPEN and review.first_offer)
-    if waiting and review.first_offer != first:
+    if not waiting:
+        first = review.first_offer
+    if (review.defenders, review.first_offer) != (defenders, first):
         work.lock(review)
-        review.first_offer = first
+        review.defenders, review.first_offer = defenders, first
         work.tx.log(review, of_reviews.SeatOffered(note="Another finding is now at stake."), work.now)
 
 
-def _withdraw(work: Work, review: Review, note: str) -> None:
+def _unseat_relative(work: Work, review: Review, at_stake: Sequence[Finding]) -> None:
+    """Take the seat from a relative of the challenger that sat only to defend a finding, once that has gone."""
+    seat = review.seat
+    if seat is None or seat.kind != "delegate" or seats.is_open_to_family(review, work.seat_policy):
+        return
+    if all(each.author_id != seat.agent_id for each in at_stake):
+        work.lock(review)
+        seats.unseat(review, work.now)
+        note = "The reviewer's own finding is no longer at stake."
+        work.tx.log(review, of_reviews.SeatLost(agent=seat.name, note=note), work.now)
+
+
+def _withdraw(work: Work, review: Review, note: str, *, unopposed: bool = False) -> None:
     work.lock(review)
+    review.unopposed = unopposed
     flow.finish(review, Role.AUTHOR, Act.WITHDRAW, work.now, "block", "withdrawn")
     work.tx.log(review, of_reviews.Closed(note=note), work.now)
 

@@ -1,14 +1,17 @@
 """How findings and precedents read in a reply. A list holds short entries; the whole text is a call away."""
 
 from dialectic_mcp.clipping import clipped
+from dialectic_mcp.events import of_reviews
 from dialectic_mcp.knowledge import graph
 from dialectic_mcp.knowledge.model import Finding
 from dialectic_mcp.replies import ConditionView, FindingView, Precedent, timestamp
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import review_queries
 from dialectic_mcp.store.kinds import FINDING
 
 SHORT = 280
+SYNTHESIS = 600
 LABEL = 80
 FEW = 5
 
@@ -59,9 +62,10 @@ def in_dispute(work: Work, new: Finding, rivals: list[Finding]) -> list[FindingV
     return [*map(whole, listed[:2]), *map(brief, listed[2:])]
 
 
-def precedent(review: Review) -> Precedent:
+def precedent(work: Work, review: Review) -> Precedent:
     """Show a resolved review in short: what it was about, how it ended and how its terms held."""
     about = review.action or review.issue or review.doing
+    synthesis = _synthesis(work, review)
     states: list[str | None] = [each.state for each in review.agreed]
     states += [None] * (len(review.terms) - len(states))
     return Precedent(
@@ -69,9 +73,11 @@ def precedent(review: Review) -> Precedent:
         trigger=review.trigger,
         outcome=review.outcome,
         ended_by=review.ended_by,
+        unopposed=review.unopposed or None,
         about=about and clipped(about, SHORT),
         recorded_cause=review.pause.cause.reason if review.pause else None,
         root_cause=review.root_cause and clipped(review.root_cause, SHORT),
+        synthesis=synthesis and clipped(synthesis, SYNTHESIS),
         conditions=[
             ConditionView(
                 text=clipped(term.text, SHORT),
@@ -86,8 +92,23 @@ def precedent(review: Review) -> Precedent:
     )
 
 
-def after_dispute(finding: Finding) -> str:
-    """What the author of a resolved contradiction does next."""
+def _synthesis(work: Work, review: Review) -> str | None:
+    """Return the author's latest synthesis. A review stored in format 1 has it only in its transcript."""
+    if review.synthesis or not review.syntheses:
+        return review.synthesis
+    for logged in reversed(review_queries.events_of(work.tx, review.id)):
+        if isinstance(logged.event, of_reviews.SynthesisMade) and logged.event.role == "author":
+            return logged.event.reasoning
+    return None
+
+
+def after_dispute(review: Review, finding: Finding) -> str:
+    """Tell the author of a resolved contradiction what became of its finding, and what to do next."""
+    if review.unopposed and finding.status == "current":
+        return (
+            "Your finding is current: it won unopposed, and the review reads block and withdrawn only "
+            "because it had nothing left to decide. Resume your work."
+        )
     instead = (
         f"work from the older one, {finding.replaced_by}" if finding.replaced_by else "do not rely on it"
     )

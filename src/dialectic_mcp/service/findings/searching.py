@@ -48,7 +48,7 @@ def search_findings(work: Work, caller: Caller, query: str, limit: int) -> Searc
     # Precedents fill the places that findings leave, and always have a few.
     room = max(min(limit, PRECEDENTS), limit - len(found))
     matches = ranking.strong(_resolved(work, terms))[:room]
-    past = [finding_views.precedent(each) for each in _past(work, matches)]
+    past = [finding_views.precedent(work, each) for each in _past(work, matches)]
     return SearchReply(findings=found, precedents=past, next=_how_to_use(found, past))
 
 
@@ -101,7 +101,7 @@ def precedents_of(work: Work, review: Review) -> list[Precedent]:
         matches = _resolved(work, words.terms(precedents.gist(review)))
         close = precedents.closest(review, _past(work, matches[:COMPARED]))
     others = [past for past in close if past.id != review.id]
-    return [finding_views.precedent(past) for past in others[:PRECEDENTS]]
+    return [finding_views.precedent(work, past) for past in others[:PRECEDENTS]]
 
 
 def _resolved(work: Work, terms: list[str]) -> list[ranking.Match]:

@@ -165,6 +165,11 @@ def _next(work: Work, me: Me, finding: Finding, review: Review | None, related: 
         return f"This was recorded before, and has since been {finding.status}. Search for what is current."
     if suspect := next((each for each in related if each.possible_conflict), None):
         return _if_it_conflicts(finding, suspect)
+    if conceded := _conceded(work, finding):
+        return (
+            f"Recorded, in place of your earlier finding. That concedes review {conceded.id}: "
+            f"finding {conceded.finding_id} won, and is current."
+        )
     if finding.supersedes:
         return "Recorded, in place of your earlier finding. It needs nothing more."
     if finding.contradicts:
@@ -175,6 +180,16 @@ def _next(work: Work, me: Me, finding: Finding, review: Review | None, related: 
     if finding.value and not finding.subject:
         return "Recorded. A value is compared with others only under a subject, so give one next time."
     return "Recorded. It needs nothing more."
+
+
+def _conceded(work: Work, finding: Finding) -> Review | None:
+    """Return the dispute that ended because this finding replaced the one at stake, if any did."""
+    for key in finding.supersedes[-RELATED:]:
+        review_id = work.tx.get(FINDING, key).review_id
+        review = work.tx.get(REVIEW, review_id) if review_id else None
+        if review and review.unopposed and review.resolved_at == finding.at:
+            return review
+    return None
 
 
 def _if_it_conflicts(finding: Finding, suspect: FindingView) -> str:

@@ -27,11 +27,22 @@ _BLOCKED = {
     "verdict": "the verdict stands",
     "peer": "do not go ahead",
 }
+_OWN_CRITIC = (
+    'argue it with a critic of your own: request_dialectic_review(mode="internal", reasoning, root_cause)'
+)
+_BY_SUBAGENT = "have a subagent call identity(name=...) and then submit_antithesis with its agent_token"
+_NOT_BY_BYSTANDER = "A built-in rule holds this action, and a bystander's agreement does not approve it"
+_UNOPPOSED = (
+    "The new finding won: nothing that stands opposes it any more, as when the older one's author concedes. "
+    "The review reads block and withdrawn only because it had nothing left to decide."
+)
 
 
 def next_step(work: Work, review: Review, reader: Agent | None) -> str:
     """Tell this reader what it can do next about the review. The operator reads with no `reader`."""
     role = review.role_of(reader.id if reader else None)
+    if review.unopposed and role is not Role.AUTHOR:
+        return _UNOPPOSED
     if role is Role.NEWCOMER:
         return _for_outsider(work, review, reader)
     if review.mode == "internal":
@@ -41,9 +52,7 @@ def next_step(work: Work, review: Review, reader: Agent | None) -> str:
     if review.phase == "escalated":
         return _escalated(work, review, role)
     if review.stage is Stage.THESIS:
-        lifting = review.pause is not None and review.pause.automatic
-        terms = "suggested_conditions would lift the pause" if lifting else "Conditions are optional here"
-        return f"Call submit_thesis({_id(review)}, reasoning, root_cause, proposed_conditions). {terms}."
+        return _before_thesis(work, review)
     if review.stage in TALKING and review.whose_move in (role.value, "either"):
         return _own_move(review, role)
     return _wait(work, review, role)
@@ -57,9 +66,24 @@ def _accepting(review: Review) -> str:
     return f'submit_synthesis({_id(review)}, agrees=true, terms_id="{review.terms_id}", reasoning=...)'
 
 
+def _before_thesis(work: Work, review: Review) -> str:
+    """Ask for the thesis, and say already if nobody is there to give a second opinion on it."""
+    call = f"submit_thesis({_id(review)}, reasoning, root_cause, proposed_conditions)"
+    if review.trigger == "peer" and not (seats.stand_in(review) or work.has_peer_at_hand(review)):
+        return (
+            f"{_ESCALATED['no_reviewer']}, so you can {_OWN_CRITIC}. "
+            f"Or call {call}, for the operator or an agent that comes later."
+        )
+    lifting = review.pause is not None and review.pause.automatic
+    terms = "suggested_conditions would lift the pause" if lifting else "Conditions are optional here"
+    return f"Call {call}. {terms}."
+
+
 def _own_move(review: Review, role: Role) -> str:
     why = "answering the concerns in your own words" if role is Role.AUTHOR else "saying why they suffice"
     accept = f"To resolve on these conditions, call {_accepting(review)}, {why}."
+    if review.built_in and review.beyond_reviewer:
+        accept += " The operator then has to confirm it."
     if review.syntheses >= 2 * review.limits.rounds:
         return f"{accept} The rounds are used up, so any other answer blocks."
     return f"{accept} Otherwise send other proposed_conditions or agrees=false, or call end_review."
@@ -82,9 +106,10 @@ def _wait(work: Work, review: Review, role: Role) -> str:
 
 def _escalated(work: Work, review: Review, role: Role) -> str:
     """Tell a side that the operator decides, and the author what else it can try."""
-    first = (
-        f"{_ESCALATED[review.ended_by or 'request']}, so {SHOW_COMMAND} (block in place of resume refuses)."
-    )
+    why = _ESCALATED[review.ended_by or "request"]
+    if review.ended_by == "policy" and review.built_in and review.seat and review.seat.bystander:
+        why = _NOT_BY_BYSTANDER
+    first = f"{why}, so {SHOW_COMMAND} (block in place of resume refuses)."
     if role is not Role.AUTHOR:
         return first
     if not review.claims:
@@ -92,10 +117,14 @@ def _escalated(work: Work, review: Review, role: Role) -> str:
     fresh = review.stage is Stage.NO_REVIEWER and review.past.reviewer is None and not review.answered
     if fresh and seats.evidence_could_act(review):
         return f"{first} Or withdraw with end_review, and file again on the stricter suggested_conditions."
-    anybody = "*" in work.settings.review.reviewers
+    ways = [_OWN_CRITIC] if fresh and review.trigger == "peer" else []
+    listed = work.seat_policy.reviewers
+    anybody = listed is None or "*" in listed
     family = seats.is_open_to_family(review, work.seat_policy)
     if fresh and anybody and family and not work.hold_on(work.author(review)):
-        return f"{first} Or have a subagent call identity(name=...) and then submit_antithesis with its agent_token."
+        ways.append(_BY_SUBAGENT)
+    if ways:
+        return f"{first} Or {', or '.join(ways)}."
     return f"{first} Do not go ahead until get_session({_id(review)}, wait_seconds=50) shows resume."
 
 
@@ -142,6 +171,8 @@ def _for_outsider(work: Work, review: Review, reader: Agent | None) -> str:
             f"To review it, call submit_antithesis({_id(review)}, reasoning, concerns), "
             "with no concerns if you have no objection."
         )
+        if review.built_in and work.is_bystander(reader):
+            take += " You may object or block, but your agreement goes to the operator."
         return f"{take} Otherwise {SHOW_COMMAND}." if review.phase == "escalated" else take
     if review.phase == "escalated":
         return f"This review waits for the operator: {SHOW_COMMAND}."
@@ -150,10 +181,13 @@ def _for_outsider(work: Work, review: Review, reader: Agent | None) -> str:
 
 def _internal(review: Review) -> str:
     if review.stage is Stage.INNER_THESIS:
-        return f"State your position with submit_thesis({_id(review)}, reasoning, root_cause)."
+        return (
+            f"State your position with submit_thesis({_id(review)}, reasoning, root_cause). "
+            "For a decision, root_cause is your main reason."
+        )
     if review.stage is Stage.CRITIC_DUE:
         return (
-            "Take the voices in brief, and put the strongest objection that a capable opponent would raise. "
+            "Go through every claim in brief, and put the strongest objections that a capable opponent would raise. "
             f"Call submit_antithesis({_id(review)}, reasoning, concerns, contradicts), one claim id a concern."
         )
     if review.stage is Stage.ANSWER_DUE:

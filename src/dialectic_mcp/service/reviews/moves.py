@@ -40,7 +40,10 @@ def _play(work: Work, review: Review, me: Me, move: Move) -> ReviewReply:
     if addressing.repeats(review, me, move):
         return review_views.reply(work, review, me.agent, repeat=True)
     role = addressing.require_role(work, review, me, move)
-    seat = Seat("self", me.agent.name) if role is Role.AUTHOR else seats.seat_for(review, me.agent)
+    if role is Role.AUTHOR:
+        seat = Seat("self", me.agent.name)
+    else:
+        seat = seats.seat_for(review, me.agent, bystander=work.is_bystander(me.agent))
     referee.play(work, review, referee.Speaker(role, seat, me.agent.id, me.voice), move)
     last_seat = None if role is Role.NEWCOMER else me.presence.last_seat
     me.remember(work, replace(me.presence, last_review=review.id, last_seat=last_seat))

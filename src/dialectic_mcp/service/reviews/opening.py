@@ -41,6 +41,7 @@ def review_for(work: Work, author: Agent, request: Request, voice: Voice | None 
         peer_wait=rules.peer_wait,
         move_timeout=rules.move_timeout,
         evidence_timeout=rules.evidence_timeout,
+        refuse_praise=rules.refuse_praise,
         model=model.name,
         # Time for an answer and its repair, and then for a second process to try both again.
         model_wait=4 * model.timeout + 30,

@@ -1,6 +1,5 @@
 """Playing a move, by anybody, and everything that follows from it without another call."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +10,9 @@ from dialectic_mcp.events import of_reviews
 from dialectic_mcp.review import argue, deadlines, evidence, flow, seats
 from dialectic_mcp.review.model import EVIDENCE, Review, Seat
 from dialectic_mcp.review.moves import Antithesis, Move, Synthesis, Thesis, fingerprint
-from dialectic_mcp.review.table import TALKING, Act, Role, Stage
+from dialectic_mcp.review.table import TALKING, Role, Stage
 from dialectic_mcp.service.reviews import outcomes
 from dialectic_mcp.service.work import Work
-from dialectic_mcp.store import agent_queries
 from dialectic_mcp.store.kinds import AGENT
 
 # An observed value is rounded by whoever quotes it; this much apart is still the same.
@@ -68,10 +66,16 @@ def unseat_if_held(work: Work, review: Review) -> None:
         return
     reviewer = work.tx.get(AGENT, review.reviewer_id)
     if seats.is_held_off(review, reviewer, work.hold_on(reviewer)):
-        work.lock(review)
-        seats.vacate(review)
-        flow.step(review, Role.SERVER, Act.REOPEN, work.now)
-        work.tx.log(review, of_reviews.SeatLost(agent=reviewer.name, note="The reviewer is held."), work.now)
+        unseat(work, review, "The reviewer is held.")
+
+
+def unseat(work: Work, review: Review, why: str) -> None:
+    """Take the seat from its reviewer, with all that it agreed to, and offer it again."""
+    work.lock(review)
+    leaving = review.seat.name if review.seat else None
+    seats.unseat(review, work.now)
+    work.tx.log(review, of_reviews.SeatLost(agent=leaving, note=why), work.now)
+    if review.stage is Stage.SEAT_OPEN:
         _offer_seat(work, review)
         advance(work, review)
 
@@ -146,13 +150,7 @@ def _discrepancies(observed: dict[str, float], author: Agent) -> list[of_reviews
 
 def _offer_seat(work: Work, review: Review) -> None:
     """Keep a seat that has just opened for the peers, if one is worth waiting for."""
-    earlier = review.past.reviewer
-    expected: Iterable[Agent]
-    if earlier:
-        expected = [work.tx.get(AGENT, earlier.agent_id)] if earlier.agent_id else []
-    else:
-        expected = agent_queries.seen_since(work.tx, work.now - seats.RECENTLY)
-    if any(work.bar(review, agent) is None for agent in expected):
+    if work.has_peer_at_hand(review):
         return
     if review.first_offer:
         review.first_offer = None

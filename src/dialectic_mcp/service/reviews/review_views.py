@@ -133,6 +133,7 @@ def _outline(work: Work, review: Review) -> dict[str, Any]:
         "phase": review.phase,
         "outcome": review.outcome,
         "ended_by": review.ended_by,
+        "unopposed": review.unopposed or None,
         "round": review.round,
         "author": review.author,
         "reviewer": review.seat and review.seat.name,
@@ -216,7 +217,7 @@ def _for_author(work: Work, review: Review, author: Agent) -> dict[str, Any]:
     if review.mode == "external" and not review.is_open and (hold := work.hold_on(author)):
         fields["operator_command"] = agent_views.hold_command(work, hold)
     elif review.finding_id and not review.is_open and not review.agreed:
-        fields["next"] = finding_views.after_dispute(work.tx.get(FINDING, review.finding_id))
+        fields["next"] = finding_views.after_dispute(review, work.tx.get(FINDING, review.finding_id))
     return fields
 
 

@@ -1,14 +1,14 @@
 """An agent reads reviews."""
 
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 
 from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.replies import SessionReply, SessionsReply
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.review.table import Role
-from dialectic_mcp.service.agents.callers import Me, resolve
+from dialectic_mcp.service.agents.callers import PRESENCE_SECONDS, Me, resolve
 from dialectic_mcp.service.reviews import review_views
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import review_queries
@@ -49,7 +49,7 @@ def get_session(work: Work, caller: Caller, session_id: str | None = None) -> Gl
 
 
 def current_review(work: Work, me: Me) -> Review | None:
-    """Return the review that the caller is in; else one that it may take; else its last."""
+    """Return the review that the caller is in; else a seat that it has read or is invited to; else its last."""
     mine = review_queries.open_with(work.tx, me.agent.id)
     if mine:
         return next((each for each in mine if each.id == me.presence.last_review), mine[-1])
@@ -58,14 +58,15 @@ def current_review(work: Work, me: Me) -> Review | None:
     if last and last.author_id == me.agent.id and (last.resolved_at or work.now) >= work.now - JUST_NOW:
         return last
     read = work.tx.find(REVIEW, me.presence.last_seat) if me.presence.last_seat else None
-    seats = chain([read] if read else [], review_queries.open_seats(work.tx))
-    return next((each for each in seats if work.may_take(each, me.agent)), last)
+    if read and work.may_take(read, me.agent):
+        return read
+    return next((each for each in review_queries.open_seats(work.tx) if work.invites(each, me.agent)), last)
 
 
 def list_sessions(
     work: Work, caller: Caller, status: str = "open", limit: int = 20, cursor: str | None = None
 ) -> SessionsReply:
-    """List one page of reviews, newest first, and point to a seat that the caller may take."""
+    """List one page of reviews, newest first, and point to a seat that the caller is invited to."""
     me = resolve(work, caller)
     after = work.tx.find(REVIEW, cursor) if cursor and cursor.isalnum() else None
     if cursor and after is None:
@@ -74,9 +75,10 @@ def list_sessions(
         )
     found = review_queries.listed(work.tx, status, me.agent.id, after)
     if status == "needs_reviewer":
+        _note_asking(work, me)
         found = (review for review in found if work.bar(review, me.agent) is None)
     reviews, beyond = list(islice(found, limit)), next(found, None)
-    takeable = [review.id for review in reviews if work.may_take(review, me.agent)]
+    takeable = [review.id for review in reviews if work.invites(review, me.agent)]
     # A list of one seat is a reading of it. Only a search for seats ends the memory of one that has gone.
     read = me.presence.last_seat
     if takeable and read not in takeable and (read is None or status == "needs_reviewer"):
@@ -93,3 +95,10 @@ def list_sessions(
         cursor=reviews[-1].id if beyond else None,
         next=then + (" Pass cursor for older ones." if beyond else ""),
     )
+
+
+def _note_asking(work: Work, me: Me) -> None:
+    """Remember that a conversation has asked for reviews, which gets a bystander invited for a while."""
+    seen = me.presence
+    if seen.known_by == "conversation" and work.now - (seen.asked_at or 0.0) >= PRESENCE_SECONDS:
+        me.remember(work, replace(seen, asked_at=work.now))

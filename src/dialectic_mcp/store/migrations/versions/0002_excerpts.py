@@ -1,4 +1,4 @@
-"""Excerpts, and the fence against older writers. A released migration never changes."""
+"""Excerpts, bystanders, and the fence against older writers. A released migration never changes."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -29,6 +29,8 @@ def upgrade() -> None:
         connection.exec_driver_sql(
             _TRIGGERS[connection.dialect.name].format(table=table, mark=mark, why=_WHY)
         )
+    op.add_column("presence", sa.Column("known_by", sa.Text))
+    op.add_column("presence", sa.Column("asked_at", sa.Double))
     agent = sa.ForeignKey("agents.id", deferrable=True, initially="DEFERRED")
     op.create_table(
         "excerpts",
