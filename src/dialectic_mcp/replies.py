@@ -34,6 +34,7 @@ class ConditionView(View):
     detail: str | None = None
     suggestion: str | None = None
     warning: str | None = None
+    ignored: list[str] | None = None
     state: str | None = None
     progress: str | None = None
     evidence: str | None = None

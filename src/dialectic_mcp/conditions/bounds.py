@@ -66,3 +66,21 @@ def allowed_ends(reading: Reading) -> list[float]:
 def is_metric(reading: Reading) -> bool:
     """Say whether it bounds a value that the estimator works out."""
     return reading.quantity in RANGES and reading.quantity not in SELF_RATINGS
+
+
+def subjects_of(reading: Reading) -> list[str]:
+    """List the places of an `edit_only`, or else the reading's one subject."""
+    if reading.quantity == "edit_only":
+        return reading.subject.split("\n")
+    return [reading.subject]
+
+
+def starts_with(command: str, words: str) -> bool:
+    """Say whether a command starts with these whole words."""
+    start = words.split()
+    return command.split()[: len(start)] == start
+
+
+def lies_in(glob: str, place: str) -> bool:
+    """Say whether all that a glob matches is plainly in a place: it is the same, or under that folder."""
+    return glob == place or (place.endswith("/**") and glob.startswith(place.removesuffix("**")))

@@ -6,13 +6,23 @@ from dataclasses import replace
 from dialectic_mcp.conditions.bounds import holds, is_metric
 from dialectic_mcp.conditions.clash import clashes
 from dialectic_mcp.conditions.condition import Condition
-from dialectic_mcp.conditions.language import parse
+from dialectic_mcp.conditions.language import masked, parse
 from dialectic_mcp.conditions.live import Live
 from dialectic_mcp.conditions.problems import fault
 from dialectic_mcp.conditions.reach import is_comfortable
-from dialectic_mcp.conditions.reading import COUNTS, Clause, Mode, Parsed, Quantity, Reading, Unit
+from dialectic_mcp.conditions.reading import (
+    COUNTS,
+    PASSES,
+    PROHIBITIONS,
+    Clause,
+    Mode,
+    Parsed,
+    Quantity,
+    Reading,
+    Unit,
+)
 from dialectic_mcp.conditions.runs import Outlook
-from dialectic_mcp.conditions.suggest import DEFAULT_CADENCE_WINDOW, DEFAULT_WINDOW, fitted, replacement
+from dialectic_mcp.conditions.suggest import DEFAULT_MINUTES, DEFAULT_WINDOW, fitted, replacement
 from dialectic_mcp.conditions.terms import strictest
 
 _EXAMPLES: tuple[Quantity, ...] = ("S", "failures", "tests")
@@ -21,14 +31,15 @@ _EXAMPLES: tuple[Quantity, ...] = ("S", "failures", "tests")
 def check(texts: Sequence[str], live: Live) -> list[Condition]:
     """Read and check a list of conditions against its author's live values."""
     outlook = Outlook(live)
-    judged = _judged([_read(text, parse(text), outlook) for text in texts], outlook)
+    read = [_read(masked(text), parse(text, observed=live.watched), outlook) for text in texts]
+    judged = _judged(read, outlook)
     return [each if each.problem else _warned(each, outlook) for each in judged]
 
 
 def recheck(conditions: Sequence[Condition], live: Live) -> list[Condition]:
     """Run the same check on conditions that were read earlier. Their readings and warnings stay as they are."""
     cleared = [
-        Condition(each.text, each.kind, each.readings, warning=each.warning) if each.readings else each
+        replace(each, problem=None, detail=None, suggestion=None) if each.readings else each
         for each in conditions
     ]
     return _judged(cleared, Outlook(live))
@@ -38,7 +49,7 @@ def _read(text: str, parsed: Parsed, outlook: Outlook) -> Condition:
     """Make a condition of a parsed text. A vague one gets examples that suit the live values."""
     if parsed.kind != "vague":
         readings = dict.fromkeys(_settled(clause, outlook) for clause in parsed.clauses)
-        return Condition(text, parsed.kind, tuple(readings))
+        return Condition(text, parsed.kind, tuple(readings), ignored=parsed.ignored)
     subjects = list(dict.fromkeys((*parsed.mentions, *_EXAMPLES)))[: len(_EXAMPLES)]
     examples = replacement([fitted(each, outlook) for each in subjects], (), outlook)
     shown = ", ".join(f'"{each}"' for each in examples)
@@ -48,19 +59,19 @@ def _read(text: str, parsed: Parsed, outlook: Outlook) -> Condition:
 
 def _settled(clause: Clause, outlook: Outlook) -> Reading:
     """Fill in the window and the mode where the text left them open."""
-    default: tuple[float, Unit] = (
-        (DEFAULT_CADENCE_WINDOW, "minutes") if clause.quantity == "cadence" else (DEFAULT_WINDOW, "check-ins")
-    )
+    default: tuple[float, Unit] = (DEFAULT_WINDOW, "check-ins")
+    if clause.quantity in (*PROHIBITIONS, "cadence"):
+        default = (DEFAULT_MINUTES, "minutes")
     window, unit = default if clause.window is None else (clause.window, clause.unit or default[1])
-    reading = Reading(clause.quantity, "for", window, unit, clause.op, clause.value)
+    reading = Reading(clause.quantity, "for", window, unit, clause.op, clause.value, clause.subject)
     return replace(reading, mode=_mode(clause, reading, outlook))
 
 
 def _mode(clause: Clause, reading: Reading, outlook: Outlook) -> Mode:
     """Choose the mode. Where the text is silent, a metric's bound is kept if it holds now, and else reached."""
-    if clause.quantity == "tests":
+    if clause.quantity in PASSES:
         return "within"
-    if clause.quantity in (*COUNTS, "cadence"):
+    if clause.quantity in (*COUNTS, *PROHIBITIONS, "cadence"):
         return "for"
     if clause.mode:
         return clause.mode
@@ -100,7 +111,7 @@ def _together(condition: Condition, groups: Sequence[Sequence[Reading]]) -> Cond
     """Mark a condition as contradictory if one of its readings is in a group that clashes."""
     for group in groups:
         if any(each in group for each in condition.readings):
-            named = " and ".join(f'"{each}"' for each in group)
+            named = " and ".join(f'"{each.without_subject()}"' for each in group)
             detail = f"{named} cannot hold together. Change or drop one of them."
             return replace(condition, problem="contradictory", detail=detail)
     return condition
@@ -110,6 +121,8 @@ def _warned(condition: Condition, outlook: Outlook) -> Condition:
     """Add a warning to a condition that ordinary good work can miss."""
     for reading in condition.readings:
         if not is_comfortable(reading, outlook):
-            warning = f"Ordinary good work, with one failure in four steps, can miss {reading}."
+            warning = (
+                f"Ordinary good work, with one failure in four steps, can miss {reading.without_subject()}."
+            )
             return replace(condition, warning=warning)
     return condition

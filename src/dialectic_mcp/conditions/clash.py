@@ -1,9 +1,10 @@
 """Readings that plainly cannot hold together."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from dialectic_mcp.conditions.bounds import RANGES, is_metric, is_upper
+from dialectic_mcp.conditions.bounds import RANGES, is_metric, is_upper, starts_with
 from dialectic_mcp.conditions.reach import best_attempt
 from dialectic_mcp.conditions.reading import Quantity, Reading
 from dialectic_mcp.conditions.runs import Outlook
@@ -25,16 +26,30 @@ def clashes(readings: Sequence[Reading], outlook: Outlook) -> Iterator[list[Read
     for reading in dict.fromkeys(each for each in readings if each.quantity in RANGES):
         if group := _at_one_check_in(reading, bounds) or _needs_a_failure(reading, others, outlook):
             yield group
+    for goal in dict.fromkeys(each for each in readings if each.quantity == "command"):
+        yield from ([goal, ban] for ban in dict.fromkeys(readings) if _forbids(ban, goal))
 
 
 def fits(reading: Reading, others: Sequence[Reading], outlook: Outlook) -> bool:
     """Say whether a reading, which ordinary work meets, can join a list without a clash."""
     if reading.quantity not in RANGES:
-        return True
+        return not any(_forbids(reading, each) or _forbids(each, reading) for each in others)
     bounds = [each for each in others if each.quantity in RANGES]
     if _at_one_check_in(reading, bounds) or _needs_a_failure(reading, others, outlook):
         return False
     return all(_possible([each, reading]) for each in bounds if _in_force(reading, each))
+
+
+def _forbids(ban: Reading, goal: Reading) -> bool:
+    """Say whether one reading forbids running the command that the other needs to pass.
+
+    There is no clash if the prohibition surely ends before the deadline.
+    """
+    if ban.quantity != "no_run" or goal.quantity != "command":
+        return False
+    if ban.unit == goal.unit and ban.window < goal.window:
+        return False
+    return any(starts_with(part, ban.subject) for part in re.split(r"&&|[;|\n]", goal.subject))
 
 
 def _at_one_check_in(reading: Reading, bounds: Sequence[Reading]) -> list[Reading]:

@@ -15,8 +15,9 @@ Problem = Literal[
 class Condition:
     """A condition's text, how it was read, and any problem that the check found.
 
-    `text`, the subjects of `readings` and `ignored` hold an agent's words. The other texts are the server's
-    and never quote it. `ignored` has the stretches of a measured text that say something but bind nobody.
+    `text`, `ignored` and the subjects in `readings` and `suggestion` hold an agent's words. The other texts are
+    the server's and never quote it.
+    `ignored` has the stretches of a measured text that say something but bind nobody.
     """
 
     text: str

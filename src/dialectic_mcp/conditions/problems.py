@@ -2,10 +2,17 @@
 
 from collections.abc import Sequence
 
-from dialectic_mcp.conditions.bounds import RANGES, allowed_ends, is_metric, value_of
+from dialectic_mcp.conditions.bounds import RANGES, allowed_ends, is_metric, subjects_of, value_of
 from dialectic_mcp.conditions.condition import Problem
 from dialectic_mcp.conditions.reach import best_attempt, is_comfortable
-from dialectic_mcp.conditions.reading import COUNTS, LONGEST_WINDOW, SELF_RATINGS, Reading, decimal
+from dialectic_mcp.conditions.reading import (
+    COUNTS,
+    LONGEST_SUBJECT,
+    LONGEST_WINDOW,
+    SELF_RATINGS,
+    Reading,
+    decimal,
+)
 from dialectic_mcp.conditions.runs import Outlook, Point
 
 Fault = tuple[Problem, str]
@@ -27,6 +34,8 @@ def fault_of_form(reading: Reading, watched: bool) -> Fault | None:
         return "out_of_range", detail
     if detail := _vacuous(reading):
         return "vacuous", detail
+    if reading.is_about_work and not watched:
+        return "unobservable", "No hook observes this agent, so the server cannot see what it runs or edits."
     if reading.quantity not in SELF_RATINGS:
         return None
     if watched:
@@ -61,6 +70,10 @@ def _out_of_range(reading: Reading) -> str | None:
         return f"A window is a whole number of check-ins from 1 to {longest}."
     if not 0 < reading.window <= longest:
         return f"A window is more than 0 and at most {longest} minutes."
+    if reading.is_about_work and not all(subjects_of(reading)):
+        return "The command or path is empty. Put it between the backticks."
+    if len(reading.subject) > LONGEST_SUBJECT:
+        return f"A command, or the paths of one term, can be at most {LONGEST_SUBJECT} characters long."
     if reading.quantity == "cadence" and not 0 < reading.value <= LONGEST_WINDOW["minutes"]:
         return f"The gap between check-ins is more than 0 and at most {LONGEST_WINDOW['minutes']} minutes."
     if reading.quantity in COUNTS and not 0 <= reading.value < float("inf"):
@@ -76,6 +89,8 @@ def _vacuous(reading: Reading) -> str | None:
     """Say why every run would meet the reading, or return None."""
     if reading.quantity in RANGES and len(allowed_ends(reading)) == 2:
         return f"{_range(reading)}, so every value meets {reading}."
+    if reading.quantity == "edit_only" and {"**", "**/*", "./**"}.intersection(subjects_of(reading)):
+        return "Every file of the project matches that, so it rules out no edit there."
     if reading.quantity in COUNTS and reading.unit == "check-ins" and reading.value >= reading.window:
         return f"The window has no room for more {reading.quantity} than that, so every run meets it."
     if reading.quantity == "cadence" and reading.unit == "minutes" and reading.value > reading.window:

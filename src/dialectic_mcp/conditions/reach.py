@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from dialectic_mcp.conditions.bounds import allowed_ends, holds, is_metric, is_upper, shortfall, value_of
 from dialectic_mcp.conditions.live import Live
-from dialectic_mcp.conditions.reading import LONGEST_WINDOW, SELF_RATINGS, Reading
+from dialectic_mcp.conditions.reading import LONGEST_WINDOW, PASSES, SELF_RATINGS, Reading
 from dialectic_mcp.conditions.runs import CYCLE, Outlook, Point, Run
 from dialectic_mcp.conditions.steer import steered
 from dialectic_mcp.eisv.step import Step
@@ -74,7 +74,7 @@ def is_comfortable(reading: Reading, outlook: Outlook) -> bool:
         return _meets(reading, outlook.unlucky)
     if reading.quantity == "failures":
         return reading.value >= ordinary_failures(reading)
-    if reading.quantity == "tests":
+    if reading.quantity in PASSES:
         return reading.unit == "minutes" or reading.window > 1
     return True
 

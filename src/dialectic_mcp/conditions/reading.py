@@ -1,7 +1,7 @@
 """The canonical form of one measured clause."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
@@ -20,6 +20,8 @@ PASSES = ("tests", "command")
 # The subject of `tests` that only a run of everything meets.
 FULL_SUITE = "*"
 LONGEST_WINDOW: dict[Unit, int] = {"check-ins": 50, "minutes": 1440}
+# In characters.
+LONGEST_SUBJECT = 400
 
 
 def decimal(value: float) -> str:
@@ -68,6 +70,17 @@ class Reading:
     value: float = 0.0
     subject: str = ""
 
+    @property
+    def is_about_work(self) -> bool:
+        """Whether it names a command, a path or some tests, so that only a hook can follow it up."""
+        return bool(self.subject) or self.quantity in (*PROHIBITIONS, "command")
+
+    def without_subject(self) -> str:
+        """Give the canonical text with "..." for the writer's words, for use in the server's own sentences."""
+        if self.subject in ("", FULL_SUITE):
+            return str(self)
+        return str(replace(self, subject="..."))
+
     def __str__(self) -> str:
         window = f"{self.mode} {decimal(self.window)} {self.unit}"
         if self.quantity == "tests":
@@ -110,3 +123,5 @@ class Parsed:
     detail: str | None = None
     # Tracked quantities that a refused text speaks of, so that a suggestion can stay on its subject.
     mentions: tuple[Quantity, ...] = ()
+    # The stretches of a measured text that say something, and are no part of its clauses.
+    ignored: tuple[str, ...] = ()

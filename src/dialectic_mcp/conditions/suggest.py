@@ -8,13 +8,21 @@ from dialectic_mcp.conditions.bounds import RANGES, holds, is_metric, is_upper, 
 from dialectic_mcp.conditions.clash import fits
 from dialectic_mcp.conditions.problems import fault_of_form
 from dialectic_mcp.conditions.reach import has_slack, ordinary_failures, ordinary_level
-from dialectic_mcp.conditions.reading import COUNTS, LONGEST_WINDOW, SELF_RATINGS, Quantity, Reading
+from dialectic_mcp.conditions.reading import (
+    COUNTS,
+    LONGEST_WINDOW,
+    PROHIBITIONS,
+    SELF_RATINGS,
+    Quantity,
+    Reading,
+)
 from dialectic_mcp.conditions.runs import Outlook
 from dialectic_mcp.conditions.terms import strictest
 from dialectic_mcp.eisv.state import State, metrics
 
 DEFAULT_WINDOW = 10
-DEFAULT_CADENCE_WINDOW = 60
+# The window of a cadence or a prohibition that gives none.
+DEFAULT_MINUTES = 60
 # Suggested values are multiples of this, and at least this far beyond what ordinary work reaches.
 MARGIN = 0.05
 # The least change of a metric that counts as an improvement.
@@ -23,7 +31,7 @@ IMPROVEMENT = 0.1
 _RISING = ("E", "I")
 _STANDARD: dict[Quantity, Reading] = {
     "tests": Reading("tests", "within", DEFAULT_WINDOW, "check-ins"),
-    "cadence": Reading("cadence", "for", DEFAULT_CADENCE_WINDOW, "minutes", "<=", 15),
+    "cadence": Reading("cadence", "for", DEFAULT_MINUTES, "minutes", "<=", 15),
     "repeats": Reading("repeats", "for", DEFAULT_WINDOW, "check-ins", "<=", 1),
     "rejects": Reading("rejects", "for", DEFAULT_WINDOW, "check-ins", "<=", 1),
     "complexity": Reading("complexity", "for", DEFAULT_WINDOW, "check-ins", "<=", 0.7),
@@ -52,6 +60,9 @@ def fitted(quantity: Quantity, outlook: Outlook) -> Reading:
         return _STANDARD[quantity]
     if quantity == "failures":
         return _roomy_count(Reading("failures", "for", DEFAULT_WINDOW, "check-ins"))
+    if quantity in (*PROHIBITIONS, "command"):
+        # With no command or path to go on, the nearest term is one on the tests.
+        return _STANDARD["tests"]
     quantity = "|V|" if quantity == "V" else quantity
     goal = Reading(quantity, "within", DEFAULT_WINDOW, "check-ins", ">=" if quantity in _RISING else "<")
     halfway = (_loosened(goal, outlook).value + (value_of(quantity, outlook.now) or 0.0)) / 2
@@ -68,6 +79,8 @@ def _nearby(reading: Reading, outlook: Outlook) -> Iterator[Reading]:
     yield reading
     if is_metric(reading):
         yield from _nearby_bounds(reading, outlook)
+    elif reading.is_about_work:
+        yield replace(reading, window=DEFAULT_WINDOW, unit="check-ins")
     elif reading.quantity in COUNTS:
         yield _roomy_count(reading)
     elif reading.quantity == "cadence" and reading.value > 0:

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from dialectic_mcp.conditions.bounds import is_upper, tightness
+from dialectic_mcp.conditions.bounds import is_upper, lies_in, starts_with, subjects_of, tightness
 from dialectic_mcp.conditions.condition import Condition
-from dialectic_mcp.conditions.reading import Reading
+from dialectic_mcp.conditions.reading import FULL_SUITE, Reading
 
 _SAME_SIGNS = str.maketrans({"≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "–": "-", "٫": ".", "٪": "%"})
 _BULLET = re.compile(r"^\s*(?:[-+>]|\d{1,2}[.)])\s+")
@@ -40,7 +40,7 @@ def stricter(new: Sequence[Reading], old: Sequence[Reading]) -> bool:
 
 def covers(new: Reading, old: Reading) -> bool:
     """Say whether `new` is equal to `old`, or stricter."""
-    if not _same_subject(new, old) or tightness(new) < tightness(old):
+    if not _reaches_as_far(new, old) or tightness(new) < tightness(old):
         return False
     if new.mode != old.mode:
         # What holds from the first check-in on is also reached in time.
@@ -59,8 +59,19 @@ def strictest(readings: Iterable[Reading], kept: Sequence[Reading] = ()) -> list
     return kept
 
 
-def _same_subject(one: Reading, other: Reading) -> bool:
-    return one.quantity == other.quantity and is_upper(one) == is_upper(other)
+def _reaches_as_far(new: Reading, old: Reading) -> bool:
+    """Say whether `new` is about the same thing as `old`, or forbids all that it does and more."""
+    if new.quantity != old.quantity or is_upper(new) != is_upper(old):
+        return False
+    if new.quantity == "no_run":
+        return starts_with(old.subject, new.subject)
+    if new.quantity == "no_edit":
+        return lies_in(old.subject, new.subject)
+    if new.quantity == "edit_only":
+        return all(any(lies_in(glob, place) for place in subjects_of(old)) for glob in subjects_of(new))
+    # A passing run of the full suite also meets a plain "tests pass".
+    is_full_suite = new.quantity == "tests" and new.subject == FULL_SUITE
+    return new.subject == old.subject or (is_full_suite and not old.subject)
 
 
 def _as_soon(new: Reading, old: Reading) -> Reading:
@@ -78,7 +89,7 @@ def _adds(new: Reading, old: Reading) -> bool:
     """
     if covers(old, new):
         return False
-    same_bound = _same_subject(new, old) and tightness(new) == tightness(old)
+    same_bound = _reaches_as_far(old, new) and tightness(new) == tightness(old)
     return not (same_bound and new.mode == old.mode == "within")
 
 

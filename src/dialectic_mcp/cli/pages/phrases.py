@@ -76,6 +76,8 @@ def show_terms(page: Page, label: str, conditions: Sequence[ConditionView], inde
         if each.id and each.state:
             said = [(each.id, "bold"), " ", coloured(each.state), ": ", *said]
         page.field("" if number else label, *said, indent=indent)
+        for stretch in each.ignored or ():
+            page.field("", ("Not binding: ", "dim"), stretch, indent=indent + 2)
         page.field("", each.progress and (each.progress, "dim"), indent=indent + 2)
         if each.evidence:
             page.field("", ("Evidence: ", "dim"), each.evidence, indent=indent + 2)

@@ -1,6 +1,6 @@
 """The condition language: from one condition in plain English to what it promises.
 
-`parse(text)` is the only entry. It is pure and uses no model, so a text always gets the same answer:
+`parse(text)` is the entry. It is pure and uses no model, so a text always gets the same answer:
 measured, attested, unreadable or vague. docs/language.md is the reference for those who write conditions.
 
 Theory of operation
@@ -21,6 +21,9 @@ If that fails, stages 3 to 5 run once more and leave out more: labels, lead-ins,
 
 6. `fallback/` answers for a text that is still not read. It is unreadable if it bounds a tracked quantity,
    attested if it names an action and a thing, and vague otherwise.
+
+For an author that a hook observes, `work/` comes before all of these. It hides each command or path, with the
+phrase around it, behind one token. A text that cannot be read that way is read as anybody else's is.
 
 The stages share `tokens.py`, `draft.py` and `refusals.py`. The words that they know are data, in the TOML
 files of `vocabulary/`. Code names only the few small words that a rule is about, such as "to" or "of".
@@ -50,14 +53,23 @@ from dialectic_mcp.conditions.language.meaning.clauses import clauses_of
 from dialectic_mcp.conditions.language.meaning.sides import is_warning
 from dialectic_mcp.conditions.language.omissions.asides import without_asides
 from dialectic_mcp.conditions.language.omissions.framing import without_framing
+from dialectic_mcp.conditions.language.omissions.ignored import ignored
 from dialectic_mcp.conditions.language.omissions.verbs import with_guessed_verbs
 from dialectic_mcp.conditions.language.refusals import Unreadable
 from dialectic_mcp.conditions.language.spelling import spell
 from dialectic_mcp.conditions.language.syntax.parser import drafts_of
 from dialectic_mcp.conditions.language.tokens import Token
+from dialectic_mcp.conditions.language.vocabulary import wording
+from dialectic_mcp.conditions.language.work.marked import tokens_of, with_named_groups
+from dialectic_mcp.conditions.language.work.phrases import Phrases
+from dialectic_mcp.conditions.language.work.remarks import refuse_narrowed, without_remarks
+from dialectic_mcp.conditions.language.work.subjects import masked
 from dialectic_mcp.conditions.reading import Clause, Parsed
 
-__all__ = ["parse"]
+__all__ = ["masked", "parse"]
+
+# The clauses of a text, and those of its tokens that were not left out.
+_Read = tuple[tuple[Clause, ...], list[Token]]
 
 _REMEDY = (
     "Write each bound plainly, such as 'S < 0.8 within 5 check-ins', and anything else as its own condition."
@@ -65,12 +77,27 @@ _REMEDY = (
 _VAGUE = "Nobody could check this yet. Give a number to stay above or below, or an action and the thing it is done to."
 
 
-def parse(text: str) -> Parsed:
-    """Say what a text promises. Any text gets an answer."""
+def parse(text: str, *, observed: bool = False) -> Parsed:
+    """Say what a text promises. Any text gets an answer.
+
+    Terms about the work are measured only if a hook has the author `observed`. Otherwise nobody could follow
+    them up, so they are attested, unless the text can be read without them.
+    """
+    if observed and (parsed := _parse_work(text)):
+        return parsed
+    parsed = _parse_plain(text)
+    if parsed.kind == "vague" and _is_all_about_work(text):
+        return Parsed("attested")
+    return parsed
+
+
+def _parse_plain(text: str) -> Parsed:
+    """Answer for a text without looking for commands or paths in it."""
     line = spell(text)
     tokens = tokenize(line)
     try:
-        return Parsed("measured", _read_with_retry(tokens))
+        clauses, kept = _read_with_retry(tokens)
+        return Parsed("measured", clauses, ignored=tuple(map(masked, ignored(text, tokens, kept))))
     except Unreadable as reason:
         if bounds_tracked(tokens):
             detail = f"This bounds a tracked quantity, but could not be read in full. {reason} {_REMEDY}"
@@ -80,7 +107,41 @@ def parse(text: str) -> Parsed:
     return Parsed("vague", problem="vague", detail=_VAGUE, mentions=mentions(tokens))
 
 
-def _read_with_retry(tokens: list[Token]) -> tuple[Clause, ...]:
+def _parse_work(text: str) -> Parsed | None:
+    """Read a text that has a term about the work, or return None if it has none or cannot be read."""
+    phrases = Phrases(text)
+    if not phrases.found and not wording("whole").search(text):
+        return None
+    tokens = tokens_of(phrases)
+    clauses, kept = _read_work(tokens)
+    if not any(token.about for token in kept):
+        return None
+    stretches = ignored(phrases.line, tokens, kept)
+    return Parsed("measured", clauses, ignored=tuple(masked(phrases.restored(each)) for each in stretches))
+
+
+def _is_all_about_work(text: str) -> bool:
+    """Whether a text is nothing but terms about the work, if named groups of tests count as such."""
+    phrases = Phrases(text)
+    if not phrases.found and not wording("tests").search(text):
+        return False
+    clauses, _ = _read_work(with_named_groups(tokens_of(phrases)))
+    return bool(clauses) and all(clause.subject for clause in clauses)
+
+
+def _read_work(tokens: list[Token]) -> _Read:
+    """Read tokens of which some are about the work. If none is, or they cannot be read, the answer is empty."""
+    if not any(token.about for token in tokens):
+        return (), []
+    try:
+        clauses, kept = _read_with_retry(without_remarks(tokens))
+        refuse_narrowed(tokens, kept)
+    except Unreadable:
+        return (), []
+    return clauses, kept
+
+
+def _read_with_retry(tokens: list[Token]) -> _Read:
     """Read the tokens as they stand or, failing that, without their framing."""
     try:
         return _read(tokens)
@@ -88,13 +149,14 @@ def _read_with_retry(tokens: list[Token]) -> tuple[Clause, ...]:
         unframed = without_framing(with_guessed_verbs(tokens))
         if unframed == tokens:
             raise
-        clauses = _read(unframed)
+        clauses, kept = _read(unframed)
         # Before "entropy above 1.5", the words left out may be the ones that made it a warning.
         if is_warning(clauses):
             raise
-        return clauses
+        return clauses, kept
 
 
-def _read(tokens: list[Token]) -> tuple[Clause, ...]:
+def _read(tokens: list[Token]) -> _Read:
     """Run stages 3 to 5 once."""
-    return clauses_of(drafts_of(without_asides(tokens)))
+    kept = without_asides(tokens)
+    return clauses_of(drafts_of(kept)), kept

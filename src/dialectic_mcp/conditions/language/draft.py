@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from dialectic_mcp.conditions.language.tokens import BOUND_PARTS, Joiner, Sense, Tag, Token, Value
+from dialectic_mcp.conditions.language.tokens import BOUND_PARTS, About, Joiner, Sense, Tag, Token, Value
 from dialectic_mcp.conditions.reading import Operator, Quantity
 
 Bound = tuple[Operator, float]
@@ -19,6 +19,7 @@ class Form(StrEnum):
     COUNT = "count"
     TESTS = "tests"
     CADENCE = "cadence"
+    BAN = "ban"
 
 
 class Verb(StrEnum):
@@ -37,6 +38,8 @@ class ClauseDraft:
     form: Form
     tokens: list[Token]
     joiner: Joiner
+    # Whether it qualifies the clause before it, as "with at most 2 failures" does.
+    attached: bool = False
     # The senses of all its modifiers, in order.
     senses: list[Value] = field(init=False)
 
@@ -48,6 +51,11 @@ class ClauseDraft:
 
     def __post_init__(self) -> None:
         self.senses = [modifier.value for token in self.tokens for modifier in token.before + token.after]
+
+    @property
+    def about(self) -> About:
+        """What its tokens promise about the work."""
+        return tuple(each for token in self.tokens for each in token.about)
 
     def has(self, *senses: Sense) -> bool:
         """Whether one of its modifiers has one of these senses."""

@@ -13,3 +13,4 @@ UNCLEAR_NEGATION = "It is not clear what a negation or an alternative applies to
 UNCLEAR_MODE = (
     "It is not clear whether the bound must be reached by the end of the window or held all through it."
 )
+NARROWED = "Part of it may narrow a prohibition, or make an exception to it."

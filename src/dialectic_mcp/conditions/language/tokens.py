@@ -26,6 +26,7 @@ class Tag(StrEnum):
     GAP = "GAP"  # "between check-ins"
     DIFFER = "DIFFER"  # "differ by"
     APART = "APART"  # "apart"
+    BAN = "BAN"  # "do not run `git push`": a whole prohibition
 
     # The bound.
     COMPARISON = "COMPARISON"  # "below": always a level
@@ -126,13 +127,15 @@ class Centre(StrEnum):
 
 # No two of these share a spelling, so a value can be tested without its tag.
 Value = Sense | Joiner | Preposition | Relation | Centre | Quantity | Operator | Literal[""]
+# What a token promises about the work: each quantity with its command, glob or tests.
+About = tuple[tuple[Quantity, str], ...]
 
-SUBJECTS = frozenset({Tag.METRIC, Tag.COUNT, Tag.FREE, Tag.TESTS, Tag.CHECKIN, Tag.GAP})
+SUBJECTS = frozenset({Tag.METRIC, Tag.COUNT, Tag.FREE, Tag.TESTS, Tag.CHECKIN, Tag.GAP, Tag.BAN})
 COMPARISONS = frozenset({Tag.COMPARISON, Tag.AMOUNT})
 # These bound a value on both sides, with no comparison.
 BANDS = frozenset({Tag.RANGE, Tag.AROUND, Tag.MARGIN, Tag.NEAR})
 # With one of these a clause has said its bound.
-BOUND_VALUES = BANDS | {Tag.NUMBER, Tag.SIGN, Tag.DURATION, Tag.NO, Tag.FREE, Tag.PASS}
+BOUND_VALUES = BANDS | {Tag.NUMBER, Tag.SIGN, Tag.DURATION, Tag.NO, Tag.FREE, Tag.PASS, Tag.BAN}
 BOUND_PARTS = BOUND_VALUES | COMPARISONS | {Tag.EVERY}
 
 MOVES = frozenset({Sense.MOVE, Sense.FALL, Sense.RISE})
@@ -161,6 +164,7 @@ class Token:
     # From the syntax stage on: the modifiers just before it and, at the end of a clause, just after it.
     before: tuple["Token", ...] = ()
     after: tuple["Token", ...] = ()
+    about: About = ()
 
     @property
     def numbers(self) -> tuple[float, ...]:
@@ -184,6 +188,29 @@ def full_stop() -> Token:
 def text_of(tokens: Iterable[Token]) -> str:
     """Join the tokens' texts, with a space after each, as the vocabulary's patterns expect."""
     return "".join([f"{token.text} " for token in tokens])
+
+
+def left_out(tokens: list[Token], kept: list[Token]) -> list[tuple[int, int]]:
+    """Give the start and end of each stretch of `tokens` that is not in `kept`.
+
+    A word that was only given another tag, such as a guessed verb, counts as kept.
+    """
+    same = {id(token) for token in kept}
+    originals = {id(token) for token in tokens}
+    retagged = {token.text for token in kept if id(token) not in originals}
+    stretches: list[tuple[int, int]] = []
+    for place, token in enumerate(tokens):
+        if id(token) in same:
+            continue
+        if stretches and stretches[-1][1] == place:
+            stretches[-1] = (stretches[-1][0], place + 1)
+        else:
+            stretches.append((place, place + 1))
+    return [
+        (start, end)
+        for start, end in stretches
+        if any(each.text not in retagged for each in tokens[start:end])
+    ]
 
 
 @lru_cache(maxsize=1024)

@@ -35,7 +35,9 @@ _NEEDS = {
 
 def condition_view(condition: Condition) -> ConditionView:
     """Show a checked condition, with its readings as canonical text."""
-    return ConditionView(**{**vars(condition), "readings": [str(each) for each in condition.readings]})
+    readings = [str(each) for each in condition.readings]
+    ignored = list(condition.ignored) or None
+    return ConditionView(**{**vars(condition), "readings": readings, "ignored": ignored})
 
 
 def progress(work: Work, agent: Agent, term: Term) -> str:

@@ -6,7 +6,7 @@ from dialectic_mcp.conditions.language.draft import ClauseDraft, Form, Verb
 from dialectic_mcp.conditions.language.meaning.forms import RULES
 from dialectic_mcp.conditions.language.meaning.modes import refuse_unclear_run
 from dialectic_mcp.conditions.language.meaning.negation import is_negated
-from dialectic_mcp.conditions.language.meaning.windows import verbs_of, windows_of
+from dialectic_mcp.conditions.language.meaning.windows import spans_of, verbs_of, windows_of
 from dialectic_mcp.conditions.language.refusals import BAD_SHAPE, TOO_LARGE, Unreadable
 from dialectic_mcp.conditions.language.tokens import MOVES, Sense, Tag, Token
 from dialectic_mcp.conditions.reading import Clause, Unit
@@ -20,10 +20,17 @@ def clauses_of(drafts: list[ClauseDraft]) -> tuple[Clause, ...]:
         previous = draft
     verbs = verbs_of(drafts)
     clauses = []
-    for draft, verb, window in zip(drafts, verbs, windows_of(drafts, verbs), strict=True):
+    windows = windows_of(drafts, verbs)
+    for draft, verb, window, span in zip(drafts, verbs, windows, spans_of(drafts, windows), strict=True):
         refuse_unclear_run(draft, window)
         mode = RULES[draft.form].mode(draft, verb, window)
-        length, unit = _length_of(window)
+        length, unit = _length_of(span)
+        if draft.about:
+            clauses += [
+                Clause(quantity, mode=mode, window=length, unit=unit, subject=subject)
+                for quantity, subject in draft.about
+            ]
+            continue
         for quantity in draft.quantities:
             clauses += [Clause(quantity, op, value, mode, length, unit) for op, value in draft.bounds]
     return tuple(clauses)

@@ -36,6 +36,22 @@ def windows_of(drafts: list[ClauseDraft], verbs: list[Verb | None]) -> list[Toke
     return windows
 
 
+def spans_of(drafts: list[ClauseDraft], windows: list[Token | None]) -> list[Token | None]:
+    """Give the window that sets each clause's length. An attached clause with none takes that of its host.
+
+    It takes only the length: in "tests pass within 5 check-ins with at most 2 failures" the count is held.
+    """
+    spans = list(windows)
+    is_attached = False
+    for place, draft in enumerate(drafts):
+        # "... with no failures and at most 1 reject" attaches both counts.
+        goes_on = draft.form is Form.COUNT and draft.joiner is not Joiner.STOP and not draft.senses
+        is_attached = draft.attached or (is_attached and goes_on)
+        if is_attached and not spans[place]:
+            spans[place] = spans[place - 1]
+    return spans
+
+
 def _own_or_earlier_windows(drafts: list[ClauseDraft]) -> list[Token | None]:
     """Give each clause its own window, or else one that carries forward to it."""
     windows: list[Token | None] = []
@@ -70,6 +86,8 @@ def _shares_window(draft: ClauseDraft, verb: Verb | None, lender: ClauseDraft) -
     is_held = window.value is Preposition.FOR or (lender_holds and not is_deadline)
     if draft.form is Form.CADENCE:
         return is_held and "minutes" in window.text
+    if draft.form is Form.BAN:
+        return is_held or draft.form is lender.form
     if draft.form is Form.TESTS:
         return not is_held
     if verb is Verb.KEEP:

@@ -11,6 +11,7 @@ _CLOSING_BRACKET = {"(": ")", "[": "]"}
 # The tags that a bound can end with, before its window.
 _BOUND_ENDS = BANDS | {
     Tag.NUMBER, Tag.POSTFIX, Tag.PASS, Tag.TESTS, Tag.COUNT, Tag.EVERY, Tag.SIGN, Tag.DURATION, Tag.GAP,
+    Tag.BAN,
 }  # fmt: skip
 _UNDERTAKING = MOVES | {Sense.KEEP, Sense.NOT}
 

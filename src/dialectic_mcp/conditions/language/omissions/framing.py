@@ -41,7 +41,9 @@ class _Part:
 def without_framing(tokens: list[Token]) -> list[Token]:
     """Leave out the labels and remarks around a bound, and mark its lead-ins as modifiers."""
     tags = {token.tag for token in tokens}
-    has_window = Tag.WINDOW in tags
+    # A prohibition or a named command is a term, with or without a window.
+    is_about_work = any(token.about for token in tokens)
+    has_window = Tag.WINDOW in tags or is_about_work
     if not tags & SUBJECTS or not tags & BOUND_PARTS:
         return tokens
     if not has_window and _may_be_report(tokens):
@@ -59,6 +61,7 @@ def without_framing(tokens: list[Token]) -> list[Token]:
             before_all_bounds=place < bounded[0],
             before_a_bound=place < bounded[-1],
             surely_tracked=surely_tracked,
+            is_about_work=is_about_work,
         )
         kept += with_lead_ins_marked(rest, has_window)
         if part.end is None:
@@ -78,18 +81,21 @@ def _kept_of_part(
     before_all_bounds: bool,
     before_a_bound: bool,
     surely_tracked: bool,
+    is_about_work: bool,
 ) -> list[Token]:
     """Give what stays of one part. The further forward it stands, the more sorts of remark it may be."""
     tokens = part.tokens
     mark = part.end.text if part.end else "."
-    if before_a_bound and mark in (":", "-", "—") and is_label(tokens, following, surely_tracked):
+    # A label such as "Staging rule:" may say where a prohibition holds.
+    may_be_qualified = surely_tracked and not any(token.tag is Tag.BAN for token in following)
+    if before_a_bound and mark in (":", "-", "—") and is_label(tokens, following, may_be_qualified):
         return kept_of_label(tokens, following)
     if is_closing(tokens):
         return []
     may_open = before_all_bounds or (before_a_bound and mark in (",", ":"))
     if may_open and is_opening(tokens, mark, following):
         return []
-    if before_all_bounds and surely_tracked and is_preamble(tokens, mark, following):
+    if before_all_bounds and (surely_tracked or is_about_work) and is_preamble(tokens, mark, following):
         return []
     return _without_sign_off(tokens)
 

@@ -60,4 +60,4 @@ def _starts_promise(tokens: list[Token], place: int, in_the_past: bool) -> bool:
         )
     if token.tag in (Tag.NO, Tag.NUMBER):
         return following.tag is Tag.COUNT and not in_the_past
-    return token.tag in (Tag.EVERY, Tag.POSTFIX)
+    return token.tag in (Tag.EVERY, Tag.POSTFIX, Tag.BAN)

@@ -30,7 +30,7 @@ def with_modifiers_attached(tokens: list[Token]) -> list[Token]:
             if token.value is not Sense.FILLER:
                 waiting.append(token)
         elif token.tag is not Tag.JOINER:
-            terminals.append(Token(token.tag, token.value, token.text, before=tuple(waiting)))
+            terminals.append(Token(token.tag, token.value, token.text, tuple(waiting), about=token.about))
             waiting = []
         elif terminals and terminals[-1].tag is not Tag.JOINER:
             terminals[-1].after = tuple(waiting)

@@ -33,13 +33,16 @@ def drafts_of(tokens: list[Token]) -> list[ClauseDraft]:
         raise Unreadable(BAD_SHAPE) from None
     drafts = []
     joiner = Joiner.STOP
+    attached = False
     for child in tree.children:
         if isinstance(child, lark.Tree):
             leaves: Iterator[Any] = child.scan_values(lambda _: True)
-            drafts.append(ClauseDraft(Form(str(child.data)), [leaf.value for leaf in leaves], joiner))
+            own = [leaf.value for leaf in leaves]
+            drafts.append(ClauseDraft(Form(str(child.data)), own, joiner, attached))
         else:
             between: Token = child.value
             joiner = Joiner(between.value)
+            attached = between.text in ("with", "while")
     return drafts
 
 

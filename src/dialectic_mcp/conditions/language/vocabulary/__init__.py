@@ -5,6 +5,7 @@ words.toml      single words that are tokens
 phrases.toml    runs of words that are one token, each with an example
 classes.toml    sorts of word, by which omissions and the fallback judge what is no token
 patterns.toml   wordings by which omissions know an aside, a hedge or a comment
+work.toml       commands, paths, and the phrases of terms about the work
 
 Word lists are loaded on import. Phrases and patterns are loaded and compiled when first needed.
 """
@@ -78,6 +79,20 @@ def pattern(name: str) -> re.Pattern[str]:
     entry = data[name]
     source = f"{entry.get('before', '')}(?:{'|'.join(entry['any_of'])}){entry.get('after', '')}"
     return re.compile(_expanded(source, data["pieces"]))
+
+
+@cache
+def wording(name: str) -> re.Pattern[str]:
+    """Compile one entry of work.toml."""
+    data = load("work")
+    return re.compile(_expanded(data[name], data), re.IGNORECASE)
+
+
+@cache
+def wordings(name: str) -> tuple[re.Pattern[str], ...]:
+    """Compile the alternatives of one entry of work.toml. None of them starts inside a word."""
+    data = load("work")
+    return tuple(re.compile(rf"(?<!\w){_expanded(each, data)}(?!\w)", re.IGNORECASE) for each in data[name])
 
 
 @cache

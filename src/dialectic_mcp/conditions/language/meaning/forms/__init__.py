@@ -4,7 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from dialectic_mcp.conditions.language.draft import Bound, ClauseDraft, Form, Verb
-from dialectic_mcp.conditions.language.meaning.forms import cadence, chain, count, difference, level, tests
+from dialectic_mcp.conditions.language.meaning.forms import (
+    ban,
+    cadence,
+    chain,
+    count,
+    difference,
+    level,
+    tests,
+)
 from dialectic_mcp.conditions.language.meaning.modes import metric_mode
 from dialectic_mcp.conditions.language.tokens import Token
 from dialectic_mcp.conditions.reading import Mode, Quantity
@@ -29,4 +37,5 @@ RULES = {
     Form.COUNT: FormRules(count.read, count.mode, always_held=True),
     Form.TESTS: FormRules(tests.read, tests.mode),
     Form.CADENCE: FormRules(cadence.read, cadence.mode, always_held=True),
+    Form.BAN: FormRules(ban.read, ban.mode, always_held=True),
 }
