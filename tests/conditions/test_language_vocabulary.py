@@ -11,7 +11,7 @@ from dialectic_mcp.conditions.language.draft import Form
 from dialectic_mcp.conditions.language.lexer import tokenize
 from dialectic_mcp.conditions.language.meaning.forms import RULES
 from dialectic_mcp.conditions.language.tokens import Tag
-from dialectic_mcp.conditions.language.vocabulary import WORDS, load, pattern, phrases
+from dialectic_mcp.conditions.language.vocabulary import WORDS, load, pattern, phrases, wording, wordings
 
 PACKAGE = Path(language.__file__).parent
 GRAMMAR = (PACKAGE / "syntax" / "grammar.lark").read_text(encoding="utf-8")
@@ -53,6 +53,14 @@ def test_the_code_asks_for_just_the_patterns_that_there_are():
     names = names_asked_for("pattern")
     assert names == set(load("patterns")) - {"pieces"}
     assert all(pattern(name) for name in names)
+
+
+def test_each_wording_about_the_work_is_used_and_compiles():
+    text = (PACKAGE / "vocabulary" / "work.toml").read_text(encoding="utf-8")
+    single, listed = names_asked_for("wording"), names_asked_for("wordings")
+    assert [name for name in load("work") if name not in single | listed and f"{{{name}}}" not in text] == []
+    assert all(map(wording, single))
+    assert all(map(wordings, listed))
 
 
 @pytest.mark.parametrize("file", ["phrases", "patterns"])

@@ -1,5 +1,6 @@
 """Terms about the work: how they are read, checked and compared."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -66,7 +67,9 @@ def test_each_reading_reads_back_as_itself():
     ],
 )
 def test_an_exception_is_never_left_out(addition):
-    texts = [addition.format(text.rstrip(".")) for text in READ]
+    # After a reason, the addition would be part of that reason.
+    plain = [text for text in READ if not one(text).ignored and "thank" not in text.lower()]
+    texts = [addition.format(text.rstrip(".")) for text in plain]
     assert [text for text in texts if parse(text, observed=True).clauses] == []
 
 
@@ -179,3 +182,12 @@ def test_another_subject_is_another_term():
     )
     assert terms_key([one("do not edit `A.py`")]) != terms_key([one("do not edit `a.py`")])
     assert terms_key([one("Only touch b/ and a/")]) == terms_key([one("edit only `a/**` and `b/**`")])
+
+
+def test_the_reference_page_is_true():
+    page = (Path(__file__).parents[2] / "docs" / "language.md").read_text(encoding="utf-8")
+    tables = re.findall(r"^\| Observed author's text .*\n.*\n((?:\|.*\n)+)", page, flags=re.MULTILINE)
+    rows = [row.strip("| ").split(" | ") for table in tables for row in table.splitlines()]
+    assert len(rows) > 10
+    for text, expected in rows:
+        assert (answer(text) if one(text).readings else f"`{one(text).kind}`") == expected

@@ -10,7 +10,10 @@ from dialectic_mcp.conditions.language.tokens import SUBJECTS, Tag, Token, left_
 from dialectic_mcp.conditions.language.vocabulary import word_class, wording
 
 _IDLE = (
-    word_class("courtesies") | word_class("around_a_courtesy") | word_class("topics") | {"sorry", "apologies"}
+    word_class("courtesies")
+    | word_class("around_a_courtesy")
+    | word_class("topics")
+    | word_class("idle_words")
 )
 # A word as it was typed. A dash or a bracket may join two with no space.
 _TYPED_WORD = re.compile(r"[^\s—(]+")

@@ -25,7 +25,7 @@ class Phrases:
     def __init__(self, text: str) -> None:
         self.found: dict[str, Phrase] = {}
         self._subjects = Subjects(text)
-        self.line = self._subjects.line
+        self.line = wording("request").sub(r"please \1", self._subjects.line)
         if self._subjects.found and MARKER not in text.lower():
             self._mark_denials()
             self._mark_other_prohibitions()
@@ -57,15 +57,19 @@ class Phrases:
     def _denied_from(self, start: int) -> tuple[About, int]:
         """Read the list of things denied that starts here, and find its end."""
         about: About = ()
-        end = start
+        denied = (about, start)
+        is_surely_denied = True
         while found := self._first_denied(start):
             about += found[0]
-            end = found[1]
-            further = wording("further_denial").match(self.line, end)
+            if is_surely_denied:
+                denied = (about, found[1])
+            further = wording("further_denial").match(self.line, found[1])
             if not further:
                 break
+            # In "don't run A, run B" the denial stops at the comma. Only a later "or" carries it on.
+            is_surely_denied = bool(further["or"])
             start = further.end()
-        return about, end
+        return denied
 
     def _first_denied(self, start: int) -> tuple[About, int] | None:
         for phrase in wordings("denied"):
@@ -95,8 +99,11 @@ class Phrases:
                     self._mark(Tag.TESTS, about, *found.span())
 
     def _mark(self, tag: Tag, about: About, start: int, end: int, lead: str = "", tail: str = "") -> None:
+        """Put a marker for a part of the line, between `lead` and `tail`."""
         if tag is Tag.BAN and (emphasis := wording("at_all").match(self.line, end)):
             end = emphasis.end()
+        if tag is Tag.BAN and (future := wording("going_to").search(self.line, 0, start)):
+            start = future.start()
         marker = f"{MARKER}{len(self.found)}"
         words = self._subjects.restored(self.line[start:end])
         self.found[marker] = Phrase(Token(tag, "", marker, about=about), words)

@@ -2,14 +2,15 @@
 
 from dialectic_mcp.conditions.language.omissions.harmless import is_harmless
 from dialectic_mcp.conditions.language.refusals import NARROWED, Unreadable
-from dialectic_mcp.conditions.language.tokens import PUNCTUATION, Tag, Token, left_out, text_of
+from dialectic_mcp.conditions.language.tokens import BOUND_PARTS, PUNCTUATION, Tag, Token, left_out, text_of
 from dialectic_mcp.conditions.language.vocabulary import wording
 
 _BRACKETS = ("(", ")")
+_TERM_PARTS = (BOUND_PARTS - {Tag.NUMBER}) | {Tag.WINDOW}
 
 
 def without_remarks(tokens: list[Token]) -> list[Token]:
-    """Leave out a label ("Scope:"), a plain statement ("it is generated") and a permission ("then I may")."""
+    """Leave out a label ("Scope:"), a reason, a statement ("it is generated") and a permission ("then I may")."""
     kept: list[Token] = []
     place = 0
     while place < len(tokens):
@@ -32,6 +33,10 @@ def refuse_narrowed(tokens: list[Token], kept: list[Token]) -> None:
         raise Unreadable(NARROWED)
     if not all(_stands_alone(kept, place) for place in bans):
         raise Unreadable(NARROWED)
+    if bans:
+        before = tokens[: tokens.index(kept[bans[-1]])]
+        if wording("circumstance").search(text_of(each for each in before if each.tag is not Tag.WINDOW)):
+            raise Unreadable(NARROWED)
     for start, end in left_out(tokens, kept):
         # A command as a label, as in "`frontend`: the tests pass", says what the term is about.
         if tokens[start].about:
@@ -59,13 +64,25 @@ def _is_remark(part: list[Token], before: list[Token], mark: list[Token]) -> boo
     if permission := wording("permission").match(text):
         rest = part[len(permission[0].split()) :]
         return _may_precede_permission(before) and is_harmless(rest)
+    if wording("reason").match(text):
+        return _only_explains(part)
     if before and not _is_mark(before[-1]):
         return False
-    if text_of(mark) == ": " and wording("label").fullmatch(text):
+    if text_of(mark) in (": ", ", ") and wording("label").fullmatch(text):
         return True
-    if any(token.tag in (Tag.PASS, Tag.WINDOW) for token in part) or wording("loophole").search(text):
+    follows_pass = any(token.tag is Tag.PASS for token in before)
+    is_statement = wording("statement").match(text) or (
+        not follows_pass and wording("other_statement").match(text)
+    )
+    return bool(is_statement) and _only_explains(part)
+
+
+def _only_explains(part: list[Token]) -> bool:
+    """Whether a reason or a statement holds no term, exception or permission."""
+    if any(token.tag in _TERM_PARTS for token in part):
         return False
-    return bool(wording("statement").match(text)) and is_harmless(part)
+    text = text_of(part)
+    return not wording("loophole").search(text) and not wording("proviso").search(text)
 
 
 def _may_precede_permission(before: list[Token]) -> bool:
@@ -94,9 +111,9 @@ def _stands_alone(kept: list[Token], ban: int) -> bool:
 def _may_narrow(tokens: list[Token], start: int, end: int) -> bool:
     """Whether a stretch that was left out after a prohibition may say more than why."""
     text = text_of(token for token in tokens[start:end] if not _is_mark(token))
-    if wording("permission").match(text) or text.startswith("so "):
+    if wording("permission").match(text):
         return False
-    if wording("loophole").search(text):
+    if wording("loophole").search(text) and not text.startswith("so "):
         return True
     # "`dist/`, which is generated" gives a reason. With no comma, it picks out some of the files.
     if text.startswith("which "):
