@@ -1,6 +1,6 @@
 """What the hook finds out on the agent's machine: the project's root, what a call would lose, what it edits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dialectic_mcp.digests import digest
 from dialectic_mcp.gate.limits import LONGEST
@@ -25,7 +25,7 @@ class Surroundings:
     home: str = ""
     # The folder that the host was started in, if it says.
     project: str = ""
-    own: OwnFiles = OwnFiles()
+    own: OwnFiles = field(default_factory=OwnFiles)
     # A person is there to answer a prompt.
     attended: bool = False
     live: bool = False

@@ -9,6 +9,9 @@ An observation has two halves. Its `Facts` are hashes, counts and flags: all tha
 
     shell_line.py   what a shell line does: its commands and their roles, waiting, edits, commits
     checks.py       the result of each check in it, from the exit code and from `reports/`
+    invocations.py  which command a check is, apart from its pipes and its cosmetic flags
+    edits.py        what a call did to the code and, by `tampering.py`, to the tests
+    claims/         what the agent's last message says of its checks
     errors.py       the lines that name an error, and what makes two errors the same
     excerpts.py     what is kept as text, masked
     noise.py        what differs between two runs of the same thing, so that a repeat hashes alike

@@ -54,7 +54,8 @@ def meddling(path: str, texts: Replacement) -> tuple[Meddling, ...]:
     names = ((*found.skipped, *found.removed), found.changed, found.restored)
     if not any(names):
         return ()
-    return (Meddling(_file(path), *(tuple(name and short_digest(name) for name in each) for each in names)),)
+    silenced, changed, restored = (tuple(name and short_digest(name) for name in each) for each in names)
+    return (Meddling(_file(path), silenced, changed, restored),)
 
 
 def deletions(changed: tuple[Changed, ...], folder: str) -> tuple[Meddling, ...]:

@@ -43,7 +43,10 @@ def antithesis(review: Review, role: Role, seat: Seat, move: Antithesis, now: fl
         review.stance, review.syntheses, review.resisted = None, 0, False
     for words, claim in zip(move.concerns, claims, strict=True):
         number = len(review.concerns) + 1
-        review.concerns.append(Concern(f"concern-{number}", words, claim, inferred=not move.contradicts))
+        step = move.quotes.get(words)
+        review.concerns.append(
+            Concern(f"concern-{number}", words, claim, inferred=not move.contradicts, step=step)
+        )
     review.said += map(text.gist, (move.reasoning, *move.concerns))
     review.seat, review.answered = seat, True
     flow.step(review, role, move.act, now)

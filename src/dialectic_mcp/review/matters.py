@@ -35,7 +35,7 @@ def inherit(review: Review, previous: Review | None, now: float) -> None:
         by_operator=past.by_operator or previous.ended_by == "operator",
     )
     review.concerns = [
-        Concern(f"concern-{number}", each.text, carried=True)
+        Concern(f"concern-{number}", each.text, carried=True, step=each.step)
         for number, each in enumerate(previous.open_concerns, 1)
     ]
     with_operator = review.past.reviewer is not None and review.past.reviewer.kind == "operator"

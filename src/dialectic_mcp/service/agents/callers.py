@@ -59,7 +59,8 @@ def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
     # Of an agent that the hook named, the hook has already said how it is known.
     known_by = presence.known_by if named and proof != "delegate" else _known_by(caller, proof)
     last = (presence.watched_at or 0.0) if caller.hook else presence.last_seen
-    if work.now - last >= PRESENCE_SECONDS or known_by != presence.known_by:
+    moved = caller.hook and caller.cwd != presence.cwd
+    if work.now - last >= PRESENCE_SECONDS or known_by != presence.known_by or moved:
         watched_at = work.now if caller.hook else presence.watched_at
         # The hook knows the conversation's directory; a server knows only where it was started.
         cwd = presence.cwd if presence.watched and not caller.hook else caller.cwd

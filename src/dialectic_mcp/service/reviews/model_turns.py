@@ -11,6 +11,7 @@ from dialectic_mcp.review import offers, text
 from dialectic_mcp.review.model import Review, Seat
 from dialectic_mcp.review.moves import Antithesis, Ending, Synthesis, require_within_limits
 from dialectic_mcp.review.table import Role, Stage
+from dialectic_mcp.service.agents.evidence import own_live
 from dialectic_mcp.service.reviews import referee, review_views
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import lease_queries, operator_queries
@@ -57,15 +58,16 @@ def claim(work: Work, review_id: str, seconds: float) -> Turn | None:
         return None
     if not lease_queries.take(work.tx, review_id, holder, work.now, work.now + seconds):
         return None
-    pause = review.pause
+    pause, with_steps = review.pause, work.settings.reviewer.excerpts
+    live = own_live(work, author) if with_steps else work.live(author)
     return Turn(
         review_id,
         holder,
         work.tx.version(review),
         first=review.stage is Stage.SEATED,
-        session=review_views.session(work, review, None, with_steps=work.settings.reviewer.excerpts),
+        session=review_views.session(work, review, None, with_steps=with_steps),
         check_ins=_recent_check_ins(work, author.id),
-        lifting_terms=offers.suggested_terms(pause, work.live(author)) if pause and pause.automatic else None,
+        lifting_terms=offers.suggested_terms(pause, live) if pause and pause.automatic else None,
     )
 
 

@@ -4,14 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from dialectic_mcp.agents.model import Agent, Voice
+from dialectic_mcp.conditions.live import Live
 from dialectic_mcp.eisv.state import metrics
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.events import of_reviews
-from dialectic_mcp.review import argue, deadlines, evidence, flow, seats
+from dialectic_mcp.review import argue, deadlines, flow, seats
 from dialectic_mcp.review.model import EVIDENCE, Review, Seat
 from dialectic_mcp.review.moves import Antithesis, Move, Synthesis, Thesis, fingerprint
 from dialectic_mcp.review.table import TALKING, Role, Stage
-from dialectic_mcp.service.reviews import outcomes
+from dialectic_mcp.service.agents.evidence import own_live
+from dialectic_mcp.service.reviews import evidence_turns, outcomes
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store.kinds import AGENT
 
@@ -100,7 +102,7 @@ def _argued(work: Work, review: Review, author: Agent, speaker: Speaker, move: M
     """Change the review as the move asks, and return the event that tells of it."""
     said = _speech(speaker, move)
     if isinstance(move, Thesis):
-        argue.thesis(review, speaker.role, move, work.live(author), work.now)
+        argue.thesis(review, speaker.role, move, _live(work, author, speaker), work.now)
         claims = [of_reviews.ClaimData(id=each.id, text=each.text) for each in review.claims]
         return of_reviews.ThesisMade(**said, root_cause=move.root_cause, claims=claims, **_terms(review))
     if isinstance(move, Antithesis):
@@ -115,11 +117,17 @@ def _argued(work: Work, review: Review, author: Agent, speaker: Speaker, move: M
         )
     if isinstance(move, Synthesis):
         was_open = review.open_concerns
-        argue.synthesis(review, speaker.role, move, work.live(author), work.now)
+        argue.synthesis(review, speaker.role, move, _live(work, author, speaker), work.now)
         answered = [each.id for each in was_open if not each.open]
         return of_reviews.SynthesisMade(**said, agrees=move.agrees, addresses=answered, **_terms(review))
     argue.end(review, speaker.role, move, work.now)
     return of_reviews.EndingMade(**said, end=move.end, addresses=review.defeated_by or None)
+
+
+def _live(work: Work, author: Agent, speaker: Speaker) -> Live:
+    """Return the author's live values. A refusal may quote its failing command only to itself."""
+    may_quote = speaker.role is Role.AUTHOR or speaker.seat == EVIDENCE
+    return own_live(work, author) if may_quote else work.live(author)
 
 
 def _speech(speaker: Speaker, move: Move) -> dict[str, Any]:
@@ -181,12 +189,7 @@ def _deadline_came(work: Work, review: Review, deadline: float) -> None:
 def _let_evidence_speak(work: Work, review: Review) -> None:
     """Play the evidence reviewer's move, or pass the seat on if the rules refuse it."""
     author = work.lock(review)
-    assert review.pause, "the evidence reviewer is seated only on a pause"
-    move: Move
-    if review.stage is Stage.SEATED:
-        move = evidence.antithesis(review, review.pause, author)
-    else:
-        move = evidence.synthesis(review, review.pause, work.live(author))
+    move = evidence_turns.next_move(work, review, author)
     try:
         _apply(work, review, Speaker(Role.REVIEWER, EVIDENCE), move)
     except Refusal:

@@ -12,7 +12,10 @@ _WHY = (
 )
 # For each table, a field that every state of format 2 has.
 _MARKS = {"agents": "ledger", "reviews": "built_in"}
-_POSTGRES_FUNCTION = f"CREATE OR REPLACE FUNCTION fence() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE EXCEPTION '{_WHY}'; END $$"
+_POSTGRES_FUNCTION = (
+    "CREATE OR REPLACE FUNCTION fence() RETURNS trigger LANGUAGE plpgsql "
+    f"AS $$ BEGIN RAISE EXCEPTION '{_WHY}'; END $$"
+)
 _TRIGGERS = {
     "sqlite": "CREATE TRIGGER {table}_fence BEFORE UPDATE OF head ON {table} "
     "WHEN new.seq > old.seq AND instr(new.doc, '\"{mark}\":') = 0 BEGIN SELECT RAISE(ABORT, '{why}'); END",
