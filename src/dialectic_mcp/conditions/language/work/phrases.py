@@ -79,9 +79,9 @@ class Phrases:
         return None
 
     def _mark_other_prohibitions(self) -> None:
+        if not wording("subject").search(self.line) or not wording("hint_of_prohibition").search(self.line):
+            return
         for phrase in wordings("prohibitions"):
-            if not wording("subject").search(self.line):
-                return
             for found in reversed(list(phrase.finditer(self.line))):
                 if about := self._about(found):
                     self._mark(Tag.BAN, about, *found.span())
