@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from dialectic_mcp.clipping import clipped
 from dialectic_mcp.masking import mask, mask_command, secrets_in
@@ -57,7 +58,13 @@ def _without_file_content(command: str, line: ShellLine | None) -> str:
 
 def masked_name(text: str) -> str:
     """Keep a path, or another short text."""
-    return clipped(mask(_start(text)), LONGEST_NAME)
+    return _masked_once(_start(text))
+
+
+@lru_cache(maxsize=64)
+def _masked_once(text: str) -> str:
+    """The same few tools, folders and paths come again in call after call."""
+    return clipped(mask(text), LONGEST_NAME)
 
 
 def _name(text: str) -> str | None:

@@ -43,6 +43,7 @@ _ADDRESS = re.compile(
     |(\blocalhost:|\b(?:\d{1,3}\.){3}\d{1,3}(?::|',[ ])|\]:|\bport[ =])[3-6]\d{4}\b""",
     re.VERBOSE,
 )
+_MAY_HOLD_ADDRESS = re.compile(r"[03-6](?:x|\d{4})")
 _TEMPORARY = re.compile(
     r"(?<![\w-])tmp(?:[a-z0-9_]{8}|\.?[A-Za-z0-9]{10})(?![A-Za-z0-9])|\.tmp[A-Za-z0-9]{6}\b"
     r"|\bpip-[a-z-]{3,20}-[a-z0-9_]{8}\b"
@@ -64,7 +65,10 @@ def denoise(text: str) -> str:
 def without_chance_names(text: str) -> str:
     """Leave out only addresses and temporary names. In an action, another id or time limit is meant."""
     text = _IN_TEMPORARY_FOLDER.sub(_without_random_parts, bounded(text))
-    return _ADDRESS.sub(r"\1~", _TEMPORARY.sub("~", text))
+    # Looking for a word is far quicker than a pattern that has to try every place.
+    if "tmp" in text or "pip-" in text:
+        text = _TEMPORARY.sub("~", text)
+    return _ADDRESS.sub(r"\1~", text) if _MAY_HOLD_ADDRESS.search(text) else text
 
 
 def plain(text: str) -> str:
