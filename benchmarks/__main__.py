@@ -9,7 +9,19 @@ import traceback
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 
-from benchmarks import accuracy, calls, crowds, footprint, hook, machine, scale, waiter
+from benchmarks import (
+    accuracy,
+    calls,
+    conversations,
+    crowds,
+    footprint,
+    gate,
+    hook,
+    machine,
+    readers,
+    scale,
+    waiter,
+)
 from benchmarks.lab import Lab
 from benchmarks.sizes import FULL, QUICK
 from benchmarks.table import Row, Skipped, markdown
@@ -31,7 +43,14 @@ BENCHMARKS: dict[str, Callable[[Lab], Coroutine[None, None, list[Row]]]] = {
     "fleet": crowds.fleet,
     "pauses": accuracy.pauses,
     "language": accuracy.language,
+    "claims": readers.claims,
+    "work_terms": readers.work_terms,
+    "replay": conversations.replay,
+    "checks": conversations.checks,
+    "gate": gate.rules,
+    "gate_git": gate.asking_git,
 }
+INPUTS = ("postgres", "traces", "conditions", "transcripts", "commands", "peer")
 QUICK_NOTE = "**Quick run: small sizes and few samples. These figures show only that the benchmark works.**"
 
 
@@ -46,7 +65,7 @@ def main(arguments: list[str] | None = None) -> int:
         start = time.monotonic()
         print(f"{name}: ", end="", file=sys.stderr, flush=True)
         with tempfile.TemporaryDirectory(prefix="dialectic-bench-") as folder:
-            lab = Lab(Path(folder), sizes, options.postgres, options.traces, options.conditions)
+            lab = Lab(Path(folder), sizes, **{each: getattr(options, each) for each in INPUTS})
             try:
                 rows += asyncio.run(BENCHMARKS[name](lab))
             except Skipped as reason:
@@ -77,6 +96,9 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FILE",
         help="labelled conditions in place of the held-out set; repeatable",
     )
+    add("--transcripts", type=_existing, metavar="FOLDER", help="Claude Code conversations (*.jsonl)")
+    add("--commands", type=_existing, metavar="FILE", help="labelled shell lines for the built-in rules")
+    add("--peer", type=_existing, metavar="FOLDER", help=f"where npm has installed {gate.PEER}")
     return parser
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.lab import Failed, Lab
-from benchmarks.table import Row, Skipped
+from benchmarks.table import Row, Skipped, at_least
 from dialectic_mcp.conditions.check import check
 from dialectic_mcp.conditions.live import Live
 from dialectic_mcp.eisv.state import State, Thresholds
@@ -71,7 +71,7 @@ def _scored(file: Path) -> list[Row]:
             good = condition.kind != "measured" if label == "not_measured" else condition.kind == label
         right[label].append(good)
     rows = [
-        _at_least(f"{file.name}: {what}", right[label], least)
+        at_least(f"{file.name}: {what}", right[label], least)
         for label, (what, least) in LABELS.items()
         if right[label]
     ]
@@ -101,11 +101,3 @@ def _are(readings: list[str], expected: list[str]) -> bool:
     """In any order. A label leaves the window out where the text gives none."""
     found = (any(each == label or each.startswith(f"{label} ") for each in readings) for label in expected)
     return len(readings) == len(expected) and all(found)
-
-
-def _at_least(work: str, right: list[bool], percent: int) -> Row:
-    good, total = sum(right), len(right)
-    target = "all" if percent == 100 else f"at least {percent}%"
-    return Row(
-        work, f"{good} of {total}, {good / total:.1%}", target=target, met=100 * good >= percent * total
-    )

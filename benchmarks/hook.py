@@ -9,6 +9,7 @@ from benchmarks.workload import Workload
 
 PYTHON = "`python -c pass`"
 EVENTS = ("PreToolUse", "PostToolUse")
+LONG_LOG = "PostToolUse, a 30 KB test log"
 
 
 async def hook(lab: Lab) -> list[Row]:
@@ -27,11 +28,13 @@ async def hook(lab: Lab) -> list[Row]:
     jobs[PYTHON] = lambda: lab.run(sys.executable, "-c", "pass")
     async with lab.server("worker") as server:
         await server.call("identity")
-        served = await interleaved(jobs, sizes.hook_events, warm_up)
-        if (await server.call("get_metrics"))["check_ins"] != sizes.hook_events + warm_up:
+        served = await interleaved(
+            {**jobs, LONG_LOG: lambda: send(work.long_test_run())}, sizes.hook_events, warm_up
+        )
+        if (await server.call("get_metrics"))["check_ins"] != 2 * (sizes.hook_events + warm_up):
             raise Failed("the hook did not record one check-in for each call")
     alone = await interleaved(jobs, sizes.lone_hook_events)
     return [
-        *(compared(f"hook, {name}", served[name], served[PYTHON], PYTHON, 3) for name in EVENTS),
+        *(compared(f"hook, {name}", served[name], served[PYTHON], PYTHON, 2) for name in (*EVENTS, LONG_LOG)),
         *(compared(f"hook, {name}, no server", alone[name], alone[PYTHON], PYTHON) for name in EVENTS),
     ]

@@ -45,19 +45,22 @@ class Server:
         return await self.call("noop", summary="Ran the tests of the orders service")
 
 
+@dataclass
 class Lab:
-    def __init__(
-        self,
-        folder: Path,
-        sizes: Sizes,
-        postgres: str | None = None,
-        traces: Path | None = None,
-        conditions: Sequence[Path] = (),
-    ) -> None:
-        self.folder, self.sizes = folder, sizes
-        self.postgres, self.traces, self.conditions = postgres, traces, conditions
-        self.db = folder / "dialectic.db"
-        config = folder / "config.toml"
+    """The folder and sizes of one benchmark, and the inputs that the command line gave."""
+
+    folder: Path
+    sizes: Sizes
+    postgres: str | None = None
+    traces: Path | None = None
+    conditions: Sequence[Path] = ()
+    transcripts: Path | None = None
+    commands: Path | None = None
+    peer: Path | None = None
+
+    def __post_init__(self) -> None:
+        self.db = self.folder / "dialectic.db"
+        config = self.folder / "config.toml"
         config.write_text(CONFIG)
         # None of the user's own settings, and bytecode is cached as it is in an installed package.
         dropped = ("DIALECTIC_", "PYTHONDONTWRITEBYTECODE")

@@ -28,6 +28,15 @@ def compared(
     return Row(work, amount(value, unit), f"{amount(baseline, unit)}, {name}", ratio, target, met)
 
 
+def at_least(work: str, right: list[bool], percent: int) -> Row:
+    """`percent` is the least share of right answers that meets the target."""
+    good, total = sum(right), len(right)
+    target = "all" if percent == 100 else f"at least {percent}%"
+    return Row(
+        work, f"{good} of {total}, {good / total:.1%}", target=target, met=100 * good >= percent * total
+    )
+
+
 def amount(value: float, unit: str) -> str:
     decimals = 2 if value < 10 else 1 if value < 100 else 0
     return f"{value:,.{decimals}f} {unit}"

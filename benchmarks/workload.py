@@ -107,6 +107,21 @@ class Workload:
             event["tool_response"] = {"stdout": self.prose(20), "stderr": "", "interrupted": False}
         return json.dumps(event)
 
+    def long_test_run(self) -> str:
+        """What Claude Code sends after a verbose test run of 30 KB, in which one new test failed."""
+        event, lines = json.loads(self.hook_event("PostToolUse")), ["=== test session starts ==="]
+        while sum(map(len, lines)) < 29_400:
+            lines.append("tests/test_{}.py::test_{}_{} PASSED [ 50%]".format(*self.words(3)))
+        file, name, value = (f"{word}_{self.random.getrandbits(16)}" for word in self.words(3))
+        lines += [
+            f"E   KeyError: '{value}'",
+            f"FAILED tests/test_{file}.py::test_{name} - KeyError: '{value}'",
+            f"=== 1 failed, {len(lines) - 1} passed in 4.21s ===",
+        ]
+        event["tool_input"]["command"] += " 2>&1 | tail -1000"
+        event["tool_response"]["stdout"] = "\n".join(lines)
+        return json.dumps(event)
+
     async def thesis(self, author: Agent, timer: Timer = untimed) -> str:
         """Get stuck, be paused, and open a review with the suggested terms. Returns its id."""
         stuck = {**self.step(), "outcome": "failure", "exit_code": 1}
