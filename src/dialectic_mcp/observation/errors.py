@@ -166,6 +166,7 @@ _VOLATILE = (
     (r"\b\d++ (?=pass(?:ed|ing)\b)", ""),
 )  # fmt: skip
 
+_PASSED_TEST = r"\S++ PASSED(?: ++\[[ \d/%]++\])?$| *+[✓✔√] |test \S++ \.\.\. ok$"
 _UNRECOGNISED = (_Role.MENTION, _Role.OTHER)
 _Line = tuple[_Role, str]
 
@@ -176,7 +177,7 @@ def error_lines(output: str) -> str:
     The result has at most `MOST_BYTES` of UTF-8. A long line is cut at white space, so that a secret in it
     is either whole, and can be masked, or gone.
     """
-    texts = _tidy(output)
+    texts = _tidy(_without_passed_tests(output))
     lines = _in_context(texts)
     roles = {role for role, _ in lines}
     if _Role.CAUSE in roles:
@@ -237,6 +238,12 @@ def error_signature(lines: str) -> str:
                 parts.add(_steady(summary[2]))
         parts.add(_steady(text))
     return "\n".join(sorted(parts))
+
+
+def _without_passed_tests(output: str) -> str:
+    """Drop the lines that list a passing test, which are most of a verbose log and never name its error."""
+    kept = [line for line in output.split("\n") if not compiled(_PASSED_TEST).match(line)]
+    return "\n".join(kept) if any(kept) else output
 
 
 def _tidy(output: str) -> list[str]:

@@ -19,23 +19,27 @@ _ASIDE = r"(?:\([^()]{0,24}+\))?"
 # "all 12 new parser tests", "`make check`", "the tests in cart.py", "the tests that I added".
 _NOUN = (
     r"(?:[D9]{1,3}+w)?B?[D9]{0,4}+(?:(?<=[D9])F)?[Moxc9]{0,4}+(?:[TUVKkCt]{1,3}+(?:o|(?<=[UV])x)?)"
-    rf"(?:1{{1,2}}[xM]{{1,2}}|w[D9]{{0,2}}[MoxctC]{{1,3}}|1[bB]?B?FZ?)?{_ASIDE}"
+    rf"(?:1{{1,2}}[xM]{{1,2}}|1x[DMxo]{{1,3}}(?=B)|w[D9]{{0,2}}[MoxctC]{{1,3}}|1[bB]?B?FZ?)?{_ASIDE}"
 )
 # "unit and integration tests" begins with a noun that is left out.
 _NOUNS = rf"(?P<nouns>(?:(?:{_NOUN}|D{{0,2}}9?M)(?:,&?|&)){{0,6}}{_NOUN})"
 # "no errors", "with zero new warnings".
 _FAULTLESS = r"(?:W?0[MxUV]?|nrx)[EF](?:zE)?"
-# "are all passing", "ran cleanly", "reports no errors".
-_PASSES = rf"[BD]{{0,4}}(?:9?r?B?[PG]|rA|r?{_FAULTLESS})"
+# "are all passing", "ran cleanly", "shows 71 pass", "reports no errors", "ran 52 tests with no failures".
+_PASSES = rf"[BD]{{0,4}}(?:9?r?B?[PG]|rA|rW?9T?P|(?:r(?:W?9[Txr],?)?)?{_FAULTLESS})"
 
 # Each form has a group `nouns`, which holds the checks. Where it is empty, they were named earlier.
 _FORMS = (
     # "Build and tests pass", "Lint: clean", "| Tests | `npm test` | ✅ 120 passed |".
     rf"{_FRONTED}{_NOUNS}(?:[-:,(]C)?B?(?:[-:(]?Y?|:[9c]:Y?)(?:9[Tx],?)?{_PASSES}{_CLOSE}",
     # "Ran the linter, no issues", "I ran the tests and got 54 passed", "120 tests, 0 failures".
-    rf"(?:1?r|(?=9T)){_NOUNS}[-,:&.]r?(?:{_FAULTLESS}|9P){_CLOSE}",
+    rf"(?:1?r|(?=9T)){_NOUNS}[-,:&.]r?(?:(?:9[Txr],?)?{_FAULTLESS}|9T?P){_CLOSE}",
     # "Got the tests passing".
-    rf"1?r{_NOUNS}[PG]{_CLOSE}",
+    rf"1?r{_NOUNS}[PG](?:{_CLOSE}|(?=z))",
+    # "The linter passes, as do the tests".
+    rf"(?<=[PG],)wB{_NOUNS}{_STOP}",
+    # "Clean build", "we are back to a green suite".
+    rf"(?:1B{{1,2}}D)?G(?P<nouns>V|(?<=DG)T){_STOP}(?!:)",
     # "We have 57 passing tests", "successfully built the project", "none of the tests fail".
     rf"(?:1B{{1,2}})?D?9P(?P<nouns>M?T){_STOP}",
     r"1?A(?P<nouns>V)(?=Do|[.,]|$)",
@@ -49,11 +53,11 @@ _FORMS = (
     # "No type errors", "there are no failing tests".
     rf"(?:x?B{{1,2}})?0M?(?P<nouns>[TUV](?:[&z][TUV])?[EF]|FT|E[wx][UVC])(?:B|x(?=\.|$))?(?:{_STOP}|(?=w))",
     # "It compiles and lints cleanly", "builds without errors".
-    rf"(?:[D9]{{0,2}}[Mxc]{{0,2}}[oKic]|Dx|U)?[BD]{{0,2}}(?P<nouns>V(?:,?&?V){{0,2}})(?:[AG]|{_FAULTLESS}){_CLOSE}",
+    rf"(?:[D9]{{0,2}}[Mxc]{{0,2}}[oKic]|Dx{{1,2}}|U)?[BD]{{0,2}}(?P<nouns>V(?:,?&?V){{0,2}})(?:[AG]|{_FAULTLESS}){_CLOSE}",
     # "The project builds", "everything compiles and type-checks".
     r"(?:[D9]{0,2}M?o|[Ki])B{0,2}(?P<nouns>V(?:,?&?V){0,2})B?(?=[-.,&]|$)(?P<verb>)",
     # "The change passes lint and all tests".
-    rf"(?:D?M?[oi]|K)?B{{0,2}}P(?P<verb>)(?P<nouns>(?:[D9]{{0,3}}M?[TUVKC],?&?){{1,4}})(?:{_STOP}|(?=[AWw0]))",
+    rf"(?:D?M?[oi]|K)?B{{0,2}}P(?P<verb>)(?P<nouns>(?:[D9]{{0,3}}(?:M|(?<=D)x(?=T))?[TUVKC],?&?){{1,4}})(?:{_STOP}|(?=[AWw0]))",
     # "They all pass", "42/42 green".
     rf"(?P<nouns>)(?:[iD9]|(?<=[iD9])w){{1,4}}B{{0,2}}D?(?:[PG]|rA){_CLOSE}",
 )
@@ -170,11 +174,16 @@ def _implied(line: Line, start: int, end: int) -> Iterator[Claim]:
         # What opens the match is the verb of its own clause, as in "executed the tests".
         nouns = earlier.start() + len(earlier[1]) - len(earlier[1].lstrip("x"))
         for claim in _named(line, nouns, earlier.end(1), narrowed=is_new):
-            if claim.subject == "tests" or "9" not in tags:
+            if claim.subject == "tests" or not _has_count(line, start, end):
                 yield claim
     elif "9" in tags and "i" not in tags and line.has("pass passed passing green", start, end):
         # A count of two or three may be of anything.
-        if any(word[0].isdigit() for word in line.words[start:end]):
+        if _has_count(line, start, end):
             yield Claim("tests", False)
     elif line.words[start] == "all" and line.has(words.PLAIN, start, end) and opens_sentence:
         yield Claim(None, False)
+
+
+def _has_count(line: Line, start: int, end: int) -> bool:
+    """Tell whether a clause has a number in digits, which counts tests. "All three" may count the checks."""
+    return any(word[0].isdigit() for word in line.words[start:end])

@@ -79,7 +79,7 @@ def tagged(text: str) -> Line:
 
 def selects_tests(command: str) -> bool:
     """Tell whether a command runs some tests only."""
-    return bool(compiled(_SELECTION).search(command))
+    return bool(compiled(_SELECTION).search(command.rpartition("bin/")[2]))
 
 
 def _shape_tag(token: str) -> str:
@@ -111,6 +111,8 @@ def _code_tag(code: str) -> str:
     names_check = any(part in _subjects() for part in code.replace(":", " ").replace("bin/", " ").split())
     if program in word_set(words.RUNNERS) and (names_check or word_set(words.TASKS) & set(parts)):
         return "C"
+    if len(parts) > 1 and parts[1] in _subjects() and program not in word_set(words.HANDLERS):
+        return "C"
     if len(parts) == 1 and compiled(_TEST_NAME).search(code):
         return "t"
     return "c"
@@ -124,6 +126,8 @@ def _command_subject(command: str) -> Subject | None:
         named = [_subjects()[part] for part in parts if part in _subjects()]
         if parts[:2] == ["cargo", "check"]:
             named = ["build"]
+        elif parts[1:3] == ["build", "test"]:
+            named = ["tests"]
         found.update(named[:1])
     return found.pop() if len(found) == 1 else None
 

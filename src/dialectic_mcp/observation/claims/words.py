@@ -12,7 +12,7 @@ from dialectic_mcp.shell.checks import Subject
 TAGS = {
     # Tests.
     "T": "test tests suite suites spec specs testsuite test_suite test_suites test_run test_cases test_case "
-    "test_files e2e e2es pytest jest vitest rspec mocha phpunit unittest playwright cypress ctest doctests",
+    "test_files e2e e2es pytest jest vitest rspec mocha phpunit unittest playwright cypress ctest doctests cases",
     # Other checks.
     "U": "linter linters linting eslint ruff clippy golangci-lint flake8 pylint rubocop biome shellcheck vet "
     "oxlint go_vet tsc mypy pyright typescript type types typing typechecker typechecking type-checking "
@@ -33,7 +33,8 @@ TAGS = {
     "previously_failing formerly_failing previously_broken newly_added",
     # What gets built.
     "o": "code project app package packages crate crates workspace module modules codebase binary site library "
-    "solution frontend backend server client cli changes change branch repo application file files",
+    "solution frontend backend server client cli changes change branch repo application file files "
+    "firmware image extension plugin merge_conflict merge_conflicts",
     "i": "it they them which",
     "P": "pass passes passed passing succeed succeeds succeeded succeeding was_successful were_successful "
     "exits_0 exited_0 exit_0 checks_out check_out goes_through went_through works_again",
@@ -76,7 +77,7 @@ TAGS = {
     "v": "verified confirmed confirms confirming verified_that confirmed_that can_confirm made_sure",
     "w": "in on for under across from of at within via against after locally using including since because as "
     "before_and local_ci",
-    "W": "with both_with",
+    "W": "with both_with along_with",
     "1": "i we i've we've that",
     # Words that open an object, or a purpose, and so end a noun phrase.
     "z": "to or through into by about some most only you so_that",
@@ -98,7 +99,7 @@ SUBJECTS: dict[Subject, str] = {
     "typechecking type-check type-checks type-checking type-checker type_check type_checks type_checking "
     "type_checker types_check",
     "lint": "lint lints linted linter linters linting eslint ruff clippy golangci-lint flake8 pylint rubocop "
-    "biome shellcheck vet go_vet oxlint",
+    "biome shellcheck vet go_vet oxlint analyze",
     "tests": TAGS["T"] + " nextest tox",
     "build": "build builds built rebuild rebuilt compile compiles compiled compilation compiler",
 }
@@ -107,11 +108,13 @@ RUNNERS = (
     "make just mise task npm pnpm yarn bun npx bunx cargo go uv poetry python python3 mvn mvnw gradle gradlew "
     "dotnet rake bundle composer deno node turbo nx mix swift nox pre-commit vite next cmake docker"
 )
+# Any other program may run a check too, as in `zig build`. These only handle a folder of that name.
+HANDLERS = "cd ls rm mv cp mkdir cat git touch echo grep find import from def fn func class use mod"
 # Tasks that may run any check.
 TASKS = "check checks ci verify validate all pre-commit"
 
 # These speak of a check only beside a plain word of passing: "the spec is clean" is about a text.
-AMBIGUOUS = "everything spec file files"
+AMBIGUOUS = "everything spec file files cases"
 PLAIN = "pass passes passed passing green succeeded succeeds builds compiles"
 # Verbs that state something even with no adverb after them.
 FINITE = "builds compiles compile lints typechecks type-checks type_checks passes passed"
@@ -120,7 +123,7 @@ DONE = "fixed fixes added updated changed removed refactored implemented didn't"
 # A sentence that opens with one of these is an instruction, or a step of a plan.
 ORDERS = "run rerun re-run check merge push commit next do does did"
 # Tests of these kinds are a part of the suite.
-PARTS = "e2e e2es playwright cypress doctests test spec test_case"
+PARTS = "e2e e2es playwright cypress doctests test spec test_case cases"
 # After "tests", and before a later "all pass", these make it some tests only.
 WRITTEN = "added add wrote written created new"
 # A failure that is over, and one that lasts.

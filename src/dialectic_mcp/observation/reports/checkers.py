@@ -5,6 +5,8 @@ from dialectic_mcp.observation.reports.model import Format, Row, Says
 # A path, perhaps with a drive letter. It holds no colon, so a look behind can check its ending.
 _PATH = r"(?:[A-Za-z]:)?+[^\s:]++"
 _C_FILE = r"(?:[A-Za-z]:)?+[^\s:]+\.(?:[chmS]|cc|[ch]pp|[ch]xx|mm|cu)"
+# A file with a line number. Plain ".py:" would also mark every line of a verbose pytest log.
+_PYTHON_LINE = "|".join(f".py:{digit}" for digit in range(1, 10))
 _PYTHON_FILE = rf"{_PATH}(?:(?<=\.py)|(?<=\.pyi))"
 _GO_PLACE = rf"{_PATH}(?<=\.go):\d++"
 _LINTER_NAME = r".* \([a-z][a-z0-9_]++\)$"
@@ -86,14 +88,14 @@ CHECKERS = (
         Row(Says.SUMMARY, "Found ", r"Found \d++ errors? \(\d++ fixed, (?P<counts>\d++ remaining)\)"),
         Row(Says.FAILED, "fixable with the|Would reformat|would be reformatted",
             r"\[\*\] \d++ fixable with the |Would reformat: |\d++ files? would be reformatted"),
-        Row(Says.FAILED, ".py:", r" *+--> \S+\.py:\d++:\d++$", unless=("warning",)),
+        Row(Says.FAILED, _PYTHON_LINE, r" *+--> \S+\.py:\d++:\d++$", unless=("warning",)),
         Row(Says.PASSED, " already formatted", r"\d++ files? already formatted$"),
     )),
     Format("flake8", "lint", (
-        Row(Says.FAILED, ".py:", rf"{_PYTHON_FILE}:\d++:\d++: [A-Z]{{1,4}}\d{{3,4}} ", unless=("Found ",)),
+        Row(Says.FAILED, _PYTHON_LINE, rf"{_PYTHON_FILE}:\d++:\d++: [A-Z]{{1,4}}\d{{3,4}} ", unless=("Found ",)),
     )),
     Format("pylint", "lint", (
-        Row(Says.FAILED, ".py:", rf"{_PYTHON_FILE}:\d++:\d++: [CRWEF]\d{{4}}: "),
+        Row(Says.FAILED, _PYTHON_LINE, rf"{_PYTHON_FILE}:\d++:\d++: [CRWEF]\d{{4}}: "),
         Row(Says.PASSED, "has been rated at", r"Your code has been rated at 10\.00/10"),
         Row(Says.NOTHING, "has been rated at", r"Your code has been rated at "),
     )),

@@ -16,7 +16,22 @@ FORMATS = (*RUNNERS, *CHECKERS, *WRAPPERS)
 # A pattern sees no more of a line than this, which bounds the work for each line.
 _LONGEST_LINE = 1000
 # Most marks contain one of these. One search for a stem then rules out all of its marks.
-_STEMS = ("rror", "ERR", "AIL", "ail", "ASS", "ass", "uccess", "kip", "ound", "est", "ompil", "uil", ".go:")
+_STEMS = (
+    "rror",
+    "ERR",
+    "AIL",
+    "ail",
+    "ASS",
+    "ass",
+    "uccess",
+    "kip",
+    "ound",
+    "est",
+    "ompil",
+    "uil",
+    ".go:",
+    ".py:",
+)
 
 
 class Hit(NamedTuple):
@@ -47,11 +62,12 @@ def scan(text: str) -> Iterator[tuple[Format, list[Hit]]]:
     """Yield each format that shows in a plain text, with its lines in the order of the text."""
     # By format. The inner key keeps a line that has two marks of one row from counting twice.
     found: dict[int, dict[tuple[int, str], Hit]] = {}
+    lines_by_start: dict[int, str] = {}
     for stem in [stem for stem in _INDEX if stem in text]:
         for mark, rows in _INDEX[stem].items():
             if mark not in text:
                 continue
-            lines = _lines_with(mark, text)
+            lines = _lines_with(mark, text, lines_by_start)
             for number, row in rows:
                 if hits := _matching(row, lines, text):
                     found.setdefault(number, {}).update(hits)
@@ -59,12 +75,12 @@ def scan(text: str) -> Iterator[tuple[Format, list[Hit]]]:
         for row in FORMATS[number].rows:
             if row.weak:
                 for mark in row.marks.split("|"):
-                    hits.update(_matching(row, _lines_with(mark, text), text))
+                    hits.update(_matching(row, _lines_with(mark, text, lines_by_start), text))
         yield FORMATS[number], [hits[key] for key in sorted(hits)]
 
 
-def _lines_with(mark: str, text: str) -> list[tuple[int, str]]:
-    """Return the position and the unprefixed text of every line that contains a mark."""
+def _lines_with(mark: str, text: str, known: dict[int, str]) -> list[tuple[int, str]]:
+    """Return the position and the unprefixed text of every line that contains a mark. `known` saves work."""
     lines = []
     at = text.find(mark)
     while at >= 0:
@@ -72,7 +88,9 @@ def _lines_with(mark: str, text: str) -> list[tuple[int, str]]:
         end = text.find("\n", at)
         if end < 0:
             end = len(text)
-        lines.append((start, unprefixed(text[start:end][:_LONGEST_LINE])))
+        if start not in known:
+            known[start] = unprefixed(text[start:end][:_LONGEST_LINE])
+        lines.append((start, known[start]))
         at = text.find(mark, end)
     return lines
 
