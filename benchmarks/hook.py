@@ -31,7 +31,7 @@ async def hook(lab: Lab) -> list[Row]:
         served = await interleaved(
             {**jobs, LONG_LOG: lambda: send(work.long_test_run())}, sizes.hook_events, warm_up
         )
-        if (await server.call("get_metrics"))["check_ins"] != 2 * (sizes.hook_events + warm_up):
+        if (await server.call("get_metrics"))["check_ins"] != sizes.hook_events + warm_up:
             raise Failed("the hook did not record one check-in for each call")
     alone = await interleaved(jobs, sizes.lone_hook_events)
     return [

@@ -118,6 +118,8 @@ class Workload:
             f"FAILED tests/test_{file}.py::test_{name} - KeyError: '{value}'",
             f"=== 1 failed, {len(lines) - 1} passed in 4.21s ===",
         ]
+        # A subagent of its own, since one agent that failed so often would be given advice.
+        event["agent_id"] = f"{self.random.getrandbits(64):x}"
         event["tool_input"]["command"] += " 2>&1 | tail -1000"
         event["tool_response"]["stdout"] = "\n".join(lines)
         return json.dumps(event)
