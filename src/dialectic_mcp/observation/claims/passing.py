@@ -18,15 +18,15 @@ _FRONTED = r"(?:[wW][DM1][xo](?=D)|1)?"
 _ASIDE = r"(?:\([^()]{0,24}+\))?"
 # "all 12 new parser tests", "`make check`", "the tests in cart.py", "the tests that I added".
 _NOUN = (
-    r"(?:[D9]{1,3}+w)?B?[D9]{0,4}+(?:(?<=[D9])F)?[Moxc9]{0,4}+(?:[TUVKkCt]{1,3}+(?:o|(?<=[UV])x)?)"
-    rf"(?:1{{1,2}}[xM]{{1,2}}|1x[DMxo]{{1,3}}(?=B)|w[D9]{{0,2}}[MoxctC]{{1,3}}|1[bB]?B?FZ?)?{_ASIDE}"
+    r"(?:[D9]{1,3}+M?w)?B?[D9]{0,4}+(?:(?<=[D9])F)?[Moxc9]{0,4}+(?:[TUVKkCt]{1,3}+(?:o|(?<=[UV])x)?)"
+    rf"(?:1{{1,2}}[xM]{{1,2}}|[1z]x[DMxoz]{{1,3}}(?=B)|w[D9]{{0,2}}[MoxctC]{{1,3}}|1[bB]?B?FZ?)?{_ASIDE}"
 )
 # "unit and integration tests" begins with a noun that is left out.
 _NOUNS = rf"(?P<nouns>(?:(?:{_NOUN}|D{{0,2}}9?M)(?:,&?|&)){{0,6}}{_NOUN})"
 # "no errors", "with zero new warnings".
 _FAULTLESS = r"(?:W?0[MxUV]?|nrx)[EF](?:zE)?"
 # "are all passing", "ran cleanly", "shows 71 pass", "reports no errors", "ran 52 tests with no failures".
-_PASSES = rf"[BD]{{0,4}}(?:9?r?B?[PG]|rA|rW?9T?P|(?:r(?:W?9[Txr],?)?)?{_FAULTLESS})"
+_PASSES = rf"[BD]{{0,4}}(?:9?r?B?[PG]|rA|rW?9T?[PG]|(?:r(?:W?9[Txr],?)?)?{_FAULTLESS})"
 
 # Each form has a group `nouns`, which holds the checks. Where it is empty, they were named earlier.
 _FORMS = (
@@ -36,16 +36,16 @@ _FORMS = (
     rf"(?:1?r|(?=9T)){_NOUNS}[-,:&.]r?(?:(?:9[Txr],?)?{_FAULTLESS}|9T?P){_CLOSE}",
     # "Got the tests passing".
     rf"1?r{_NOUNS}[PG](?:{_CLOSE}|(?=z))",
-    # "The linter passes, as do the tests".
-    rf"(?<=[PG],)wB{_NOUNS}{_STOP}",
+    # "The linter passes, as do the tests", "and so do the tests".
+    rf"(?:(?<=[PG],)w|(?<=[PG],&-)|(?<=[PG]&-))B{_NOUNS}{_STOP}",
     # "Clean build", "we are back to a green suite".
-    rf"(?:1B{{1,2}}D)?G(?P<nouns>V|(?<=DG)T){_STOP}(?!:)",
+    rf"(?:1B{{1,2}}D)?(?:G|(?<=D)P)(?P<nouns>(?<=G)V|(?<=D[GP])T){_STOP}(?!:)",
     # "We have 57 passing tests", "successfully built the project", "none of the tests fail".
     rf"(?:1B{{1,2}})?D?9P(?P<nouns>M?T){_STOP}",
     r"1?A(?P<nouns>V)(?=Do|[.,]|$)",
     rf"0w(?P<nouns>D9?M?T)B?F{_STOP}",
     # "The test was added and passes".
-    rf"(?P<nouns>[DM9]{{1,3}}T)[Bb]{{1,2}}x&B?P{_CLOSE}",
+    rf"(?P<nouns>[DM9]{{1,3}}x?T)[Bb]{{0,2}}[xr]&B?P{_CLOSE}",
     # "Tests ✅", "Tests: 42/42 ✓".
     rf"(?<![^-.,:Y])(?P<nouns>[D9]{{0,3}}M?[TUVKC]{{1,2}}{_ASIDE})(?:[-:]?9?Y9?|:9(?P<ratio>))(?=[-.,:(TUVC]|$)",
     # "✅ Lint", "✅ `make test` (42 tests)".
@@ -53,13 +53,14 @@ _FORMS = (
     # "No type errors", "there are no failing tests".
     rf"(?:x?B{{1,2}})?0M?(?P<nouns>[TUV](?:[&z][TUV])?[EF]|FT|E[wx][UVC])(?:B|x(?=\.|$))?(?:{_STOP}|(?=w))",
     # "It compiles and lints cleanly", "builds without errors".
-    rf"(?:[D9]{{0,2}}[Mxc]{{0,2}}[oKic]|Dx{{1,2}}|U)?[BD]{{0,2}}(?P<nouns>V(?:,?&?V){{0,2}})(?:[AG]|{_FAULTLESS}){_CLOSE}",
+    rf"(?:[D9]{{0,2}}[Mxc]{{0,2}}[oKic]|Dx{{1,2}}|U|x(?=V[D9o]*A))?[BD]{{0,2}}(?P<nouns>V(?:,?&?V){{0,2}})"
+    rf"(?:(?:[D9]{{1,2}}o)?A|G|{_FAULTLESS}){_CLOSE}",
     # "The project builds", "everything compiles and type-checks".
     r"(?:[D9]{0,2}M?o|[Ki])B{0,2}(?P<nouns>V(?:,?&?V){0,2})B?(?=[-.,&]|$)(?P<verb>)",
     # "The change passes lint and all tests".
-    rf"(?:D?M?[oi]|K)?B{{0,2}}P(?P<verb>)(?P<nouns>(?:[D9]{{0,3}}(?:M|(?<=D)x(?=T))?[TUVKC],?&?){{1,4}})(?:{_STOP}|(?=[AWw0]))",
+    rf"(?:D?M?[oi]|K|DM?x(?=B*PD))?B{{0,2}}P(?P<verb>)(?P<nouns>(?:[D9]{{0,3}}(?:M|(?<=D)x(?=T))?[TUVKC],?&?){{1,4}})(?:{_STOP}|(?=[AWw0]))",
     # "They all pass", "42/42 green".
-    rf"(?P<nouns>)(?:[iD9]|(?<=[iD9])w){{1,4}}B{{0,2}}D?(?:[PG]|rA){_CLOSE}",
+    rf"(?P<nouns>)(?:[Dx]rB(?=9))?(?:[iD9]|(?<=[iD9])w){{1,4}}B{{0,2}}D?(?:[PG]|rA){_CLOSE}",
 )
 # How many words back a pronoun or a hedge reaches.
 _REACH = 40
@@ -93,7 +94,7 @@ def _fits(line: Line, match: re.Match[str]) -> bool:
     if line.words[end : end + 2] == ["in", "a"] and not line.has("passed", start, end):
         return False
     # "3 passed, 2 failed" is a count, not a verdict.
-    if "9P" in match[0] and compiled(r"[,:&]9F|9F,9P").search(line.tags, max(0, start - 3), end + 3):
+    if "9P" in match[0] and compiled(r"[,:&]9T?F|9T?F[,&]9P").search(line.tags, max(0, start - 4), end + 3):
         return False
     if groups.get("ratio") is not None:
         return "/" in line.words[match.end() - 1]
@@ -137,7 +138,7 @@ def _is_narrowed(line: Line, end: int) -> bool:
 def _named(line: Line, start: int, end: int, narrowed: bool = False) -> Iterator[Claim]:
     """Yield a claim for each check in a list of nouns."""
     # One noun: what stands before its head, the head, and what follows up to the next noun.
-    noun = compiled(r"([^,&(TUVKCt]*+)([TUVKCt]++)([^,&(]*+)(?:\([^)]*+\)?)?")
+    noun = compiled(r"([^,&(TUVKCt]*+)([TUVKCt]++)((?:(?!zU)[^,&(])*+)(?:\([^)]*+\)?)?")
     for match in noun.finditer(line.tags, start, end):
         head = range(*match.span(2))
         qualified = bool(compiled("[Moxct]|[D9b1]F").search(match[1] + match[3]))
@@ -148,7 +149,7 @@ def _named(line: Line, start: int, end: int, narrowed: bool = False) -> Iterator
             yield Claim("tests", narrowed or qualified or is_part or selects_tests(command), command)
         elif subjects:
             # "The return type is clean" is about design.
-            if line.words[head[-1]] not in ("type", "types") or not (qualified or match[1]):
+            if line.words[head[-1]] not in ("type", "types") or not (qualified or match[1].lstrip("z")):
                 yield from (Claim(subject, False, command) for subject in subjects)
         elif command or (not qualified and "k" not in match[1] and line.words[head[-1]] != "check"):
             yield Claim(None, False, command)

@@ -56,7 +56,7 @@ def tagged(text: str) -> Line:
     tags: list[str] = []
     found: list[str] = []
     for token in compiled(_TOKEN).findall(text):
-        word = token.lower()
+        word = _usual(token.lower())
         if word == "./...":
             continue
         if found and (phrase := f"{found[-1]} {word}") in known:
@@ -80,6 +80,13 @@ def tagged(text: str) -> Line:
 def selects_tests(command: str) -> bool:
     """Tell whether a command runs some tests only."""
     return bool(compiled(_SELECTION).search(command.rpartition("bin/")[2]))
+
+
+def _usual(word: str) -> str:
+    """Read "suite's", as in "the suite's green", as "suite", and any linter such as "hadolint" as one."""
+    if word.endswith("'s") and _tags().get(word[:-2], "x") in "TVK":
+        return word[:-2]
+    return "linter" if word.endswith("lint") and word.isalpha() and word not in _tags() else word
 
 
 def _shape_tag(token: str) -> str:

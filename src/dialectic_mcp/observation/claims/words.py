@@ -12,11 +12,12 @@ from dialectic_mcp.shell.checks import Subject
 TAGS = {
     # Tests.
     "T": "test tests suite suites spec specs testsuite test_suite test_suites test_run test_cases test_case "
-    "test_files e2e e2es pytest jest vitest rspec mocha phpunit unittest playwright cypress ctest doctests cases",
+    "test_files e2e e2es pytest jest vitest rspec mocha phpunit unittest playwright cypress ctest doctests cases "
+    "tox nextest junit exunit karma jasmine minitest xctest testthat",
     # Other checks.
     "U": "linter linters linting eslint ruff clippy golangci-lint flake8 pylint rubocop biome shellcheck vet "
     "oxlint go_vet tsc mypy pyright typescript type types typing typechecker typechecking type-checking "
-    "type_checking type_checker type-checker compilation compiler",
+    "type_checking type_checker type-checker compilation compiler vue-tsc sorbet credo staticcheck checkstyle",
     # Checks that are verbs too.
     "V": "build builds built rebuilt rebuild compile compiles compiled lint lints linted typecheck typechecks "
     "typechecked type-check type-checks type_check type_checks types_check",
@@ -26,7 +27,7 @@ TAGS = {
     "k": "fmt format formatting formatter gofmt prettier rustfmt black",
     # Words before a noun that leave it whole.
     "D": "the all every each both full whole entire complete existing our your my its a an total local final "
-    "project's repo's strict production prod release static quality automated every_single",
+    "project's repo's strict production prod release static quality automated every_single the_provided",
     # Words that narrow it.
     "M": "new unit integration end-to-end regression smoke related relevant affected targeted these those this "
     "other updated specific original corresponding modified changed touched focused rest previously-failing "
@@ -34,22 +35,22 @@ TAGS = {
     # What gets built.
     "o": "code project app package packages crate crates workspace module modules codebase binary site library "
     "solution frontend backend server client cli changes change branch repo application file files "
-    "firmware image extension plugin merge_conflict merge_conflicts",
-    "i": "it they them which",
+    "scenarios firmware image extension plugin merge_conflict merge_conflicts",
+    "i": "it they them which it's they're",
     "P": "pass passes passed passing succeed succeeds succeeded succeeding was_successful were_successful "
     "exits_0 exited_0 exit_0 checks_out check_out goes_through went_through works_again",
     "G": "green clean ok okay successful success happy satisfied was_clean error-free warning-free "
     "quiet silent all_good",
     "A": "cleanly successfully fine consistently reliably unchanged correctly as_before as_expected "
-    "this_time first_try first_time end_to",
+    "this_time first_try first_time end_to headless every_run every_time",
     "Y": "✅ ✓ ✔ ☑ 🟢",
     # What may stand between a subject and its verb.
     "B": "is are now still also again has have been remain remains stay stays continue_to continues_to "
     "currently fully completely do does back back_to comes came both_now already too indeed "
-    "here today finally status result results",
+    "here today finally went turned status result results",
     # What a check does.
     "r": "reports reported shows showed finds found returns returned gives gave produces runs ran reran re-ran "
-    "completes completed finishes finished works got gets exits exited report",
+    "completes completed finishes finished works got gets exits exited report executed run",
     "0": "no zero 0 none nothing without no_more no_longer no_remaining no_outstanding",
     "E": "error errors issue issues warning warnings problems violations offenses findings complaints "
     "diagnostics regressions",
@@ -76,9 +77,9 @@ TAGS = {
     "b": "was were had",
     "v": "verified confirmed confirms confirming verified_that confirmed_that can_confirm made_sure",
     "w": "in on for under across from of at within via against after locally using including since because as "
-    "before_and local_ci",
+    "before_and local_ci out_of",
     "W": "with both_with along_with",
-    "1": "i we i've we've that",
+    "1": "i we i've we've we're that",
     # Words that open an object, or a purpose, and so end a noun phrase.
     "z": "to or through into by about some most only you so_that",
     "&": "and & + plus",
@@ -97,10 +98,10 @@ NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
 SUBJECTS: dict[Subject, str] = {
     "types": "tsc mypy pyright typescript type types typing typecheck typechecks typechecked typechecker "
     "typechecking type-check type-checks type-checking type-checker type_check type_checks type_checking "
-    "type_checker types_check",
+    "type_checker types_check vue-tsc sorbet",
     "lint": "lint lints linted linter linters linting eslint ruff clippy golangci-lint flake8 pylint rubocop "
-    "biome shellcheck vet go_vet oxlint analyze",
-    "tests": TAGS["T"] + " nextest tox",
+    "biome shellcheck vet go_vet oxlint analyze credo staticcheck checkstyle",
+    "tests": TAGS["T"],
     "build": "build builds built rebuild rebuilt compile compiles compiled compilation compiler",
 }
 # Programs that run a project's own tasks.
@@ -146,7 +147,7 @@ REMOVED = (
 # A line with none of these stems says nothing about a check, and is not read. Matched in lower case.
 CUES = (
     r"test|pass|fail|green|clean|buil[dt]|compil|lint|check|suite|spec\b|specs|succe|error|verif|skip|except"
-    r"|tsc|mypy|pyright|ruff|clippy|vet\b|types|jest|rubocop|flake|biome|phpunit|mocha|e2e|run\b|[✅✓✔❌]"
+    r"|tox|junit|exunit|karma|jasmine|credo|sorbet|tsc|mypy|pyright|ruff|clippy|vet\b|types|jest|rubocop|flake|biome|phpunit|mocha|e2e|run\b|[✅✓✔❌]"
 )
 # A heading or lead-in with one of these introduces something other than a report. Matched in lower case.
 NO_REPORT = (
