@@ -20,3 +20,10 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
     assert [
         page.name for page in DOCS.glob("*.md") if f"(docs/{page.name})" not in README.read_text("utf-8")
     ] == []
+
+
+def test_the_architecture_page_names_only_files_that_exist():
+    roots = (DOCS.parent, DOCS.parent / "src" / "dialectic_mcp")
+    named = re.findall(r"`([\w/]+(?:\.py|/))`", (DOCS / "architecture.md").read_text("utf-8"))
+    assert len(named) > 30
+    assert [each for each in named if not any((root / each).exists() for root in roots)] == []
