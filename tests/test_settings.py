@@ -38,6 +38,10 @@ def test_a_file_as_people_save_it_means_the_same(tmp_path, saved):
         ('[reviewer]\nbase_url = "http://localhost/v1"', "needs model"),
         ('[reviewer]\ncommand = "claude -p"', "reviewer.command.*list"),
         (CLEAN.encode("utf-16"), "UTF-8"),
+        (CLEAN.encode("utf-16-le"), "UTF-8"),
+        (CLEAN.replace('"rm *"', "“rm *”"), "line 5.*curly quotes"),
+        ('[gate]\nhigh_stakes = "rm *”', "curly quotes"),
+        ("# The team’s list\n[gate\n", r"line 2, column \d+\)\.$"),
     ],
 )
 def test_a_fault_is_named(tmp_path, content, cause):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
@@ -13,6 +14,12 @@ from dialectic_mcp.agents.names import root_name
 from dialectic_mcp.eisv.state import Thresholds
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location, full_path, locate
+
+_NOT_UTF8 = "it is not UTF-8 text, but perhaps UTF-16. Save it as UTF-8"
+_LOOK_ALIKES = (
+    ("[“”„‘’]", "that line has curly quotes. Type straight ones"),
+    ("[\u00a0\u200b\u202f\ufeff]", "that line has a no-break or invisible space. Type a plain one"),
+)
 
 Globs = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -171,16 +178,27 @@ def load_settings(
 
 def _read(path: Path) -> ConfigFile:
     try:
-        return ConfigFile.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        text = path.read_text(encoding="utf-8-sig")
+        return ConfigFile.model_validate(tomllib.loads(text))
     except ValidationError as error:
         cause = "; ".join(_explain(each["loc"], each["type"], each["msg"]) for each in error.errors())
     except OSError as error:
         cause = error.strerror or str(error)
     except UnicodeDecodeError:
-        cause = "it is not UTF-8 text. Save it as UTF-8"
+        cause = _NOT_UTF8
     except tomllib.TOMLDecodeError as error:
-        cause = str(error)
+        cause = _explain_syntax(str(error), text)
     raise Refusal("bad_config", f"{path}: {cause}.")
+
+
+def _explain_syntax(message: str, text: str) -> str:
+    """Word a TOML error. Add its cause where that is a character that looks right in an editor."""
+    if "\0" in text:
+        return _NOT_UTF8
+    place = re.search(r"at line (\d+)", message)
+    line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+    hint = next((hint for form, hint in _LOOK_ALIKES if re.search(form, line)), None)
+    return f"{message}: {hint}" if hint else message
 
 
 def _explain(where: tuple[int | str, ...], kind: str, message: str) -> str:

@@ -5,7 +5,9 @@ import tomllib
 from contextlib import suppress
 from pathlib import Path
 
-_LIST = re.compile(r"""^[^#\n]*?\bhigh_stakes["']?[ \t]*=""", re.MULTILINE)
+_LIST = re.compile(r"""^[^#\n]*?\bhigh[-_ ]?stakes?["']?[ \t]*[=:]""", re.MULTILINE | re.IGNORECASE)
+# What an editor may have put in place of TOML's own characters. Without its NULs, UTF-16 reads as ASCII.
+_PLAIN = str.maketrans("“”„‘’\u00a0", '"""\'\' ', "\0\ufffd\u200b")
 # A string, a comment, or what ends the list even if its bracket is missing: the next key or table.
 _IN_LIST = re.compile(
     r"""(?P<string>"{3}.*?"{3}|'{3}.*?'{3}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')|#[^\n]*"""
@@ -20,6 +22,7 @@ def listed_in(config: Path) -> list[str]:
         text = config.read_text(encoding="utf-8-sig", errors="replace") if config.is_file() else ""
     except OSError:
         return []
+    text = text.translate(_PLAIN)
     return [pattern for key in _LIST.finditer(text) for pattern in _strings(text, key.end())]
 
 
