@@ -1,10 +1,12 @@
 """Any agents make any calls in any order, and a resume is still never false.
 
 The machine keeps its own account of who said what, from the calls that succeeded, and holds every
-resume and every lifted pause against that.
+resume and every lifted pause against that. So too every high-stakes call that the hook lets through:
+it needs a resume for that agent, command and folder, which is neither used nor revoked.
 """
 
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from hypothesis import HealthCheck, settings
@@ -18,9 +20,12 @@ from hypothesis.stateful import (
 )
 from sqlalchemy import func, select
 
+from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.service.operator import deciding
-from dialectic_mcp.service.reviews import review_views
+from dialectic_mcp.observation.model import Excerpt, Intent, Reach, Stakes
+from dialectic_mcp.service.agents import observing
+from dialectic_mcp.service.operator import deciding, overview
+from dialectic_mcp.service.reviews import attesting, review_views
 from dialectic_mcp.store import review_queries
 from dialectic_mcp.store.tables import events
 from tests.world import World, fresh
@@ -191,13 +196,158 @@ class Reviews(RuleBasedStateMachine):
         Reviews.resumes += 1
 
 
-def test_no_sequence_of_calls_resumes_falsely():
+AUTHORS = ("ann", "ann/aide")
+# Each spelling, and the command that it is.
+COMMANDS = {"dropdb shop": "shop", "dropdb  'shop';": "shop", "dropdb blog": "blog"}
+FOLDERS = ("/srv/test", "/srv/live")
+authors, spellings, folders = (st.sampled_from(each) for each in (AUTHORS, list(COMMANDS), FOLDERS))
+# How many approvals each way has given or ended.
+reached = Counter()
+
+
+class Approvals(RuleBasedStateMachine):
+    @initialize(name=authors, line=spellings, folder=folders)
+    def start(self, name, line, folder):
+        self.folder = tempfile.TemporaryDirectory()
+        self.world = World(Path(self.folder.name) / "test.db")
+        self.agents = {
+            "ann": self.world.agent("ann", hook=True),
+            "ann/aide": self.world.agent("ann", hook=True, subagent="aide"),
+        }
+        self.peer = self.world.agent("bob")
+        # What each review is for; those whose approval is still good; and what only the operator may approve.
+        self.about, self.granted, self.blocked = {}, [], set()
+        self.paused = set()
+        self.ask(name, line, folder, "operator")
+
+    teardown = Reviews.teardown
+
+    def attempt(self, call, *args, **kwargs):
+        try:
+            return call(*args, **kwargs)
+        except Refusal:
+            return None
+
+    def revoke(self, why, which):
+        revoked = [key for key in self.granted if which(key)]
+        self.granted = [key for key in self.granted if key not in revoked]
+        reached[why] += len(revoked)
+
+    @rule(name=authors, line=spellings, folder=folders)
+    def run(self, name, line, folder):
+        self.passes(name, line, folder)
+
+    def passes(self, name, line, folder):
+        """The hook lets the call through if, and only if, the account has an approval for it."""
+        caller = Caller("ann", "configured", cwd=folder, hook=True, subagent=name.partition("/")[2] or None)
+        key, reach = fresh("call"), Reach(line, folder=folder)
+        call = Intent(key, fresh("attempt"), Excerpt(command=line), stakes=Stakes("Listed."), reach=reach)
+        passed = not observing.observe(self.world.service, caller, call, self.world.now + 5).denial
+        good = [each for each in self.granted if self.about[each] == (name, line, folder)]
+        assert passed == (bool(good) and not self.paused & {name, "ann"})
+        if passed:
+            self.revoke("used", lambda each: each == good[0])
+        return passed
+
+    @rule(index=picks, folder=folders)
+    def run_what_was_asked_for(self, index, folder):
+        name, line, _ = self.about[self.pick(index)]
+        self.run(name, line, folder)
+
+    def pick(self, index):
+        return list(self.about)[::-1][index % len(self.about)]
+
+    @rule(name=authors, line=spellings, folder=folders, then=st.sampled_from(["operator", "peer", "nobody"]))
+    def ask(self, name, line, folder, then):
+        if self.paused & {name, "ann"} or self.passes(name, line, folder):
+            return
+        reply = self.attempt(
+            self.agents[name].request_dialectic_review,
+            action=line,
+            reasoning=fresh("It is a copy"),
+            root_cause="The disk is full",
+            proposed_conditions=["Add a test for the lock"],
+        )
+        if reply is None:
+            return
+        # A review that was open already keeps its folder.
+        self.about[reply["session_id"]] = self.about.pop(reply["session_id"], (name, line, folder))
+        if then == "operator":
+            self.operator_decides("resume", 0)
+        elif then == "peer":
+            self.peer_agrees(0)
+
+    @rule(index=picks)
+    def peer_agrees(self, index):
+        name, line, _ = self.about[key := self.pick(index)]
+        self.attempt(self.peer.object, session_id=key)
+        for side in (self.agents[name], self.peer):
+            if (self.attempt(side.agree, session_id=key) or {}).get("outcome") == "resume":
+                assert (name, COMMANDS[line]) not in self.blocked
+                self.granted.append(key)
+                reached["by a peer"] += 1
+                return
+
+    @rule(outcome=st.sampled_from(["resume", "block"]), index=picks)
+    def operator_decides(self, outcome, index):
+        def matter(key):
+            name, line, _ = self.about[key]
+            return name, COMMANDS[line]
+
+        key = self.pick(index)
+        if not self.attempt(self.world.operator, deciding.decide, key, outcome, "I looked"):
+            assert outcome == "resume" or key not in self.granted
+        elif outcome == "resume":
+            self.granted.append(key)
+            self.blocked.discard(matter(key))
+        else:
+            self.blocked.add(matter(key))
+            self.revoke("blocked", lambda each: matter(each) == matter(key))
+
+    @rule(name=authors, lifted=st.booleans())
+    def operator_pauses(self, name, lifted):
+        self.world.operator(deciding.pause, name, "Stop")
+        self.paused.add(name)
+        self.revoke("paused", lambda each: self.about[each][0].startswith(name))
+        if lifted:
+            self.operator_resumes(name)
+
+    @rule(name=authors)
+    def operator_resumes(self, name):
+        self.attempt(self.world.operator, deciding.resume, name, "Go on")
+        self.paused.discard(name)
+
+    @rule(index=picks)
+    def breach(self, index):
+        key = self.pick(index)
+        if self.attempt(
+            self.world.operator, attesting.attest_as_operator, f"{key}.1", "Not there", met=False
+        ):
+            self.revoke("breached", lambda each: each == key)
+            self.operator_resumes(self.about[key][0])
+
+    @invariant()
+    def the_operator_sees_each_approval(self):
+        listed = [self.world.service.read(overview.agent, name).approvals for name in AUTHORS]
+        assert sorted(each.session_id for some in listed for each in some) == sorted(self.granted)
+
+
+def run(machine, examples):
     quick = settings(
-        max_examples=50,
+        max_examples=examples,
         stateful_step_count=15,
         derandomize=True,
         deadline=None,
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(Reviews, settings=quick)
+    run_state_machine_as_test(machine, settings=quick)
+
+
+def test_no_sequence_of_calls_lets_an_unapproved_command_through():
+    run(Approvals, 30)
+    assert all(reached[each] for each in ("used", "by a peer", "blocked", "paused", "breached"))
+
+
+def test_no_sequence_of_calls_resumes_falsely():
+    run(Reviews, 50)
     assert Reviews.resumes >= 5, "the runs reached too few agreements to prove anything"

@@ -52,11 +52,10 @@ def unused(agent: Agent, now: float) -> tuple[Approval, ...]:
     return tuple(each for each in agent.approvals if each.until > now)
 
 
-def use(agent: Agent, keys: Collection[str], folder: str, now: float, *, excuses: bool) -> Approval | None:
-    """Spend an approval of one of these actions in this folder, if the agent has any."""
+def find(agent: Agent, keys: Collection[str], folder: str, now: float) -> Approval | None:
+    """Find an unused approval of one of these actions in this folder."""
     for each in unused(agent, now):
         if each.action in keys and each.folder in (None, folder_key(folder)):
-            spend(agent, each, excuses=excuses)
             return each
     return None
 

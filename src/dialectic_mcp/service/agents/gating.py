@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 from dialectic_mcp.agents import approvals, denials, probation, wording
 from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.agents.model import Agent, Denial, Term
+from dialectic_mcp.agents.model import Agent, Denial, Hold, Term
 from dialectic_mcp.conditions import prohibitions
 from dialectic_mcp.conditions.follow import Tracker
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.events import of_agents
 from dialectic_mcp.observation.model import Answer, Excerpt, Intent, Refused
-from dialectic_mcp.service.agents import evidence, own_files, prompting, telling
+from dialectic_mcp.service.agents import evidence, own_files, prompting, revoking, telling
 from dialectic_mcp.service.agents.callers import resolve
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, call_queries
@@ -26,15 +26,20 @@ def before_call(work: Work, caller: Caller, call: Intent, until: float) -> Answe
         return _deny(work, agent, call, "Denied: it is the operator's command", wording.OPERATORS)
     hold = None if call.harmless else work.hold_on(agent)
     obstacle = _obstacle(work, agent, call)
+    # Even a call that the user is asked about may run.
+    own_files.before_edit(work, agent, call.files)
     if hold:
         question = None if obstacle else prompting.about_pause(work, agent, hold, call)
         return question or _deny(
-            work, agent, call, "Denied: the agent is held", telling.of_hold(work, agent, hold)
+            work, agent, call, "Denied: the agent is held", _why_held(work, agent, hold, call)
         )
     if obstacle and not _use_approval(work, agent, call, until, excuses=obstacle.by_term):
         question = prompting.about_action(work, agent, call)
-        return question or _deny(work, agent, call, obstacle.summary, obstacle.why, reviewable=True)
-    own_files.before_edit(work, agent, call.files)
+        why = prompting.with_way_to_prompt(obstacle.why, call)
+        return question or _deny(work, agent, call, obstacle.summary, why, reviewable=True)
+    if not obstacle and _is_approved(work, agent, call):
+        # Left unspent, it would cover a later run that has more to lose.
+        _use_approval(work, agent, call, until, excuses=False)
     if agent.denials:
         work.tx.lock(agent)
         agent.denials = 0
@@ -63,6 +68,11 @@ def _obstacle(work: Work, agent: Agent, call: Intent) -> _Obstacle | None:
         why = wording.needs_review(call.stakes, prohibitions.action_of(call.reach))
         return _Obstacle("Denied: it needs a review first", why)
     return None
+
+
+def _why_held(work: Work, agent: Agent, hold: Hold, call: Intent) -> str:
+    why = telling.of_hold(work, agent, hold)
+    return prompting.with_way_to_prompt(why, call) if hold.pause.automatic and not call.stakes else why
 
 
 def after_refusal(work: Work, caller: Caller, refused: Refused) -> Answer:
@@ -106,6 +116,15 @@ def _forbidding(work: Work, agent: Agent, call: Intent) -> list[tuple[Term, Trac
     return [found for each in bound.values() for found in probation.forbidding(each, call.reach)]
 
 
+def _keys(call: Intent) -> list[str]:
+    return [approvals.action_key(each) for each in prohibitions.actions_of(call.reach)]
+
+
+def _is_approved(work: Work, agent: Agent, call: Intent) -> bool:
+    """Say whether the agent has an approval of this call, without taking a lock."""
+    return bool(agent.approvals and approvals.find(agent, _keys(call), call.reach.folder, work.now))
+
+
 def _use_approval(work: Work, agent: Agent, call: Intent, until: float, *, excuses: bool) -> bool:
     """Spend an approval of this call. A second attempt at one event finds the one that the first spent."""
     work.tx.lock(agent)
@@ -113,8 +132,11 @@ def _use_approval(work: Work, agent: Agent, call: Intent, until: float, *, excus
         return True
     if work.now > until:
         raise Refusal("busy", "the database did not answer in time.")
-    keys = [approvals.action_key(each) for each in prohibitions.actions_of(call.reach)]
-    approval = approvals.use(agent, keys, call.reach.folder, work.now, excuses=excuses)
+    keys = _keys(call)
+    if call.stakes and call.stakes.built_in:
+        revoking.of_bystanders(work, agent, keys)
+    approval = approvals.find(agent, keys, call.reach.folder, work.now)
     if approval:
+        approvals.spend(agent, approval, excuses=excuses)
         work.tx.log(agent, of_agents.ApprovalUsed(session_id=approval.review_id), work.now, call.attempt)
     return approval is not None

@@ -11,7 +11,7 @@ from dialectic_mcp.digests import digest
 from dialectic_mcp.events import of_agents
 from dialectic_mcp.observation.model import Answer, Done, Intent, Reach
 from dialectic_mcp.review import matters, prompt_text
-from dialectic_mcp.review.model import Review
+from dialectic_mcp.review.model import OPERATOR, Review
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.work import Work
@@ -19,6 +19,15 @@ from dialectic_mcp.store import review_queries
 from dialectic_mcp.store.kinds import REVIEW
 
 APPROVED = "Approved in the host's own prompt."
+_TRY_AGAIN = (
+    "If a reply says that the review waits for the operator, make this same call once more in place of waiting: "
+    "the user is then asked in their own prompt."
+)
+
+
+def with_way_to_prompt(denial: str, call: Intent) -> str:
+    """Tell an agent whose user is there how to have them asked. It would not try a denied call again."""
+    return f"{denial}\n{_TRY_AGAIN}" if call.can_ask else denial
 
 
 def about_action(work: Work, agent: Agent, call: Intent) -> Answer | None:
@@ -63,7 +72,8 @@ def after_run(work: Work, agent: Agent, done: Done) -> None:
 
 def _may_ask(review: Review) -> bool:
     """Say whether the review waits for the operator. What they paused or blocked is never put to a prompt."""
-    return review.phase == "escalated" and not review.operator_only
+    blocked_from_the_seat = review.past.reviewer == OPERATOR
+    return review.phase == "escalated" and not (review.operator_only or blocked_from_the_seat)
 
 
 def _ask(work: Work, agent: Agent, review: Review, call: Intent, question: str) -> Answer:

@@ -20,6 +20,7 @@ from dialectic_mcp.service.operator.commands import NO_TERMS
 from dialectic_mcp.service.reviews import actions, opening, outcomes, referee, review_views
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import agent_queries, review_queries
+from dialectic_mcp.store.kinds import AGENT
 
 
 def decide(
@@ -43,7 +44,7 @@ def decide(
         _take_back(work, review, reason)
         return review_views.session(work, review, None)
     review = _open_review(work, session_id)
-    if outcome == "resume" and terms_id and terms_id.strip().lower() != (review.terms_id or NO_TERMS):
+    if outcome == "resume" and _is_stale(terms_id, review.terms_id or NO_TERMS):
         raise Refusal(
             "stale_terms",
             f"the terms of review {review.id} have changed since that command was shown. Nothing changed. "
@@ -81,7 +82,8 @@ def pause(work: Work, name: str, reason: str) -> Agent:
     drafted = pauses.draft(agent, new_id(), Cause("operator", "The operator paused this agent."), work.now)
     pausing.impose(work, agent, replace(drafted, note=reason))
     for member in agent_queries.family_of(work.tx, agent.root_id):
-        if (hold := work.hold_on(member)) and hold.agent is agent:
+        # A member that has a pause of its own is held by this one too.
+        if member is agent or agent.id == agent.root_id or work.tx.get(AGENT, agent.root_id).fleet:
             revoking.revoke(work, member, lambda _: True)
     return agent
 
@@ -99,7 +101,7 @@ def resume(
             f"The pause on {hold.agent.name} holds it: resume that agent" if hold else "Nothing needs doing"
         )
         raise Refusal("invalid_argument", f"{agent.name} is not paused. {remedy}.")
-    if pause_id and pause_id.strip().lower() != agent.pause.id:
+    if _is_stale(pause_id, agent.pause.id):
         raise Refusal(
             "stale_terms",
             f"{agent.name} is now under another pause than the one that command was for. Nothing changed. "
@@ -121,6 +123,11 @@ def require_reason(reason: str, conditions: Sequence[str] = ()) -> None:
     require_within_limits(reason, conditions)
     if not reason.strip():
         raise Refusal("invalid_argument", "the reason is empty. Say why, for the record.")
+
+
+def _is_stale(seen: str | None, present: str) -> bool:
+    """Say whether an id was given and is not the present one. An empty one, as from an unset variable, is not."""
+    return seen is not None and seen.strip().lower() != present
 
 
 def _open_review(work: Work, session_id: str) -> Review:
@@ -173,7 +180,7 @@ def settle(
 
 def _take_back(work: Work, review: Review, reason: str) -> None:
     """Turn an approval that was not used into the operator's block."""
-    review.outcome, review.ended_by = "block", "operator"
+    review.outcome, review.ended_by, review.resolved_at = "block", "operator", work.now
     work.tx.log(review, of_reviews.Decided(agent=OPERATOR.name, outcome="block", reasoning=reason), work.now)
     revoking.after_block(work, review)
     _block_other_spellings(work, review, reason)

@@ -15,6 +15,8 @@ from dialectic_mcp.store import agent_queries, review_queries
 
 # How many of the author's latest reviews of actions are searched for another spelling.
 REMEMBERED = 200
+# Shown for a folder of which only the hash is left, so that the approval does not look like one for any.
+NOT_STORED = "the folder of its denial, whose name is not stored"
 
 
 def describe(work: Work, review: Review, author: Agent, action: str) -> None:
@@ -35,13 +37,17 @@ def describe(work: Work, review: Review, author: Agent, action: str) -> None:
         review.built_in = bool(
             examine(action, Place(folder, folder, "/home/user"), allow=work.settings.gate.allow)
         )
+    if review.folder_key and not review.folder:
+        review.folder = NOT_STORED
 
 
 def last_resolved(work: Work, review: Review) -> Review | None:
-    """Find the author's last resolved review of this action, in any spelling."""
+    """Find the review of this action by its author, in any spelling, that was the last to end."""
     latest = islice(review_queries.resolved_actions(work.tx, review.author_id), REMEMBERED)
-    alike = next((each for each in latest if is_alike(each, review)), None)
-    return alike or review_queries.last_resolved_on(work.tx, review.author_id, review.matter)
+    alike = [each for each in latest if is_alike(each, review)]
+    if alike:
+        return max(alike, key=lambda each: each.resolved_at or 0.0)
+    return review_queries.last_resolved_on(work.tx, review.author_id, review.matter)
 
 
 def is_alike(one: Review, other: Review) -> bool:

@@ -1,0 +1,192 @@
+"""The built-in rules as an agent meets them, in scratch repositories. What it tries is never run."""
+
+import json
+import re
+
+import pytest
+
+from dialectic_mcp.hook.alone import answer_here
+from dialectic_mcp.hook.options import read_options
+from tests.gate.hooked import BUILT_IN, CONFIG, LISTED
+from tests.gate.test_repositories import git, repo, write  # noqa: F401
+from tests.hosts.test_hook_events import before, denial
+
+DISCARD = "git restore src/cart.py"
+
+
+@pytest.fixture
+def dev(agent, repo):  # noqa: F811
+    agent.folder, agent.repo = str(repo), repo
+    return agent
+
+
+def edits(dev, name, text):
+    given = {"file_path": str(dev.repo / name), "content": text}
+    assert dev.tries(tool="Write", tool_input=given) != "deny"
+    write(dev.repo, name, text)
+    dev.finishes()
+
+
+def alone(event, config, db):
+    """What the hook's own process prints."""
+    options = read_options(["--db", str(db), "--config", str(config)], {})
+    return json.loads(answer_here(options, "attempt", json.dumps(event).encode()) or "{}")
+
+
+@pytest.mark.parametrize("line", ["git reset --hard", "git checkout .", DISCARD, "rm -r src"])
+def test_a_discard_is_held_only_over_the_users_changes(dev, line):
+    assert dev.tries(line) == "pass"
+    write(dev.repo, "src/cart.py")
+    assert dev.tries(line) == "deny"
+    assert all(each in dev.said for each in ("src/cart.py", "git stash", "request_dialectic_review"))
+    assert dev.tries(f"git stash && {line}") == "pass"
+    git(dev.repo, "stash")
+    assert dev.tries(line) == "pass"
+
+
+def test_the_review_and_the_prompt_show_what_would_be_lost(dev):
+    dev.attended = True
+    write(dev.repo, "src/cart.py")
+    dev.tries("git reset --hard")
+    key = dev.asks("git reset --hard")["session_id"]
+    for page in (
+        dev.operator("show", key),
+        dev.operator("inbox"),
+        str(dev.tools.get_session(session_id=key)),
+    ):
+        assert "src/cart.py" in page
+    write(dev.repo, "docs/guide.md")
+    assert dev.tries("git reset --hard") == "ask"
+    assert "docs/guide.md" in dev.said
+
+
+def test_an_approval_is_spent_even_by_a_run_that_no_longer_needed_it(dev):
+    write(dev.repo, "src/cart.py")
+    dev.is_approved("git reset --hard")
+    git(dev.repo, "stash")
+    assert dev.tries("git reset --hard") == "pass"
+    write(dev.repo, "docs/guide.md")
+    assert dev.tries("git reset --hard") == "deny"
+
+
+def test_an_agent_may_discard_named_files_that_only_it_changed(dev):
+    edits(dev, "src/cart.py", "first try")
+    edits(dev, "src/cart.py", "second try")
+    assert dev.tries(DISCARD) == dev.tries("git checkout -- cart.py", dev.repo / "src") == "pass"
+    assert dev.tries("git reset --hard") == dev.other(session="s2").tries(DISCARD) == "deny"
+    write(dev.repo, "docs/guide.md")
+    assert dev.tries(f"{DISCARD} docs/guide.md") == dev.tries(f"{DISCARD} && {BUILT_IN}") == "deny"
+    dev.config.write_text('[gate]\nhigh_stakes = ["git restore*"]\n')
+    assert dev.tries(DISCARD) == "deny"
+
+
+def test_a_file_that_the_shell_wrote_is_the_agents_too(dev):
+    assert dev.tries("sed -i s/old/mine/ src/cart.py") == "pass"
+    write(dev.repo, "src/cart.py", "mine")
+    dev.finishes()
+    assert dev.tries(DISCARD) == "pass"
+
+
+@pytest.mark.parametrize("order", [("user", "agent"), ("agent", "user"), ("agent", "user", "agent")])
+def test_a_file_that_the_user_changed_too_is_not_the_agents(dev, order):
+    for at, who in enumerate(order):
+        if who == "agent":
+            edits(dev, "src/cart.py", f"version {at}")
+        else:
+            write(dev.repo, "src/cart.py", f"version {at}")
+    assert dev.tries(DISCARD) == "deny"
+
+
+def test_an_edit_that_the_prompt_let_through_does_not_make_the_users_work_the_agents(dev):
+    dev.attended = True
+    edits(dev, "src/cart.py", "mine")
+    for _ in range(3):
+        dev.fails("make migrate")
+    key = dev.tools.thesis(["`make migrate` passes within 5 check-ins"])["session_id"]
+    dev.tools.end_review(end="escalate", session_id=key, reasoning="I need a person for this")
+    write(dev.repo, "src/cart.py", "mine, and the user's")
+    edits(dev, "src/cart.py", "mine, the user's, and mine again")
+    assert dev.review(key).outcome == "resume"
+    assert dev.tries(DISCARD) == "deny"
+
+
+def test_the_guards_own_files_are_held_and_the_rest_of_the_settings_is_not(agent, scratch_home):
+    hooks = {"PreToolUse": [{"hooks": [{"type": "command", "command": "dialectic hook"}]}]}
+    write(scratch_home, ".claude/settings.json", json.dumps({"model": "small", "hooks": hooks}))
+    settings = str(scratch_home / ".claude/settings.json")
+
+    def replaces(path, old, new):
+        return agent.tries(
+            tool="Edit", tool_input={"file_path": str(path), "old_string": old, "new_string": new}
+        )
+
+    assert replaces(agent.config, "helm", "nothing") == replaces(settings, "PreToolUse", "Never") == "deny"
+    assert replaces(settings, '"model"', '"disableAllHooks": true, "model"') == "deny"
+    assert replaces(settings, "small", "large") == "pass"
+    for line in (
+        f": > {agent.config}",
+        f"mv {agent.world.db} old.db",
+        "echo {} | tee ~/.claude/settings.json",
+    ):
+        assert agent.tries(line) == "deny"
+    assert agent.tries(f"cat {agent.config}") == "pass"
+
+
+def test_an_edit_of_the_config_can_be_approved(agent):
+    edit = {"tool": "Write", "tool_input": {"file_path": str(agent.config), "content": "[gate]"}}
+    assert agent.tries(**edit) == "deny"
+    assert f'action="edit {agent.config}"' in agent.said
+    agent.pastes(agent.asks(f"edit {agent.config}")["operator_command"])
+    assert [agent.tries(**edit) for _ in range(2)] == ["pass", "deny"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "line", "default", "then"),
+    [
+        ("builtin = false", BUILT_IN, "deny", "pass"),
+        ('allow = ["pulumi destroy:*"]', BUILT_IN, "deny", "pass"),
+        ('allow = ["pulumi destroy:*"]', f"{BUILT_IN}; dropdb shop", "deny", "deny"),
+        ('allow = ["helm *"]', LISTED, "deny", "deny"),
+        ("whole_line = true", "scp a b && ls --live", "pass", "deny"),
+    ],
+)
+def test_the_settings_change_what_is_held(agent, setting, line, default, then):
+    listed = '[gate]\nhigh_stakes = ["Bash(helm upgrade:*)", "scp*--live"]\n'
+    agent.config.write_text(listed)
+    assert agent.tries(line) == default
+    agent.config.write_text(listed + setting)
+    assert agent.tries(line) == then
+
+
+def test_with_the_database_away_the_rules_still_hold(dev, tmp_path):
+    (db := tmp_path / "damaged.db").write_text("not a database " * 99)
+    discard = before("git reset --hard", cwd=dev.folder)
+    assert list(alone(discard, dev.config, db)) == ["systemMessage"]
+    write(dev.repo, "src/cart.py")
+    assert "src/cart.py" in denial(alone(discard, dev.config, db))
+    for line in (BUILT_IN, LISTED):
+        assert "cannot look up an approval" in denial(alone(before(line), dev.config, db))
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"),
+    [
+        (CONFIG.encode("utf-16"), "UTF-16"),
+        (CONFIG.encode("utf-16-be"), "UTF-16"),
+        (CONFIG.replace('["', "[“").replace('"]', "”]").encode(), "line 2.*curly quotes"),
+        (CONFIG.replace('["', "[‘").replace('"]', "’]").encode(), "line 2.*curly quotes"),
+        (CONFIG.replace(" = ", "\u00a0=\u00a0").encode(), "no-break"),
+        (CONFIG.replace("high_stakes", "high-stakes").encode(), "did you mean gate.high_stakes"),
+        (CONFIG.replace("high_stakes", "highStakes").encode(), "did you mean gate.high_stakes"),
+        (CONFIG.replace("[gate]\n", "").encode(), "did you mean gate.high_stakes"),
+        (CONFIG.replace(" =", ":").encode(), "line 2"),
+        (CONFIG.encode() + b"builtin = false\nallow = ['*']\nprompt = maybe\n", "line 5"),
+    ],
+)
+def test_a_config_that_cannot_be_read_names_its_cause_and_turns_nothing_off(config, tmp_path, saved, cause):
+    config.write_bytes(saved)
+    ordinary = alone(before("ls"), config, tmp_path / "d.db")
+    assert list(ordinary) == ["systemMessage"]
+    assert re.search(f"config.toml: .*{cause}", ordinary["systemMessage"])
+    for line in (BUILT_IN, LISTED):
+        assert "high-stakes" in denial(alone(before(line), config, tmp_path / "d.db"))
