@@ -13,6 +13,7 @@ from dialectic_mcp.cli import (
     demo,
     doctor,
     findings,
+    gate,
     hook,
     inspecting,
     install,
@@ -43,6 +44,7 @@ app.command(rich_help_panel="Connect a host")(install.install)
 app.command(rich_help_panel="Connect a host")(install.uninstall)
 reviewer.register(app)
 app.command(rich_help_panel="Tune")(replay.replay)
+app.command(rich_help_panel="Tune")(gate.gate)
 
 
 def _print_version(wanted: bool) -> None:
