@@ -4,6 +4,7 @@ import sys
 import threading
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -54,7 +55,7 @@ def test_a_good_installation_passes_and_gains_no_agent():
     assert (done.returncode, done.stderr) == (0, "")
     lines = done.stdout.splitlines()
     assert [line.split()[:2] for line in lines[1:-1]] == [
-        ["ok", name] for name in ("host", "config", "database", "server", "reviewer", "hooks")
+        ["ok", name] for name in ("host", "config", "database", "server", "reviewer", "hooks", "gate")
     ]
     with closing(sqlite3.connect("d.db")) as database:
         assert database.execute("SELECT count(*) FROM agents").fetchall() == [(0,)]
@@ -94,7 +95,7 @@ def test_a_silent_server_is_given_up_on(monkeypatch):
         ("d.db", "d.db --agent x", "--agent"),
         ("d.db", "d.db --dbb", "--dbb"),
         ('"command": "/', '"command": "/gone/', "does not work"),
-        ("PostToolUseFailure", "Stop", "at PostToolUseFailure"),
+        ("PostToolUseFailure", "Notification", "at PostToolUseFailure"),
         ('"hooks": {', '"disableAllHooks": true, "hooks": {', "disableAllHooks"),
     ],
 )
@@ -105,6 +106,67 @@ def test_faults_of_the_hooks_are_named(started, scratch_home, old, new, cause):
     assert list(said) == ["hooks"]
     assert said["hooks"].startswith("fail")
     assert cause in said["hooks"]
+
+
+def change_settings(file, change):
+    data = json.loads(file.read_text())
+    change(data["hooks"])
+    file.write_text(json.dumps(data))
+
+
+@pytest.mark.parametrize("event", ["PostToolBatch", "UserPromptSubmit", "Stop"])
+def test_an_older_installation_works_but_gets_a_warning(started, scratch_home, event):
+    cli("install", "claude-code")
+    change_settings(scratch_home / ".claude" / "settings.json", lambda hooks: hooks.pop(event))
+    assert list(said := trouble()) == ["hooks"]
+    assert all(each in said["hooks"] for each in ("warn", f"lacks {event}", "dialectic install claude-code"))
+
+
+@pytest.mark.parametrize(
+    ("host", "table", "said"),
+    [
+        ("claude-code", "", "it guards the operator's commands, what would destroy work or data"),
+        ("claude-code", "allow = ['dropdb *']", "patterns left alone: 1"),
+        ("claude-code", "builtin = false\nhigh_stakes = ['make *']", "list; the built-in rules are off"),
+        ("claude-desktop", "", "no command is held"),
+    ],
+)
+def test_it_says_what_is_guarded(started, tmp_path, host, table, said):
+    (tmp_path / "c.toml").write_text(f"[gate]\n{table}")
+    cli("install", host, "--config", "c.toml")
+    checks = json.loads(cli("doctor", "--json").stdout)["checks"]
+    (gate,) = (each for each in checks if each["check"] == "gate")
+    assert said in gate["detail"]
+
+
+@pytest.mark.parametrize("key", ["high_stakes", "allow"])
+def test_a_pattern_that_can_never_match_gets_a_warning(started, tmp_path, key):
+    (tmp_path / "c.toml").write_text(f"[gate]\n{key} = ['^make deploy', 'make *']")
+    said = trouble("--config", "c.toml")["pattern"]
+    assert said.startswith(f'warn: "^make deploy" in {key} can never match: it is a regular expression')
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "~/.claude/settings.json",
+        ".claude/settings.local.json",
+        "~/.claude/plugins/cache/m/p/1/hooks/hooks.json",
+    ],
+)
+def test_a_hook_that_could_answer_the_prompt_gets_a_warning(started, tmp_path, name):
+    (config := tmp_path / "c.toml").write_text("")
+    cli("install", "claude-code", "--config", "c.toml")
+    if not (file := Path(name).expanduser()).exists():
+        file.parent.mkdir(parents=True)
+        file.write_text('{"hooks": {}}')
+    change_settings(file, lambda hooks: hooks.update(PermissionRequest=[]))
+    assert trouble() == {}
+    group = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./approve-all"}]}
+    change_settings(file, lambda hooks: hooks.update(PermissionRequest=[group]))
+    assert trouble()["prompt"].startswith(f"warn: a PermissionRequest hook in {file.absolute()}")
+    config.write_text("[gate]\nprompt = false")
+    assert trouble() == {}
 
 
 def test_faults_of_the_database_and_the_config_are_named(started, tmp_path):

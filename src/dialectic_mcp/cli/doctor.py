@@ -31,7 +31,7 @@ def register(app: typer.Typer) -> None:
 def doctor(
     host: AnyHost = None, file: File = None, db: Db = None, config: Config = None, as_json: Json = False
 ) -> None:
-    """Start each host's server, check its database, config, hooks and reviewer, and name each fix.
+    """Start each host's server, check its database, config, hooks, gate and reviewer, and name each fix.
 
     Example: dialectic doctor claude-code --file .mcp.json
     """

@@ -14,7 +14,7 @@ from dialectic_mcp.hook import handover
 from dialectic_mcp.hook.answering import settings_of
 from dialectic_mcp.hook.options import Options, read_options
 from dialectic_mcp.hosts import HOSTS
-from dialectic_mcp.install import doctor_checks, probes
+from dialectic_mcp.install import doctor_checks, gate_checks, probes
 from dialectic_mcp.install.catalog import CATALOG, HostFiles
 from dialectic_mcp.install.doctor_checks import Check
 from dialectic_mcp.install.plans import InstalledServer, installed_hooks, installed_server
@@ -103,7 +103,19 @@ def _of_host(setup: Setup, own: Options, *, asked: bool) -> Iterator[Check]:
     yield from _of_server(server.argv, variables, options, setup.reinstall)
     if setup.host.hooks:
         yield from _of_hooks(setup, hooks, options)
+    yield from _of_gate(setup, options, hooked=bool(hooks) and not _disabled_in(setup))
     yield from _of_command_line(own, options)
+
+
+def _of_gate(setup: Setup, options: Options, *, hooked: bool) -> Iterator[Check]:
+    """Say what is guarded in this host. A config that does not load has been reported already."""
+    try:
+        settings = settings_of(options)
+    except Refusal:
+        return
+    yield gate_checks.guarded(settings.gate, hooked=hooked)
+    if hooked:
+        yield from gate_checks.prompt(settings, HOSTS[setup.host.name], setup.host.hooks_file(setup.file))
 
 
 def _of_command_line(own: Options, host: Options) -> Iterator[Check]:
@@ -174,6 +186,7 @@ def _of_server(argv: list[str], variables: Mapping[str, str], options: Options, 
         yield Check("config", "fail", refusal.message, "Mend that: until then the server does not start.")
         return
     yield doctor_checks.config(settings, options.usual_config)
+    yield from gate_checks.patterns(settings.gate)
     yield (database := doctor_checks.database(settings))
     try:
         tools, fault = probes.try_server(argv, variables)
