@@ -266,3 +266,20 @@ def test_asking_before_any_denial_gets_no_built_in_hold_past_a_bystander(agent):
     assert reply["outcome"] == "escalate"
     agent.pastes(reply["operator_command"])
     assert agent.tries(line) == "pass"
+
+
+@pytest.mark.parametrize("subagent", [None, "explore"])
+def test_a_delegate_of_a_bystander_is_a_bystander(agent, subagent):
+    critic = agent.other(session="s2", subagent=subagent).tools.delegate("critic")
+    agent.tries(BUILT_IN)
+    reply = agent.asks(BUILT_IN)
+    assert reply["ended_by"] == "no_reviewer"
+    assert agrees_with(agent, critic, reply["session_id"])["outcome"] == "escalate"
+    assert agent.tries(BUILT_IN) == "deny"
+
+
+def test_a_conversations_own_delegate_is_still_waited_for_as_a_second_opinion(agent):
+    critic = agent.tools.delegate("critic")
+    critic.identity()
+    assert agent.asks(None)["phase"] == "antithesis"
+    assert critic.identity()["waiting"][0]["need"] == "review"

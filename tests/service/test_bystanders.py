@@ -75,7 +75,7 @@ def test_asking_for_reviews_counts_for_ten_minutes(world, seconds, invited):
 @pytest.mark.parametrize("who", ["configured", "bearer", "client", "delegate"])
 def test_these_are_no_bystanders(world, who):
     if who == "delegate":
-        other = window(world).delegate("critic")
+        other = world.agent("other").delegate("critic")
     elif who == "client":
         other = window(world, "claude-ai", shared=True)
     else:

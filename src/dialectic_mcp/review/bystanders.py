@@ -1,7 +1,7 @@
 """Which of the agents that may review are invited to a seat, and which are worth waiting for.
 
 Every open window of a host is an agent, and most know nothing of each other's work. Such a bystander may
-take a seat, but nobody asks it to. Who may review at all is in `seats.py`.
+take a seat, but nobody asks it to. Its delegates are bystanders too. Who may review at all is in `seats.py`.
 """
 
 from dialectic_mcp.agents.model import Agent, Presence
@@ -20,6 +20,9 @@ def is_bystander(seen: Presence, policy: Policy) -> bool:
 def is_invited(review: Review, agent: Agent, seen: Presence, policy: Policy, now: float) -> bool:
     """Say whether to tell an agent of this seat. A bystander must have asked for reviews, or have a stake."""
     if not is_bystander(seen, policy) or _has_stake(review, agent):
+        return True
+    # The author's family registered this delegate itself, as it would for a second opinion.
+    if agent.root_id == review.family and agent.id != agent.root_id and not seen.watched:
         return True
     return seen.asked_at is not None and now - seen.asked_at <= RECENTLY
 

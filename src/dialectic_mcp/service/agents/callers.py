@@ -72,9 +72,12 @@ def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
 
 def _known_by(caller: Caller, proof: Proof) -> KnownBy | None:
     """Say what the host's word on a caller rests on; None if there is better proof."""
-    if proof != "host":
+    if caller.proof != "host":
         return None
-    return "client" if caller.shared else "conversation"
+    if caller.shared:
+        return "client" if proof == "host" else None
+    # A token that a conversation has issued to itself proves no more than the conversation does.
+    return "conversation"
 
 
 def root_named(work: Work, name: str, *, lock: bool = False) -> tuple[Agent, Presence]:
