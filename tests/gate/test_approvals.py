@@ -228,7 +228,10 @@ def test_an_old_pasted_command_lifts_no_later_pause(agent):
 def test_a_password_is_never_stored_or_shown_and_the_approval_still_matches(agent, tmp_path, form):
     line, agent.attended = form.format(SECRET), True
     assert agent.tries(line) == "deny"
-    shown = [agent.said, json.dumps(reply := agent.asks(line, issue_description=f"May I run {line}?"))]
+    shown = [
+        agent.said,
+        json.dumps(reply := agent.asks(line, issue_description=f"May I run {line}, with {SECRET}?")),
+    ]
     key = reply["session_id"]
     assert agent.tries(line) == "ask"
     shown += [agent.said, agent.operator("inbox"), agent.operator("decide", key, "resume", "-r", "Yes")]

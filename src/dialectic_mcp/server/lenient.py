@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.masking import mask
+from dialectic_mcp.masking import mask, secrets_in
 from dialectic_mcp.own_tokens import without_tokens
 from dialectic_mcp.review.moves import LONGEST_TEXT
 from dialectic_mcp.server import markup
@@ -45,6 +45,7 @@ class Arguments(BaseModel):
         _require_none_swallowed(sent, known)
         required = cls.described().get("required", ())
         mended = {name: _mend(name, value, known[name], name in required) for name, value in sent.items()}
+        mended |= _without_secrets_of_action(mended)
         try:
             return cls.model_validate({name: value for name, value in mended.items() if value is not None})
         except ValidationError as error:
@@ -110,6 +111,15 @@ def _without_secrets(name: str, text: str) -> str:
         return text
     text = without_tokens(text)
     return mask(text) if name in _PROSE and len(text) <= LONGEST_TEXT else text
+
+
+def _without_secrets_of_action(arguments: Mapping[str, Any]) -> dict[str, str]:
+    """Mask the action's secrets where the call's other texts repeat them with no label."""
+    texts = {
+        name: each for name, each in arguments.items() if isinstance(each, str) and len(each) <= LONGEST_TEXT
+    }
+    secrets = secrets_in(texts.get("action", ""))
+    return {name: mask(text, secrets) for name, text in texts.items() if secrets and name in _PROSE}
 
 
 def _unpacked(value: Any) -> Any:
