@@ -2,9 +2,10 @@
 
 from collections import Counter
 
-from dialectic_mcp.observation.reports.model import Format, Report, Result, Says, Subject
+from dialectic_mcp.observation.reports.model import Format, Report, Result, Says
 from dialectic_mcp.observation.reports.scan import Hit
 from dialectic_mcp.observation.reports.text import compiled
+from dialectic_mcp.shell.checks import Subject
 
 MOST_NAMES = 50
 

@@ -125,7 +125,10 @@ def _escalated(work: Work, review: Review, role: Role) -> str:
         ways.append(_BY_SUBAGENT)
     if ways:
         return f"{first} Or {', or '.join(ways)}."
-    return f"{first} Do not go ahead until get_session({_id(review)}, wait_seconds=50) shows resume."
+    wait = f"{first} Do not go ahead until get_session({_id(review)}, wait_seconds=50) shows resume."
+    if (review.action or review.pause) and work.live(work.author(review)).watched:
+        return f"{wait} But if the hook's denial told you to try the call again, do that: the user is then asked."
+    return wait
 
 
 def _author_after(work: Work, review: Review) -> str:
