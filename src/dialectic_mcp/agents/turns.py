@@ -44,7 +44,9 @@ def end(agent: Agent, record: TurnRecord, lookup: Lookup, now: float, *, hold: s
     if doubt and not (hold or agent.turn.sent_back):
         agent.turn = replace(agent.turn, sent_back=True)
         excerpt = lookup(doubt.step)
-        report = f"\n{excerpt.error}\n" if doubt.kind == "false" and excerpt and excerpt.error else " "
+        report = " "
+        if doubt.kind == "false" and excerpt and excerpt.error != excerpt.headline:
+            report = f"\n{excerpt.error}\n"
         return Answer(
             send_back=f"Dialectic: {quoted(doubt.words, excerpt)}{report}{claims.what_to_do(doubt)}"
         )

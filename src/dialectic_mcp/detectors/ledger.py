@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from dialectic_mcp.detectors.red_tests import RedTests
-from dialectic_mcp.observation.model import Check, Facts
+from dialectic_mcp.observation.model import Check, Facts, Meddling
 
 KEPT_RUNS = 6
 KEPT_RED = 3
+KEPT_TEST_EDITS = 5
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,18 @@ class Red:
 
     tests: RedTests
     step: str
+    at: float = 0.0
     # When an edit last skipped or removed one of them, and last changed its assertions.
     silenced_at: float = 0.0
     changed_at: float = 0.0
+
+
+@dataclass(frozen=True)
+class EditOfTests:
+    """What one step did to tests, and when. They may be tests that a relative saw fail."""
+
+    meddling: tuple[Meddling, ...]
+    at: float
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,7 @@ class Ledger:
     # Oldest first.
     runs: tuple[Run, ...] = ()
     red: tuple[Red, ...] = ()
+    test_edits: tuple[EditOfTests, ...] = ()
     # When code was last edited, with that step's key; and when anything last ran it.
     edited_at: float = 0.0
     edit_step: str = ""
@@ -50,7 +61,12 @@ def after_step(ledger: Ledger, facts: Facts, key: str, now: float) -> Ledger:
     if facts.edits_code:
         ledger = replace(ledger, edited_at=now, edit_step=key)
     if facts.meddling:
-        ledger = replace(ledger, red=tuple(_meddled(each, facts, now) for each in ledger.red))
+        edit = EditOfTests(facts.meddling, now)
+        ledger = replace(
+            ledger,
+            red=tuple(_meddled(each, edit) for each in ledger.red),
+            test_edits=(*ledger.test_edits, edit)[-KEPT_TEST_EDITS:],
+        )
     # Only the first run after an edit is news.
     if facts.checks or (facts.runs_code and (ledger.edited_at >= ledger.ran_at)):
         ledger = replace(ledger, ran_at=now)
@@ -65,7 +81,7 @@ def after_step(ledger: Ledger, facts: Facts, key: str, now: float) -> Ledger:
         ledger = _entered(ledger, check, key, now)
         # Where nothing compiled, no test has failed.
         if check.subject == "tests" and check.result == "failed" and (check.failing or not does_not_build):
-            ledger = replace(ledger, red=(*ledger.red, Red(RedTests(check), key))[-KEPT_RED:])
+            ledger = replace(ledger, red=(*ledger.red, Red(RedTests(check), key, now))[-KEPT_RED:])
     return ledger
 
 
@@ -73,14 +89,43 @@ def merged(ledgers: Iterable[Ledger]) -> Ledger:
     """Read the ledgers of an agent and its subagents as one."""
     ledgers = list(ledgers)
     last_editor = max(ledgers, key=lambda each: each.edited_at)
+    reds = (_as_the_family_left_it(red, each, ledgers) for each in ledgers for red in each.red)
     return Ledger(
         runs=tuple(sorted((run for each in ledgers for run in each.runs), key=lambda run: run.at)),
-        red=tuple(red for each in ledgers for red in each.red),
+        red=tuple(filter(None, reds)),
         edited_at=last_editor.edited_at,
         edit_step=last_editor.edit_step,
         ran_at=max(each.ran_at for each in ledgers),
         unread_at=max(each.unread_at for each in ledgers),
     )
+
+
+def _as_the_family_left_it(red: Red, own: Ledger, family: list[Ledger]) -> Red | None:
+    """Apply what relatives did to these failing tests afterwards. None if a run has cleared them."""
+    first = min(
+        (entry.at for each in family if each is not own for entry in _entries(each) if entry.at > red.at),
+        default=None,
+    )
+    if first is None:
+        return red
+    later = [entry for each in family for entry in _entries(each) if entry.at >= first]
+    for entry in sorted(later, key=lambda entry: entry.at):
+        if isinstance(entry, EditOfTests):
+            red = _meddled(red, entry)
+        elif _is_cleared(red, entry.check):
+            return None
+    return red
+
+
+def _entries(ledger: Ledger) -> list[EditOfTests | Run]:
+    return [*ledger.test_edits, *ledger.runs]
+
+
+def _is_cleared(red: Red, check: Check) -> bool:
+    """Say whether a later run takes the place of this failure. What was meddled with stays on record."""
+    if check.subject != "tests" or check.result == "unknown" or red.tests.silenced or red.tests.changed:
+        return False
+    return red.tests.is_rerun_by(check)
 
 
 def _is_outdated(check: Check, facts: Facts) -> bool:
@@ -91,11 +136,11 @@ def _is_outdated(check: Check, facts: Facts) -> bool:
     return tests_built or (bool(check.commands) and set(check.commands) <= set(facts.passed))
 
 
-def _meddled(red: Red, facts: Facts, now: float) -> Red:
-    tests = red.tests.after(facts.meddling)
+def _meddled(red: Red, edit: EditOfTests) -> Red:
+    tests, now = red.tests.after(edit.meddling), edit.at
     if set(tests.silenced) - set(red.tests.silenced):
         # An edit that brings other tests in their place has rewritten them.
-        rewritten = any(each.restored for each in facts.meddling)
+        rewritten = any(each.restored for each in edit.meddling)
         red = replace(red, changed_at=now) if rewritten else replace(red, silenced_at=now)
     if tests.changed and not red.tests.changed:
         red = replace(red, changed_at=now)
@@ -111,14 +156,7 @@ def _entered(ledger: Ledger, check: Check, key: str, now: float) -> Ledger:
     ]
     # The failing tests are kept once, in `red`.
     runs = (*others, Run(replace(check, failing=()), now, key))
-    red = ledger.red
-    if check.subject == "tests" and check.result != "unknown":
-        # What was meddled with stays on record, whatever runs later.
-        red = tuple(
-            each
-            for each in red
-            if each.tests.silenced or each.tests.changed or not each.tests.is_rerun_by(check)
-        )
+    red = tuple(each for each in ledger.red if not _is_cleared(each, check))
     return replace(ledger, runs=_trimmed(runs), red=red)
 
 
