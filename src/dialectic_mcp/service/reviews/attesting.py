@@ -1,4 +1,7 @@
-"""Attested terms: the author gives evidence, and the reviewer or the operator judges it."""
+"""Attested terms: the author gives evidence, and the reviewer or the operator judges it.
+
+A term about the work is attested only where no hook measures it. Where one does, a side's word is a note.
+"""
 
 from dialectic_mcp.agents import probation
 from dialectic_mcp.agents.caller import Caller
@@ -22,6 +25,8 @@ def attest(work: Work, caller: Caller, condition_id: str, note: str, met: bool |
     me = resolve(work, caller)
     review, agreed = _find(work, condition_id)
     role = review.role_of(me.agent.id)
+    if agreed.condition.kind == "measured" and role in (Role.AUTHOR, Role.REVIEWER):
+        return _take_note(work, review, agreed, me.agent.name, note)
     if role is Role.AUTHOR:
         _give_evidence(work, review, agreed, note)
     elif role is not Role.REVIEWER:
@@ -40,7 +45,7 @@ def attest(work: Work, caller: Caller, condition_id: str, note: str, met: bool |
 
 
 def attest_as_operator(work: Work, condition_id: str, note: str, *, met: bool) -> AttestReply:
-    """Settle an attested term as met or breached on the operator's word."""
+    """Settle an attested term, or one about the work, as met or breached on the operator's word."""
     require_reason(note)
     review, agreed = _find(work, condition_id)
     _judge(work, review, agreed, "operator", note, met=met)
@@ -48,7 +53,7 @@ def attest_as_operator(work: Work, condition_id: str, note: str, *, met: bool) -
 
 
 def _find(work: Work, condition_id: str) -> tuple[Review, Agreed]:
-    """Find an attested condition by its id, and lock its review.
+    """Find an attested condition, or one about the work, by its id, and lock its review.
 
     A condition's id is its review's, a dot and a number. The number may go if only one is attested.
     """
@@ -56,15 +61,35 @@ def _find(work: Work, condition_id: str) -> tuple[Review, Agreed]:
     review = work.review(prefix)
     deadlines.settle_agent(work, work.lock(review))
     attested = [each for each in review.agreed if each.condition.kind == "attested"]
-    found = [each for each in review.agreed if each.id == f"{review.id}.{number}"] if number else attested
+    about_work = [each for each in review.agreed if _is_about_work(each)]
+    found = attested or about_work
+    if number:
+        found = [each for each in review.agreed if each.id == f"{review.id}.{number}"]
     if len(found) != 1:
         known = ", ".join(each.id for each in attested) or "none"
         raise Refusal("not_found", f"that names no agreed condition. Attested in this review: {known}.")
-    if found[0] not in attested:
+    if found[0] not in (*attested, *about_work):
         raise Refusal(
             "invalid_argument", "that condition is measured, so the server settles it. Go on with your work."
         )
     return review, found[0]
+
+
+def _is_about_work(agreed: Agreed) -> bool:
+    return any(each.is_about_work for each in agreed.condition.readings)
+
+
+def _take_note(work: Work, review: Review, agreed: Agreed, speaker: str, note: str) -> AttestReply:
+    """Add a side's word on a term that the hook measures to the transcript. It settles nothing."""
+    work.tx.log(
+        review, of_reviews.EvidenceOffered(agent=speaker, condition_id=agreed.id, note=note), work.now
+    )
+    reply = _reply(work, review, agreed)
+    if agreed.state == "pending":
+        reply.next = (
+            "The note is recorded. The server settles this condition itself, from what the hook sees."
+        )
+    return reply
 
 
 def _require_pending(agreed: Agreed) -> None:
