@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from dialectic_mcp.digests import short_digest
+from dialectic_mcp.masking import mask_command
 from dialectic_mcp.observation.shell_line import ShellLine
 from dialectic_mcp.shell import checks
 from dialectic_mcp.shell.commands import Command
@@ -44,10 +45,15 @@ class Selection:
 
 
 def key_of(command: Command) -> str:
-    """Hash a command so that it is the same however it is piped, wrapped or told to report."""
+    """Hash a command so that it is the same however it is piped, wrapped or told to report.
+
+    Its secrets play no part: a term has them masked, and a new token does not make it another command.
+    """
     assigned = [word for word in command.words[: command.starts[-1]] if ASSIGNMENT.match(word)]
     words = [*assigned, command.program, *(word.removeprefix("./") for word in command.argv[1:])]
-    return short_digest("\0".join(word for word in words if not _COSMETIC.fullmatch(word)))
+    line = mask_command(_joined(word for word in words if not _COSMETIC.fullmatch(word)))
+    # A mask needs quotes where the secret did not.
+    return short_digest(line.replace("'", ""))
 
 
 def keys_in(text: str) -> frozenset[str]:
@@ -58,9 +64,18 @@ def keys_in(text: str) -> frozenset[str]:
 def spelled(commands: Iterable[Command]) -> str | None:
     """Write commands without their pipes and redirections, if they are short and complete without them."""
     commands = list(commands)
-    text = " && ".join(shlex.join(each.words) for each in commands)
+    text = " && ".join(_joined(each.words) for each in commands)
     computed = "$" in text or any(each.stdin for each in commands)
     return text if text and len(text) <= LONGEST_SUGGESTED and not computed and text.isprintable() else None
+
+
+def _joined(words: Iterable[str]) -> str:
+    """Write words as a shell line. An assignment is one only while its name stays outside the quotes."""
+    quoted = []
+    for word in words:
+        name, _, value = word.partition("=")
+        quoted.append(f"{name}={shlex.quote(value)}" if ASSIGNMENT.match(word) else shlex.quote(word))
+    return " ".join(quoted)
 
 
 def selection(command: Command) -> Selection:
@@ -79,7 +94,9 @@ def selection(command: Command) -> Selection:
         if option in _BY_NAME or option in _LEAVING_OUT or option in _VALUED:
             if not equals and words and not words[0].startswith("-"):
                 value = words.pop(0)
-            names += re.findall(r"\w[\w ]*", value) if option in _BY_NAME else []
+            # Each alternative of pytest's `-k "a or b"` is a name.
+            alternatives = value.replace(" or ", "|") if option == "-k" else value
+            names += re.findall(r"\w[\w ]*", alternatives) if option in _BY_NAME else []
             leaves_out = leaves_out or option in _LEAVING_OUT
         elif (
             word.startswith("-") or word.removeprefix("./").rstrip("/") in _EVERYTHING or word in _EVERYTHING
