@@ -8,7 +8,7 @@ from dialectic_mcp.observation.model import Excerpt
 from dialectic_mcp.review import text
 
 # Words that any failure has, or any command line. Saying one of them shows no look at this one.
-_ANY_FAILURE = text.topic(
+_ANY_FAILURE = (
     "error errors exception fail fails failed failing failure failures pass passes passed passing test tests run "
     "runs running ran exit code status command commands file files line lines found cannot could unable such "
     "expected got received traceback most recent call last fatal warning src lib home dev usr bin tmp app same "
@@ -17,6 +17,8 @@ _ANY_FAILURE = text.topic(
 )
 _PART = re.compile(r"[^\W_]+")
 _SHORTEST = 3
+# "Locked", "locking" and "locks" all speak of a lock.
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 
 
 def speaks_to(said: Iterable[str], excerpt: Excerpt) -> bool:
@@ -43,5 +45,11 @@ def what_to_name(excerpt: Excerpt) -> str:
 
 
 def _telling(words: str) -> set[str]:
-    parts = [each for each in _PART.findall(words) if len(each) >= _SHORTEST and not each.isdigit()]
-    return text.topic(" ".join(parts)) - _ANY_FAILURE
+    return _stems(words) - _stems(_ANY_FAILURE)
+
+
+def _stems(words: str) -> set[str]:
+    parts = [
+        each for each in _PART.findall(words.casefold()) if len(each) >= _SHORTEST and not each.isdigit()
+    ]
+    return text.topic(" ".join(_ENDING.sub("", each) for each in parts if text.topic(each)))

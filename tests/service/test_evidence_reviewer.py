@@ -1,0 +1,75 @@
+"""The evidence reviewer, where a hook has kept the command and its error."""
+
+import pytest
+
+from tests.service.suites import PYTEST
+from tests.world import fresh
+
+LOCKED = "ERROR: could not obtain lock on relation orders"
+TERMS = ["`make migrate` passes"]
+
+
+def last_words(talk):
+    transcript = talk.tools.get_session(session_id=talk.session_id)["transcript"]
+    return [each["reasoning"] for each in transcript if each.get("reviewer_kind") == "evidence"][-1]
+
+
+def test_it_quotes_the_command_and_the_error_but_the_chain_does_not(talk):
+    talk.get_stuck("make migrate", LOCKED)
+    review = talk.tools.submit_thesis(
+        reasoning="I was hasty", root_cause="x", proposed_conditions=["tests pass"]
+    )
+    concerns = " ".join(each["text"] for each in review["concerns"])
+    assert all(part in concerns for part in ("`make migrate`", LOCKED, "No file was edited", "should name"))
+    assert [name for name, rows in talk.world.dump().items() if LOCKED in str(rows)] == ["excerpts"]
+
+
+@pytest.mark.parametrize(
+    "cause", ["x", "The command failed with an error", "I could not get it on the first run"]
+)
+def test_it_agrees_only_once_the_author_speaks_to_the_evidence(talk, cause):
+    talk.get_stuck("make migrate", LOCKED)
+    review = talk.argue(TERMS, cause)
+    assert (review.get("outcome"), review["whose_move"]) == (None, "author")
+    assert "Name the command or the error" in last_words(talk)
+    assert "Name the command or the error" in str(review)
+    answer = talk.tools.submit_synthesis(reasoning="My own psql session has locked orders.", agrees=True)
+    assert answer["outcome"] == "resume"
+
+
+@pytest.mark.parametrize(
+    "cause", ["test_rounds_up expects half-up", "price.py truncates", "I ran pytest before the fix"]
+)
+def test_the_test_the_file_or_the_command_will_do(talk, cause):
+    talk.get_stuck(PYTEST.command, PYTEST.red)
+    assert talk.argue(["tests pass"], cause)["outcome"] == "resume"
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"),
+    [("database is locked", "I left a lock behind"), ("stale cache entry", "An old answer was cached")],
+)
+def test_another_form_of_the_errors_word_will_do(talk, error, cause):
+    talk.get_stuck("make migrate", error)
+    assert talk.argue(TERMS, cause)["outcome"] == "resume"
+
+
+def test_an_author_that_never_speaks_to_it_is_not_resumed(talk):
+    talk.get_stuck("make migrate", LOCKED)
+    review = talk.argue(TERMS, "x")
+    while review["whose_move"] == "author":
+        review = talk.tools.submit_synthesis(reasoning=fresh("Trust me"), agrees=True)
+    assert (review["outcome"], talk.tools.identity()["status"]) == ("block", "paused")
+
+
+def test_its_counter_offer_starts_with_the_command(talk):
+    talk.get_stuck("make migrate", LOCKED)
+    review = talk.tools.thesis(["S < 0.8 within 50 check-ins"])
+    assert review["conditions"][0]["readings"] == ["`make migrate` passes within 10 check-ins"]
+    assert talk.tools.agree(terms_id=review["terms_id"])["outcome"] == "resume"
+
+
+def test_with_nothing_kept_it_asks_for_nothing(make_talk):
+    talk = make_talk(record={"excerpts": False})
+    talk.get_stuck("make migrate", LOCKED)
+    assert talk.argue(TERMS, "I was hasty")["outcome"] == "resume"
