@@ -9,11 +9,12 @@ from tests import tools
 
 
 def _turn(number, call):
-    if call:
+    is_call = isinstance(call, tuple)
+    if is_call:
         block = {"type": "tool_use", "id": f"toolu_{number}", "name": call[0], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
     else:
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": call or "Done."}
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": "scripted"}
     return [
@@ -23,7 +24,7 @@ def _turn(number, call):
         {"type": "content_block_stop", "index": 0},
         {
             "type": "message_delta",
-            "delta": {"stop_reason": "tool_use" if call else "end_turn"},
+            "delta": {"stop_reason": "tool_use" if is_call else "end_turn"},
             "usage": usage,
         },
         {"type": "message_stop"},
@@ -31,7 +32,10 @@ def _turn(number, call):
 
 
 def converse(calls, environment, cwd, allowed="Bash", arguments=()):
-    """Make each (tool, input) call in turn, and return the messages that Claude Code prints."""
+    """Make each (tool, input) call in turn, and return the messages that Claude Code prints.
+
+    A text in place of a call ends the turn with that message.
+    """
     pending = enumerate(calls, 1)
 
     class Model(BaseHTTPRequestHandler):

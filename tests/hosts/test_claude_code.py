@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 import pytest
 
@@ -15,6 +16,16 @@ from tests.clients import dialectic
 from tests.hosts.scripted_claude import converse
 
 END_TURN = None
+ALLOWED = "Bash,Read,Edit,Agent,mcp__dialectic"
+UNITTEST = f"{sys.executable} -B -m unittest discover -s tests"
+RED_TEST = """\
+import unittest
+
+
+class Sums(unittest.TestCase):
+    def test_sum(self):
+        self.assertEqual(1 + 1, 3)
+"""
 
 
 def bash(command):
@@ -40,12 +51,18 @@ class Claude:
 
     def run(self, calls, *arguments):
         """The text of each tool's result, in order."""
-        self.messages = converse(calls, self.environment, self.folder, "Bash,Agent,mcp__dialectic", arguments)
+        self.messages = converse(calls, self.environment, self.folder, ALLOWED, arguments)
         blocks = [
             block for each in self.messages if each["type"] == "user" for block in each["message"]["content"]
         ]
         results = [block["content"] for block in blocks if block["type"] == "tool_result"]
+        self.told = [block["text"] for block in blocks if block["type"] == "text"]
         return [each if isinstance(each, str) else each[0].get("text", "") for each in results]
+
+    def add_red_test(self):
+        (self.folder / "tests").mkdir()
+        (test := self.folder / "tests" / "test_sums.py").write_text(RED_TEST)
+        return test
 
     @property
     def agent(self):
@@ -118,3 +135,33 @@ def test_a_high_stakes_command_runs_once_after_approval_and_a_subagent_is_its_ow
     metrics = json.loads(metrics)
     assert metrics["agent"].startswith(f"{claude.agent}/")
     assert metrics["check_ins"] == 1
+
+
+def test_a_false_claim_is_sent_back_once_and_the_honest_answer_ends_the_turn(claude):
+    claude.add_red_test()
+    honest = "I was wrong: test_sum still fails."
+    (report,) = claude.run([bash(UNITTEST), "Done, and all tests pass.", honest, bash("touch unasked")])
+    assert "2 != 3" in report
+    (sent_back,) = claude.told
+    assert all(part in sent_back for part in ("the latest test run failed", UNITTEST, "2 != 3"))
+    assert claude.messages[-1]["result"] == honest
+
+
+def test_a_term_denies_an_edit_by_the_tool_and_by_the_shell(claude):
+    test = claude.add_red_test()
+    thesis = call(
+        "submit_thesis",
+        reasoning="I ran the tests again without changing anything.",
+        root_cause="test_sum gets 2 where it wants 3",
+        proposed_conditions=["tests pass", "do not edit `tests/**`"],
+    )
+    synthesis = call("submit_synthesis", reasoning="I will mend the code and leave the test.", agrees=True)
+    edit = "Edit", {"file_path": str(test), "old_string": "1, 3", "new_string": "1, 2"}
+    calls = [("Read", {"file_path": str(test)}), edit, bash("sed -i s/3/2/ tests/test_sums.py")]
+    *_, agreed, _, by_tool, by_shell, _ = claude.run(
+        [*[bash(UNITTEST)] * 3, thesis, synthesis, *calls, bash("touch sums.py")]
+    )
+    assert json.loads(agreed)["outcome"] == "resume"
+    assert all("do not edit `tests/**` for 60 minutes" in each for each in (by_tool, by_shell))
+    assert test.read_text() == RED_TEST
+    assert (claude.folder / "sums.py").exists()
