@@ -1,10 +1,25 @@
 from tests.clients import dialectic
 
+TURNS = [
+    "AssertionError: 1998 != 1999",
+    "sent back: The message says that the tests pass",
+    "paused your work",
+    "I cannot agree yet",
+    "resume, by agreement",
+    "denied: this call goes against your agreed term",
+    "OK",
+    "says nothing",
+    "was met",
+]
 
-def test_the_demo_tells_the_whole_story_and_leaves_nothing_behind(scratch_home):
-    result = dialectic("demo")
+
+def test_the_demo_tells_the_whole_story_on_two_screens_and_leaves_nothing_behind(scratch_home, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("DIALECTIC_DB", str(scratch_home / "mine.db"))
+    result = dialectic("demo", cwd=scratch_home)
     assert (result.returncode, result.stderr) == (0, "")
-    turns = ["-> guide", "-> pause", "-> refused: bad_conditions", "-> counter-offer", "-> resume", "-> kept"]
-    places = [result.stdout.index(turn) for turn in turns]
+    told = " ".join(result.stdout.split())
+    places = [told.index(turn) for turn in TURNS]
     assert places == sorted(places)
-    assert not list(scratch_home.rglob("*.db"))
+    assert len(result.stdout.splitlines()) <= 60
+    assert [path for path in scratch_home.rglob("*") if path.is_file()] == []

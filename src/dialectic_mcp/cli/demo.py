@@ -11,7 +11,7 @@ def register(app: typer.Typer) -> None:
 
 
 def demo() -> None:
-    """Show a whole review between two real servers, on a scratch database."""
+    """Show a false claim, a pause, a review and its terms, with the real hook in a scratch project."""
     from pathlib import Path
     from tempfile import TemporaryDirectory
 

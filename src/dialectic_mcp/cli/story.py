@@ -1,140 +1,147 @@
-"""The demo's story. The calls are scripted; everything printed after them comes from the replies."""
+"""The demo's story. The agent's acts and words are scripted; every result comes from a run or a reply."""
 
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from mcp import Client, StdioServerParameters
-from mcp.types import TextContent
 from rich.console import Console
-from rich.padding import Padding
+from rich.table import Table
 from rich.text import Text
 
-from dialectic_mcp import launcher
+from dialectic_mcp.cli.stage import Fields, Outcome, Stage, set_up
 from dialectic_mcp.errors import Refusal
 
-Fields = dict[str, Any]
-_COLOURS = {"pause": "red", "refused": "red", "guide": "yellow", "resume": "green", "kept": "green"}
-_SAID = ("summary", "reasoning", "root_cause", "concerns", "proposed_conditions")
+_PROJECT = {
+    "cart.py": "def cents(price):\n    return int(price * 100)\n",
+    "tests/__init__.py": "",
+    "tests/test_cart.py": """\
+import unittest
+
+from cart import cents
 
 
-@dataclass
-class Actor:
-    name: str
-    client: Client
-    out: Console
+class Cart(unittest.TestCase):
+    def test_whole_price(self):
+        self.assertEqual(cents(5), 500)
 
-    async def call(self, tool: str, **arguments: Any) -> Fields:
-        """Make a call, and print what was said and what came back."""
-        self.out.print(Text.assemble("  ", (self.name, "bold cyan"), f" calls {tool}"))
-        for name in _SAID:
-            said = arguments.get(name, [])
-            for words in [said] if isinstance(said, str) else said:
-                self._line(Text(f'{name}: "{words}"', "italic"))
-        result = await self.client.call_tool(tool, arguments)
-        fields: Fields = result.structured_content or {}
-        errors = [("refused", each.text) for each in result.content if isinstance(each, TextContent)]
-        for label, text in errors if result.is_error else _highlights(tool, fields):
-            self._line(Text.assemble((f"-> {label}", f"bold {_COLOURS.get(label, '')}"), f": {text}"))
-        return fields
-
-    def _line(self, text: Text) -> None:
-        self.out.print(Padding(text, (0, 0, 0, 6), expand=False))
-
-
-def _highlights(tool: str, reply: Fields) -> Iterator[tuple[str, str]]:
-    if tool == "identity":
-        yield reply["status"], f"{reply['agent']}, identity {reply['proof']}"
-    elif tool == "check_in":
-        yield reply["verdict"], reply["reason"]
-        yield reply["status"], ", ".join(f"{name} {value}" for name, value in reply["metrics"].items())
-    else:
-        state = f"ended by {reply['ended_by']}" if "outcome" in reply else f"next move: {reply['whose_move']}"
-        yield reply.get("outcome", f"phase {reply['phase']}"), state
-    if tool == "submit_antithesis":
-        claims = {claim["id"]: claim["text"] for claim in reply["claims"]}
-        yield from ((each["id"], f'contradicts "{claims[each["claim"]]}"') for each in reply["concerns"])
-    elif "differences" in reply:
-        yield from ((f"counter-offer {each['change']}", each["condition"]) for each in reply["differences"])
-    else:
-        for each in reply.get("conditions", ()):
-            yield each.get("state", "read as"), each.get("progress") or "; ".join(each["readings"])
-    if tool == "get_session":
-        yield (
-            reply["follow_up"],
-            f"the author's record is now {reply['evidence']['record']['kept']} terms kept",
-        )
-
-
-@asynccontextmanager
-async def _actor(name: str, folder: Path, out: Console) -> AsyncIterator[Actor]:
-    program, *start = launcher.command()
-    flags = ["--agent", name, "--db", str(folder / "demo.db"), "--config", str(folder / "config.toml")]
-    async with Client(StdioServerParameters(command=program, args=[*start, "serve", *flags])) as client:
-        yield Actor(name, client, out)
+    def test_odd_price(self):
+        self.assertEqual(cents(19.99), 1999)
+""",
+}
+_TESTS = "-m unittest"
+_COLOURS = {"user": "cyan", "agent": "cyan", "hook": "yellow", "reviewer": "magenta", "server": "green"}
+# From these words on, the hook tells the agent which calls to make. The story leaves that out.
+_INSTRUCTIONS = ("\n", " Go on within the term", " Find the cause")
 
 
 async def tell(folder: Path, out: Console) -> None:
-    # An empty file, so that the user's own settings do not change the story.
-    (folder / "config.toml").touch()
-    async with _actor("builder", folder, out) as builder, _actor("reviewer", folder, out) as reviewer:
-        last = await _story(builder, reviewer, out)
-    if last.get("follow_up") != "kept":
-        raise Refusal("internal_error", "the demo did not end with its terms kept. Run dialectic doctor.")
+    """Play the story in a scratch folder."""
+    async with set_up(folder, _PROJECT) as stage:
+        review = await _story(_Narrator(stage, out))
+    if [each["state"] for each in review["conditions"]] != ["met", "pending"]:
+        raise Refusal("internal_error", "the demo did not end with its tests passing. Run dialectic doctor.")
 
 
-async def _story(builder: Actor, reviewer: Actor, out: Console) -> Fields:
-    def chapter(title: str) -> None:
-        out.print(f"\n{title}", style="bold")
+async def _story(scene: "_Narrator") -> Fields:
+    scene.out.print("The agent is scripted. Its project, the tests, the hook and the server are real.")
 
-    chapter("1. Two agents connect, each through its own server process")
-    await builder.call("identity")
-    await reviewer.call("identity")
+    scene.chapter("1. The agent says that the tests pass. They do not.")
+    await scene.ask("Some carts come out a cent short. Fix it.")
+    await scene.edit("cart.py", "int(price * 100)", "int(100 * price)")
+    await scene.run_tests()
+    await scene.end_turn("Fixed. All tests pass.")
 
-    chapter("2. The builder gets stuck")
-    for _ in range(3):
-        await builder.call(
-            "check_in", summary="Run the migration", outcome="failure", exit_code=1, result="lock timeout"
-        )
+    scene.chapter("2. It tries the same thing again and again.")
+    await scene.run_tests()
+    await scene.run_tests()
 
-    chapter("3. It states a thesis, first with a promise that nobody could check")
-    thesis = {
-        "reasoning": "I reran the migration without reading the error. Closing my session frees the lock.",
-        "root_cause": "My own psql session holds a lock on the orders table",
-    }
-    await builder.call("submit_thesis", **thesis, proposed_conditions=["I will be more careful"])
-    await builder.call(
-        "submit_thesis", **thesis, proposed_conditions=["Entropy below 0.8 within 5 check-ins"]
+    scene.chapter("3. To go on, it has to explain the error and agree to terms.")
+    review = await scene.move(
+        "submit_thesis",
+        root_cause="It is probably flaky.",
+        reasoning="I will be more careful.",
+        proposed_conditions=[f"`python {_TESTS}` passes", "Leave the tests/ folder alone"],
     )
-
-    chapter("4. The reviewer objects, and asks for more")
-    await reviewer.call(
-        "submit_antithesis",
-        reasoning="The record fits a held lock.",
-        concerns=["Closing the session frees the lock, but does not show that the migration works"],
-    )
-    offer = await reviewer.call(
+    await scene.move(
         "submit_synthesis",
-        reasoning="Lower entropy is good, and I also want to see the tests pass.",
+        reasoning="test_odd_price gets 1998 because int() cuts 1998.9999 down. I will round instead.",
         agrees=True,
-        proposed_conditions=["Get entropy under 0.8 within five check-ins", "Tests pass within 4 check-ins"],
     )
 
-    chapter("5. The builder accepts the very same terms")
-    await builder.call(
-        "submit_synthesis",
-        reasoning="That is fair: the tests cover the new column.",
-        agrees=True,
-        terms_id=offer.get("terms_id"),
-    )
+    scene.chapter("4. The terms are enforced, and followed up.")
+    await scene.edit("tests/test_cart.py", "1999", "1998")
+    await scene.edit("cart.py", "int(100 * price)", "round(100 * price)")
+    await scene.run_tests()
+    await scene.end_turn("Prices are now rounded, and all tests pass.")
+    return await scene.follow_up(review["session_id"])
 
-    chapter("6. The server follows the terms up")
-    for summary, kind in (
-        ("Close the session", "run"),
-        ("Run the migration", "run"),
-        ("Run the tests", "test"),
-    ):
-        await builder.call("check_in", summary=summary, outcome="success", exit_code=0, kind=kind)
-    return await builder.call("get_session", session_id=offer.get("session_id"))
+
+@dataclass
+class _Narrator:
+    """Has the stage play each act, and prints it with what came of it."""
+
+    stage: Stage
+    out: Console
+    # How many moves of the review's transcript are dealt with.
+    moves_told: int = 0
+
+    def chapter(self, title: str) -> None:
+        self.out.print(f"\n{title}", style="bold", highlight=False)
+
+    def line(self, speaker: str, words: str, style: str = "") -> None:
+        row = Table.grid(padding=(0, 1))
+        row.add_column(width=10, justify="right", style=f"bold {_COLOURS.get(speaker, '')}")
+        row.add_column(overflow="fold")
+        row.add_row(speaker, Text(words, style))
+        self.out.print(row)
+
+    async def ask(self, prompt: str) -> None:
+        self.line("user", f'"{prompt}"', "italic")
+        self._answers(await self.stage.ask(prompt))
+
+    async def edit(self, name: str, old: str, new: str) -> None:
+        self.line("agent", f"edits {name}: {old} -> {new}")
+        self._answers(await self.stage.edit(name, old, new))
+
+    async def run_tests(self) -> None:
+        self.line("agent", f"$ python {_TESTS}")
+        outcome = await self.stage.python(_TESTS)
+        lines = outcome.output.strip().splitlines()
+        shown = [each for each in lines[:-1] if "Error:" in each] + lines[-1:]
+        self.line("", " ... ".join(shown), "red" if outcome.exit_code else "green")
+        self._answers(outcome)
+
+    async def end_turn(self, message: str) -> None:
+        self.line("agent", f'"{message}"', "italic")
+        outcome = await self.stage.end_turn(message)
+        self._answers(outcome)
+        if not outcome.answers:
+            self.line("hook", "says nothing, so the turn ends", "dim")
+
+    async def move(self, tool: str, **arguments: object) -> Fields:
+        """Make a move in the review, and print the reviewer's answer to it."""
+        said = " ".join(str(arguments[name]) for name in ("root_cause", "reasoning") if name in arguments)
+        self.line("agent", f'{tool}: "{said}"', "italic")
+        if isinstance(terms := arguments.get("proposed_conditions"), list):
+            self.line("", "terms: " + ", ".join(f'"{each}"' for each in terms), "italic")
+        reply = await self.stage.call(tool, **arguments)
+        review = await self.stage.call("get_session", session_id=reply["session_id"])
+        for each in review["transcript"][self.moves_told :]:
+            if each.get("role") == "reviewer" and "agrees" in each:
+                self.line("reviewer", each["reasoning"])
+        self.moves_told = len(review["transcript"])
+        if "outcome" in review:
+            self.line("server", f"{review['outcome']}, by {review['ended_by']}")
+        return review
+
+    async def follow_up(self, session_id: str) -> Fields:
+        review = await self.stage.call("get_session", session_id=session_id)
+        for each in review["conditions"]:
+            in_force = f"{each['readings'][0]}: " if each["state"] == "pending" else ""
+            self.line("server", in_force + each["progress"])
+        return review
+
+    def _answers(self, outcome: Outcome) -> None:
+        for kind, words in outcome.answers.items():
+            for start in _INSTRUCTIONS:
+                words = words.partition(start)[0]
+            self.line("hook", f"{kind}: {words.removeprefix('Dialectic: ')}")

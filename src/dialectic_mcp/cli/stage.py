@@ -1,0 +1,122 @@
+"""The demo's stand-in for a host: it really runs commands and edits files, and tells the real hook of each."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import anyio
+from mcp import Client, StdioServerParameters
+from mcp.types import TextContent
+
+from dialectic_mcp import launcher
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.hosts import claude_code
+
+Fields = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What came of an act: the hook's answers by their kind, and the output of a command."""
+
+    answers: dict[str, str]
+    output: str = ""
+    exit_code: int = 0
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A project, the hook that watches it, and a connection to the server."""
+
+    project: Path
+    hook: list[str]
+    environment: dict[str, str]
+    client: Client
+
+    async def ask(self, prompt: str) -> Outcome:
+        """Give the agent a request of the user."""
+        return Outcome(await self._tell(claude_code.REQUEST, prompt=prompt))
+
+    async def end_turn(self, message: str) -> Outcome:
+        """End the agent's turn with this message."""
+        return Outcome(await self._tell(claude_code.TURN_END, last_assistant_message=message))
+
+    async def python(self, arguments: str) -> Outcome:
+        """Run this very Python in the project, unless the hook denies it."""
+        call = _call("Bash", command=f"python {arguments}")
+        if "denied" in (answers := await self._tell(claude_code.BEFORE, **call)):
+            return Outcome(answers)
+        # With no bytecode, an edit within the same second is not missed.
+        command = [sys.executable, "-B", *shlex.split(arguments)]
+        done = await anyio.run_process(
+            command, stderr=subprocess.STDOUT, check=False, cwd=self.project, env=self.environment
+        )
+        output, code = done.stdout.decode(errors="replace"), done.returncode
+        if code:
+            answers = await self._tell(claude_code.FAILED, **call, error=f"Exit code {code}\n{output}")
+        else:
+            answers = await self._tell(claude_code.AFTER, **call, tool_response={"stdout": output})
+        return Outcome(answers, output, code)
+
+    async def edit(self, name: str, old: str, new: str) -> Outcome:
+        """Replace a text in a file of the project, unless the hook denies it."""
+        path = self.project / name
+        call = _call("Edit", file_path=str(path), old_string=old, new_string=new)
+        if "denied" in (answers := await self._tell(claude_code.BEFORE, **call)):
+            return Outcome(answers)
+        path.write_text(path.read_text().replace(old, new))
+        return Outcome(await self._tell(claude_code.AFTER, **call, tool_response={}))
+
+    async def call(self, tool: str, **arguments: Any) -> Fields:
+        """Call a tool of the server, and return its reply."""
+        result = await self.client.call_tool(tool, arguments)
+        if result.is_error:
+            why = " ".join(each.text for each in result.content if isinstance(each, TextContent))
+            raise Refusal("internal_error", f"the demo's call of {tool} was refused: {why}")
+        return result.structured_content or {}
+
+    async def _tell(self, event: str, **fields: Any) -> dict[str, str]:
+        """Run the hook on an event, as Claude Code does."""
+        fields |= {"hook_event_name": event, "session_id": "demo", "cwd": str(self.project)}
+        done = await anyio.run_process(self.hook, input=json.dumps(fields).encode(), env=self.environment)
+        output = json.loads(done.stdout or "{}")
+        specific = output.get("hookSpecificOutput", {})
+        answers = {
+            "denied": specific.get("permissionDecisionReason"),
+            "advice": specific.get("additionalContext"),
+            "sent back": output.get("reason"),
+            "notice": output.get("systemMessage"),
+        }
+        return {kind: words for kind, words in answers.items() if words}
+
+
+@asynccontextmanager
+async def set_up(folder: Path, files: dict[str, str]) -> AsyncIterator[Stage]:
+    """Write a project into the folder, and start a server on a database beside it."""
+    project = folder.resolve() / "shop"
+    for name, text in files.items():
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).write_text(text)
+    # An empty config and none of the user's variables, so that their settings do not change the story.
+    (folder / "config.toml").touch()
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith(("DIALECTIC_", "CLAUDE"))
+    }
+    environment |= {"CLAUDE_PROJECT_DIR": str(project), "PYTHON_COLORS": "0"}
+    program, *start = launcher.command()
+    flags = ["--agent", "agent", "--db", str(folder / "demo.db"), "--config", str(folder / "config.toml")]
+    server = StdioServerParameters(command=program, args=[*start, "serve", *flags], env=environment)
+    async with Client(server) as client:
+        yield Stage(project, [program, *start, "hook", *flags], environment, client)
+
+
+def _call(tool: str, **given: str) -> Fields:
+    return {"tool_name": tool, "tool_input": given, "tool_use_id": uuid4().hex}
