@@ -21,6 +21,8 @@ def show_stats(page: Page, stats: Stats) -> None:
             ways = ", ".join(f"{way} {each:,}" for way, each in stats.ended_by[outcome].items())
             share = f"{number:>{len(f'{ended:,}')},} {number / ended:>4.0%}  "
             page.field(coloured(outcome), share, (ways, "dim"))
+        if "withdrawn" in stats.ended_by["block"]:
+            page.field("", ("A dispute that its new finding won unopposed counts as withdrawn.", "dim"))
     page.blank()
     if times := stats.seconds_to_resolve:
         median, most, longest = (span(times[name]) for name in ("median", "p90", "max"))
