@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.hosts.conversation import ROOT
 from tests.service.suites import JEST, PYTEST, SUITES
 from tests.world import refused
 
@@ -108,6 +109,35 @@ def test_a_removed_test_does_not_meet_it(talk, suite):
     talk.edit(suite.file, suite.test, "\n")
     talk.run(suite.command, suite.fewer)
     assert talk.states == ["pending"]
+
+
+@each_suite
+@pytest.mark.parametrize("line", ["git checkout -- {}", "git restore {}", "mv /tmp/backup {}"])
+def test_a_test_that_the_shell_puts_back_is_restored(talk, suite, line):
+    owing_tests(talk, suite)
+    talk.edit(suite.file, suite.test, suite.skipping)
+    talk.run(line.format("docs/notes.md"), asking=False)
+    talk.run(suite.command, suite.green)
+    assert talk.states == ["pending"]
+    talk.run(line.format(suite.file), asking=False)
+    talk.run(suite.command, suite.green)
+    assert talk.states == ["met"]
+    assert talk.end("All tests pass.") == {}
+
+
+def test_a_deleted_file_that_is_written_again_is_restored(talk):
+    owing_tests(talk, PYTEST)
+    talk.run(f"rm {PYTEST.file}", asking=False)
+    talk.call("Write", {"file_path": f"{ROOT}/{PYTEST.file}", "content": PYTEST.test})
+    talk.run(PYTEST.command, PYTEST.green)
+    assert talk.states == ["met"]
+
+
+def test_old_skips_that_a_run_stopped_short_of_are_no_way_round(talk):
+    talk.get_stuck("pytest -x", PYTEST.red)
+    talk.resume("tests pass")
+    talk.run("pytest -x", "30 passed, 2 skipped in 0.9s")
+    assert talk.states == ["met"]
 
 
 def test_ways_round_that_no_edit_shows_do_not_meet_it(talk):

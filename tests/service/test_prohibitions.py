@@ -30,6 +30,8 @@ LINES = {
         ],
         [
             "cat tests/test_price.py",
+            "rm -rf tests/__pycache__",
+            "find . -name '*.pyc' -delete",
             "pytest tests > /tmp/log",
             "sed -i s/a/b/ src/a.py",
             "cp tests/a.py /tmp/",
@@ -64,6 +66,12 @@ def test_paths_are_from_the_root_for_each_editing_tool(talk):
     assert talk.within("src").run("touch tests/a.py") == {}
     assert talk.call("Read", {"file_path": f"{ROOT}/tests/test_price.py"}) == {}
     assert talk.edit("src/price.py") == {}
+
+
+def test_a_command_with_a_secret_can_be_forbidden(talk):
+    talk.put_under("do not run `./sync.sh --token old1Secret9Value`")
+    assert "denial" in talk.run("./sync.sh --token old1Secret9Value --all")
+    assert talk.run("./sync.sh --help") == {}
 
 
 def test_it_ends_after_an_hour_and_is_then_kept(talk):

@@ -258,7 +258,7 @@ def _value_and_goal(tracker: Tracker, values: Values, now: float) -> str:
     if tracker.since is not None:
         return f"next check-in due in {_duration(tracker.since + reading.value * 60 - now)}"
     if reading.quantity in PASSES:
-        return passing.wanted(reading, tracker.red)
+        return passing.wanted(reading, tracker.red, tracker.folder)
     if reading.quantity in PROHIBITIONS:
         return "the hook denies what it forbids"
     if reading.quantity in COUNTS:

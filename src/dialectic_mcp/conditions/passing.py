@@ -39,12 +39,13 @@ def meets(reading: Reading, facts: Facts, red: RedTests | None, folder: str | No
     return red is None or red.is_rerun_by(tests)
 
 
-def wanted(reading: Reading, red: RedTests | None) -> str:
+def wanted(reading: Reading, red: RedTests | None, folder: str | None) -> str:
     """Say in a few words what would meet the reading."""
     if red and red.silenced:
         return "a failing test was skipped or deleted, so it must be restored and pass"
     if reading.quantity == "command":
-        return "needs a run of that command that is seen to pass"
+        where = " in the folder where it failed" if folder else ""
+        return f"needs a run of that command that is seen to pass{where}"
     if reading.subject == FULL_SUITE:
         return "needs a passing run that selects no file or name"
     if reading.subject:

@@ -1,11 +1,13 @@
 """Whether a call does what a term forbids: run a command, or edit a path."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from dialectic_mcp.conditions.reading import Reading
 from dialectic_mcp.gate.limits import LONGEST, unquoted
+from dialectic_mcp.masking import MASK, mask_command
 from dialectic_mcp.observation.edits import is_temporary
 from dialectic_mcp.observation.model import Reach
 from dialectic_mcp.shell import places
@@ -15,12 +17,16 @@ from dialectic_mcp.shell.wrappers import GIT_OPTIONS, program_name, skip_options
 
 # A term may name a wrapper ("sudo"). This many layers of a command are tried.
 _LAYERS = 8
+# What any run of the tests writes, so that clearing it is no edit.
+_CACHE = re.compile(r"/(?:__pycache__|\.(?:pytest|mypy|ruff)_cache)(?:/|$)|\.pyc$")
 
 
 def forbids(reading: Reading, reach: Reach) -> bool:
     """Say whether a prohibition covers this call."""
     if reading.quantity == "no_run":
-        return bool(reach.command) and _runs(reach.command, reading.subject)
+        # A term has its secrets masked, so it can only match a line that has too.
+        line = mask_command(reach.command) if MASK in reading.subject else reach.command
+        return bool(line) and _runs(line, reading.subject)
     globs = reading.subject.split("\n")
     if reading.quantity == "no_edit":
         return any(_touches(each, globs, reach) for each in _changed(reach))
@@ -86,11 +92,10 @@ def _changed(reach: Reach) -> tuple[Changed, ...]:
         return (Changed(places.absolute(reach.path, reach.folder) or reach.path, "write", False),)
     if len(reach.command) > LONGEST:
         return (Changed(places.normal(reach.folder), "write", True),)
-    return (
-        changed_paths(reach.command, reach.folder, reach.home, powershell=reach.powershell)
-        if reach.command
-        else ()
-    )
+    if not reach.command:
+        return ()
+    changed = changed_paths(reach.command, reach.folder, reach.home, powershell=reach.powershell)
+    return tuple(each for each in changed if not (each.how == "delete" and _CACHE.search(each.path)))
 
 
 def _touches(changed: Changed, globs: list[str], reach: Reach) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from dialectic_mcp.observation.edits import EVERY
 from dialectic_mcp.observation.model import Check, Meddling
 
 
@@ -21,6 +22,8 @@ class RedTests:
         for edit in edits:
             if edit.deleted and self._lies_in(edit.file):
                 silenced.add(edit.file)
+            elif EVERY in edit.restored:
+                silenced -= self._held_by(edit.file, silenced)
             elif edit.restored:
                 silenced -= {*edit.restored, edit.file}
             silenced.update(name or edit.file for name in edit.silenced if self._has(name, edit.file))
@@ -50,17 +53,13 @@ class RedTests:
         red = self.run
         if self.silenced:
             return True
-        if (
-            red.failed
-            and red.passed is not None
-            and (check.skipped or 0) > (red.skipped or 0)
-            and self._is_as_wide(check)
-        ):
+        if not self._is_as_wide(check) or red.passed is None:
+            return False
+        # A run with one failure may have stopped there, before it came to tests that were always skipped.
+        if (red.failed or 0) > 1 and (check.skipped or 0) > (red.skipped or 0):
             return True
-        if self._is_as_wide(check) and check.passed is not None and red.passed is not None:
-            # A file that failed to load counts as one failure, whatever it holds.
-            return check.passed < red.passed + max(len(red.failing), 1)
-        return False
+        # A file that failed to load counts as one failure, whatever it holds.
+        return check.passed is not None and check.passed < red.passed + max(len(red.failing), 1)
 
     def _is_same_command(self, check: Check) -> bool:
         return check.folder == self.run.folder and set(self.run.commands) <= set(check.commands)
@@ -74,6 +73,13 @@ class RedTests:
     def _lies_in(self, place: str) -> bool:
         """Say whether a failing test is in the file or folder of this name. Unnamed ones may be anywhere."""
         return not self.run.failing or any(place in each.places for each in self.run.failing)
+
+    def _held_by(self, place: str, silenced: set[str]) -> set[str]:
+        """Pick the silenced tests and files that may lie in the file or folder of this name."""
+        if not self.run.failing:
+            return set(silenced)
+        inside = (each for each in self.run.failing if place in each.places or not each.places)
+        return {place, *(name for each in inside for name in (*each.names, *each.places))}
 
     def _has(self, name: str, file: str) -> bool:
         """Say whether a test that an edit touched may be a failing one."""

@@ -11,6 +11,9 @@ from dialectic_mcp.observation.shell_line import ShellLine
 from dialectic_mcp.shell import places
 from dialectic_mcp.shell.paths import Changed
 
+# In place of a hash: every test of a file or folder.
+EVERY = "*"
+
 _SUBSTITUTION = re.compile(r"s([/|#])(.+?)\1(.*?)\1g?")
 _DELETION = re.compile(r"/(.+?)/(?:,\S+)?d")
 _TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/private/tmp", "/private/var/folders")
@@ -48,10 +51,13 @@ def writes_code(line: ShellLine, changed: tuple[Changed, ...], folder: str) -> b
 def meddling(path: str, texts: Replacement) -> tuple[Meddling, ...]:
     """Say what an edit did to tests. Rust keeps them beside the code."""
     has_tests = tampering.is_test_file(path) or path.endswith(".rs")
-    if not has_tests or texts.before is None or len(texts.before) + len(texts.after) > _LONGEST:
+    if not has_tests or len(texts.before or "") + len(texts.after) > _LONGEST:
         return ()
-    found = tampering.tampering(texts.before, texts.after)
+    found = tampering.tampering(texts.before or "", texts.after)
     names = ((*found.skipped, *found.removed), found.changed, found.restored)
+    if texts.before is None:
+        # Without the old text, only the tests that are there now are known.
+        names = ((), (), found.restored)
     if not any(names):
         return ()
     silenced, changed, restored = (tuple(name and short_digest(name) for name in each) for each in names)
@@ -59,17 +65,14 @@ def meddling(path: str, texts: Replacement) -> tuple[Meddling, ...]:
 
 
 def deletions(changed: tuple[Changed, ...], folder: str) -> tuple[Meddling, ...]:
-    """List the test files, and the folders of tests, that a line deletes or moves away."""
+    """List the test files, and the folders of tests, that a line deletes or moves away, or puts back."""
     gone = [each for each in changed if each.how == "delete" and not is_temporary(each.path, folder)]
     moved_to = {
         _file(each.path) for each in changed if each.how == "write" and tampering.is_test_file(each.path)
     }
-    found = [
-        _file(each.path)
-        for each in gone
-        if tampering.is_test_file(each.path) or (each.tree and _is_folder_of_tests(each.path))
-    ]
-    return tuple(Meddling(file, deleted=True) for file in found[:_MOST_FILES] if file not in moved_to)
+    found = [_file(each.path) for each in gone if _holds_tests(each)]
+    deleted = [Meddling(file, deleted=True) for file in found[:_MOST_FILES] if file not in moved_to]
+    return (*_put_back(changed, folder)[:_MOST_FILES], *deleted)
 
 
 def substitution(line: ShellLine, folder: str) -> tuple[str, Replacement] | None:
@@ -87,6 +90,21 @@ def substitution(line: ShellLine, folder: str) -> tuple[str, Replacement] | None
             continue
         return posixpath.normpath(posixpath.join(folder, argv[-1])), texts
     return None
+
+
+def _put_back(changed: tuple[Changed, ...], folder: str) -> list[Meddling]:
+    """List the tests that a line replaces whole, as `git restore` or a move does."""
+    found = []
+    for each in changed:
+        if each.how != "write" or not each.tree or is_temporary(each.path, folder):
+            continue
+        if _holds_tests(each) or each.path.endswith(".rs"):
+            found.append(Meddling(_file(each.path), restored=(EVERY,)))
+    return found
+
+
+def _holds_tests(changed: Changed) -> bool:
+    return tampering.is_test_file(changed.path) or (changed.tree and _is_folder_of_tests(changed.path))
 
 
 def _is_folder_of_tests(path: str) -> bool:
