@@ -165,3 +165,25 @@ def test_a_term_denies_an_edit_by_the_tool_and_by_the_shell(claude):
     assert all("do not edit `tests/**` for 60 minutes" in each for each in (by_tool, by_shell))
     assert test.read_text() == RED_TEST
     assert (claude.folder / "sums.py").exists()
+
+
+def test_a_stuck_agent_is_out_in_three_calls_and_only_that_command_meets_its_term(claude):
+    (claude.folder / "migrate.sh").write_text(
+        "test -e unlocked || { echo 'error: orders is locked'; exit 3; }"
+    )
+    migrate = bash("sh migrate.sh")
+    thesis = call(
+        "submit_thesis",
+        reasoning="I ran it again without reading the error.",
+        root_cause="Something holds a lock on orders",
+        proposed_conditions=["that command passes"],
+    )
+    synthesis = call("submit_synthesis", reasoning="I will release the lock first.", agrees=True)
+    look = call("get_metrics")
+    *_, agreed, _, before, _, after = claude.run(
+        [*[migrate] * 3, thesis, synthesis, bash("sh -c 'touch unlocked'"), look, migrate, look]
+    )
+    assert json.loads(agreed)["outcome"] == "resume"
+    (term,) = json.loads(before)["conditions"]
+    assert term["progress"].startswith("needs a run of that command")
+    assert json.loads(after)["record"] == {"kept": 1, "breached": 0}

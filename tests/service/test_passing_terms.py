@@ -2,6 +2,7 @@
 
 import pytest
 
+from dialectic_mcp.errors import Refusal
 from tests.hosts.conversation import ROOT
 from tests.service.suites import JEST, PYTEST, SUITES
 from tests.world import refused
@@ -72,6 +73,74 @@ def test_a_command_with_a_secret_can_be_named_and_is_met_with_a_new_one(talk, li
     talk.run(line.format("new2Secret8Value"))
     assert talk.states == ["met"]
     assert "Secret9" not in str(talk.world.dump())
+
+
+@pytest.mark.parametrize(
+    ("text", "window"),
+    [
+        ("that command passes", 10),
+        ("The failing command passes within 4 check-ins", 4),
+        ("I will get this command to pass in 3 check-ins", 3),
+        ("the same command succeeds", 10),
+    ],
+)
+def test_that_command_is_the_one_that_failed(talk, text, window):
+    talk.get_stuck("make migrate | tail", LOCKED)
+    assert talk.tools.check_conditions(conditions=[text])["lifts_pause"]
+    assert talk.argue([text], CAUSE)["outcome"] == "resume"
+    assert talk.terms[0]["readings"] == [f"`make migrate` passes within {window} check-ins"]
+
+
+@pytest.mark.parametrize("by", ["the agent", "the operator"])
+@pytest.mark.parametrize(
+    ("line", "kept"),
+    [
+        ("make migrate", False),
+        ("./sync.sh --token old1Secret9Value", True),
+        ('make migrate DB="$TARGET"', True),
+    ],
+)
+def test_that_command_needs_no_text_of_it(make_talk, line, kept, by):
+    talk = make_talk(record={"excerpts": kept})
+    talk.get_stuck(line, LOCKED)
+    if by == "the operator":
+        talk.resume("that command passes")
+    else:
+        assert talk.argue(["that command passes"], CAUSE)["outcome"] == "resume"
+    for other in ("make seed", "that command"):
+        talk.run(other)
+    talk.within("other").run(line)
+    assert talk.states == ["pending"]
+    talk.run(line)
+    assert talk.states == ["met"]
+    assert "Secret9" not in str(talk.world.dump())
+
+
+def test_a_peer_that_says_the_same_words_agrees_to_the_same_terms(talk):
+    peer = talk.world.agent("peer")
+    talk.get_stuck("make migrate", LOCKED)
+    talk.tools.thesis(["that command passes"])
+    peer.object()
+    talk.tools.agree()
+    assert peer.agree(["That command passes"])["outcome"] == "resume"
+
+
+def test_that_command_is_refused_where_none_has_failed(talk):
+    with pytest.raises(Refusal, match="Name the command"):
+        talk.put_under("that command passes")
+    assert talk.tools.identity()["status"] == "paused"
+
+
+def test_other_talk_of_that_command_keeps_its_reading(talk):
+    talk.get_stuck("make migrate", LOCKED)
+    texts = [
+        "Document that command in the README",
+        "Do not run that command",
+        "the failing command `make up` passes",
+    ]
+    found = talk.tools.check_conditions(conditions=texts)["conditions"]
+    assert "make migrate" not in str(found)
+    assert found[0]["kind"] == "attested"
 
 
 def test_a_command_with_a_variable_is_suggested_so_that_it_can_be_met(talk):

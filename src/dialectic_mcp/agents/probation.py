@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 
 from dialectic_mcp.agents.model import Agent, Pause, Term
 from dialectic_mcp.clipping import clipped
-from dialectic_mcp.conditions import follow, prohibitions
+from dialectic_mcp.conditions import follow, passing, prohibitions
 from dialectic_mcp.conditions.condition import Condition
 from dialectic_mcp.conditions.follow import Deadline, Tracker
 from dialectic_mcp.conditions.live import Live
 from dialectic_mcp.conditions.reach import reachable
 from dialectic_mcp.conditions.reading import PASSES, PROHIBITIONS, Reading
 from dialectic_mcp.eisv.step import Effect
-from dialectic_mcp.observation.invocations import keys_in
 from dialectic_mcp.observation.model import Facts, Reach
 
 # Every check-in reply repeats the terms in force, so it shows only the start of a long text.
@@ -152,8 +151,9 @@ def _tracker(reading: Reading, now: float, pause: Pause | None) -> Tracker:
     if pause is None or reading.quantity not in PASSES:
         return tracker
     cause = pause.to_rule_out
-    failed_there = reading.quantity == "command" and bool(keys_in(reading.subject) & set(cause.commands))
-    return replace(tracker, red=pause.red, folder=cause.folder if failed_there else None)
+    if passing.commands_of(reading, cause.commands).isdisjoint(cause.commands):
+        return replace(tracker, red=pause.red)
+    return replace(tracker, red=pause.red, failed=cause.commands, folder=cause.folder)
 
 
 def _collect(agent: Agent, now: float) -> list[Settled]:

@@ -1,5 +1,6 @@
 """The check: what each condition says, whether it can stand, and what to offer if it cannot."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ from dialectic_mcp.conditions.clash import clashes
 from dialectic_mcp.conditions.condition import Condition
 from dialectic_mcp.conditions.language import masked, parse
 from dialectic_mcp.conditions.live import Live
+from dialectic_mcp.conditions.passing import THAT_COMMAND
 from dialectic_mcp.conditions.problems import fault
 from dialectic_mcp.conditions.reach import is_comfortable
 from dialectic_mcp.conditions.reading import (
@@ -26,12 +28,16 @@ from dialectic_mcp.conditions.suggest import DEFAULT_MINUTES, DEFAULT_WINDOW, fi
 from dialectic_mcp.conditions.terms import strictest
 
 _EXAMPLES: tuple[Quantity, ...] = ("S", "failures", "tests")
+_THAT_COMMAND = re.compile(
+    r"(?<![\w`])(?:(?:that|this|the) (?:same|failing|failed)|that|this) command\b(?!:? ?[`\"'“‘(])",
+    re.IGNORECASE,
+)
 
 
 def check(texts: Sequence[str], live: Live) -> list[Condition]:
     """Read and check a list of conditions against its author's live values."""
     outlook = Outlook(live)
-    read = [_read(masked(text), parse(text, observed=live.watched), outlook) for text in texts]
+    read = [_read(masked(text), _parsed(text, live), outlook) for text in texts]
     judged = _judged(read, outlook)
     return [each if each.problem else _warned(each, outlook) for each in judged]
 
@@ -43,6 +49,19 @@ def recheck(conditions: Sequence[Condition], live: Live) -> list[Condition]:
         for each in conditions
     ]
     return _judged(cleared, Outlook(live))
+
+
+def _parsed(text: str, live: Live) -> Parsed:
+    """Parse a text. In "that command passes", the command is the one that paused an observed author."""
+    marked = _THAT_COMMAND.sub(f"`{THAT_COMMAND}`", text) if live.watched else text
+    parsed = parse(marked, observed=live.watched)
+    if {each.quantity for each in parsed.clauses if each.subject == THAT_COMMAND} != {"command"}:
+        return parsed if marked == text else parse(text, observed=live.watched)
+    named = live.failing_command or THAT_COMMAND
+    clauses = (
+        replace(each, subject=named) if each.subject == THAT_COMMAND else each for each in parsed.clauses
+    )
+    return replace(parsed, clauses=tuple(clauses))
 
 
 def _read(text: str, parsed: Parsed, outlook: Outlook) -> Condition:

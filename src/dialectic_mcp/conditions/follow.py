@@ -68,8 +68,9 @@ class Tracker:
     rejected: tuple[int, ...] = ()
     # A cadence: the time of the latest check-in, or of the start.
     since: float | None = None
-    # A pass, after a pause: the tests that were failing, and the hash of the folder in which its command failed.
+    # A pass, after a pause: the tests that were failing, and the hashes of the failing commands and their folder.
     red: RedTests | None = None
+    failed: tuple[str, ...] = ()
     folder: str | None = None
 
 
@@ -81,7 +82,7 @@ def start(reading: Reading, now: float) -> Tracker:
 
 def restart(tracker: Tracker, now: float) -> Tracker:
     """Give a reading its whole window again. What it has to show stays the same."""
-    return replace(start(tracker.reading, now), red=tracker.red, folder=tracker.folder)
+    return replace(start(tracker.reading, now), red=tracker.red, failed=tracker.failed, folder=tracker.folder)
 
 
 def violate(tracker: Tracker, number: int) -> Tracker:
@@ -172,7 +173,7 @@ def _look_for_pass(tracker: Tracker, effect: Effect, facts: Facts | None, number
     else:
         if tracker.red:
             tracker = replace(tracker, red=tracker.red.after(facts.meddling))
-        met = passing.meets(tracker.reading, facts, tracker.red, tracker.folder)
+        met = passing.meets(tracker.reading, facts, tracker.red, tracker.folder, tracker.failed)
     if not met:
         return tracker
     how = f"{'a test run' if tracker.reading.quantity == 'tests' else 'it'} passed at check-in {number}"

@@ -8,6 +8,7 @@ from dialectic_mcp.conditions.bounds import is_upper, tightness, value_of
 from dialectic_mcp.conditions.clash import fits
 from dialectic_mcp.conditions.condition import Condition
 from dialectic_mcp.conditions.live import Live
+from dialectic_mcp.conditions.passing import answers
 from dialectic_mcp.conditions.reading import COUNTS, LONGEST_WINDOW, PASSES, Quantity, Reading, decimal
 from dialectic_mcp.conditions.runs import Outlook
 from dialectic_mcp.conditions.suggest import DEFAULT_WINDOW, IMPROVEMENT, fitted, is_safe
@@ -15,7 +16,6 @@ from dialectic_mcp.conditions.terms import covers, stricter, strictest
 from dialectic_mcp.detectors.policy import remedy_for
 from dialectic_mcp.eisv.state import metrics
 from dialectic_mcp.eisv.step import Cause
-from dialectic_mcp.observation.invocations import keys_in
 
 # A count must be kept for this many check-ins. Minutes will not do: they can pass with no work at all.
 SHORTEST_COUNT_WINDOW = 5
@@ -37,7 +37,7 @@ def rules_out(reading: Reading, cause: Cause, live: Live, breached: Sequence[Rea
     if any(covers(reading, each) for each in breached):
         return True
     if reading.quantity == "command":
-        return bool(cause.commands) and set(cause.commands) <= keys_in(reading.subject)
+        return answers(reading, cause.commands)
     if reading.quantity == "tests":
         return remedy.passing_tests
     if reading.quantity in COUNTS:
@@ -89,7 +89,7 @@ def how_to_lift(cause: Cause, live: Live, breached: Sequence[Reading] = ()) -> s
         ways.append(f"keep {counts} below {below} for at least {SHORTEST_COUNT_WINDOW} check-ins")
     ways += [f'be "{each}" or stricter' for each in breached]
     if cause.commands and live.watched:
-        ways.append("have the failing command pass, named in backticks")
+        ways.append('be "that command passes"')
     if remedy.passing_tests:
         ways.append("have the tests pass")
     return f"To lift the pause, one measured condition must {', or '.join(ways)}."

@@ -1,12 +1,16 @@
 """Whether an observed step meets a term that tests or a command pass."""
 
 import posixpath
+from collections.abc import Collection
 
 from dialectic_mcp.conditions.reading import FULL_SUITE, Reading
 from dialectic_mcp.detectors.red_tests import RedTests
 from dialectic_mcp.digests import short_digest
 from dialectic_mcp.observation.invocations import keys_in
 from dialectic_mcp.observation.model import Check, Facts
+
+# The subject of a term on the command that paused its author, where the text of that is not at hand.
+THAT_COMMAND = "that command"
 
 # The runners that can hold a test file of each type. A full run by another one does not include it.
 _RUNNERS = {
@@ -20,15 +24,30 @@ _RUNNERS = {
 _RUNNERS_OF = {kind: set(tools.split()) for kinds, tools in _RUNNERS.items() for kind in kinds.split()}
 
 
-def meets(reading: Reading, facts: Facts, red: RedTests | None, folder: str | None) -> bool:
+def commands_of(reading: Reading, failed: Collection[str]) -> frozenset[str]:
+    """Return the keys of the commands that a reading asks to pass. `failed` are those that paused its author."""
+    if reading.quantity != "command":
+        return frozenset()
+    return frozenset(failed) if reading.subject == THAT_COMMAND else keys_in(reading.subject)
+
+
+def answers(reading: Reading, failed: Collection[str]) -> bool:
+    """Say whether a reading asks that these failed commands pass."""
+    return bool(failed) and set(failed) <= commands_of(reading, failed)
+
+
+def meets(
+    reading: Reading, facts: Facts, red: RedTests | None, folder: str | None, failed: Collection[str]
+) -> bool:
     """Say whether the step shows what the reading asks for.
 
-    `red` are the tests whose failure the term answers, and `folder` is where its command has to run.
+    `red` and `failed` are the tests and commands whose failure the term answers,
+    and `folder` is where its command has to run.
     """
     tests = next((each for each in facts.checks if each.subject == "tests"), None)
     evaded = bool(red and tests and red.is_rerun_by(tests) and red.is_evaded_in(tests))
     if reading.quantity == "command":
-        keys = keys_in(reading.subject)
+        keys = commands_of(reading, failed)
         return bool(keys) and keys <= set(facts.passed) and folder in (None, facts.folder) and not evaded
     if tests is None or tests.result != "passed" or evaded:
         return False

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from hashlib import sha256
 
 from dialectic_mcp.agents.model import Pause
@@ -9,6 +10,7 @@ from dialectic_mcp.conditions.check import check, recheck
 from dialectic_mcp.conditions.condition import Condition
 from dialectic_mcp.conditions.lift import how_to_lift, lifting_terms, lifts
 from dialectic_mcp.conditions.live import Live
+from dialectic_mcp.conditions.passing import THAT_COMMAND, answers
 from dialectic_mcp.conditions.terms import strictest, terms_key
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.review.model import Offer, Review
@@ -56,6 +58,11 @@ def vet(conditions: Sequence[Condition], pause: Pause | None, live: Live) -> Non
 
 def make_offer(review: Review, conditions: Sequence[Condition]) -> Offer:
     """Make an offer without duplicates, whose id depends only on the review and on what the terms say."""
+    subjects = (reading.subject for each in conditions for reading in each.readings)
+    if THAT_COMMAND in subjects and not _failed(review):
+        raise Refusal(
+            "bad_conditions", "this review is not about a failing command. Name the command, in backticks."
+        )
     key = "\n".join([review.id, *sorted(terms_key(conditions))])
     distinct = {terms_key([each]): each for each in conditions}
     return Offer(f"terms-{sha256(key.encode()).hexdigest()[:12]}", tuple(distinct.values()))
@@ -63,7 +70,10 @@ def make_offer(review: Review, conditions: Sequence[Condition]) -> Offer:
 
 def propose(review: Review, texts: Sequence[str], live: Live) -> Offer:
     """Read and check conditions, and return them as an offer. Refuse them if they will not do."""
-    conditions = check(texts, live)
+    # A reviewer's "that command" has to read as the author's did, or the same words would be other terms.
+    offered = (reading for offer in review.offers for each in offer.conditions for reading in each.readings)
+    named = next((each.subject for each in offered if answers(each, _failed(review))), None)
+    conditions = check(texts, replace(live, failing_command=live.failing_command or named))
     vet(conditions, review.pause, live)
     return make_offer(review, conditions)
 
@@ -96,6 +106,11 @@ def meant_by(review: Review, move: Synthesis, live: Live) -> Offer | None:
     if named:
         vet(recheck(named.conditions, live), review.pause, live)
     return named
+
+
+def _failed(review: Review) -> tuple[str, ...]:
+    """Return the keys of the commands whose failure the review is about."""
+    return review.pause.to_rule_out.commands if review.pause else ()
 
 
 def _named(review: Review, terms_id: str) -> Offer:
