@@ -72,6 +72,9 @@ def observe(call: ToolCall, reach: Reach, key: str) -> Done | Refused | None:
     excerpt = excerpts.with_result(excerpts.of_call(call, folder, line), call, step.error, step.tests)
     if step.bare_command and excerpt.command == call.command:
         excerpt = replace(excerpt, bare_command=step.bare_command)
+    elif step.bare_command and excerpt.command and len(call.command) <= invocations.LONGEST_SUGGESTED:
+        # It has a secret, so it is spelled from its masked form.
+        excerpt = replace(excerpt, bare_command=invocations.spelled(ShellLine(excerpt.command).doers))
     if line:
         reach = replace(reach, folder=line.start_folder(folder))
     elif ended.code:
@@ -133,7 +136,9 @@ def _shell(call: ToolCall, line: ShellLine, ended: Ending, folder: str, key: str
     action = " ".join(without_chance_names(f"Bash {folder} {call.command}").split())
     kind = _KINDS.get(line.lead or "read", "other")
     if ended.code is None:
-        return _Reading(f"{name} runs in the background", kind, None, action, "", "waiting")
+        # Its result is not seen, so no earlier run is known to be the latest.
+        facts = Facts(runs_code=bool(line.checks), may_check=bool(line.checks))
+        return _Reading(f"{name} runs in the background", kind, None, action, "", "waiting", facts=facts)
 
     where = short_digest(line.work_folder(folder))
     checks, tests = read_checks(line, ended, where)
@@ -157,7 +162,7 @@ def _shell(call: ToolCall, line: ShellLine, ended: Ending, folder: str, key: str
         folder=where,
         files_shown=_files_shown(ended.output) if kind == "test" else (),
         runs_code=line.runs_the_code,
-        may_check=not (failed or checks) and line.may_hide_checks,
+        may_check=(not (failed or checks) and line.may_hide_checks) or _unstashes(line),
     )
     if line.edits(failed=failed):
         facts = _with_edits(facts, call, line, line.start_folder(folder))
@@ -190,6 +195,12 @@ def _passed(line: ShellLine, ended: Ending, checks: tuple[Check, ...]) -> tuple[
     if ended.code == 0:
         keys += [invocations.key_of(each) for each in line.doers[:_MOST_COMMANDS] if each.decides]
     return tuple(key for key in dict.fromkeys(keys) if key not in doubtful)
+
+
+def _unstashes(line: ShellLine) -> bool:
+    """Say whether a line brings stashed work back. A check that failed without that work refutes no claim."""
+    stashes = (each for each, _ in line.parts if roles.name_of(each) == "git:stash")
+    return any(word in ("pop", "apply") for each in stashes for word in each.argv)
 
 
 def _files_shown(output: str) -> tuple[str, ...]:
