@@ -17,7 +17,7 @@ from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.service.agents import observing
 from dialectic_mcp.service.operator import deciding
 from tests.hosts.test_hook_events import DEPLOY, LIST, after, before, context, denial, failure
-from tests.world import Player
+from tests.world import Player, fresh
 
 ME = "claude-code-s1"
 _attempts = itertools.count()
@@ -65,7 +65,7 @@ def hook(world, tmp_path):
 def test_ordinary_work_is_recorded_in_silence(hook):
     events = [before("pytest"), after("pytest"), failure("make"), after(tool="Read")]
     events += [failure("sleep 99", is_interrupt=True), after(tool="mcp__dialectic__check_in")]
-    events += [{"hook_event_name": name, "session_id": "s1"} for name in ("Stop", "SomethingNew")]
+    events += [{"hook_event_name": name, "session_id": "s1"} for name in ("UserPromptSubmit", "Stop", "New")]
     assert [hook(event) for event in events] == [None] * len(events)
     identity = hook.tools().identity()
     assert (identity["agent"], identity["proof"], identity["enforced"]) == (ME, "host", True)
@@ -99,6 +99,7 @@ def test_a_stuck_agent_is_guided_then_held_until_its_review(hook):
 
 def test_red_and_green_behind_a_pipe_is_ordinary_work(hook):
     for report in ["1 failed, 4 passed in 0.2s", "5 passed in 0.2s"] * 5:
+        assert hook(after(tool="Edit", tool_input={"file_path": "a.py", "new_string": fresh("x")})) is None
         assert hook(after("pytest -q | tail -1", tool_response={"stdout": report})) is None
 
 
@@ -131,11 +132,19 @@ def test_a_high_stakes_command_runs_once_after_approval(hook):
 
 def test_a_denied_or_late_call_leaves_the_approval(hook):
     hook.approve()
-    hook.world.operator(deciding.pause, ME, "Wait for the freeze")
-    assert 'operator_note: "Wait for the freeze"' in denial(hook(before(DEPLOY)))
+    hook.get_stuck()
+    assert "Stuck" in denial(hook(before(DEPLOY)))
     hook.world.operator(deciding.resume, ME, "Go on")
     assert denial(hook(before(DEPLOY), late=True))
     assert hook(before(DEPLOY)) is None
+
+
+def test_the_operators_pause_is_quoted_and_takes_the_approval(hook):
+    hook.approve()
+    hook.world.operator(deciding.pause, ME, "Wait for the freeze")
+    assert 'operator_note: "Wait for the freeze"' in denial(hook(before(DEPLOY)))
+    hook.world.operator(deciding.resume, ME, "Go on")
+    assert "request_dialectic_review" in denial(hook(before(DEPLOY)))
 
 
 def test_a_second_attempt_finds_the_approval_that_the_first_used(hook):
@@ -221,12 +230,13 @@ def alone(tmp_path):
 
 
 def assert_fails_safely(run, cause):
-    for event in (before("ls"), failure("make")):
+    turn = [{"hook_event_name": name, "session_id": "s1"} for name in ("UserPromptSubmit", "Stop")]
+    for event in (before("ls"), failure("make"), *turn):
         assert list(output := run(event)) == ["systemMessage"]
         assert cause in output["systemMessage"]
     assert "high-stakes" in denial(run(before(f"ls; {DEPLOY}")))
     assert "operator's" in denial(run(before("dialectic resume x --reason y")))
-    assert run({"hook_event_name": "Stop"}) is None
+    assert run({"hook_event_name": "Notification"}) is None
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,7 @@ def test_with_no_server_the_hook_answers_itself(file, tmp_path):
     flags = ["hook", "--db", file, "--config", str(config)]
     assert "request_dialectic_review" in denial(run(before(DEPLOY), *flags)[0])
     assert list(run(before("ls"), *flags, "--nonsense")[0]) == ["systemMessage"]
-    output, imported = run({"hook_event_name": "Stop"}, *flags)
+    output, imported = run({"hook_event_name": "Notification"}, *flags)
     assert output is None
     assert not imported & {"pydantic", "sqlalchemy"}
     assert denial(run({"padding": "x" * (40 << 20), **before(DEPLOY)}, *flags)[0])

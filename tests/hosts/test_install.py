@@ -294,9 +294,10 @@ def test_claude_code_lists_the_server_and_runs_the_hooks(home, monkeypatch, plac
     lines = ["grep x /dev/null", "ls gone"]
     converse([("Bash", {"command": line}) for line in lines], environment, home / "project")
     events = [json.loads(line) for line in log.read_text().splitlines()]
-    names = ["PreToolUse", "PostToolUse", "PreToolUse", "PostToolUseFailure"]
+    calls = [("PreToolUse", ended, "PostToolBatch") for ended in ("PostToolUse", "PostToolUseFailure")]
+    names = ["UserPromptSubmit", *calls[0], *calls[1], "Stop"]
     assert [event["hook_event_name"] for event in events] == names
-    assert [observe(event).exit_code == 0 for event in events[1::2]] == [True, False]
+    assert [observe(event).exit_code == 0 for event in events[2::3]] == [True, False]
 
 
 def test_a_vscode_file_with_comments_is_read_though_never_rewritten(home):

@@ -4,11 +4,23 @@ from hypothesis import strategies as st
 
 from dialectic_mcp.hosts.claude_code import read_event
 from dialectic_mcp.observation import observe as observing
+from dialectic_mcp.observation.model import Reach
 
 
 def observe(fields):
     read = read_event(fields if isinstance(fields, dict) else {})
-    return observing.observe(read.calls[0], read.folder) if read.calls else None
+    if not read.calls:
+        return None
+    return observing.observe(read.calls[0], Reach(folder=read.folder), read.calls[0].id)
+
+
+def ended(seen):
+    return seen.kind, seen.exit_code
+
+
+def identity(seen):
+    """What makes a later step a repeat of this one."""
+    return seen.action, seen.result, seen.exit_code
 
 
 def event(tool, given, response=None, error=None, **more):
@@ -48,8 +60,8 @@ def test_kind_by_command(kind, line):
     ("tool", "kind"), [("Read", "read"), ("Grep", "read"), ("Write", "edit"), ("mcp__db__query", "other")]
 )
 def test_kind_by_tool(tool, kind):
-    assert observe(event(tool, {"a": 1}, {}))[1:3] == (kind, 0)
-    assert observe(event(tool, {"a": 1}, error="No."))[1:3] == (kind, 1)
+    assert ended(observe(event(tool, {"a": 1}, {}))) == (kind, 0)
+    assert ended(observe(event(tool, {"a": 1}, error="No."))) == (kind, 1)
 
 
 def test_the_summary_holds_neither_arguments_nor_output():
@@ -80,7 +92,7 @@ def test_what_the_agent_changes_on_purpose_is_another_action(template, one, othe
 
 
 def test_a_temporary_name_is_no_part_of_the_action_but_the_folder_is():
-    assert failed("python /tmp/tmpab12cd34.py") == failed("python /tmp/tmp_zzzzzzz.py")
+    assert identity(failed("python /tmp/tmpab12cd34.py")) == identity(failed("python /tmp/tmp_zzzzzzz.py"))
     web, api = (observe(event("Bash", {"command": "make"}, error="No.", cwd=cwd)) for cwd in ("/web", "/api"))
     assert web.action != api.action
 
@@ -133,7 +145,7 @@ def test_an_edit_keeps_its_numbers():
     ],
 )
 def test_a_repeat_is_seen_as_one(template, one, other):
-    assert failed("make", template.format(one)) == failed("make", template.format(other))
+    assert identity(failed("make", template.format(one))) == identity(failed("make", template.format(other)))
 
 
 @pytest.mark.parametrize(
@@ -214,8 +226,8 @@ def test_polling_and_background_work_neither_fail_nor_pass(seen):
 
 
 def test_a_sleep_does_not_excuse_real_work():
-    assert failed("sleep 1 && pytest")[1:3] == ("test", 1)
-    assert failed("sleep 1; python app.py")[1:3] == ("run", 1)
+    assert ended(failed("sleep 1 && pytest")) == ("test", 1)
+    assert ended(failed("sleep 1; python app.py")) == ("run", 1)
 
 
 @pytest.mark.parametrize(
@@ -242,7 +254,7 @@ def test_a_sleep_does_not_excuse_real_work():
     ],
 )
 def test_a_hidden_exit_code_is_not_a_pass(line):
-    assert passed(line, "collecting")[1:3] == ("test", None)
+    assert ended(passed(line, "collecting")) == ("test", None)
     assert passed(line, "collecting").outcome == "unknown"
     assert passed(line, "1 failed, 2 passed").outcome == "failure"
 
@@ -259,7 +271,7 @@ def test_a_hidden_exit_code_is_not_a_pass(line):
     ],
 )
 def test_behind_a_pipe_the_runners_own_report_counts(green, red):
-    assert passed("make test 2>&1 | tail", green)[1:3] == ("test", 0)
+    assert ended(passed("make test 2>&1 | tail", green)) == ("test", 0)
     assert passed("make test 2>&1 | tail", red).outcome == "failure"
 
 
@@ -280,7 +292,7 @@ def test_a_report_that_the_line_prints_itself_does_not():
     ],
 )
 def test_an_exit_code_that_comes_through_is_a_pass(line):
-    assert passed(line)[1:3] == ("test", 0)
+    assert ended(passed(line)) == ("test", 0)
 
 
 def test_huge_and_deep_values_come_out_bounded():

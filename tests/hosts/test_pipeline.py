@@ -86,7 +86,7 @@ def test_a_new_host_and_a_new_detector_need_no_other_code(world, send):
         conditions=["tests pass within 5 check-ins", "repeats <= 0 for 9 check-ins"]
     )
     assert (refused["ok"], refused["lifts_pause"]) == (True, False)
-    assert refused["suggested_conditions"] == ["failures <= 0 for 10 check-ins"]
+    assert refused["suggested_conditions"] == ["`sail south` passes within 10 check-ins", "failures <= 0 for 10 check-ins"]
 
     review = me.thesis(refused["suggested_conditions"])
     assert review["reviewer_kind"] == "evidence"

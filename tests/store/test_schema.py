@@ -1,5 +1,6 @@
 """The migrations build exactly the schema that the code describes."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.tables import metadata
 from tests import postgres
 
+BETWEEN_CLAUSES = re.compile(r"\n|, (?=\w+ [A-Z]+\b)")
+SQLITE_COLUMNS = "SELECT m.name, c.* FROM sqlite_master m, pragma_table_xinfo(m.name) c WHERE m.type = 'table'"
 HERE = "current_schema()::regnamespace"
 POSTGRES_CATALOG = (
     "SELECT table_name, column_name, ordinal_position, data_type, is_nullable, column_default, "
@@ -23,6 +26,9 @@ POSTGRES_CATALOG = (
     f"SELECT dictname, dictinitoption FROM pg_ts_dict WHERE dictnamespace = {HERE}",
     "SELECT cfgname, maptokentype, mapdict::regdictionary::text FROM pg_ts_config c "
     f"JOIN pg_ts_config_map ON mapcfg = c.oid WHERE cfgnamespace = {HERE}",
+    "SELECT tgname, replace(pg_get_triggerdef(t.oid), current_schema() || '.', '') FROM pg_trigger t "
+    f"JOIN pg_class c ON c.oid = tgrelid WHERE relnamespace = {HERE} AND NOT tgisinternal",
+    f"SELECT proname, prosrc FROM pg_proc WHERE pronamespace = {HERE}",
 )
 
 
@@ -31,12 +37,14 @@ def described(engine):
     with engine.connect() as connection:
         if engine.dialect.name == "sqlite":
             found = connection.exec_driver_sql("SELECT tbl_name, name, sql FROM sqlite_master")
-            # Constraints come in no fixed order, one a line.
+            # Constraints come in no fixed order, and a column that was added shares a line.
             rows = [
-                (table, name, line.strip(" ,\t"))
+                (table, name, clause.strip(" ,\t"))
                 for table, name, sql in found
-                for line in (sql or "").splitlines()
+                for clause in BETWEEN_CLAUSES.split(sql or "")
+                if clause.strip(" ,\t")
             ]
+            rows += map(tuple, connection.exec_driver_sql(SQLITE_COLUMNS))
         else:
             rows = [tuple(row) for query in POSTGRES_CATALOG for row in connection.exec_driver_sql(query)]
         rows += map(tuple, connection.exec_driver_sql(f"SELECT * FROM {schema.VERSION_TABLE}"))
@@ -60,6 +68,7 @@ def test_the_migrations_equal_a_fresh_schema(db, second_db):
     migrated = described(empty)
     assert migrated == described(Database(locate(db), create=True, patience=30).engine)
     assert set(metadata.tables) <= {row[0] for row in migrated}
+    assert "agents_fence" in str(migrated)
 
 
 def test_an_older_database_is_migrated_as_it_opens(db, tmp_path, monkeypatch):

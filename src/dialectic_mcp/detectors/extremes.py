@@ -13,7 +13,7 @@ _RECALIBRATE = "Bring claims and stated confidence in line with the results."
 
 
 class Extremes(Detector):
-    """Advises at each extreme check-in, and pauses after `sustain` of them in a row (`State.strain`)."""
+    """Advises at extreme check-ins, and pauses after `sustain` of them in a row (`State.strain`)."""
 
     name = "metric"
     remedy = Remedy(
@@ -31,6 +31,9 @@ class Extremes(Detector):
         past = _past(state, seen.thresholds, name)
         if steps >= sustain:
             return None, Alert("pause", f"{past}, for {steps} steps in a row.", name, steps)
+        if seen.facts and steps > 1:
+            # A hook's advice lands in the agent's context unasked, so it is given once.
+            return None, None
         remedy = _RECALIBRATE if state.I < state.E or name == "I" else _STEP_BACK
         reason = f"{past}. {sustain} such steps in a row lead to a pause; this is step {steps}. {remedy}"
         return None, Alert("guide", reason)

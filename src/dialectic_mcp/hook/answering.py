@@ -18,6 +18,7 @@ from dialectic_mcp.hook.surroundings import Surroundings
 from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.location import locate
+from dialectic_mcp.masking import mask
 from dialectic_mcp.observation.model import Answer, Observation, Stakes
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ def _caller(settings: "Settings", host: Host, event: HostEvent) -> Caller:
     """Say whose event it is: the configured agent's, or else the conversation's."""
     if not (settings.agent or event.conversation):
         raise Refusal("invalid_argument", "the event has no session_id.")
-    folder = "".join(char if char.isprintable() else "?" for char in event.folder[:4096])
+    folder = "".join(char if char.isprintable() else "?" for char in mask(event.folder[:4096]))
     return Caller(
         settings.agent or conversation_name(host.name, event.conversation),
         "configured" if settings.agent else "host",
