@@ -68,7 +68,9 @@ class Conversation:
         return self.call("PostToolUse", tool, {"command": command}, tool_response=response)
 
     def failed(self, command, output="", code=1, tool="Bash"):
-        return self.call("PostToolUseFailure", tool, {"command": command}, error=f"Exit code {code}\n{output}")
+        return self.call(
+            "PostToolUseFailure", tool, {"command": command}, error=f"Exit code {code}\n{output}"
+        )
 
     def edited(self, old=None, new=None, path="src/tax.py"):
         old, new = old or f"rate = {next(_numbers)}", new or f"rate = {next(_numbers)}"
@@ -78,7 +80,9 @@ class Conversation:
     def never_ran(self, tool, given, said, call_id=None):
         """A call of which only the batch tells."""
         call = {"tool_name": tool, "tool_input": given, "tool_response": said}
-        return self.send("PostToolBatch", tool_calls=[{**call, "tool_use_id": call_id or f"b{next(_numbers)}"}])
+        return self.send(
+            "PostToolBatch", tool_calls=[{**call, "tool_use_id": call_id or f"b{next(_numbers)}"}]
+        )
 
     def get_stuck(self, command="pytest tests/test_tax.py", output=RED):
         """Fail three times alike, and return what the agent is told."""

@@ -61,7 +61,11 @@ def test_a_review_shows_the_request_and_the_steps_that_led_to_it(world):
     assert [(each["command"], each["exit_code"]) for each in runs] == [(COMMAND, 1)] * 3
     assert ERROR in runs[0]["error"]
     tests = runs[0]["tests"]
-    assert (tests["passed"], tests["failed"], tests["failing"]) == (4, 1, ["tests/test_tax.py::test_rounding"])
+    assert (tests["passed"], tests["failed"], tests["failing"]) == (
+        4,
+        1,
+        ["tests/test_tax.py::test_rounding"],
+    )
     assert (denied["command"], denied["denied"]) == ("make release", True)
 
 
@@ -73,7 +77,11 @@ def test_only_the_sides_and_whoever_may_take_the_seat_see_them(small):
     peer.object(session_id=review_id)
     for reader in (chat.tools, peer):
         assert shown(reader.get_session(session_id=review_id)) == list(TEXTS)
-    replies = [other.get_session(session_id=review_id), other.list_sessions(), other.get_metrics(agent=chat.name)]
+    replies = [
+        other.get_session(session_id=review_id),
+        other.list_sessions(),
+        other.get_metrics(agent=chat.name),
+    ]
     assert shown(replies) == []
     assert "Stuck" in replies[0]["evidence"]["cause"]
 

@@ -30,7 +30,11 @@ def work_with_secrets(chat):
     ]
     assert kind(said[-1]) == "deny"
     error = f"Error: {MARK}h was refused at postgres://shop:{MARK}i@db.example.test/shop"
-    return [*said, chat.get_stuck(f"./migrate --password {MARK}h", error), chat.tries(f"./login --token={MARK}j")]
+    return [
+        *said,
+        chat.get_stuck(f"./migrate --password {MARK}h", error),
+        chat.tries(f"./login --token={MARK}j"),
+    ]
 
 
 def test_no_secret_is_stored_shown_or_sent(world_with, endpoint, tmp_path, capfd):  # noqa: F811
@@ -59,7 +63,11 @@ async def test_nor_by_the_real_processes(tmp_path):
     folder.mkdir()
     common = {"session_id": "c1", "cwd": str(folder), "tool_name": "Bash"}
     given = {"command": f"./migrate --password {MARK}h"}
-    failure = {"hook_event_name": "PostToolUseFailure", "tool_input": given, "error": f"Exit code 1\nbad {MARK}h"}
+    failure = {
+        "hook_event_name": "PostToolUseFailure",
+        "tool_input": given,
+        "error": f"Exit code 1\nbad {MARK}h",
+    }
     events = [json.dumps(common | failure), json.dumps(common | failure)[:-9]]
     async with stdio_session(file, env={"CLAUDE_CODE_SESSION_ID": "c1"}) as server:
         await server.identity()

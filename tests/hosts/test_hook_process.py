@@ -168,3 +168,14 @@ def test_a_server_that_fails_leaves_the_event_to_the_hook(file, monkeypatch):
     options = read_options(["--db", file], os.environ)
     output = json.loads(alone.answer_here(options, "attempt", json.dumps(before("ls")).encode()))
     assert list(output) == ["systemMessage"]
+
+
+def test_a_server_of_the_first_release_is_not_handed_an_event_that_it_would_misread(file):
+    """That server takes fewer fields. The line is the one that its `install` wrote, with no --host."""
+    old_name = os.fsencode(f"0.1.0 {os.path.realpath(file)}")
+    with bound(Path(handover.folder(create=True), f"{handover.prefix(old_name)}old-{os.getpid()}")) as door:
+        door.listen()
+        assert "high-stakes" in denial(run(before("terraform destroy"), "hook", "--db", file)[0])
+        door.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            door.accept()

@@ -140,6 +140,8 @@ def test_an_edit_keeps_its_numbers():
         ("no /tmp/build-{}/f", "abcd12", "0f3e9a"),
         ("no /tmp/job_{}.log", "98", "1234"),
         ("no /tmp/tmp{}/f", "ab1", "x_kq2"),
+        ("a.py:{}:12: bad", "10", "11"),
+        ("refused localhost:{}", "5432", "6379"),
         ("from 10.0.3.7:{}", "51234", "40022"),
         ("{}", "\x1b[31mFAILED\x1b[0m a\r\n", "FAILED a\n"),
     ],
@@ -152,13 +154,11 @@ def test_a_repeat_is_seen_as_one(template, one, other):
     ("one", "other"),
     [
         ("3 failed, 2 skipped in 1s", "2 failed, 2 skipped in 1s"),
-        ("a.py:10:12: bad", "a.py:11:12: bad"),
         ("a.c:10:12:13 bad", "a.c:10:12:14 bad"),
         ("assert 0.5 == 1", "assert 0.7 == 1"),
         ("got 0x1f", "got 0x2f"),
         ("no user 12", "no user 13"),
         ("HTTP 404", "HTTP 500"),
-        ("refused localhost:5432", "refused localhost:6379"),
         ("no /tmp/test1.py", "no /tmp/test2.py"),
         ("no /tmp/project/a.py", "no /tmp/project/b.py"),
         ("due 2026-01-02", "due 2026-01-03"),
@@ -217,7 +217,7 @@ def test_what_is_not_the_agents_work_is_not_observed():
         failed("sleep 5 && curl -f localhost:8000", "refused", 7),
         failed("sleep 5; tail build.log | grep done"),
         observe(event("TaskOutput", {"task_id": "b1"}, error="still running")),
-        passed("pytest", backgroundTaskId="b1", timedOutAfterMs=500),
+        failed("sleep 1; python app.py"),
         observe(event("Bash", {"command": "pytest", "run_in_background": True}, {})),
     ],
 )
@@ -227,7 +227,18 @@ def test_polling_and_background_work_neither_fail_nor_pass(seen):
 
 def test_a_sleep_does_not_excuse_real_work():
     assert ended(failed("sleep 1 && pytest")) == ("test", 1)
-    assert ended(failed("sleep 1; python app.py")) == ("run", 1)
+    assert ended(failed("python app.py && sleep 1")) == ("run", 1)
+
+
+def test_a_command_that_ran_out_of_time_has_failed():
+    seen = passed("pytest", backgroundTaskId="b1", timedOutAfterMs=500)
+    assert (seen.outcome, seen.exit_code, seen.summary) == ("failure", None, "Bash (pytest) timed out")
+
+
+def test_bare_counts_are_a_report_only_after_a_test_command():
+    assert passed("npm test | tail", "Results: 4 passed, 1 failed").outcome == "failure"
+    assert ended(passed("./import.sh", "4 passed, 1 failed")) == ("run", 0)
+    assert passed("pytest | grep -o '[0-9]* passed'", "4 passed").exit_code is None
 
 
 @pytest.mark.parametrize(
@@ -300,12 +311,13 @@ def test_huge_and_deep_values_come_out_bounded():
         return "line\n" * 50_000 + middle + "line\n" * 50_000 + f"failed in {timing}"
 
     seen = failed("make", output("a", "9.5s"))
-    assert len(seen.result) < 100_000
-    assert seen == failed("make", output("a", "10.25s")) != failed("make", output("b", "9.5s"))
+    assert len(seen.excerpt.error) <= 2048
+    assert identity(seen) == identity(failed("make", output("a", "10.25s")))
+    assert identity(seen) != identity(failed("make", output("Error: b\n", "9.5s")))
     deep = ["\ud800", 10**5000]
     for _ in range(5000):
         deep = [deep]
-    assert observe(event("Read", deep, deep)).result.encode().startswith(b"? ")
+    assert ended(observe(event("Read", deep, deep))) == ("read", 0)
 
 
 values = st.recursive(

@@ -86,9 +86,16 @@ def test_a_new_host_and_a_new_detector_need_no_other_code(world, send):
         conditions=["tests pass within 5 check-ins", "repeats <= 0 for 9 check-ins"]
     )
     assert (refused["ok"], refused["lifts_pause"]) == (True, False)
-    assert refused["suggested_conditions"] == ["`sail south` passes within 10 check-ins", "failures <= 0 for 10 check-ins"]
+    assert refused["suggested_conditions"] == [
+        "`sail south` passes within 10 check-ins",
+        "failures <= 0 for 10 check-ins",
+    ]
 
-    review = me.thesis(refused["suggested_conditions"])
+    review = me.submit_thesis(
+        reasoning="I ran `sail south` into the same storm. I will read the forecast first.",
+        root_cause="A storm lies across both routes",
+        proposed_conditions=refused["suggested_conditions"],
+    )
     assert review["reviewer_kind"] == "evidence"
     assert "2 ships are lost at sea." in review["concerns"][0]["text"]
     assert me.agree(terms_id=review["terms_id"])["outcome"] == "resume"

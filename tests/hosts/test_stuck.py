@@ -47,19 +47,29 @@ EDIT = {"file_path": f"{FOLDER}/src/tax.py", "old_string": "rate = 1", "new_stri
 SAME_FAILURES = {
     "plain": lambda chat: chat.failed("node server.js", NO_MODULE),
     "silent": lambda chat: chat.failed("./verify.sh"),
-    "piped build": lambda chat: chat.ran("cargo build 2>&1 | head -30", "error[E0425]: cannot find value `x`"),
+    "piped build": lambda chat: chat.ran(
+        "cargo build 2>&1 | head -30", "error[E0425]: cannot find value `x`"
+    ),
     "piped tests": lambda chat: chat.ran("make check | tail -n 4", RED),
-    "excused types": lambda chat: chat.ran("npx tsc || true", "a.ts(3,1): error TS2304: Cannot find name 'x'."),
-    "PowerShell": lambda chat: chat.failed("Get-Item C:\\gone", "Get-Item: Cannot find path", tool="PowerShell"),
+    "excused types": lambda chat: chat.ran(
+        "npx tsc || true", "a.ts(3,1): error TS2304: Cannot find name 'x'."
+    ),
+    "PowerShell": lambda chat: chat.failed(
+        "Get-Item C:\\gone", "Get-Item: Cannot find path", tool="PowerShell"
+    ),
     "piped PowerShell": lambda chat: chat.ran("pytest | Select-Object -Last 5", RED, tool="PowerShell"),
     "moved to the background": lambda chat: chat.ran("./seed.sh", backgroundTaskId="b1", timedOutAfterMs=9),
     "killed for its time": lambda chat: chat.failed("./seed.sh", "Command timed out after 2m 0s", 143),
     "edit": lambda chat: chat.never_ran("Edit", EDIT, MISMATCH),
-    "another server": lambda chat: chat.call("PostToolUseFailure", "mcp__db__ask", {"q": "x"}, error="No table"),
+    "another server": lambda chat: chat.call(
+        "PostToolUseFailure", "mcp__db__ask", {"q": "x"}, error="No table"
+    ),
     "sleep afterwards": lambda chat: chat.failed("./deploy.sh && sleep 5", "Error: no such region"),
     "check after a sleep": lambda chat: chat.failed("sleep 3 && pytest", RED),
     "check after a sleeping call": lambda chat: chat.ran("sleep 3") or chat.failed("pytest", RED),
-    "reads in between": lambda chat: chat.ran("cat server.js", "x") or chat.failed("node server.js", NO_MODULE),
+    "reads in between": lambda chat: (
+        chat.ran("cat server.js", "x") or chat.failed("node server.js", NO_MODULE)
+    ),
 }
 
 
@@ -75,7 +85,7 @@ def test_the_same_failure_is_advised_at_the_second_and_paused_at_the_third(chat,
         "Error: connect ECONNREFUSED 127.0.0.1:4{0}117",
         "Error: job 3f2a9c1{0}-77aa-4bcd-8123-00aa11bb22cc was rejected",
         "src/tax.c:1{0}:4: error: 'rate' undeclared",
-        'Traceback (most recent call last):\n  File "tax.py", line 4{0}, in total\nKeyError: \'vat\'',
+        "Traceback (most recent call last):\n  File \"tax.py\", line 4{0}, in total\nKeyError: 'vat'",
     ],
 )
 def test_ids_ports_and_line_numbers_make_no_new_error(chat, error):
@@ -190,10 +200,14 @@ def test_six_calls_or_changing_results_are_no_cycle(chat):
 POLLS = {
     "sleep, then a script": lambda chat: chat.failed("sleep 15; python ready.py", "Error: not ready"),
     "sleep as the call before": lambda chat: chat.ran("sleep 5") or chat.failed("nc -z db 5432"),
-    "PowerShell": lambda chat: chat.failed("Start-Sleep -Seconds 5; ./ready.ps1", "Error: no", tool="PowerShell"),
+    "PowerShell": lambda chat: chat.failed(
+        "Start-Sleep -Seconds 5; ./ready.ps1", "Error: no", tool="PowerShell"
+    ),
     "kubectl": lambda chat: chat.failed("kubectl wait --for=condition=ready pod/api", "error: timed out"),
     "gh": lambda chat: chat.ran("gh run watch 81", "in progress"),
-    "a job's output": lambda chat: chat.call("PostToolUse", "TaskOutput", {"task_id": "b1"}, tool_response=""),
+    "a job's output": lambda chat: chat.call(
+        "PostToolUse", "TaskOutput", {"task_id": "b1"}, tool_response=""
+    ),
 }
 
 
@@ -310,8 +324,8 @@ def test_a_known_failure_still_counts_when_it_is_run_again_unchanged(chat):
 
 def test_a_failure_that_was_promised_to_pass_is_not_known(chat):
     pause_on_an_old_failure(chat)
-    review(chat, ["`pytest` passes within 50 check-ins"])
-    assert heard(fails_after_an_edit(chat) for _ in range(11)) == TENTH, chat.tools.get_metrics()
+    chat.world.operator(deciding.resume, chat.name, "Mend it", ["`pytest` passes within 50 check-ins"])
+    assert heard(fails_after_an_edit(chat) for _ in range(11)) == TENTH
 
 
 def test_no_suggestion_forbids_running_the_tests_after_a_change(chat):
@@ -336,7 +350,9 @@ def test_the_tenth_denial_in_a_row_ends_the_turn_and_tells_the_user(chat):
         assert chat.never_ran("Bash", {"command": f"make part{n}"}, said, f"d{n}") is None
     assert list(map(kind, outputs)) == ["deny"] * 9 + ["stop"]
     assert outputs[-1]["hookSpecificOutput"]["permissionDecision"] == "deny"
-    assert all(part in outputs[-1]["stopReason"] for part in ("10 calls", "test_tax.py", f"resume {chat.name}"))
+    assert all(
+        part in outputs[-1]["stopReason"] for part in ("10 calls", "test_tax.py", f"resume {chat.name}")
+    )
 
 
 @pytest.mark.parametrize("between", [lambda chat: chat.tries(tool="Read"), Conversation.asked])

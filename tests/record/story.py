@@ -9,6 +9,7 @@ from dialectic_mcp.location import locate
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.record import exporting, importing, verifying
+from tests.observed import Conversation
 from tests.world import LIFTING
 
 ATTESTED = "Add a regression test for the retry bug"
@@ -49,6 +50,19 @@ def tell(world):
     told.open = author.thesis()["session_id"]
     reviewer.object(session_id=told.open)
     return told
+
+
+def tell_of_hooks(world):
+    """Add a conversation that a hook observes: a request, steps, a denial, a pause, and a term about the work."""
+    chat = Conversation(world)
+    chat.asked()
+    chat.ran("API_TOKEN=made-up-1234 make seed")
+    chat.edited()
+    chat.tries("terraform destroy")
+    chat.get_stuck()
+    terms = ["`pytest tests/test_tax.py` passes within 10 check-ins", "do not edit `tests/**` for 60 minutes"]
+    world.operator(deciding.resume, chat.name, "Mend the code, not the test", terms)
+    chat.send("Stop", last_assistant_message="All tests pass.")
 
 
 def exported(db):

@@ -8,20 +8,22 @@ from pathlib import Path
 
 import pytest
 
-from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.operator import deciding, overview
 from dialectic_mcp.service.record.export_lines import VERSION
 from dialectic_mcp.store.kinds import KINDS
+from tests.observed import Conversation, kind
 from tests.record.story import exported, load, parsed, verified
 from tests.world import World
 
 FOLDER = Path(__file__).parent.parent / "fixtures"
+OBSERVED = "claude-code-c1"
 every_fixture = pytest.mark.parametrize(
     "fixture", sorted(FOLDER.glob("*.sqlite")), ids=lambda path: path.stem
 )
 
 
-def states(lines, kind):
-    return [line["state"] for line in lines if line["type"] == kind]
+def states(lines, name):
+    return [line["state"] for line in lines if line["type"] == name]
 
 
 def carry_on(db):
@@ -40,7 +42,7 @@ def carry_on(db):
         assert {each["finding_id"] for each in found} == {each["id"] for each in states(lines, "finding")}
         assert reader.search_findings(query="stale session lock")["precedents"]
 
-        by_phase = {each["phase"]: each for each in sessions}
+        by_phase = {each["phase"]: each for each in sessions if each["author"] != OBSERVED}
         talks = by_phase["synthesis"]
         world.agent(talks["author"]).agree(session_id=talks["session_id"])
         assert world.agent(talks["reviewer"]).agree(session_id=talks["session_id"])["outcome"] == "resume"
@@ -73,5 +75,19 @@ def test_the_export_loads_and_its_work_goes_on(fixture, db, tmp_path):
 
 def test_this_format_has_a_fixture_with_every_kind_and_no_real_path():
     text = (FOLDER / f"format-{VERSION}.jsonl").read_text()
-    assert {json.loads(line)["type"] for line in text.splitlines()} >= {kind.name for kind in KINDS.values()}
-    assert set(re.findall(r"(?<![\w/])/[\w/.-]+", text)) == {"/srv/shop"}
+    assert {json.loads(line)["type"] for line in text.splitlines()} >= {each.name for each in KINDS.values()}
+    assert set(re.findall(r"(?<![\w/])/[\w/.-]+", text)) == {"/srv/shop", "/srv/shop/src/tax.py"}
+
+
+def test_the_second_format_keeps_its_excerpts_and_its_terms_about_the_work(db):
+    with (FOLDER / "format-2.jsonl").open("rb") as file:
+        load(db, file)
+    world = World(db)
+    world.later(60)
+    with world.service:
+        chat = Conversation(world)
+        seen = world.service.read(overview.agent, chat.name)
+        assert seen.request == "Mend the tax rounding"
+        assert [each.command for each in seen.steps if each.denied] == ["terraform destroy"]
+        assert seen.steps[-1].tests.failing == ["tests/test_tax.py::test_rounding"]
+        assert kind(chat.tries("rm tests/test_tax.py")) == "deny"

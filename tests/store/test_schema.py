@@ -14,7 +14,9 @@ from dialectic_mcp.store.tables import metadata
 from tests import postgres
 
 BETWEEN_CLAUSES = re.compile(r"\n|, (?=\w+ [A-Z]+\b)")
-SQLITE_COLUMNS = "SELECT m.name, c.* FROM sqlite_master m, pragma_table_xinfo(m.name) c WHERE m.type = 'table'"
+SQLITE_COLUMNS = (
+    "SELECT m.name, c.* FROM sqlite_master m, pragma_table_xinfo(m.name) c WHERE m.type = 'table'"
+)
 HERE = "current_schema()::regnamespace"
 POSTGRES_CATALOG = (
     "SELECT table_name, column_name, ordinal_position, data_type, is_nullable, column_default, "

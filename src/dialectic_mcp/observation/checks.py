@@ -10,7 +10,8 @@ from dialectic_mcp.digests import short_digest
 from dialectic_mcp.observation import invocations, tampering
 from dialectic_mcp.observation.calls import Ending
 from dialectic_mcp.observation.model import Check, FailingTest, TestRun
-from dialectic_mcp.observation.reports import Report, read_reports
+from dialectic_mcp.observation.reports import Report, read_bare_counts, read_reports
+from dialectic_mcp.observation.reports.runners import BARE
 from dialectic_mcp.observation.shell_line import ShellLine
 from dialectic_mcp.shell.checks import Subject, subjects
 from dialectic_mcp.shell.commands import Command
@@ -18,7 +19,7 @@ from dialectic_mcp.shell.commands import Command
 Result = Literal["passed", "failed", "unknown"]
 
 # These give their verdict over several lines, so a part of the output can look like a whole pass.
-_PIECEMEAL = frozenset({"go", "cargo", "mocha", "playwright"})
+_PIECEMEAL = frozenset({"go", "cargo", "mocha", "playwright", BARE.tool})
 _LINE_COUNT = re.compile(r"(?:-n|--lines=|-)?(\d{1,9})")
 _MOST_NAMES = 50
 # These go into the agent's state, which must stay small.
@@ -30,7 +31,7 @@ def read_checks(line: ShellLine, ended: Ending, folder: str) -> tuple[tuple[Chec
 
     `folder` is the hash of the one that it ran in.
     """
-    reports = read_reports(_not_echoed(line, ended.output)) if line.shows_own_report else ()
+    reports = _reports(line, ended.output)
     checked = dict.fromkeys([*(subject for _, subject in line.checks), *(each.subject for each in reports)])
     if ended.tests_failed:
         checked["tests"] = None
@@ -45,11 +46,25 @@ def read_checks(line: ShellLine, ended: Ending, folder: str) -> tuple[tuple[Chec
             commands=tuple(map(invocations.key_of, ran[:_MOST_HASHES])),
             folder=folder,
             tools=tuple(
-                each.tool for each in own if each.passed or each.failed or each.failing or each.tool == "go"
+                each.tool
+                for each in own
+                if each.tool and (each.passed or each.failed or each.failing or each.tool == "go")
             ),
         )
         found.append(_with_tests(check, ran, _test_run(own)) if subject == "tests" else check)
     return tuple(found), _test_run([each for each in reports if each.subject == "tests"])
+
+
+def _reports(line: ShellLine, output: str) -> tuple[Report, ...]:
+    """Read the line's own reports. Of a test command whose runner is not recognised, plain counts will do."""
+    if not line.shows_own_report:
+        return ()
+    output = _not_echoed(line, output)
+    reports = read_reports(output)
+    runs_tests = any(subject == "tests" for _, subject in line.checks)
+    if runs_tests and not any(each.subject == "tests" for each in reports):
+        return (*read_bare_counts(output), *reports)
+    return reports
 
 
 def _with_tests(check: Check, ran: Sequence[Command], run: TestRun | None) -> Check:

@@ -10,6 +10,7 @@ from enum import IntEnum
 from functools import cache
 from itertools import groupby, pairwise
 
+from dialectic_mcp.observation.noise import denoise
 from dialectic_mcp.observation.reports.text import compiled, plain, unprefixed
 
 MOST_BYTES = 2000
@@ -142,8 +143,8 @@ _KEY_LINE = r"[A-Za-z0-9+/]{40,}+=*+$"
 
 _DURATION = r"(?:\d++[hm])?\d++(?:\.\d++)?+ ?(?:[mnuµ]?s|sec(?:ond)?s?|min(?:ute)?s?)\b"
 # What differs between two runs of the same error, and what stands in for it. Applied in this order.
+# What `denoise` leaves, and an error still differs by. It has put ~ in place of what it took.
 _VOLATILE = (
-    (r"\b\d{4}[-/]\d\d[-/]\d\d[T _]\d\d[:_-]\d\d(?:[:_-]\d\d(?:[.,_]\d++)?)?(?:Z|[+-]\d\d:?\d\d)?", "~"),
     (r"(?<![\w:])\d\d?:\d\d:\d\d(?:[.,]\d++)?|\b1[6-9]\d{8}(?:\d{3}){0,3}\b|\b[1-9]\d{10,}+\b", "~"),
     (r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b|\b0x[0-9a-fA-F]{6,}+|(?<=\+)0x[0-9a-f]++", "~"),
     # Hashes have digits and letters. Random ids are longer, or follow a label.
@@ -155,13 +156,13 @@ _VOLATILE = (
     (r"(\(node:|' \(|\w\[(?=\d{3,}+\]:)|\bgw|/proc/|\bpytest-)\d++(?=[)\]/])", r"\1~"),
     (r"/var/folders/[^/\s]++/[^/\s]++/T/|\\Temp\\", "/tmp/"),
     (r"(?<=[/\\])\.?tmp[.-]?\w{6,}+", "~"),
-    (r"(/tmp/[A-Za-z_]*+)(?:[.-]?\d[\w-]*+|[.-][\w-]{6,}+(?=/))", r"\1~"),
-    (r"\b(?:\d{1,3}\.){3}\d{1,3}\b(?::\d++|', \d++)?|(?:\blocalhost|\[?::1\]?|::):\d++", "~"),
-    (r"(://[\w.-]++):\d++", r"\1"),
+    (r"(/tmp/[A-Za-z_]*+)(?:(?:[.-]\d|\d{3})[\w-]*+|[.-][\w-]{6,}+(?=/))", r"\1~"),
+    (r"\b(?:\d{1,3}\.){3}\d{1,3}\b(?::[\d~]++|', [\d~]++)?|(?:\blocalhost|\[?::1\]?|::):[\d~]++", "~"),
+    (r"(://[\w.-]++):[\d~]++", r"\1"),
     (r"(\.[A-Za-z]\w{0,7}+|file|>)(?:(?::\d++){1,2}+|\(\d++,\d++\)|:\[\d++,\d++\])", r"\1"),
     (r" - (?=error TS)", ": "),
     (r"^\d++:\d++ |^\d++\) |(?<=^not ok )\d++|\(\d++/\d++\) |\[ *+[\d.]++s\] | [─━]++$", ""),
-    (rf" ?[(\[]{_DURATION}[)\]]", ""),
+    (rf" ?[(\[](?:{_DURATION}|~)[)\]]", ""),
     (rf"((?:\b(?:in|after|took|elapsed|duration|time)[:=]?) ?){_DURATION}|(?<![\w.])\d++\.\d++ ?[mµn]?s\b", r"\1~"),
     (r"\b\d++ (?=pass(?:ed|ing)\b)", ""),
 )  # fmt: skip
@@ -394,7 +395,7 @@ def _steady(text: str) -> str:
     """Leave out of a line what differs between two runs of the same error."""
     # pytest puts either "E" or the place in front of a message, by the style of its tracebacks.
     text = compiled(rf"^E |^\S+\.py:\d++: (?=assert |{_EXCEPTION}:)").sub("", text)
-    text = text.replace("AssertionError: assert ", "assert ")
+    text = denoise(text.replace("AssertionError: assert ", "assert "))
     for pattern, stand_in in _VOLATILE:
         text = compiled(pattern).sub(stand_in, text)
     return text

@@ -15,6 +15,7 @@ from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.tables import agents, events, reviews
 from dialectic_mcp.store.transaction import Transaction
 
+PAGE = 50
 OPEN = reviews.c.resolved_at.is_(None)
 _NEWEST = (reviews.c.opened_at.desc(), reviews.c.id.desc())
 _BY_ME = reviews.c.author_id == bindparam("me")
@@ -90,7 +91,10 @@ def last_resolved_on(tx: Transaction, author_id: str, matter: str) -> Review | N
 
 def resolved_actions(tx: Transaction, author_id: str) -> Iterator[Review]:
     """Yield the author's resolved reviews of high-stakes actions, the newest first."""
-    return newest(tx, reviews.c.author_id == author_id, reviews.c.matter.startswith("action:"), ~OPEN)
+    # The one that is looked for is usually the latest.
+    return newest(
+        tx, reviews.c.author_id == author_id, reviews.c.matter.startswith("action:"), ~OPEN, first=1
+    )
 
 
 def open_with(tx: Transaction, agent_id: str) -> list[Review]:
@@ -109,17 +113,21 @@ def waiting_for(tx: Transaction, agent_id: str) -> Iterator[Review]:
     return (tx.get(REVIEW, key) for (key,) in tx.rows(_WAITING, {"me": agent_id}))
 
 
-def newest(tx: Transaction, *where: ColumnElement[Any], after: Review | None = None) -> Iterator[Review]:
-    """Matching reviews from the newest down, fetched page by page as far as the caller reads."""
+def newest(
+    tx: Transaction, *where: ColumnElement[Any], after: Review | None = None, first: int = PAGE
+) -> Iterator[Review]:
+    """Yield matching reviews from the newest down, fetched page by page. The first page holds `first`."""
+    size = first
     while True:
-        page = REVIEW.select.where(*where).order_by(*_NEWEST).limit(50)
+        page = REVIEW.select.where(*where).order_by(*_NEWEST).limit(size)
         if after:
             page = page.where(tuple_(reviews.c.opened_at, reviews.c.id) < (after.opened_at, after.id))
         rows = tx.query(page).all()
         for after in tx.adopt_all(REVIEW, rows):
             yield after
-        if len(rows) < 50:
+        if len(rows) < size:
             return
+        size = PAGE
 
 
 def with_side(

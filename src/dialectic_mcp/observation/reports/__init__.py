@@ -17,11 +17,12 @@ tests/observation/samples. `model.py` explains the fields, and is the place to s
 """
 
 from dialectic_mcp.observation.reports.model import Report
-from dialectic_mcp.observation.reports.scan import scan
+from dialectic_mcp.observation.reports.runners import BARE
+from dialectic_mcp.observation.reports.scan import hits_of, scan
 from dialectic_mcp.observation.reports.text import plain
 from dialectic_mcp.observation.reports.verdict import judge
 
-__all__ = ["Report", "read_reports"]
+__all__ = ["Report", "read_bare_counts", "read_reports"]
 
 
 def read_reports(output: str) -> tuple[Report, ...]:
@@ -30,3 +31,9 @@ def read_reports(output: str) -> tuple[Report, ...]:
     for form, hits in scan(plain(output)):
         reports.append(judge(form, hits, reports))
     return tuple(reports)
+
+
+def read_bare_counts(output: str) -> tuple[Report, ...]:
+    """Return the report of lines such as "2 passed, 1 failed", which name no runner, if there are any."""
+    hits = hits_of(BARE, plain(output))
+    return (judge(BARE, hits, []),) if hits else ()

@@ -33,7 +33,7 @@ RUNNERS = (
         Row(Says.NOTHING, "ERROR: ", r"ERROR: (?:file or directory )?not found: "),
     )),
     Format("unittest", "tests", (
-        Row(Says.COUNTS, "Ran ", r"Ran (?P<counts>\d++ tests?) in [\d.]++s$"),
+        Row(Says.COUNTS, "Ran ", r"Ran (?P<counts>\d++ tests?)(?: in [\d.]++s)?$"),
         Row(Says.SUMMARY, "OK", r"OK(?P<counts>(?: \([a-z ]++=.*\))?)$", weak=True),
         Row(Says.SUMMARY, "FAILED (", r"FAILED \((?P<counts>[a-z ]++=\d.*)\)$"),
         Row(Says.FAILED, "FAILED (", r"FAILED \([a-z ]++=\d"),
@@ -199,3 +199,9 @@ RUNNERS = (
         Row(Says.TEST_FAILED, "***Failed", r" *+\d++/\d++ Test ++#\d++: (?P<name>\S++) \.*+\*\*\*Failed"),
     )),
 )  # fmt: skip
+
+# The counts of a home-made runner. Any program may print such a line, so it is read only after a test command.
+BARE = Format("", "tests", (
+    Row(Says.SUMMARY, " passed| failed",
+        rf"[ =]*+(?:[A-Za-z]++: ++)?(?P<counts>{_PYTEST_COUNT}(?:, {_PYTEST_COUNT})*+)[ =.]*+$"),
+))  # fmt: skip

@@ -79,6 +79,15 @@ def scan(text: str) -> Iterator[tuple[Format, list[Hit]]]:
         yield FORMATS[number], [hits[key] for key in sorted(hits)]
 
 
+def hits_of(form: Format, text: str) -> list[Hit]:
+    """Return the lines that match one format, which need not be among `FORMATS`."""
+    hits = {}
+    for row in form.rows:
+        for mark in row.marks.split("|"):
+            hits.update(_matching(row, _lines_with(mark, text, {}), text))
+    return [hits[key] for key in sorted(hits)]
+
+
 def _lines_with(mark: str, text: str, known: dict[int, str]) -> list[tuple[int, str]]:
     """Return the position and the unprefixed text of every line that contains a mark. `known` saves work."""
     lines = []
