@@ -110,10 +110,14 @@ def test_no_files_content_and_no_good_output_is_kept(small):
     chat.call("PostToolUse", "Write", {"file_path": "a.py", "content": "PRIVATE"}, tool_response={})
     chat.ran("cat > a.py <<END\nPRIVATE\nEND")
     chat.failed("cat a.py b.py", "error = 'PRIVATE'\ncat: b.py: No such file or directory")
+    chat.failed("cat a.py && python a.py", "size = 'PRIVATE'")
+    chat.failed("git show HEAD:a.py; ./verify.sh", "size = 'PRIVATE'")
+    chat.ran("@'\nPRIVATE\n'@ | Set-Content a.py; ./then.ps1", tool="PowerShell")
     chat.tools.check_in(summary="A step", action="PRIVATE", result="PRIVATE")
     kept = str(small.dump())
     assert "PRIVATE" not in kept
     assert "b.py: No such file" in kept
+    assert "./then.ps1" in kept
 
 
 def test_a_long_error_is_cut_to_the_lines_that_name_it(small):

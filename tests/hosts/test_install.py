@@ -318,3 +318,14 @@ def test_a_toml_comment_stays_with_the_table_below_it(home):
     assert path.read_text().startswith(f"{text}\n[mcp_servers.dialectic]\n")
     run("uninstall", "codex", "--file", path)
     assert path.read_text() == text
+
+
+def test_installing_again_adds_the_events_that_an_older_installation_lacks(home):
+    run("install", "claude-code")
+    path = home / ".claude" / "settings.json"
+    whole = json.loads(path.read_text())
+    older = {name: whole["hooks"][name] for name in ("PreToolUse", "PostToolUse", "PostToolUseFailure")}
+    saved(path, json.dumps({"hooks": older}))
+    run("install", "claude-code")
+    assert json.loads(path.read_text()) == whole
+    assert set(whole["hooks"]) - set(older) == {"PostToolBatch", "UserPromptSubmit", "Stop"}

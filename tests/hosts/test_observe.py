@@ -335,3 +335,39 @@ def test_any_shape_gives_an_observation(tool, given, response, error):
     seen = observe(event(tool, given, response, error))
     assert 0 < len(seen.summary) < 100
     assert observe(given) is None
+
+
+RED, GREEN = "1 failed, 2 passed in 0.1s", "3 passed in 0.1s"
+
+
+@pytest.mark.parametrize(
+    "line", ["make check", "mise run test | tail", "pnpm -r test 2>&1 | tail -40", "./ci.sh"]
+)
+def test_a_report_counts_whichever_wrapper_started_it(line):
+    assert (passed(line, RED).kind, passed(line, RED).outcome) == ("test", "failure")
+    assert ended(passed(line, GREEN)) == ("test", 0)
+
+
+@pytest.mark.parametrize(
+    "line", ["cat old.log", "tail -5 /tmp/run.log", "gh run view 7 --log", "git show HEAD"]
+)
+@pytest.mark.parametrize("report", [RED, GREEN])
+def test_printing_an_old_log_is_no_check(line, report):
+    assert (passed(line, report).facts.checks, passed(line, report).exit_code) == ((), 0)
+
+
+def test_a_run_that_only_skipped_is_no_pass():
+    assert ended(passed("pytest", "3 skipped in 0.1s")) == ("test", None)
+
+
+def test_the_end_of_a_long_output_is_read_from_the_hosts_file(tmp_path):
+    start = "collecting\n" * 3000
+    (tmp_path / "output.txt").write_text(f"{start * 20}{RED}\n")
+    assert (
+        passed("pytest | cat", start, persistedOutputPath=str(tmp_path / "output.txt")).outcome == "failure"
+    )
+    assert passed("pytest | cat", start, persistedOutputPath=str(tmp_path / "gone")).exit_code is None
+
+
+def test_a_failure_that_only_the_host_saw_counts():
+    assert passed("pytest | wc -l", "12", hiddenRunFailure="tests").outcome == "failure"

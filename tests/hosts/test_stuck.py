@@ -269,9 +269,9 @@ def test_a_new_request_lifts_no_pause(chat):
 
 def test_only_the_first_row_applies_without_a_hook(chat):
     agent = chat.world.agent("alone")
-    for n in range(22):
+    for _ in range(22):
         assert agent.succeed(action="git status", result="clean")["verdict"] == "proceed"
-    for n in range(12):
+    for _ in range(12):
         agent.succeed(kind="edit")
         assert agent.fail(action="pytest", result=RED)["verdict"] == "proceed"
     assert [agent.fail(action="pytest", result=RED)["verdict"] for _ in range(2)] == ["guide", "pause"]

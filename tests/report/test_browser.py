@@ -5,6 +5,7 @@ from playwright.sync_api import sync_playwright
 
 from dialectic_mcp.service.operator import deciding
 from tests import tools
+from tests.observed import Conversation
 from tests.report.scenes import busy_fleet, html_of
 from tests.world import World
 
@@ -45,6 +46,11 @@ def hostile_story(world):
     decided = world.operator(deciding.decide, review_id, "resume", HOSTILE)
     author.attest(condition_id=decided.conditions[0].id, note=HOSTILE)
     world.operator(deciding.pause, "author", HOSTILE)
+    chat = Conversation(world, cwd=f"/srv/{HOSTILE}")
+    chat.asked(HOSTILE)
+    chat.tries(f"terraform destroy # {HOSTILE}")
+    chat.get_stuck(f"./run # {HOSTILE}", f"Error: {HOSTILE}")
+    chat.tools.thesis()
     return review_id
 
 

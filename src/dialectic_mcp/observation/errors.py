@@ -172,8 +172,8 @@ _UNRECOGNISED = (_Role.MENTION, _Role.OTHER)
 _Line = tuple[_Role, str]
 
 
-def error_lines(output: str) -> str:
-    """Return the lines that name the error, in order, or the output's tail where none is recognised.
+def error_lines(output: str, *, or_tail: bool = True) -> str:
+    """Return the lines that name the error, in order. Where none is recognised, `or_tail` gives the last ones.
 
     The result has at most `MOST_BYTES` of UTF-8. A long line is cut at white space, so that a secret in it
     is either whole, and can be masked, or gone.
@@ -190,6 +190,8 @@ def error_lines(output: str) -> str:
         mentions = [line for line in lines if line[0] is _Role.MENTION]
         left_out = set(mentions) - set(mentions[-_MOST_MENTIONS:])
         return _fit([line for line in lines if line[0] is not _Role.OTHER and line not in left_out])
+    if not or_tail:
+        return _fit([line for line in lines if line[0] is _Role.GENERIC])
     tail = [text for _, text in lines] or [text for text in texts if text]
     newest_first = _fit([(_Role.OTHER, text) for text in reversed(tail[-_TAIL_LINES:])])
     return "\n".join(reversed(newest_first.split("\n")))

@@ -16,6 +16,9 @@ LONGEST_NAME = 300
 LONGEST_REQUEST = 500
 # How much of a longer text is masked at all. It is far more than is kept.
 _MASKED = 20_000
+_HERE_STRING = re.compile(r"@'\r?\n(?:(?!'@).*+\n)*+(?:'@|.*+\Z)")
+_WRITES_IN_POWERSHELL = re.compile(r"\b(?:Set-Content|Add-Content|Out-File)\b", re.IGNORECASE)
+_EVALUATES = re.compile(r"\b(?:iex|Invoke-Expression)\b", re.IGNORECASE)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -23,7 +26,7 @@ def of_call(call: ToolCall, folder: str, line: ShellLine | None = None) -> Excer
     """Keep a call's command or path, and its folder. `line` is its command, if that is already read."""
     command = None
     if call.command:
-        command = clipped(mask_command(_start(_without_file_content(call.command, line))), LONGEST_COMMAND)
+        command = clipped(mask_command(_start(_without_file_content(call, line))), LONGEST_COMMAND)
     return Excerpt(tool=_name(call.tool), command=command, path=_name(call.path), folder=_name(folder))
 
 
@@ -46,8 +49,11 @@ def of_request(prompt: str, folder: str) -> Excerpt:
     return Excerpt(request=clipped(mask(_start(prompt.strip())), LONGEST_REQUEST), folder=_name(folder))
 
 
-def _without_file_content(command: str, line: ShellLine | None) -> str:
-    """Leave out each here-document that the line writes to a file."""
+def _without_file_content(call: ToolCall, line: ShellLine | None) -> str:
+    """Leave out each here-document that the line writes to a file, and PowerShell's form of one."""
+    command = call.command
+    if call.powershell and _WRITES_IN_POWERSHELL.search(command) and not _EVALUATES.search(command):
+        command = _HERE_STRING.sub(r"@'\n[content left out]\n'@", command)
     if "<<" not in command:
         return command
     for part, role in (line or ShellLine(command[: 5 * _MASKED])).parts[:100]:

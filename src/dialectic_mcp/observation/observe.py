@@ -231,7 +231,9 @@ def _note_failure(step: _Reading, line: ShellLine, ended: Ending, key: str) -> N
         output = "\n".join(
             each for each in complaints if each.partition(":")[0].rpartition("/")[2] in programs
         )
-    step.error = _TIMED_OUT if ended.timed_out else error_lines(output)
+    # Beside a program that ran, the output's tail may just as well be the file's.
+    or_tail = not (line.running and (line.prints_a_file or line.prints_from_git))
+    step.error = _TIMED_OUT if ended.timed_out else error_lines(output, or_tail=or_tail)
     signature = "" if ended.timed_out else error_signature(step.error)
     if step.tests and step.tests.failing:
         # Flags change how much a runner explains, but not which tests fail or the first thing wrong.

@@ -19,6 +19,7 @@ _REPORTERS = frozenset("git gh glab curl wget journalctl kubectl aws az gcloud k
 _PRINTERS = frozenset(
     "cat head tail less more bat zcat sed awk grep egrep rg jq tac nl get-content type".split()
 )
+_GIT_PRINTERS = frozenset({"git:show", "git:diff", "git:blame", "git:cat-file"})
 # Their first operand is a pattern or a script, not a file.
 _SCRIPTED = frozenset("sed awk grep egrep rg jq".split())
 _ANY_CHECK = re.compile(r"\b(?:check|ci|verify|validate|all|qa|precommit|pre-commit)\b")
@@ -143,6 +144,11 @@ class ShellLine:
                 if not written.issuperset(files):
                     return True
         return False
+
+    @property
+    def prints_from_git(self) -> bool:
+        """Whether it has git show what files hold."""
+        return any(roles.name_of(command) in _GIT_PRINTERS for command, _ in self.parts)
 
     def found_nothing(self, code: int, output: str, *, excused: bool) -> bool:
         """Say whether the exit code is a search's "no", and not the failure of something before it."""
