@@ -149,7 +149,7 @@ def _recorded(pause: Pause) -> str:
 def _of_edits(record: Record) -> str:
     if not record.edits:
         return "No file was edited between the failures. What will change before this runs again?"
-    return f"The error outlasted {record.edits} edit(s). What did the last one miss?"
+    return f"The error outlasted at least {record.edits} edit(s). What did the last one miss?"
 
 
 def _speaks_of(subject: str, review: Review) -> bool:

@@ -10,6 +10,7 @@ from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.agents.names import conversation_name, host_name
 from dialectic_mcp.hook.listener import listening
 from dialectic_mcp.hosts import HOSTS
+from dialectic_mcp.masking import mask
 from dialectic_mcp.server.app import Context, build_server, client_name
 from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.server.wire import claimed_stdout
@@ -19,7 +20,7 @@ from dialectic_mcp.settings import Settings
 async def serve(settings: Settings) -> None:
     """Serve MCP on stdin and stdout until the client leaves, and answer hooks meanwhile."""
     server = build_server(
-        Runtime(settings), partial(identify, settings.agent, str(Path.cwd())), observed=_is_observed()
+        Runtime(settings), partial(identify, settings.agent, mask(str(Path.cwd()))), observed=_is_observed()
     )
     with listening(settings.db), claimed_stdout() as stdout:
         async with stdio_server(stdout=stdout) as (incoming, outgoing):
