@@ -1,11 +1,8 @@
 """Saved Claude Code conversations: how often the product speaks up, what it sees, and what a replay costs."""
 
 import json
-import os
 import re
-import subprocess
 import sys
-import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,6 +10,7 @@ from pathlib import Path
 
 from benchmarks.lab import Failed, Fields, Lab
 from benchmarks.table import Row, Skipped, compared
+from benchmarks.timing import Stopwatch
 from dialectic_mcp import launcher
 from dialectic_mcp.hosts import claude_transcript
 from dialectic_mcp.observation.calls import ToolCall
@@ -34,6 +32,12 @@ for file in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
         try: json.loads(line)
         except ValueError: pass
 """
+# A child starts with its parent's peak, so a small parent of its own measures it. In MiB.
+PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+"""
 FEW_FILES, COPIES = 20, 10
 # The labels of test runs come from these plain patterns, which share nothing with the product's table.
 RUNS_TESTS = re.compile(
@@ -54,14 +58,18 @@ async def replay(lab: Lab) -> list[Row]:
     folder = _folder(lab)
     # Parsing runs before and after, so that a drift of the machine hits both.
     parse = [sys.executable, "-c", PARSE, str(folder)]
-    before, _, _ = _measured(lab, parse)
-    seconds, _, printed = _replayed(lab, folder)
-    after, _, _ = _measured(lab, parse)
+    watch = Stopwatch()
+    await watch.time("parse", lab.run(*parse))
+    printed = await watch.time("replay", lab.run(*_replaying(lab, folder)))
+    await watch.time("parse", lab.run(*parse))
+    seconds = {name: each / 1000 for name, each in watch.medians().items()}
     runs = json.loads(printed)
     return [
         *_budgets(runs),
-        compared(f"replay {len(runs):,} conversations", seconds, (before + after) / 2, "parsing", 10, "s"),
-        _memory(lab, folder),
+        compared(
+            f"replay {len(runs):,} conversations", seconds["replay"], seconds["parse"], "parsing", 10, "s"
+        ),
+        await _memory(lab, folder),
     ]
 
 
@@ -107,7 +115,7 @@ def _budgets(runs: list[Fields]) -> Iterator[Row]:
     yield Row("`depends`: git would be asked", f"{totals['depends']:,} in {totals['commands']:,} commands")
 
 
-def _memory(lab: Lab, folder: Path) -> Row:
+async def _memory(lab: Lab, folder: Path) -> Row:
     """Compare the peak memory for a few files with that for many copies of the same."""
     few = sorted(folder.rglob("*.jsonl"))[:FEW_FILES]
     copies = lab.folder / "copies"
@@ -115,30 +123,20 @@ def _memory(lab: Lab, folder: Path) -> Row:
         (copies / str(number)).mkdir(parents=True)
         for place, file in enumerate(few):
             (copies / str(number) / f"{place}.jsonl").symlink_to(file.resolve())
-    once, many = (_replayed(lab, each)[1] for each in (copies / "0", copies))
+    once, many = [
+        float(await lab.run(sys.executable, "-c", PEAK, *_replaying(lab, each)))
+        for each in (copies / "0", copies)
+    ]
     return compared(
         f"replay's memory, {COPIES * len(few)} files", many, once, f"{len(few)} files", 1.05, "MiB"
     )
 
 
-def _replayed(lab: Lab, folder: Path) -> tuple[float, float, str]:
-    # With the default settings, and so with no list of the user's.
+def _replaying(lab: Lab, folder: Path) -> list[str]:
+    """Give the command that replays a folder with the default settings."""
     config = lab.folder / "defaults.toml"
     config.touch()
-    return _measured(lab, [*launcher.command(), "replay", "--json", "--config", str(config), str(folder)])
-
-
-def _measured(lab: Lab, command: list[str]) -> tuple[float, float, str]:
-    """Run a command, and return its seconds, its peak memory in MiB, and what it printed."""
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=lab.env) as process:
-        assert process.stdout
-        printed = process.stdout.read().decode()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise Failed(f"a replay ended with status {status}")
-    kibibytes = usage.ru_maxrss / (1024 if sys.platform == "darwin" else 1)
-    return time.perf_counter() - start, kibibytes / 1024, printed
+    return [*launcher.command(), "replay", "--json", "--config", str(config), str(folder)]
 
 
 def _test_runs(folder: Path) -> Iterator[tuple[ToolCall, str]]:

@@ -30,3 +30,10 @@ def test_a_command_with_a_secret_is_suggested_masked(talk):
     talk.run("./sync.sh --token new2Secret8Value")
     assert talk.states == ["met"]
     assert "Secret9" not in str(talk.world.dump())
+
+
+def test_a_task_that_passes_may_hold_a_check_that_prints_nothing(talk):
+    talk.run("ruff check", "shop/price.py:3:1: F401 `os` imported but unused\nFound 1 error.", 1)
+    talk.edit("shop/price.py")
+    talk.run("npm run validate", PYTEST.green)
+    assert talk.end("Lint is clean and all tests pass.") == {}

@@ -162,7 +162,7 @@ def _shell(call: ToolCall, line: ShellLine, ended: Ending, folder: str, key: str
         folder=where,
         files_shown=_files_shown(ended.output) if kind == "test" else (),
         runs_code=line.runs_the_code,
-        may_check=(not (failed or checks) and line.may_hide_checks) or _unstashes(line),
+        may_check=(not failed and line.may_hide_checks) or _unstashes(line),
     )
     if line.edits(failed=failed):
         facts = _with_edits(facts, call, line, line.start_folder(folder))
