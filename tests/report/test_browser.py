@@ -120,9 +120,9 @@ def test_it_works_with_scripts_off(browser, files):
     with browser.new_context(java_script_enabled=False) as context:
         page = context.new_page()
         page.goto((files / "plain-fleet.html").as_uri())
-        review = page.locator("details", has_text="migrator")
+        review = page.locator("details.review", has_text="migrator")
         assert not review.get_by_text("I read the diff.").is_visible()
-        review.locator("summary").click()
+        review.locator("> summary").click()
         assert review.get_by_text("I read the diff.").is_visible()
 
         panel = review.locator("[data-quantity=S]")

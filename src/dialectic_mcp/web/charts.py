@@ -1,11 +1,13 @@
 """The geometry of the charts. Positions are percentages of a panel, from its top left corner.
 
 Steps are spaced evenly, whatever the time between them: a night's rest would flatten a day's work.
+Only a pause or a bound that would be too narrow to see is given more room.
 """
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from dialectic_mcp.conditions.bounds import RANGES, is_metric, value_of
 from dialectic_mcp.conditions.reading import Quantity, Reading, decimal
@@ -25,16 +27,22 @@ TITLES: dict[Quantity, str] = {
 }
 # The others get a panel only if a term bounds them.
 ALWAYS = ("E", "I", "S", "V")
-MOST_BOUNDS = 20
+# With more check-ins than this, only those that did not get `proceed` have a dot.
+MOST_DOTS = 50
+# A pause or a bound is widened to this share of the steps' room.
+NARROWEST = 0.08
+VERDICTS = ("proceed", "guide", "reject", "pause")
+
+# From when to when something lasted. No end means that it goes on.
+Span = tuple[float, float | None]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Band:
     """A stretch in which the agent was held."""
 
     left: float
     right: float
-    reason: str | None = None
 
 
 @dataclass(frozen=True)
@@ -76,6 +84,19 @@ class Panel:
     last: float
     bounds: list[Bound]
 
+    @property
+    def marked(self) -> list[Dot]:
+        """The check-ins that are drawn as dots."""
+        if len(self.dots) <= MOST_DOTS:
+            return self.dots
+        return [dot for dot in self.dots if dot.check_in.event.verdict != "proceed"]
+
+    @property
+    def keys(self) -> list[tuple[str, str]]:
+        """Each different bound in words, with its state, from the highest line to the lowest."""
+        ordered = sorted(self.bounds, key=lambda bound: bound.heights[0])
+        return list(dict.fromkeys((str(bound.reading), bound.state) for bound in ordered))
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -86,39 +107,102 @@ class Chart:
     check_ins: int
     began: float
     ended: float
+    # Whether some steps have more room than others.
+    widened: bool
+    # Where the middle of a long wait is left out.
+    folds: list[float]
+
+    @property
+    def verdicts(self) -> list[str]:
+        """The verdicts that some dot has, for the legend."""
+        drawn = {dot.check_in.event.verdict for dot in self.panels[0].marked}
+        return [verdict for verdict in VERDICTS if verdict in drawn]
 
 
 class Axis:
     """The horizontal scale.
 
-    Each check-in, pause and resume is a step. One spare step at the end shows what still goes on.
+    Each check-in, pause and resume is a step, with room up to the next. The last step's room shows what
+    still goes on. The steps of a short span get more room than the others.
     """
 
-    def __init__(self, events: Sequence[Logged[Event]]) -> None:
+    def __init__(self, events: Sequence[Logged[Event]], spans: Sequence[Span]) -> None:
         self.times = sorted({event.at for event in events})
-        self.step = 100 / len(self.times)
+        rooms = [1.0] * len(self.times)
+        for steps in map(self._steps, spans):
+            for step in steps:
+                rooms[step] = max(rooms[step], NARROWEST * len(rooms) / len(steps))
+        self.widened = max(rooms) > min(rooms)
+        whole = sum(rooms)
+        self.edges = [round(100 * edge / whole, 2) for edge in accumulate(rooms, initial=0.0)]
 
     def x(self, at: float) -> float:
         """Return the position of the last step at or before this time."""
-        return round(max(bisect_right(self.times, at) - 1, 0) * self.step, 2)
+        return self.edges[self._step(at)]
+
+    def ends(self, span: Span) -> tuple[float, float]:
+        """Return where a span begins and ends. It covers at least one step."""
+        steps = self._steps(span)
+        return self.edges[steps.start], self.edges[steps.stop]
+
+    def middle(self, at: float) -> float:
+        """Return the position halfway from the last step at or before this time to the next."""
+        return round(sum(self.ends((at, at))) / 2, 2)
+
+    def _step(self, at: float) -> int:
+        return max(bisect_right(self.times, at) - 1, 0)
+
+    def _steps(self, span: Span) -> range:
+        began, ended = span
+        first = self._step(began)
+        if ended is None:
+            return range(first, len(self.times))
+        return range(first, max(self._step(ended), first + 1))
 
 
 def chart(history: History) -> Chart | None:
     """Lay out an agent's history, or return None if there is no check-in to draw."""
-    steps = [each for each in history.events if isinstance(each.event, CheckedIn | Paused | Resumed)]
+    steps = _steps(history)
     check_ins = [Logged(each.seq, each.at, each.event) for each in steps if isinstance(each.event, CheckedIn)]
     if not check_ins:
         return None
-    axis = Axis(steps)
-    terms = [
+    pauses, terms = _pauses(steps), _drawn(history)
+    axis = Axis(steps, [*pauses, *((agreed_at, term.settled_at) for agreed_at, term in terms)])
+    panels = [_panel(quantity, check_ins, terms, axis) for quantity in TITLES]
+    times = {each.seq: each.at for each in history.events}
+    return Chart(
+        panels=[panel for panel in panels if panel.quantity in ALWAYS or panel.bounds],
+        bands=[Band(*axis.ends(pause)) for pause in pauses],
+        check_ins=len(check_ins),
+        began=axis.times[0],
+        ended=axis.times[-1],
+        widened=axis.widened,
+        folds=[axis.middle(times[fold.start - 1]) for fold in history.folds if fold.start - 1 in times],
+    )
+
+
+def undrawn(history: History) -> list[Agreed]:
+    """List the terms of which the chart shows nothing, or only a part."""
+    whole = {term.id for _, term in _drawn(history) if all(map(is_metric, term.condition.readings))}
+    return [term for _, term in history.terms if term.id not in whole]
+
+
+def _steps(history: History) -> list[Logged[Event]]:
+    return [each for each in history.events if isinstance(each.event, CheckedIn | Paused | Resumed)]
+
+
+def _drawn(history: History) -> list[tuple[float, Agreed]]:
+    """Choose the terms that bound a metric at some time within the chart."""
+    steps = _steps(history)
+    if not any(isinstance(each.event, CheckedIn) for each in steps):
+        return []
+    return [
         (agreed_at, term)
         for agreed_at, term in history.terms
-        if (term.settled_at is None or term.settled_at >= axis.times[0])
+        if any(map(is_metric, term.condition.readings))
+        and (term.settled_at is None or term.settled_at >= steps[0].at)
         and not (history.later_left_out and agreed_at > history.events[-1].at)
     ]
-    panels = [_panel(quantity, check_ins, terms, axis) for quantity in TITLES]
-    shown = [panel for panel in panels if panel.quantity in ALWAYS or panel.bounds]
-    return Chart(shown, _bands(steps, axis), len(check_ins), axis.times[0], axis.times[-1])
 
 
 def _panel(
@@ -126,7 +210,7 @@ def _panel(
 ) -> Panel:
     low, high = RANGES[quantity]
     values = [value_of(quantity, each.event.metrics) or 0.0 for each in check_ins]
-    bounds = [bound for at, term in terms for bound in _bounds(quantity, at, term, axis)][:MOST_BOUNDS]
+    bounds = [bound for at, term in terms for bound in _bounds(quantity, at, term, axis)]
     return Panel(
         quantity,
         TITLES[quantity],
@@ -143,8 +227,7 @@ def _y(quantity: Quantity, value: float) -> float:
 
 
 def _bounds(quantity: Quantity, agreed_at: float, term: Agreed, axis: Axis) -> Iterator[Bound]:
-    left = axis.x(agreed_at)
-    right = 100.0 if term.settled_at is None else max(axis.x(term.settled_at), left + axis.step / 2)
+    left, right = axis.ends((agreed_at, term.settled_at))
     for reading in filter(is_metric, term.condition.readings):
         if reading.quantity == quantity:
             yield Bound(left, right, [_y(quantity, reading.value)], reading, term.state)
@@ -152,20 +235,21 @@ def _bounds(quantity: Quantity, agreed_at: float, term: Agreed, axis: Axis) -> I
             yield Bound(left, right, [_y("V", reading.value), _y("V", -reading.value)], reading, term.state)
 
 
-def _bands(steps: Sequence[Logged[Event]], axis: Axis) -> list[Band]:
+def _pauses(steps: Sequence[Logged[Event]]) -> list[Span]:
     """Find the stretches in which the agent was paused.
 
     A pause that began before the chart, or that is a relative's, shows only in the verdicts.
     """
-    bands: list[Band] = []
-    held: Band | None = None
+    spans: list[Span] = []
+    began = None
     for step in steps:
         event = step.event
-        if isinstance(event, Paused) or (isinstance(event, CheckedIn) and event.verdict == "pause"):
-            if held is None:
-                bands.append(held := Band(axis.x(step.at), 100.0))
-            if isinstance(event, Paused):
-                held.reason = event.reason
-        elif held:
-            held.right, held = axis.x(step.at), None
-    return bands
+        held = isinstance(event, Paused) or (isinstance(event, CheckedIn) and event.verdict == "pause")
+        if held and began is None:
+            began = step.at
+        elif not held and began is not None:
+            spans.append((began, step.at))
+            began = None
+    if began is not None:
+        spans.append((began, None))
+    return spans

@@ -11,9 +11,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from dialectic_mcp import __version__
+from dialectic_mcp.clipping import clipped, condensed, flattened
 from dialectic_mcp.observation.errors import headline
+from dialectic_mcp.service.operator import retelling
 from dialectic_mcp.service.operator.report_contents import FleetReport, ReviewReport
-from dialectic_mcp.web.charts import chart
+from dialectic_mcp.web.charts import chart, undrawn
 
 # A fleet's report cuts long texts, and takes no more reviews once they fill this many characters.
 LONGEST_IN_FLEET = 1_000
@@ -58,9 +60,11 @@ def _environment(plain: Plain, longest: int | None, most_entries: int) -> Enviro
         lstrip_blocks=True,
     )
     style = (files("dialectic_mcp.web") / "templates" / "style.css").read_text(encoding="utf-8")
-    pages.filters.update(when=_when, counted=_count, headline=headline)
+    pages.filters.update(when=_when, counted=_count, headline=headline, condensed=condensed, preview=_preview)
     pages.globals.update(
         chart=chart,
+        undrawn=undrawn,
+        result=retelling.result,
         longest=longest,
         most_entries=most_entries,
         style=Markup(style),
@@ -74,6 +78,11 @@ def _when(at: float | str, form: str = "%Y-%m-%d %H:%M") -> str:
     if isinstance(at, str):
         return datetime.fromisoformat(at).strftime(form)
     return datetime.fromtimestamp(at, UTC).strftime(form)
+
+
+def _preview(text: str, most: int = 200) -> str:
+    """Put the start of a text on one line."""
+    return clipped(flattened(text), most)
 
 
 def _count(number: int, noun: str) -> str:

@@ -10,7 +10,7 @@ from dialectic_mcp.conditions.condition import Condition
 from dialectic_mcp.eisv.state import drivers, metrics
 from dialectic_mcp.replies import ConditionView, SessionReply, SessionSummary, timestamp
 from dialectic_mcp.service.agents import agent_views, evidence
-from dialectic_mcp.service.operator import commands, inbox
+from dialectic_mcp.service.operator import commands, inbox, past_pauses, retelling
 from dialectic_mcp.service.operator.operator_views import (
     AgentDetail,
     AgentSummary,
@@ -38,6 +38,18 @@ class Story:
     # Every set of terms that was proposed, by its id.
     offers: dict[str, tuple[Condition, ...]]
     needs: list[InboxItem]
+    # The transcript as a person should read it. `session` has it as it is stored.
+    entries: list[retelling.Entry]
+
+    @property
+    def opened_by_operator(self) -> bool:
+        return "by_operator" in self.entries[0]
+
+
+class AgentStory(AgentDetail):
+    """An agent in full, with its latest pauses, oldest first."""
+
+    pauses: list[past_pauses.PastPause]
 
 
 def sessions(
@@ -61,11 +73,13 @@ def story(work: Work, session_id: str) -> Story:
     """Load a review with its author's state, every offer of terms, and what it needs of the operator."""
     review = work.review(session_id)
     author = work.author(review)
+    session = review_views.session(work, review, None)
     return Story(
-        session=review_views.session(work, review, None),
+        session=session,
         author=AgentSummary(**_summary(work, author, agent_queries.presence_of(work.tx, author.id))),
         offers={offer.id: offer.conditions for offer in review.offers},
         needs=inbox.of_review(work, review),
+        entries=retelling.entries(review, session.transcript),
     )
 
 
@@ -74,7 +88,7 @@ def agents(work: Work) -> list[AgentSummary]:
     return [AgentSummary(**_summary(work, *each)) for each in operator_queries.agents_by_activity(work.tx)]
 
 
-def agent(work: Work, name: str) -> AgentDetail:
+def agent(work: Work, name: str) -> AgentStory:
     """Describe one agent in full, given its name or a unique start of it."""
     found = work.agent(name, by_prefix=True)
     history = [
@@ -86,7 +100,7 @@ def agent(work: Work, name: str) -> AgentDetail:
         )
         for each in operator_queries.latest_check_ins(work.tx, found.id, CHECK_INS_SHOWN)
     ]
-    return AgentDetail(
+    return AgentStory(
         **_summary(work, found, agent_queries.presence_of(work.tx, found.id)),
         drivers=drivers(found.eisv),
         history=history,
@@ -95,6 +109,7 @@ def agent(work: Work, name: str) -> AgentDetail:
         steps=evidence.steps(work, found.id, work.now, work.now) or None,
         settled_conditions=_settled_terms(work, found),
         sessions=sessions(work, REVIEWS_SHOWN, agent=found.name),
+        pauses=past_pauses.latest(work, found),
     )
 
 

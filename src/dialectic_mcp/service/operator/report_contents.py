@@ -1,18 +1,20 @@
 """What a report shows. Every list has a limit, so that the size of the database hardly matters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain, islice
 
 from dialectic_mcp.agents import pauses
 from dialectic_mcp.agents.model import Agent, Status
 from dialectic_mcp.events import Event
+from dialectic_mcp.events.of_agents import Paused
 from dialectic_mcp.replies import ConditionView, StepView
 from dialectic_mcp.review.model import Agreed, Review
 from dialectic_mcp.service.agents import agent_views, evidence
-from dialectic_mcp.service.operator import inbox, overview
+from dialectic_mcp.service.operator import inbox, overview, past_pauses
 from dialectic_mcp.service.operator.operator_views import InboxItem
 from dialectic_mcp.service.work import Work
-from dialectic_mcp.store import history_queries, operator_queries, review_queries
+from dialectic_mcp.store import history_queries, operator_queries, pause_queries, review_queries, withdrawals
 from dialectic_mcp.store.chain import Logged
 
 MOST_AGENTS = 24
@@ -21,6 +23,8 @@ MOST_NEEDS = 20
 # How many of an agent's events a chart covers: at most, and before and after a review.
 MOST_EVENTS = 200
 BEFORE, AFTER = 30, 8
+# Of a wait with more events than this, only the first and last few are drawn.
+LONG_WAIT, EDGE = 40, 8
 MOST_AGREEMENTS = 10
 LATEST_STEPS = 5
 
@@ -33,6 +37,10 @@ class History:
     terms: list[tuple[float, Agreed]]
     earlier_left_out: bool
     later_left_out: bool
+    # The numbers of the events that are left out of the middle of each long wait.
+    folds: list[range] = field(default_factory=list)
+    pauses: list[past_pauses.PastPause] = field(default_factory=list)
+    older_terms_left_out: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,7 @@ class FleetReport:
 
     at: float
     # Over the whole database: agents, paused, reviews, open, and reviews by outcome and by follow-up.
+    # `paused` includes the `held`, whom a relative's pause holds. `block` leaves out the `withdrawn`.
     totals: dict[str, int]
     needs: list[InboxItem]
     more_needs: bool
@@ -85,19 +94,37 @@ def of_fleet(work: Work) -> FleetReport:
     ranked = chain(
         review_queries.listed(work.tx, "open"), review_queries.newest(work.tx, ~review_queries.OPEN)
     )
+    held = past_pauses.held_by_relatives(work)
     return FleetReport(
         at=work.now,
-        totals=history_queries.totals(work.tx),
+        totals=_totals(work, len(held)),
         needs=needs[:MOST_NEEDS],
         more_needs=len(needs) > MOST_NEEDS,
-        agents=[_agent(work, each) for each in history_queries.agents_of_note(work.tx, MOST_AGENTS)],
+        agents=[_agent(work, each) for each in _agents_of_note(work, held)],
         reviews=[_review(work, each) for each in islice(ranked, MOST_REVIEWS)],
     )
 
 
+def _totals(work: Work, held: int) -> dict[str, int]:
+    stored, withdrawn = history_queries.totals(work.tx), withdrawals.count(work.tx)
+    return stored | {
+        "paused": stored["paused"] + held,
+        "held": held,
+        "block": stored["block"] - withdrawn,
+        "withdrawn": withdrawn,
+    }
+
+
+def _agents_of_note(work: Work, held: list[Agent]) -> list[Agent]:
+    """Choose the agents to show: the paused, then those whom their pauses hold, then those seen last."""
+    ranked = history_queries.agents_of_note(work.tx, MOST_AGENTS)
+    paused = [each for each in ranked if each.pause]
+    chosen = {each.id: each for each in (*paused, *held, *ranked)}
+    return list(chosen.values())[:MOST_AGENTS]
+
+
 def _agent(work: Work, agent: Agent) -> AgentReport:
-    hold, last = work.hold_on(agent), work.tx.version(agent)
-    agreements = list(islice(operator_queries.latest_with_terms(work.tx, agent.id), MOST_AGREEMENTS))
+    hold = work.hold_on(agent)
     held_because = None
     if hold:
         whose = "" if hold.agent is agent else f"The pause on {hold.agent.name} holds it. "
@@ -112,7 +139,28 @@ def _agent(work: Work, agent: Agent) -> AgentReport:
         record=agent_views.record(agent),
         conditions=agent_views.terms_in_force(work, agent),
         steps=evidence.steps(work, agent.id, work.now, work.now, LATEST_STEPS),
-        history=_history(work, agent, last - MOST_EVENTS + 1, last, agreements),
+        history=latest_history(work, agent),
+    )
+
+
+def latest_history(work: Work, agent: Agent) -> History:
+    """Gather an agent's latest events. What is folded out of a long pause does not count toward the limit."""
+    last = work.tx.version(agent)
+    marks = pause_queries.pauses_and_resumes(
+        work.tx, agent.id, last - past_pauses.SEARCHED, last, MOST_EVENTS
+    )
+    ends = [*(each.seq for each in marks), last]
+    first = last - MOST_EVENTS + 1
+    folds: list[range] = []
+    for mark, end in reversed(list(zip(marks, ends[1:], strict=True))):
+        if isinstance(mark.event, Paused) and end - EDGE >= first and (fold := _fold(mark.seq, end)):
+            folds.insert(0, fold)
+            first -= len(fold)
+    agreements = list(islice(operator_queries.latest_with_terms(work.tx, agent.id), MOST_AGREEMENTS + 1))
+    return replace(
+        _history(work, agent, first, last, folds, agreements[:MOST_AGREEMENTS]),
+        pauses=past_pauses.latest(work, agent),
+        older_terms_left_out=len(agreements) > MOST_AGREEMENTS,
     )
 
 
@@ -122,22 +170,42 @@ def _review(work: Work, review: Review) -> ReviewReport:
     Its chart runs from shortly before its cause to shortly after its last term was settled.
     """
     author = work.author(review)
-    began = review.pause.at if review.pause else review.opened_at
-    first = history_queries.last_seq_at(work.tx, author.id, began) - BEFORE
-    last = first + MOST_EVENTS - 1
+    seq_at = partial(history_queries.last_seq_at, work.tx, author.id)
+    began = seq_at(review.pause.at if review.pause else review.opened_at)
+    fold = _fold(began, seq_at(review.resolved_at or work.now))
+    first = began - BEFORE
+    last = first + MOST_EVENTS - 1 + len(fold)
     if review.resolved_at and all(each.settled_at for each in review.agreed):
         ended = max([review.resolved_at, *(each.settled_at or 0.0 for each in review.agreed)])
-        last = min(last, history_queries.last_seq_at(work.tx, author.id, ended) + AFTER)
-    return ReviewReport(
-        work.now, overview.story(work, review.id), _history(work, author, first, last, [review])
+        last = min(last, seq_at(ended) + AFTER)
+    history = replace(
+        _history(work, author, first, last, [fold] if fold else [], [review]),
+        pauses=past_pauses.between(work, author, first, last),
     )
+    return ReviewReport(work.now, overview.story(work, review.id), history)
 
 
-def _history(work: Work, agent: Agent, first: int, last: int, agreements: list[Review]) -> History:
+def _fold(began: int, ended: int) -> range:
+    """Return the numbers of the events to leave out of a wait between these two: none, if it is short."""
+    if ended - began <= LONG_WAIT:
+        return range(0)
+    return range(began + EDGE + 1, ended - EDGE)
+
+
+def _history(
+    work: Work, agent: Agent, first: int, last: int, folds: list[range], agreements: list[Review]
+) -> History:
+    """Read the events from `first` to `last`, but for those in `folds`."""
+    starts = [first, *(fold.stop for fold in folds)]
+    ends = [*(fold.start - 1 for fold in folds), last]
+    events = []
+    for start, end in zip(starts, ends, strict=True):
+        events += history_queries.events_between(work.tx, agent.id, start, end)
     return History(
-        events=history_queries.events_between(work.tx, agent.id, first, last),
+        events=events,
         terms=[(review.resolved_at or 0.0, each) for review in agreements for each in review.agreed],
         # An agent's first event is its registration.
         earlier_left_out=first > 2,
         later_left_out=last < work.tx.version(agent),
+        folds=folds,
     )
