@@ -63,7 +63,7 @@ def test_show_tells_the_conversation_in_order(local):
         "Stuck: the same action",
         "claim-1    A stale session holds the lock",
         "(read as S < 0.8 within 5 check-ins)",
-        "concern-1  The lock may come from a live job (against claim-1)",
+        "concern-1  The lock may come from a live job (the server's guess: claim-1)",
         "- S < 0.8 within 5 check-ins",
         f"+ {ONE_FAILURE}",
         "author agrees",

@@ -86,3 +86,76 @@ def busy_fleet(world):
     )
     world.operator(deciding.pause, "db-reviewer", "Maintenance window")
     return review_id
+
+
+DIFF = "The patch drops the guard:\n- if not rows: return\n+ pass\n1. Restore it."
+PADDED = "ls build" + "\n" * 901 + "rm -rf /srv/uploads"
+
+
+def held_family(world, others=25):
+    """A paused agent with three delegates, and others that were seen later."""
+    lead = world.agent("lead")
+    for name in ("docs", "lint", "tests"):
+        lead.delegate(name)
+    lead.get_stuck()
+    for number in range(others):
+        world.agent(f"worker-{number}")
+
+
+def long_run(world, name="runner"):
+    """A pause, and a bound that is met at once, after 190 check-ins. Returns the review's id."""
+    agent = world.agent(name)
+    work(world, agent, "s" * 190)
+    world.operator(deciding.pause, name, "The disk is filling up")
+    terms = ["S < 0.3 within 3 check-ins", *(f"S < 0.{n} for {n} check-ins" for n in (5, 7, 9))]
+    terms += ["failures <= 2 for 9 check-ins", "Add a regression test for the log rotation"]
+    _, session = world.operator(deciding.resume, name, "I rotated the logs", terms)
+    work(world, agent, "s")
+    return session.session_id
+
+
+def long_wait(world, name="waiter"):
+    """An agent checks in 210 times while it is paused, and then keeps its term. Returns the review's id."""
+    agent = world.agent(name)
+    work(world, agent, "ssrs")
+    agent.get_stuck()
+    for _ in range(210):
+        agent.succeed()
+    _, session = world.operator(deciding.resume, name, "The lock is gone", ["S < 0.8 within 5 check-ins"])
+    work(world, agent, "sss")
+    return session.session_id
+
+
+def slow_review(world):
+    """A thesis with a diff, a concern that names no claim, and then silence for days. Returns the id."""
+    author, peer = world.agent("patcher"), world.agent("reader")
+    author.get_stuck()
+    review_id = author.submit_thesis(
+        root_cause="The importer lost its check for empty files",
+        reasoning=DIFF,
+        proposed_conditions=["S < 0.8 within 5 check-ins"],
+    )["session_id"]
+    peer.object(["The guard may have been wrong too"], session_id=review_id)
+    world.later(3 * 86400)
+    return review_id
+
+
+def padded_action(world, action=PADDED):
+    """An action that waits for the operator. Returns the review's id."""
+    agent = world.agent("sweeper")
+    reply = agent.request_dialectic_review(
+        action=action, reasoning="The files are copies.", root_cause="The upload volume is full"
+    )
+    if reply["phase"] != "escalated":
+        agent.end_review(end="escalate", reasoning="A person should see this")
+    return reply["session_id"]
+
+
+def withdrawals(world):
+    """A second opinion that is withdrawn, and a dispute that is conceded. Returns the first one's id."""
+    ann, bob = world.agent("ann"), world.agent("bob")
+    review_id = ann.request_dialectic_review(issue_description="Which queue suits the mailer?")["session_id"]
+    ann.end_review(end="withdraw", reasoning="The team chose one")
+    for agent, value in ((ann, "3"), (bob, "5"), (ann, "5")):
+        agent.record_finding(summary=f"The mailer tries {value} times", subject="tries", value=value)
+    return review_id

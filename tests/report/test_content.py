@@ -9,7 +9,6 @@ from dialectic_mcp.service.operator import deciding, report_contents
 from dialectic_mcp.web import report
 from dialectic_mcp.web.charts import chart
 from tests.report.scenes import busy_fleet, html_of, lock_story, work
-from tests.world import World
 
 
 def words(html):
@@ -20,14 +19,6 @@ def chart_of(world, review_id=None):
     if review_id:
         return chart(world.service.read(report_contents.of_review, review_id).history)
     return chart(world.service.read(report_contents.of_fleet).agents[0].history)
-
-
-@pytest.fixture
-def small(tmp_path):
-    """A world on SQLite alone."""
-    world = World(tmp_path / "test.db")
-    with world.service:
-        yield world
 
 
 def test_the_fleet_has_totals_needs_and_every_review(world):

@@ -7,6 +7,8 @@ from dialectic_mcp.cli.pages.layout import Column, Page, cut_end, cut_name, cut_
 from dialectic_mcp.cli.pages.phrases import age, clock, coloured, count, show_terms, whereabouts
 from dialectic_mcp.cli.pages.steps import show_steps
 from dialectic_mcp.service.operator.operator_views import AgentDetail, AgentSummary
+from dialectic_mcp.service.operator.overview import AgentStory
+from dialectic_mcp.service.operator.past_pauses import PastPause
 
 _COLUMNS = (
     Column("AGENT", cut_name, weight=2),
@@ -42,7 +44,7 @@ def show_list(page: Page, agents: Sequence[AgentSummary]) -> None:
     page.table(_COLUMNS, rows)
 
 
-def show_agent(page: Page, agent: AgentDetail) -> None:
+def show_agent(page: Page, agent: AgentStory) -> None:
     """Print one agent's state, metrics, terms and latest reviews."""
     page.line((agent.agent, "bold"), ": ", coloured(agent.status))
     page.field("Where", whereabouts(agent))
@@ -53,9 +55,12 @@ def show_agent(page: Page, agent: AgentDetail) -> None:
     if agent.steps or agent.request:
         page.heading("What its hook saw last")
         show_steps(page, agent.request, agent.steps)
+    _pauses(page, agent.pauses)
     page.heading(f"Terms: {agent.record['kept']} kept, {agent.record['breached']} breached")
     show_terms(page, "In force", agent.conditions)
     show_terms(page, "Settled", agent.settled_conditions)
+    if (older := agent.record["kept"] + agent.record["breached"] - len(agent.settled_conditions)) > 0:
+        page.field("", (f"and {older:,} older", "dim"))
     if agent.approvals:
         page.heading("Approvals that are not used yet")
     for each in agent.approvals:
@@ -78,6 +83,22 @@ def show_way_out(page: Page, agent: AgentSummary) -> None:
         page.blank()
         page.line("To lift the pause:")
         page.command(agent.operator_command)
+
+
+def _pauses(page: Page, pauses: Sequence[PastPause]) -> None:
+    """Print why each pause began, and who lifted it for what reason."""
+    if not pauses:
+        return
+    page.heading("Latest pauses")
+    times = [each.at for each in pauses]
+    for each in pauses:
+        note = each.operator_note and f" {each.operator_note}"
+        page.field(clock(each.at, times), coloured("paused"), f": {each.reason}", note, width=0)
+        if each.lifted_at:
+            who = " by the operator" if each.operator_reason else ""
+            where = f" in review {each.session_id}" if each.session_id else ""
+            why = each.operator_reason and f": {each.operator_reason}"
+            page.field(clock(each.lifted_at, times), ("lifted", "green"), who, where, why, width=0)
 
 
 def _sparkline(values: Sequence[float], low: float, high: float, bars: str) -> str:
@@ -105,7 +126,7 @@ def _history(page: Page, agent: AgentDetail) -> None:
     if agent.steps:
         return
     page.blank()
-    for each in agent.history[-LATEST:]:
-        page.brief(
-            (f"{clock(each.at)} ", "dim"), coloured(each.verdict), " " * (8 - len(each.verdict)), each.summary
-        )
+    latest = agent.history[-LATEST:]
+    for each in latest:
+        time = clock(each.at, (other.at for other in latest))
+        page.brief((f"{time} ", "dim"), coloured(each.verdict), " " * (8 - len(each.verdict)), each.summary)

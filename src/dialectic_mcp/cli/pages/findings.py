@@ -31,7 +31,7 @@ def show_list(page: Page, findings: Sequence[FindingView], *, whole: bool) -> No
 
 def _links(finding: FindingView, *, whole: bool) -> list[str]:
     links = [
-        f"{name.replace('_', ' ')} {', '.join(ids if whole else ids[-FEW:])}"
+        f"{name.replace('_', ' ')} {_ids(ids, whole=whole)}"
         for name in _LINKS
         if (ids := getattr(finding, name))
     ]
@@ -40,6 +40,12 @@ def _links(finding: FindingView, *, whole: bool) -> list[str]:
     if finding.session_id:
         links.append(f"review {finding.session_id}")
     return links
+
+
+def _ids(ids: Sequence[str], *, whole: bool) -> str:
+    if whole or len(ids) <= FEW:
+        return ", ".join(ids)
+    return f"{', '.join(ids[-FEW:])} and {len(ids) - FEW} earlier"
 
 
 def show_dispute(

@@ -3,9 +3,10 @@
 from rich.text import Text
 
 from dialectic_mcp.cli.pages.layout import Page, Part, cut_name
-from dialectic_mcp.cli.pages.phrases import clock, coloured, count
+from dialectic_mcp.cli.pages.phrases import clock, coloured, count, day
 from dialectic_mcp.cli.pages.steps import call_of
 from dialectic_mcp.observation.errors import headline
+from dialectic_mcp.service.operator import retelling
 from dialectic_mcp.service.operator.happenings import MOST_COUNTED, Totals
 from dialectic_mcp.service.operator.operator_views import Happening
 
@@ -21,13 +22,15 @@ _WORDS = {
 
 def show_happening(page: Page, event: Happening) -> None:
     """Print an event on one line, and a second line if it ended or escalated a review."""
+    page.mark_day(day(event.at))
     name = cut_name(event.agent, NAME) if page.fitted else event.agent
     lead: list[Part] = [(f"{clock(event.at)} ", "dim"), (name, "bold"), " "]
     key = event.condition_id or event.session_id
     page.brief(*lead, coloured(_word(event)), f" {key} " if key else " ", (_text(event), "dim"))
     if event.ended_by or event.outcome:
-        how = f"by {event.ended_by}" if event.ended_by else ""
-        page.brief(lead[0], f"review {event.session_id} ", coloured(event.outcome or "ended"), " ", how)
+        result = retelling.result(event.outcome, event.ended_by) or "ended"
+        how = f"by {event.ended_by}" if event.ended_by not in (None, result) else ""
+        page.brief(lead[0], f"review {event.session_id} ", coloured(result), " ", how)
 
 
 def footer(totals: Totals) -> Text:

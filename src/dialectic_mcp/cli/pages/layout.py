@@ -8,6 +8,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from dialectic_mcp.cli.common import console, plain
+from dialectic_mcp.clipping import condensed
 
 # A text, or a text and its style.
 Part = str | tuple[str, str]
@@ -68,22 +69,29 @@ class Page:
     def __init__(self) -> None:
         self.console = console()
         self.fitted = self.console.is_terminal or "COLUMNS" in os.environ
+        self._day: str | None = None
 
     def blank(self) -> None:
         self.console.print()
 
     def line(self, *parts: Part, indent: int = 0) -> None:
         """Print a paragraph, wrapped to fit."""
-        self._wrapped(Text(" " * indent), _text(parts))
+        self._wrapped(Text(" " * indent), self._body(parts))
 
     def heading(self, title: str) -> None:
         """Print a bold title after an empty line."""
         self.blank()
         self.line((title, "bold"))
 
+    def mark_day(self, day: str) -> None:
+        """Print the date, if it is another than that of the lines before."""
+        if self._day not in (None, day):
+            self.line((day, "bold"))
+        self._day = day
+
     def field(self, label: Part, *parts: Part | None, indent: int = 0, width: int = LABEL) -> None:
         """A label, and beside it a paragraph that never reaches the margin. Nothing, if that is empty."""
-        body = _text([part for part in parts if part])
+        body = self._body([part for part in parts if part])
         if body:
             lead = _text([" " * indent, (label, "dim") if isinstance(label, str) else label, " "])
             lead.pad_right(max(0, indent + width - lead.cell_len))
@@ -134,6 +142,12 @@ class Page:
                 break
             widths[max(giving, key=lambda at: widths[at] / columns[at].weight)] -= 1
         return widths
+
+    def _body(self, parts: Sequence[Part]) -> Text:
+        """Join the parts of a paragraph. On a screen, no run of blanks may scroll a part of it away."""
+        if self.fitted:
+            parts = [(condensed(plain(text)), style) for text, style in map(_styled, parts)]
+        return _text(parts)
 
     def _wrapped(self, lead: Text, body: Text) -> None:
         # An id is shorter than the least room, so it is never folded.

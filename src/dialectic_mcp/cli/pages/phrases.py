@@ -1,15 +1,15 @@
 """The short phrases that several pages share."""
 
 import time
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime
 
 from dialectic_mcp.cli.pages.layout import Page, Part
 from dialectic_mcp.replies import ConditionView
 from dialectic_mcp.service.operator.operator_views import Whereabouts
 
 _STYLES = {
-    "green": "resume proceed active met kept current",
+    "green": "resume proceed active met kept current unopposed",
     "yellow": "escalate escalated guide probation pending disputed",
     "red": "block pause paused reject breached refuted",
 }
@@ -39,10 +39,17 @@ def age(at: str) -> str:
     return span(time.time() - datetime.fromisoformat(at).timestamp())
 
 
-def clock(at: str) -> str:
-    """Local time, with the date unless that is today's."""
-    local = datetime.fromisoformat(at).astimezone()
-    return local.strftime("%H:%M:%S" if local.date() == datetime.now().date() else "%Y-%m-%d %H:%M:%S")
+def day(at: str) -> str:
+    """Write the local date of an ISO timestamp."""
+    return datetime.fromisoformat(at).astimezone().strftime("%Y-%m-%d")
+
+
+def clock(at: str, among: Iterable[str] = ()) -> str:
+    """Write a local time, with its date unless it and all the times that it stands `among` are today's."""
+    local = datetime.fromisoformat(at).astimezone().strftime("%H:%M:%S")
+    if {day(each) for each in (at, *among)} == {date.today().isoformat()}:
+        return local
+    return f"{day(at)} {local}"
 
 
 def values(metrics: Mapping[str, float]) -> str:

@@ -1,8 +1,8 @@
 """Reviews: as a list, and one as a conversation."""
 
 from collections.abc import Sequence
-from typing import Any
 
+from dialectic_mcp.cli.common import plain
 from dialectic_mcp.cli.pages.findings import show_dispute
 from dialectic_mcp.cli.pages.layout import LABEL, Column, Page, Part, cut_end, cut_name
 from dialectic_mcp.cli.pages.phrases import (
@@ -16,11 +16,11 @@ from dialectic_mcp.cli.pages.phrases import (
     whereabouts,
 )
 from dialectic_mcp.cli.pages.steps import show_steps
+from dialectic_mcp.clipping import flattened
 from dialectic_mcp.conditions.terms import differences
 from dialectic_mcp.replies import SessionSummary
 from dialectic_mcp.service.operator.overview import Story
-
-Entry = dict[str, Any]
+from dialectic_mcp.service.operator.retelling import Entry, result
 
 _COLUMNS = (
     Column("ID"),
@@ -42,6 +42,7 @@ _ENDED_BY = {
     "synthesis": "the contradictions were resolved",
     "refutation": "the thesis was refuted",
     "withdrawn": "the author withdrew",
+    "closed": "the dispute went away",
     "rounds": "the rounds ran out",
     "timeout": "a move did not come in time",
     "request": "a side asked for a person",
@@ -60,10 +61,14 @@ INDENT = 2
 def show_list(page: Page, sessions: Sequence[SessionSummary]) -> None:
     """Print a table with a row for each review."""
     rows = [
-        ((s.session_id, "bold"), age(s.opened_at), _state(s), s.author, s.reviewer or "-", s.about or "-")
+        ((s.session_id, "bold"), age(s.opened_at), _state(s), s.author, s.reviewer or "-", _about(s))
         for s in sessions
     ]
     page.table(_COLUMNS, rows)
+
+
+def _about(session: SessionSummary) -> str:
+    return flattened(plain(session.about or "-"))
 
 
 def _state(session: SessionSummary) -> Part:
@@ -71,18 +76,16 @@ def _state(session: SessionSummary) -> Part:
         return f"internal{'' if session.phase == 'resolved' else ', open'}", "dim"
     if session.phase != "resolved":
         return coloured(session.phase)
-    if session.unopposed:
-        return "unopposed", "green"
     if session.follow_up:
         return f"resume, {session.follow_up}", coloured(session.follow_up)[1]
-    return coloured(session.outcome or session.phase)
+    return coloured(result(session.outcome, session.ended_by, session.unopposed) or session.phase)
 
 
 def show_story(page: Page, story: Story, *, commands: bool = True) -> None:
     """Print a whole review: what it is about, its transcript, its evidence and its result."""
     _opening(page, story)
     terms_id = None
-    for entry in story.session.transcript:
+    for entry in story.entries:
         if entry["move"] not in _UNTOLD:
             _entry(page, story, entry, terms_id)
             terms_id = entry.get("terms_id", terms_id)
@@ -100,10 +103,11 @@ def show_result(page: Page, story: Story, *, commands: bool = True) -> None:
         page.field(
             "Outcome", ("The new finding won", "green"), won, (" (Stored as block, withdrawn.)", "dim")
         )
-    elif session.ended_by:
-        result: list[Part] = [coloured(session.outcome), ": "] if session.outcome else []
+    elif story.ending:
+        outcome = result(session.outcome, session.ended_by)
+        lead: list[Part] = [coloured(outcome), ": "] if outcome else []
         defeat = f", by {', '.join(session.defeated_by)}" if session.defeated_by else ""
-        page.field("Outcome", *result, f"{_ENDED_BY[session.ended_by]}{defeat}.")
+        page.field("Outcome", *lead, f"{_ENDED_BY[story.ending]}{defeat}.")
     else:
         due = f"round {session.round} of {session.rounds}. It is the move of {_DUE[session.whose_move]}."
         page.field("Now", f"{session.phase.capitalize()}, {due}")
@@ -145,25 +149,31 @@ def _opening(page: Page, story: Story) -> None:
 def _entry(page: Page, story: Story, entry: Entry, terms_id: str | None) -> None:
     move = entry["move"]
     page.blank()
-    deed = _deed(entry, changed=entry.get("terms_id", terms_id) != terms_id)
+    deed = _deed(entry, story.session.trigger, changed=entry.get("terms_id", terms_id) != terms_id)
     speaker: list[Part] = [(entry["agent"], "bold"), f" {deed}"] if deed else [(_aside(entry), "dim")]
-    time = clock(entry["at"])
+    time = clock(entry["at"], [story.entries[0]["at"]])
     page.field(time, *speaker, width=len(time))
     if not deed:
         return
-    if move == "thesis":
-        for number, claim in enumerate(entry["claims"]):
-            page.field(claim["id"], claim["text"], ("" if number else " (root cause)", "dim"), indent=INDENT)
-    elif said := entry.get("reasoning") or entry.get("note"):
-        page.field(">", said, indent=INDENT, width=2)
+    page.field(">", entry.get("reasoning") or entry.get("note"), indent=INDENT, width=2)
+    # A concern names a claim by its id. Splitting drops bullets and signs, so the words above are whole.
+    for number, claim in enumerate(entry.get("claims", ())):
+        said: list[Part] = (
+            [(claim["text"], "dim")] if number else [entry["root_cause"], (" (root cause)", "dim")]
+        )
+        page.field(claim["id"], *said, indent=INDENT)
     _objections(page, entry)
     page.field("Names" if move == "end" else "Answers", ", ".join(entry.get("addresses", ())), indent=INDENT)
     _terms(page, story, entry, terms_id)
 
 
-def _deed(entry: Entry, *, changed: bool) -> str | None:
+def _deed(entry: Entry, trigger: str | None, *, changed: bool) -> str | None:
     """What a speaker did; None for what the server did."""
     match entry["move"]:
+        case "request" if entry.get("by_operator"):
+            return "opens a review, to set terms"
+        case "request" if trigger == "contradiction":
+            return "has a finding that goes to review"
         case "request":
             return "asks for a review"
         case "thesis":
@@ -199,7 +209,8 @@ def _aside(entry: Entry) -> str:
 
 def _objections(page: Page, entry: Entry) -> None:
     for concern in entry.get("concerns", ()):
-        against = f" (against {concern['claim']})" if concern.get("claim") else ""
+        link = "the server's guess:" if concern["inferred"] else "against"
+        against = f" ({link} {concern['claim']})" if concern.get("claim") else ""
         page.field(concern["id"], concern["text"], (against, "dim"), indent=INDENT)
     for each in entry.get("discrepancies", ()):
         quoted = f"{each['metric']} as {each['observed']:g}; the server had {each['live']:g}"
@@ -237,11 +248,11 @@ def _evidence(page: Page, story: Story) -> None:
     hook = "A hook enforces its pauses." if evidence.enforced else "No hook watches it."
     page.field("Record", f"{count(evidence.check_ins, 'check-in')}; terms: {record}. {hook}")
     for number, past in enumerate(evidence.precedents or ()):
-        outcome = "unopposed" if past.unopposed else past.outcome or past.ended_by
-        result = ", ".join(filter(None, (outcome, past.follow_up)))
+        outcome = result(past.outcome, past.ended_by, past.unopposed) or past.ended_by
+        ended = ", ".join(filter(None, (outcome, past.follow_up)))
         label = "" if number else "Similar"
         page.brief(
-            (label.ljust(LABEL), "dim"), f"{past.session_id} {result}: ", past.root_cause or past.about or ""
+            (label.ljust(LABEL), "dim"), f"{past.session_id} {ended}: ", past.root_cause or past.about or ""
         )
         if past.synthesis:
             page.brief(" " * LABEL, ("Synthesis: ", "dim"), past.synthesis)

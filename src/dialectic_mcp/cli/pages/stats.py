@@ -17,12 +17,7 @@ def show_stats(page: Page, stats: Stats) -> None:
     page.line((count(stats.sessions, "review"), "bold"), rest)
     if ended := sum(stats.outcomes.values()):
         page.blank()
-        for outcome, number in stats.outcomes.items():
-            ways = ", ".join(f"{way} {each:,}" for way, each in stats.ended_by[outcome].items())
-            share = f"{number:>{len(f'{ended:,}')},} {number / ended:>4.0%}  "
-            page.field(coloured(outcome), share, (ways, "dim"))
-        if "withdrawn" in stats.ended_by["block"]:
-            page.field("", ("A dispute that its new finding won unopposed counts as withdrawn.", "dim"))
+        _outcomes(page, stats, ended)
     page.blank()
     if times := stats.seconds_to_resolve:
         median, most, longest = (span(times[name]) for name in ("median", "p90", "max"))
@@ -42,6 +37,23 @@ def show_stats(page: Page, stats: Stats) -> None:
             for r in stats.reviewers
         ]
         page.table(_REVIEWERS, rows)
+
+
+def _outcomes(page: Page, stats: Stats, ended: int) -> None:
+    """Print each outcome's share. A withdrawal is stored as a block, but refuses nothing, so it stands apart."""
+    blocks = dict(stats.ended_by["block"])
+    withdrawn = blocks.pop("withdrawn", 0)
+    rows = [
+        (outcome, sum(ways.values()), ", ".join(f"{way} {each:,}" for way, each in ways.items()))
+        for outcome, ways in (stats.ended_by | {"block": blocks}).items()
+    ]
+    if withdrawn:
+        rows.append(
+            ("withdrawn", withdrawn, "by the author, or a dispute that went away or was won unopposed")
+        )
+    for outcome, number, how in rows:
+        share = f"{number:>{len(f'{ended:,}')},} {number / ended:>4.0%}  "
+        page.field(coloured(outcome), share, (how, "dim"))
 
 
 def _rate(terms: TermCounts) -> str:

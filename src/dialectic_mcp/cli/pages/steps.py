@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from dialectic_mcp.cli.pages.layout import Page, Part, one_line, shortened
+from dialectic_mcp.cli.common import plain
+from dialectic_mcp.cli.pages.layout import Page, Part, shortened
 from dialectic_mcp.cli.pages.phrases import clock
+from dialectic_mcp.clipping import flattened
 from dialectic_mcp.observation.errors import headline
 from dialectic_mcp.replies import StepView, TestsView
 
@@ -16,6 +18,7 @@ def show_steps(
     """Show the request and the steps. The last error is shown whole, or if `brief` by one line."""
     page.field("Request", request and (shortened(request) if brief else request), indent=indent)
     last_error = next((each for each in reversed(steps or ()) if each.error), None)
+    times = [each.at for each in steps or ()]
     folder = None
     for number, step in enumerate(steps or ()):
         label = "" if number else "Steps"
@@ -24,23 +27,24 @@ def show_steps(
             page.field(label, (f"in {folder or 'an unknown folder'}", "dim"), indent=indent)
             label = ""
         word = _word(step)
-        lead: list[Part] = [(f"{clock(step.at)} ", "dim"), (f"{word or '...':<7}", _MARKS[word])]
+        lead: list[Part] = [(f"{clock(step.at, times)} ", "dim"), (f"{word or '...':<7}", _MARKS[word])]
         page.field(
             label,
             *lead,
-            shortened(call_of(step)) if brief else one_line(call_of(step)),
+            shortened(call_of(step)) if brief else call_of(step),
             (_counts(step.tests), "dim"),
             indent=indent,
         )
         if step.error and step is last_error and not brief:
             page.field("", (step.error, "red"), indent=indent + 2)
         elif step.error:
-            page.field("", (headline(step.error), "dim"), indent=indent + 2)
+            line = headline(step.error)
+            page.field("", (line if line == step.error.strip() else f"{line} …", "dim"), indent=indent + 2)
 
 
 def call_of(step: StepView) -> str:
-    """Return a step's command, or else its tool and file."""
-    return step.command or " ".join(filter(None, (step.tool, step.path)))
+    """Return a step's command, or else its tool and file, on one line."""
+    return flattened(plain(step.command or " ".join(filter(None, (step.tool, step.path)))))
 
 
 def _word(step: StepView) -> str:

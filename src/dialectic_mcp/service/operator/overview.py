@@ -43,7 +43,15 @@ class Story:
 
     @property
     def opened_by_operator(self) -> bool:
+        """Whether the operator opened the review, and not its author."""
         return "by_operator" in self.entries[0]
+
+    @property
+    def ending(self) -> str | None:
+        """What ended the review, or "closed" if it is stored as withdrawn because its dispute went away."""
+        if any(entry["move"] == "closed" for entry in self.entries):
+            return "closed"
+        return self.session.ended_by
 
 
 class AgentStory(AgentDetail):
