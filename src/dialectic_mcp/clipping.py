@@ -21,7 +21,7 @@ def condensed(text: str) -> str:
 
 def flattened(text: str) -> str:
     """Put text on one line, with a mark for each break, so that two commands do not read as one."""
-    lines = (" ".join(line.split()) for line in condensed(text).split("\n"))
+    lines = (" ".join(line.split()) for line in text.split("\n"))
     return " ↵ ".join(filter(None, lines))
 
 

@@ -177,4 +177,4 @@ def test_a_cut_text_keeps_its_end(small):
     ],
 )
 def test_padding_becomes_a_count(text, short, flat):
-    assert (condensed(text), flattened(text)) == (short, flat)
+    assert (condensed(text), flattened(condensed(text))) == (short, flat)

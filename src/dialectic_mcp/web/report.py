@@ -82,7 +82,7 @@ def _when(at: float | str, form: str = "%Y-%m-%d %H:%M") -> str:
 
 def _preview(text: str, most: int = 200) -> str:
     """Put the start of a text on one line."""
-    return clipped(flattened(text), most)
+    return clipped(flattened(condensed(text)), most)
 
 
 def _count(number: int, noun: str) -> str:
