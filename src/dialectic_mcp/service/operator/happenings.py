@@ -8,6 +8,7 @@ from dialectic_mcp.replies import StepView, timestamp
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import inbox
 from dialectic_mcp.service.operator.operator_views import Happening
+from dialectic_mcp.service.operator.past_pauses import held_by_relatives
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import tail, tallies
 from dialectic_mcp.store.excerpt_queries import Sort, Stored
@@ -51,7 +52,8 @@ def after(work: Work, position: Position) -> tuple[list[Happening], Position]:
 def totals(work: Work) -> Totals:
     """Count the inbox's items, the paused agents and the open reviews."""
     waiting = len(inbox.items(work, MOST_COUNTED))
-    return Totals(waiting, tallies.paused_agents(work.tx), tallies.open_reviews(work.tx))
+    paused = tallies.paused_agents(work.tx) + len(held_by_relatives(work))
+    return Totals(waiting, paused, tallies.open_reviews(work.tx))
 
 
 def _is_told(row: Committed) -> bool:

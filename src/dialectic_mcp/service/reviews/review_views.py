@@ -5,7 +5,7 @@ from typing import Any
 
 from dialectic_mcp.agents.model import Agent
 from dialectic_mcp.agents.quoting import quoted
-from dialectic_mcp.clipping import clipped
+from dialectic_mcp.clipping import clipped, condensed
 from dialectic_mcp.conditions.terms import differences
 from dialectic_mcp.eisv.state import drivers, metrics
 from dialectic_mcp.events import Event, of_reviews
@@ -42,7 +42,7 @@ ABOUT = 160
 def summary(work: Work, review: Review) -> SessionSummary:
     """Describe a review briefly, for a list."""
     about = review.action or review.issue or review.root_cause or (review.pause and review.pause.cause.reason)
-    return SessionSummary(**_outline(work, review), about=clipped(about, ABOUT) if about else None)
+    return SessionSummary(**_outline(work, review), about=clipped(condensed(about), ABOUT) if about else None)
 
 
 def reply(work: Work, review: Review, reader: Agent | None, *, repeat: bool = False) -> ReviewReply:
