@@ -40,3 +40,12 @@ class Arguments:
     def values(self, names: str) -> list[str]:
         """The values given to these options."""
         return [value for name in names.split() for value in self.options.get(name, ()) if value]
+
+
+class Abbreviated(Arguments):
+    """The arguments of a program that takes the start of a long option for the whole, as git and GNU's do."""
+
+    def has(self, names: str) -> bool:
+        """Whether any of these options is there, in full or cut short."""
+        cut = tuple(option for option in self.options if option.startswith("--"))
+        return super().has(names) or any(name.startswith(cut) for name in names.split())

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from dialectic_mcp.shell.arguments import Arguments
+from dialectic_mcp.shell.arguments import Abbreviated, Arguments
 from dialectic_mcp.shell.inline_code import INTERPRETERS, changes_in
 from dialectic_mcp.shell.places import absolute, normal
 from dialectic_mcp.shell.steps import Step, found_by, steps
@@ -116,7 +116,7 @@ def _outputs(options: str) -> Callable[[Step], list[Changed]]:
 
 
 def _removed(step: Step) -> list[Changed]:
-    given = Arguments(step.arguments, "-n -s" if step.program == "shred" else "")
+    given = Abbreviated(step.arguments, "-n -s" if step.program == "shred" else "")
     return _deleted(
         given.operands, tree=given.has("-r -R --recursive") or step.program in ("rimraf", "trash")
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dialectic_mcp.gate.forms import Table
 from dialectic_mcp.gate.model import Place, Rule, Stake
-from dialectic_mcp.shell.arguments import Arguments
+from dialectic_mcp.shell.arguments import Abbreviated
 from dialectic_mcp.shell.places import absolute
 from dialectic_mcp.shell.steps import Step
 
@@ -56,7 +56,7 @@ FORMS: Table = {
 def permissions(step: Step, place: Place) -> Iterator[Stake]:
     """Hold a change of the mode or owner of a whole system folder, or of all the user's home."""
     if step.program in ("chmod", "chown", "chgrp"):
-        given = Arguments(step.arguments)
+        given = Abbreviated(step.arguments)
         paths = [absolute(word.removesuffix("*"), step.folder) for word in given.operands]
         if given.has("-R --recursive") and any(_TOP.fullmatch(p) or p == place.home != "" for p in paths):
             yield Stake(*SYSTEM)

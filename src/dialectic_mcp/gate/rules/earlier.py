@@ -1,7 +1,7 @@
 """What the earlier git commands of a line have done by the time that a later one runs."""
 
 from dialectic_mcp.gate.model import CHANGED, UNCOMMITTED, Question, Saved
-from dialectic_mcp.shell.arguments import Arguments
+from dialectic_mcp.shell.arguments import Abbreviated, Arguments
 from dialectic_mcp.shell.paths import git_call
 from dialectic_mcp.shell.places import absolute
 from dialectic_mcp.shell.steps import Step
@@ -27,7 +27,7 @@ class Earlier:
     def note(self, step: Step) -> None:
         """Take in a git command that has been examined."""
         subcommand, arguments, folder = git_call(step)
-        given = Arguments(arguments, "-m --message -F --file --author -b -B -c -C")
+        given = Abbreviated(arguments, "-m --message -F --file --author -b -B -c -C")
         operands = given.operands
         if given.has("--dry-run --help -p --patch"):
             return

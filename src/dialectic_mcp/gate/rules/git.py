@@ -9,7 +9,7 @@ from dialectic_mcp.gate.forms import Table
 from dialectic_mcp.gate.model import CHANGED, Place, Question, Rule, Stake
 from dialectic_mcp.gate.rules.earlier import Earlier
 from dialectic_mcp.gate.rules.pushes import push
-from dialectic_mcp.shell.arguments import Arguments
+from dialectic_mcp.shell.arguments import Abbreviated, Arguments
 from dialectic_mcp.shell.paths import git_call
 from dialectic_mcp.shell.places import absolute
 from dialectic_mcp.shell.steps import Step
@@ -82,8 +82,8 @@ def git(step: Step, place: Place, earlier: Earlier) -> Iterator[Stake]:
         stakes = push(arguments, folder, "" if step.elsewhere else earlier.branches.get(folder, here), place)
         yield from (stake for stake in stakes if not (step.elsewhere and stake.question))
     elif subcommand in _SUBCOMMANDS and not step.elsewhere:
-        given = Arguments(arguments, _VALUED.get(subcommand, ""))
-        if not given.has("-n -p --patch -i --interactive"):
+        given = Abbreviated(arguments, _VALUED.get(subcommand, ""))
+        if not given.has("-n --dry-run -p --patch -i --interactive"):
             yield from _SUBCOMMANDS[subcommand](_Call(given, folder, place, earlier))
 
 
@@ -104,7 +104,7 @@ def _commits(call: _Call, branches: list[str], kept: list[str]) -> Iterator[Stak
 
 
 def _reset(call: _Call) -> Iterator[Stake]:
-    if call.given.has("--hard --har"):
+    if call.given.has("--hard"):
         target = [word for word in call.given.operands[:1] if word not in ("HEAD", "@")]
         earlier = call.earlier
         leaves_commits = bool(target) and call.folder not in earlier.marked

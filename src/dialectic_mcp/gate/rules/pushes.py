@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dialectic_mcp.gate.model import Place, Question, Rule, Stake
-from dialectic_mcp.shell.arguments import Arguments
+from dialectic_mcp.shell.arguments import Abbreviated
 
 SHARED_BRANCH = Rule(
     "shared-branch",
@@ -27,10 +27,10 @@ def is_shared(branch: str, default: str) -> bool:
 
 def push(arguments: Sequence[str], folder: str, current: str, place: Place) -> Iterator[Stake]:
     """Examine the arguments of `git push`. `current` is the branch in `folder`, if that is known."""
-    given = Arguments(arguments, "-o --push-option --repo --receive-pack --exec")
-    if given.has("-n"):
+    given = Abbreviated(arguments, "-o --push-option --repo --receive-pack --exec")
+    if given.has("-n --dry-run"):
         return
-    forced = given.has("-f --force") or any(option.startswith("--force-w") for option in given.options)
+    forced = given.has("-f --force --force-with-lease")
     deletes = given.has("-d --delete")
     every_branch = given.has("--all --branches") or any("heads/*" in word for word in given.operands)
     if given.has("--mirror") or (every_branch and (forced or given.has("--prune"))):
