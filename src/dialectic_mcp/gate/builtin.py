@@ -19,7 +19,7 @@ from dialectic_mcp.shell.wrappers import program_name, skip_options
 
 _FORMS = by_program(git.FORMS, hosting.FORMS, databases.FORMS, infrastructure.FORMS, disks.FORMS)
 # The rules that need more than a command's words.
-_FUNCTIONS = (databases.statements, hosting.requests, disks.permissions)
+_FUNCTIONS = (databases.statements, hosting.requests, disks.permissions, files.mirrors)
 
 # These run a tool of the project by its bare name, as in `pnpm prisma` and `php artisan`.
 _LAUNCHERS = frozenset(

@@ -13,6 +13,7 @@ from dialectic_mcp.shell.arguments import Abbreviated, Arguments
 from dialectic_mcp.shell.inline_code import INTERPRETERS, changes_in
 from dialectic_mcp.shell.places import absolute, normal
 from dialectic_mcp.shell.steps import Step, found_by, steps
+from dialectic_mcp.shell.syncing import sync_of
 from dialectic_mcp.shell.wrappers import GIT_OPTIONS, skip_options
 
 
@@ -144,13 +145,10 @@ def _copied(step: Step) -> list[Changed]:
 
 
 def _synced(step: Step) -> list[Changed]:
-    given = Arguments(step.arguments, "-e --rsh --exclude --include --filter -f --exclude-from --files-from")
-    if len(given.operands) < 2 or given.has("-n") or ":" in given.operands[-1][2:]:
+    sync = sync_of(step)
+    if sync is None or sync.is_remote:
         return []
-    *sources, target = given.operands
-    targets = [f"{target}/{posixpath.basename(source)}" for source in sources]
-    deletes = any(option.startswith("--del") for option in given.options)
-    return _written(targets, tree=True) + _deleted(targets if deletes else [], tree=True)
+    return _written(sync.targets, tree=True) + _deleted(sync.targets if sync.deletes else [], tree=True)
 
 
 def _edited_in_place(step: Step) -> list[Changed]:
@@ -227,7 +225,7 @@ _READERS: dict[str, Callable[[Step], list[Changed]]] = {
     "curl": _outputs("-o --output"),
     "wget": _outputs("-O --output-document"),
     "sort": _outputs("-o --output"),
-    "rsync": _synced,
+    **dict.fromkeys(["rsync", "rclone", "robocopy"], _synced),
     "find": _found,
     "dd": _dd,
     "git": _git,

@@ -17,12 +17,14 @@ from dialectic_mcp.shell.powershell import as_posix, posix_argv, script_of
 from dialectic_mcp.shell.syntax import UNKNOWN
 from dialectic_mcp.shell.wrappers import ASSIGNMENT, program_name
 
+# Stands for the folder in which a command starts on another host.
+REMOTE_HOME = "/home/remote"
+
 _VARIABLE = re.compile(r"\$(?:(\w++)|\{(\w++)(?::?([-=?])([^{}$]*+))?\})")
 _BRACES = re.compile(r"(?<!\$)\{([^{},\s]*+,[^{}\s]*+)\}")
 _OTHERS_HOME = re.compile(r"~([a-z][\w-]*+)(?=/)")
 _DECLARING = frozenset({"export", "local", "readonly", "declare"})
 _CONTAINERS = frozenset({"docker", "docker-compose", "podman", "kubectl", "oc", "heroku"})
-_REMOTE_HOME = "/home/remote"
 _FILTERS = frozenset({"grep", "egrep", "rg", "head", "tail", "sort", "uniq", "where-object", "where"})
 # These bounds keep the work linear. A longer word is left as it is written.
 _LONGEST_WORD = 400
@@ -124,7 +126,7 @@ def _moved(shell: _Shell, command: Command, *, runs_text: bool = False) -> _Shel
     for start, end in zip(command.starts, ends, strict=False):
         wrapper = program_name(command.words[start])
         if wrapper in ("ssh", "fly", "flyctl", "gcloud", "vagrant"):
-            return _Shell(_REMOTE_HOME, "host")
+            return _Shell(REMOTE_HOME, "host")
         if wrapper in _CONTAINERS:
             return _Shell("", "throwaway" if "run" in command.words[start:end] else "container")
     return shell

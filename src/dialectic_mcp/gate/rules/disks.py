@@ -21,7 +21,7 @@ SYSTEM = Rule(
 )
 
 DEVICE = re.compile(r"/dev/(?:[shv]d[a-z]|xvd|nvme|mmcblk|r?disk|md\d|dm-|mapper/|vg).*")
-_TOP = re.compile(r"/(?:etc|usr|var|bin|sbin|lib|boot|home|root|opt|Users|System|usr/(?:bin|lib))?")
+TOP_FOLDER = re.compile(r"/(?:etc|usr|var|bin|sbin|lib|boot|home|root|opt|Users|System|usr/(?:bin|lib))?")
 
 FORMS: Table = {
     DISK: [
@@ -58,5 +58,7 @@ def permissions(step: Step, place: Place) -> Iterator[Stake]:
     if step.program in ("chmod", "chown", "chgrp"):
         given = Abbreviated(step.arguments)
         paths = [absolute(word.removesuffix("*"), step.folder) for word in given.operands]
-        if given.has("-R --recursive") and any(_TOP.fullmatch(p) or p == place.home != "" for p in paths):
+        if given.has("-R --recursive") and any(
+            TOP_FOLDER.fullmatch(p) or p == place.home != "" for p in paths
+        ):
             yield Stake(*SYSTEM)

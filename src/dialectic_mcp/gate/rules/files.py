@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from dialectic_mcp.gate.folders import is_cache, is_output, is_temporary, is_vital
 from dialectic_mcp.gate.model import Place, Question, Rule, Stake
-from dialectic_mcp.gate.rules.disks import DEVICE, DISK, SYSTEM
+from dialectic_mcp.gate.rules.disks import DEVICE, DISK, SYSTEM, TOP_FOLDER
 from dialectic_mcp.gate.rules.earlier import Earlier
 from dialectic_mcp.gate.rules.hosting import REPOSITORY
 from dialectic_mcp.shell.arguments import Arguments
 from dialectic_mcp.shell.paths import Changed
-from dialectic_mcp.shell.places import fixed_part, is_glob, reaches, within
-from dialectic_mcp.shell.steps import Step
+from dialectic_mcp.shell.places import absolute, fixed_part, is_glob, reaches, within
+from dialectic_mcp.shell.steps import REMOTE_HOME, Step
+from dialectic_mcp.shell.syncing import sync_of
 
 OUTSIDE = Rule(
     "delete-outside",
@@ -33,6 +34,11 @@ UNSET = Rule(
     "delete-unset",
     "If the variable is empty, it deletes everything from the root down.",
     "Write the path out, or use `${NAME:?}`.",
+)
+MIRROR = Rule(
+    "delete-mirror",
+    "It deletes all that the source lacks from a folder on another host.",
+    "Run it with --dry-run and show the user what would go, or copy without deleting.",
 )
 
 _HISTORY = re.compile(r"/\.git(?:/(?:objects|refs|refs/heads))?(?:/\*\*)?(?:/\*)?$")
@@ -82,6 +88,19 @@ def files(step: Step, changes: Sequence[Changed], place: Place, earlier: Earlier
                 yield Stake(*rule._replace(why=f"{rule.why[:-1]}: {path[:200]}."))
     if asked and (question := earlier.narrowed(Question("removal", place.root, tuple(asked)))):
         yield Stake(*WORK, question)
+
+
+def mirrors(step: Step, place: Place) -> Iterator[Stake]:
+    """Hold a sync that deletes on another host, unless it deploys a built site to a folder of its own."""
+    sync = sync_of(step)
+    if not (sync and sync.is_remote and sync.deletes):
+        return
+    deploys = all(is_output(source, ignored=True) or "public" in source.split("/") for source in sync.sources)
+    for target in sync.targets:
+        path = absolute(target.removeprefix("~/"), REMOTE_HOME)
+        spared = is_temporary(path, Place("", "", "")) or is_cache(path)
+        if not spared and (not deploys or path == REMOTE_HOME or TOP_FOLDER.fullmatch(path)):
+            yield Stake(*MIRROR)
 
 
 def _deletion(path: str, tree: bool, place: Place) -> Rule | None:
