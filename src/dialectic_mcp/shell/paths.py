@@ -214,7 +214,7 @@ def _formatted(step: Step) -> list[Changed]:
 
 
 _READERS: dict[str, Callable[[Step], list[Changed]]] = {
-    **dict.fromkeys(["rm", "unlink", "rmdir", "shred", "rimraf", "trash"], _removed),
+    **dict.fromkeys(["rm", "grm", "srm", "unlink", "rmdir", "shred", "rimraf", "trash"], _removed),
     **dict.fromkeys(["cp", "mv", "ln", "install"], _copied),
     **dict.fromkeys(["sed", "gsed", "perl", "ruby", "yq"], _edited_in_place),
     **dict.fromkeys(["awk", "gawk"], _awk),

@@ -13,6 +13,9 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _ENVIRONMENT = re.compile(r"(?i)\benv:")
+_PART = r"""('[^']{0,200}'|"[^"]{0,200}"|[^\s()'"]{1,200})"""
+_JOINED = re.compile(rf"(?i)\(Join-Path (?:-Path )?{_PART} (?:-ChildPath )?{_PART}\)")
+_ITEM = re.compile(r"(?i)\$(?:_|PSItem)\.FullName")
 _PLAIN = str.maketrans({"\\": "/", "{": ";", "}": ";", ",": " , "})
 _SLASH_OPTION = re.compile(r"/[A-Za-z](?::\w+)?")
 
@@ -50,6 +53,7 @@ _OTHER_OPTIONS = (
 
 def as_posix(line: str) -> str:
     """Respell a PowerShell line's quoting, variables and backslashes."""
+    line = _JOINED.sub(r"\1/\2", _ITEM.sub("$_", line))
     return _TOKEN.sub(_respell, line)
 
 
@@ -69,6 +73,8 @@ def _respell(token: re.Match[str]) -> str:
 
 def script_of(program: str, argv: Sequence[str]) -> str:
     """The text that this command hands to PowerShell or cmd, if any."""
+    if program.lower() in ("iex", "invoke-expression"):
+        return " ".join(argv[1:])
     if program.lower() in ("powershell", "pwsh", "cmd"):
         for at, word in enumerate(argv):
             if word.lower() in ("-c", "-command", "/c", "//c"):
@@ -91,7 +97,7 @@ def posix_argv(argv: tuple[str, ...], *, aliases: bool) -> tuple[str, ...]:
     words = iter(argv[1:])
     for word in words:
         option = word.lower().partition(":")[0]
-        if option == "-whatif":
+        if option == "-whatif" and not word.lower().endswith("false"):
             return ("true",)
         if word == ",":
             most += 1

@@ -73,6 +73,8 @@ def _follow(
     line: str, outer: _Shell, variables: dict[str, list[str]], powershell: bool, depth: int
 ) -> Iterator[Step]:
     piped: list[str] | None = None
+    # The paths that a substitution has just listed.
+    substituted: list[str] | None = None
     found = [UNKNOWN]
     shells: dict[Subshell | None, _Shell] = {None: outer}
     for command in commands(as_posix(line) if powershell else line):
@@ -89,6 +91,9 @@ def _follow(
             arguments = (*(word for word in arguments if word not in ("{}", "%")), *(piped or [UNKNOWN]))
         elif "{}" in arguments:
             arguments = tuple(each for word in arguments for each in (found if word == "{}" else [word]))
+        elif substituted and program in ("rm", "for") and arguments.count(UNKNOWN) == 1:
+            at = arguments.index(UNKNOWN)
+            arguments = (*arguments[:at], *substituted, *arguments[at + 1 :])
         redirects = tuple((how, _values(target, variables)[0]) for how, target in command.redirects)
         step = Step(command, program, arguments, shell.folder, redirects, shell.elsewhere)
         yield step
@@ -102,6 +107,7 @@ def _follow(
         _remember(step, shell, variables, piped)
         if program == "find":
             found = found_by(arguments)
+        substituted = _listed(step, piped) if command.shell and not command.after else None
         piped = _listed(step, piped) if command.after == "|" else None
 
 
@@ -150,11 +156,14 @@ def found_by(arguments: Sequence[str]) -> list[str]:
 
 
 def _listed(step: Step, piped: list[str] | None) -> list[str] | None:
-    """The paths that a step writes into a pipe, where the line shows them."""
+    """The paths or resources that a step writes into a pipe, where the line shows them."""
     if step.program == "find":
         return found_by(step.arguments)
     if step.program in ("ls", "echo"):
         return Arguments(step.arguments).operands[:_MOST_VALUES] or ["*"]
+    if step.program == "kubectl":
+        verb, *kinds = Arguments(step.arguments, "-n --namespace --context -o -l").operands or [""]
+        return [f"{kinds[0]}/*"] if verb == "get" and kinds else None
     return piped if step.program in _FILTERS else None
 
 
@@ -169,6 +178,8 @@ def _remember(step: Step, shell: _Shell, variables: dict[str, list[str]], piped:
         )
     elif step.program == "for" and step.arguments[1:2] == ("in",):
         variables[step.arguments[0]] = list(step.arguments[2 : 2 + _MOST_VALUES]) or [UNKNOWN]
+    elif step.program in ("%", "foreach", "foreach-object"):
+        variables["_"] = piped or [UNKNOWN]
     elif step.program == "read" and step.arguments:
         variables[step.arguments[-1]] = piped or [UNKNOWN]
     elif not step.program or step.program in _DECLARING:

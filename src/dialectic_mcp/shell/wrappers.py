@@ -28,7 +28,11 @@ _CONDA = "-n --name -p --prefix --cwd"
 _WRAPPERS = {
     name: (frozenset(options.split()), operands)
     for names, options, operands in [
-        ("sudo doas", "-u -g -h -p -C -D -R -T -U -r -t --user --group --host --prompt --chdir", 0),
+        (
+            "sudo doas pkexec run0",
+            "-u -g -h -p -C -D -R -T -U -r -t --user --group --host --prompt --chdir",
+            0,
+        ),
         ("env", "-u -C -P --unset --chdir", 0),
         ("time", "-f -o --format --output", 0),
         ("timeout gtimeout", "-k -s --kill-after --signal", 1),
@@ -40,8 +44,12 @@ _WRAPPERS = {
         ("strace ltrace", "-e -o -p -s -u", 0),
         ("flock", "-w -E --timeout", 1),
         ("ssh", "-b -c -D -E -e -F -i -J -L -l -m -o -p -R -S -W", 1),
+        ("sshpass", "-p -f -d -P", 0),
+        ("wsl", "-d --distribution -u --user --cd", 0),
+        ("parallel", "-j --jobs -n -I", 0),
         ("chroot taskset function", "", 1),
         ("nohup setsid command builtin eval source . busybox caffeinate unbuffer xvfb-run", "", 0),
+        ("chronic devbox:run asdf:exec rbenv:exec pyenv:exec terramate:run", "", 0),
         ("uvx uv:run uv:tool:run", _UV, 0),
         ("pipx:run", "--spec --python --index-url -i --pip-args", 0),
         ("poetry:run pdm:run hatch:run pipenv:run pixi:run rye:run", "-C -P -p -e --directory", 0),
@@ -116,6 +124,9 @@ def _inner(name: str, words: Sequence[str], at: int) -> int | None:
         return None
     if name == "mise" and "--" in words[at : at + 8] and words[at] in ("exec", "x"):
         return words.index("--", at) + 1
+    if name == "nix":
+        near = enumerate(words[at : at + 8], at + 1)
+        return next((after for after, word in near if word in ("-c", "--command")), None)
     while name in _STEMS and (at := skip_options(words, at, _STEMS[name])) < len(words):
         name, at = f"{name}:{words[at]}", at + 1
     if name not in _WRAPPERS:
@@ -168,7 +179,9 @@ def _script_option(name: str, words: Sequence[str], at: int) -> str | None:
     flags = {"env": ("-S", "--split-string"), "flock": ("-c",)}.get(name, ())
     if name in ("fly", "flyctl", "gcloud", "vagrant") and "ssh" in words[at : at + 3]:
         return _ssh_command(words[at:])
-    if name in ("su", "runuser", "script"):
+    if name == "nix-shell":
+        flags = ("--run", "--command")
+    elif name in ("su", "runuser", "script"):
         flags = ("-c", "-lc", "-qc", "-qec", "--command")
     elif flags:
         # Later options belong to the wrapped program.

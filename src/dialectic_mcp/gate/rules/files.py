@@ -118,7 +118,7 @@ def _deletion(path: str, tree: bool, place: Place) -> Rule | None:
     if is_cache(path) or (is_glob(path) and fixed_part(path) in place.temporary):
         return None
     if not tree:
-        return OUTSIDE if posixpath.basename(path) in ("*", "*.*") else None
+        return OUTSIDE if "**" in path or posixpath.basename(path) in ("*", "*.*") else None
     seen = place.look(path)
     is_file = seen == "file" or (not seen and _FILE.fullmatch(path) and "**" not in path)
     return None if is_file else OUTSIDE
