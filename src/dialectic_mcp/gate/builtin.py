@@ -40,7 +40,7 @@ _LAUNCHERS = frozenset(
     }
 )
 _LAUNCHER_OPTIONS = frozenset({"--filter", "-F", "-C", "--dir", "--cwd"})
-_HARMLESS = re.compile(r"--?help|-whatif|--?dry-?run(?:=(?!none|false).*)?|--generate-cli-skeleton")
+_HARMLESS = re.compile(r"--?help|--?what-?if|--?dry[-_]?run(?:=(?!none|false).*)?|--generate-cli-skeleton")
 # For these, `-h` gives the host.
 _HOST_OPTION = databases.CLIENTS | {"dropdb", "mysqladmin", "mariadb-admin", "pg_restore", "mongorestore"}
 _KNOWN = frozenset({*_FORMS, *WRITERS, *databases.CLIENTS, *hosting.CLIENTS, "cd", "chmod", "chown", "xargs"})
@@ -125,6 +125,8 @@ def _only_looks(step: Step) -> bool:
     """Whether the command asks for help or for a dry run."""
     if step.arguments[:1] == ("help",) or (step.program == "aws" and step.arguments[-1:] == ("help",)):
         return step.program in _FORMS
+    if step.arguments[-1:] == ("--version",):
+        return True
     for word in step.arguments:
         if word == "--":
             break

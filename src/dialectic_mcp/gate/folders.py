@@ -27,6 +27,7 @@ _IGNORED_OUTPUT = frozenset(
 _CACHES = re.compile(
     r"""/(?:Library/Caches|\.npm|\.yarn/(?:berry/)?cache|\.m2/repository|\.ivy2/cache|\.cargo/(?:registry|git)
     |go/pkg|\.nuget/packages|\.bun/install|pnpm/store|\.composer/cache|\.conda/pkgs|AppData/Local/Temp
+    |\.?virtualenvs|tmp/cache
     |var/cache|var/lib/apt/lists|\.?[\w-]+[-_]cache|\.[\w-]+/caches?)(?:/|$)""",
     re.VERBOSE,
 )

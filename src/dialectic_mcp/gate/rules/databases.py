@@ -89,12 +89,13 @@ CLIENTS = _FILE_CLIENTS | frozenset(
     cockroach cqlsh snowsql snow bq trino mongo mongosh redis-cli valkey-cli cypher-shell influx turso wrangler
     prisma supabase heroku manage.py rails""".split()
 )
-_NOT_CODE = re.compile(r"'[^']*+'|--\s[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_OPTION = re.compile(r"^(?:--[\w-]++=|-[ceQq](?=\w{4,8} ))")
+_NOT_CODE = re.compile(r"'[^']*+'|\$\$.*?(?:\$\$|\Z)|--\s[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_QUOTED = re.compile(r'"[^"]*+"')
+_OPTION = re.compile(r"^(?:--[\w-]++=|-[ABNst]{0,3}[ceQq](?=\w{4,8} ))")
 _DESTROYS = re.compile(
     r"""(?:drop\ (?:database|schema|table|keyspace|owned)|truncate(?:\ table)?)\ (?:if\ exists\ )?(?P<name>[^ ]+).*
-    |delete\ from\ (?P<emptied>[^ ]+)(?:\ (?:as\ )?\w+)?(?:\ where\ (?:1\ ?=\ ?1|true|1))?
-    |update\ [^ ]+\ set\ (?!.*\ where\ ).*
+    |delete\ from\ (?:only\ )?(?P<emptied>[^ ]+)(?:\ (?:as\ )?\w+)?(?:\ where\ (?:1\ ?=\ ?1|true|1))?(?:\ returning\ .*)?
+    |update\ [^ ]+\ set\ (?!.*\bwhere\b).*
     |alter\ table\ [^ ]+\ drop\ column\ .*
     |flushall|flushdb
     |match\ \(\w+\)\ detach\ delete\ \w+""",
@@ -107,7 +108,7 @@ _DESTROYING_CALL = re.compile(
 )
 _TEST_ENVIRONMENT = re.compile(r"(?:\w+_ENV|--env)=test(?:ing)?")
 _ADDRESS = re.compile(r"\w*(?:DATABASE|DB)\w*=(?:file:|sqlite3?:(?://)?)?(.+)")
-_CONNECTS = re.compile(r"""(?:connect|Database|DatabaseSync)\(\s*+['"]([^'"]*+)""")
+_CONNECTS = re.compile(r"""(?:connect|Database|DatabaseSync)\(\s*+['"]([^'"]*+)|duckdb\.connect\(\)""")
 
 
 def statements(step: Step, place: Place) -> Iterator[Stake]:
@@ -133,6 +134,8 @@ def statements(step: Step, place: Place) -> Iterator[Stake]:
 def destroys(text: str) -> bool:
     """Whether a text in SQL, or in a client's own language, drops or empties something for good."""
     code = _NOT_CODE.sub(" '' ", text).replace(" '' ", " ")
+    # Double quotes hold a name or, in MySQL, a text. Neither ends a statement.
+    code = _QUOTED.sub(lambda quoted: quoted[0].replace(";", ""), code)
     lines = [line for line in code.lower().splitlines() if not line.lstrip().startswith(("\\", "."))]
     found = [" ".join(each.split()) for each in re.split(r";|\bgo$", " ".join(lines))]
     found = [each for each in found if each]
@@ -141,7 +144,7 @@ def destroys(text: str) -> bool:
     temporary = set(_CREATES_TEMPORARY.findall(";".join(found)))
     matches = filter(None, map(_DESTROYS.fullmatch, found))
     lasting = any((match["name"] or match["emptied"]) not in temporary for match in matches)
-    return lasting or bool(_DESTROYING_CALL.search(re.sub(r'"[^"]*+"', "", code)))
+    return lasting or bool(_DESTROYING_CALL.search(_QUOTED.sub("", code)))
 
 
 def is_throwaway(step: Step, place: Place) -> bool:
