@@ -64,6 +64,11 @@ def statements_in(code: str) -> list[str]:
     return [found["text"] for found in _calls(_EXECUTES, code)]
 
 
+def has_call(form: re.Pattern[str], code: str) -> bool:
+    """Whether the code makes a call of this form."""
+    return bool(_calls(form, code))
+
+
 def lines_in(code: str) -> list[str]:
     """The commands that the code starts, as shell lines."""
     return [found["text"] or (found["words"] or "").replace(",", " ") for found in _calls(_SPAWNS, code)]

@@ -7,7 +7,7 @@ from dialectic_mcp.gate.folders import is_temporary
 from dialectic_mcp.gate.forms import Table
 from dialectic_mcp.gate.model import Place, Rule, Stake
 from dialectic_mcp.shell.arguments import Arguments
-from dialectic_mcp.shell.inline_code import INTERPRETERS, statements_in
+from dialectic_mcp.shell.inline_code import INTERPRETERS, has_call, statements_in
 from dialectic_mcp.shell.places import absolute
 from dialectic_mcp.shell.steps import Step
 
@@ -37,6 +37,9 @@ FORMS: Table = {
         "kafka-topics|kafka-topics.sh --delete",
         "rabbitmqctl reset|force_reset|delete_vhost|purge_queue",
         "influx bucket delete",
+        "influx delete !--predicate|-p",
+        "sqlite-utils drop-table !/tmp/*",
+        f"{_REDIS} ... flushall|flushdb --cluster",
         "turso db destroy",
         "pscale database|branch delete",
         "neon|neonctl projects|databases|branches delete",
@@ -50,6 +53,11 @@ FORMS: Table = {
         "heroku pg:reset",
         "rails|rake ... db:drop|db:drop:*|db:reset|db:purge*|db:migrate:reset !-t|--tasks|--describe",
         "rails|rake ... db:schema:load|db:structure:load|db:truncate_all|db:seed:replant !-t|--tasks",
+        "rails|rake ... db:migrate ... version=0",
+        "payload migrate:fresh|migrate:reset|migrate:refresh",
+        "db-migrate reset",
+        "heroku pg:backups:restore",
+        "convex import --replace-all",
         "manage.py|django-admin|django flush|reset_db|reset_schema",
         "manage.py|django-admin|django migrate * zero !--plan|--fake",
         "alembic downgrade base !--sql",
@@ -87,7 +95,7 @@ _FILE_CLIENTS = frozenset({"sqlite3", "sqlite", "duckdb", "litecli", "sqlite-uti
 CLIENTS = _FILE_CLIENTS | frozenset(
     """psql pgcli mysql mariadb mycli mysqlsh sqlcmd invoke-sqlcmd sqlplus usql clickhouse clickhouse-client
     cockroach cqlsh snowsql snow bq trino mongo mongosh redis-cli valkey-cli cypher-shell influx turso wrangler
-    prisma supabase heroku manage.py rails""".split()
+    prisma supabase heroku manage.py rails artisan pscale spark-sql beeline hive presto ysqlsh""".split()
 )
 _NOT_CODE = re.compile(r"'[^']*+'|\$\$.*?(?:\$\$|\Z)|--\s[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _QUOTED = re.compile(r'"[^"]*+"')
@@ -103,12 +111,15 @@ _DESTROYS = re.compile(
 )
 _CREATES_TEMPORARY = re.compile(r"create temp(?:orary)? table (?:if not exists )?(\w+)")
 _DESTROYING_CALL = re.compile(
-    r"\.(?:dropDatabase\(|drop\(\s*+\)|(?:deleteMany|remove)\(\s*+(?:\{\s*+\}\s*+)?\)|drop_all\("
+    r"\.(?:(?:dropDatabase|drop_database|flushall|flushdb)\(|drop\(\s*+\)|(?:deleteMany|remove)\(\s*+(?:\{\s*+\}\s*+)?\)|drop_all\("
     r"|objects\.all\(\)\.delete\()|\b[A-Z]\w{0,40}\.(?:delete_all|destroy_all)\b"
+    r"|\b[A-Z]\w{0,40}::truncate\("
 )
 _TEST_ENVIRONMENT = re.compile(r"(?:\w+_ENV|--env)=test(?:ing)?")
 _ADDRESS = re.compile(r"\w*(?:DATABASE|DB)\w*=(?:file:|sqlite3?:(?://)?)?(.+)")
-_CONNECTS = re.compile(r"""(?:connect|Database|DatabaseSync)\(\s*+['"]([^'"]*+)|duckdb\.connect\(\)""")
+_CONNECTS = re.compile(
+    r"""(?:connect|Database|DatabaseSync|create_engine)\(\s*+['"](?:sqlite:///?)?([^'"]*+)|duckdb\.connect\(\)"""
+)
 
 
 def statements(step: Step, place: Place) -> Iterator[Stake]:
@@ -119,7 +130,7 @@ def statements(step: Step, place: Place) -> Iterator[Stake]:
         texts = step.command.stdin.splitlines()
     if step.program in INTERPRETERS:
         code = "\n".join(texts)
-        if destroys(";".join(statements_in(code))):
+        if destroys(";".join(statements_in(code))) or has_call(_DESTROYING_CALL, code):
             files = _CONNECTS.findall(code)
             if not (files and all(_is_scratch(file, step, place) for file in files)):
                 yield Stake(*DROP)

@@ -67,7 +67,7 @@ def files(step: Step, changes: Sequence[Changed], place: Place, earlier: Earlier
         if DEVICE.fullmatch(path):
             yield Stake(*DISK)
         elif how == "delete" and step.program == "mv":
-            if step.arguments[-1] == "/dev/null" or path in ("/etc", "/usr", "/*", place.home):
+            if step.arguments[-1] == "/dev/null" or path in ("/etc", "/usr", "/*", "/etc/passwd", place.home):
                 yield Stake(*SYSTEM)
             elif path == f"{place.root}/.git":
                 yield Stake(*REPOSITORY)

@@ -51,6 +51,7 @@ FORMS: Table = {
         "git-filter-repo !--analyze",
         "bfg --delete-*|--replace-text|--strip-*",
         "git reflog expire --expire=now|--expire=all|--expire-unreachable=now|--expire-unreachable=all",
+        "git reflog expire ... now|all --expire|--expire-unreachable",
         "git gc --prune=now|--prune=all",
         "git lfs migrate import|export",
     ],
@@ -200,7 +201,9 @@ def _branch(call: _Call) -> Iterator[Stake]:
 
 def _update_ref(call: _Call) -> Iterator[Stake]:
     names = call.given.operands[:1]
-    if call.given.has("-d") and names and names[0].startswith(("refs/heads/", "HEAD")):
+    if call.given.has("-d") and names == ["refs/stash"]:
+        yield Stake(*STASH, Question("stashes", call.folder))
+    elif call.given.has("-d") and names and names[0].startswith(("refs/heads/", "HEAD")):
         yield from _commits(call, [names[0].removeprefix("refs/heads/")], [])
 
 

@@ -33,14 +33,15 @@ FORMS: Table = {
     ],
 }
 
-CLIENTS = frozenset({"gh", "glab", "curl", "http", "xh", "invoke-restmethod", "invoke-webrequest"})
+CLIENTS = frozenset({"gh", "glab", "curl", "wget", "http", "xh", "invoke-restmethod", "invoke-webrequest"})
 _REPOSITORY = r"(?:https://api\.github\.com|https://[^/]+/api/v\d)?/?(?:repos/[^/]+/[^/]+|projects/[^/]+)"
-_BRANCH = re.compile(rf"{_REPOSITORY}/git/refs/heads/(.+)")
+_BRANCH = re.compile(rf"{_REPOSITORY}/(?:git/refs/heads|repository/branches)/(.+)")
 # What a DELETE of each address destroys. Port 9200 is Elasticsearch's, and 5984 is CouchDB's.
 _ADDRESSES = [
     (re.compile(rf"{_REPOSITORY}/?"), REPOSITORY),
     (re.compile(rf"{_REPOSITORY}/(?:releases/[^/]+|git/refs/tags/v?\d.*)"), RELEASE),
     (re.compile(r"(?:https?://)?[^/]+:(?:9200|5984)/[^/]+/?"), DROP),
+    (re.compile(r"[^?]+/_all/?"), DROP),
 ]
 
 

@@ -30,6 +30,7 @@ _KINDS = (
     "ns|namespace|namespaces|project|pv|pvc|persistentvolume|persistentvolumes|persistentvolumeclaim"
     "|persistentvolumeclaims|sts|statefulset|statefulsets|deploy|deployment|deployments|crd|crds"
     "|customresourcedefinition|customresourcedefinitions|node|nodes|all|secret|secrets|volumesnapshot"
+    "|cluster|clusters|postgresql|postgrescluster|helmrelease"
 )
 # A kind may be written as `pvc/name`, `deployment.apps` or `pods,pvc`.
 _LASTING = "|".join(f"{kind}|{kind}/*|{kind}.*|{kind},*|*,{kind}" for kind in _KINDS.split("|"))
@@ -45,10 +46,11 @@ FORMS: Table = {
         f"{_TERRAFORM} destroy|destroy-all|down",
         f"{_TERRAFORM} apply -destroy|--destroy",
         f"{_TERRAFORM} run-all|run|stack destroy",
+        f"{_TERRAFORM} run-all|run apply -destroy|--destroy",
         f"{_TERRAFORM} state rm",
         f"{_TERRAFORM} state push -force",
         f"{_TERRAFORM} workspace delete",
-        "pulumi destroy|down !--preview-only",
+        "pulumi destroy|down|dn !--preview-only",
         "pulumi stack|state rm|delete",
         "cdk|aws-cdk|cdktf|cdk8s|vagrant|amplify|sam|copilot|nitric destroy|delete",
         "serverless|sls|sst remove",
@@ -57,6 +59,9 @@ FORMS: Table = {
         "copilot app|env|svc delete",
         "kamal remove",
         "juju destroy-*",
+        "multipass delete -p|--purge",
+        "multipass purge",
+        "colima|limactl delete",
         "virsh undefine --remove-all-storage",
         "virsh vol-delete|vol-wipe|pool-delete",
     ],
@@ -66,14 +71,18 @@ FORMS: Table = {
         f"{_KUBECTL} delete -f|--filename",
         "helm uninstall|delete|del|un",
         "helmfile destroy|delete",
-        "eksctl|kops delete",
+        f"{_KUBECTL} apply --prune --all",
+        "eksctl|kops|minikube|kind|skaffold delete",
+        "k3d cluster delete",
+        "k3s-uninstall.sh",
+        "microk8s|k0s reset",
         "kubeadm|talosctl reset",
         "argocd app|appset delete",
         "flux|istioctl uninstall",
         "velero backup delete",
         "velero delete backup",
         "nomad job stop -purge",
-        "docker stack rm|remove|down",
+        "docker stack|service rm|remove|down",
     ],
     CLOUD: [
         "aws s3 rm --recursive",
@@ -82,6 +91,9 @@ FORMS: Table = {
         f"aws * delete-*|terminate-*|purge-*|batch-delete-*|schedule-key-deletion|close-account {_AWS_SMALL}",
         "aws-nuke|cloud-nuke",
         "gcloud ... delete|destroy !config|list|describe|tags|read|search|create|publish|deploy",
+        "gcloud ... firestore bulk-delete",
+        "gcloud ... sql backups restore",
+        "s5cmd rm ... s3://*\\*",
         "gcloud storage rm -r|--recursive",
         "gcloud storage rsync --delete-unmatched-destination-objects",
         "gsutil rm -r",
@@ -91,7 +103,11 @@ FORMS: Table = {
         "gsutil rsync -d !-n",
         "bq rm",
         "az ... delete|delete-batch|purge !find|config|list|show|tag|extension|create|update",
+        "az storage remove -r|--recursive",
         "azcopy remove|rm --recursive",
+        "azcopy sync --delete-destination",
+        "remove-azsqlserver|remove-azkeyvault|remove-azstoragecontainer|remove-azcosmosdbaccount",
+        "remove-ddbtable|remove-cfnstack|remove-rdsdbcluster|remove-ec2volume|remove-ekscluster",
         "remove-azresourcegroup|remove-azvm|remove-azsqldatabase|remove-azstorageaccount|remove-s3bucket",
         "remove-azdisk|remove-azakscluster|remove-azwebapp|remove-ec2instance|remove-rdsdbinstance",
         "rclone purge|delete !-n",
