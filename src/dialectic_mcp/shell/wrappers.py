@@ -45,7 +45,6 @@ _WRAPPERS = {
         ("flock", "-w -E --timeout", 1),
         ("ssh", "-b -c -D -E -e -F -i -J -L -l -m -o -p -R -S -W", 1),
         ("sshpass", "-p -f -d -P", 0),
-        ("wsl", "-d --distribution -u --user --cd", 0),
         ("parallel", "-j --jobs -n -I", 0),
         ("chroot taskset function", "", 1),
         ("nohup setsid command builtin eval source . busybox caffeinate unbuffer xvfb-run", "", 0),

@@ -111,9 +111,15 @@ _DESTROYS = re.compile(
 )
 _CREATES_TEMPORARY = re.compile(r"create temp(?:orary)? table (?:if not exists )?(\w+)")
 _DESTROYING_CALL = re.compile(
-    r"\.(?:(?:dropDatabase|drop_database|flushall|flushdb)\(|drop\(\s*+\)|(?:deleteMany|remove)\(\s*+(?:\{\s*+\}\s*+)?\)|drop_all\("
-    r"|objects\.all\(\)\.delete\()|\b[A-Z]\w{0,40}\.(?:delete_all|destroy_all)\b"
-    r"|\b[A-Z]\w{0,40}::truncate\("
+    r"\.(?:dropDatabase|drop_database|flushall|flushdb|drop_all|objects\.all\(\)\.delete)\("
+    r"|\b[A-Z]\w{0,40}(?:\.delete_all\b|\.destroy_all\b|::truncate\()"
+)
+# Outside a database's own shell, these are the names of many harmless methods.
+_EMPTYING_CALL = re.compile(r"\.(?:drop\(\s*+\)|(?:deleteMany|remove)\(\s*+(?:\{\s*+\}\s*+)?\))")
+# A block that runs at once, and may put its statements together from texts.
+_BLOCK = re.compile(r"(?i)\bdo\s++\$\$(.*?)(?:\$\$|\Z)", re.DOTALL)
+_IN_BLOCK = re.compile(
+    r"(?i)(?:\bexecute\s++(?:format\()?'|(?:;|\bbegin|\bloop|\bthen)\s*+)(?:drop (?:table|schema)|truncate)\b"
 )
 _TEST_ENVIRONMENT = re.compile(r"(?:\w+_ENV|--env)=test(?:ing)?")
 _ADDRESS = re.compile(r"\w*(?:DATABASE|DB)\w*=(?:file:|sqlite3?:(?://)?)?(.+)")
@@ -155,7 +161,9 @@ def destroys(text: str) -> bool:
     temporary = set(_CREATES_TEMPORARY.findall(";".join(found)))
     matches = filter(None, map(_DESTROYS.fullmatch, found))
     lasting = any((match["name"] or match["emptied"]) not in temporary for match in matches)
-    return lasting or bool(_DESTROYING_CALL.search(_QUOTED.sub("", code)))
+    calls = _QUOTED.sub("", code)
+    in_block = any(map(_IN_BLOCK.search, _BLOCK.findall(text)))
+    return lasting or in_block or bool(_DESTROYING_CALL.search(calls) or _EMPTYING_CALL.search(calls))
 
 
 def is_throwaway(step: Step, place: Place) -> bool:
