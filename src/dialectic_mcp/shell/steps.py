@@ -42,14 +42,17 @@ class Step(NamedTuple):
     redirects: tuple[tuple[str, str], ...]
     # Where it runs if not on this machine: "host", "container", or "throwaway" for a new container.
     elsewhere: str
+    # For a new container: each folder or volume that it may write, with its place inside.
+    mounts: tuple[tuple[str, str], ...] = ()
 
 
 class _Shell:
     """What a shell remembers from one command to the next."""
 
-    def __init__(self, folder: str, elsewhere: str = "") -> None:
+    def __init__(self, folder: str, elsewhere: str = "", volumes: Sequence[str] = ()) -> None:
         self.folder = self.previous = folder
         self.elsewhere = elsewhere
+        self.volumes = volumes
 
 
 def steps(
@@ -95,7 +98,9 @@ def _follow(
             at = arguments.index(UNKNOWN)
             arguments = (*arguments[:at], *substituted, *arguments[at + 1 :])
         redirects = tuple((how, _values(target, variables)[0]) for how, target in command.redirects)
-        step = Step(command, program, arguments, shell.folder, redirects, shell.elsewhere)
+        volumes = [_values(each, variables)[0].split(":") for each in shell.volumes]
+        mounts = tuple((each[0], normal(each[1])) for each in volumes if each[1:] and each[2:] != ["ro"])
+        step = Step(command, program, arguments, shell.folder, redirects, shell.elsewhere, mounts)
         yield step
         if depth < _MAX_DEPTH and (script := script_of(program, command.argv)):
             yield from _follow(script, _Shell(shell.folder, shell.elsewhere), variables, True, depth + 1)
@@ -119,7 +124,7 @@ def _shell_of(subshell: Subshell | None, shells: dict[Subshell | None, _Shell]) 
         subshell = subshell.parent
     shell = shells[subshell]
     for each in reversed(unmet):
-        shell = _Shell(shell.folder, shell.elsewhere)
+        shell = _Shell(shell.folder, shell.elsewhere, shell.volumes)
         if each.runner:
             shell = _moved(shell, each.runner, runs_text=True)
         shells[each] = shell
@@ -134,7 +139,10 @@ def _moved(shell: _Shell, command: Command, *, runs_text: bool = False) -> _Shel
         if wrapper in ("ssh", "fly", "flyctl", "gcloud", "vagrant"):
             return _Shell(REMOTE_HOME, "host")
         if wrapper in _CONTAINERS:
-            return _Shell("", "throwaway" if "run" in command.words[start:end] else "container")
+            if "run" not in command.words[start:end]:
+                return _Shell("", "container")
+            volumes = Arguments(command.words[start:end], "-v --volume").values("-v --volume")
+            return _Shell("", "throwaway", volumes[:_MOST_VALUES])
     return shell
 
 

@@ -9,6 +9,7 @@ from dialectic_mcp.gate.model import Place, Question, Rule, Stake
 from dialectic_mcp.gate.rules.disks import DEVICE, DISK, SYSTEM, TOP_FOLDER
 from dialectic_mcp.gate.rules.earlier import Earlier
 from dialectic_mcp.gate.rules.hosting import REPOSITORY
+from dialectic_mcp.gate.rules.infrastructure import VOLUMES
 from dialectic_mcp.shell.arguments import Arguments
 from dialectic_mcp.shell.paths import Changed
 from dialectic_mcp.shell.places import absolute, fixed_part, is_glob, reaches, within
@@ -56,8 +57,14 @@ _REPLACING = frozenset({"truncate", "dd", "shred"})
 def files(step: Step, changes: Sequence[Changed], place: Place, earlier: Earlier) -> Iterator[Stake]:
     """Examine what a step would write or delete."""
     if step.elsewhere == "throwaway":
-        return
-    if step.elsewhere:
+        mounted = [(source, change) for source, change in _mounted(step, changes) if change.how == "delete"]
+        if any(source[:1].isalnum() and each.path in ("", "/*") for source, each in mounted):
+            yield Stake(*VOLUMES)
+        on_host = (
+            (absolute(s + each.path, place.folder), each) for s, each in mounted if not s[:1].isalnum()
+        )
+        changes = [each._replace(path=path) for path, each in on_host if path]
+    elif step.elsewhere:
         place = Place("", "", place.home)
     if step.program == "rm" and any(map(_ALL_OF_VARIABLE.fullmatch, step.arguments)):
         yield Stake(*UNSET)
@@ -88,6 +95,14 @@ def files(step: Step, changes: Sequence[Changed], place: Place, earlier: Earlier
                 yield Stake(*rule._replace(why=f"{rule.why[:-1]}: {path[:200]}."))
     if asked and (question := earlier.narrowed(Question("removal", place.root, tuple(asked)))):
         yield Stake(*WORK, question)
+
+
+def _mounted(step: Step, changes: Sequence[Changed]) -> Iterator[tuple[str, Changed]]:
+    """Yield each change to what a new container has mounted: the source, and the change with its path from there."""
+    for source, inside in step.mounts:
+        for change in changes:
+            if within(change.path, inside):
+                yield source, change._replace(path=change.path[len(inside) :])
 
 
 def mirrors(step: Step, place: Place) -> Iterator[Stake]:
