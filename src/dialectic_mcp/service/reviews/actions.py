@@ -1,13 +1,17 @@
 """What a review of a high-stakes action is about: its folder, its denial, and earlier reviews of the same."""
 
+import re
+from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 from dialectic_mcp.agents import approvals
 from dialectic_mcp.agents.model import Agent
 from dialectic_mcp.gate.builtin import examine
 from dialectic_mcp.gate.model import Place
-from dialectic_mcp.masking import mask
+from dialectic_mcp.masking import MASK, mask
 from dialectic_mcp.review.model import Review
+from dialectic_mcp.review.moves import Move, Thesis
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.shell import places
@@ -17,6 +21,10 @@ from dialectic_mcp.store import agent_queries, review_queries
 REMEMBERED = 200
 # Shown for a folder of which only the hash is left, so that the approval does not look like one for any.
 NOT_STORED = "the folder of its denial, whose name is not stored"
+# A secret stands between spaces or quotes, or is a run of the characters that secrets usually have.
+_CANDIDATES = [
+    re.compile(form) for form in (r"\S+", r"""[^\s'"`()]+""", r"[\w!#%*+^~-]+", r"""(?<=['"`])[^'"`\n]+""")
+]
 
 
 def describe(work: Work, review: Review, author: Agent, action: str) -> None:
@@ -39,6 +47,28 @@ def describe(work: Work, review: Review, author: Agent, action: str) -> None:
         )
     if review.folder_key and not review.folder:
         review.folder = NOT_STORED
+
+
+def without_its_secret(review: Review, text: str) -> str:
+    """Mask the action's secret where a later text repeats it with no label.
+
+    The secret is not stored. A word is known to be it if, put in place of the masks, it gives the action's hash.
+    """
+    action = review.action or ""
+    if MASK not in action:
+        return text
+    words = {word for form in _CANDIDATES for word in form.findall(text)}
+    words |= {word.rstrip(".,;:!?") for word in words} | {word[:-1] for word in words}
+    found = [word for word in words if approvals.action_key(action.replace(MASK, word)) == review.action_key]
+    return mask(text, found) if found else text
+
+
+def move_without_secret(review: Review, move: Move) -> Move:
+    """Mask the action's secret in a move's prose. Conditions stay as they are, since they are measured."""
+    prose: dict[str, Any] = {"reasoning": without_its_secret(review, move.reasoning)}
+    if isinstance(move, Thesis):
+        prose["root_cause"] = without_its_secret(review, move.root_cause)
+    return replace(move, **prose)
 
 
 def last_resolved(work: Work, review: Review) -> Review | None:
