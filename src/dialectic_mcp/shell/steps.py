@@ -23,6 +23,7 @@ REMOTE_HOME = "/home/remote"
 _VARIABLE = re.compile(r"\$(?:(\w++)|\{(\w++)(?::?([-=?])([^{}$]*+))?\})")
 _BRACES = re.compile(r"(?<!\$)\{([^{},\s]*+,[^{}\s]*+)\}")
 _OTHERS_HOME = re.compile(r"~([a-z][\w-]*+)(?=/)")
+_HERE = re.compile(r"^(?:\$PWD|\$\{PWD\}|\.)(?=[/:])")
 _DECLARING = frozenset({"export", "local", "readonly", "declare"})
 _CONTAINERS = frozenset({"docker", "docker-compose", "podman", "kubectl", "oc", "heroku"})
 _FILTERS = frozenset({"grep", "egrep", "rg", "head", "tail", "sort", "uniq", "where-object", "where"})
@@ -141,9 +142,14 @@ def _moved(shell: _Shell, command: Command, *, runs_text: bool = False) -> _Shel
         if wrapper in _CONTAINERS:
             if "run" not in command.words[start:end]:
                 return _Shell("", "container")
-            volumes = Arguments(command.words[start:end], "-v --volume").values("-v --volume")
-            return _Shell("", "throwaway", volumes[:_MOST_VALUES])
+            return _Shell("", "throwaway", _volumes(command.words[start:end], shell.folder or UNKNOWN))
     return shell
+
+
+def _volumes(words: Sequence[str], folder: str) -> list[str]:
+    """The volumes that `docker run` mounts, with the current folder written out."""
+    volumes = Arguments(words, "-v --volume").values("-v --volume")[:_MOST_VALUES]
+    return [_HERE.sub(lambda _: folder, each) for each in volumes]
 
 
 def found_by(arguments: Sequence[str]) -> list[str]:

@@ -102,7 +102,8 @@ _QUOTED = re.compile(r'"[^"]*+"')
 _OPTION = re.compile(r"^(?:--[\w-]++=|-[ABNst]{0,3}[ceQq](?=\w{4,8} ))")
 _DESTROYS = re.compile(
     r"""(?:drop\ (?:database|schema|table|keyspace|owned)|truncate(?:\ table)?)\ (?:if\ exists\ )?(?P<name>[^ ]+).*
-    |delete\ from\ (?:only\ )?(?P<emptied>[^ ]+)(?:\ (?:as\ )?\w+)?(?:\ where\ (?:1\ ?=\ ?1|true|1))?(?:\ returning\ .*)?
+    |delete\ from\ (?:only\ )?(?P<emptied>[^ ]+)(?:\ (?:as\ )?\w+)?(?:\ where\ (?:1\ ?=\ ?1|true|1))?
+        (?:\ returning\ .*)?
     |update\ [^ ]+\ set\ (?!.*\bwhere\b).*
     |alter\ table\ [^ ]+\ drop\ column\ .*
     |flushall|flushdb
