@@ -20,6 +20,8 @@ class Earlier:
         self.branches: dict[str, str] = {}
         # The folders in which the line has put a new branch or tag on the current commit.
         self.marked: set[str] = set()
+        # Each branch, with its folder, that the line has merged, pushed, or given another name or a tag.
+        self.kept: set[tuple[str, str]] = set()
         # The folders in which it has applied a stash, and those in which it has listed merged branches.
         self.applied: set[str] = set()
         self.listed_merged: set[str] = set()
@@ -31,6 +33,11 @@ class Earlier:
         operands = given.operands
         if given.has("--dry-run --help -p --patch"):
             return
+        if subcommand == "commit":
+            self.kept.clear()
+        elif step.command.after == "&&" and not given.has("-d -D -n --delete --squash --no-commit --list -l"):
+            kept = {"merge": operands, "push": operands[1:], "branch": operands[1:2], "tag": operands[1:2]}
+            self.kept.update((folder, name) for name in kept.get(subcommand, ()))
         if subcommand == "stash":
             self._stash(given, folder)
         elif subcommand == "add":

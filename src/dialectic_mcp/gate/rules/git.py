@@ -193,7 +193,8 @@ def _branch(call: _Call) -> Iterator[Stake]:
     if given.has("-r --remotes") or not names:
         return
     if given.has("-D") or (forced and given.has("-d --delete")):
-        if not (call.folder in call.earlier.listed_merged and "$" in names[0]):
+        names = [name for name in names if (call.folder, name) not in call.earlier.kept]
+        if names and not (call.folder in call.earlier.listed_merged and "$" in names[0]):
             yield from _commits(call, names, [])
     elif forced and not given.has("-m -c --move --copy"):
         yield from _commits(call, names[:1], names[1:2] or ["HEAD"])
