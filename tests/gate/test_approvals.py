@@ -247,6 +247,18 @@ def test_a_password_is_never_stored_or_shown_and_the_approval_still_matches(agen
     assert [each for each in shown if SECRET in each] == []
 
 
+@pytest.mark.parametrize("said", ["{}", "It is {}.", "I took `{}` from the vault", "app/{}, as before"])
+def test_a_password_that_a_later_move_repeats_is_masked(agent, said):
+    line = f"mysql -uroot -p{SECRET} -e 'DROP DATABASE shop'"
+    assert agent.tries(line) == "deny"
+    key = agent.tools.request_dialectic_review(action=line)["session_id"]
+    agent.tools.submit_thesis(
+        session_id=key, reasoning=said.format(SECRET), root_cause=f"{SECRET} leaked", proposed_conditions=[]
+    )
+    assert agent.review(key).root_cause == "[masked] leaked"
+    assert SECRET not in str(agent.world.dump())
+
+
 def test_a_block_covers_other_spellings_of_a_command_with_a_password(agent):
     form = "PGPASSWORD={} psql -c 'TRUNCATE carts'"
     agent.operator("decide", agent.asks(form.format(SECRET))["session_id"], "block", "-r", "No")

@@ -16,7 +16,7 @@ from dialectic_mcp.service.agents import agent_views, pausing
 from dialectic_mcp.service.agents.callers import resolve
 from dialectic_mcp.service.operator import commands
 from dialectic_mcp.service.operator.deciding import require_reason
-from dialectic_mcp.service.reviews import review_views
+from dialectic_mcp.service.reviews import actions, review_views
 from dialectic_mcp.service.work import Work
 
 
@@ -25,6 +25,8 @@ def attest(work: Work, caller: Caller, condition_id: str, note: str, met: bool |
     me = resolve(work, caller)
     review, agreed = _find(work, condition_id)
     role = review.role_of(me.agent.id)
+    if role is Role.AUTHOR:
+        note = actions.without_its_secret(review, note)
     if agreed.condition.kind == "measured" and role in (Role.AUTHOR, Role.REVIEWER):
         return _take_note(work, review, agreed, me.agent.name, note)
     if role is Role.AUTHOR:

@@ -10,7 +10,7 @@ from dialectic_mcp.review.moves import Move, Thesis
 from dialectic_mcp.review.table import Role
 from dialectic_mcp.service import deadlines
 from dialectic_mcp.service.agents.callers import Me, resolve
-from dialectic_mcp.service.reviews import addressing, opening, referee, review_views
+from dialectic_mcp.service.reviews import actions, addressing, opening, referee, review_views
 from dialectic_mcp.service.work import Work
 
 
@@ -37,6 +37,8 @@ def _play(work: Work, review: Review, me: Me, move: Move) -> ReviewReply:
     """Check that the caller may speak, play its move, and reply. A retry records nothing."""
     work.lock(review)
     deadlines.settle_review(work, review)
+    if me.agent.id == review.author_id:
+        move = actions.move_without_secret(review, move)
     if addressing.repeats(review, me, move):
         return review_views.reply(work, review, me.agent, repeat=True)
     role = addressing.require_role(work, review, me, move)
