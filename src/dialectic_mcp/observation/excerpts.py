@@ -26,7 +26,7 @@ def of_call(call: ToolCall, folder: str, line: ShellLine | None = None) -> Excer
     """Keep a call's command or path, and its folder. `line` is its command, if that is already read."""
     command = None
     if call.command:
-        command = clipped(mask_command(_start(_without_file_content(call, line))), LONGEST_COMMAND)
+        command = _masked_command(_start(_without_file_content(call, line)))
     return Excerpt(tool=_name(call.tool), command=command, path=_name(call.path), folder=_name(folder))
 
 
@@ -60,6 +60,12 @@ def _without_file_content(call: ToolCall, line: ShellLine | None) -> str:
         if (role == "edit" or part.program == "tee") and "\n" in part.stdin:
             command = command.replace(part.stdin, "[content left out]\n", 1)
     return command
+
+
+@lru_cache(maxsize=4)
+def _masked_command(line: str) -> str:
+    """A command is kept before its call and after."""
+    return clipped(mask_command(line), LONGEST_COMMAND)
 
 
 def masked_name(text: str) -> str:

@@ -51,15 +51,21 @@ _TEMPORARY = re.compile(
 _IN_TEMPORARY_FOLDER = re.compile(r"((?:/tmp|/T|\\Temp)[/\\]++)([\w.-]++)")
 _RANDOM = re.compile(r"\d[A-Za-z]|\d{3}|[A-Z]{2}[a-z]|[a-z][A-Z]{2}|[a-z][A-Z][a-z]?[A-Z\d]|[a-z][A-Z]$")
 _NUMBERED = re.compile(r"\d++|[0-9a-f]{6,}+")
+# Other lines hold no timing, and are spared the slow patterns.
+_LINE_WITH_DIGIT = re.compile(r"^[^\d\n]*+\d.*", re.MULTILINE)
 _PADDING = re.compile(r"([=_*-])\1{3,}+")
 
 
 def denoise(text: str) -> str:
     """Leave out colours, spacing, timings, timestamps, addresses, process ids and temporary names."""
     text = without_chance_names(plain(text))
-    text = _LABELLED.sub(r"\1~", _VOLATILE.sub("~", text))
+    text = _LINE_WITH_DIGIT.sub(_without_timings, text)
     # Test runners pad a line to the terminal's width, so the padding changes with the timing in it.
     return " ".join(_PADDING.sub(r"\1\1\1", text).split())
+
+
+def _without_timings(line: re.Match[str]) -> str:
+    return _LABELLED.sub(r"\1~", _VOLATILE.sub("~", line[0]))
 
 
 def without_chance_names(text: str) -> str:

@@ -123,7 +123,7 @@ def _tool(call: ToolCall, ended: Ending, folder: str) -> _Reading:
             meddling=edits.meddling(call.path, call.replacement),
         )
     # A file has no timings, and can be long.
-    result = ended.output if kind == "read" else denoise(ended.output)
+    result = ended.output if kind in ("read", "edit") else denoise(ended.output)
     return _Reading(f"{name} succeeded", kind, 0, action, result, facts=facts)
 
 

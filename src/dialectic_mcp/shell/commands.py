@@ -5,6 +5,7 @@ It reads the line and runs nothing, so it cannot see into a script file, an alia
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from dialectic_mcp.shell.syntax import Node, Reader
@@ -64,7 +65,13 @@ class Command(NamedTuple):
 
 def commands(line: str) -> list[Command]:
     """List every command of the line, those in substitutions, `bash -c` and `eval` included."""
-    return list(_read(Reader(line), 0, True, {}, None))
+    return list(_read_once(line))
+
+
+@lru_cache(maxsize=4)
+def _read_once(line: str) -> tuple[Command, ...]:
+    """Several rules read one line, before its call and after."""
+    return tuple(_read(Reader(line), 0, True, {}, None))
 
 
 def _read(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from dialectic_mcp.shell.arguments import Arguments
 
@@ -73,6 +74,7 @@ _STEMS["pnpm"] |= {"--filter", "-F", "-C", "--dir"}
 _SHELL_OPTIONS = frozenset({"-o", "+o", "-O", "+O", "--rcfile", "--init-file"})
 
 
+@lru_cache(maxsize=64)
 def program_name(word: str) -> str:
     """Return a program without its directory; every version of Python is "python"."""
     name = word.rpartition("/")[2].rpartition("\\")[2].removesuffix(".exe")
