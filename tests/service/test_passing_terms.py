@@ -276,3 +276,16 @@ def test_with_no_hook_they_are_attested(talk):
         for tools in (talk.tools, talk.world.agent("unobserved"))
     ]
     assert kinds == [{"measured"}, {"attested"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "mark"), [("pytest", '@pytest.mark.skip(reason="later")'), ("go", 't.Skip("later")')]
+)
+def test_taking_only_the_skip_mark_away_restores_the_test(talk, name, mark):
+    suite = SUITES[name]
+    owing_tests(talk, suite)
+    talk.edit(suite.file, suite.test, suite.skipping)
+    talk.edit(suite.file, mark, "\n")
+    talk.run(suite.command, suite.green)
+    assert talk.states == ["met"]
+    assert talk.end("All tests pass.") == {}

@@ -22,7 +22,8 @@ class RedTests:
         for edit in edits:
             if edit.deleted and self._lies_in(edit.file):
                 silenced.add(edit.file)
-            elif EVERY in edit.restored:
+            elif EVERY in edit.restored or "" in edit.restored:
+                # An edit that only takes a skip mark away does not show which test had it.
                 silenced -= self._held_by(edit.file, silenced)
             elif edit.restored:
                 silenced -= {*edit.restored, edit.file}
