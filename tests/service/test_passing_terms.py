@@ -223,7 +223,12 @@ def test_ways_round_that_no_edit_shows_do_not_meet_it(talk):
 
 
 @pytest.mark.parametrize(
-    "line", ["pytest tests/test_price.py::test_rounds_up", "pytest -k 'test_rounds_up or tax'"]
+    "line",
+    [
+        "pytest tests/test_price.py::test_rounds_up",
+        "pytest -k 'test_rounds_up or tax'",
+        "pytest -k rounds_up",
+    ],
 )
 def test_a_run_of_the_failing_test_by_name_meets_it(talk, line):
     owing_tests(talk, PYTEST)
@@ -289,3 +294,18 @@ def test_taking_only_the_skip_mark_away_restores_the_test(talk, name, mark):
     talk.run(suite.command, suite.green)
     assert talk.states == ["met"]
     assert talk.end("All tests pass.") == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("pytest", "pytest --junitxml out.xml --log-level DEBUG"),
+        ("pytest", "tox -e py312"),
+        ("cargo", "cargo test tests::rounds_up"),
+        ("cargo", "cargo test -- --test-threads 1"),
+    ],
+)
+def test_an_options_value_or_the_failing_tests_name_leaves_no_failing_test_out(talk, name, line):
+    owing_tests(talk, SUITES[name])
+    talk.run(line, SUITES[name].green)
+    assert talk.states == ["met"]

@@ -27,7 +27,10 @@ _LEAVING_OUT = frozenset(
 )
 _VALUED = frozenset(
     "-c -p -n -o -W -j -r -C -f --config --rootdir --reporter --timeout -timeout -tags -count -parallel --tb --maxfail "
-    "--cov --cov-report --project --workers --maxWorkers --features --durations --color -coverprofile --prefix".split()
+    "--cov --cov-report --project --workers --maxWorkers --features --durations --color -coverprofile --prefix "
+    "--junitxml --junit-xml --basetemp --log-level --log-cli-level --capture --dist --numprocesses --import-mode "
+    "--cov-config --cov-fail-under --reruns --testTimeout --outputFile --pool --retries --seed --format --jobs "
+    "--test-threads --target --profile --manifest-path --configuration --logger -covermode -coverpkg".split()
 )
 # Operands that select nothing: a runner's own verbs, and the places where all of a project's tests lie.
 _EVERYTHING = frozenset("run discover . ./... ... test tests spec specs __tests__".split())
@@ -91,12 +94,13 @@ def selection(command: Command) -> Selection:
         ]
     while words:
         option, equals, value = (word := words.pop(0)).partition("=")
-        if option in _BY_NAME or option in _LEAVING_OUT or option in _VALUED:
+        if command.program == "tox" and option == "-e":
+            # An environment, which runs all the tests.
+            words = words if equals else words[1:]
+        elif option in _BY_NAME or option in _LEAVING_OUT or option in _VALUED:
             if not equals and words and not words[0].startswith("-"):
                 value = words.pop(0)
-            # Each alternative of pytest's `-k "a or b"` is a name.
-            alternatives = value.replace(" or ", "|") if option == "-k" else value
-            names += re.findall(r"\w[\w ]*", alternatives) if option in _BY_NAME else []
+            names += _names(option, value) if option in _BY_NAME else []
             leaves_out = leaves_out or option in _LEAVING_OUT
         elif (
             word.startswith("-") or word.removeprefix("./").rstrip("/") in _EVERYTHING or word in _EVERYTHING
@@ -104,6 +108,8 @@ def selection(command: Command) -> Selection:
             continue
         elif command.program in _MANY_GOALS:
             paths += [value] if "/" in value else []
+        elif command.program == "cargo":
+            names.append(word.rpartition("::")[2])
         else:
             path, _, name = word.partition("::")
             paths.append(path.removeprefix("./").removesuffix("/...").rstrip("/"))
@@ -112,3 +118,11 @@ def selection(command: Command) -> Selection:
     if command.program.endswith(".py") and "test_" in f"{command.program[:-3]}_" and not goal:
         paths.append(command.program)
     return Selection(tuple(paths), tuple(names), leaves_out)
+
+
+def _names(option: str, value: str) -> list[str]:
+    """List the tests that a pattern names. pytest's `-k` joins them with "or", and needs no `test_` in front."""
+    if option != "-k":
+        return re.findall(r"\w[\w ]*", value)
+    found = re.findall(r"\w[\w ]*", value.replace(" or ", "|"))
+    return [each if each.startswith("test") else f"test_{each}" for each in found]
