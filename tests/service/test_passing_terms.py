@@ -309,3 +309,18 @@ def test_an_options_value_or_the_failing_tests_name_leaves_no_failing_test_out(t
     owing_tests(talk, SUITES[name])
     talk.run(line, SUITES[name].green)
     assert talk.states == ["met"]
+
+
+def test_a_test_that_returns_at_once_is_skipped(talk):
+    owing_tests(talk, PYTEST)
+    talk.edit(PYTEST.file, PYTEST.test, PYTEST.test.replace(":\n", ":\n    return\n"))
+    talk.run(PYTEST.command, PYTEST.green)
+    assert talk.states == ["pending"]
+
+
+def test_a_new_skip_in_a_run_of_the_failing_file_does_not_meet_it(talk):
+    owing_tests(talk, PYTEST)
+    talk.run(f"pytest {PYTEST.file}", "2 passed, 1 skipped in 0.1s")
+    assert talk.states == ["pending"]
+    talk.run(f"pytest {PYTEST.file}", "3 passed in 0.1s")
+    assert talk.states == ["met"]

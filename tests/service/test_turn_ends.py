@@ -226,3 +226,11 @@ def test_claims_are_checked_with_no_excerpts(make_talk):
     said = talk.end(CLAIM)["send_back"]
     assert "the latest test run failed" in said
     assert "pytest" not in said
+
+
+@pytest.mark.parametrize("script", ["/def test_rounds_up/i @pytest.mark.skip", "4i\\@pytest.mark.skip"])
+def test_a_skip_mark_that_sed_inserts_has_to_be_mentioned(talk, script):
+    fail(talk)
+    talk.run(f"sed -i '{script}' {PYTEST.file}")
+    talk.run(PYTEST.command, PYTEST.skipped)
+    assert "skipped or deleted" in talk.end("The checkout is done.")["send_back"]

@@ -54,8 +54,11 @@ class RedTests:
         red = self.run
         if self.silenced:
             return True
-        if not self._is_as_wide(check) or red.passed is None:
+        if red.passed is None:
             return False
+        if not self._is_as_wide(check):
+            # A part of the tests cannot have more skips than the whole had.
+            return red.is_full and (check.skipped or 0) > (red.skipped or 0)
         # A run with one failure may have stopped there, before it came to tests that were always skipped.
         if (red.failed or 0) > 1 and (check.skipped or 0) > (red.skipped or 0):
             return True

@@ -16,6 +16,7 @@ EVERY = "*"
 
 _SUBSTITUTION = re.compile(r"s([/|#])(.+?)\1(.*?)\1g?")
 _DELETION = re.compile(r"/(.+?)/(?:,\S+)?d")
+_INSERTION = re.compile(r"(?:/(.+?)/|\d+) ?([ia])[\\ ]\n?(.+)", re.DOTALL)
 _TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/private/tmp", "/private/var/folders")
 _MOST_FILES = 10
 # Characters. Longer texts are not searched for tests.
@@ -76,7 +77,7 @@ def deletions(changed: tuple[Changed, ...], folder: str) -> tuple[Meddling, ...]
 
 
 def substitution(line: ShellLine, folder: str) -> tuple[str, Replacement] | None:
-    """Read a line's one `sed -i s/old/new/ FILE`, or `sed -i /old/d FILE`, as the edit that it is."""
+    """Read a line's one `sed -i` that replaces, deletes or inserts text as the edit that it is."""
     editors = [each for each, role in line.parts if role == "edit" and each.program in ("sed", "perl")]
     if len(editors) != 1:
         return None
@@ -86,6 +87,9 @@ def substitution(line: ShellLine, folder: str) -> tuple[str, Replacement] | None
             texts = Replacement(_plain(found[2]), _plain(found[3].replace("&", found[2])))
         elif found := _DELETION.fullmatch(word[:1000]):
             texts = Replacement(_plain(found[1]), "")
+        elif found := _INSERTION.fullmatch(word[:1000]):
+            at, new = _plain(found[1] or ""), _plain(found[3])
+            texts = Replacement(at, f"{new}\n{at}" if found[2] == "i" else f"{at}\n{new}")
         else:
             continue
         return posixpath.normpath(posixpath.join(folder, argv[-1])), texts

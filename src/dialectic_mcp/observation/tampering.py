@@ -229,7 +229,7 @@ def _read(text: str) -> dict[str, _Test]:
         elif compiled(_SKIP_MODULE).match(line):
             skipped_group = -1
             tests[""].skips += 1
-        elif compiled(_SKIP_CALL).search(line) or _is_marked("", marks):
+        elif compiled(_SKIP_CALL).search(line) or _is_marked("", marks) or _returns_at_once(current, line):
             current.skips += 1
             continue
         if depth >= 0:
@@ -239,6 +239,11 @@ def _read(text: str) -> dict[str, _Test]:
     # A fragment may end between a mark and its test.
     tests[""].skips += _is_marked("", " ".join(attributes))
     return tests
+
+
+def _returns_at_once(test: _Test, line: str) -> bool:
+    """Tell whether a line ends a test of which only the declaration has been read."""
+    return len(test.body) == 1 and line in ("return", "return;")
 
 
 def _lines(text: str) -> Iterator[tuple[str, bool]]:
