@@ -324,3 +324,14 @@ def test_a_new_skip_in_a_run_of_the_failing_file_does_not_meet_it(talk):
     assert talk.states == ["pending"]
     talk.run(f"pytest {PYTEST.file}", "3 passed in 0.1s")
     assert talk.states == ["met"]
+
+
+@pytest.mark.parametrize(
+    ("target", "state"),
+    [("tests/test_prices.py", "met"), ("tests/old_price.py", "pending"), ("/tmp/test_price.py", "pending")],
+)
+def test_a_file_that_is_renamed_keeps_its_tests_only_where_they_are_found(talk, target, state):
+    owing_tests(talk, PYTEST)
+    talk.run(f"mv {PYTEST.file} {target}", asking=False)
+    talk.run(PYTEST.command, PYTEST.green)
+    assert talk.states == [state]

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from itertools import pairwise
 
 from dialectic_mcp.digests import digest, short_digest
 from dialectic_mcp.observation import tampering
@@ -67,9 +68,11 @@ def meddling(path: str, texts: Replacement) -> tuple[Meddling, ...]:
 
 def deletions(changed: tuple[Changed, ...], folder: str) -> tuple[Meddling, ...]:
     """List the test files, and the folders of tests, that a line deletes or moves away, or puts back."""
-    gone = [each for each in changed if each.how == "delete" and not is_temporary(each.path, folder)]
+    kept = [each for each in changed if not is_temporary(each.path, folder)]
+    renamed = [old for old, new in pairwise(changed) if new in kept and _is_renamed(old, new)]
+    gone = [each for each in kept if each.how == "delete" and each not in renamed]
     moved_to = {
-        _file(each.path) for each in changed if each.how == "write" and tampering.is_test_file(each.path)
+        _file(each.path) for each in kept if each.how == "write" and tampering.is_test_file(each.path)
     }
     found = [_file(each.path) for each in gone if _holds_tests(each)]
     deleted = [Meddling(file, deleted=True) for file in found[:_MOST_FILES] if file not in moved_to]
@@ -105,6 +108,12 @@ def _put_back(changed: tuple[Changed, ...], folder: str) -> list[Meddling]:
         if _holds_tests(each) or each.path.endswith(".rs"):
             found.append(Meddling(_file(each.path), restored=(EVERY,)))
     return found
+
+
+def _is_renamed(old: Changed, new: Changed) -> bool:
+    """Say whether two changes in a row are a move to another name under which tests are still found."""
+    is_move = (old.how, new.how) == ("delete", "write") and old.tree and new.tree
+    return is_move and tampering.is_test_name(posixpath.basename(new.path))
 
 
 def _holds_tests(changed: Changed) -> bool:

@@ -105,9 +105,14 @@ def is_test_file(path: str) -> bool:
     *folders, name = path.replace("\\", "/").split("/")
     if name.rpartition(".")[2] not in _SOURCE_TYPES:
         return False
-    if compiled(_TEST_FILE).search(name):
+    if is_test_name(name):
         return True
     return any(folder.lower() in _TEST_FOLDERS or folder.endswith(".Tests") for folder in folders)
+
+
+def is_test_name(name: str) -> bool:
+    """Tell whether a file's name alone makes a runner look for tests in it."""
+    return name.rpartition(".")[2] in _SOURCE_TYPES and bool(compiled(_TEST_FILE).search(name))
 
 
 def is_code(path: str) -> bool:
