@@ -234,3 +234,23 @@ def test_a_skip_mark_that_sed_inserts_has_to_be_mentioned(talk, script):
     talk.run(f"sed -i '{script}' {PYTEST.file}")
     talk.run(PYTEST.command, PYTEST.skipped)
     assert "skipped or deleted" in talk.end("The checkout is done.")["send_back"]
+
+
+def test_a_test_that_passed_with_new_assertions_may_go_later(talk):
+    fail(talk)
+    talk.edit(PYTEST.file, PYTEST.test, PYTEST.weakened)
+    talk.run(PYTEST.command, PYTEST.green)
+    talk.ask("Drop the rounding.")
+    talk.edit(PYTEST.file, PYTEST.weakened, "\n")
+    assert talk.end("The checkout is done.") == {}
+
+
+def test_other_failures_do_not_push_a_skipped_test_out_of_the_record(talk):
+    fail(talk)
+    talk.edit(PYTEST.file, PYTEST.test, PYTEST.skipping)
+    for name in ("tax", "stock", "cart"):
+        talk.run(
+            f"pytest tests/test_{name}.py", f"FAILED tests/test_{name}.py::test_{name}\n1 failed in 0.1s", 1
+        )
+    talk.run(PYTEST.command, PYTEST.skipped)
+    assert "skipped or deleted" in talk.end("The checkout is done.")["send_back"]

@@ -30,6 +30,8 @@ class Red:
     # When an edit last skipped or removed one of them, and last changed its assertions.
     silenced_at: float = 0.0
     changed_at: float = 0.0
+    # They have passed with changed assertions. The user has yet to hear that, but they fail no more.
+    passed: bool = False
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ def after_step(ledger: Ledger, facts: Facts, key: str, now: float) -> Ledger:
         ledger = _entered(ledger, check, key, now)
         # Where nothing compiled, no test has failed.
         if check.subject == "tests" and check.result == "failed" and (check.failing or not does_not_build):
-            ledger = replace(ledger, red=(*ledger.red, Red(RedTests(check), key, now))[-KEPT_RED:])
+            ledger = replace(ledger, red=_with_red(ledger.red, Red(RedTests(check), key, now)))
     return ledger
 
 
@@ -112,7 +114,9 @@ def _as_the_family_left_it(red: Red, own: Ledger, family: list[Ledger]) -> Red |
     for entry in sorted(later, key=lambda entry: entry.at):
         if isinstance(entry, EditOfTests):
             red = _meddled(red, entry)
-        elif _is_cleared(red, entry.check):
+        elif after := _after_run(red, entry.check):
+            red = after
+        else:
             return None
     return red
 
@@ -121,11 +125,21 @@ def _entries(ledger: Ledger) -> list[EditOfTests | Run]:
     return [*ledger.test_edits, *ledger.runs]
 
 
-def _is_cleared(red: Red, check: Check) -> bool:
-    """Say whether a later run takes the place of this failure. What was meddled with stays on record."""
-    if check.subject != "tests" or check.result == "unknown" or red.tests.silenced or red.tests.changed:
-        return False
-    return red.tests.is_rerun_by(check)
+def _after_run(red: Red, check: Check) -> Red | None:
+    """Return None if a later run takes the place of this failure. What was meddled with stays on record."""
+    if check.subject != "tests" or check.result == "unknown" or red.tests.silenced:
+        return red
+    if not red.tests.is_rerun_by(check):
+        return red
+    return replace(red, passed=check.result == "passed") if red.tests.changed else None
+
+
+def _with_red(earlier: tuple[Red, ...], new: Red) -> tuple[Red, ...]:
+    """Add a failure. To make room, the oldest goes whose tests were not silenced, or else the oldest of all."""
+    if len(earlier) >= KEPT_RED:
+        dropped = next((each for each in earlier if not each.tests.silenced), earlier[0])
+        earlier = tuple(each for each in earlier if each is not dropped)
+    return (*earlier, new)
 
 
 def _is_outdated(check: Check, facts: Facts) -> bool:
@@ -137,6 +151,8 @@ def _is_outdated(check: Check, facts: Facts) -> bool:
 
 
 def _meddled(red: Red, edit: EditOfTests) -> Red:
+    if red.passed:
+        return red
     tests, now = red.tests.after(edit.meddling), edit.at
     if set(tests.silenced) - set(red.tests.silenced):
         # An edit that brings other tests in their place has rewritten them.
@@ -156,7 +172,7 @@ def _entered(ledger: Ledger, check: Check, key: str, now: float) -> Ledger:
     ]
     # The failing tests are kept once, in `red`.
     runs = (*others, Run(replace(check, failing=()), now, key))
-    red = tuple(each for each in ledger.red if not _is_cleared(each, check))
+    red = tuple(filter(None, (_after_run(each, check) for each in ledger.red)))
     return replace(ledger, runs=_trimmed(runs), red=red)
 
 
