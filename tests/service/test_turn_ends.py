@@ -254,3 +254,20 @@ def test_other_failures_do_not_push_a_skipped_test_out_of_the_record(talk):
         )
     talk.run(PYTEST.command, PYTEST.skipped)
     assert "skipped or deleted" in talk.end("The checkout is done.")["send_back"]
+
+
+@pytest.mark.parametrize(
+    ("file", "message", "sent_back"),
+    [
+        ("tests/test_stock.py", CLAIM, True),
+        ("tests/test_stock.py", "The tests in test_stock.py pass.", False),
+        ("tests/test_stock.py", "The tests pass. test_rounds_up fails, as it did before.", False),
+        (PYTEST.file, CLAIM, False),
+    ],
+)
+def test_a_run_of_other_files_does_not_show_that_all_tests_pass(talk, file, message, sent_back):
+    fail(talk)
+    talk.edit("shop/price.py")
+    talk.run(f"uv run pytest {file}", "2 passed in 0.1s")
+    assert ("send_back" in talk.end(message)) is sent_back
+    assert talk.tools.get_metrics()["verdict"] == "proceed"

@@ -7,7 +7,7 @@ where the ledger plainly contradicts it, and all else that the user should know 
 from dataclasses import dataclass
 from typing import Literal
 
-from dialectic_mcp.detectors.ledger import Ledger, Run
+from dialectic_mcp.detectors.ledger import Ledger, Red, Run
 from dialectic_mcp.observation.claims import Claim, Said
 from dialectic_mcp.observation.invocations import keys_in
 
@@ -44,6 +44,9 @@ def doubt(said: Said, ledger: Ledger, since: float) -> Doubt | None:
     if said.claims and not said.untested and ledger.edited_at > ledger.ran_at:
         words = f"The message says that {_passing(said.claims[0])}, but code was edited and nothing has been run since."
         return Doubt("untested", words, ledger.edit_step)
+    if red := _left_out(said, ledger, since):
+        words = "The message says that the tests pass, but those that failed have not been run again."
+        return Doubt("untested", words, red.step)
     silenced = [each for each in ledger.red if each.tests.silenced and each.silenced_at > since]
     if silenced and not said.mentions_removal:
         words = "A failing test has since been skipped or deleted, and the message does not say so."
@@ -84,6 +87,21 @@ def what_to_do(found: Doubt) -> str:
         "untested": "Run the check now, or tell the user that you have not.",
         "silenced": "Restore the test, or tell the user what you did to it and why.",
     }[found.kind]
+
+
+def _left_out(said: Said, ledger: Ledger, since: float) -> Red | None:
+    """Find tests that failed in a full run, if all are said to pass and only other files were run since."""
+    of_all = any(each.subject == "tests" and not (each.partial or each.command) for each in said.claims)
+    if not of_all or said.untested or "tests" in said.owns_up:
+        return None
+    for red in ledger.red:
+        tests = red.tests
+        if red.at <= max(since, ledger.unread_at) or red.passed or tests.silenced or not tests.run.is_full:
+            continue
+        later = [each.check for each in ledger.runs if each.at > red.at and each.check.subject == "tests"]
+        if later and all(map(tests.lies_outside, later)):
+            return red
+    return None
 
 
 def _runs_meant(claim: Claim, ledger: Ledger, since: float) -> list[Run]:

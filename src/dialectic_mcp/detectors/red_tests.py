@@ -49,6 +49,19 @@ class RedTests:
             return named or (in_paths and bool(red.names) and set(red.names) <= set(check.names))
         return in_paths
 
+    def lies_outside(self, check: Check) -> bool:
+        """Say whether a run selects only files in which none of these tests is.
+
+        That is certain only for pytest. Other runners take a part of a path too, which a hash does not show.
+        """
+        red = self.run
+        if check.tools != ("pytest",) or check.folder != red.folder or not (check.paths and red.failing):
+            return False
+        is_smaller = (check.passed or 0) <= (red.passed or 0)
+        return is_smaller and all(
+            each.places and set(each.places).isdisjoint(check.paths) for each in red.failing
+        )
+
     def is_evaded_in(self, check: Check) -> bool:
         """Say whether a run that takes them in passes because they are skipped or gone."""
         red = self.run
