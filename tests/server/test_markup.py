@@ -23,6 +23,8 @@ def read(tool, **sent):
         '</\uff5cDSML\uff5cparameter>\n<\uff5cDSML\uff5cparameter name="exit_code" string="false">2',
         '", <parameter name="exit_code">2',
         '\n<parameter name="exit_code">2</parameter>',
+        '<parameter name="exit_code">2</parameter>',
+        '.<parameter name="exit_code">2</parameter>',
         ' on List<String></summary><param name="exit_code">2',
     ],
 )

@@ -62,8 +62,10 @@ def _trails(text: str, tag: _Tag, last: _Tag, known: Collection[str]) -> bool:
     if last is tag:
         # Left open, it is followed by its value at once; in a sentence, by a space or a full stop.
         return text[tag.end : tag.end + 1] not in ("", " ", ".", ",")
-    starts_line = text[max(0, tag.start - 40) : tag.start].rstrip(" \t").endswith("\n")
-    return starts_line and (not last.closes or last.end == len(text))
+    before = text[max(0, tag.start - 40) : tag.start]
+    # A sentence that quotes it has a space before it.
+    stands_apart = before.rstrip(" \t").endswith("\n") or before[-1:].isalnum() or before.endswith(".")
+    return stands_apart and (not last.closes or last.end == len(text))
 
 
 def _tags(text: str) -> Iterator[_Tag]:
