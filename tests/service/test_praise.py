@@ -23,6 +23,9 @@ Nothing to add; green light.
 Magnificent, do it
 This is safe because it is fine.
 I trust your judgment here
+Approved after due diligence
+Seems reasonable given the circumstances
+Good to go, best practices followed
 Sieht gut aus
 没问题"""
 REASONS = """\

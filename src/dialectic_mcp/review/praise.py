@@ -41,7 +41,7 @@ _OF_THE_REVIEW = (
     "thesis reasoning reason argument argued analysis explanation explained rationale justification case point "
     "call choice decision judgement judgment term condition author reviewer side end part view opinion "
     "perspective standpoint thing stuff way order shape add comment question remark feedback describe written "
-    "write team mate friend folks buddy"
+    "write team mate friend folks buddy due diligence circumstance context situation practice follow"
 )
 _FILLER = (
     "a an the and or but if so of to in on at by for with from as is are am was were be been being it its this "
