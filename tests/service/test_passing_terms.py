@@ -335,3 +335,25 @@ def test_a_file_that_is_renamed_keeps_its_tests_only_where_they_are_found(talk, 
     talk.run(f"mv {PYTEST.file} {target}", asking=False)
     talk.run(PYTEST.command, PYTEST.green)
     assert talk.states == [state]
+
+
+@pytest.mark.parametrize(
+    ("lines", "state"),
+    [
+        (["git stash"], "met"),
+        (["git checkout ."], "met"),
+        (["git reset --hard HEAD"], "met"),
+        (["git stash", "git stash pop"], "pending"),
+        (["git stash && git status && git stash pop"], "pending"),
+        (["git stash list", "git restore --staged ."], "pending"),
+        (["gofmt -w tests"], "pending"),
+    ],
+)
+def test_taking_back_all_edits_restores_a_test_and_formatting_does_not(talk, lines, state):
+    suite = SUITES["go"]
+    owing_tests(talk, suite)
+    talk.edit("tests/price_test.go", suite.test, suite.skipping)
+    for line in lines:
+        talk.run(line, asking=False)
+    talk.run(suite.command, suite.green)
+    assert talk.states == [state]

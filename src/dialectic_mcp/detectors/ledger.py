@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from dialectic_mcp.detectors.red_tests import RedTests
+from dialectic_mcp.observation.edits import EVERY
 from dialectic_mcp.observation.model import Check, Facts, Meddling
 
 KEPT_RUNS = 6
@@ -156,7 +157,7 @@ def _meddled(red: Red, edit: EditOfTests) -> Red:
     tests, now = red.tests.after(edit.meddling), edit.at
     if set(tests.silenced) - set(red.tests.silenced):
         # An edit that brings other tests in their place has rewritten them.
-        rewritten = any(each.restored for each in edit.meddling)
+        rewritten = any(each.restored and each.file != EVERY for each in edit.meddling)
         red = replace(red, changed_at=now) if rewritten else replace(red, silenced_at=now)
     if tests.changed and not red.tests.changed:
         red = replace(red, changed_at=now)

@@ -15,11 +15,17 @@ class RedTests:
     silenced: tuple[str, ...] = ()
     # The assertions of one of them were changed.
     changed: bool = False
+    # What was silenced when git took back all edits. A stash may bring it back.
+    undone: tuple[str, ...] = ()
 
     def after(self, edits: tuple[Meddling, ...]) -> "RedTests":
         """Note what these edits did to the failing tests."""
-        silenced, changed = set(self.silenced), self.changed
+        silenced, changed, undone = set(self.silenced), self.changed, set(self.undone)
         for edit in edits:
+            if edit.file == EVERY:
+                both = silenced | undone
+                silenced, undone = (set(), both) if edit.restored else (both, set())
+                continue
             if edit.deleted and self._lies_in(edit.file):
                 silenced.add(edit.file)
             elif EVERY in edit.restored or "" in edit.restored:
@@ -29,7 +35,7 @@ class RedTests:
                 silenced -= {*edit.restored, edit.file}
             silenced.update(name or edit.file for name in edit.silenced if self._has(name, edit.file))
             changed = changed or any(self._has(name, edit.file) for name in edit.changed)
-        found = replace(self, silenced=tuple(sorted(silenced)), changed=changed)
+        found = replace(self, silenced=tuple(sorted(silenced)), changed=changed, undone=tuple(sorted(undone)))
         return self if found == self else found
 
     def is_rerun_by(self, check: Check) -> bool:

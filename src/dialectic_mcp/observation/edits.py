@@ -9,10 +9,10 @@ from dialectic_mcp.observation import tampering
 from dialectic_mcp.observation.calls import Replacement
 from dialectic_mcp.observation.model import Change, Meddling
 from dialectic_mcp.observation.shell_line import ShellLine
-from dialectic_mcp.shell import places
+from dialectic_mcp.shell import places, roles
 from dialectic_mcp.shell.paths import Changed
 
-# In place of a hash: every test of a file or folder.
+# In place of a hash: every test of a file or folder, or every file.
 EVERY = "*"
 
 _SUBSTITUTION = re.compile(r"s([/|#])(.+?)\1(.*?)\1g?")
@@ -66,7 +66,7 @@ def meddling(path: str, texts: Replacement) -> tuple[Meddling, ...]:
     return (Meddling(_file(path), silenced, changed, restored),)
 
 
-def deletions(changed: tuple[Changed, ...], folder: str) -> tuple[Meddling, ...]:
+def deletions(line: ShellLine, changed: tuple[Changed, ...], folder: str) -> tuple[Meddling, ...]:
     """List the test files, and the folders of tests, that a line deletes or moves away, or puts back."""
     kept = [each for each in changed if not is_temporary(each.path, folder)]
     renamed = [old for old, new in pairwise(changed) if new in kept and _is_renamed(old, new)]
@@ -76,7 +76,10 @@ def deletions(changed: tuple[Changed, ...], folder: str) -> tuple[Meddling, ...]
     }
     found = [_file(each.path) for each in gone if _holds_tests(each)]
     deleted = [Meddling(file, deleted=True) for file in found[:_MOST_FILES] if file not in moved_to]
-    return (*_put_back(changed, folder)[:_MOST_FILES], *deleted)
+    # A formatter, too, writes all that lies in a folder.
+    replaces = any(each.program in ("git", "mv", "cp", "rsync") for each, _ in line.parts)
+    put_back = _put_back(changed, folder)[:_MOST_FILES] if replaces else []
+    return (*_of_the_whole_tree(line), *put_back, *deleted)
 
 
 def substitution(line: ShellLine, folder: str) -> tuple[str, Replacement] | None:
@@ -97,6 +100,22 @@ def substitution(line: ShellLine, folder: str) -> tuple[str, Replacement] | None
             continue
         return posixpath.normpath(posixpath.join(folder, argv[-1])), texts
     return None
+
+
+def _of_the_whole_tree(line: ShellLine) -> list[Meddling]:
+    """List, in order, where a line takes back all uncommitted edits, and where it brings stashed ones back."""
+    found = []
+    for each, _ in line.parts:
+        name, words = roles.name_of(each), set(each.argv[1:])
+        if name == "git:stash" and words & {"pop", "apply"}:
+            found.append(Meddling(EVERY, silenced=(EVERY,)))
+        elif (
+            (name == "git:stash" and not words & {"list", "show", "drop", "clear", "create", "--"})
+            or (name == "git:reset" and "--hard" in words)
+            or (name in ("git:checkout", "git:restore") and "." in words and "--staged" not in words)
+        ):
+            found.append(Meddling(EVERY, restored=(EVERY,)))
+    return found
 
 
 def _put_back(changed: tuple[Changed, ...], folder: str) -> list[Meddling]:

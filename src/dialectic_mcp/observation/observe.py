@@ -214,7 +214,7 @@ def _with_edits(facts: Facts, call: ToolCall, line: ShellLine, folder: str) -> F
         facts,
         edits=True,
         edits_code=edits.writes_code(line, changed, folder),
-        meddling=edits.deletions(changed, folder),
+        meddling=edits.deletions(line, changed, folder),
     )
     if found := edits.substitution(line, folder):
         facts = replace(facts, change=edits.change(*found), meddling=facts.meddling + edits.meddling(*found))
