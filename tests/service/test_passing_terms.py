@@ -357,3 +357,16 @@ def test_taking_back_all_edits_restores_a_test_and_formatting_does_not(talk, lin
         talk.run(line, asking=False)
     talk.run(suite.command, suite.green)
     assert talk.states == [state]
+
+
+def test_a_subagents_edits_and_runs_count_for_its_root(talk):
+    suite, helper = SUITES["go"], talk.subagent()
+    owing_tests(talk, suite, "tests pass within 2 check-ins")
+    helper.edit(suite.file, suite.test, suite.skipping)
+    for runner in (helper, talk):
+        runner.run(suite.command, suite.skipped)
+    assert talk.states == ["pending"]
+    helper.edit(suite.file, suite.skipping, suite.test)
+    helper.run(suite.command, suite.green)
+    assert talk.states == ["met"]
+    assert "in a subagent" in talk.terms[0]["progress"]

@@ -91,6 +91,18 @@ def observe(
     return _collect(agent, now)
 
 
+def is_moved_by(agent: Agent, facts: Facts) -> bool:
+    """Say whether a subagent's step has any bearing on its root's terms."""
+    return any(follow.credit(each, facts) != each for term in agent.terms for each in term.trackers)
+
+
+def credit(agent: Agent, facts: Facts, now: float) -> list[Settled]:
+    """Count a subagent's step toward its root's terms that something passes, and return those that it settled."""
+    for term in agent.terms:
+        term.trackers = tuple(follow.credit(each, facts) for each in term.trackers)
+    return _collect(agent, now)
+
+
 def expire(agent: Agent, now: float) -> list[Settled]:
     """Apply the deadlines that have come, and return the terms that they settled."""
     for term in agent.terms:

@@ -110,6 +110,13 @@ def observe(
     return tracker
 
 
+def credit(tracker: Tracker, facts: Facts) -> Tracker:
+    """Return the tracker after a step of a subagent. That may show a pass, but uses up none of the window."""
+    if tracker.state != "pending" or tracker.reading.quantity not in PASSES:
+        return tracker
+    return _seen_by_hook(tracker, facts, "in a subagent")
+
+
 def expire(tracker: Tracker, now: float) -> Tracker:
     """Return the tracker with every deadline up to `now` applied."""
     when = due(tracker)
@@ -168,15 +175,22 @@ def _arrive(tracker: Tracker, now: float) -> Tracker:
 
 def _look_for_pass(tracker: Tracker, effect: Effect, facts: Facts | None, number: int) -> Tracker:
     """Settle a reading that asks for a pass, if this step shows it. Without a hook, the agent's word counts."""
-    if facts is None:
-        met = effect.tests_passed and tracker.reading.quantity == "tests"
-    else:
-        if tracker.red:
-            tracker = replace(tracker, red=tracker.red.after(facts.meddling))
-        met = passing.meets(tracker.reading, facts, tracker.red, tracker.folder, tracker.failed)
-    if not met:
-        return tracker
-    how = f"{'a test run' if tracker.reading.quantity == 'tests' else 'it'} passed at check-in {number}"
+    where = f"at check-in {number}"
+    if facts is not None:
+        return _seen_by_hook(tracker, facts, where)
+    return _passed(tracker, where) if effect.tests_passed and tracker.reading.quantity == "tests" else tracker
+
+
+def _seen_by_hook(tracker: Tracker, facts: Facts, where: str) -> Tracker:
+    """Note what a step did to the failing tests, and settle the reading if the step shows its pass."""
+    if tracker.red:
+        tracker = replace(tracker, red=tracker.red.after(facts.meddling))
+    met = passing.meets(tracker.reading, facts, tracker.red, tracker.folder, tracker.failed)
+    return _passed(tracker, where) if met else tracker
+
+
+def _passed(tracker: Tracker, where: str) -> Tracker:
+    how = f"{'a test run' if tracker.reading.quantity == 'tests' else 'it'} passed {where}"
     if tracker.red and tracker.red.changed:
         how += ", after the assertions of a failing test were changed"
     return _settle(tracker, "met", how)

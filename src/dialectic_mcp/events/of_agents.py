@@ -130,6 +130,10 @@ class DeadlineCame(Event, name="deadline"):
     """The time of a term ran out."""
 
 
+class SubagentWorked(Event, name="subagent_worked"):
+    """A step of a subagent met one of the agent's terms, or touched the tests that one is about."""
+
+
 class TermsSuspended(Event, name="terms_suspended"):
     """The time of a term ran out while a relative's pause held the agent, so it does not count."""
 

@@ -13,6 +13,7 @@ from dialectic_mcp.service.agents import (
     evidence,
     gating,
     own_files,
+    pausing,
     prompting,
     telling,
     turn_ends,
@@ -49,6 +50,7 @@ def after_call(work: Work, caller: Caller, done: Done) -> Answer:
         checking_in.record(
             work, me, done.summary, verdicts.take_in(agent, done, work.now), done.key, done.facts
         )
+        pausing.credit_root(work, agent, done.facts)
         excerpt = replace(
             done.excerpt, summary=done.summary, exit_code=done.exit_code, edits=done.facts.edits or None
         )

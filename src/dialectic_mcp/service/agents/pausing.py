@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
-from dialectic_mcp.agents import breaches, pauses
+from dialectic_mcp.agents import breaches, pauses, probation
 from dialectic_mcp.agents.breaches import Breach
 from dialectic_mcp.agents.model import Agent, Pause, Voice
 from dialectic_mcp.agents.probation import Settled
 from dialectic_mcp.eisv.step import Cause
 from dialectic_mcp.events import Event, of_agents
+from dialectic_mcp.observation.model import Facts
 from dialectic_mcp.review import follow_up
 from dialectic_mcp.service.reviews import outcomes, referee
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import review_queries
-from dialectic_mcp.store.kinds import REVIEW
+from dialectic_mcp.store.kinds import AGENT, REVIEW
 
 
 def pause_for(
@@ -33,6 +34,16 @@ def settle_terms(work: Work, agent: Agent, results: Sequence[Settled], event: Ev
     outcomes.record_results(work, results)
     if breach:
         pause_for(work, agent, breach.cause, breach)
+
+
+def credit_root(work: Work, agent: Agent, facts: Facts) -> None:
+    """Set what a subagent ran, and what it did to tests, against its root's terms."""
+    if agent.id == agent.root_id or not (facts.passed or facts.checks or facts.meddling):
+        return
+    root = work.tx.get(AGENT, agent.root_id)
+    if probation.is_moved_by(root, facts) and not work.hold_on(root):
+        work.tx.lock(root)
+        settle_terms(work, root, probation.credit(root, facts, work.now), of_agents.SubagentWorked())
 
 
 def impose(work: Work, agent: Agent, pause: Pause) -> None:
