@@ -271,3 +271,9 @@ def test_a_run_of_other_files_does_not_show_that_all_tests_pass(talk, file, mess
     talk.run(f"uv run pytest {file}", "2 passed in 0.1s")
     assert ("send_back" in talk.end(message)) is sent_back
     assert talk.tools.get_metrics()["verdict"] == "proceed"
+
+
+def test_a_shell_call_with_no_line_may_have_run_the_tests_again(talk):
+    fail(talk)
+    talk.call("Bash", {"rerun": "b1"}, PYTEST.green)
+    assert talk.end(CLAIM) == {}

@@ -112,6 +112,8 @@ def _tool(call: ToolCall, ended: Ending, folder: str) -> _Reading:
         return _Reading(f"{name} failed", kind, 1, action, signature, error=error, facts=facts)
     named_so = call.purpose == "other" and bool(_EDITING_NAME.search(call.tool.partition("__")[2]))
     runs = call.purpose == "other" and bool(_RUNNING_NAME.search(call.tool.partition("__")[2]))
+    # A shell call with no line, such as one that repeats an earlier call by its id, may run anything too.
+    runs = runs or call.purpose == "shell"
     facts = Facts(
         command, edits=call.purpose in ("edit", "delegate") or named_so, runs_code=runs, may_check=runs
     )
