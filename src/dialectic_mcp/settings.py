@@ -8,7 +8,15 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 
 from dialectic_mcp.agents.names import root_name
 from dialectic_mcp.eisv.state import Thresholds
@@ -21,9 +29,8 @@ _LOOK_ALIKES = (
     ("[\u00a0\u200b\u202f\ufeff]", "that line has a no-break or invisible space. Type a plain one"),
 )
 
-Globs = Annotated[
-    tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-]
+_ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Globs = Annotated[tuple[str, ...], _ONE_OR_MANY]
 
 
 class Table(BaseModel):
@@ -123,6 +130,32 @@ class RecordTable(Table):
     )
 
 
+class NotifyTable(Table):
+    command: tuple[str, ...] | None = Field(
+        default=None,
+        min_length=1,
+        description="Argument list of a program that tells you: it gets the inbox item as JSON on stdin.",
+    )
+    urls: Annotated[tuple[SecretStr, ...], _ONE_OR_MANY] = Field(
+        default=(), description="Apprise URLs to notify. They need the notify extra."
+    )
+    excerpts: bool = Field(
+        default=False, description="Let a notification quote commands, errors, the request and the argument."
+    )
+    pause_after: float = Field(
+        default=120, ge=0, description="Seconds without a review before a pause is announced; 0 for never."
+    )
+    timeout: float = Field(default=30, gt=0, le=3600, description="Seconds for one try at one target.")
+    link: str | None = Field(
+        default=None, pattern=r"^https?://\S+$", description="The console's address, for the text to name."
+    )
+
+    @property
+    def configured(self) -> bool:
+        """Whether there is anybody to tell."""
+        return bool(self.command or self.urls)
+
+
 class HttpTable(Table):
     rate_limit: float = Field(
         default=1000, ge=0, description="Calls a second for each family at each replica; 0 for no limit."
@@ -138,6 +171,7 @@ class ConfigFile(Table):
     gate: GateTable = GateTable()
     hook: HookTable = HookTable()
     record: RecordTable = RecordTable()
+    notify: NotifyTable = NotifyTable()
     http: HttpTable = HttpTable()
     estimator: Thresholds = Thresholds()
 

@@ -14,7 +14,7 @@ from dialectic_mcp.hook import handover
 from dialectic_mcp.hook.answering import settings_of
 from dialectic_mcp.hook.options import Options, read_options
 from dialectic_mcp.hosts import HOSTS
-from dialectic_mcp.install import doctor_checks, gate_checks, probes
+from dialectic_mcp.install import doctor_checks, gate_checks, notify_checks, probes
 from dialectic_mcp.install.catalog import CATALOG, HostFiles
 from dialectic_mcp.install.doctor_checks import Check
 from dialectic_mcp.install.plans import InstalledServer, installed_hooks, installed_server
@@ -198,6 +198,7 @@ def _of_server(argv: list[str], variables: Mapping[str, str], options: Options, 
         else:
             yield Check("server", "ok", f"it starts and lists {tools} tools over MCP")
     yield doctor_checks.reviewer(settings.reviewer, variables)
+    yield from notify_checks.notifications(settings, variables)
 
 
 def _of_hooks(setup: Setup, hooks: Mapping[str, str], server: Options) -> Iterator[Check]:

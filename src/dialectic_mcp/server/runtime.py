@@ -3,8 +3,9 @@
 import asyncio
 import signal
 import threading
+import time
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
@@ -30,6 +31,7 @@ class Runtime:
         self.settings = settings
         self._service = service
         self._opening = threading.Lock()
+        self._started = time.time()
         self.tools_listed: anyio.Event | None = None
 
     def service(self) -> "Service":
@@ -47,7 +49,7 @@ class Runtime:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        """Run the warm-up and the model reviewer for as long as the server lives, then close the database."""
+        """Run the warm-up, the model reviewer and the notifier while the server lives, then close the database."""
         self.tools_listed = anyio.Event()
         try:
             async with anyio.create_task_group() as tasks:
@@ -60,10 +62,29 @@ class Runtime:
 
     async def _beside_the_calls(self, tools_listed: anyio.Event) -> None:
         await self._warm_up(tools_listed)
-        if self.settings.reviewer.configured:
-            worker = await anyio.to_thread.run_sync(import_module, "dialectic_mcp.reviewers.worker")
-            with _cancelled_before_termination():
-                await worker.work(self.service)
+        if not (self.settings.reviewer.configured or self.settings.notify.configured):
+            return
+        with _cancelled_before_termination():
+            async with anyio.create_task_group() as tasks:
+                if self.settings.reviewer.configured:
+                    tasks.start_soon(self._review)
+                if self.settings.notify.configured:
+                    tasks.start_soon(self._notify)
+
+    async def _review(self) -> None:
+        worker = await anyio.to_thread.run_sync(import_module, "dialectic_mcp.reviewers.worker")
+        await worker.work(self.service)
+
+    async def _notify(self) -> None:
+        notifier = await anyio.to_thread.run_sync(import_module, "dialectic_mcp.notify.notifier")
+        running = ExitStack()
+        running.enter_context(notifier.notifying(self.settings, self.service, self._started))
+        try:
+            await anyio.sleep_forever()
+        finally:
+            # Leaving waits a moment for a delivery that is under way.
+            with anyio.CancelScope(shield=True):
+                await anyio.to_thread.run_sync(running.close)
 
     async def _warm_up(self, tools_listed: anyio.Event) -> None:
         """Open the database once the tool list has gone out, so that the first call need not."""

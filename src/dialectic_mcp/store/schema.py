@@ -9,7 +9,7 @@ from dialectic_mcp.location import Location
 from dialectic_mcp.store import engines, tables
 
 # Oldest first. Knowing them here saves loading alembic at every start.
-REVISIONS = ("0001", "0002")
+REVISIONS = ("0001", "0002", "0003")
 VERSION_TABLE = "alembic_version"
 _VERSION = Table(
     VERSION_TABLE,

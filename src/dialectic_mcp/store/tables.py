@@ -238,3 +238,34 @@ leases = Table(
     Column("holder", Text, nullable=False),
     Column("until", Double, nullable=False),
 )
+
+# Each place that notifications go to, and how the latest try went. `id` does not give a URL away.
+notice_targets = Table(
+    "notice_targets",
+    metadata,
+    Column("id", Text, primary_key=True),
+    # When the first process that knew this target started.
+    Column("since", Double, nullable=False),
+    Column("tried_at", Double),
+    Column("seconds", Double),
+    Column("fault", Text),
+)
+
+# One row for each target and each thing that needs a person. It holds no text.
+notices = Table(
+    "notices",
+    metadata,
+    Column("target", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    # The id of the review or agent. It is no foreign key, so that either can be pruned.
+    Column("subject", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    # When any process may take it: the end of a lease or of a back-off. None once it is done with.
+    Column("due_at", Double),
+    Column("holder", Text),
+    Column("failures", Integer, nullable=False),
+    # It also says that older things were left out.
+    Column("more", Boolean, nullable=False),
+    partial("notices_unsent", "target", "due_at", where="due_at IS NOT NULL"),
+    Index("notices_age", "at"),
+)
