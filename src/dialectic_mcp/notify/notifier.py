@@ -156,9 +156,9 @@ class Courier(threading.Thread):
         if fault and self._stopping.is_set():
             self._service.write(outbox.give_up, claim)
             return
+        self._record(claim, time.monotonic() - began, fault)
         if fault:
             logger().warning("notification_failed", target=self._target.name, why=fault)
-        self._record(claim, time.monotonic() - began, fault)
 
     def _record(self, claim: outbox.Claim, seconds: float, fault: str | None) -> None:
         """Keep the result, waiting out a database that is away. A delivery that is not kept is repeated."""
