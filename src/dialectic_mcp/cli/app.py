@@ -17,6 +17,7 @@ from dialectic_mcp.cli import (
     hook,
     inspecting,
     install,
+    notify,
     record,
     replay,
     reporting,
@@ -43,6 +44,7 @@ for module in (serve, demo, inspecting, findings, settling, reporting, record, t
 app.command(rich_help_panel="Connect a host")(install.install)
 app.command(rich_help_panel="Connect a host")(install.uninstall)
 reviewer.register(app)
+notify.register(app)
 app.command(rich_help_panel="Tune")(replay.replay)
 app.command(rich_help_panel="Tune")(gate.gate)
 
