@@ -118,6 +118,20 @@ def test_so_is_one_error_under_many_commands(chat):
     assert answers == {**TENTH, 6: "advice"}
 
 
+@pytest.mark.parametrize(
+    ("command", "line"),
+    [
+        ("npx tsc", "src/tax.ts({0},1): error TS7006: Parameter 'row' implicitly has an 'any' type."),
+        ("npx eslint .", "  {0}:7  error  Unexpected any  no-explicit-any"),
+        ("mypy .", "shop/part{0}.py:3: error: Function is missing a type annotation  [no-untyped-def]"),
+        ("pytest", "FAILED tests/test_tax.py::test_rate_{0} - KeyError: 'vat'"),
+    ],
+)
+def test_working_down_a_long_list_of_errors_is_progress(chat, command, line):
+    lists = ("\n".join(map(line.format, range(1, left))) for left in range(80, 74, -1))
+    assert heard(fails_after_an_edit(chat, each, command) for each in lists) == {}
+
+
 def test_other_failing_tests_are_another_error(chat):
     runs = (fails_after_an_edit(chat, RED.replace("rounding", f"case_{letter}")) for letter in "abcdefghijkl")
     assert heard(runs) == {}

@@ -21,7 +21,7 @@ Result = Literal["passed", "failed", "unknown"]
 # These give their verdict over several lines, so a part of the output can look like a whole pass.
 _PIECEMEAL = frozenset({"go", "cargo", "mocha", "playwright", BARE.tool})
 _LINE_COUNT = re.compile(r"(?:-n|--lines=|-)?(\d{1,9})")
-_MOST_NAMES = 50
+MOST_NAMES = 50
 # These go into the agent's state, which must stay small.
 _MOST_HASHES = 10
 
@@ -170,6 +170,6 @@ def _test_run(reports: Sequence[Report]) -> TestRun | None:
         passed=total([each.passed for each in reports]),
         failed=total([each.failed for each in reports]),
         skipped=total([each.skipped for each in reports]),
-        failing=tuple(name for each in reports for name in each.failing)[:_MOST_NAMES],
+        failing=tuple(name for each in reports for name in each.failing)[:MOST_NAMES],
     )
     return None if run == TestRun() else run

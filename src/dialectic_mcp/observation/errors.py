@@ -167,6 +167,7 @@ _VOLATILE = (
     (r"\b\d++ (?=pass(?:ed|ing)\b)", ""),
 )  # fmt: skip
 
+_DIAGNOSTIC = rf"(?:--> |\[ERROR\] |e: )?{_PLACE}(?!:? (?:- )?(?:warning|note))|\d++:\d++ ++error "
 _PASSED_TEST = r"\S++ PASSED(?: ++\[[ \d/%]++\])?$| *+[✓✔√] |test \S++ \.\.\. ok$"
 _UNRECOGNISED = (_Role.MENTION, _Role.OTHER)
 _Line = tuple[_Role, str]
@@ -241,6 +242,12 @@ def error_signature(lines: str) -> str:
                 parts.add(_steady(summary[2]))
         parts.add(_steady(text))
     return "\n".join(sorted(parts))
+
+
+def count_diagnostics(output: str) -> int:
+    """Count the lines of a whole output that start with a place in a file, as a compiler's errors do."""
+    lines = {unprefixed(line[:_LINE_BYTES]).strip() for line in plain(output).split("\n")}
+    return sum(bool(compiled(_DIAGNOSTIC).match(line)) for line in lines)
 
 
 def _without_passed_tests(output: str) -> str:

@@ -8,8 +8,8 @@ from dialectic_mcp.eisv.step import StepKind, StepOutcome
 from dialectic_mcp.gate.limits import LONGEST
 from dialectic_mcp.observation import edits, excerpts, invocations
 from dialectic_mcp.observation.calls import Ending, ToolCall
-from dialectic_mcp.observation.checks import read_checks
-from dialectic_mcp.observation.errors import error_lines, error_signature, headline
+from dialectic_mcp.observation.checks import MOST_NAMES, read_checks
+from dialectic_mcp.observation.errors import count_diagnostics, error_lines, error_signature, headline
 from dialectic_mcp.observation.model import Check, Done, Facts, Reach, Refused, TestRun
 from dialectic_mcp.observation.noise import denoise, without_chance_names
 from dialectic_mcp.observation.shell_line import ShellLine
@@ -241,14 +241,27 @@ def _note_failure(step: _Reading, line: ShellLine, ended: Ending, key: str) -> N
         # Flags change how much a runner explains, but not which tests fail or the first thing wrong.
         signature = "\n".join([*sorted(step.tests.failing), error_signature(headline(step.error))])
     if signature:
-        step.result = signature
+        step.result = f"{signature}{_how_many(step, output)}"
     elif not ended.output.strip() and line.lead != "edit" and any(map(roles.writes, line.leaders)):
         # Where the output went to a file, nothing shows that two failures are the same.
         step.result = f"unseen {key}"
     else:
         step.result = step.error if ended.timed_out else denoise(ended.output)
     # An error that says nothing in particular is the same only for the same command.
-    step.facts = replace(step.facts, error=digest(signature or f"{step.facts.command} {step.result}"))
+    step.facts = replace(
+        step.facts, error=digest(step.result if signature else f"{step.facts.command} {step.result}")
+    )
+
+
+def _how_many(step: _Reading, output: str) -> str:
+    """Tell apart what a signature cannot: fewer errors of the same wording, or fewer of too many to list."""
+    tests = step.tests
+    if tests and tests.failing:
+        return f"\n{tests.failed}" if len(tests.failing) == MOST_NAMES else ""
+    if any(each.result == "failed" for each in step.facts.checks):
+        count = count_diagnostics(output)
+        return f"\n{count}" if count > 1 else ""
+    return ""
 
 
 def _word_failure(step: _Reading, ended: Ending, failing: list[Subject]) -> None:
