@@ -65,6 +65,7 @@ SAME_FAILURES = {
         "PostToolUseFailure", "mcp__db__ask", {"q": "x"}, error="No table"
     ),
     "sleep afterwards": lambda chat: chat.failed("./deploy.sh && sleep 5", "Error: no such region"),
+    "sleep after a loop": lambda chat: chat.failed("for r in a b; do ./up $r; done && sleep 5", "Error: no"),
     "check after a sleep": lambda chat: chat.failed("sleep 3 && pytest", RED),
     "check after a sleeping call": lambda chat: chat.ran("sleep 3") or chat.failed("pytest", RED),
     "reads in between": lambda chat: (
@@ -218,6 +219,12 @@ POLLS = {
         "Start-Sleep -Seconds 5; ./ready.ps1", "Error: no", tool="PowerShell"
     ),
     "kubectl": lambda chat: chat.failed("kubectl wait --for=condition=ready pod/api", "error: timed out"),
+    "pending checks": lambda chat: chat.ran("gh pr checks 7 | head", "unit\tpending\t0"),
+    "a task": lambda chat: chat.failed("npm run db:wait", "Error: not ready"),
+    "curl": lambda chat: chat.failed("curl --retry 9 --retry-connrefused localhost:81", "curl: (7) no", 7),
+    "sleep and date": lambda chat: chat.ran("sleep 5; date") or chat.failed("nc -z db 5432"),
+    "a loop": lambda chat: chat.failed("until nc -z db 5432; do sleep 1; done"),
+    "another server": lambda chat: chat.call("PostToolUse", "mcp__web__page_wait_for", {}, tool_response=""),
     "gh": lambda chat: chat.ran("gh run watch 81", "in progress"),
     "a job's output": lambda chat: chat.call(
         "PostToolUse", "TaskOutput", {"task_id": "b1"}, tool_response=""

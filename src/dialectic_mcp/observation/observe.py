@@ -31,6 +31,7 @@ _EDITING_NAME = re.compile(
 )
 # And one with these may run any check, whose result is then not seen.
 _RUNNING_NAME = re.compile(r"exec|run|shell|bash|terminal|test|build", re.I)
+_WAITING_NAME = re.compile(r"(?:^|[_-])(?:wait|sleep)(?:$|[_-])")
 _TEST_FILE = re.compile(r"(?<![\w.-])(?:test_[\w-]{1,80}\.py|[\w-]{1,80}[._](?:test|spec)\.\w{1,4})\b")
 _COMPLAINT = re.compile(r"^[\w./()-]+: .*", re.MULTILINE)
 _MOST_COMMANDS = 10
@@ -100,8 +101,9 @@ def _tool(call: ToolCall, ended: Ending, folder: str) -> _Reading:
     kind = _KINDS.get(call.purpose, "other")
     # In an edit, a changed address is the very point.
     action = f"{call.tool} {call.arguments if kind == 'edit' else without_chance_names(call.arguments)}"
-    if call.purpose in ("poll", "sleep"):
-        facts = Facts(sleeps=call.purpose == "sleep")
+    waits = call.purpose == "other" and bool(_WAITING_NAME.search(call.tool.rpartition("__")[2]))
+    if waits or call.purpose in ("poll", "sleep"):
+        facts = Facts(sleeps=call.purpose != "poll")
         return _Reading(f"{name} is waiting", kind, None, action, "", "waiting", facts=facts)
     command = digest(f"{kind} {call.path}" if call.path else action)
     if ended.code:
@@ -169,7 +171,7 @@ def _shell(call: ToolCall, line: ShellLine, ended: Ending, folder: str, key: str
     if line.edits(failed=failed):
         facts = _with_edits(facts, call, line, line.start_folder(folder))
     step = _Reading(name, kind, ended.code, action, "", tests=tests, facts=facts)
-    if not checks and line.waits(ended.code):
+    if not checks and line.waits(ended.code, ended.output):
         step.summary, step.kind, step.exit_code, step.outcome = f"{name} is waiting", "other", None, "waiting"
     elif failed:
         step.bare_command = invocations.spelled(culprits)

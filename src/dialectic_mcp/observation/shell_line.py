@@ -11,7 +11,6 @@ from dialectic_mcp.shell.roles import Role
 
 # Which role names a line that has several.
 _LEADING: tuple[Role, ...] = ("test", "run", "edit", "sleep")
-_LOOPS = frozenset({"while", "until", "for"})
 # What `gh pr checks` exits with while checks are pending.
 _CHECKS_PENDING = 8
 # These fetch, show or record things. A report in their output is an old one, or somebody else's.
@@ -88,11 +87,13 @@ class ShellLine:
 
     @property
     def only_sleeps(self) -> bool:
-        return self.lead == "sleep" and all(role == "sleep" for _, role in self.working)
+        others = (each for each, role in self.working if role != "sleep")
+        return self.lead == "sleep" and all(each.program == "date" for each in others)
 
-    def waits(self, code: int | None) -> bool:
+    def waits(self, code: int | None, output: str) -> bool:
         """Say whether the line polls: it ends on a command that waits, or on one that follows a sleep."""
-        if code == _CHECKS_PENDING and self.running and self.running[-1].argv[:3] == ("gh", "pr", "checks"):
+        asks_for_checks = self.running and self.running[-1].argv[:3] == ("gh", "pr", "checks")
+        if asks_for_checks and (code == _CHECKS_PENDING or "\tpending\t" in output):
             return True
         if self.lead == "edit":
             return False
@@ -101,7 +102,8 @@ class ShellLine:
         slept = [at for at, (_, role) in enumerate(self.parts) if role == "sleep"]
         if not slept:
             return False
-        if self.only_sleeps or any(not _LOOPS.isdisjoint(command.words[:1]) for command, _ in self.parts):
+        # A sleep inside a loop comes before the next round.
+        if self.only_sleeps or any(command.words[:1] == ("done",) for command, _ in self.parts[slept[0] :]):
             return True
         return any(role not in ("glue", "sleep") for _, role in self.parts[slept[0] :])
 

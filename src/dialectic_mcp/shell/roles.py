@@ -31,10 +31,13 @@ _IN_PLACE = re.compile(r"-[Enprz0]*+i|--in-place")
 _WAITING = re.compile(
     r"(?:kubectl|oc)(?: \S+){0,4} (?:wait|rollout status)\b|gh run watch\b|(?:docker|podman)(?: \S+)? wait\b"
     r"|(?:aws|az|gcloud|argocd|argo|flux)(?: \S+){1,5} wait\b|wait\b|(?:\S*[-_])?(?:a?wait|poll)[-_.]"
+    r"|(?:make|just|task|manage\.py|(?:npm|pnpm|yarn|bun|mise)(?: run)?) (?:\S*[-_:])?wait(?:[-_:]|$)"
     r"|pg_isready\b|inotifywait\b|redis-cli(?: \S+){0,4} ping$|mysqladmin(?: \S+){0,6} ping$"
 )
-_WAITING_OPTIONS = frozenset({"--watch", "--wait", "--follow", "-wait"})
-_WATCHERS = frozenset("gh glab kubectl oc docker docker-compose podman dockerize tail journalctl".split())
+_WAITING_OPTIONS = frozenset({"--watch", "--wait", "--follow", "-wait", "--live"})
+_WATCHERS = frozenset(
+    "gh glab kubectl oc helm docker docker-compose podman dockerize tail journalctl".split()
+)
 
 # Commands that are no edit by their role, and yet change the project's files or what it has installed.
 _CHANGING = re.compile(
@@ -84,6 +87,10 @@ def waits(command: Command) -> bool:
     """Say whether the command's job is to wait for something else, as that of `kubectl wait` is."""
     if command.program in _WATCHERS and not _WAITING_OPTIONS.isdisjoint(command.argv):
         return True
+    if command.program in ("kubectl", "oc") and "-w" in command.argv:
+        return True
+    if command.program == "curl":
+        return not {"--retry-connrefused", "--retry-all-errors"}.isdisjoint(command.argv)
     if command.program == "tail":
         return "-f" in command.argv or "-F" in command.argv
     return bool(_WAITING.match(_spelled(command).lower()))
