@@ -103,11 +103,13 @@ def test_a_pause_names_the_command_and_the_error(chat):
     "change",
     [
         lambda chat, n: chat.edited(),
+        lambda chat, n: chat.ran("git bisect bad", f"{n} left"),
+        lambda chat, n: chat.ran(f"python fix_rates.py {n}"),
         lambda chat, n: chat.ran(f"sed -i 's/rate = {n}/rate = {n + 1}/' src/tax.py"),
         lambda chat, n: chat.ran(f"cat > src/tax.py <<'END'\nrate = {n}\nEND"),
         lambda chat, n: chat.ran(f"Set-Content src/tax.py 'rate = {n}'", tool="PowerShell"),
     ],
-    ids=["tool", "sed", "here-document", "PowerShell"],
+    ids=["tool", "bisect", "script", "sed", "here-document", "PowerShell"],
 )
 def test_the_same_error_after_edits_is_advised_at_the_fifth_and_paused_at_the_tenth(chat, change):
     assert heard(change(chat, n) or chat.failed("pytest", RED) for n in range(12)) == TENTH

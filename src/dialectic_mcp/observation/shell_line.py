@@ -23,6 +23,7 @@ _GIT_PRINTERS = frozenset({"git:show", "git:diff", "git:blame", "git:cat-file"})
 _SCRIPTED = frozenset("sed awk grep egrep rg jq".split())
 _ANY_CHECK = re.compile(r"\b(?:check|ci|verify|validate|all|qa|precommit|pre-commit)\b")
 _TROUBLE = re.compile(r"error\b|\bfail|traceback|no such file|not found|permission denied", re.IGNORECASE)
+_OTHER_COMMITS = frozenset((program, "commit") for program in ("jj", "hg", "sl", "svn"))
 _COMMITTED = re.compile(r"^\[[^\n\]]{1,200} [0-9a-f]{7,40}\] ", re.MULTILINE)
 
 
@@ -119,7 +120,9 @@ class ShellLine:
 
     def commits(self, output: str, *, failed: bool) -> bool:
         """Say whether the line made a commit, even if something after that failed."""
-        if not any(roles.name_of(each) == "git:commit" for each in self.running):
+        if not any(
+            roles.name_of(each) == "git:commit" or each.argv[:2] in _OTHER_COMMITS for each in self.running
+        ):
             return False
         return not failed or bool(_COMMITTED.search(output))
 

@@ -41,10 +41,12 @@ _WATCHERS = frozenset(
 
 # Commands that are no edit by their role, and yet change the project's files or what it has installed.
 _CHANGING = re.compile(
-    r"git:(?:checkout|switch|stash|reset|merge|rebase|pull|cherry-pick|revert|clean|am)\b"
+    r"git:(?:checkout|switch|stash|reset|merge|rebase|pull|cherry-pick|revert|clean|am|bisect)\b"
     r"|(?:npm|pnpm|yarn|bun|pip3?|uv(?: pip)?|poetry|conda|cargo|go(?: mod)?|bundle|gem|composer|apt|apt-get|brew)"
     r" (?:install|i|ci|add|remove|uninstall|update|upgrade|sync|get|tidy|require)\b"
-    r"|(?:black|isort|rustfmt|ed|ex)\b|\S+(?: run)? (?:fmt|format|generate|codegen)\b"
+    r"|(?:black|isort|rustfmt|ed|ex|sd|jscodeshift)\b|dotnet (?:add|remove|restore)\b|mix deps\.|pod install\b"
+    r"|\S+(?: run)? (?:fmt|format|generate|codegen|(?:db:)?migrate|makemigrations)\b"
+    r"|(?:fix|patch|codemod|rewrite)(?:[-_][\w-]*)?\.(?:py|sh)\b"
 )
 _WRITING_OPTIONS = frozenset({"--fix", "--write", "--update-snapshots", "--updateSnapshot"})
 _WRITING_CODE = re.compile(
@@ -59,9 +61,9 @@ def role(command: Command) -> Role:
         return "glue"
     if "tests" in checks.subjects(command):
         return "test"
-    if name in ("sed", "perl") and any(_IN_PLACE.match(word) for word in argv):
+    if name in ("sed", "gsed", "perl") and any(_IN_PLACE.match(word) for word in argv):
         return "edit"
-    if name == "find" and "-delete" in argv:
+    if (name == "find" and "-delete" in argv) or (name in ("awk", "gawk") and "inplace" in argv):
         return "edit"
     found = _ROLES.get(name.lower(), "run") if name else "glue"
     return "edit" if found in ("read", "question", "glue") and writes(command) else found
