@@ -189,8 +189,9 @@ def write(chat, text):
         (lambda chat, old, new: chat.ran(f"sed -i 's/{old}/{new}/' app.toml"), 1),
         # What the first write replaced is unknown, so the second undoes nothing.
         (lambda chat, old, new: write(chat, new), 2),
+        (lambda chat, old, new: chat.ran(f"cat > app.toml <<'END'\n{new}\nEND"), 2),
     ],
-    ids=["Edit", "sed", "Write"],
+    ids=["Edit", "sed", "Write", "here-document"],
 )
 def test_edits_back_and_forth_are_advised_at_the_third_and_paused_at_the_tenth(start, switch, first):
     chat, sides = start(cycle_advice=0), [("fast", "safe"), ("safe", "fast")] * 7

@@ -1,5 +1,6 @@
 """What a call that was made amounts to: the facts of a check-in, and its excerpt."""
 
+import posixpath
 import re
 from dataclasses import dataclass, field, replace
 
@@ -7,7 +8,7 @@ from dialectic_mcp.digests import digest, short_digest
 from dialectic_mcp.eisv.step import StepKind, StepOutcome
 from dialectic_mcp.gate.limits import LONGEST
 from dialectic_mcp.observation import edits, excerpts, invocations
-from dialectic_mcp.observation.calls import Ending, ToolCall
+from dialectic_mcp.observation.calls import Ending, Replacement, ToolCall
 from dialectic_mcp.observation.checks import MOST_NAMES, read_checks
 from dialectic_mcp.observation.errors import count_diagnostics, error_lines, error_signature, headline
 from dialectic_mcp.observation.model import Check, Done, Facts, Reach, Refused, TestRun
@@ -222,6 +223,10 @@ def _with_edits(facts: Facts, call: ToolCall, line: ShellLine, folder: str) -> F
     )
     if found := edits.substitution(line, folder):
         facts = replace(facts, change=edits.change(*found), meddling=facts.meddling + edits.meddling(*found))
+    elif written := line.overwrites:
+        file, content = written
+        texts = Replacement(None, content, whole=True)
+        facts = replace(facts, change=edits.change(posixpath.join(folder, file), texts))
     return facts
 
 

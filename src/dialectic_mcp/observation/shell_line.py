@@ -118,6 +118,16 @@ class ShellLine:
             return True
         return any(roles.changes_files(each) for each in self.running)
 
+    @property
+    def overwrites(self) -> tuple[str, str] | None:
+        """The file and its new content, if the line's one edit writes a here-document over it."""
+        editing = [each for each, role in self.parts if role == "edit"]
+        if len(editing) != 1 or editing[0].argv != ("cat",) or not editing[0].stdin:
+            return None
+        return next(
+            ((file, editing[0].stdin) for operator, file in editing[0].redirects if operator == ">"), None
+        )
+
     def commits(self, output: str, *, failed: bool) -> bool:
         """Say whether the line made a commit, even if something after that failed."""
         if not any(
