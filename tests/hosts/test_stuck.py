@@ -85,6 +85,8 @@ def test_the_same_failure_is_advised_at_the_second_and_paused_at_the_third(chat,
     [
         "Error: connect ECONNREFUSED 127.0.0.1:4{0}117",
         "Error: job 3f2a9c1{0}-77aa-4bcd-8123-00aa11bb22cc was rejected",
+        "Error: invoice 5{0}81 not found",
+        "Traceback (most recent call last):\n  File \"s{0}.py\", line 1\nModuleNotFoundError: No module named 'vat'",
         "src/tax.c:1{0}:4: error: 'rate' undeclared",
         "Traceback (most recent call last):\n  File \"tax.py\", line 4{0}, in total\nKeyError: 'vat'",
     ],

@@ -153,6 +153,7 @@ _VOLATILE = (
     (r"\b([a-z]{2,8}_(?=\w{12})|(?:req|trace|span|txn|job|run)-)(?=[A-Za-z]*+\d)[A-Za-z0-9]++\b", r"\1~"),
     (r"(?i)((?:\b|_)(?:id|trace|p?pid|process|thread|goroutine|seed|port|line|column|col|attempt|job|run|request)"
      r"[\"']?[ :=#]{1,3}[\"']?)(?=[A-Za-z_-]{0,40}+\d)[\w-]++", r"\1~"),
+    (r"(?<=[a-z] )(?:#\d++|\d{4,}+)(?= (?:not found|does not exist|already|failed|was |could not|timed out))", "~"),
     (r"(\(node:|' \(|\w\[(?=\d{3,}+\]:)|\bgw|/proc/|\bpytest-)\d++(?=[)\]/])", r"\1~"),
     (r"/var/folders/[^/\s]++/[^/\s]++/T/|\\Temp\\", "/tmp/"),
     (r"(?<=[/\\])\.?tmp[.-]?\w{6,}+", "~"),
@@ -168,6 +169,7 @@ _VOLATILE = (
 )  # fmt: skip
 
 _DIAGNOSTIC = rf"(?:--> |\[ERROR\] |e: )?{_PLACE}(?!:? (?:- )?(?:warning|note))|\d++:\d++ ++error "
+_NO_MODULE = r"ModuleNotFoundError: |Error: Cannot find module "
 _PASSED_TEST = r"\S++ PASSED(?: ++\[[ \d/%]++\])?$| *+[✓✔√] |test \S++ \.\.\. ok$"
 _UNRECOGNISED = (_Role.MENTION, _Role.OTHER)
 _Line = tuple[_Role, str]
@@ -227,6 +229,9 @@ def error_signature(lines: str) -> str:
     """
     ranked = [(_role(text), text) for text in _tidy(lines) if text]
     has_cause = any(role is _Role.CAUSE for role, _ in ranked)
+    if any(compiled(_NO_MODULE).match(text) for _, text in ranked):
+        # It is missing whichever file imports it.
+        ranked = [(role, text) for role, text in ranked if not text.startswith(('File "', "at "))]
     parts = set()
     after_pytest_error = False
     for role, text in ranked:
