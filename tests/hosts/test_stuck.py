@@ -50,6 +50,8 @@ SAME_FAILURES = {
     "piped build": lambda chat: chat.ran(
         "cargo build 2>&1 | head -30", "error[E0425]: cannot find value `x`"
     ),
+    "piped, and not installed": lambda chat: chat.ran("npm test 2>&1 | tail", "sh: 1: jest: not found"),
+    "piped, of no known format": lambda chat: chat.ran("zig build | tail", "tax.zig:3:5: error: no 'vat'"),
     "piped tests": lambda chat: chat.ran("make check | tail -n 4", RED),
     "excused types": lambda chat: chat.ran(
         "npx tsc || true", "a.ts(3,1): error TS2304: Cannot find name 'x'."

@@ -12,6 +12,8 @@ from dialectic_mcp.observation.calls import Ending
 from dialectic_mcp.observation.model import Check, FailingTest, TestRun
 from dialectic_mcp.observation.reports import Report, read_bare_counts, read_reports
 from dialectic_mcp.observation.reports.runners import BARE
+from dialectic_mcp.observation.reports.text import compiled, plain
+from dialectic_mcp.observation.reports.wrappers import GIVING_UP
 from dialectic_mcp.observation.shell_line import ShellLine
 from dialectic_mcp.shell.checks import Subject, subjects
 from dialectic_mcp.shell.commands import Command
@@ -22,6 +24,7 @@ Result = Literal["passed", "failed", "unknown"]
 _PIECEMEAL = frozenset({"go", "cargo", "mocha", "playwright", BARE.tool})
 _LINE_COUNT = re.compile(r"(?:-n|--lines=|-)?(\d{1,9})")
 MOST_NAMES = 50
+_LAST_CHARACTERS, _LAST_LINES = 2000, 5
 # These go into the agent's state, which must stay small.
 _MOST_HASHES = 10
 
@@ -125,7 +128,17 @@ def _result(
     passes = [each for each in own if each.result == "passed"]
     if passes and not any(each.tool in _PIECEMEAL and _is_cut(line, ended.output) for each in passes):
         return "passed"
+    if not own and len(named) == len(line.running) and line.shows_own_report and _gave_up(line, ended.output):
+        return "failed"
     return "unknown"
+
+
+def _gave_up(line: ShellLine, output: str) -> bool:
+    """Say whether a check whose report is of no known format ends by saying that it failed, or did not start."""
+    if line.prints_a_file or line.prints_from_git or any(each.program == "grep" for each, _ in line.parts):
+        return False
+    last = plain(_not_echoed(line, output)[-_LAST_CHARACTERS:]).strip().split("\n")[-_LAST_LINES:]
+    return any(compiled(GIVING_UP).match(each) for each in last)
 
 
 def _owns_exit_code(line: ShellLine, named: Sequence[Command], ended: Ending) -> bool:

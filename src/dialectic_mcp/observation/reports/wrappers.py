@@ -60,3 +60,13 @@ WRAPPERS = (
         Row(Says.FAILED, "Execution failed for", r"Execution failed for task '(?::[\w.-]++)*:(?P<task>[\w.-]++)'"),
     )),
 )  # fmt: skip
+
+# Last words of a check that could not start, or whose tool has no format here. They are read only after such a command.
+GIVING_UP = (
+    r"(?:\S*sh|\(eval\)):(?: line)? ?(?:\d++: )?(?:\S++ (?:command )?not found$|command not found: )"
+    r"|\S*python[\d.]*+: No module named |error: (?:Failed to spawn|no such command)"
+    # A compiler, sbt, mix, dart, XCTest, xcodebuild and Bazel
+    r"|[^\s:]++:\d++:\d++: error: |\[error\] (?:\(\S++ / \S++\) |Total time)|\*\* \(\w*(?:Compile|Syntax)Error\) "
+    r"|[\d:]++ [-+~\d ]++: Some tests failed|\s*+Executed \d++ tests?, with [1-9]\d*+ failure"
+    r"|\*\* (?:BUILD|TEST) FAILED|Executed \d++ out of .* fails? locally|(?:FAILED|ERROR): Build did NOT complete"
+)
