@@ -231,7 +231,12 @@ POLLS = {
     "curl": lambda chat: chat.failed("curl --retry 9 --retry-connrefused localhost:81", "curl: (7) no", 7),
     "sleep and date": lambda chat: chat.ran("sleep 5; date") or chat.failed("nc -z db 5432"),
     "a loop": lambda chat: chat.failed("until nc -z db 5432; do sleep 1; done"),
-    "another server": lambda chat: chat.call("PostToolUse", "mcp__web__page_wait_for", {}, tool_response=""),
+    "another server": lambda chat: (
+        chat.call("PostToolUse", "mcp__web__page_wait_for", {}, tool_response="") or chat.ran("./page.sh")
+    ),
+    "a PowerShell loop": lambda chat: chat.failed(
+        "while ($true) { ./up.ps1; Start-Sleep 2 }", tool="PowerShell"
+    ),
     "gh": lambda chat: chat.ran("gh run watch 81", "in progress"),
     "a job's output": lambda chat: chat.call(
         "PostToolUse", "TaskOutput", {"task_id": "b1"}, tool_response=""

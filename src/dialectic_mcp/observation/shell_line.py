@@ -11,6 +11,7 @@ from dialectic_mcp.shell.roles import Role
 
 # Which role names a line that has several.
 _LEADING: tuple[Role, ...] = ("test", "run", "edit", "sleep")
+_LOOPS = frozenset({"while", "until", "for"})
 # What `gh pr checks` exits with while checks are pending.
 _CHECKS_PENDING = 8
 # These fetch, show or record things. A report in their output is an old one, or somebody else's.
@@ -104,7 +105,8 @@ class ShellLine:
         if not slept:
             return False
         # A sleep inside a loop comes before the next round.
-        if self.only_sleeps or any(command.words[:1] == ("done",) for command, _ in self.parts[slept[0] :]):
+        before = [word for command, _ in self.parts[: slept[0] + 1] for word in command.words[:2]]
+        if self.only_sleeps or sum(word in _LOOPS for word in before) > before.count("done"):
             return True
         return any(role not in ("glue", "sleep") for _, role in self.parts[slept[0] :])
 
