@@ -139,6 +139,11 @@ def test_working_down_a_long_list_of_errors_is_progress(chat, command, line):
     assert heard(fails_after_an_edit(chat, each, command) for each in lists) == {}
 
 
+def test_checking_many_files_that_each_fail_is_ordinary(chat):
+    runs = (chat.failed(f"pytest tests/test_{n}.py", RED.replace("tax", f"part{n}")) for n in range(27))
+    assert heard(runs) == {}
+
+
 def test_other_failing_tests_are_another_error(chat):
     runs = (fails_after_an_edit(chat, RED.replace("rounding", f"case_{letter}")) for letter in "abcdefghijkl")
     assert heard(runs) == {}

@@ -42,6 +42,7 @@ def take_in(agent: Agent, done: Done, now: float) -> Step:
         done.kind,
         observed=True,
         edits=done.facts.edits,
+        checks=bool(done.facts.checks),
     )
 
 

@@ -129,8 +129,9 @@ def _work(state: State, step: Step, thresholds: Thresholds) -> State:
     # A step strains a metric only if it fails or is itself extreme: old values alone strain nothing.
     extreme = _extreme(thresholds, e, i, s, v)
     pushed = _extreme(thresholds, to_e, to_i, to_s, _imbalance(to_e, to_i))
+    # Checking one file after another may well fail each time. If it is the same error, a detector counts that.
     strain = (
-        count + 1 if past and (push or mark in FAILED) else 0
+        count + 1 if past and (push or mark in FAILED) and not step.checks else 0
         for count, past, push in zip(state.strain, extreme, pushed, strict=True)
     )
     return replace(

@@ -26,6 +26,8 @@ class Step:
     edits: bool = False
     # It claims that a check passes, and a hook saw that check fail.
     refuted: bool = False
+    # A hook saw a check in it, so a failure is that check's finding and no wrong guess.
+    checks: bool = False
 
 
 @dataclass(frozen=True)

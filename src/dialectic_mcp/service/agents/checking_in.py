@@ -109,4 +109,4 @@ def record(
 
 def _logged(step: Step) -> dict[str, Any]:
     """Return the fields of a step that its event keeps."""
-    return {name: value for name, value in vars(step).items() if name not in ("edits", "refuted")}
+    return {name: value for name, value in vars(step).items() if name not in ("edits", "refuted", "checks")}
