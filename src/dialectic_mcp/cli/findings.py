@@ -12,7 +12,7 @@ SHOWN = 50
 Query = Annotated[
     list[str] | None, typer.Argument(metavar="WORDS", help="What to search for, or a finding's id.")
 ]
-Status = Annotated[
+StatusOption = Annotated[
     Literal["current", "disputed", "superseded", "refuted"] | None,
     typer.Option(
         "--status", metavar="STATUS", case_sensitive=False, help="current, disputed, superseded or refuted."
@@ -36,7 +36,7 @@ Limit = Annotated[
 
 def findings(
     query: Query = None,
-    status: Status = None,
+    status: StatusOption = None,
     author: Author = None,
     subject: Annotated[str | None, typer.Option(metavar="TEXT", help="Only this subject.")] = None,
     tag: Annotated[str | None, typer.Option(metavar="TEXT", help="Only with this tag.")] = None,

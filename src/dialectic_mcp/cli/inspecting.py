@@ -28,7 +28,7 @@ OutcomeOption = Annotated[
     Literal["resume", "block", "escalate"] | None,
     typer.Option("--outcome", metavar="OUTCOME", case_sensitive=False, help="resume, block or escalate."),
 ]
-Status = Annotated[
+StatusOption = Annotated[
     Literal["open", "needs_reviewer", "mine", "all"],
     typer.Option(
         "--status",
@@ -73,7 +73,7 @@ def sessions(
     phase: Phase = None,
     outcome: OutcomeOption = None,
     since: Since = None,
-    status: Status = "all",
+    status: StatusOption = "all",
     limit: Limit = 50,
     json: Json = False,
     db: Db = None,

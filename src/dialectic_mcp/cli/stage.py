@@ -24,7 +24,7 @@ Fields = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Aftermath:
     """What came of an act: the hook's answers by their kind, and the output of a command."""
 
     answers: dict[str, str]
@@ -41,19 +41,19 @@ class Stage:
     environment: dict[str, str]
     client: Client
 
-    async def ask(self, prompt: str) -> Outcome:
+    async def ask(self, prompt: str) -> Aftermath:
         """Give the agent a request of the user."""
-        return Outcome(await self._tell(claude_code.REQUEST, prompt=prompt))
+        return Aftermath(await self._tell(claude_code.REQUEST, prompt=prompt))
 
-    async def end_turn(self, message: str) -> Outcome:
+    async def end_turn(self, message: str) -> Aftermath:
         """End the agent's turn with this message."""
-        return Outcome(await self._tell(claude_code.TURN_END, last_assistant_message=message))
+        return Aftermath(await self._tell(claude_code.TURN_END, last_assistant_message=message))
 
-    async def python(self, arguments: str) -> Outcome:
+    async def python(self, arguments: str) -> Aftermath:
         """Run this very Python in the project, unless the hook denies it."""
         call = _call("Bash", command=f"python {arguments}")
         if "denied" in (answers := await self._tell(claude_code.BEFORE, **call)):
-            return Outcome(answers)
+            return Aftermath(answers)
         # With no bytecode, an edit within the same second is not missed.
         command = [sys.executable, "-B", *shlex.split(arguments)]
         done = await anyio.run_process(
@@ -64,16 +64,16 @@ class Stage:
             answers = await self._tell(claude_code.FAILED, **call, error=f"Exit code {code}\n{output}")
         else:
             answers = await self._tell(claude_code.AFTER, **call, tool_response={"stdout": output})
-        return Outcome(answers, output, code)
+        return Aftermath(answers, output, code)
 
-    async def edit(self, name: str, old: str, new: str) -> Outcome:
+    async def edit(self, name: str, old: str, new: str) -> Aftermath:
         """Replace a text in a file of the project, unless the hook denies it."""
         path = self.project / name
         call = _call("Edit", file_path=str(path), old_string=old, new_string=new)
         if "denied" in (answers := await self._tell(claude_code.BEFORE, **call)):
-            return Outcome(answers)
+            return Aftermath(answers)
         path.write_text(path.read_text().replace(old, new))
-        return Outcome(await self._tell(claude_code.AFTER, **call, tool_response={}))
+        return Aftermath(await self._tell(claude_code.AFTER, **call, tool_response={}))
 
     async def call(self, tool: str, **arguments: Any) -> Fields:
         """Call a tool of the server, and return its reply."""

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from dialectic_mcp.cli.stage import Fields, Outcome, Stage, set_up
+from dialectic_mcp.cli.stage import Aftermath, Fields, Stage, set_up
 from dialectic_mcp.errors import Refusal
 
 _PROJECT = {
@@ -140,7 +140,7 @@ class _Narrator:
             self.line("server", in_force + each["progress"])
         return review
 
-    def _answers(self, outcome: Outcome) -> None:
+    def _answers(self, outcome: Aftermath) -> None:
         for kind, words in outcome.answers.items():
             for start in _INSTRUCTIONS:
                 words = words.partition(start)[0]

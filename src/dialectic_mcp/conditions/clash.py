@@ -16,7 +16,7 @@ HAIR = 1e-9
 # Risk is worked out from unrounded metrics, and then rounded itself.
 RISK_ROUNDING = 0.002
 
-Span = tuple[float, float]
+Interval = tuple[float, float]
 
 
 def clashes(readings: Sequence[Reading], outlook: Outlook) -> Iterator[list[Reading]]:
@@ -95,7 +95,7 @@ def _needs_a_failure(reading: Reading, others: Iterable[Reading], outlook: Outlo
 
 def _possible(bounds: Iterable[Reading]) -> bool:
     """Say whether some values meet all of these bounds at once."""
-    spans: dict[Quantity, Span] = dict(RANGES)
+    spans: dict[Quantity, Interval] = dict(RANGES)
     for each in bounds:
         low, high = spans[each.quantity]
         hair = HAIR if each.op in ("<", ">") else 0.0
@@ -111,7 +111,7 @@ def _possible(bounds: Iterable[Reading]) -> bool:
     )
 
 
-def _risk_fits(risk: Span, e: Span, i: Span, s: Span, v: Span) -> bool:
+def _risk_fits(risk: Interval, e: Interval, i: Interval, s: Interval, v: Interval) -> bool:
     if risk == RANGES["risk"]:
         return True
     least = metrics(State(E=e[1], I=i[1], S=s[0], V=v[0]))["risk"]
@@ -119,11 +119,11 @@ def _risk_fits(risk: Span, e: Span, i: Span, s: Span, v: Span) -> bool:
     return _overlap(risk, (least - RISK_ROUNDING, most + RISK_ROUNDING))
 
 
-def _size(span: Span) -> Span:
+def _size(span: Interval) -> Interval:
     """The absolute values of a span."""
     low, high = span
     return max(low, -high, 0.0), max(-low, high)
 
 
-def _overlap(one: Span, other: Span) -> bool:
+def _overlap(one: Interval, other: Interval) -> bool:
     return one[0] <= other[1] and other[0] <= one[1]

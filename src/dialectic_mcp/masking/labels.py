@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from dialectic_mcp.masking import names, values
-from dialectic_mcp.masking.names import Kind
+from dialectic_mcp.masking.names import Secrecy
 from dialectic_mcp.masking.rules import Lazy, Span
 
 _LABEL = Lazy(
@@ -69,9 +69,9 @@ def _is_label(text: str, label: re.Match[str]) -> bool:
     return True
 
 
-def _secret_after(text: str, label: re.Match[str], kind: Kind, limit: int) -> Span | None:
+def _secret_after(text: str, label: re.Match[str], kind: Secrecy, limit: int) -> Span | None:
     start = label.end()
-    if kind is not Kind.DOUBTFUL and (block := _YAML_BLOCK.regex.match(text, start, limit)):
+    if kind is not Secrecy.DOUBTFUL and (block := _YAML_BLOCK.regex.match(text, start, limit)):
         return Span(*block.span(2))
     if scheme := _SCHEME.regex.match(text, start, limit):
         start = scheme.end()
@@ -91,7 +91,7 @@ def _secret_after(text: str, label: re.Match[str], kind: Kind, limit: int) -> Sp
     if values.is_path(value) and not (label["name"].lower().endswith("password") and value.count("/") < 2):
         return None
     if _NOT_A_LABEL.regex.search(before) and (label["sign"] or "").startswith(":"):
-        kind = Kind.DOUBTFUL
+        kind = Secrecy.DOUBTFUL
     if not _is_secret(value, quoted, label, kind):
         return None
     # In YAML and INI files a passphrase needs no quotes.
@@ -99,7 +99,7 @@ def _secret_after(text: str, label: re.Match[str], kind: Kind, limit: int) -> Sp
     if (
         own_line
         and not quoted
-        and kind is Kind.PASSWORD
+        and kind is Secrecy.PASSWORD
         and (rest := _REST_OF_LINE.regex.match(text, span.end))
     ):
         span.end = rest.end()
@@ -118,10 +118,10 @@ def _end_of_bare_value(text: str, span: Span, before: str) -> int:
     return span.start + len(values.without_punctuation(value))
 
 
-def _is_secret(value: str, quoted: bool, label: re.Match[str], kind: Kind) -> bool:
+def _is_secret(value: str, quoted: bool, label: re.Match[str], kind: Secrecy) -> bool:
     """Weigh a value against its label: the weaker the label, the more the value must look like a secret."""
     name = label["name"]
-    if kind is Kind.DOUBTFUL:
+    if kind is Secrecy.DOUBTFUL:
         if name.lower().endswith(("pin", "otp")) and value.isdigit():
             return len(value) >= 4
         if name.lower().endswith(("auth", "credential", "credentials", "creds")):
@@ -133,7 +133,7 @@ def _is_secret(value: str, quoted: bool, label: re.Match[str], kind: Kind) -> bo
         return values.looks_secret(value)
     if name.lower() == "pass" and (len(value) < 4 or (name == "PASS" and label["sign"] != "=")):
         return False  # a test runner's report
-    if kind is Kind.TOKEN and len(value) < 3:
+    if kind is Secrecy.TOKEN and len(value) < 3:
         return False
     if quoted:
         return not value.startswith((" ", ", ", ")", "; "))  # the quote closed a string, and opened none
@@ -145,6 +145,6 @@ def _is_secret(value: str, quoted: bool, label: re.Match[str], kind: Kind) -> bo
         return False
     if label["sign"] == "=":
         return True
-    if kind is Kind.PASSWORD or name.isupper():
+    if kind is Secrecy.PASSWORD or name.isupper():
         return value in ("password", "secret") or values.could_be_password(value)
     return values.looks_secret(value) or (len(value) >= 8 and values.could_be_password(value))

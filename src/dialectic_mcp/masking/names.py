@@ -5,7 +5,7 @@ from enum import Enum, auto
 from dialectic_mcp.masking.rules import Lazy
 
 
-class Kind(Enum):
+class Secrecy(Enum):
     PASSWORD = auto()  # chosen by a person, so it may be any word
     TOKEN = auto()  # secret, but also a word of programmers: a lexer has tokens too
     DOUBTFUL = auto()  # secret only if the value looks it: `key`, `auth`, `session`
@@ -56,7 +56,7 @@ _ABOUT = frozenset(
 _SWITCHES = frozenset("no ask skip has is use show hide require prompt with without test".split())
 
 
-def kind_of(name: str) -> Kind | None:
+def kind_of(name: str) -> Secrecy | None:
     """Say what kind of secret a name announces. Its last telling word decides, in any style of spelling."""
     parts = [part.lower() for part in _PART.regex.findall(name)]
     while len(parts) > 1 and parts[-1] in _QUALIFIERS:
@@ -65,29 +65,29 @@ def kind_of(name: str) -> Kind | None:
         return None
     kind = _kind_of_ending(parts, name.isupper())
     if kind and len(parts) > 1 and parts[0] in _SWITCHES and not name.isupper():
-        return Kind.DOUBTFUL
+        return Secrecy.DOUBTFUL
     if kind is None and parts[-1] not in _ABOUT:
         for part in parts[:-1]:
             if part.endswith(_PASSWORD_ENDINGS + _TOKEN_ENDINGS) or part in ("key", "pass"):
-                return Kind.DOUBTFUL
+                return Secrecy.DOUBTFUL
     return kind
 
 
-def _kind_of_ending(parts: list[str], capitals: bool) -> Kind | None:
+def _kind_of_ending(parts: list[str], capitals: bool) -> Secrecy | None:
     last = parts[-1]
     before = parts[-2] if len(parts) > 1 else ""
     if last.endswith(_PASSWORD_ENDINGS) or last in _PASSWORDS:
-        return Kind.PASSWORD
+        return Secrecy.PASSWORD
     if (before, last) in (("pass", "phrase"), ("seed", "phrase"), ("pass", "word")):
-        return Kind.PASSWORD
+        return Secrecy.PASSWORD
     if last.endswith(_TOKEN_ENDINGS):
-        return Kind.DOUBTFUL if before in _OTHER_TOKENS else Kind.TOKEN
+        return Secrecy.DOUBTFUL if before in _OTHER_TOKENS else Secrecy.TOKEN
     if (before, last) == ("secret", "id") or (last == "key" and before in _SECRET_KEYS):
-        return Kind.TOKEN
+        return Secrecy.TOKEN
     if last == "key" and before in _OTHER_KEYS:
         return None
     if capitals and before and last in _SECRET_SETTINGS:
-        return Kind.TOKEN
+        return Secrecy.TOKEN
     if last == "auth" and before in ("rediscli", "redis", "basic", "http", "proxy", "neo", "j"):
-        return Kind.TOKEN
-    return Kind.DOUBTFUL if last in _DOUBTFUL else None
+        return Secrecy.TOKEN
+    return Secrecy.DOUBTFUL if last in _DOUBTFUL else None

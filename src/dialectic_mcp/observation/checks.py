@@ -4,21 +4,19 @@ import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 from dialectic_mcp.digests import short_digest
 from dialectic_mcp.observation import invocations, tampering
 from dialectic_mcp.observation.calls import Ending
 from dialectic_mcp.observation.model import Check, FailingTest, TestRun
 from dialectic_mcp.observation.reports import Report, read_bare_counts, read_reports
+from dialectic_mcp.observation.reports.model import Result
 from dialectic_mcp.observation.reports.runners import BARE
 from dialectic_mcp.observation.reports.text import compiled, plain
 from dialectic_mcp.observation.reports.wrappers import GIVING_UP
 from dialectic_mcp.observation.shell_line import ShellLine
 from dialectic_mcp.shell.checks import Subject, subjects
 from dialectic_mcp.shell.commands import Command
-
-Result = Literal["passed", "failed", "unknown"]
 
 # These give their verdict over several lines, so a part of the output can look like a whole pass.
 _PIECEMEAL = frozenset({"go", "cargo", "mocha", "playwright", BARE.tool})

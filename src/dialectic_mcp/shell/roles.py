@@ -87,6 +87,9 @@ def name_of(command: Command) -> str:
 
 def waits(command: Command) -> bool:
     """Say whether the command's job is to wait for something else, as that of `kubectl wait` is."""
+    outermost = command.shell.runner if command.shell and command.shell.runner else command
+    if any(outermost.words[at : at + 1] == ("watch",) for at in outermost.starts):
+        return True
     if command.program in _WATCHERS and not _WAITING_OPTIONS.isdisjoint(command.argv):
         return True
     if command.program in ("kubectl", "oc") and "-w" in command.argv:

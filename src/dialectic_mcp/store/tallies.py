@@ -28,7 +28,7 @@ class Agreement:
     agreed: list[TermResult]
 
 
-class Result(NamedTuple):
+class ReviewTally(NamedTuple):
     """How one review went, as far as the statistics need to know."""
 
     mode: str
@@ -39,7 +39,7 @@ class Result(NamedTuple):
     agreement: Agreement | None
 
 
-def results(tx: Transaction, since: float | None) -> Iterator[Result]:
+def results(tx: Transaction, since: float | None) -> Iterator[ReviewTally]:
     """Yield a result for each review that opened from `since` on."""
     read, c = TypeAdapter(Agreement).validate_json, reviews.c
     rows = select(
@@ -48,7 +48,7 @@ def results(tx: Transaction, since: float | None) -> Iterator[Result]:
     if since is not None:
         rows = rows.where(c.opened_at >= since)
     for mode, outcome, ended_by, seconds, doc in tx.query(rows.execution_options(yield_per=200)):
-        yield Result(mode, outcome, ended_by, seconds, read(doc) if doc else None)
+        yield ReviewTally(mode, outcome, ended_by, seconds, read(doc) if doc else None)
 
 
 def open_reviews(tx: Transaction) -> int:

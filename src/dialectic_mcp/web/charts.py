@@ -34,7 +34,7 @@ NARROWEST = 0.08
 VERDICTS = ("proceed", "guide", "reject", "pause")
 
 # From when to when something lasted. No end means that it goes on.
-Span = tuple[float, float | None]
+Period = tuple[float, float | None]
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class Axis:
     still goes on. The steps of a short span get more room than the others.
     """
 
-    def __init__(self, events: Sequence[Logged[Event]], spans: Sequence[Span]) -> None:
+    def __init__(self, events: Sequence[Logged[Event]], spans: Sequence[Period]) -> None:
         self.times = sorted({event.at for event in events})
         rooms = [1.0] * len(self.times)
         for steps in map(self._steps, spans):
@@ -140,7 +140,7 @@ class Axis:
         """Return the position of the last step at or before this time."""
         return self.edges[self._step(at)]
 
-    def ends(self, span: Span) -> tuple[float, float]:
+    def ends(self, span: Period) -> tuple[float, float]:
         """Return where a span begins and ends. It covers at least one step."""
         steps = self._steps(span)
         return self.edges[steps.start], self.edges[steps.stop]
@@ -152,7 +152,7 @@ class Axis:
     def _step(self, at: float) -> int:
         return max(bisect_right(self.times, at) - 1, 0)
 
-    def _steps(self, span: Span) -> range:
+    def _steps(self, span: Period) -> range:
         began, ended = span
         first = self._step(began)
         if ended is None:
@@ -235,12 +235,12 @@ def _bounds(quantity: Quantity, agreed_at: float, term: Agreed, axis: Axis) -> I
             yield Bound(left, right, [_y("V", reading.value), _y("V", -reading.value)], reading, term.state)
 
 
-def _pauses(steps: Sequence[Logged[Event]]) -> list[Span]:
+def _pauses(steps: Sequence[Logged[Event]]) -> list[Period]:
     """Find the stretches in which the agent was paused.
 
     A pause that began before the chart, or that is a relative's, shows only in the verdicts.
     """
-    spans: list[Span] = []
+    spans: list[Period] = []
     began = None
     for step in steps:
         event = step.event

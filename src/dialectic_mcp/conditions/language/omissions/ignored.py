@@ -19,7 +19,7 @@ _IDLE = (
 _TYPED_WORD = re.compile(r"[^\s—(]+")
 _AROUND = " \t\r\n,;:.!?-–—*"
 
-Span = tuple[int, int]
+Stretch = tuple[int, int]
 
 
 def ignored(text: str, tokens: list[Token], kept: list[Token]) -> tuple[str, ...]:
@@ -45,7 +45,7 @@ def _says_something(stretch: list[Token]) -> bool:
     )
 
 
-def _spans(text: str, tokens: list[Token]) -> dict[int, Span]:
+def _spans(text: str, tokens: list[Token]) -> dict[int, Stretch]:
     """Find where each token, by its place, stands in the text. Punctuation is passed over.
 
     Spelling keeps no places. So each typed word is spelled by itself, and the two runs of words are lined up.
@@ -55,7 +55,7 @@ def _spans(text: str, tokens: list[Token]) -> dict[int, Span]:
     matcher = SequenceMatcher(
         None, [word for word, _ in spelled], [word for word, _ in typed], autojunk=False
     )
-    spans: dict[int, Span] = {}
+    spans: dict[int, Stretch] = {}
     for change, start, end, typed_start, typed_end in matcher.get_opcodes():
         if typed_start == typed_end:
             continue
