@@ -243,7 +243,7 @@ POLLS = {
         "while ($true) { ./up.ps1; Start-Sleep 2 }", tool="PowerShell"
     ),
     "gh": lambda chat: chat.ran("gh run watch 81", "in progress"),
-    "watch": lambda chat: chat.ran("timeout 20 watch -n 5 docker ps", "starting", 124),
+    "watch": lambda chat: chat.failed("timeout 20 watch -n 5 docker ps"),
     "a job's output": lambda chat: chat.call(
         "PostToolUse", "TaskOutput", {"task_id": "b1"}, tool_response=""
     ),
