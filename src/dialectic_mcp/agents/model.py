@@ -161,16 +161,23 @@ class Hold:
     pause: Pause
 
 
+# Every token refers to an agent's row. The operators' refer to a row of this name, which no agent can have.
+KEYRING = "/operators"
+
+
 @dataclass
 class Token:
-    """A bearer or delegate token. Only its hash is kept."""
+    """An agent's, a delegate's or an operator's token, or a browser's session. Only its hash is kept."""
 
     id: str
     agent_id: str
-    kind: Literal["bearer", "delegate"]
+    kind: Literal["bearer", "delegate", "operator", "session"]
     hash: str
     created_at: float
     revoked_at: float | None = None
+    # For an operator's token or session: the person's name. For a session: the id of the token that began it.
+    operator: str | None = None
+    parent: str | None = None
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import typer
 
 from dialectic_mcp import __version__
 from dialectic_mcp.cli import (
+    console,
     demo,
     doctor,
     findings,
@@ -39,7 +40,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (serve, demo, inspecting, findings, settling, reporting, record, tokens, doctor, hook):
+for module in (serve, console, demo, inspecting, findings, settling, reporting, record, tokens, doctor, hook):
     module.register(app)
 app.command(rich_help_panel="Connect a host")(install.install)
 app.command(rich_help_panel="Connect a host")(install.uninstall)

@@ -12,7 +12,9 @@ from dialectic_mcp.errors import Refusal
 
 HOST, PORT = "127.0.0.1", 8765
 
-Http = Annotated[bool, typer.Option("--http", help="Serve /mcp and /healthz over HTTP, with bearer tokens.")]
+Http = Annotated[
+    bool, typer.Option("--http", help="Serve /mcp, /console and /healthz over HTTP, with bearer tokens.")
+]
 Host = Annotated[
     str | None, typer.Option("--host", metavar="ADDRESS", help=f"Where to listen; default {HOST}.")
 ]
@@ -56,9 +58,10 @@ def serve(
 
     settings = load_settings(db, agent, config)
     if http:
+        from dialectic_mcp.cli.console import for_fleet
         from dialectic_mcp.server.http import serve as serve_http
 
-        serve_http(settings, host or HOST, PORT if port is None else port, public_names or ())
+        serve_http(settings, host or HOST, PORT if port is None else port, public_names or (), for_fleet)
     else:
         anyio.run(stdio.serve, settings)
 

@@ -1,5 +1,7 @@
 """Events on the chain of an agent, or of one of its tokens."""
 
+from typing import Literal
+
 from dialectic_mcp.agents.model import Proof
 from dialectic_mcp.eisv.step import StepKind, StepOutcome, Verdict
 from dialectic_mcp.events.base import Event
@@ -96,6 +98,13 @@ class Resumed(Event, name="resumed"):
         return self.reason
 
 
+class SteppedIn(Event, name="stepped_in"):
+    """The pause or the resume just before this was the act of the operator that `agent` names."""
+
+    agent: str
+    act: Literal["pause", "resume"]
+
+
 class _OfReview(Event):
     session_id: str
 
@@ -147,6 +156,10 @@ class SharedFinding(Event, name="finding"):
 
     finding: str
     finding_id: str
+
+
+class KeyringMade(Event, name="keyring_made"):
+    """The row that holds the operators' tokens was made. It stands among the agents, but is none."""
 
 
 class TokenIssued(Event, name="issued"):

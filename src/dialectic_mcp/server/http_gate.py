@@ -22,6 +22,7 @@ BEARER = "dialectic.bearer"
 # JSON spells a byte in up to six, so an action and a result of 1 MB each may take 12. The rest fits in one.
 LARGEST_BODY = 13 * 2**20
 HEALTH_SECONDS = 3.0
+CONSOLE = "/console"
 
 
 class Denied(Exception):
@@ -36,8 +37,8 @@ class Denied(Exception):
 class Gate:
     """The ASGI application in front of MCP. It checks Host, Origin, token, rate and size, in that order."""
 
-    def __init__(self, mcp: ASGIApp, runtime: Runtime, names: Names) -> None:
-        self._mcp, self._runtime, self._names = mcp, runtime, names
+    def __init__(self, mcp: ASGIApp, runtime: Runtime, names: Names, console: ASGIApp | None = None) -> None:
+        self._mcp, self._runtime, self._names, self._console = mcp, runtime, names, console
         self._limit = RateLimit(runtime.settings.http.rate_limit)
         self._probe: asyncio.Task[bool] | None = None
         self._database_away = False
@@ -50,8 +51,12 @@ class Gate:
                     scope[BEARER] = await self._admit(scope)
                 case "/healthz":
                     answer = await self._health()
+                case path if self._console and f"{path}/".startswith(f"{CONSOLE}/"):
+                    answer = self._console
                 case _:
-                    raise Denied(404, "not_found: nothing is served here. MCP is at /mcp.")
+                    raise Denied(
+                        404, "not_found: nothing is served here. MCP is at /mcp, and the console at /console."
+                    )
         except Denied as denied:
             answer = denied.response
         await answer(scope, receive, send)
@@ -90,7 +95,7 @@ class Gate:
         if name is None:
             raise Denied(
                 401,
-                f"unauthorized: the token is unknown, revoked or a delegate's. {remedy}",
+                f"unauthorized: the token is unknown, revoked or a delegate's, or is an operator's. {remedy}",
                 {"WWW-Authenticate": 'Bearer error="invalid_token"'},
             )
         return name

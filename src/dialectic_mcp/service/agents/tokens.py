@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from dialectic_mcp.agents.model import Agent, Token
+from dialectic_mcp.agents.model import Token
 from dialectic_mcp.agents.names import root_name
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.events import of_agents
@@ -25,6 +25,8 @@ class Listed:
     status: Literal["active", "revoked"]
     created_at: str
     revoked_at: str | None
+    # It opens the console, and `agent` is the name of a person.
+    operator: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Revoked:
 
 def add(work: Work, name: str) -> str:
     """Issue a further token for this root. Its earlier ones stay valid, so that clients can change over."""
-    root, _ = callers.root_named(work, _name(name), lock=True)
+    root, _ = callers.root_named(work, checked_name(name), lock=True)
     if not root.fleet:
         root.fleet = True
         work.tx.log(root, of_agents.JoinedFleet(), work.now)
@@ -49,8 +51,13 @@ def add(work: Work, name: str) -> str:
 
 
 def listed(work: Work) -> list[Listed]:
-    """List the tokens of all roots, by name and then by age."""
-    found = sorted(token_queries.of_roots(work.tx), key=lambda pair: (pair[0], pair[1].created_at))
+    """List the tokens of all roots and operators, by name and then by age."""
+    found = [
+        (token.operator or holder, token)
+        for holder, token in token_queries.of_roots(work.tx)
+        if token.kind != "session"
+    ]
+    found.sort(key=lambda pair: (pair[0], pair[1].created_at))
     return [
         Listed(
             token.id,
@@ -58,6 +65,7 @@ def listed(work: Work) -> list[Listed]:
             "active" if token.revoked_at is None else "revoked",
             timestamp(token.created_at),
             None if token.revoked_at is None else timestamp(token.revoked_at),
+            operator=token.kind == "operator",
         )
         for name, token in found
     ]
@@ -68,18 +76,18 @@ def revoke(work: Work, name: str, token_id: str | None = None) -> Revoked:
 
     Whoever is left without a token loses its seats in open reviews.
     """
-    agent = work.agent("/".join(map(_name, name.split("/"))))
+    agent = work.agent("/".join(map(checked_name, name.split("/"))))
     work.tx.lock(agent)
     family = token_queries.under(work.tx, agent.id)
     if not family:
         raise Refusal("not_found", f"{agent.name} has no token. `dialectic token list` shows who has.")
     own = [token for token in family if token.agent_id == agent.id]
-    chosen = own if token_id is None else [_one_of(own, token_id, agent)]
-    count = _revoke_each(work, chosen)
+    chosen = own if token_id is None else [one_of(own, token_id, agent.name)]
+    count = revoke_each(work, chosen)
     if any(token.revoked_at is None for token in own):
         return Revoked(agent.name, count, 0)
     others = [token for token in family if token.revoked_at is None]
-    of_delegates = _revoke_each(work, others)
+    of_delegates = revoke_each(work, others)
     _shut_out(work, agent.root_id, {token.agent_id for token in [*own, *others]})
     return Revoked(agent.name, count, of_delegates)
 
@@ -104,7 +112,7 @@ def bearer_of(service: Service, secret: str) -> str | None:
     return holder.name if holder else None
 
 
-def _name(text: str) -> str:
+def checked_name(text: str) -> str:
     """Check a name, and refuse a token that is pasted in its place, so that it is neither stored nor printed."""
     if without_tokens(text) != text:
         raise Refusal(
@@ -113,20 +121,20 @@ def _name(text: str) -> str:
     return root_name(text)
 
 
-def _one_of(tokens: list[Token], start: str, agent: Agent) -> Token:
+def one_of(tokens: list[Token], start: str, holder: str) -> Token:
+    """Pick one of a holder's tokens by the start of its id."""
     start = start.strip().lower()
     found = [token for token in tokens if start and token.id.startswith(start)]
     if len(found) > 1:
         ids = ", ".join(token.id for token in found)
         raise Refusal("invalid_argument", f"several tokens start so: {ids}. Give more of the id.")
     if not found:
-        raise Refusal(
-            "not_found", f"{agent.name} has no token of that id. `dialectic token list` shows the ids."
-        )
+        raise Refusal("not_found", f"{holder} has no token of that id. `dialectic token list` shows the ids.")
     return found[0]
 
 
-def _revoke_each(work: Work, tokens: list[Token]) -> int:
+def revoke_each(work: Work, tokens: list[Token]) -> int:
+    """Revoke those of the tokens that are still valid, and count them."""
     valid = [token for token in tokens if token.revoked_at is None]
     for token in valid:
         token.revoked_at = work.now

@@ -1,4 +1,7 @@
-"""The operator steps in: deciding, reviewing, pausing and resuming."""
+"""The operator steps in: deciding, reviewing, pausing and resuming.
+
+`by` is the name on an operator's token. Whoever opens the database directly has none.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,10 +12,10 @@ from dialectic_mcp.agents.model import Agent
 from dialectic_mcp.conditions.check import check, recheck
 from dialectic_mcp.eisv.step import Cause
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.events import of_reviews
+from dialectic_mcp.events import of_agents, of_reviews
 from dialectic_mcp.replies import SessionReply
 from dialectic_mcp.review import flow, matters, offers
-from dialectic_mcp.review.model import OPERATOR, Review
+from dialectic_mcp.review.model import OPERATOR, Review, Seat
 from dialectic_mcp.review.moves import Antithesis, Ending, Synthesis, require_within_limits
 from dialectic_mcp.review.table import Act, Role
 from dialectic_mcp.service.agents import pausing, revoking
@@ -23,6 +26,11 @@ from dialectic_mcp.store import agent_queries, review_queries
 from dialectic_mcp.store.kinds import AGENT
 
 
+def seat_of(by: str | None) -> Seat:
+    """Return the operator's seat, under the name that the record gives this operator."""
+    return replace(OPERATOR, name=f"{OPERATOR.name} {by}") if by else OPERATOR
+
+
 def decide(
     work: Work,
     session_id: str,
@@ -30,6 +38,8 @@ def decide(
     reason: str,
     conditions: Sequence[str] = (),
     terms_id: str | None = None,
+    *,
+    by: str | None = None,
 ) -> SessionReply:
     """Settle an open review, or by a block take back an approval that is not used yet.
 
@@ -41,7 +51,7 @@ def decide(
     review = work.review(session_id)
     author = work.lock(review)
     if outcome == "block" and any(each.review_id == review.id for each in approvals.unused(author, work.now)):
-        _take_back(work, review, reason)
+        _take_back(work, review, reason, by)
         return review_views.session(work, review, None)
     review = _open_review(work, session_id)
     if outcome == "resume" and _is_stale(terms_id, review.terms_id or NO_TERMS):
@@ -50,11 +60,13 @@ def decide(
             f"the terms of review {review.id} have changed since that command was shown. Nothing changed. "
             f"Read them with `dialectic show {review.id}`, which also gives the command for them.",
         )
-    settle(work, review, outcome, reason, conditions or None)
+    settle(work, review, outcome, reason, conditions or None, by=by)
     return review_views.session(work, review, None)
 
 
-def review_as_operator(work: Work, session_id: str, move: Antithesis | Synthesis | Ending) -> SessionReply:
+def review_as_operator(
+    work: Work, session_id: str, move: Antithesis | Synthesis | Ending, *, by: str | None = None
+) -> SessionReply:
     """Make a reviewer's move as the operator.
 
     An antithesis takes the seat from whoever has it. The other moves need the seat.
@@ -65,11 +77,11 @@ def review_as_operator(work: Work, session_id: str, move: Antithesis | Synthesis
     if not isinstance(move, Antithesis) and review.reviewer_kind != "operator":
         raise Refusal("not_your_move", "you do not have the seat of this review. Give an antithesis first.")
     role = Role.OPERATOR if isinstance(move, Antithesis) else Role.REVIEWER
-    referee.play(work, review, referee.Speaker(role, OPERATOR), move)
+    referee.play(work, review, referee.Speaker(role, seat_of(by)), move)
     return review_views.session(work, review, None)
 
 
-def pause(work: Work, name: str, reason: str) -> Agent:
+def pause(work: Work, name: str, reason: str, *, by: str | None = None) -> Agent:
     """Pause an agent.
 
     This replaces any earlier pause, blocks that one's review, and revokes the approvals of all whom it holds.
@@ -78,9 +90,10 @@ def pause(work: Work, name: str, reason: str) -> Agent:
     agent = work.agent(name, by_prefix=True)
     work.tx.lock(agent)
     if review := _review_of_pause(work, agent):
-        settle(work, review, "block", reason, None)
+        settle(work, review, "block", reason, None, by=by)
     drafted = pauses.draft(agent, new_id(), Cause("operator", "The operator paused this agent."), work.now)
     pausing.impose(work, agent, replace(drafted, note=reason))
+    _sign(work, agent, "pause", by)
     for member in agent_queries.family_of(work.tx, agent.root_id):
         # A member that has a pause of its own is held by this one too.
         if member is agent or agent.id == agent.root_id or work.tx.get(AGENT, agent.root_id).fleet:
@@ -89,7 +102,13 @@ def pause(work: Work, name: str, reason: str) -> Agent:
 
 
 def resume(
-    work: Work, name: str, reason: str, conditions: Sequence[str] = (), pause_id: str | None = None
+    work: Work,
+    name: str,
+    reason: str,
+    conditions: Sequence[str] = (),
+    pause_id: str | None = None,
+    *,
+    by: str | None = None,
 ) -> tuple[Agent, SessionReply | None]:
     """Lift an agent's pause, on exactly these conditions. Also returns the review that this resolved."""
     require_reason(reason, conditions)
@@ -113,8 +132,9 @@ def resume(
     )
     if review is None:
         outcomes.lift(work, agent, reason=reason)
+        _sign(work, agent, "resume", by)
         return agent, None
-    settle(work, review, "resume", reason, conditions)
+    settle(work, review, "resume", reason, conditions, by=by)
     return agent, review_views.session(work, review, None)
 
 
@@ -128,6 +148,12 @@ def require_reason(reason: str, conditions: Sequence[str] = ()) -> None:
 def _is_stale(seen: str | None, present: str) -> bool:
     """Say whether an id was given and is not the present one. An empty one, as from an unset variable, is not."""
     return seen is not None and seen.strip().lower() != present
+
+
+def _sign(work: Work, agent: Agent, act: Literal["pause", "resume"], by: str | None) -> None:
+    """Record which operator has just paused or resumed an agent, where no review says so."""
+    if by:
+        work.tx.log(agent, of_agents.SteppedIn(agent=seat_of(by).name, act=act), work.now)
 
 
 def _open_review(work: Work, session_id: str) -> Review:
@@ -152,7 +178,13 @@ def _review_of_pause(work: Work, agent: Agent) -> Review | None:
 
 
 def settle(
-    work: Work, review: Review, outcome: Literal["resume", "block"], reason: str, texts: Sequence[str] | None
+    work: Work,
+    review: Review,
+    outcome: Literal["resume", "block"],
+    reason: str,
+    texts: Sequence[str] | None,
+    *,
+    by: str | None = None,
 ) -> None:
     """End a review by the operator's decision, and carry out the outcome.
 
@@ -171,23 +203,27 @@ def settle(
         offers.table(review, offers.make_offer(review, terms))
     flow.finish(review, Role.OPERATOR, Act.DECIDE, work.now, outcome, "operator")
     conditions = [each.text for each in review.terms] if outcome == "resume" else None
-    event = of_reviews.Decided(agent=OPERATOR.name, outcome=outcome, reasoning=reason, conditions=conditions)
+    event = of_reviews.Decided(
+        agent=seat_of(by).name, outcome=outcome, reasoning=reason, conditions=conditions
+    )
     work.tx.log(review, event, work.now)
     outcomes.carry_out(work, review)
     if outcome == "block":
-        _block_other_spellings(work, review, reason)
+        _block_other_spellings(work, review, reason, by)
 
 
-def _take_back(work: Work, review: Review, reason: str) -> None:
+def _take_back(work: Work, review: Review, reason: str, by: str | None) -> None:
     """Turn an approval that was not used into the operator's block."""
     review.outcome, review.ended_by, review.resolved_at = "block", "operator", work.now
-    work.tx.log(review, of_reviews.Decided(agent=OPERATOR.name, outcome="block", reasoning=reason), work.now)
+    work.tx.log(
+        review, of_reviews.Decided(agent=seat_of(by).name, outcome="block", reasoning=reason), work.now
+    )
     revoking.after_block(work, review)
-    _block_other_spellings(work, review, reason)
+    _block_other_spellings(work, review, reason, by)
 
 
-def _block_other_spellings(work: Work, blocked: Review, reason: str) -> None:
+def _block_other_spellings(work: Work, blocked: Review, reason: str, by: str | None) -> None:
     """Block the author's open reviews of the same action too, or a peer could still approve it there."""
     for other in review_queries.open_with(work.tx, blocked.author_id):
         if other.is_open and other.author_id == blocked.author_id and actions.is_alike(other, blocked):
-            settle(work, other, "block", reason, None)
+            settle(work, other, "block", reason, None, by=by)

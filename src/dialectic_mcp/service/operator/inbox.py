@@ -40,6 +40,16 @@ def items(work: Work, limit: int) -> list[InboxItem]:
     return found[:limit]
 
 
+def count(work: Work, limit: int) -> int:
+    """Count what `items` would list, without gathering what it says of each."""
+    in_reviews = sum(
+        1 if review.is_open else sum(each.unjudged for each in review.unjudged_evidence)
+        for review in operator_queries.for_operator(work.tx, limit)
+    )
+    others = sum(1 for _ in islice(chain(_waiting_pauses(work), _idle_terms(work)), limit))
+    return min(in_reviews + others, limit)
+
+
 def of_review(work: Work, review: Review) -> list[InboxItem]:
     """List what one review needs of the operator: a decision, a move, or verdicts on evidence."""
     if not flow.needs_operator(review):
@@ -142,13 +152,18 @@ def _evidence(work: Work, review: Review, agreed: Agreed) -> InboxItem:
     )
 
 
-def _pauses(work: Work) -> Iterator[InboxItem]:
-    """Yield an item for each paused agent that is still about, unless its review needs the operator."""
+def _waiting_pauses(work: Work) -> Iterator[tuple[Agent, Review | None]]:
+    """Yield each paused agent that is still about, with any open review, unless that needs the operator."""
     for agent in operator_queries.paused_and_alive(work.tx, work.now - work.settings.review.evidence_timeout):
         assert agent.pause
         review = review_queries.open_on(work.tx, agent.id, matters.pause_matter(agent.pause))
-        if review and flow.needs_operator(review):
-            continue
+        if not (review and flow.needs_operator(review)):
+            yield agent, review
+
+
+def _pauses(work: Work) -> Iterator[InboxItem]:
+    for agent, review in _waiting_pauses(work):
+        assert agent.pause
         if not agent.pause.automatic:
             why = "You paused it, so only you can resume it."
         elif review:
@@ -169,8 +184,8 @@ def _pauses(work: Work) -> Iterator[InboxItem]:
         )
 
 
-def _idle(work: Work) -> Iterator[InboxItem]:
-    """Yield an item for each agent that has pending terms and has stopped checking in."""
+def _idle_terms(work: Work) -> Iterator[tuple[Agent, list[tuple[Review, Agreed]]]]:
+    """Yield each agent that has pending terms and has stopped checking in, with those terms."""
     for agent in operator_queries.quiet_under_terms(
         work.tx, work.now - work.settings.review.evidence_timeout
     ):
@@ -182,8 +197,12 @@ def _idle(work: Work) -> Iterator[InboxItem]:
             for each in review.agreed
             if each.state == "pending" and each.evidence is None
         ]
-        if not idle or work.hold_on(agent):
-            continue
+        if idle and not work.hold_on(agent):
+            yield agent, idle
+
+
+def _idle(work: Work) -> Iterator[InboxItem]:
+    for agent, idle in _idle_terms(work):
         yield InboxItem(
             need="idle_terms",
             why="It has stopped checking in, so its terms are neither kept nor breached.",

@@ -20,18 +20,22 @@ def answer(
     move: Synthesis,
     concerns: tuple[str, ...] = (),
     contradicts: tuple[str, ...] = (),
+    *,
+    by: str | None = None,
 ) -> SessionReply:
     """A synthesis, after an antithesis if there are concerns or the seat has to be taken. All or nothing."""
     review = work.review(session_id)
     if concerns or contradicts or not (review.reviewer_kind == "operator" and review.phase == "synthesis"):
-        deciding.review_as_operator(work, review.id, Antithesis(TAKING_THE_SEAT, concerns, contradicts))
+        deciding.review_as_operator(
+            work, review.id, Antithesis(TAKING_THE_SEAT, concerns, contradicts), by=by
+        )
     if not review.reviewer_may_move:
         raise Refusal(
             "not_your_move",
             f"review {review.id} waits for its author. Wait, or end it with: dialectic decide {review.id}",
         )
     try:
-        return deciding.review_as_operator(work, review.id, move)
+        return deciding.review_as_operator(work, review.id, move, by=by)
     except Refusal as refusal:
         if refusal.code != "stale_terms":
             raise

@@ -15,7 +15,7 @@ from dialectic_mcp.service import deadlines
 from dialectic_mcp.service.agents import agent_views, pausing
 from dialectic_mcp.service.agents.callers import resolve
 from dialectic_mcp.service.operator import commands
-from dialectic_mcp.service.operator.deciding import require_reason
+from dialectic_mcp.service.operator.deciding import require_reason, seat_of
 from dialectic_mcp.service.reviews import actions, review_views
 from dialectic_mcp.service.work import Work
 
@@ -46,11 +46,13 @@ def attest(work: Work, caller: Caller, condition_id: str, note: str, met: bool |
     return _reply(work, review, agreed)
 
 
-def attest_as_operator(work: Work, condition_id: str, note: str, *, met: bool) -> AttestReply:
+def attest_as_operator(
+    work: Work, condition_id: str, note: str, *, met: bool, by: str | None = None
+) -> AttestReply:
     """Settle an attested term, or one about the work, as met or breached on the operator's word."""
     require_reason(note)
     review, agreed = _find(work, condition_id)
-    _judge(work, review, agreed, "operator", note, met=met)
+    _judge(work, review, agreed, seat_of(by).name, note, met=met)
     return _reply(work, review, agreed)
 
 

@@ -1,0 +1,165 @@
+"""A case: one thing that the operator can settle, as it is on a screen.
+
+Its `Seen` goes to the screen with it, and comes back with the decision. `acting.py` refuses a decision whose
+`Seen` is no longer true.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+
+from dialectic_mcp.agents.model import Agent
+from dialectic_mcp.conditions.check import check, recheck
+from dialectic_mcp.conditions.condition import Condition
+from dialectic_mcp.events import of_reviews
+from dialectic_mcp.replies import ConditionView
+from dialectic_mcp.review import offers
+from dialectic_mcp.review.model import Claim, Review
+from dialectic_mcp.review.moves import require_within_limits
+from dialectic_mcp.service.agents import agent_views, evidence
+from dialectic_mcp.service.operator import inbox
+from dialectic_mcp.service.operator.commands import NO_TERMS
+from dialectic_mcp.service.operator.operator_views import InboxItem
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import review_queries
+
+NO_PAUSE = "none"
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What a decision is about. `detail` is a digest of what can change under the same ids."""
+
+    pause_id: str
+    terms_id: str = NO_TERMS
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Case:
+    """A pause, an open review or a term's evidence, with what is needed to settle it."""
+
+    # The same for as long as it is the same matter, even as a pause goes to review.
+    key: str
+    agent: str
+    seen: Seen
+    # Why it needs a person, if it does.
+    item: InboxItem | None = None
+    # For evidence: its term. For an open review: the rest.
+    condition_id: str | None = None
+    session_id: str | None = None
+    trigger: str | None = None
+    thesis: str | None = None
+    claims: list[Claim] = field(default_factory=list)
+    # The latest terms, checked against this moment. A resume drops those that have a problem.
+    terms: list[ConditionView] = field(default_factory=list)
+    has_seat: bool = False
+    may_answer: bool = False
+
+
+@dataclass(frozen=True)
+class CheckedTerms:
+    """How typed terms are read, and others that would rule out the cause of a pause if these do not."""
+
+    conditions: list[ConditionView]
+    suggested: list[str]
+
+
+def waiting(work: Work, limit: int) -> list[Case]:
+    """Make a case of each of the inbox's first items."""
+    return [of_item(work, item) for item in inbox.items(work, limit)]
+
+
+def of_item(work: Work, item: InboxItem) -> Case:
+    """Make the case of one inbox item."""
+    agent = work.agent(item.agent)
+    if item.need == "idle_terms":
+        return Case(f"idle-{agent.id}", agent.name, seen_of_agent(agent), item)
+    if item.session_id is None:
+        return of_agent(agent, item)
+    review = work.review(item.session_id)
+    if item.need != "attest":
+        return of_review(work, review, item)
+    assert item.conditions, "an item of evidence has its term"
+    term = item.conditions[0]
+    seen = seen_of_evidence(agent, term.evidence)
+    return Case(f"term-{term.id}", agent.name, seen, item, condition_id=term.id)
+
+
+def of_agent(agent: Agent, item: InboxItem | None = None) -> Case:
+    """Make the case for pausing an agent, or for lifting its pause."""
+    key = f"pause-{agent.pause.id}" if agent.pause else f"agent-{agent.id}"
+    return Case(key, agent.name, seen_of_agent(agent), item)
+
+
+def of_review(work: Work, review: Review, item: InboxItem | None = None) -> Case:
+    """Make the case of an open review."""
+    moves = (each.event for each in review_queries.events_of(work.tx, review.id))
+    theses = [each.reasoning for each in moves if isinstance(each, of_reviews.ThesisMade)]
+    has_seat = review.reviewer_kind == "operator" and review.phase == "synthesis"
+    terms = _rechecked(work, review)
+    return Case(
+        key=f"pause-{review.pause.id}" if review.pause else f"review-{review.id}",
+        agent=review.author,
+        seen=_seen_with(work, review, terms),
+        item=item,
+        session_id=review.id,
+        trigger=review.trigger,
+        thesis=theses[-1] if theses else None,
+        claims=review.claims,
+        terms=[agent_views.condition_view(each) for each in terms],
+        has_seat=has_seat,
+        may_answer=bool(review.claims) and (review.reviewer_may_move or not has_seat),
+    )
+
+
+def in_review(work: Work, review: Review) -> list[Case]:
+    """List what the operator can settle in a review, whether or not it waits for that."""
+    if review.mode == "internal":
+        return []
+    items = inbox.of_review(work, review)
+    if review.is_open and not items:
+        return [of_review(work, review)]
+    return [of_item(work, item) for item in items]
+
+
+def seen_of_agent(agent: Agent) -> Seen:
+    """Return what a pause or a resume is about: the agent's own pause, if it has one."""
+    return Seen(agent.pause.id if agent.pause else NO_PAUSE)
+
+
+def seen_of_review(work: Work, review: Review) -> Seen:
+    """Return what a decision is about: the author's pause, the terms, and which of those still pass."""
+    return _seen_with(work, review, _rechecked(work, review))
+
+
+def seen_of_evidence(author: Agent, given: str | None) -> Seen:
+    """Return what a verdict is about. An author can replace its evidence until it is judged."""
+    return Seen(seen_of_agent(author).pause_id, detail=_digest(given or ""))
+
+
+def check_terms(work: Work, name: str, texts: Sequence[str]) -> CheckedTerms:
+    """Read terms as a resume of this agent would, and suggest some that rule out the cause of its pause."""
+    require_within_limits("", texts)
+    agent = work.agent(name)
+    live = evidence.own_live(work, agent)
+    conditions = check(texts, live)
+    views = [agent_views.condition_view(each) for each in conditions]
+    pause = agent.pause
+    if pause is None or not pause.automatic or offers.lifts_pause(conditions, pause, live):
+        return CheckedTerms(views, [])
+    return CheckedTerms(views, offers.suggested_terms(pause, live))
+
+
+def _rechecked(work: Work, review: Review) -> list[Condition]:
+    return recheck(review.terms, work.live(work.author(review))) if review.terms else []
+
+
+def _seen_with(work: Work, review: Review, terms: Sequence[Condition]) -> Seen:
+    passing = [each.problem is None for each in terms]
+    detail = _digest(ascii((passing, review.folder)))
+    return Seen(seen_of_agent(work.author(review)).pause_id, review.terms_id or NO_TERMS, detail)
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()[:12]

@@ -1,0 +1,11 @@
+"""The console: live pages on which a person sees what needs them, and settles it.
+
+Start at `app.py`, the ASGI application. Every request first passes `guard.py`, which checks where it comes
+from, and an entrance from `entrances.py`, which says who sent it: the holder of a one-time link on this
+machine, or of an operator's token on a server. Then `pages.py` answers a GET and `forms.py` a POST, each
+with one use case of `service.operator`. `rendering.py` fills the files in `templates/console/`, which import
+the report's macros and extend its style sheet.
+
+`live.py` tells open pages that the record has changed. `templates/console/console.js` then fetches the page
+again and patches it in place. The script holds no rule, and every form works without it.
+"""

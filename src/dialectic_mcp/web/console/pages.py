@@ -1,0 +1,92 @@
+"""The pages. Each reads its query, runs one use case, and returns a template's name with its values."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.service.operator import browsing
+from dialectic_mcp.web.console.visits import Visit
+
+Shown = tuple[str, dict[str, Any]]
+
+CASES_AT_FIRST, MOST_CASES = 20, 200
+LAST_PAGE = 200
+LONGEST_QUERY = 500
+AGES = {"": None, "hour": 3600, "day": 86400, "week": 7 * 86400, "month": 30 * 86400}
+FINDING_STATUSES = ("", "current", "disputed", "superseded", "refuted")
+
+
+def inbox(visit: Visit) -> Shown:
+    """What needs a person."""
+    limit = visit.number("show", CASES_AT_FIRST, MOST_CASES)
+    more = min(limit + CASES_AT_FIRST, MOST_CASES) if limit < MOST_CASES else None
+    return "inbox", {"inbox": visit.service.read(browsing.needs, limit), "limit": limit, "more": more}
+
+
+def agents(visit: Visit) -> Shown:
+    """The agents, by status and name."""
+    asked = {"q": _query(visit), "status": _one_of(visit, "status", ("", "paused", "probation"))}
+    page = visit.service.read(browsing.agents, asked["status"], asked["q"], _page_number(visit))
+    return "agents", {"page": page, "asked": asked}
+
+
+def agent(visit: Visit) -> Shown:
+    """One agent. Its name is in the query, since a name such as `..` would not survive in a path."""
+    before = visit.number("before", 0, 2**31 - 1) or None
+    return "agent", {"page": visit.service.read(browsing.agent, visit.text("name"), before), "before": before}
+
+
+def reviews(visit: Visit) -> Shown:
+    """The reviews, by filters and search."""
+    asked = {
+        "q": _query(visit),
+        "state": _one_of(visit, "state", browsing.STATES),
+        "agent": visit.text("agent"),
+        "since": _one_of(visit, "since", AGES),
+    }
+    filters = (asked["q"], asked["state"], asked["agent"], AGES[asked["since"]])
+    try:
+        page, problem = visit.service.read(browsing.reviews, *filters, _page_number(visit)), None
+    except Refusal as refusal:
+        if refusal.code not in ("not_found", "invalid_argument"):
+            raise
+        # The agent's name is mistyped, and is best mended in the form that has it.
+        page, problem = browsing.Page([], 1, has_more=False), refusal.message
+    return "reviews", {"page": page, "asked": asked, "problem": problem}
+
+
+def review(visit: Visit) -> Shown:
+    """One review."""
+    return "review", {"page": visit.service.read(browsing.review, visit.text("id"))}
+
+
+def findings(visit: Visit) -> Shown:
+    """The findings, by status and search."""
+    asked = {"q": _query(visit), "status": _one_of(visit, "status", FINDING_STATUSES)}
+    page = visit.service.read(browsing.findings, asked["q"], asked["status"], _page_number(visit))
+    return "findings", {"page": page, "asked": asked}
+
+
+PAGES: dict[str, Callable[[Visit], Shown]] = {
+    "/": inbox,
+    "/agents": agents,
+    "/agent": agent,
+    "/reviews": reviews,
+    "/reviews/{id}": review,
+    "/findings": findings,
+}
+
+
+def _query(visit: Visit) -> str:
+    return visit.text("q")[:LONGEST_QUERY]
+
+
+def _page_number(visit: Visit) -> int:
+    return visit.number("page", 1, LAST_PAGE)
+
+
+def _one_of(visit: Visit, name: str, choices: Collection[str]) -> str:
+    given = visit.text(name)
+    if given not in choices:
+        raise Refusal("invalid_argument", f"{name} is one of {', '.join(filter(None, choices))}. Choose one.")
+    return given

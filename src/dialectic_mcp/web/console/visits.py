@@ -1,0 +1,53 @@
+"""What the parts of the console share: the way to the use cases, and one request of a signed-in person."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Protocol, TypeVar
+
+from dialectic_mcp.service.core import Service
+
+R = TypeVar("R")
+
+
+class Runner(Protocol):
+    """Whatever runs a job with the service, off the event loop."""
+
+    async def call(self, job: Callable[[Service], R]) -> R: ...
+
+
+@dataclass(frozen=True)
+class Visitor:
+    """A signed-in person. `name` is on their token; the holder of a one-time link has none."""
+
+    name: str | None
+    secret: str
+
+    @property
+    def csrf(self) -> str:
+        """The value that their forms carry. Any replica can work it out, and no other site can."""
+        return sha256(f"csrf {self.secret}".encode(errors="replace")).hexdigest()
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A request that may go ahead. `fields` has its path's, and its query's or its form's."""
+
+    service: Service
+    visitor: Visitor
+    fields: Mapping[str, str]
+
+    def text(self, name: str) -> str:
+        """Return a field without the spaces around it, or an empty text."""
+        return self.fields.get(name, "").replace("\r\n", "\n").strip()
+
+    def lines(self, name: str) -> tuple[str, ...]:
+        """Return the lines of a field that are not blank."""
+        return tuple(line.strip() for line in self.text(name).split("\n") if line.strip())
+
+    def number(self, name: str, default: int, most: int) -> int:
+        """Return a field as a number from 1 to `most`, or the default if it is no such number."""
+        given = self.text(name)
+        if not (given.isascii() and given.isdigit() and len(given) < 12):
+            return default
+        return min(int(given), most) or default
