@@ -32,7 +32,6 @@ _TOLD: dict[type[Event], tuple[str, str]] = {
     of_agents.TermJudged: ("judged", "A term was judged."),
     of_agents.DeadlineCame: ("deadline", "The time of a term ran out."),
 }
-_OUTCOMES = {"success": "ok", "failure": "failed"}
 
 
 @dataclass(frozen=True)
@@ -74,6 +73,13 @@ def _is_told(event: Event) -> bool:
     return type(event) in _TOLD
 
 
+def _result(event: of_agents.CheckedIn, step: StepView | None) -> str | None:
+    """Say how a step came out, if that is known. A hook reports an exit code, and an agent an outcome."""
+    if event.exit_code or event.outcome == "failure" or (step and step.error):
+        return "failed"
+    return "ok" if event.exit_code == 0 or event.outcome == "success" else None
+
+
 def _moment(work: Work, agent: Agent, past: Past) -> Moment:
     event = past.event
     word, stock = _TOLD[type(event)]
@@ -82,7 +88,7 @@ def _moment(work: Work, agent: Agent, past: Past) -> Moment:
     match event:
         case of_agents.CheckedIn():
             step = evidence.step_view(Stored(past.at, "step", excerpt)) if excerpt else None
-            word = _OUTCOMES.get(event.outcome, word)
+            word = _result(event, step) or word
             return replace(moment, word=word, step=step, verdict=event.verdict, metrics=event.metrics)
         case of_agents.Denied() if excerpt:
             step = evidence.step_view(Stored(past.at, "denied", excerpt))

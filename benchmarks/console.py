@@ -1,0 +1,109 @@
+"""The console's pages on a large record, and what an open console costs while nothing happens."""
+
+import asyncio
+import subprocess
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from pathlib import Path
+
+import httpx2
+
+from benchmarks import machine, seeding
+from benchmarks.lab import Failed, Lab
+from benchmarks.table import Row, compared
+from benchmarks.timing import interleaved
+from benchmarks.workload import Workload
+from dialectic_mcp import launcher
+from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.location import locate
+from dialectic_mcp.service.agents import callers
+from dialectic_mcp.service.core import Service
+from dialectic_mcp.service.operator import overview
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.settings import Settings
+
+MOST, IDLE_SHARE = 1.5, 0.02
+REVIEWS_AN_AGENT = 20
+
+
+async def console(lab: Lab) -> list[Row]:
+    machine.require_proc()
+    few, many = lab.sizes.few_reviews, lab.sizes.many_reviews
+    agents = max(few, many // REVIEWS_AN_AGENT)
+    small, large = lab.folder / "small.db", lab.folder / "large.db"
+    few_pages, many_pages = await _seed(small, few, few, few), await _seed(large, many, agents, few)
+    rows, size = [], f"{many:,} reviews and {agents:,} agents"
+    async with _signed_in(lab, small) as (first, _), _signed_in(lab, large) as (second, pid):
+        for name in few_pages:
+            jobs = {
+                "few": partial(_get, first, few_pages[name]),
+                "many": partial(_get, second, many_pages[name]),
+            }
+            took = await interleaved(jobs, lab.sizes.wakes, warm_up=2)
+            rows.append(
+                compared(f"console, {name}, {size}", took["many"], took["few"], f"{few} of each", MOST)
+            )
+        idle = await _idle(second, pid, lab.sizes.idle_seconds)
+    figure, target = f"{idle:.1%} of a core", f"under {IDLE_SHARE:.0%}"
+    return [*rows, Row("an idle console, with a page open", figure, target=target, met=idle < IDLE_SHARE)]
+
+
+async def _seed(db: Path, reviews: int, agents: int, findings: int) -> dict[str, str]:
+    """Fill a database, and return the path of each page in it. As many reviews wait in the small as in the large."""
+    await seeding.past_reviews(db, reviews, escalated=findings // 10)
+    await seeding.findings(db, findings)
+
+    def register(work: Work) -> None:
+        for number in range(agents - len(overview.agents(work))):
+            callers.resolve(
+                work, Caller(f"agent-{number}", "configured", client="benchmark", cwd="/srv/shop")
+            )
+
+    with Service(Settings(db=locate(str(db)))) as service:
+        service.write(register)
+        (review,) = service.read(overview.sessions, 1, outcome="resume")
+    return {
+        "inbox": "/",
+        "agents": "/agents",
+        "paused agents": "/agents?status=paused",
+        "one agent": f"/agent?name={review.author}",
+        "reviews": "/reviews",
+        "open reviews": "/reviews?state=open",
+        "blocked reviews": "/reviews?state=blocked",
+        "a search of reviews": f"/reviews?q={Workload().short_query()}",
+        "one review": f"/reviews/{review.session_id}",
+        "findings": "/findings",
+    }
+
+
+@asynccontextmanager
+async def _signed_in(lab: Lab, db: Path) -> AsyncIterator[tuple[httpx2.AsyncClient, int]]:
+    """A client of a console of its own, and that console's process id."""
+    command = [*launcher.command(), "console", "--port", "0", "--no-open", "--db", str(db)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, env=lab.env, text=True, **pipes) as process:
+        try:
+            link = httpx2.URL(process.stdout.readline().strip())
+            async with httpx2.AsyncClient(base_url=link.join("/"), trust_env=False, timeout=60) as client:
+                await client.get(link)
+                yield client, process.pid
+        finally:
+            process.terminate()
+
+
+async def _get(client: httpx2.AsyncClient, path: str) -> None:
+    if (status := (await client.get(path)).status_code) != 200:
+        raise Failed(f"{path} answered {status}")
+
+
+async def _idle(client: httpx2.AsyncClient, pid: int, seconds: float) -> float:
+    """The console's share of a core while a page holds its event stream."""
+    async with client.stream("GET", "/events") as events:
+        lines = events.aiter_lines()
+        while not (await anext(lines)).startswith("data:"):
+            pass
+        used, start = machine.cpu_seconds(pid), time.perf_counter()
+        await asyncio.sleep(seconds)
+        return (machine.cpu_seconds(pid) - used) / (time.perf_counter() - start)
