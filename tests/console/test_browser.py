@@ -129,12 +129,12 @@ def test_two_operators_click_at_once_on_two_replicas_and_the_agent_goes_on(brows
         for route in held:
             route.continue_()
         assert waiting.result().json()["result"]["structuredContent"]["outcome"] == "resume"
-        for page in pages:
-            expect(page.locator("#toasts")).not_to_be_empty()
-        told = ["already ended" in page.locator("#toasts").text_content() for page in pages]
+        statuses = [route.request.response().status for route in held]
+        assert sorted(statuses) == [200, 409]
+        loser = held[statuses.index(409)].request.frame.page
+        winner = "operator eli" if loser is pages[0] else "operator dana"
+        expect(loser.locator("#toasts")).to_contain_text(f"already ended in resume, decided by {winner}")
         transcript = world.service.read(overview.story, review_id).session.transcript
-        deciders = [each["agent"] for each in transcript if each["move"] == "decision"]
-        assert sorted(told) == [False, True]
-        assert deciders == [("operator dana", "operator eli")[told.index(False)]]
+        assert [each["agent"] for each in transcript if each["move"] == "decision"] == [winner]
         for page in pages:
             page.context.close()

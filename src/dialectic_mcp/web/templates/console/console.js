@@ -61,13 +61,15 @@ function drop(node) {
   }
   if (node.classList.contains("gone")) return false;
   node.classList.add("gone");
-  const news = node.querySelector(".news");
-  if (news) {
-    const dismiss = Object.assign(document.createElement("button"), { type: "button", textContent: "Dismiss" });
-    dismiss.addEventListener("click", () => node.remove());
-    news.replaceChildren("This no longer waits for you. What you typed was not sent.", dismiss);
-  }
+  const news = "This no longer waits for you. What you typed was not recorded.";
+  node.querySelector(".news")?.replaceChildren(news, dismisser(node));
   return false;
+}
+
+function dismisser(node) {
+  const button = Object.assign(document.createElement("button"), { type: "button", textContent: "Dismiss" });
+  button.addEventListener("click", () => node.remove());
+  return button;
 }
 
 /** Show a newer copy of the page, and guard whatever changed or moved under the reader's hand. */
@@ -196,34 +198,40 @@ function post(url, form, button) {
   return fetch(url, { method: "POST", body, headers: { Accept: "application/json" } });
 }
 
-function toast(text) {
+/** Tell what came of a click. A refusal stays until it is dismissed, or the next click is answered. */
+function toast(text, { stays = false } = {}) {
   const note = Object.assign(document.createElement("p"), { textContent: text });
   byId("toasts").replaceChildren(note);
-  setTimeout(() => note.remove(), TOAST_MS);
+  if (stays) note.append(dismisser(note));
+  else setTimeout(() => note.remove(), TOAST_MS);
 }
 
 async function send(form, button) {
   const card = form.closest("[data-case]");
   const problem = form.querySelector(".problem");
-  let done = false;
+  let status = 0;
   let message = "No answer came, so this may or may not have been recorded. Look again once the page is live.";
   problem.replaceChildren();
   try {
     const response = await post(form.action, form, button);
     ({ message } = await response.json());
-    done = response.ok;
+    ({ status } = response);
   } catch {
     // The message above stands.
   }
+  const done = status === 200;
   if (done) {
     for (const each of card.querySelectorAll("form")) each.reset();
     for (const each of card.querySelectorAll("[data-keep]")) each.replaceChildren();
     toast(message);
+  } else if (status === 400 && form.isConnected) {
+    problem.textContent = message;
+  } else {
+    // The fault is not in what was typed, and the next update may take the form away.
+    toast(message, { stays: true });
   }
   await load();
   if (done) card.querySelector(".news")?.replaceChildren();
-  else if (form.isConnected) problem.textContent = message;
-  else toast(message);
 }
 
 const checks = new WeakMap();
