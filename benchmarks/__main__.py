@@ -12,6 +12,7 @@ from pathlib import Path
 from benchmarks import (
     accuracy,
     calls,
+    console,
     conversations,
     crowds,
     footprint,
@@ -39,6 +40,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Coroutine[None, None, list[Row]]]] = {
     "history": scale.history,
     "findings": scale.findings,
     "lists": scale.lists,
+    "console": console.console,
     "writers": crowds.writers,
     "fleet": crowds.fleet,
     "pauses": accuracy.pauses,

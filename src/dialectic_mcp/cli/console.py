@@ -37,6 +37,7 @@ def console(port: Port = None, no_open: NoOpen = False, db: Db = None, config: C
     """
     import asyncio
 
+    from dialectic_mcp.notify.notifier import notifying
     from dialectic_mcp.server import http_process
     from dialectic_mcp.server.http_names import Names
     from dialectic_mcp.server.runtime import Runtime
@@ -54,7 +55,8 @@ def console(port: Port = None, no_open: NoOpen = False, db: Db = None, config: C
             if not no_open:
                 _open_browser(entrance.link)
 
-        asyncio.run(http_process.run(pages, listener, started, pages.release))
+        with notifying(service.settings, lambda: service):
+            asyncio.run(http_process.run(pages, listener, started, pages.release))
 
 
 def for_fleet(runtime: "Runtime", names: "Names") -> "Console":

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, func, or_, select, union_all
 
-from dialectic_mcp.agents.model import Agent, Presence, Token
+from dialectic_mcp.agents.model import KEYRING, Agent, Presence, Token
 from dialectic_mcp.events import Event
 from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import AGENT, TOKEN
@@ -68,7 +68,12 @@ def by_prefix(tx: Transaction, prefix: str, limit: int = 10, *, ids: bool = True
     columns = (agents.c.name, agents.c.id) if ids else (agents.c.name,)
     starts = or_(*(func.substr(column, 1, len(prefix)) == prefix for column in columns))
     return list(
-        tx.adopt_all(AGENT, tx.query(AGENT.select.where(starts).order_by(agents.c.name).limit(limit)))
+        tx.adopt_all(
+            AGENT,
+            tx.query(
+                AGENT.select.where(starts, agents.c.name != KEYRING).order_by(agents.c.name).limit(limit)
+            ),
+        )
     )
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, func, select
 
-from dialectic_mcp.agents.model import Agent
+from dialectic_mcp.agents.model import KEYRING, Agent
 from dialectic_mcp.events import Event
 from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import AGENT
@@ -42,12 +42,15 @@ def agents_of_note(tx: Transaction, limit: int) -> list[Agent]:
     ranked = AGENT.select.outerjoin(presence, presence.c.agent_id == agents.c.id).order_by(
         agents.c.paused_at.is_(None), func.coalesce(presence.c.last_seen, 0).desc(), agents.c.name
     )
-    return list(tx.adopt_all(AGENT, tx.query(ranked.limit(limit))))
+    return list(tx.adopt_all(AGENT, tx.query(ranked.where(agents.c.name != KEYRING).limit(limit))))
 
 
 def totals(tx: Transaction) -> dict[str, int]:
     """How many agents and reviews there are, in all and in some states."""
-    of_agents = {"agents": func.count(), "paused": func.count(agents.c.paused_at)}
+    of_agents = {
+        "agents": func.count().filter(agents.c.name != KEYRING),
+        "paused": func.count(agents.c.paused_at),
+    }
     of_reviews = {
         "reviews": func.count(),
         "open": func.count().filter(reviews.c.resolved_at.is_(None)),

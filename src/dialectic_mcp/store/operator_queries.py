@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, exists, func, or_, select
 
-from dialectic_mcp.agents.model import Agent, Presence
+from dialectic_mcp.agents.model import KEYRING, Agent, Presence
 from dialectic_mcp.events.of_agents import CheckedIn
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.store.agent_queries import WITH_PRESENCE, with_presence
@@ -85,7 +85,8 @@ def for_operator(tx: Transaction, limit: int) -> Iterator[Review]:
 
 def agents_by_activity(tx: Transaction) -> list[tuple[Agent, Presence]]:
     """Load every agent with its presence, the one seen last first."""
-    ordered = WITH_PRESENCE.order_by(func.coalesce(presence.c.last_seen, 0).desc(), agents.c.name)
+    every = WITH_PRESENCE.where(agents.c.name != KEYRING)
+    ordered = every.order_by(func.coalesce(presence.c.last_seen, 0).desc(), agents.c.name)
     return [with_presence(tx, row) for row in tx.query(ordered).all()]
 
 

@@ -28,13 +28,13 @@ Plain = Callable[[str], str]
 
 def review_page(report: ReviewReport, plain: Plain) -> str:
     """Render one review as a whole HTML page."""
-    pages = _environment(plain, None, MOST_ENTRIES)
+    pages = environment(plain, None, MOST_ENTRIES)
     return pages.get_template("review_page.html").render(report=report)
 
 
 def fleet_page(report: FleetReport, plain: Plain) -> str:
     """Render the fleet as a whole HTML page, with as many reviews as there is room for."""
-    pages = _environment(plain, LONGEST_IN_FLEET, MOST_ENTRIES_IN_FLEET)
+    pages = environment(plain, LONGEST_IN_FLEET, MOST_ENTRIES_IN_FLEET)
     bodies, room = {}, ROOM_FOR_REVIEWS
     for review in report.reviews:
         if room <= 0:
@@ -45,7 +45,7 @@ def fleet_page(report: FleetReport, plain: Plain) -> str:
     return pages.get_template("fleet_page.html").render(report=report, bodies=bodies)
 
 
-def _environment(plain: Plain, longest: int | None, most_entries: int) -> Environment:
+def environment(plain: Plain, longest: int | None, most_entries: int) -> Environment:
     """Set up Jinja so that every text passes through `plain` and is then escaped."""
 
     def shown(value: Any) -> Any:

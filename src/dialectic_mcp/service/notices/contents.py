@@ -44,7 +44,7 @@ def _in_inbox(work: Work, notice: Notice) -> InboxItem | None:
     need, _, rest = notice.key.partition(":")
     if need in ("resume", "idle_terms"):
         name = work.tx.get(AGENT, notice.subject).name
-        items = inbox._pauses(work) if need == "resume" else inbox._idle(work)
+        items = inbox.of_pauses(work) if need == "resume" else inbox.of_idle_agents(work)
         return next((each for each in items if each.agent == name), None)
     for item in inbox.of_review(work, work.tx.get(REVIEW, notice.subject)):
         if need != "attest" or rest in [each.id for each in item.conditions or ()]:

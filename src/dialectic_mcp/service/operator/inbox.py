@@ -34,7 +34,11 @@ def items(work: Work, limit: int) -> list[InboxItem]:
     newest.
     """
     reviews = operator_queries.for_operator(work.tx, limit)
-    sources = (chain.from_iterable(of_review(work, each) for each in reviews), _pauses(work), _idle(work))
+    sources = (
+        chain.from_iterable(of_review(work, each) for each in reviews),
+        of_pauses(work),
+        of_idle_agents(work),
+    )
     found = [item for source in sources for item in islice(source, limit)]
     found.sort(key=lambda item: (-_URGENCY[item.need], item.since), reverse=True)
     return found[:limit]
@@ -161,7 +165,8 @@ def _waiting_pauses(work: Work) -> Iterator[tuple[Agent, Review | None]]:
             yield agent, review
 
 
-def _pauses(work: Work) -> Iterator[InboxItem]:
+def of_pauses(work: Work) -> Iterator[InboxItem]:
+    """List the pauses that wait for the operator."""
     for agent, review in _waiting_pauses(work):
         assert agent.pause
         if not agent.pause.automatic:
@@ -201,7 +206,8 @@ def _idle_terms(work: Work) -> Iterator[tuple[Agent, list[tuple[Review, Agreed]]
             yield agent, idle
 
 
-def _idle(work: Work) -> Iterator[InboxItem]:
+def of_idle_agents(work: Work) -> Iterator[InboxItem]:
+    """List the agents whose terms wait because they have stopped checking in."""
     for agent, idle in _idle_terms(work):
         yield InboxItem(
             need="idle_terms",

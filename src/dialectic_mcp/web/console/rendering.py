@@ -39,7 +39,7 @@ class Renderer:
     def __init__(self, base: str, plain: report.Plain) -> None:
         self._base = base
         self.assets = {name: _asset(*made_of) for name, made_of in _ASSETS.items()}
-        self._templates = report._environment(plain, None, report.MOST_ENTRIES)
+        self._templates = report.environment(plain, None, report.MOST_ENTRIES)
         self._templates.auto_reload = False
         self._templates.filters.update(ago=_ago, sentence=sentence)
         self._templates.globals.update(
