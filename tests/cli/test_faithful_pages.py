@@ -47,7 +47,7 @@ def test_blank_lines_scroll_no_part_of_an_action_off_a_screen(local, monkeypatch
     monkeypatch.setenv("COLUMNS", "100")
     for page in (local("inbox"), local("show", review_id)):
         assert re.search(r"ls build\n +\[900 blank lines\]\n +rm -rf /srv/uploads", page)
-    assert "ls build ↵ …" in local("sessions")
+    assert "[900 blank lines] ↵ rm -rf /srv/uploads" in local("sessions")
 
 
 def test_steps_mark_breaks_and_cuts_and_are_dated_alike(capsys):

@@ -93,7 +93,7 @@ def resolved_actions(tx: Transaction, author_id: str) -> Iterator[Review]:
     """Yield the author's resolved reviews of high-stakes actions, the newest first."""
     # The one that is looked for is usually the latest.
     return newest(
-        tx, reviews.c.author_id == author_id, reviews.c.matter.startswith("action:"), ~OPEN, first=1
+        tx, reviews.c.author_id == author_id, reviews.c.matter.startswith("action:"), ~OPEN, first=3
     )
 
 

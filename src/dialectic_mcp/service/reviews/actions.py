@@ -73,11 +73,18 @@ def move_without_secret(review: Review, move: Move) -> Move:
 
 def last_resolved(work: Work, review: Review) -> Review | None:
     """Find the review of this action by its author, in any spelling, that was the last to end."""
-    latest = islice(review_queries.resolved_actions(work.tx, review.author_id), REMEMBERED)
-    alike = [each for each in latest if is_alike(each, review)]
-    if alike:
-        return max(alike, key=lambda each: each.resolved_at or 0.0)
-    return review_queries.last_resolved_on(work.tx, review.author_id, review.matter)
+    last = review_queries.last_resolved_on(work.tx, review.author_id, review.matter)
+    for each in islice(review_queries.resolved_actions(work.tx, review.author_id), REMEMBERED):
+        # From here on they were over before the one that is found began.
+        if last and _ended(each) < last.opened_at:
+            break
+        if is_alike(each, review) and (last is None or _ended(each) > _ended(last)):
+            last = each
+    return last
+
+
+def _ended(review: Review) -> float:
+    return review.resolved_at or 0.0
 
 
 def is_alike(one: Review, other: Review) -> bool:
