@@ -17,7 +17,7 @@ from dialectic_mcp.hook.options import PASSED, Options
 
 # Raise it whenever the fields that a hook sends change, or what a server makes of them. It is part of
 # the socket's name, so that a hook never reaches a server from before an upgrade.
-WIRE = 2
+WIRE = 3
 GREETING, END = b"+", b"\0"
 # A larger event stays out of the server's memory.
 LARGEST = 4 << 20

@@ -11,7 +11,10 @@ if TYPE_CHECKING:
 
 _FLAGS = ("--db", "--config", "--agent", "--host")
 # Variables of the hook's that a server has to know in order to answer for it.
-PASSED = ("HOME", "CLAUDE_PROJECT_DIR", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SESSION_ATTENDED")
+PASSED = (
+    *("HOME", "CLAUDE_PROJECT_DIR", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SESSION_ATTENDED"),
+    *("CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "COPILOT_PROJECT_DIR"),
+)
 
 
 class Options:
