@@ -1,7 +1,8 @@
 """From a host's event to what the hook prints. A server and the hook's own process both answer by this."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from dialectic_mcp.agents.names import conversation_name, host_name, root_name
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.gate.model import OwnFiles
 from dialectic_mcp.gate.own_commands import operator_only
+from dialectic_mcp.hook import senders
 from dialectic_mcp.hook.broken_config import listed_in
 from dialectic_mcp.hook.options import Options
 from dialectic_mcp.hook.reading import observations, stakes_of
@@ -19,7 +21,7 @@ from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.location import locate
 from dialectic_mcp.masking import mask
-from dialectic_mcp.observation.model import Answer, Observation, Stakes
+from dialectic_mcp.observation.model import Answer, Observation, Stakes, TurnEnd
 
 if TYPE_CHECKING:
     from dialectic_mcp.settings import Settings
@@ -30,8 +32,7 @@ Deliver = Callable[["Settings", Caller, Observation], Answer]
 
 def answer(options: Options, attempt: str, raw: bytes, deliver: Deliver) -> bytes:
     """Return what the hook prints for an event. Nothing at all lets the call through."""
-    host = _host(options)
-    event = host.parse(raw)
+    host, event = senders.read(options, raw)
     try:
         decided = _decide(options, attempt, host, event, deliver)
     except Refusal as refusal:
@@ -41,8 +42,7 @@ def answer(options: Options, attempt: str, raw: bytes, deliver: Deliver) -> byte
 
 def after_error(options: Options, raw: bytes, cause: str) -> bytes:
     """Return what the hook prints for an event that `answer` failed on."""
-    host = _host(options)
-    event = host.parse(raw)
+    host, event = senders.read(options, raw)
     return host.render(event, _after_fault(options, host, event, cause))
 
 
@@ -61,11 +61,6 @@ def settings_of(options: Options) -> "Settings":
     return settings.model_copy(update={"agent": agent, "config": Path(file) if options.config else None})
 
 
-def _host(options: Options) -> Host:
-    """Choose the adapter. An unknown name is reported later, in the default host's format."""
-    return HOSTS.get(options.host) or next(iter(HOSTS.values()))
-
-
 def _decide(options: Options, attempt: str, host: Host, event: HostEvent, deliver: Deliver) -> Answer:
     if event.fault:
         raise Refusal("invalid_argument", f"{event.fault}.")
@@ -77,9 +72,43 @@ def _decide(options: Options, attempt: str, host: Host, event: HostEvent, delive
     settings = settings_of(options)
     caller = _caller(settings, host, event)
     around = _surroundings(options, host, event)
-    answers = [deliver(settings, caller, seen) for seen in observations(event, settings, around, attempt)]
-    # Of several calls in one event, the last to be answered has the latest state.
-    return next((each for each in reversed(answers) if each != Answer()), Answer())
+    if host.speaks_apart and event.moment in ("request", "message", "turn_end"):
+        observed: Iterable[Observation] = _with_last_message(event, settings, around, attempt)
+    else:
+        observed = _of_each_call(event, settings, around, attempt)
+    decided = Answer()
+    for seen in observed:
+        # Of several calls in one event, the last to be answered has the latest state.
+        if (answered := deliver(settings, caller, seen)) != Answer():
+            decided = answered
+        if decided.denial or decided.question:
+            break
+    return decided
+
+
+def _of_each_call(
+    event: HostEvent, settings: "Settings", around: Surroundings, attempt: str
+) -> Iterator[Observation]:
+    """Give each file of a patch an attempt of its own, or an approval for one would let all through."""
+    yield from observations(replace(event, calls=event.calls[:1]), settings, around, attempt)
+    for number, call in enumerate(event.calls[1:], 1):
+        yield from observations(replace(event, calls=(call,)), settings, around, f"{attempt}-{number}")
+
+
+def _with_last_message(
+    event: HostEvent, settings: "Settings", around: Surroundings, attempt: str
+) -> list[Observation]:
+    """Carry the agent's last message to the end of its turn. A new request makes it stale."""
+    from dialectic_mcp.hook import last_message
+
+    said = last_message.take(event.conversation)
+    if event.moment == "message":
+        (end,) = observations(replace(event, moment="turn_end"), settings, around, attempt)
+        assert isinstance(end, TurnEnd)
+        last_message.keep(event.conversation, end.said)
+        return []
+    found = observations(event, settings, around, attempt)
+    return [replace(seen, said=said) if said and isinstance(seen, TurnEnd) else seen for seen in found]
 
 
 def _caller(settings: "Settings", host: Host, event: HostEvent) -> Caller:
@@ -115,15 +144,17 @@ def _denial_without_database(options: Options, host: Host, event: HostEvent) -> 
     """Deny what needs the operator or an approval. If the config does not load, the built-in rules are on."""
     from dialectic_mcp.settings import GateTable
 
-    (call,) = event.calls
-    if operator_only(call.command):
+    if any(operator_only(call.command) for call in event.calls):
         return wording.OPERATORS
     try:
         gate = settings_of(options).gate
     except Refusal:
         gate = GateTable(high_stakes=tuple(listed_in(Path(options.config or options.usual_config))))
     try:
-        stakes = stakes_of(call, event.folder, gate, _surroundings(options, host, event))
+        around = _surroundings(options, host, event)
+        stakes = next(
+            filter(None, (stakes_of(call, event.folder, gate, around) for call in event.calls)), None
+        )
     except Exception:
         # The rules themselves may be what failed, and that approves nothing.
         stakes = Stakes("The rules could not read this command.")
@@ -136,7 +167,10 @@ def _surroundings(options: Options, host: Host, event: HostEvent) -> Surrounding
     if options.db.startswith("sqlite"):
         with suppress(Refusal):
             database = locate(options.db).target
-    own = OwnFiles(options.config or options.usual_config, database, host.hook_files(passed, event.folder))
+    own = OwnFiles(
+        options.config or options.usual_config, database, senders.guarded_files(options, host, event)
+    )
     # Only with the database on this machine is the person at the prompt sure to be its operator.
     attended = bool(database) and host.can_ask(passed)
-    return Surroundings(passed.get("HOME", ""), host.project(passed), own, attended, live=True)
+    project = host.project(passed) or event.project
+    return Surroundings(passed.get("HOME", ""), project, own, attended, live=True)

@@ -1,30 +1,36 @@
 """Claude Code: its hook events, its tools and its answers."""
 
-import json
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from dialectic_mcp.hosts.host import Host, HostEvent
-from dialectic_mcp.hosts.payloads import command_in, end_of_file, flatten, json_object, pick, text_at
-from dialectic_mcp.observation.calls import Ending, Purpose, Replacement, ToolCall
+from dialectic_mcp.hosts.host import HostEvent, Moment
+from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, ending_the_turn, home_of, purposes
+from dialectic_mcp.hosts.payloads import command_in, end_of_file, flatten, object_at, replacement_in, text_at
+from dialectic_mcp.observation.calls import Ending, ToolCall
 from dialectic_mcp.observation.model import Answer
 
 BEFORE, AFTER, FAILED = "PreToolUse", "PostToolUse", "PostToolUseFailure"
 # A batch is the only event that tells of a failed edit, or of a call that was refused.
 BATCH, REQUEST, TURN_END = "PostToolBatch", "UserPromptSubmit", "Stop"
 
-_TOOLS: dict[Purpose, str] = {
-    "shell": "Bash PowerShell",
-    "read": "Read Glob Grep LS LSP NotebookRead WebFetch WebSearch ToolSearch TodoRead TaskGet TaskList "
-    "ListAgents ListMcpResourcesTool ReadMcpResourceTool",
-    "edit": "Edit MultiEdit Write NotebookEdit",
-    "poll": "BashOutput TaskOutput AgentOutputTool Monitor",
-    "sleep": "ScheduleWakeup Sleep",
-    "delegate": "Agent Task",
+_MOMENTS: dict[str, Moment] = {
+    BEFORE: "before",
+    AFTER: "after",
+    FAILED: "after",
+    BATCH: "after",
+    REQUEST: "request",
+    TURN_END: "turn_end",
 }
-_PURPOSES = {tool: purpose for purpose, tools in _TOOLS.items() for tool in tools.split()}
+_PURPOSES = purposes(
+    shell="Bash PowerShell",
+    read="Read Glob Grep LS LSP NotebookRead WebFetch WebSearch ToolSearch TodoRead TaskGet TaskList "
+    "ListAgents ListMcpResourcesTool ReadMcpResourceTool",
+    edit="Edit MultiEdit Write NotebookEdit",
+    poll="BashOutput TaskOutput AgentOutputTool Monitor",
+    sleep="ScheduleWakeup Sleep",
+    delegate="Agent Task",
+)
 _OWN_TOOL = re.compile(r"mcp__(?:plugin_[\w-]+_)?dialectic__[a-z]+(?:_[a-z]+)*")
 # With these a held agent can still read, find the review tools, ask the user, stop its jobs and end its turn.
 _HARMLESS = frozenset(
@@ -50,36 +56,40 @@ _NOT_STARTED, _NOT_STARTED_END = "<tool_use_error>", "</tool_use_error>"
 _NO_REQUEST = ("<task-notification>", "<system-reminder>")
 
 
-class ClaudeCode(Host):
+class ClaudeCode(JsonHost):
     name = "claude-code"
-    hook_events: tuple[str, ...] = (BEFORE, AFTER, FAILED, BATCH, REQUEST, TURN_END)
+    client = "claude-code"
+    moments = _MOMENTS
+    hook_events: tuple[str, ...] = tuple(_MOMENTS)
     later_events: tuple[str, ...] = (BATCH, REQUEST, TURN_END)
 
-    def parse(self, raw: bytes) -> HostEvent:
-        text = raw.decode("utf-8-sig", errors="replace")
-        if (fields := json_object(text)) is not None:
-            return read_event(fields)
-        picked = {key: pick(text, key) for key in ("hook_event_name", "tool_name")}
-        fault = "the event is cut short, too large or not a JSON object" if raw else "no event came on stdin"
-        return _faulty({**picked, "tool_input": {"command": pick(text, "command")}}, fault)
+    def is_about_one_call(self, name: str) -> bool:
+        return name in (BEFORE, AFTER, FAILED)
 
-    def render(self, event: HostEvent, answer: Answer) -> bytes:
-        output: dict[str, Any] = {}
-        if reason := answer.denial or answer.question:
-            decision = {
-                "permissionDecision": "deny" if answer.denial else "ask",
-                "permissionDecisionReason": reason,
-            }
-            output["hookSpecificOutput"] = {"hookEventName": BEFORE, **decision}
-        elif answer.advice:
-            output["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": answer.advice}
-        if answer.notice:
-            output["systemMessage"] = answer.notice
-        if answer.send_back:
-            output |= {"decision": "block", "reason": answer.send_back}
-        if answer.stop:
-            output |= {"continue": False, "stopReason": answer.stop}
-        return json.dumps(output).encode() if output else b""
+    def read(self, name: str, fields: Fields) -> HostEvent:
+        where = (text_at(fields, "session_id"), text_at(fields, "agent_id"), text_at(fields, "cwd"))
+        if name == REQUEST:
+            prompt = text_at(fields, "prompt")
+            return HostEvent(
+                name, None if prompt.lstrip().startswith(_NO_REQUEST) else "request", *where, text=prompt
+            )
+        if name == TURN_END:
+            return HostEvent(name, "turn_end", *where, text=text_at(fields, "last_assistant_message"))
+        if name == BATCH:
+            return HostEvent(name, "after", *where, calls=_never_run(fields.get("tool_calls")))
+        if name == BEFORE:
+            return HostEvent(name, "before", *where, calls=self.calls(fields))
+        ending = _failure(fields, flatten(fields.get("error"))) if name == FAILED else _success(fields)
+        return HostEvent(name, "after", *where, calls=(_call(fields, ending),) if ending else ())
+
+    def calls(self, fields: Fields) -> tuple[ToolCall, ...]:
+        return (_call(fields),)
+
+    def write(self, event: HostEvent, answer: Answer) -> Fields:
+        output = claudes_answer(event, answer) | ending_the_turn(answer)
+        if answer.question and not answer.denial:
+            output["hookSpecificOutput"]["permissionDecision"] = "ask"
+        return output
 
     def conversation_of_server(self, variables: Mapping[str, str]) -> str | None:
         return variables.get("CLAUDE_CODE_SESSION_ID")
@@ -88,7 +98,7 @@ class ClaudeCode(Host):
         return variables.get("CLAUDE_PROJECT_DIR", "")
 
     def hook_files(self, variables: Mapping[str, str], folder: str) -> tuple[str, ...]:
-        own = variables.get("CLAUDE_CONFIG_DIR") or f"{variables.get('HOME') or Path.home()}/.claude"
+        own = variables.get("CLAUDE_CONFIG_DIR") or f"{home_of(variables)}/.claude"
         folders = [own, *(f"{each}/.claude" for each in (self.project(variables), folder) if each)]
         return tuple(dict.fromkeys(f"{each}/{name}" for each in folders for name in _SETTINGS))
 
@@ -99,37 +109,9 @@ class ClaudeCode(Host):
         return text_at(meta, "claudecode/toolUseId") or None
 
 
-def read_event(fields: dict[str, Any]) -> HostEvent:
+def read_event(fields: Fields) -> HostEvent:
     """Read an event that is a JSON object."""
-    name = text_at(fields, "hook_event_name")
-    if not name:
-        return _faulty(fields, "the event has no hook_event_name")
-    where = (text_at(fields, "session_id"), text_at(fields, "agent_id"), text_at(fields, "cwd"))
-    if name == REQUEST:
-        prompt = text_at(fields, "prompt")
-        return HostEvent(
-            name, None if prompt.lstrip().startswith(_NO_REQUEST) else "request", *where, text=prompt
-        )
-    if name == TURN_END:
-        return HostEvent(name, "turn_end", *where, text=text_at(fields, "last_assistant_message"))
-    if name == BATCH:
-        return HostEvent(name, "after", *where, calls=_never_run(fields.get("tool_calls")))
-    if name not in (BEFORE, AFTER, FAILED):
-        return HostEvent(name, None)
-    if not text_at(fields, "tool_name"):
-        return _faulty(fields, "the event has no tool_name")
-    if name == BEFORE:
-        return HostEvent(name, "before", *where, calls=(_call(fields),))
-    ending = _failure(fields, flatten(fields.get("error"))) if name == FAILED else _success(fields)
-    return HostEvent(name, "after", *where, calls=(_call(fields, ending),) if ending else ())
-
-
-def _faulty(fields: dict[str, Any], fault: str) -> HostEvent:
-    """An event with no name may be one before a call, so its command is still guarded."""
-    name = text_at(fields, "hook_event_name")
-    if name in (BEFORE, ""):
-        return HostEvent(name, "before", calls=(_call(fields),), fault=fault)
-    return HostEvent(name, "after" if name in (AFTER, FAILED) else None, fault=fault)
+    return ClaudeCode().event_of(fields)
 
 
 def _call(fields: dict[str, Any], ending: Ending | None = None) -> ToolCall:
@@ -139,6 +121,7 @@ def _call(fields: dict[str, Any], ending: Ending | None = None) -> ToolCall:
     own_resource = tool in _RESOURCE_TOOLS and text_at(given, "server") == "dialectic"
     harmless = own_resource or tool in _HARMLESS
     purpose = _PURPOSES.get(tool, "other")
+    original = object_at(fields, "tool_response").get("originalFile")
     return ToolCall(
         key,
         tool,
@@ -147,26 +130,10 @@ def _call(fields: dict[str, Any], ending: Ending | None = None) -> ToolCall:
         flatten(given),
         harmless,
         path=text_at(given, "file_path") or text_at(given, "notebook_path") or text_at(given, "path"),
-        replacement=_replacement(given, fields.get("tool_response")) if purpose == "edit" else None,
+        replacement=replacement_in(given, original) if purpose == "edit" else None,
         powershell=tool == "PowerShell",
         ending=ending,
     )
-
-
-def _replacement(given: object, response: object) -> Replacement | None:
-    """Read what an editing tool changes. Only the response to a write says what the file held before."""
-    if not isinstance(given, dict):
-        return None
-    if "content" in given:
-        original = response.get("originalFile") if isinstance(response, dict) else None
-        return Replacement(
-            original if isinstance(original, str) else None, text_at(given, "content"), whole=True
-        )
-    if "new_source" in given:
-        return Replacement(None, text_at(given, "new_source"))
-    edits = given["edits"] if isinstance(given.get("edits"), list) else [given]
-    before, after = ("\n".join(text_at(each, key) for each in edits) for key in ("old_string", "new_string"))
-    return Replacement(before, after)
 
 
 def _never_run(batch: object) -> tuple[ToolCall, ...]:

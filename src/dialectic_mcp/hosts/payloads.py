@@ -2,14 +2,21 @@
 
 import json
 import os
+import posixpath
 import re
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from dialectic_mcp.observation.calls import Replacement
 
 # The closing quote may be missing.
 _STRING_AT = r'(?<!\\)"{}"\s*+:\s*+"((?:[^"\\]++|\\u[0-9a-fA-F]{{4}}|\\["\\/bfnrt])*+)'
 _END_BYTES = 40_000
+# How much of a transcript's end is searched: a little at first, and more if a long output is in the way.
+_TRANSCRIPT_BYTES = (100_000, 16_000_000)
+_ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:")
 _TIMING_KEY = re.compile(r"duration|elapsed|timestamp", re.IGNORECASE)
 
 
@@ -32,6 +39,40 @@ def text_at(fields: object, key: str) -> str:
     """Return the string under a key, or an empty one if there is none."""
     value = fields.get(key) if isinstance(fields, dict) else None
     return value if isinstance(value, str) else ""
+
+
+def object_at(fields: object, key: str) -> dict[str, Any]:
+    """Return the object under a key, or an empty one if there is none."""
+    value = fields.get(key) if isinstance(fields, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def path_in(folder: str, path: str) -> str:
+    """Make a tool's path absolute. An empty one stays empty."""
+    if not (folder and path) or _ABSOLUTE.match(path):
+        return path
+    return posixpath.normpath(f"{folder}/{path}")
+
+
+def replacement_in(given: object, original: object = None, *, deletes: bool = False) -> Replacement | None:
+    """Read what an editing tool changes. `original` is what the file held before a write, if that is known."""
+    if not isinstance(given, dict):
+        return None
+    if deletes:
+        return Replacement(None, "", whole=True, deletes=True)
+    for key in ("content", "contents", "file_text"):
+        if key in given:
+            return Replacement(
+                original if isinstance(original, str) else None, text_at(given, key), whole=True
+            )
+    if "new_source" in given:
+        return Replacement(None, text_at(given, "new_source"))
+    edits = given["edits"] if isinstance(given.get("edits"), list) else [given]
+    before, after = (
+        "\n".join(text_at(each, f"{side}_string") or text_at(each, f"{side}_str") for each in edits)
+        for side in ("old", "new")
+    )
+    return Replacement(before, after)
 
 
 def command_in(given: object) -> str:
@@ -62,13 +103,29 @@ def flatten(value: object) -> str:
     return "\n".join(pieces)
 
 
-def end_of_file(path: str) -> str:
-    """Read the end of a file in which the host has kept a long output. One that is gone gives ""."""
+def end_of_file(path: str, size: int = _END_BYTES) -> str:
+    """Read the end of a host's file, such as one with a long output. One that is gone gives ""."""
     try:
         if not Path(path).is_file():
             return ""
         with Path(path).open("rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - _END_BYTES))
-            return file.read(_END_BYTES).decode(errors="replace")
+            file.seek(max(0, file.seek(0, os.SEEK_END) - size))
+            return file.read(size).decode(errors="replace")
     except (OSError, ValueError):
         return ""
+
+
+def last_entry(
+    path: str, word: str, wanted: Callable[[dict[str, Any]], dict[str, Any]], *, patient: bool = True
+) -> dict[str, Any]:
+    """Search a JSON Lines transcript from its end, and return the first part that `wanted` picks from an entry.
+
+    Only lines with `word` are parsed. Unless `patient`, only the very end is searched.
+    """
+    if not (path and word):
+        return {}
+    for size in _TRANSCRIPT_BYTES if patient else _TRANSCRIPT_BYTES[:1]:
+        for line in reversed(end_of_file(path, size).split("\n")):
+            if word in line and (found := wanted(json_object(line) or {})):
+                return found
+    return {}

@@ -11,7 +11,7 @@ Purpose = Literal["shell", "read", "edit", "poll", "sleep", "delegate", "server"
 class Ending:
     """How a call ended."""
 
-    # The exit code; for a tool that has none, 0 or 1. None while a command runs in the background.
+    # The exit code; for a tool that has none, 0 or 1. None where the host does not say.
     code: int | None
     output: str
     # The host took exit code 1 for a search's "no match", as it does with grep and diff.
@@ -24,6 +24,8 @@ class Ending:
     refused: bool = False
     # False where nothing shows that it began to run.
     started: bool = True
+    # A command with no `code` has ended all the same. Otherwise it runs on in the background.
+    finished: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,9 @@ class Replacement:
     after: str
     # The texts are the whole file, and not only the part that changes.
     whole: bool = False
+    # The file goes away, and perhaps to another path.
+    deletes: bool = False
+    moved_to: str = ""
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ from dialectic_mcp.observation import edits, excerpts, invocations
 from dialectic_mcp.observation.calls import Ending, Replacement, ToolCall
 from dialectic_mcp.observation.checks import MOST_NAMES, read_checks
 from dialectic_mcp.observation.errors import count_diagnostics, error_lines, error_signature, headline
-from dialectic_mcp.observation.model import Check, Done, Facts, Reach, Refused, TestRun
+from dialectic_mcp.observation.model import Check, Done, Facts, Meddling, Reach, Refused, TestRun
 from dialectic_mcp.observation.noise import denoise, without_chance_names
 from dialectic_mcp.observation.shell_line import ShellLine
 from dialectic_mcp.shell import roles
 from dialectic_mcp.shell.checks import Subject
 from dialectic_mcp.shell.commands import Command
-from dialectic_mcp.shell.paths import changed_paths
+from dialectic_mcp.shell.paths import Changed, changed_paths
 
 _KINDS: dict[str | None, StepKind] = {"test": "test", "run": "run", "edit": "edit", "read": "read"}
 _FAILING = {
@@ -125,11 +125,18 @@ def _tool(call: ToolCall, ended: Ending, folder: str) -> _Reading:
             facts,
             change=edits.change(call.path, call.replacement),
             edits_code=edits.is_code(call.path, folder),
-            meddling=edits.meddling(call.path, call.replacement),
+            meddling=_meddling(call.path, call.replacement, folder),
         )
     # A file has no timings, and can be long.
     result = ended.output if kind in ("read", "edit") else denoise(ended.output)
     return _Reading(f"{name} succeeded", kind, 0, action, result, facts=facts)
+
+
+def _meddling(path: str, texts: Replacement, folder: str) -> tuple[Meddling, ...]:
+    """Say what an editing tool did to tests. It may have deleted or moved their file."""
+    if not texts.deletes:
+        return edits.meddling(path, texts)
+    return edits.deletions((Changed(path, "delete", False), Changed(texts.moved_to, "write", False)), folder)
 
 
 def _shell(call: ToolCall, line: ShellLine, ended: Ending, folder: str, key: str) -> _Reading:
@@ -140,7 +147,7 @@ def _shell(call: ToolCall, line: ShellLine, ended: Ending, folder: str, key: str
     # The shell stays where a `cd` left it, and the same line in another folder is another action.
     action = " ".join(without_chance_names(f"Bash {folder} {call.command}").split())
     kind = _KINDS.get(line.lead or "read", "other")
-    if ended.code is None:
+    if ended.code is None and not ended.finished:
         # Its result is not seen, so no earlier run is known to be the latest.
         facts = Facts(runs_code=bool(line.checks), may_check=bool(line.checks))
         return _Reading(f"{name} runs in the background", kind, None, action, "", "waiting", facts=facts)
@@ -151,9 +158,9 @@ def _shell(call: ToolCall, line: ShellLine, ended: Ending, folder: str, key: str
     if any(each.subject == "tests" for each in checks):
         kind = "test"
     no_match = (
-        bool(ended.code)
+        ended.code not in (0, None)
         and not (failing or ended.timed_out)
-        and line.found_nothing(ended.code, ended.output, excused=ended.excused)
+        and line.found_nothing(ended.code or 0, ended.output, excused=ended.excused)
     )
     failed = bool(failing or ended.code) and not no_match
     culprits = _culprits(line, failing) if failed else []
@@ -172,7 +179,7 @@ def _shell(call: ToolCall, line: ShellLine, ended: Ending, folder: str, key: str
     if line.edits(failed=failed):
         facts = _with_edits(facts, call, line, line.start_folder(folder))
     step = _Reading(name, kind, ended.code, action, "", tests=tests, facts=facts)
-    if not checks and line.waits(ended.code, ended.output):
+    if not checks and line.waits(ended.code or 0, ended.output):
         step.summary, step.kind, step.exit_code, step.outcome = f"{name} is waiting", "other", None, "waiting"
     elif failed:
         step.bare_command = invocations.spelled(culprits)
@@ -289,5 +296,9 @@ def _word_success(step: _Reading, checks: tuple[Check, ...]) -> None:
     deciding = [each for each in checks if each.subject == "tests"] or checks
     if deciding and all(each.result == "unknown" for each in deciding):
         step.summary, step.exit_code = f"{step.summary} ran a check, but nothing shows that it passed", None
+    elif step.exit_code is None and not deciding:
+        step.summary += " ended, but the host does not say how"
+    elif step.exit_code is None:
+        step.summary, step.outcome = f"{step.summary} reported a pass", "success"
     else:
         step.summary += " succeeded"

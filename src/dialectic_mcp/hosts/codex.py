@@ -1,0 +1,147 @@
+"""Codex: its hook events, its tools and its answers.
+
+Its events leave out a command's exit code and folder, so those come from its transcript.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+from urllib.parse import unquote
+
+from dialectic_mcp.hosts import own_tools, patches
+from dialectic_mcp.hosts.host import HostEvent, Moment
+from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, home_of, purposes
+from dialectic_mcp.hosts.payloads import (
+    command_in,
+    flatten,
+    json_object,
+    last_entry,
+    object_at,
+    path_in,
+    text_at,
+)
+from dialectic_mcp.observation.calls import Ending, ToolCall
+from dialectic_mcp.observation.model import Answer
+
+_MOMENTS: dict[str, Moment] = {
+    "PreToolUse": "before",
+    "PostToolUse": "after",
+    "UserPromptSubmit": "request",
+    "Stop": "turn_end",
+}
+_PURPOSES = purposes(
+    shell="Bash",
+    read="view_image tool_search web_search list_agents list_agent_models "
+    "list_mcp_resources list_mcp_resource_templates read_mcp_resource",
+    edit="apply_patch",
+    poll="wait wait_agent write_stdin",
+    sleep="sleep",
+    delegate="spawn_agent",
+)
+_HARMLESS = frozenset("view_image tool_search request_user_input close_agent interrupt_agent".split())
+_EXIT = re.compile(r"Exit code: (-?\d{1,10})\n")
+# Codex takes such a line for a call of the tool, and starts no shell.
+_PATCH_BY_SHELL = re.compile(r"""\s*(?:cd\s+["']?([^&\n"']{1,4096}?)["']?\s*&&\s*)?apply_?patch\s*<<""")
+
+
+class Codex(JsonHost):
+    name = "codex"
+    client = "codex-mcp-client"
+    moments = _MOMENTS
+    hook_events = tuple(_MOMENTS)
+
+    def recognises(self, fields: Mapping[str, Any]) -> bool:
+        return "turn_id" in fields and "model" in fields
+
+    def read(self, name: str, fields: Fields) -> HostEvent:
+        moment, project = _MOMENTS[name], text_at(fields, "cwd")
+        subagent = text_at(fields, "agent_id")
+        event = HostEvent(name, moment, text_at(fields, "session_id"), subagent, project, project=project)
+        if moment == "request":
+            # A subagent's prompt is its parent's word, not the user's.
+            return replace(event, moment=None if subagent else moment, text=text_at(fields, "prompt"))
+        if moment == "turn_end":
+            return replace(event, text=text_at(fields, "last_assistant_message"))
+        is_shell = fields["tool_name"] == "Bash"
+        run = _finished_run(fields) if is_shell and moment == "after" else {}
+        folder = _folder(fields, run) if is_shell else project
+        calls = self.calls({**fields, "cwd": folder})
+        if moment == "after":
+            calls = tuple(replace(call, ending=_ending(call, fields, run)) for call in calls)
+        return replace(event, folder=folder, calls=calls)
+
+    def calls(self, fields: Fields) -> tuple[ToolCall, ...]:
+        key, tool = text_at(fields, "tool_use_id"), text_at(fields, "tool_name")
+        given, folder = fields.get("tool_input"), text_at(fields, "cwd")
+        if own_tools.is_own(tool, f"mcp__{own_tools.SERVER}__"):
+            who = (text_at(fields, "session_id"), text_at(fields, "agent_id"))
+            return (own_tools.own_call(tool, self.name, *who),)
+        purpose, command = _PURPOSES.get(tool, "other"), command_in(given)
+        if purpose == "edit":
+            unread = ToolCall(key, tool, purpose, arguments=flatten(given))
+            return patches.edits_in(command, key, tool, folder) or (unread,)
+        harmless = tool in _HARMLESS or (purpose == "read" and text_at(given, "server") == own_tools.SERVER)
+        call = ToolCall(key, tool, purpose, command, flatten(given), harmless, text_at(given, "path"))
+        if purpose == "shell" and (found := _PATCH_BY_SHELL.match(command)):
+            return (call, *patches.edits_in(command, key, "apply_patch", path_in(folder, found[1] or ".")))
+        return (call,)
+
+    def write(self, event: HostEvent, answer: Answer) -> Fields:
+        # Beside `continue`, "ask" or a key that it does not know, Codex drops a denial and makes the call.
+        return claudes_answer(event, replace(answer, notice=answer.stop or answer.notice))
+
+    def hook_files(self, variables: Mapping[str, str], folder: str) -> tuple[str, ...]:
+        own = variables.get("CODEX_HOME") or f"{home_of(variables)}/.codex"
+        folders = (own, f"{folder}/.codex") if folder else (own,)
+        # config.toml says which hooks are trusted.
+        return tuple(f"{each}/{name}" for each in folders for name in ("hooks.json", "config.toml"))
+
+    def conversation_of_call(self, meta: Mapping[str, Any]) -> str | None:
+        return text_at(meta, "threadId") or None
+
+    def call_id(self, meta: Mapping[str, Any]) -> str | None:
+        thread = text_at(meta, "threadId")
+        session = text_at(meta, "sessionId") or thread
+        return own_tools.tag(self.name, session, "" if thread == session else thread) if session else None
+
+
+def _finished_run(fields: Fields) -> Fields:
+    """Find the transcript's account of the command, or nothing."""
+    key = text_at(fields, "tool_use_id")
+
+    def run_in(entry: Fields) -> Fields:
+        payload = object_at(entry, "payload")
+        item = object_at(payload, "item")
+        return item if payload.get("type") == "item_completed" and item.get("id") == key else {}
+
+    return last_entry(text_at(fields, "transcript_path"), key, run_in)
+
+
+def _folder(fields: Fields, run: Fields) -> str:
+    """Find where the command runs. The event has only the conversation's folder."""
+    key, project = text_at(fields, "tool_use_id"), text_at(fields, "cwd")
+    if ran_in := text_at(run, "cwd"):
+        return unquote(re.sub(r"^file://(?:/(?=[A-Za-z]:))?", "", ran_in))
+
+    def request_in(entry: Fields) -> Fields:
+        payload = object_at(entry, "payload")
+        return payload if payload.get("type") == "function_call" and payload.get("call_id") == key else {}
+
+    request = last_entry(text_at(fields, "transcript_path"), key, request_in, patient=False)
+    return path_in(project, text_at(json_object(text_at(request, "arguments")), "workdir")) or project
+
+
+def _ending(call: ToolCall, fields: Fields, run: Fields) -> Ending:
+    response = fields.get("tool_response")
+    output = flatten(response)
+    if call.purpose == "shell":
+        if run.get("status") == "declined":
+            return Ending(1, "", refused=True)
+        code = run.get("exit_code")
+        return Ending(code if isinstance(code, int) else None, output, finished=True)
+    if call.purpose == "edit":
+        stated = _EXIT.match(output)
+        failed = run.get("exit_code") or (stated and int(stated[1]))
+        return Ending(1, output.partition("Output:\n")[2] or output) if failed else Ending(0, "")
+    return Ending(int(isinstance(response, dict) and response.get("isError") is True), output)

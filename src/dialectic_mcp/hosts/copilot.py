@@ -1,0 +1,178 @@
+"""Copilot CLI: its hook events, its tools and its answers.
+
+The spelling of an event in a hook's entry picks the payload. These are the ones with Claude Code's names,
+which a project's hooks for Claude Code get too.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from dialectic_mcp.digests import digest
+from dialectic_mcp.hosts import own_tools, patches
+from dialectic_mcp.hosts.host import HostEvent, Moment
+from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, home_of, purposes
+from dialectic_mcp.hosts.payloads import (
+    command_in,
+    flatten,
+    json_object,
+    last_entry,
+    object_at,
+    path_in,
+    replacement_in,
+    text_at,
+)
+from dialectic_mcp.observation.calls import Ending, ToolCall
+from dialectic_mcp.observation.model import Answer
+
+_MOMENTS: dict[str, Moment] = {
+    "PreToolUse": "before",
+    "PostToolUse": "after",
+    "PostToolUseFailure": "after",
+    "UserPromptSubmit": "request",
+    "Stop": "turn_end",
+}
+_READING = "Read Grep Glob view grep rg glob list_bash list_powershell list_agents tool_search_tool"
+_PURPOSES = purposes(
+    shell="Bash PowerShell bash powershell",
+    read=f"{_READING} WebFetch WebSearch web_fetch web_search fetch_copilot_cli_documentation",
+    edit="Write Edit create edit apply_patch str_replace_editor",
+    poll="read_bash read_powershell read_agent",
+    delegate="Agent Task task",
+)
+_HARMLESS = frozenset(
+    f"{_READING} AskUserQuestion ask_user stop_bash stop_powershell report_intent task_complete".split()
+)
+_EXIT = re.compile(r"\n?<(?:shellId: [^\n<>]{1,200} completed|exited) with exit code (-?\d{1,10})>\s*\Z")
+_RUNNING = re.compile(r"<command (?:started in|with (?:shell)?[iI]d: [^\n]{1,200} is still running)")
+# Characters at the end of a result in which its status is looked for.
+_STATUS = 1000
+
+
+class Copilot(JsonHost):
+    name = "copilot"
+    client = "copilot-cli"
+    moments = _MOMENTS
+    hook_events = tuple(_MOMENTS)
+
+    def recognises(self, fields: Mapping[str, Any]) -> bool:
+        return "tool_result" in fields or ("timestamp" in fields and "permission_mode" not in fields)
+
+    def event_of(self, fields: Fields) -> HostEvent:
+        if _is_vs_codes(fields):
+            return HostEvent(text_at(fields, "hook_event_name"), None)
+        return super().event_of(fields)
+
+    def read(self, name: str, fields: Fields) -> HostEvent:
+        moment, folder = _MOMENTS[name], text_at(fields, "cwd")
+        event = HostEvent(name, moment, *_who(fields), folder, project=folder)
+        if moment in ("request", "turn_end") and event.subagent:
+            return replace(event, moment=None)
+        if moment == "request":
+            return replace(event, text=text_at(fields, "prompt"))
+        if moment == "turn_end":
+            message = last_entry(text_at(fields, "transcript_path"), "assistant.message", _own_message)
+            return replace(event, text=text_at(message, "content"))
+        calls = self.calls(fields)
+        if moment == "before":
+            return replace(event, calls=calls, new_input=own_tools.tagged(calls, fields.get("tool_input")))
+        ending = _ending(calls[0], fields)
+        # A patch that fails is one failure, however many files it names.
+        ended = calls[:1] if ending.code else calls
+        return replace(event, calls=tuple(replace(call, ending=ending) for call in ended))
+
+    def calls(self, fields: Fields) -> tuple[ToolCall, ...]:
+        tool, given, folder = text_at(fields, "tool_name"), fields.get("tool_input"), text_at(fields, "cwd")
+        if own_tools.is_own(tool, f"{own_tools.SERVER}-"):
+            return (own_tools.own_call(tool, self.name, *_who(fields)),)
+        given = json_object(given) or given if isinstance(given, str) else given
+        purpose, arguments, at = (
+            _PURPOSES.get(tool, "other"),
+            flatten(given),
+            flatten(fields.get("timestamp")),
+        )
+        # A call has no id. Its time tells it from a repeat, and is the same for every hook that is told.
+        key = at and digest(f"{at} {tool} {arguments}")
+        path = path_in(folder, text_at(given, "path"))
+        if purpose == "edit" and not path and (edits := patches.edits_in(arguments, key, tool, folder)):
+            return edits
+        if purpose == "edit" and text_at(given, "command") == "view":
+            tool, purpose = "view", "read"
+        if purpose == "other" and "-" in tool:
+            tool = "mcp__" + "__".join(tool.rsplit("-", 1))
+        call = ToolCall(
+            key,
+            tool,
+            purpose,
+            "" if purpose in ("edit", "read") else command_in(given),
+            arguments,
+            tool in _HARMLESS,
+            path=path,
+            replacement=replacement_in(given) if purpose == "edit" else None,
+            powershell=tool.lower() == "powershell",
+        )
+        return (call,)
+
+    def write(self, event: HostEvent, answer: Answer) -> Fields:
+        output = claudes_answer(event, replace(answer, advice=None, notice=answer.stop or answer.notice))
+        if answer.advice:
+            output["additionalContext"] = answer.advice
+        if event.new_input and not (answer.denial or answer.question):
+            output["modifiedArgs"] = event.new_input
+        return output
+
+    def conversation_of_server(self, variables: Mapping[str, str]) -> str | None:
+        return variables.get("COPILOT_AGENT_SESSION_ID")
+
+    def project(self, variables: Mapping[str, str]) -> str:
+        return variables.get("COPILOT_PROJECT_DIR", "")
+
+    def hook_files(self, variables: Mapping[str, str], folder: str) -> tuple[str, ...]:
+        own = variables.get("COPILOT_HOME") or f"{home_of(variables)}/.copilot"
+        files = [f"{own}/{name}" for name in ("hooks/dialectic.json", "settings.json", "config.json")]
+        in_project = ("hooks/dialectic.json", "copilot/settings.json", "copilot/settings.local.json")
+        projects = dict.fromkeys(filter(None, (self.project(variables), folder)))
+        return (*files, *(f"{each}/.github/{name}" for each in projects for name in in_project))
+
+
+def _is_vs_codes(fields: Fields) -> bool:
+    """VS Code's own agent runs Copilot's hooks too, with other tools, and gives the server no conversation."""
+    if "hookEventName" in fields:
+        return True
+    if tool := text_at(fields, "tool_name"):
+        # Copilot gives no call an id. Should it start to, its tools are still known by their names.
+        known = tool in _PURPOSES or tool in _HARMLESS or own_tools.is_own(tool, f"{own_tools.SERVER}-")
+        return "tool_use_id" in fields and "tool_result" not in fields and not known
+    return "copilot-chat" in text_at(fields, "transcript_path").lower()
+
+
+def _who(fields: Fields) -> tuple[str, str]:
+    """Return the conversation and the subagent. In a subagent's events, session_id is the subagent's own."""
+    conversation = text_at(fields, "parent_agent_id") or text_at(fields, "session_id")
+    subagent = text_at(fields, "agent_id")
+    return conversation, "" if subagent == conversation else subagent
+
+
+def _own_message(entry: Fields) -> Fields:
+    is_own = entry.get("type") == "assistant.message" and not entry.get("agentId")
+    return object_at(entry, "data") if is_own else {}
+
+
+def _ending(call: ToolCall, fields: Fields) -> Ending:
+    """Read a result. A command that failed is a "success" too, with its exit code at the end of the text."""
+    result = object_at(fields, "tool_result")
+    said, kind = text_at(result, "text_result_for_llm"), text_at(result, "result_type")
+    if kind in ("denied", "rejected"):
+        return Ending(1, "", refused=True)
+    failed = fields["hook_event_name"] == "PostToolUseFailure" or kind not in ("success", "")
+    if failed:
+        said = said or flatten(fields.get("error"))
+    if call.purpose != "shell":
+        return Ending(1, said) if failed else Ending(0, "" if call.purpose == "edit" else said)
+    end = max(0, len(said) - _STATUS)
+    if stated := _EXIT.search(said, end):
+        return Ending(int(stated[1]), said[: stated.start()])
+    if failed:
+        return Ending(1, said, timed_out=kind == "timeout", started=False)
+    return Ending(None, said, finished=not _RUNNING.search(said, end))

@@ -1,0 +1,150 @@
+"""Cursor: its hook events, its tools and its answers. Written from its documentation, and not tried on it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from dialectic_mcp.hosts import own_tools
+from dialectic_mcp.hosts.host import HostEvent, Moment
+from dialectic_mcp.hosts.json_host import Fields, JsonHost, home_of, purposes
+from dialectic_mcp.hosts.payloads import command_in, flatten, json_object, path_in, replacement_in, text_at
+from dialectic_mcp.observation.calls import Ending, ToolCall
+from dialectic_mcp.observation.model import Answer
+
+_MOMENTS: dict[str, Moment] = {
+    "preToolUse": "before",
+    "postToolUse": "after",
+    "postToolUseFailure": "after",
+    "beforeSubmitPrompt": "request",
+    # `stop` can send the agent back, but only this event has its words.
+    "afterAgentResponse": "message",
+    "stop": "turn_end",
+}
+# For a hook that was written for Claude Code, should Cursor keep the event's name.
+_CLAUDES_NAMES = {
+    "PreToolUse": "preToolUse",
+    "PostToolUse": "postToolUse",
+    "PostToolUseFailure": "postToolUseFailure",
+    "UserPromptSubmit": "beforeSubmitPrompt",
+    "Stop": "stop",
+}
+_READING = "Read Grep Glob LS List SemanticSearch ReadLints"
+_PURPOSES = purposes(
+    shell="Shell",
+    read=f"{_READING} WebFetch WebSearch",
+    edit="Write Edit StrReplace EditNotebook Delete",
+    poll="Await",
+    delegate="Task",
+)
+_HARMLESS = frozenset(f"{_READING} AskQuestion".split())
+_EXIT = re.compile(r"\bexit(?:ed with)? code:? (-?\d{1,10})\b", re.IGNORECASE)
+
+
+class Cursor(JsonHost):
+    name = "cursor"
+    client = "cursor-vscode"
+    moments = _MOMENTS
+    hook_events = tuple(_MOMENTS)
+    shell_tool = "Shell"
+    speaks_apart = True
+
+    def recognises(self, fields: Mapping[str, Any]) -> bool:
+        return "cursor_version" in fields or text_at(fields, "hook_event_name") in _MOMENTS
+
+    def event_of(self, fields: Fields) -> HostEvent:
+        name = text_at(fields, "hook_event_name")
+        return super().event_of({**fields, "hook_event_name": _CLAUDES_NAMES.get(name, name)})
+
+    def read(self, name: str, fields: Fields) -> HostEvent:
+        moment, project, given = _MOMENTS[name], _project(fields), _input(fields)
+        folder = text_at(fields, "cwd") or project
+        folder = path_in(folder, text_at(given, "working_directory")) or folder
+        event = HostEvent(name, moment, _conversation(fields), folder=folder, project=project)
+        if moment in ("request", "message"):
+            return replace(event, text=text_at(fields, "prompt") or text_at(fields, "text"))
+        if moment == "turn_end":
+            interrupted = fields.get("status") in ("aborted", "error")
+            return replace(event, moment=None if interrupted else moment)
+        (call,) = self.calls(fields)
+        if moment == "before":
+            return replace(event, calls=(call,), new_input=own_tools.tagged((call,), given))
+        ending = _failure(call, fields) if name == "postToolUseFailure" else _success(call, fields)
+        return replace(event, calls=(replace(call, ending=ending),) if ending else ())
+
+    def calls(self, fields: Fields) -> tuple[ToolCall, ...]:
+        tool, given = text_at(fields, "tool_name"), _input(fields)
+        # The event need not name the server, and then the tool's name has to do.
+        server = text_at(fields, "mcp_server_name") or own_tools.SERVER
+        if own_tools.is_own(tool, "MCP:") and server.rpartition("-")[2] == own_tools.SERVER:
+            return (own_tools.own_call(tool, self.name, _conversation(fields)),)
+        purpose, texts = _PURPOSES.get(tool, "other"), None
+        if purpose == "edit":
+            texts = replacement_in(given, deletes=tool == "Delete")
+        path = text_at(given, "file_path") or text_at(given, "path") or text_at(given, "target_file")
+        call = ToolCall(
+            text_at(fields, "tool_use_id"),
+            tool.replace("MCP:", "mcp__"),
+            purpose,
+            command_in(given),
+            flatten(given),
+            tool in _HARMLESS,
+            path=path_in(text_at(fields, "cwd") or _project(fields), path),
+            replacement=texts,
+        )
+        return (call,)
+
+    def write(self, event: HostEvent, answer: Answer) -> Fields:
+        # It does not enforce "ask", and shows the user a message only with a denial.
+        if reason := answer.denial or answer.question:
+            shown = answer.stop or answer.notice or reason
+            return {"permission": "deny", "agent_message": reason, "user_message": shown}
+        output = {
+            "updated_input": event.new_input,
+            "additional_context": answer.advice,
+            "followup_message": answer.send_back,
+        }
+        return {key: value for key, value in output.items() if value}
+
+    def hook_files(self, variables: Mapping[str, str], folder: str) -> tuple[str, ...]:
+        return tuple(f"{each}/.cursor/hooks.json" for each in (home_of(variables), folder) if each)
+
+
+def _conversation(fields: Fields) -> str:
+    return text_at(fields, "conversation_id") or text_at(fields, "session_id")
+
+
+def _project(fields: Fields) -> str:
+    """Return the workspace's folder that the call is in, or else its first."""
+    listed = fields.get("workspace_roots")
+    roots = [each for each in listed if isinstance(each, str)] if isinstance(listed, list) else []
+    around = [each for each in roots if f"{text_at(fields, 'cwd')}/".startswith(f"{each.rstrip('/')}/")]
+    return next(iter(around + roots), "")
+
+
+def _input(fields: Fields) -> object:
+    given = fields.get("tool_input")
+    return json_object(given) or given if isinstance(given, str) else given
+
+
+def _success(call: ToolCall, fields: Fields) -> Ending:
+    said = fields.get("tool_output")
+    result = (json_object(said) if isinstance(said, str) else said) or {}
+    result = result if isinstance(result, dict) else {}
+    if call.purpose != "shell":
+        failed = result.get("isError") is True
+        return Ending(int(failed), "" if call.purpose == "edit" and not failed else flatten(result or said))
+    output = flatten([result.get(key) for key in ("stdout", "output", "stderr")] if result else said)
+    code = result.get("exitCode")
+    return Ending(code if isinstance(code, int) else None, output, finished=True)
+
+
+def _failure(call: ToolCall, fields: Fields) -> Ending | None:
+    """Read an error. A call that was interrupted has no ending."""
+    error, kind = text_at(fields, "error_message"), fields.get("failure_type")
+    if fields.get("is_interrupt") is True:
+        return None
+    if kind == "permission_denied" or error.startswith("Dialectic: "):
+        return Ending(1, "", refused=True)
+    stated = _EXIT.search(error) if call.purpose == "shell" else None
+    return Ending((int(stated[1]) if stated else 0) or 1, error, timed_out=kind == "timeout")

@@ -1,0 +1,140 @@
+"""Gemini CLI: its hook events, its tools and its answers."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from dialectic_mcp.hosts import own_tools
+from dialectic_mcp.hosts.host import HostEvent, Moment
+from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, ending_the_turn, home_of, purposes
+from dialectic_mcp.hosts.payloads import (
+    command_in,
+    flatten,
+    last_entry,
+    object_at,
+    path_in,
+    replacement_in,
+    text_at,
+)
+from dialectic_mcp.observation.calls import Ending, ToolCall
+from dialectic_mcp.observation.model import Answer
+
+_MOMENTS: dict[str, Moment] = {
+    "BeforeTool": "before",
+    "AfterTool": "after",
+    "BeforeAgent": "request",
+    "AfterAgent": "turn_end",
+}
+_READING = "read_file read_many_files list_directory glob grep_search search_file_content"
+_PURPOSES = purposes(
+    shell="run_shell_command",
+    read=f"{_READING} web_fetch google_web_search get_internal_docs list_mcp_resources read_mcp_resource",
+    edit="write_file replace",
+    poll="read_background_output list_background_processes",
+    delegate="invoke_agent",
+)
+_HARMLESS = frozenset(f"{_READING} ask_user complete_task update_topic".split())
+_WRAPPING = re.compile(r"\A<untrusted_context>\n|\n</untrusted_context>\Z")
+# The lines that Gemini adds after a command's output, from the last to the first.
+_TRAILERS = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code")
+_NUMBER = re.compile(r"-?\d{1,10}")
+
+
+class Gemini(JsonHost):
+    name = "gemini"
+    client = "gemini-cli-mcp-client"
+    moments = _MOMENTS
+    hook_events = tuple(_MOMENTS)
+    shell_tool = "run_shell_command"
+
+    def recognises(self, fields: Mapping[str, Any]) -> bool:
+        return text_at(fields, "hook_event_name") in _MOMENTS
+
+    def read(self, name: str, fields: Fields) -> HostEvent:
+        moment, project, given = _MOMENTS[name], text_at(fields, "cwd"), fields.get("tool_input")
+        event = HostEvent(name, moment, text_at(fields, "session_id"), folder=project, project=project)
+        if moment == "request":
+            return replace(event, text=text_at(fields, "prompt"))
+        if moment == "turn_end":
+            return replace(event, text=_last_message(fields))
+        (call,) = self.calls(fields)
+        if call.purpose == "shell":
+            event = replace(event, folder=path_in(project, text_at(given, "dir_path")) or project)
+        if moment == "before":
+            return replace(event, calls=(call,), new_input=own_tools.tagged((call,), given))
+        ending = _ending(call, object_at(fields, "tool_response"))
+        return replace(event, calls=(replace(call, ending=ending),) if ending else ())
+
+    def calls(self, fields: Fields) -> tuple[ToolCall, ...]:
+        tool, given = text_at(fields, "tool_name"), fields.get("tool_input")
+        if served := object_at(fields, "mcp_context"):
+            # In its own name for the tool, nothing shows where the server's name ends.
+            tool = f"mcp__{text_at(served, 'server_name')}__{text_at(served, 'tool_name')}"
+        if own_tools.is_own(tool, f"mcp__{own_tools.SERVER}__" if served else f"mcp_{own_tools.SERVER}_"):
+            return (own_tools.own_call(tool, self.name, text_at(fields, "session_id")),)
+        purpose = _PURPOSES.get(tool, "other")
+        original = object_at(object_at(fields, "tool_response"), "returnDisplay").get("originalContent")
+        call = ToolCall(
+            "",
+            tool,
+            purpose,
+            command_in(given),
+            flatten(given),
+            tool in _HARMLESS,
+            path=path_in(text_at(fields, "cwd"), text_at(given, "file_path")),
+            replacement=replacement_in(given, original) if purpose == "edit" else None,
+        )
+        return (call,)
+
+    def write(self, event: HostEvent, answer: Answer) -> Fields:
+        # It ignores a denial in Claude Code's format, and "ask" would hang a run with nobody there.
+        output = claudes_answer(event, replace(answer, denial=None, question=None)) | ending_the_turn(answer)
+        if reason := answer.denial or answer.question:
+            output |= {"decision": "deny", "reason": reason}
+        elif event.new_input:
+            output["hookSpecificOutput"] = {"hookEventName": event.name, "tool_input": event.new_input}
+        return output
+
+    def hook_files(self, variables: Mapping[str, str], folder: str) -> tuple[str, ...]:
+        folders = (variables.get("GEMINI_CLI_HOME") or home_of(variables), folder)
+        return tuple(f"{each}/.gemini/settings.json" for each in folders if each)
+
+
+def _last_message(fields: Fields) -> str:
+    """The event has all that was said in the turn. The transcript shows where the last message starts."""
+    said = text_at(fields, "prompt_response")
+    entry = last_entry(
+        text_at(fields, "transcript_path"),
+        "gemini",
+        lambda each: each if each.get("type") == "gemini" else {},
+    )
+    last = text_at(entry, "content").strip()
+    return last if last and said.rstrip().endswith(last) else said
+
+
+def _ending(call: ToolCall, response: Fields) -> Ending | None:
+    """Read a response. A call that the user cancelled has no ending."""
+    content = response.get("llmContent")
+    said = _WRAPPING.sub("", flatten(content))
+    error = text_at(response.get("error"), "message") or flatten(response.get("error"))
+    if call.purpose != "shell":
+        return Ending(1, error) if error else Ending(0, "" if call.purpose == "edit" else said)
+    if said.startswith("Command was cancelled by user"):
+        return None
+    if said.startswith("Command was automatically cancelled"):
+        return Ending(1, said, timed_out=True)
+    if said.startswith(("Command moved to background", "Command is running in background")):
+        return Ending(None, "")
+    told = {}
+    for label in _TRAILERS:
+        rest, _, last = said.rpartition("\n")
+        if last.startswith(f"{label}: "):
+            said, told[label] = rest, last.removeprefix(f"{label}: ")
+    output = "" if said == "Output: (empty)" else said.removeprefix("Output: ")
+    if _NUMBER.fullmatch(code := told.get("Exit Code", "")):
+        return Ending(int(code), output)
+    if error or "Signal" in told:
+        return Ending(1, output or error, started=bool(told))
+    # It says nothing of an exit code of 0. A summary of the output may have left out any.
+    return Ending(0 if said.startswith("Output: ") else None, output, finished=True)
