@@ -34,11 +34,12 @@ def install(
     config: Config = None,
     agent: AgentName = None,
 ) -> None:
-    """Connect a host: add this server to its config, and for Claude Code the hooks too.
+    """Connect a host: add this server to its config, and the hooks if it has any.
 
     Example: dialectic install claude-code --file .mcp.json
     """
-    from dialectic_mcp.install.plans import additions, plan
+    from dialectic_mcp.install import codex_trust
+    from dialectic_mcp.install.plans import additions, plan, untrusted_hooks
     from dialectic_mcp.settings import load_settings
 
     chosen, settings = find_host(host), load_settings(db=db, agent=agent, config=config)
@@ -61,6 +62,13 @@ def install(
         if secret:
             print("The database password is now in that configuration. Keep it out of version control.")
         print(f"{chosen.then} `dialectic doctor` checks the connection.")
+    if chosen.hooks and not chosen.hooks_file(file):
+        print(f"No hooks go with that file, since it is none of {chosen.name}'s own. A pause is advisory.")
+    hooks_changed = chosen.name == "codex" and any(each.content is not None for each in plans[1:])
+    if not dry_run and (hooks_changed or untrusted_hooks(chosen, file)):
+        print(
+            f"Codex skips these hooks until you trust them, and till then nothing is enforced. {codex_trust.HOW}"
+        )
 
 
 def uninstall(host: HostName, file: File = None, dry_run: DryRun = False) -> None:

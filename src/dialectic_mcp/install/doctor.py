@@ -1,6 +1,5 @@
 """Examining each host's set-up from end to end."""
 
-import json
 import os
 import shlex
 from collections.abc import Iterator, Mapping
@@ -14,7 +13,7 @@ from dialectic_mcp.hook import handover
 from dialectic_mcp.hook.answering import settings_of
 from dialectic_mcp.hook.options import Options, read_options
 from dialectic_mcp.hosts import HOSTS
-from dialectic_mcp.install import doctor_checks, gate_checks, notify_checks, probes
+from dialectic_mcp.install import doctor_checks, gate_checks, hooks_off, notify_checks, probes
 from dialectic_mcp.install.catalog import CATALOG, HostFiles
 from dialectic_mcp.install.doctor_checks import Check
 from dialectic_mcp.install.plans import InstalledServer, installed_hooks, installed_server
@@ -69,9 +68,10 @@ def _setups(host: HostFiles | None, file: Path | None) -> list[Setup]:
         return [Setup(host, file)]
     usual = [Setup(each, unasked=each.name == "vscode" and not host) for each in CATALOG.values()]
     in_project = [
-        Setup(CATALOG[name], Path(path), unasked=not host)
-        for name, path in (("claude-code", ".mcp.json"), ("cursor", ".cursor/mcp.json"))
-        if CATALOG[name].server_file(Path(path)) != CATALOG[name].server_file()
+        Setup(each, Path(path), unasked=not host)
+        for each in CATALOG.values()
+        for path in each.project_files[:1]
+        if each.server_file(Path(path)) != each.server_file()
     ]
     return [each for each in usual + in_project if host in (None, each.host)]
 
@@ -96,14 +96,13 @@ def _of_host(setup: Setup, own: Options, *, asked: bool) -> Iterator[Check]:
         )
         return
     yield Check("host", "ok", str(path))
-    # Only a host that is started from a shell passes on that shell's settings.
-    inherited = {k: v for k, v in os.environ.items() if setup.host.hooks or not k.startswith("DIALECTIC_")}
-    variables = inherited | server.env
+    variables = server.variables(setup.host)
     options = _options(shlex.join(server.argv), variables)
     yield from _of_server(server.argv, variables, options, setup.reinstall)
-    if setup.host.hooks:
-        yield from _of_hooks(setup, hooks, options)
-    yield from _of_gate(setup, options, hooked=bool(hooks) and not _disabled_in(setup))
+    skipped = hooks_off.why(setup.host, setup.file, hooks) if hooks else None
+    if setup.host.hooks_file(setup.file):
+        yield from _of_hooks(setup, hooks, options, skipped)
+    yield from _of_gate(setup, options, hooked=bool(hooks) and not (skipped and skipped.status == "fail"))
     yield from _of_command_line(own, options)
 
 
@@ -114,7 +113,7 @@ def _of_gate(setup: Setup, options: Options, *, hooked: bool) -> Iterator[Check]
     except Refusal:
         return
     yield gate_checks.guarded(settings.gate, hooked=hooked)
-    if hooked:
+    if hooked and setup.host.name == "claude-code":
         yield from gate_checks.prompt(settings, HOSTS[setup.host.name], setup.host.hooks_file(setup.file))
 
 
@@ -142,18 +141,22 @@ def _of_command_line(own: Options, host: Options) -> Iterator[Check]:
 def _hooks(setup: Setup) -> dict[str, str]:
     """Return the hook command that applies to each event.
 
-    Claude Code also runs a project's private hooks, and the user's in every project.
+    A host runs the user's hooks in every project, and Claude Code a project's private ones too.
     """
     main = setup.host.hooks_file(setup.file)
     if main is None:
         return {}
-    private = installed_hooks(setup.host, main.with_name("settings.local.json"))
+    private = (
+        {} if setup.host.hooks_beside else installed_hooks(setup.host, main.with_name("settings.local.json"))
+    )
     found = private | installed_hooks(setup.host, setup.file)
     return found or (installed_hooks(setup.host) if installed_server(setup.host, setup.file) else {})
 
 
 def _served_elsewhere(setup: Setup) -> bool:
-    return any(installed_server(setup.host, file) for file in (None, Path(".mcp.json")))
+    return any(
+        installed_server(setup.host, file) for file in (None, *map(Path, setup.host.project_files[:1]))
+    )
 
 
 def _is_plain(server: InstalledServer, hooks: Mapping[str, str]) -> bool:
@@ -183,7 +186,7 @@ def _of_server(argv: list[str], variables: Mapping[str, str], options: Options, 
         # The server itself says what is wrong with its flags.
         settings = settings_of(Options(options.db, options.config, options.usual_config, options.agent))
     except Refusal as refusal:
-        yield Check("config", "fail", refusal.message, "Mend that: until then the server does not start.")
+        yield Check("config", "fail", refusal.message, "Mend that: until then the server refuses every call.")
         return
     yield doctor_checks.config(settings, options.usual_config)
     yield from gate_checks.patterns(settings.gate)
@@ -201,14 +204,22 @@ def _of_server(argv: list[str], variables: Mapping[str, str], options: Options, 
     yield from notify_checks.notifications(settings, variables)
 
 
-def _of_hooks(setup: Setup, hooks: Mapping[str, str], server: Options) -> Iterator[Check]:
+def _of_hooks(
+    setup: Setup, hooks: Mapping[str, str], server: Options, skipped: Check | None
+) -> Iterator[Check]:
     missing = [event for event in setup.host.hooks if event not in hooks]
-    if not set(missing) <= set(HOSTS[setup.host.name].later_events):
+    if not hooks and setup.host.hooks_are_new:
+        yield Check("hooks", "warn", "none is installed, so a pause is only advisory", setup.reinstall)
+    elif not set(missing) <= set(HOSTS[setup.host.name].later_events):
         yield Check("hooks", "fail", f"no hook sees every tool at {', '.join(missing)}", setup.reinstall)
-    elif file := _disabled_in(setup):
-        yield Check("hooks", "fail", f"{file} switches all hooks off", "Remove disableAllHooks from it.")
-    elif fault := next(filter(None, (_hook_fault(line, server) for line in {*hooks.values()})), None):
+    elif skipped and skipped.status == "fail":
+        yield skipped
+    elif fault := next(
+        filter(None, (_hook_fault(line, setup.host, server) for line in {*hooks.values()})), None
+    ):
         yield Check("hooks", "fail", fault, setup.reinstall)
+    elif skipped:
+        yield skipped
     elif missing:
         detail = (
             f"they work, but an older installation lacks {', '.join(missing)}, "
@@ -224,11 +235,15 @@ def _of_hooks(setup: Setup, hooks: Mapping[str, str], server: Options) -> Iterat
         yield Check("hooks", "ok", "they run, with the server's database, config and agent")
 
 
-def _hook_fault(line: str, server: Options) -> str | None:
+def _hook_fault(line: str, host: HostFiles, server: Options) -> str | None:
     """Say how a hook's line disagrees with the server or fails to run, if it does."""
-    hook = _options(line, os.environ)
+    # Only an editor keeps the shell's settings from its hooks.
+    variables = host.passes_on(os.environ) if host.name == "cursor" else os.environ
+    hook = _options(line, variables)
     if hook.problem:
         return f"the hook's command line is wrong: {hook.problem}"
+    if hook.host not in ("", host.name):
+        return f"the hook has --host {hook.host}, and so would misread {host.name}'s events"
     if not _same_database(hook, server):
         return f"the hook uses {_shown(hook.db)}, but the server uses {_shown(server.db)}"
     ours, theirs = _config_file(hook), _config_file(server)
@@ -237,23 +252,9 @@ def _hook_fault(line: str, server: Options) -> str | None:
     if hook.agent != server.agent:
         return "the hook and the server do not have the same --agent"
     try:
-        probes.try_hook(line, os.environ)
+        probes.try_hook(line, HOSTS[host.name], variables)
     except probes.Failed as failed:
         return f"the hook does not work: {failed}"
-    return None
-
-
-def _disabled_in(setup: Setup) -> Path | None:
-    """The file whose word on `disableAllHooks` counts, if that word is yes."""
-    project = Path.cwd() / ".claude"
-    files = (project / "settings.local.json", project / "settings.json")
-    for file in filter(None, (*files, setup.host.hooks_file(setup.file), setup.host.hooks_file())):
-        try:
-            return (
-                file if json.loads(file.read_text(encoding="utf-8-sig"))["disableAllHooks"] is True else None
-            )
-        except (OSError, ValueError, LookupError, TypeError):
-            continue
     return None
 
 

@@ -1,9 +1,11 @@
 """This product's entries in a host's configuration data. A shape that does not fit raises ValueError."""
 
 import shlex
+from collections.abc import Sequence
 from typing import Any
 
 from dialectic_mcp.gate.own_commands import own_arguments
+from dialectic_mcp.hosts.payloads import text_at
 from dialectic_mcp.install.catalog import HostFiles
 from dialectic_mcp.shell.commands import commands
 
@@ -19,12 +21,17 @@ def server_entry(data: Data, host: HostFiles) -> Data:
     return _object(_object(data, host.servers_key), SERVER_NAME)
 
 
-def set_server(data: Data, host: HostFiles, argv: list[str]) -> None:
-    """Make this server's entry run `argv`, and keep whatever else the user put in it."""
+def set_server(data: Data, host: HostFiles, argv: list[str], needed: Sequence[str] = ()) -> None:
+    """Make this server's entry run `argv` with the `needed` variables, and keep whatever else the user put in it."""
     entry = server_entry(data, host)
     if "url" in entry:
         raise ValueError(f'its "{SERVER_NAME}" entry names a remote server, which `uninstall` would remove')
     entry = {**entry, **host.entry, "command": argv[0], "args": argv[1:]}
+    if host.forwarding_key and needed:
+        listed = entry.get(host.forwarding_key, [])
+        if not isinstance(listed, list):
+            raise ValueError(f'"{host.forwarding_key}" is not a list')
+        entry[host.forwarding_key] = [*listed, *(name for name in needed if name not in listed)]
     data[host.servers_key] = {**_object(data, host.servers_key), SERVER_NAME: entry}
 
 
@@ -35,24 +42,38 @@ def remove_server(data: Data, host: HostFiles) -> None:
 
 def hook_commands(data: Data, host: HostFiles) -> dict[str, str]:
     """For each event at which this product's hook sees every tool, its command."""
-    return {event: hooks[0]["command"] for event in host.hooks if (hooks := _watching_all(data, event))}
+    return {event: _line(hooks[0]) for event in host.hooks if (hooks := _watching_all(data, event))}
+
+
+def hook_places(data: Data, host: HostFiles) -> dict[str, str]:
+    """For each event that has this product's hook, the numbers of its group and its place there: "0:1"."""
+    return {
+        event: f"{group_number}:{number}"
+        for event in host.hooks
+        for group_number, group in enumerate(_groups(data, event))
+        for number, hook in enumerate(_hooks_in(group))
+        if _is_own(hook)
+    }
 
 
 def set_hooks(data: Data, host: HostFiles, argv: list[str]) -> None:
     """Make each of the host's hook events run `argv` exactly once, for every tool."""
+    shape = host.hook_shape
+    if not shape.grouped:
+        data.setdefault("version", 1)
     for event in host.hooks:
         # Reuse one that is there, with what the user added to it. A second would count each call twice.
         present = _watching_all(data, event)
         hook: Data = present[0] if present else {"type": "command"}
         groups = _without_own(_groups(data, event), keep=hook)
-        hook["command"] = shlex.join(argv)
-        hook.setdefault("timeout", HOOK_TIMEOUT)
+        hook[shape.command_key] = shlex.join(argv)
+        hook.setdefault(shape.timeout_key, HOOK_TIMEOUT * shape.per_second)
         if not present:
-            groups.append({"matcher": "*", "hooks": [hook]})
+            groups.append({"matcher": "*", "hooks": [hook]} if shape.grouped else hook)
         data["hooks"] = {**_object(data, "hooks"), event: groups}
 
 
-def remove_hooks(data: Data) -> None:
+def remove_hooks(data: Data, host: HostFiles) -> None:
     """Delete this product's hooks, and any group or event that this leaves empty."""
     events = _object(data, "hooks")
     for event, groups in list(events.items()):
@@ -60,18 +81,18 @@ def remove_hooks(data: Data) -> None:
             events[event] = kept
             if not kept:
                 del events[event]
-            if not events:
+            # A file with a version is not valid without the key.
+            if not events and host.hook_shape.grouped:
                 del data["hooks"]
 
 
 def _watching_all(data: Data, event: str) -> list[Data]:
     """Return this product's hooks for an event whose matcher takes every tool."""
-    groups = [group for group in _groups(data, event) if _own_hooks(group)]
     return [
         hook
-        for group in groups
-        if group.get("matcher") in (None, "", "*", ".*")
-        for hook in _own_hooks(group)
+        for group in _groups(data, event)
+        for hook in _hooks_in(group)
+        if _is_own(hook) and group.get("matcher") in (None, "", "*", ".*")
     ]
 
 
@@ -79,22 +100,29 @@ def _without_own(groups: list[Any], keep: Data | None = None) -> list[Any]:
     """Return the groups without this product's hooks, except for `keep`."""
     kept = []
     for group in groups:
-        if not _own_hooks(group):
+        hooks = _hooks_in(group)
+        others = [hook for hook in hooks if hook is keep or not _is_own(hook)]
+        if len(others) == len(hooks):
             kept.append(group)
-        elif others := [hook for hook in group["hooks"] if hook is keep or not _is_own(hook)]:
+        elif others:
             kept.append({**group, "hooks": others})
     return kept
 
 
-def _own_hooks(group: object) -> list[Data]:
-    hooks = group.get("hooks") if isinstance(group, dict) else None
-    return [hook for hook in hooks if _is_own(hook)] if isinstance(hooks, list) else []
+def _hooks_in(group: object) -> list[Any]:
+    """List a group's hooks. Where a host has no groups, each hook is one."""
+    if not isinstance(group, dict):
+        return []
+    return group["hooks"] if isinstance(group.get("hooks"), list) else [group]
+
+
+def _line(hook: object) -> str:
+    return text_at(hook, "bash") or text_at(hook, "command")
 
 
 def _is_own(hook: object) -> bool:
     """Whether it runs `dialectic hook`, from any installation, and nothing else."""
-    line = hook.get("command") if isinstance(hook, dict) else None
-    parts = commands(line) if isinstance(line, str) else []
+    parts = commands(_line(hook))
     return len(parts) == 1 and (own_arguments(parts[0]) or ())[:1] == ("hook",)
 
 

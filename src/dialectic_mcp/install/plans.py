@@ -8,18 +8,27 @@ from pathlib import Path
 
 from dialectic_mcp import launcher
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.install import config_files, entries, json_text, jsonc_text, toml_text
+from dialectic_mcp.install import (
+    codex_trust,
+    config_files,
+    entries,
+    environments,
+    json_text,
+    jsonc_text,
+    toml_text,
+)
 from dialectic_mcp.install.catalog import CATALOG, HostFiles
 from dialectic_mcp.install.config_files import ConfigFile, Syntax
 from dialectic_mcp.install.entries import Data
 from dialectic_mcp.settings import Settings
 
 _SYNTAXES: dict[str, Syntax] = {"json": json_text, "jsonc": jsonc_text, "toml": toml_text}
+_PLACING = ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "CODEX_HOME")
 
 
 @dataclass(frozen=True)
 class Edit:
-    """A change to one file. `what` names the part that it is about: "server" or "hooks"."""
+    """A change to one file. `what` names the part that it is about: "server", "hooks" or both."""
 
     what: str
     path: Path
@@ -54,6 +63,14 @@ class InstalledServer:
 
     argv: list[str]
     env: dict[str, str]
+    # The variables that the entry asks the host to pass on.
+    forwarded: tuple[str, ...] = ()
+
+    def variables(self, host: HostFiles) -> dict[str, str]:
+        """Return the environment that the host would give it, if the host were started from this shell."""
+        asked = {name: os.environ[name] for name in self.forwarded if name in os.environ}
+        own = environments.expanded(self.env) if host.expands else self.env
+        return {**host.passes_on(os.environ), **asked, **own}
 
 
 def additions(host: HostFiles, file: Path | None, settings: Settings, *, shown: bool = False) -> list[Edit]:
@@ -65,25 +82,43 @@ def additions(host: HostFiles, file: Path | None, settings: Settings, *, shown: 
         options += ["--config", str(settings.config)]
     if settings.agent:
         options += ["--agent", settings.agent]
-    serve, hook = ([*launcher.command(), name, *options] for name in ("serve", "hook"))
+    serve = [*launcher.command(), "serve", *options]
+    # Claude Code's line stays as every release has written it.
+    sender = [] if host.name == "claude-code" else ["--host", host.name]
+    hook = [*launcher.command(), "hook", *sender, *options]
+    # The hook gets these in any case. Without them the server would look for its files elsewhere.
+    needed = [name for name in _PLACING if os.environ.get(name)]
+    needed += filter(None, [settings.reviewer.api_key_env])
     return _edits(
         host,
         file,
-        lambda data: entries.set_server(data, host, serve),
+        lambda data: entries.set_server(data, host, serve, needed),
         lambda data: entries.set_hooks(data, host, hook),
     )
 
 
 def removals(host: HostFiles, file: Path | None) -> list[Edit]:
     """Return the edits that disconnect the host."""
-    return _edits(host, file, lambda data: entries.remove_server(data, host), entries.remove_hooks)
+    return _edits(
+        host,
+        file,
+        lambda data: entries.remove_server(data, host),
+        lambda data: entries.remove_hooks(data, host),
+    )
 
 
 def _edits(
     host: HostFiles, file: Path | None, server: Callable[[Data], None], hooks: Callable[[Data], None]
 ) -> list[Edit]:
-    edits = [Edit("server", host.server_file(file), _SYNTAXES[host.syntax], server)]
-    if hooks_file := host.hooks_file(file):
+    def both(data: Data) -> None:
+        server(data)
+        hooks(data)
+
+    servers_file, hooks_file = host.server_file(file), host.hooks_file(file)
+    if hooks_file == servers_file:
+        return [Edit("server and hooks", servers_file, _SYNTAXES[host.syntax], both)]
+    edits = [Edit("server", servers_file, _SYNTAXES[host.syntax], server)]
+    if hooks_file:
         edits.append(Edit("hooks", hooks_file, json_text, hooks))
     return edits
 
@@ -112,23 +147,40 @@ def installed_server(host: HostFiles, file: Path | None = None) -> InstalledServ
         if not (isinstance(args, list) and isinstance(env, dict)):
             raise ValueError("the server's args must be a list, and its env must hold names with values")
         argv = [str(word) for word in (entry["command"], *args)]
-        return InstalledServer(argv, {name: str(value) for name, value in env.items()})
+        asked = entry.get(host.forwarding_key)
+        forwarded = tuple(map(str, asked)) if isinstance(asked, list) else ()
+        return InstalledServer(argv, {name: str(value) for name, value in env.items()}, forwarded)
 
 
 def installed_hooks(host: HostFiles, file: Path | None = None) -> dict[str, str]:
     """The shell command for each of the host's hook events that has one. It may hold a password."""
+    return _of_hooks_file(host, file, entries.hook_commands)
+
+
+def untrusted_hooks(host: HostFiles, file: Path | None = None) -> list[str]:
+    """List the events whose hook the host would skip, going by its record of the user's reviews."""
+    if host.name != "codex" or not (path := host.hooks_file(file)):
+        return []
+    # A project's hooks are trusted in the user's own config too.
+    config = host.server_file(None if path.parent == Path.cwd() / ".codex" else file)
+    return codex_trust.untrusted_by_record(config, path, _of_hooks_file(host, file, entries.hook_places))
+
+
+def _of_hooks_file(
+    host: HostFiles, file: Path | None, read: Callable[[Data, HostFiles], dict[str, str]]
+) -> dict[str, str]:
     if not (path := host.hooks_file(file)):
         return {}
     with _refusing(path, "cannot be read"):
-        return entries.hook_commands(config_files.read(path, json_text).data(), host)
+        return read(config_files.read(path, jsonc_text if host.syntax == "jsonc" else json_text).data(), host)
 
 
 def hook_runs_here(name: str) -> bool:
     """Say whether this host has the hook among the user's settings, or those of the current folder."""
     host = CATALOG[name]
-    for file in (None, *map(Path, host.project_hooks)):
+    for file in (None, *map(Path, host.project_files)):
         with suppress(Refusal):
-            if installed_hooks(host, file):
+            if installed_hooks(host, file) and not untrusted_hooks(host, file):
                 return True
     return False
 

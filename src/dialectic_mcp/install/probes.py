@@ -1,6 +1,5 @@
 """Trying a server, a hook and a reviewer's endpoint for real. None of it registers an agent."""
 
-import json
 import logging
 import subprocess
 import tempfile
@@ -14,15 +13,13 @@ import anyio
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
+from dialectic_mcp.hosts.host import Host
+
 SERVER_SECONDS = 30.0
 HOOK_SECONDS = 20.0
 ENDPOINT_SECONDS = 5.0
 # The hook denies this without asking the database.
-_EVENT = {
-    "hook_event_name": "PreToolUse",
-    "tool_name": "Bash",
-    "tool_input": {"command": "dialectic resume x"},
-}
+_DENIED = "dialectic resume x"
 
 
 class Failed(Exception):
@@ -60,7 +57,7 @@ async def _converse(parameters: StdioServerParameters, errors: TextIO) -> tuple[
             return tools, None
 
 
-def try_hook(line: str, variables: Mapping[str, str]) -> None:
+def try_hook(line: str, host: Host, variables: Mapping[str, str]) -> None:
     """Run the hook's line through a shell, as the host does. Raises `Failed` unless it denies a test
     event.
     """
@@ -68,7 +65,7 @@ def try_hook(line: str, variables: Mapping[str, str]) -> None:
         done = subprocess.run(
             line,
             shell=True,
-            input=json.dumps(_EVENT),
+            input=host.sample(_DENIED).decode(),
             env=variables,
             capture_output=True,
             errors="replace",

@@ -13,6 +13,7 @@ from dialectic_mcp import __version__
 from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.agents.names import host_name
 from dialectic_mcp.errors import Refusal
+from dialectic_mcp.hosts.own_tools import TAG_ARGUMENT
 from dialectic_mcp.logs import logger
 from dialectic_mcp.replies import Reply
 from dialectic_mcp.server import arguments, prompts, resources, tools
@@ -25,11 +26,17 @@ Identify = Callable[[Context], Caller]
 
 
 def build_server(
-    runtime: Runtime, identify: Identify, waiters: Waiters | None = None, *, observed: bool = False
+    runtime: Runtime,
+    identify: Identify,
+    waiters: Waiters | None = None,
+    *,
+    observed: bool = False,
+    fault: Refusal | None = None,
 ) -> Server[Any]:
     """Build the MCP server with its tools, prompts and resources.
 
-    A transport that brings its own `waiters` can release them when it stops.
+    A transport that brings its own `waiters` can release them when it stops. With a `fault`, that
+    is the reply to every tool.
     """
     waiters = waiters or Waiters()
 
@@ -43,8 +50,14 @@ def build_server(
         if tool is None:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool. The tools are: {', '.join(tools.TOOLS)}.")
         try:
-            sent = tool.takes.read(params.arguments or {})
+            if fault:
+                return _error(str(fault))
+            given = dict(params.arguments or {})
+            tag = given.pop(TAG_ARGUMENT, None)
+            sent = tool.takes.read(given)
             caller = replace(identify(context), agent_token=sent.agent_token)
+            if isinstance(tag, str) and not caller.call_id:
+                caller = replace(caller, call_id=host_name(tag))
             reply = await _run(runtime, waiters, tool, caller, sent)
         except Refusal as refusal:
             return _error(str(refusal))
@@ -62,7 +75,7 @@ def build_server(
     return Server(
         "dialectic",
         version=__version__,
-        instructions=tools.instructions(observed=observed),
+        instructions=str(fault) if fault else tools.instructions(observed=observed),
         lifespan=lambda _: runtime.running(),
         get_tool_input_schema=lambda name: (
             tools.TOOLS[name].takes.described() if name in tools.TOOLS else None
