@@ -1,6 +1,7 @@
 """Running the server."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated
@@ -56,7 +57,14 @@ def serve(
         from dialectic_mcp.server import stdio
         from dialectic_mcp.settings import load_settings
 
-    settings = load_settings(db, agent, config)
+    try:
+        settings = load_settings(db, agent, config)
+    except Refusal as refusal:
+        if not (http or sys.stdin.isatty()):
+            from dialectic_mcp.server import misconfigured
+
+            anyio.run(misconfigured.serve, refusal)
+        raise
     if http:
         from dialectic_mcp.cli.console import for_fleet
         from dialectic_mcp.server.http import serve as serve_http
