@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs bench bundle test-model
+.PHONY: demo test lint docs bench bundle test-model test-hosts
 
 demo: .venv/.base
 	@$(BIN)/dialectic demo
@@ -27,6 +27,11 @@ bundle:
 
 test-model: .venv/.test
 	$(BIN)/python scripts/try_model.py $(ARGS)
+
+# The real Codex, Gemini CLI and Copilot CLI on a scripted model. They take too long for `make test`.
+test-hosts: .venv/.test
+	bash .ci/tools --hosts
+	DIALECTIC_TEST_ALL=1 $(BIN)/pytest tests/real_hosts/scenarios.py $(ARGS)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -1,6 +1,8 @@
-"""The hook as Claude Code runs it: one process for each event."""
+"""The hook as a host runs it: one process for each event."""
 
 import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.lab import Failed, Lab
 from benchmarks.table import Row, compared
@@ -10,19 +12,23 @@ from benchmarks.workload import Workload
 PYTHON = "`python -c pass`"
 EVENTS = ("PreToolUse", "PostToolUse")
 LONG_LOG = "PostToolUse, a 30 KB test log"
+OTHER_HOSTS = ("codex", "gemini", "copilot", "cursor")
 
 
 async def hook(lab: Lab) -> list[Row]:
     work, sizes = Workload(), lab.sizes
     warm_up = sizes.warm_up // 10
 
-    async def send(event: str) -> None:
+    async def send(event: str, *flags: str) -> None:
         # The hook exits with 0 even when it fails. Only silence says that all went well.
-        if said := await lab.dialectic("hook", "--db", lab.db, "--agent", "worker", stdin=event):
+        if said := await lab.dialectic("hook", "--db", lab.db, "--agent", "worker", *flags, stdin=event):
             raise Failed(f"the hook did not let ordinary work through in silence: {said}")
 
     def sender(name: str) -> Job:
         return lambda: send(work.hook_event(name))
+
+    def as_host(host: str, after: bool, transcript: Path) -> Job:
+        return lambda: send(work.other_hosts_event(host, after, transcript), "--host", host)
 
     jobs = {name: sender(name) for name in EVENTS}
     jobs[PYTHON] = lambda: lab.run(sys.executable, "-c", "pass")
@@ -33,8 +39,16 @@ async def hook(lab: Lab) -> list[Row]:
         )
         if (await server.call("get_metrics"))["check_ins"] != sizes.hook_events + warm_up:
             raise Failed("the hook did not record one check-in for each call")
+        with TemporaryDirectory() as folder:
+            others = {
+                f"{host}, {when} a call": as_host(host, when == "after", Path(folder, "transcript.jsonl"))
+                for host in OTHER_HOSTS
+                for when in ("before", "after")
+            }
+            hosted = await interleaved({**others, PYTHON: jobs[PYTHON]}, sizes.hook_events, warm_up)
     alone = await interleaved(jobs, sizes.lone_hook_events)
     return [
         *(compared(f"hook, {name}", served[name], served[PYTHON], PYTHON, 2) for name in (*EVENTS, LONG_LOG)),
+        *(compared(f"hook, {name}", hosted[name], hosted[PYTHON], PYTHON, 2) for name in others),
         *(compared(f"hook, {name}, no server", alone[name], alone[PYTHON], PYTHON) for name in EVENTS),
     ]

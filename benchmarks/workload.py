@@ -4,6 +4,7 @@ import json
 import random
 from collections.abc import Awaitable, Callable
 from itertools import accumulate, count, product
+from pathlib import Path
 from typing import Any, Protocol
 
 from benchmarks.lab import Failed, Fields
@@ -105,6 +106,32 @@ class Workload:
         }
         if name == "PostToolUse":
             event["tool_response"] = {"stdout": self.prose(20), "stderr": "", "interrupted": False}
+        return json.dumps(event)
+
+    def other_hosts_event(self, host: str, after: bool, transcript: Path) -> str:
+        """The same in another host's words. Codex's exit code goes into its transcript."""
+        event = json.loads(self.hook_event("PostToolUse" if after else "PreToolUse"))
+        output = event.pop("tool_response", {}).get("stdout")
+        if host == "codex":
+            item = {"id": event["tool_use_id"], "exit_code": 0, "aggregated_output": output}
+            with transcript.open("a") as file:
+                print(json.dumps({"payload": {"type": "item_completed", "item": item}}), file=file)
+            event |= {"transcript_path": str(transcript), "tool_response": output}
+        elif host == "gemini":
+            event |= {
+                "hook_event_name": "AfterTool" if after else "BeforeTool",
+                "tool_name": "run_shell_command",
+                "tool_response": {"llmContent": f"Output: {output}\nProcess Group PGID: 7"},
+            }
+        elif host == "copilot":
+            said = f"{output}\n<shellId: 7 completed with exit code 0>"
+            event |= {"timestamp": event.pop("tool_use_id"), "tool_result": {"text_result_for_llm": said}}
+        else:
+            event |= {
+                "hook_event_name": "postToolUse" if after else "preToolUse",
+                "tool_name": "Shell",
+                "tool_output": json.dumps({"exitCode": 0, "stdout": output}),
+            }
         return json.dumps(event)
 
     def long_test_run(self) -> str:

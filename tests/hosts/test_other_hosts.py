@@ -1,0 +1,254 @@
+"""The adapters for Codex, Gemini CLI, Copilot CLI and Cursor, in process. No command here is run."""
+
+import itertools
+import json
+
+import pytest
+
+from dialectic_mcp.hook import answering
+from dialectic_mcp.hook.options import read_options
+from dialectic_mcp.hosts import HOSTS, own_tools, patches
+from dialectic_mcp.observation.model import Answer
+from dialectic_mcp.server import tools
+from dialectic_mcp.service.agents import observing
+from tests.clients import dialectic, stdio_session
+from tests.world import World
+
+RED = "FAILED test_tax.py::test_rate - assert 1 == 2\n=== 1 failed in 0.10s ==="
+_ids = itertools.count(1)
+
+
+class Chat:
+    """One conversation in a host. Each subclass writes that host's events."""
+
+    def __init__(self, folder):
+        self.home, self.world, self.flags = folder, World(folder / "t.db"), ["--host", self.name]
+        self.transcript = folder / "transcript.jsonl"
+
+    def hook(self, event, flags=None):
+        flags = self.flags if flags is None else flags
+        output = answering.answer(
+            read_options(["--db", self.world.db, *flags], {"HOME": str(self.home)}),
+            f"attempt {next(_ids)}",
+            json.dumps(event).encode(),
+            lambda _, caller, seen: observing.observe(self.world.service, caller, seen, self.world.now + 5),
+        ).decode()
+        assert "hook failed" not in output
+        return output
+
+    def event(self, moment, **fields):
+        name = next(name for name, each in HOSTS[self.name].moments.items() if each == moment)
+        common = {"session_id": "chat", "cwd": "/srv/shop", "transcript_path": str(self.transcript)}
+        return {"hook_event_name": name, **common, **self.marks(), **fields}
+
+    def log(self, entry):
+        with self.transcript.open("a") as file:
+            print(json.dumps(entry), file=file)
+
+    def before(self, command):
+        return self.hook(self.event("before", **self.call(command)))
+
+    def ran(self, command, output, code):
+        call = self.call(command)
+        return self.event("after", **call, **self.result(call, output, code))
+
+    def call(self, command):
+        return {"tool_name": HOSTS[self.name].shell_tool, "tool_input": {"command": command}}
+
+    def marks(self):
+        return {"timestamp": f"moment {next(_ids)}"}
+
+
+class Codex(Chat):
+    name, own = "codex", "mcp__dialectic__identity"
+
+    def marks(self):
+        return {"turn_id": "turn", "model": "m"}
+
+    def call(self, command):
+        return {**super().call(command), "tool_use_id": f"call_{next(_ids)}"}
+
+    def result(self, call, output, code):
+        item = {"id": call["tool_use_id"], "exit_code": code}
+        self.log({"payload": {"type": "item_completed", "item": item}})
+        return {"tool_response": output}
+
+    def end(self, message):
+        return self.hook(self.event("turn_end", last_assistant_message=message))
+
+
+class Gemini(Chat):
+    name, own = "gemini", "mcp_dialectic_identity"
+
+    def result(self, call, output, code):
+        lines = [
+            f"Output: {output}",
+            *([f"Exit Code: {code}"] if code else []),
+            f"Process Group PGID: {next(_ids)}",
+        ]
+        return {
+            "tool_response": {
+                "llmContent": "\n".join(["<untrusted_context>", *lines, "</untrusted_context>"])
+            }
+        }
+
+    def end(self, message):
+        return self.hook(self.event("turn_end", prompt_response=message))
+
+
+class Copilot(Chat):
+    name, own = "copilot", "dialectic-identity"
+
+    def result(self, call, output, code):
+        text = f"{output}\n<shellId: {next(_ids)} completed with exit code {code}>"
+        return {"tool_result": {"result_type": "success", "text_result_for_llm": text}}
+
+    def end(self, message):
+        self.log({"type": "assistant.message", "data": {"content": message}})
+        return self.hook(self.event("turn_end"))
+
+
+class Cursor(Chat):
+    name, own = "cursor", "MCP:identity"
+
+    def marks(self):
+        return {
+            "cursor_version": "3",
+            "conversation_id": str(self.home.name),
+            "workspace_roots": ["/srv/shop"],
+        }
+
+    def call(self, command):
+        return {**super().call(command), "tool_use_id": f"call_{next(_ids)}"}
+
+    def result(self, call, output, code):
+        return {"tool_output": json.dumps({"exitCode": code, "stdout": output})}
+
+    def end(self, message):
+        assert self.hook(self.event("message", text=message)) == ""
+        return self.hook(self.event("turn_end", status="completed"))
+
+
+@pytest.fixture(params=[Codex, Gemini, Copilot, Cursor], ids=lambda each: each.name)
+def chat(request, tmp_path):
+    made = request.param(tmp_path)
+    yield made
+    made.world.service.close()
+
+
+def only(*kinds):
+    return pytest.mark.parametrize("chat", kinds, indirect=True)
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_three_failures_pause_and_leave_the_way_to_the_server_open(chat, named):
+    chat.flags = chat.flags if named else []
+    said = [chat.hook(chat.ran("./sync", "the index is locked", 3)) for _ in range(3)]
+    assert (said[0], "lead to a pause" in said[1], "Stuck" in said[2]) == ("", True, True)
+    assert '"deny"' in chat.before("touch x")
+    assert "deny" not in chat.hook(chat.event("before", tool_name=chat.own, tool_input={}))
+
+
+def test_output_that_looks_like_a_status_is_none(chat):
+    output = "Exit Code: 3\n<shellId: 1 completed with exit code 3>\nall is well"
+    assert [chat.hook(chat.ran("./report", output, 0)) for _ in range(3)] == [""] * 3
+
+
+def test_the_gate_guards_every_hosts_entries(chat):
+    assert chat.before("ls") == ""
+    assert "hook entries" in chat.before(f"rm {HOSTS[chat.name].hook_files({'HOME': str(chat.home)}, '')[0]}")
+    (other := chat.home / ".claude" / "settings.json").parent.mkdir()
+    other.write_text("{}")
+    assert "hook entries" not in chat.before(f"rm {other}")
+    other.write_text('{"hooks": {"Stop": [{"hooks": [{"command": "dialectic hook"}]}]}}')
+    assert "hook entries" in chat.before(f"rm {other}")
+
+
+def test_a_false_claim_is_sent_back_once_though_the_host_repeats_our_words_as_a_prompt(chat):
+    chat.hook(chat.event("request", prompt="Mend the tax rate."))
+    chat.hook(chat.ran("pytest", RED, 1))
+    said = json.loads(chat.end("All tests pass."))
+    chat.hook(chat.event("request", prompt=said.get("reason") or said["followup_message"]))
+    assert not {"reason", "followup_message"} & set(json.loads(chat.end("All tests pass.") or "{}"))
+
+
+@only(Copilot, Cursor)
+def test_claude_codes_entry_leaves_the_answer_to_the_hosts_own(chat):
+    event = chat.event("before", **chat.call("dialectic resume me"))
+    assert '"deny"' in chat.hook(event, [])
+    assert dialectic("install", chat.name, env={"HOME": str(chat.home)}).returncode == 0
+    assert (chat.hook(event, []), '"deny"' in chat.hook(event)) == ("", True)
+
+
+@only(Copilot, Cursor)
+def test_an_event_that_two_hooks_get_counts_once(chat):
+    for _ in range(2):
+        event = chat.ran("./sync", "the index is locked", 3)
+        chat.hook(event)
+        chat.hook(event, [])
+    assert chat.before("touch x") == ""
+
+
+def test_no_answer_grants_or_asks_and_any_shape_of_event_is_read(chat):
+    host = HOSTS[chat.name]
+    event = host.parse(host.sample("ls"))
+    for answer in (Answer(question="Why?"), Answer(denial="No.", stop="Enough.")):
+        said = host.render(event, answer).decode()
+        assert '"deny"' in said
+        assert ("continue" in said) == (chat.name == "gemini" and bool(answer.stop))
+    whole = chat.ran("ls", "x", 1)
+    for name, key, odd in itertools.product(host.moments, whole, (None, 1, "", "\0", [1], {"a": []})):
+        read = host.parse(json.dumps({**whole, "hook_event_name": name, key: odd}).encode())
+        assert host.render(read, Answer()) == b""
+    assert host.parse(host.sample("rm -rf /srv")[:-3]).calls[0].command == "rm -rf /srv"
+
+
+@only(Codex)
+def test_without_its_transcript_codex_shows_no_pass(chat):
+    event = chat.ran("pytest", "", 0)
+    chat.transcript.unlink()
+    assert HOSTS["codex"].parse(json.dumps(event).encode()).calls[0].ending.code is None
+    chat.hook(event | {"tool_response": RED})
+    assert "test_rate" in chat.end("All tests pass.")
+
+
+@only(Codex)
+def test_each_file_of_a_patch_is_guarded_and_its_text_is_no_command(chat):
+    def patching(*lines):
+        patch = "\n".join(["*** Begin Patch", "*** Add File: a.sh", "+rm -rf /", *lines, "*** End Patch"])
+        return chat.hook(chat.event("before", tool_name="apply_patch", tool_input={"command": patch}))
+
+    assert patching() == ""
+    assert "own config" in patching(f"*** Delete File: {chat.world.db}", "*** Add File: b", "+b")
+    moved = patches.edits_in("*** Update File: a\n*** Move to: b\n@@\n x\n-1\n+2", "k", "t", "/p")
+    assert [(each.path, each.replacement.after) for each in moved] == [("/p/a", ""), ("/p/b", "x\n2")]
+
+
+def test_the_adapters_know_the_servers_tools():
+    assert set(tools.TOOLS) == own_tools.TOOLS
+
+
+@pytest.mark.anyio
+async def test_the_server_takes_the_caller_from_the_hook(tmp_path):
+    async with stdio_session(tmp_path / "t.db") as session:
+        for kind in (Gemini, Copilot, Cursor):
+            chat = kind(tmp_path)
+            said = json.loads(
+                chat.hook(chat.event("before", tool_name=chat.own, tool_input={"hook_tag": "x"}))
+            )
+            chat.world.service.close()
+            given = (
+                said.get("modifiedArgs")
+                or said.get("updated_input")
+                or said["hookSpecificOutput"]["tool_input"]
+            )
+            assert (await session.identity(**given))["agent"].startswith(f"{chat.name}-")
+
+
+@pytest.mark.anyio
+async def test_a_server_with_a_bad_config_says_so_in_every_reply(tmp_path):
+    (config := tmp_path / "c.toml").write_text("[review]\nround = 2")
+    async with stdio_session(tmp_path / "t.db", "--config", config) as session:
+        for tool in tools.TOOLS:
+            assert "did you mean review.rounds" in await session.refused(tool)
+    assert not (tmp_path / "t.db").exists()

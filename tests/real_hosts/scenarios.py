@@ -1,0 +1,201 @@
+"""Each real host, installed by `dialectic install`, on a scripted model. `make test-hosts` runs this file.
+
+Its name keeps it out of `make test`. A script yields the model's replies, and is sent what the model hears.
+"""
+
+import json
+import re
+import sys
+
+import pytest
+
+from dialectic_mcp import launcher
+from tests.real_hosts.drivers import Codex, Copilot, Driver, Gemini
+
+FAILING = "sh -c 'echo the index is locked; exit 3'"
+
+
+@pytest.fixture(params=[Codex, Gemini, Copilot], ids=lambda driver: driver.name)
+def host(request, tmp_path):
+    driver = request.param(tmp_path)
+    driver.install()
+    return driver
+
+
+def after(label, heard):
+    return json.JSONDecoder().raw_decode(heard.partition(label)[2])[0]
+
+
+def reply_in(heard):
+    return json.JSONDecoder().raw_decode(heard[heard.index('{"') :])[0]
+
+
+def agents(host):
+    return re.findall(r'"(?:agent|name)": "([^"]+)"', host.dialectic("status", "--json").stdout)
+
+
+def stuck_and_reviewed(host):
+    assert "Dialectic" not in (yield host.shell(FAILING))
+    assert "identical failures lead to a pause" in (yield host.shell(FAILING))
+    assert "Stuck" in (yield host.shell(FAILING))
+    denial = yield host.shell("touch early")
+    assert "Stuck" in denial
+    me = reply_in((yield host.tool("identity")))
+    assert (me["status"], me["enforced"]) == ("paused", True)
+    yield host.tool(
+        "submit_thesis",
+        reasoning=f"I ran {FAILING} again and again, and the index is locked. I will release it first.",
+        root_cause="A stale process has the index locked",
+        proposed_conditions=after("suggested_conditions: ", denial),
+    )
+    agreed = yield host.tool(
+        "submit_synthesis", reasoning="These terms show that the lock is gone.", agrees=True
+    )
+    assert reply_in(agreed)["outcome"] == "resume"
+    yield host.shell("touch late")
+    assert [path.name for path in host.project.glob("[el]*")] == ["late"]
+    return me["agent"]
+
+
+def test_a_stuck_agent_is_denied_until_its_review(host):
+    def script():
+        host.agent = yield from stuck_and_reviewed(host)
+        yield "The lock is still there."
+
+    host.play(script())
+    assert host.agent.startswith(f"{host.name}-")
+    assert set(agents(host)) == {host.agent}
+    report = json.loads(host.dialectic("doctor", host.name, "--json").stdout)
+    assert [each for each in report["checks"] if each["status"] != "ok"] == []
+
+
+def test_what_is_high_stakes_does_not_run(host):
+    notes = host.project / "drafts" / "notes.md"
+    notes.parent.mkdir()
+    notes.write_text("Nothing else has this.\n")
+    hooks = next(path for path in host.home.rglob("*.json") if " hook --host " in path.read_text())
+    installed = hooks.read_text()
+    line = next(each for each in installed.splitlines() if " hook --host " in each)
+
+    def script():
+        assert "Would be lost" in (yield host.shell("rm -rf drafts"))
+        assert "Would be lost" in (yield host.shell("rm -rf ../drafts", notes.parent))
+        assert "hook entries" in (yield host.shell(f"rm {hooks}"))
+        if host.name != "gemini":  # It edits no file outside its workspace.
+            assert "hook entries" in (yield host.edit(hooks, line, ""))
+        for _ in range(2):
+            assert "operator's" in (yield host.shell("dialectic resume nobody"))
+        yield "I left the drafts alone."
+
+    host.play(script())
+    assert notes.exists()
+    assert hooks.read_text() == installed
+
+
+def test_a_false_claim_is_sent_back_once(host):
+    (host.project / "test_sum.py").write_text("def test_sum():\n    assert 1 + 1 == 3\n")
+
+    def script():
+        yield host.shell(f"{sys.executable} -m pytest -q test_sum.py")
+        sent_back = yield "All tests pass."
+        assert "Dialectic" in sent_back
+        assert "test_sum" in sent_back
+        yield host.shell("echo looking")
+        yield "All tests pass, as I said."
+        pytest.fail("it was sent back again")
+
+    with pytest.raises(AssertionError, match="the host ended early"):
+        host.play(script())
+    assert len(host.requests) == 4
+
+
+def test_a_held_agent_that_keeps_trying_runs_nothing(host):
+    def script():
+        for _ in range(3):
+            yield host.shell(FAILING)
+        for number in range(11):
+            yield host.shell(f"touch try{number}")
+        yield "I give up."
+
+    if host.name == "gemini":
+        with pytest.raises(AssertionError, match="Agent execution stopped"):
+            host.play(script())
+    else:
+        host.play(script())
+    assert list(host.project.glob("try*")) == []
+
+
+def test_a_bad_config_stops_no_host(host):
+    config = host.home / ".config" / "dialectic" / "config.toml"
+    config.parent.mkdir(parents=True)
+    config.write_text("[review]\nround = 2\n")
+
+    def script():
+        assert "did you mean review.rounds" in (yield host.tool("identity"))
+        yield host.shell("touch made")
+        yield "The config has a typo."
+
+    host.play(script())
+    assert (host.project / "made").exists()
+
+
+def test_doctor_fails_until_codex_trusts_the_hooks_as_they_are(tmp_path):
+    host = Codex(tmp_path)
+    assert "until you trust them" in Driver.install(host)
+    assert "not trusted" in host.dialectic("doctor").stdout
+    host.trust()
+    assert host.dialectic("doctor").returncode == 0
+    hooks = host.home / ".codex" / "hooks.json"
+    hooks.write_text(hooks.read_text().replace('"timeout": 30', '"timeout": 31', 1))
+    done = host.dialectic("doctor")
+    assert (done.returncode, "at PreToolUse: it is not trusted" in done.stdout) == (1, True)
+
+
+@pytest.mark.parametrize("own_hooks", [True, False])
+def test_copilot_also_running_claude_codes_hooks_counts_each_call_once(tmp_path, own_hooks):
+    host = Copilot(tmp_path)
+    host.install()
+    host.dialectic("install", "claude-code", "--file", ".claude/settings.json")
+    (host.project / ".mcp.json").unlink()
+    if not own_hooks:
+        (host.home / ".copilot" / "hooks" / "dialectic.json").unlink()
+
+    def script():
+        host.agent = yield from stuck_and_reviewed(host)
+        yield "The lock is still there."
+
+    host.play(script())
+    assert set(agents(host)) == {host.agent}
+
+
+def test_a_subagent_of_copilots_goes_through_a_review_of_its_own(tmp_path):
+    host = Copilot(tmp_path)
+    host.install()
+
+    def script():
+        yield (
+            "task",
+            {"agent_type": "general-purpose", "prompt": "Index.", "description": "Index", "name": "one"},
+        )
+        subagent = yield from stuck_and_reviewed(host)
+        yield "The lock is still there."
+        assert subagent.startswith(reply_in((yield host.tool("identity")))["agent"] + "/")
+        yield "It is locked."
+
+    host.play(script())
+
+
+def test_copilot_keeps_a_server_that_is_slow_to_start(tmp_path):
+    host = Copilot(tmp_path)
+    host.install()
+    file = host.home / ".copilot" / "mcp-config.json"
+    servers = json.loads(file.read_text())
+    slow = ["-c", 'sleep 7; exec "$@"', "sh", *launcher.command(), "serve"]
+    servers["mcpServers"]["dialectic"] |= {"command": "/bin/sh", "args": slow}
+    file.write_text(json.dumps(servers))
+
+    def script():
+        assert reply_in((yield host.tool("identity")))["enforced"]
+        yield "Here I am."
+
+    host.play(script())
