@@ -5,13 +5,14 @@ import json
 
 import pytest
 
+from dialectic_mcp.cli.install import install
 from dialectic_mcp.hook import answering
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.hosts import HOSTS, own_tools, patches
 from dialectic_mcp.observation.model import Answer
 from dialectic_mcp.server import tools
 from dialectic_mcp.service.agents import observing
-from tests.clients import dialectic, stdio_session
+from tests.clients import stdio_session
 from tests.world import World
 
 RED = "FAILED test_tax.py::test_rate - assert 1 == 2\n=== 1 failed in 0.10s ==="
@@ -173,10 +174,12 @@ def test_a_false_claim_is_sent_back_once_though_the_host_repeats_our_words_as_a_
 
 
 @only(Copilot, Cursor)
-def test_claude_codes_entry_leaves_the_answer_to_the_hosts_own(chat):
+def test_claude_codes_entry_leaves_the_answer_to_the_hosts_own(chat, monkeypatch):
     event = chat.event("before", **chat.call("dialectic resume me"))
     assert '"deny"' in chat.hook(event, [])
-    assert dialectic("install", chat.name, env={"HOME": str(chat.home)}).returncode == 0
+    monkeypatch.setenv("HOME", str(chat.home))
+    monkeypatch.delenv("COPILOT_HOME", raising=False)
+    install(chat.name)
     assert (chat.hook(event, []), '"deny"' in chat.hook(event)) == ("", True)
 
 

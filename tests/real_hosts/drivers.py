@@ -107,7 +107,7 @@ class Driver:
         self.requests = server.requests
         if server.errors:
             raise server.errors[0]
-        assert script.gi_frame is None, f"the host ended early: {done.stdout}\n{done.stderr}"
+        assert next(script, None) is None, f"the host ended early: {done.stdout}\n{done.stderr}"
         return done
 
     @contextmanager

@@ -102,10 +102,8 @@ def test_a_false_claim_is_sent_back_once(host):
         assert "test_sum" in sent_back
         yield host.shell("echo looking")
         yield "All tests pass, as I said."
-        pytest.fail("it was sent back again")
 
-    with pytest.raises(AssertionError, match="the host ended early"):
-        host.play(script())
+    host.play(script())
     assert len(host.requests) == 4
 
 
