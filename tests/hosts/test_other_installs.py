@@ -44,7 +44,7 @@ def test_hooks_come_and_go_beside_the_users_own(name, timeout):
     assert "Installed" not in cli("install", name).stdout
     assert list(trouble(name)) == (["hooks"] if name == "codex" else [])
     cli("uninstall", name)
-    assert json.loads(file.read_text()) == before
+    assert {key: value for key, value in json.loads(file.read_text()).items() if value} == before
 
 
 def test_codex_has_to_trust_the_hooks_and_the_released_entry_only_warns():

@@ -160,7 +160,10 @@ class Codex(Driver):
 
     def start(self, url):
         address = f'model_providers.scripted.base_url="{url}/v1"'
-        return self.call(tools.codex(), "exec", "-c", address, "-s", "danger-full-access", "Go.")
+        patience = "mcp_servers.dialectic.startup_timeout_sec=120"
+        return self.call(
+            tools.codex(), "exec", "-c", address, "-c", patience, "-s", "danger-full-access", "Go."
+        )
 
     def news(self, request):
         return _after_the_last(

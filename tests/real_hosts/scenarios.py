@@ -31,7 +31,7 @@ def reply_in(heard):
 
 
 def agents(host):
-    return re.findall(r'"(?:agent|name)": "([^"]+)"', host.dialectic("status", "--json").stdout)
+    return re.findall(r'"(?:agent|name)": "([^"]+)"', host.dialectic("agents", "--json").stdout)
 
 
 def stuck_and_reviewed(host):
