@@ -136,7 +136,8 @@ def _meddling(path: str, texts: Replacement, folder: str) -> tuple[Meddling, ...
     """Say what an editing tool did to tests. It may have deleted or moved their file."""
     if not texts.deletes:
         return edits.meddling(path, texts)
-    return edits.deletions((Changed(path, "delete", False), Changed(texts.moved_to, "write", False)), folder)
+    moved = [Changed(texts.moved_to, "write", False)] if texts.moved_to else []
+    return edits.deletions(ShellLine(""), (Changed(path, "delete", False), *moved), folder)
 
 
 def _shell(call: ToolCall, line: ShellLine, ended: Ending, folder: str, key: str) -> _Reading:
