@@ -13,15 +13,28 @@ def main() -> None:
         # The host waits for the exit, so it must not wait for a thread that is stuck on the database.
         os._exit(0)
 
-    from dialectic_mcp.cli.app import run
-
-    run(arguments)
+    _run(arguments)
 
 
 def serve() -> None:
+    _run(["serve", *sys.argv[1:]])
+
+
+def _run(arguments: list[str]) -> None:
+    """Run a command. A stdio server with a URL only passes calls on, so it loads neither typer nor a config."""
+    if arguments[:1] == ["serve"] and not {"--http", "--help", "-h"} & {*arguments}:
+        from dialectic_mcp.hook.options import read_options
+
+        options = read_options(arguments, os.environ)
+        if options.remote and not options.problem:
+            from dialectic_mcp.server import bridge
+
+            bridge.serve(options.remote)
+            return
+
     from dialectic_mcp.cli.app import run
 
-    run(["serve", *sys.argv[1:]])
+    run(arguments)
 
 
 def _is_hook(arguments: list[str]) -> bool:

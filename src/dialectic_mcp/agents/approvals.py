@@ -6,6 +6,7 @@ from hashlib import sha256
 from dialectic_mcp.agents.model import Agent, Approval, Denial, Prompt
 from dialectic_mcp.digests import digest
 from dialectic_mcp.gate.patterns import spelling_key
+from dialectic_mcp.observation.model import Hashed
 from dialectic_mcp.own_tokens import without_tokens
 from dialectic_mcp.shell import places
 
@@ -13,11 +14,13 @@ from dialectic_mcp.shell import places
 KEPT = 8
 
 
-def action_key(action: str) -> str:
+def action_key(action: str | Hashed) -> str:
     """Return the hash by which an approval names its action.
 
     An approval is for the exact text; only white space around it and our own tokens in it are ignored.
     """
+    if isinstance(action, Hashed):
+        return action.key
     return sha256(without_tokens(action).strip().encode(errors="surrogatepass")).hexdigest()
 
 

@@ -20,3 +20,5 @@ class Caller:
     # Set by the hook: that it speaks, and for which subagent of the root.
     hook: bool = False
     subagent: str | None = None
+    # Under a bearer token: the host's conversation, by `names.conversation_name`.
+    conversation: str | None = None

@@ -26,3 +26,22 @@ def host_name(text: str) -> str:
 def conversation_name(host: str, conversation: str) -> str:
     """Name the agent of a host's conversation. The hook and the server must agree on this."""
     return host_name(f"{host}-{conversation}")
+
+
+def under_token(root: str, conversation: str) -> str:
+    """Name a conversation that a remote hook observes.
+
+    A delegate's name has one slash, so no agent can register this name or be taken for a conversation.
+    """
+    return f"{root}/chat/{conversation}"
+
+
+def conversation_in(name: str) -> str | None:
+    """Return the name of the conversation under a token that this agent is, or is a subagent of."""
+    parts = name.split("/")
+    return "/".join(parts[:3]) if len(parts) > 2 else None
+
+
+def head_of(name: str) -> str:
+    """Return the name of the agent that this one works for: its conversation under a token, or else its root."""
+    return conversation_in(name) or name.partition("/")[0]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dialectic_mcp.agents.model import Agent, Hold, Pause, Status, Voice
+from dialectic_mcp.agents.names import conversation_in
 from dialectic_mcp.detectors.policy import after_resume
 from dialectic_mcp.eisv.state import metrics
 from dialectic_mcp.eisv.step import Cause
@@ -15,9 +16,22 @@ def hold_on(agent: Agent, relatives: Sequence[Agent]) -> Hold | None:
     """Return the pause that holds `agent`. `relatives` has its root and its family's paused members."""
     root = next((each for each in relatives if each.id == agent.root_id), agent)
     for member in (agent, root, *(relatives if root.fleet else ())):
-        if member.pause:
+        if member.pause and reaches(member, agent, fleet=root.fleet):
             return Hold(member, member.pause)
     return None
+
+
+def reaches(paused: Agent, member: Agent, *, fleet: bool) -> bool:
+    """Say whether a pause on one member of a family holds another.
+
+    A root's holds all, and under a token so does a delegate's. But a conversation under a token holds only
+    its own subagents, and they hold nobody else.
+    """
+    if paused.id in (member.id, member.root_id):
+        return True
+    if conversation_in(paused.name):
+        return paused.name == conversation_in(member.name)
+    return fleet
 
 
 def status(agent: Agent, hold: Hold | None) -> Status:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from dialectic_mcp.conditions.reading import Reading
+from dialectic_mcp.digests import digest
 from dialectic_mcp.gate.limits import LONGEST, unquoted
 from dialectic_mcp.masking import MASK, mask_command
 from dialectic_mcp.observation.edits import is_temporary
-from dialectic_mcp.observation.model import Reach
+from dialectic_mcp.observation.model import Hashed, Prohibition, Reach
 from dialectic_mcp.shell import places
 from dialectic_mcp.shell.commands import Command, commands
 from dialectic_mcp.shell.paths import Changed, changed_paths
@@ -21,8 +22,15 @@ _LAYERS = 8
 _CACHE = re.compile(r"/(?:__pycache__|\.(?:pytest|mypy|ruff)_cache)(?:/|$)|\.pyc$")
 
 
-def forbids(reading: Reading, reach: Reach) -> bool:
-    """Say whether a prohibition covers this call."""
+def key_of(reading: Reading | Prohibition) -> str:
+    """Hash what a prohibition forbids."""
+    return digest(f"{reading.quantity} {reading.subject}")
+
+
+def forbids(reading: Reading | Prohibition, reach: Reach) -> bool:
+    """Say whether a prohibition covers this call. A remote hook has already asked that of each."""
+    if reach.sealed:
+        return key_of(reading) in reach.sealed.forbidden_by
     if reading.quantity == "no_run":
         # A term has its secrets masked, so it can only match a line that has too.
         line = mask_command(reach.command) if MASK in reading.subject else reach.command
@@ -36,6 +44,8 @@ def forbids(reading: Reading, reach: Reach) -> bool:
 
 def action_of(reach: Reach) -> str:
     """Return the action by which a review would allow this call: its command, or `edit PATH`."""
+    if reach.sealed:
+        return reach.sealed.action or "<this whole command, unchanged; for a file, edit PATH>"
     if reach.command:
         return reach.command
     path, root = (
@@ -45,8 +55,10 @@ def action_of(reach: Reach) -> str:
     return f"edit {posixpath.relpath(path, root) if places.within(path, root) else path}"
 
 
-def actions_of(reach: Reach) -> list[str]:
+def actions_of(reach: Reach) -> Sequence[str | Hashed]:
     """List each way in which a review may name this call. A file has a full path too."""
+    if reach.sealed:
+        return reach.sealed.actions
     return [action_of(reach)] if reach.command else [action_of(reach), f"edit {reach.path}"]
 
 

@@ -7,4 +7,6 @@ the same work in the hook's own process, far more slowly.
 
 Both end in `answering.py`, which is the place to start reading: the host's adapter parses the event,
 `reading.py` makes plain data of it, the service answers, and the adapter renders that.
+
+With `--url` the service is on another machine, and `remote/` takes the place of `alone.py` and the server.
 """

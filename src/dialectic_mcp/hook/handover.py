@@ -1,4 +1,4 @@
-"""Handing an event to a running server of the same database, over a Unix socket.
+"""Handing an event over a Unix socket: to a running server of the same database, or to a remote one's relay.
 
 The server greets, the hook sends its fields and the event, and the server answers. A server that
 does not greet is never sent the event, so a stopped one cannot act on it when it wakes.
@@ -10,10 +10,11 @@ import _socket
 import os
 import select
 import stat
+import sys
 import time
 
 from dialectic_mcp import __version__
-from dialectic_mcp.hook.options import PASSED, Options
+from dialectic_mcp.hook.options import PASSED, Options, Remote
 
 # Raise it whenever the fields that a hook sends change, or what a server makes of them. It is part of
 # the socket's name, so that a hook never reaches a server from before an upgrade.
@@ -51,6 +52,12 @@ def service_name(db: str) -> bytes:
     return os.fsencode(f"{__version__} {WIRE} {'//' + rest if is_url else os.path.realpath(db)}")
 
 
+def relay_name(remote: Remote) -> bytes:
+    """Equal for a hook and a relay that have the same installation, server, home and trust in certificates."""
+    trust = [os.environ.get(name, "") for name in ("HOME", "SSL_CERT_FILE", "SSL_CERT_DIR")]
+    return os.fsencode(" ".join([__version__, str(WIRE), "relay", sys.prefix, remote.url, *trust]))
+
+
 def prefix(name: bytes) -> str:
     """How its sockets' names start. Any short digest will do, since the server checks the whole name."""
     return f"{int.from_bytes(name) % 0xFFFF_FFFF_FFC5:012x}-"
@@ -58,7 +65,8 @@ def prefix(name: bytes) -> str:
 
 def ask(options: Options, attempt: str, event: bytes) -> bytes | None:
     """What the hook is to print; None if no server said."""
-    where, name = folder(), service_name(options.db)
+    where, remote = folder(), options.remote
+    name = relay_name(remote) if remote else service_name(options.db)
     if where is None or len(event) > LARGEST:
         return None
     start = prefix(name)
@@ -70,6 +78,8 @@ def ask(options: Options, attempt: str, event: bytes) -> bytes | None:
         until = time.time() + ANSWER_SECONDS - 1
         fields = (options.config, options.usual_config, options.agent, options.host, attempt, repr(until))
         passed = [options.passed.get(name, "") for name in PASSED]
+        if remote:
+            passed += ["1" if remote.allow_http else "", remote.token, remote.token_file, remote.cache_folder]
         try:
             server.settimeout(ANSWER_SECONDS)
             server.sendall(END.join([name, *map(os.fsencode, [*fields, *passed]), event]))

@@ -1,16 +1,16 @@
-"""A stdio server's end of the hook's socket. What answers an event loads with the first one."""
+"""The other end of the hook's socket, in a stdio server or a relay. The rules load with the first event."""
 
 import os
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hook import handover
-from dialectic_mcp.hook.options import PASSED, Options
+from dialectic_mcp.hook.options import PASSED, Options, Remote
 from dialectic_mcp.location import Location
 from dialectic_mcp.logs import logger
 
@@ -20,19 +20,44 @@ if TYPE_CHECKING:
     from dialectic_mcp.service.core import Service
     from dialectic_mcp.settings import Settings
 
-# How many fields a hook sends between the service's name and the event.
-_FIELDS = 6 + len(PASSED)
+# How many fields every hook sends between the service's name and the event.
+FIELDS = 6 + len(PASSED)
+
+
+class Answerer(Protocol):
+    """What answers the hooks that ask for `name`, each of which sends this many `fields` and its event."""
+
+    name: bytes
+    fields: int
+
+    def answer(self, fields: list[str], event: bytes) -> bytes:
+        """Return what the hook is to print."""
 
 
 @contextmanager
 def listening(db: Location) -> Iterator[None]:
     """Answer the hooks of this database meanwhile. Without a socket they answer for themselves."""
-    with ExitStack() as closing:
+    with closing(_Database(db)) as database, answering_hooks(database):
+        yield
+
+
+@contextmanager
+def answering_hooks(answerer: Answerer) -> Iterator[Path | None]:
+    """Pass the events of hooks to `answerer` meanwhile, and yield the socket, if one could be opened."""
+    path = None
+    with ExitStack() as stack:
         if where := handover.folder(create=True):
             with suppress(OSError):
                 _sweep(Path(where))
-                _Listener(db).start(Path(where), closing)
-        yield
+                path = _Listener(answerer).start(Path(where), stack)
+        yield path
+
+
+def options_in(fields: list[str], db: str, remote: Remote | None = None) -> Options:
+    """Rebuild a hook's options from the fields that every hook sends."""
+    config, usual_config, agent, host, _, _, *passed = fields[:FIELDS]
+    variables = dict(zip(PASSED, passed, strict=True))
+    return Options(db, config, usual_config, agent, host, passed=variables, remote=remote)
 
 
 def _sweep(folder: Path) -> None:
@@ -52,25 +77,18 @@ def _lives(pid: int) -> bool:
 
 
 class _Listener:
-    def __init__(self, db: Location) -> None:
-        self.db = db
-        self.name = handover.service_name(db.target)
-        # Not the tools' own: a hook has much less patience with a locked database.
-        self._service: Service | None = None
+    def __init__(self, answerer: Answerer) -> None:
+        self.answerer = answerer
 
-    def start(self, folder: Path, closing: ExitStack) -> None:
-        path = folder / f"{handover.prefix(self.name)}{os.urandom(3).hex()}-{os.getpid()}"
-        closing.callback(self._close)
-        door = closing.enter_context(socket.socket(socket.AF_UNIX))
+    def start(self, folder: Path, stack: ExitStack) -> Path:
+        path = folder / f"{handover.prefix(self.answerer.name)}{os.urandom(3).hex()}-{os.getpid()}"
+        door = stack.enter_context(socket.socket(socket.AF_UNIX))
         door.bind(str(path))
-        closing.callback(path.unlink, missing_ok=True)
+        stack.callback(path.unlink, missing_ok=True)
         door.listen()
-        closing.callback(_wake, door)
+        stack.callback(_wake, door)
         threading.Thread(target=self._accept, args=(door,), daemon=True).start()
-
-    def _close(self) -> None:
-        if self._service:
-            self._service.close()
+        return path
 
     def _accept(self, door: socket.socket) -> None:
         # Once it accepts no more, hooks are refused at once and do not wait for a greeting.
@@ -83,23 +101,36 @@ class _Listener:
             hook.settimeout(handover.ANSWER_SECONDS)
             hook.sendall(handover.GREETING)
             with hook.makefile("rb") as incoming:
-                parts = incoming.read(2 * handover.LARGEST).split(handover.END, _FIELDS + 1)
-            if len(parts) == _FIELDS + 2 and parts[0] == self.name:
+                parts = incoming.read(2 * handover.LARGEST).split(handover.END, self.answerer.fields + 1)
+            if len(parts) == self.answerer.fields + 2 and parts[0] == self.answerer.name:
                 try:
-                    output = self._answer([os.fsdecode(part) for part in parts[1:-1]], parts[-1])
+                    output = self.answerer.answer([os.fsdecode(part) for part in parts[1:-1]], parts[-1])
                 except Exception:
                     # The hook's own process may do better, as after an upgrade under this one.
                     logger().exception("hook_failed")
                 else:
                     hook.sendall(output + handover.END)
 
-    def _answer(self, fields: list[str], event: bytes) -> bytes:
+
+class _Database:
+    """Answers hooks from the database of this server."""
+
+    fields = FIELDS
+
+    def __init__(self, db: Location) -> None:
+        self.db = db
+        self.name = handover.service_name(db.target)
+        # Not the tools' own: a hook has much less patience with a locked database.
+        self._service: Service | None = None
+
+    def close(self) -> None:
+        if self._service:
+            self._service.close()
+
+    def answer(self, fields: list[str], event: bytes) -> bytes:
         from dialectic_mcp.hook.answering import answer
 
-        config, usual_config, agent, host, attempt, until, *passed = fields
-        options = Options(
-            self.db.target, config, usual_config, agent, host, passed=dict(zip(PASSED, passed, strict=True))
-        )
+        options, (attempt, until) = options_in(fields, self.db.target), fields[4:6]
 
         def deliver(settings: "Settings", caller: "Caller", seen: "Observation") -> "Answer":
             from dialectic_mcp.service.agents.observing import observe

@@ -9,12 +9,26 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-_FLAGS = ("--db", "--config", "--agent", "--host")
+_FLAGS = ("--db", "--config", "--agent", "--host", "--url")
+ALLOW_HTTP = "--allow-http"
 # Variables of the hook's that a server has to know in order to answer for it.
 PASSED = (
     *("HOME", "CLAUDE_PROJECT_DIR", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SESSION_ATTENDED"),
     *("CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "COPILOT_PROJECT_DIR"),
 )
+
+
+class Remote:
+    """A server on another machine, and this user's files about it. `hook.remote` checks and uses them."""
+
+    def __init__(self, url: str, allow_http: bool, token: str, token_file: str, cache_folder: str) -> None:
+        self.url = url
+        # The user lets the token travel over plain HTTP beyond loopback.
+        self.allow_http = allow_http
+        # From DIALECTIC_TOKEN. Without one, it is looked for in `token_file`.
+        self.token = token
+        self.token_file = token_file
+        self.cache_folder = cache_folder
 
 
 class Options:
@@ -29,6 +43,7 @@ class Options:
         host: str = "",
         problem: str = "",
         passed: "Mapping[str, str] | None" = None,
+        remote: Remote | None = None,
     ) -> None:
         self.db = db
         self.config = config
@@ -40,6 +55,8 @@ class Options:
         self.problem = problem
         # The values of `PASSED`.
         self.passed = passed or {}
+        # With this, the database, the config and the agent are the server's, and those above do not count.
+        self.remote = remote
 
 
 def read_options(arguments: list[str], variables: "Mapping[str, str]") -> Options:
@@ -52,6 +69,8 @@ def read_options(arguments: list[str], variables: "Mapping[str, str]") -> Option
             given[flag] = value if equals else words.pop(0)
         elif flag in _FLAGS:
             problem = problem or f"{flag} needs a value"
+        elif flag == ALLOW_HTTP and not equals:
+            given[flag] = "1"
         elif flag not in ("hook", "serve"):
             # A stray word could be a URL with its password.
             name = flag if flag.startswith("-") else "other word"
@@ -66,6 +85,21 @@ def read_options(arguments: list[str], variables: "Mapping[str, str]") -> Option
         given.get("--host", ""),
         problem,
         {name: variables.get(name, "") for name in PASSED},
+        _remote(given, variables),
+    )
+
+
+def _remote(given: "Mapping[str, str]", variables: "Mapping[str, str]") -> Remote | None:
+    """Find the server that is meant, if any. A database that a flag names wins over DIALECTIC_URL."""
+    url = given.get("--url") or ("" if given.get("--db") else variables.get("DIALECTIC_URL", ""))
+    if not url:
+        return None
+    return Remote(
+        url.strip(),
+        ALLOW_HTTP in given or variables.get("DIALECTIC_ALLOW_HTTP") == "1",
+        variables.get("DIALECTIC_TOKEN", "").strip(),
+        os.path.join(_folder(variables, "config"), "tokens.json"),
+        os.path.join(_folder(variables, "data"), "remote"),
     )
 
 

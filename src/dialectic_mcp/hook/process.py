@@ -36,7 +36,12 @@ def _answer(options: Options, event: bytes) -> bytes:
     # It names this run, so that a second attempt at the event can tell what the first one did.
     attempt = os.urandom(8).hex()
     output = None if options.problem else handover.ask(options, attempt, event)
-    if output is None:
+    if output is None and options.remote:
+        from dialectic_mcp.hook.remote import asking, relay
+
+        output = asking.answer(options, attempt, event)
+        relay.start(options)
+    elif output is None:
         from dialectic_mcp.hook.alone import answer_here
 
         output = answer_here(options, attempt, event)

@@ -4,7 +4,7 @@ Every text of the agent's or the user's that may be stored is in an `Excerpt`, m
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol, Self
 
 from dialectic_mcp.eisv.step import StepKind, StepOutcome
 from dialectic_mcp.observation.claims.model import Said
@@ -134,6 +134,25 @@ class Facts:
 
 
 @dataclass(frozen=True)
+class Hashed:
+    """An action of which only `approvals.action_key` is known."""
+
+    key: str
+
+
+@dataclass(frozen=True)
+class Sealed:
+    """All that a server on another machine is told of what a call runs or edits. The hook has read it."""
+
+    # The action by which a review would allow it; empty if it is long, or holds a secret or a file's content.
+    action: str = ""
+    # Each way in which a review may name it.
+    actions: tuple[Hashed, ...] = ()
+    # The `prohibitions.key_of` each prohibition that covers it.
+    forbidden_by: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Reach:
     """What a call runs or edits, to set against the terms that forbid things. It is never stored."""
 
@@ -145,6 +164,8 @@ class Reach:
     home: str = ""
     # The project's root. Where that is not known, it is the folder or one above it.
     root: str = ""
+    # From a remote hook, this stands in for all else but the folder.
+    sealed: Sealed | None = None
 
 
 @dataclass(frozen=True)
@@ -263,3 +284,43 @@ class Answer:
     send_back: str | None = None
     # End the agent's turn, and tell the user this.
     stop: str | None = None
+
+
+@dataclass(frozen=True)
+class Prohibition:
+    """What a term in force forbids, as its `Reading` has it."""
+
+    quantity: str
+    subject: str
+
+
+class _Gate(Protocol):
+    high_stakes: tuple[str, ...]
+    builtin: bool
+    allow: tuple[str, ...]
+    whole_line: bool
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What a remote hook reads a call by: the server's `[gate]` settings, and the agent's prohibitions."""
+
+    high_stakes: tuple[str, ...] = ()
+    builtin: bool = True
+    allow: tuple[str, ...] = ()
+    whole_line: bool = False
+    prohibitions: tuple[Prohibition, ...] = ()
+
+    @classmethod
+    def of(cls, gate: _Gate, prohibitions: tuple[Prohibition, ...]) -> Self:
+        """Make the policy of these settings and prohibitions."""
+        return cls(gate.high_stakes, gate.builtin, gate.allow, gate.whole_line, prohibitions)
+
+
+@dataclass(frozen=True)
+class Holds:
+    """The reason of a pause that holds all of a token's conversations, the caller's own, or its subagent."""
+
+    token: str | None = None
+    conversation: str | None = None
+    subagent: str | None = None

@@ -6,6 +6,7 @@ from hashlib import sha256
 from itertools import count
 from typing import Literal
 
+from dialectic_mcp.agents import names
 from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.agents.model import Agent, KnownBy, Presence, Proof, Token, Voice
 from dialectic_mcp.errors import Refusal
@@ -38,18 +39,16 @@ def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
     """Find or register the caller, and note that it was seen. `lock` if it is about to change."""
     named = _noted_by_hook(work, caller)
     proof: Proof = caller.proof
+    remote = bool(named and names.conversation_in(named.name))
     if caller.agent_token:
         root = work.tx.get(AGENT, named.root_id) if named else root_named(work, caller.name)[0]
         delegate = _delegate(work, root, caller.agent_token)
-        # The hook already tells a subagent apart, and a held agent cannot step out of its pause.
-        if not (named and (named is not root or work.hold_on(named))):
+        if named is None or _may_speak_as(work, named, delegate):
             named, proof = delegate, "delegate"
     if named:
         agent, presence = named, agent_queries.presence_of(work.tx, named.id)
-    elif caller.subagent:
-        name = f"{caller.name}/{caller.subagent}"
-        known = agent_queries.by_name(work.tx, name, lock=lock)
-        agent, presence = known or (register(work, name, root_named(work, caller.name)[0]), Presence())
+    elif caller.subagent or (caller.hook and caller.conversation):
+        agent, presence = _observed(work, caller, lock=lock)
     else:
         agent, presence = root_named(work, caller.name, lock=lock)
     if lock:
@@ -58,6 +57,9 @@ def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
     me = Me(agent, Voice(proof, caller.client), presence)
     # Of an agent that the hook named, the hook has already said how it is known.
     known_by = presence.known_by if named and proof != "delegate" else _known_by(caller, proof)
+    if remote or (caller.hook and caller.conversation):
+        # The token proves whose it is. It is one window of a host all the same.
+        known_by = "conversation"
     last = (presence.watched_at or 0.0) if caller.hook else presence.last_seen
     moved = caller.hook and caller.cwd != presence.cwd
     if work.now - last >= PRESENCE_SECONDS or known_by != presence.known_by or moved:
@@ -68,6 +70,43 @@ def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
         seen = replace(presence, last_seen=work.now, watched_at=watched_at, host=host, cwd=cwd)
         me.remember(work, replace(seen, known_by=known_by))
     return me
+
+
+def observed_names(caller: Caller) -> list[str]:
+    """Name the caller's root, and then its conversation and its subagent, as far as it has them."""
+    found = [caller.name]
+    if caller.conversation:
+        found.append(names.under_token(caller.name, caller.conversation))
+    if caller.subagent:
+        found.append(f"{found[-1]}/{caller.subagent}")
+    return found
+
+
+def call_key(caller: Caller, call_id: str) -> str:
+    """Return the key of the note on who makes a call. Each token's agent has its own, so none can take another's."""
+    return f"bearer/{caller.name}/{call_id}" if caller.proof == "bearer" else call_id
+
+
+def _observed(work: Work, caller: Caller, *, lock: bool) -> tuple[Agent, Presence]:
+    """Find the conversation or subagent that a hook speaks for, or register it and whatever is above it."""
+    _, *above, name = observed_names(caller)
+    if known := agent_queries.by_name(work.tx, name, lock=lock):
+        return known
+    root = root_named(work, caller.name)[0]
+    for each in above:
+        if not agent_queries.by_name(work.tx, each):
+            register(work, each, root)
+    return register(work, name, root), Presence()
+
+
+def _may_speak_as(work: Work, named: Agent, delegate: Agent) -> bool:
+    """Say whether a delegate's token counts in a call that the hook saw `named` make.
+
+    The hook already tells a subagent apart, and a held agent cannot step out of its pause. But where it is
+    the delegate's pause that holds it, only the delegate can take that to review.
+    """
+    hold = work.hold_on(named)
+    return named.name == names.head_of(named.name) and (hold is None or hold.agent.id == delegate.id)
 
 
 def _known_by(caller: Caller, proof: Proof) -> KnownBy | None:
@@ -135,9 +174,11 @@ def _noted_by_hook(work: Work, caller: Caller) -> Agent | None:
 
     The hook knows the present conversation and subagent; the server's environment may be stale.
     """
-    if caller.call_id is None or caller.proof == "bearer":
-        return None
-    agent = agent_queries.maker_of_call(work.tx, caller.call_id)
+    agent = agent_queries.maker_of_call(work.tx, call_key(caller, caller.call_id)) if caller.call_id else None
+    if agent is None and caller.conversation and not caller.hook:
+        # A conversation that no hook has seen is no agent of its own.
+        known = agent_queries.by_name(work.tx, names.under_token(caller.name, caller.conversation))
+        return known[0] if known else None
     if agent and caller.proof == "configured" and agent.name.partition("/")[0] != caller.name:
         return None
     return agent

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from dialectic_mcp.agents import approvals, denials, probation, wording
+from dialectic_mcp.agents import approvals, denials, names, probation, wording
 from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.agents.model import Agent, Denial, Hold, Term
 from dialectic_mcp.conditions import prohibitions
@@ -11,7 +11,7 @@ from dialectic_mcp.errors import Refusal
 from dialectic_mcp.events import of_agents
 from dialectic_mcp.observation.model import Answer, Excerpt, Intent, Refused
 from dialectic_mcp.service.agents import evidence, own_files, prompting, revoking, telling
-from dialectic_mcp.service.agents.callers import resolve
+from dialectic_mcp.service.agents.callers import call_key, resolve
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, call_queries
 from dialectic_mcp.store.kinds import AGENT
@@ -21,7 +21,7 @@ def before_call(work: Work, caller: Caller, call: Intent, until: float) -> Answe
     """Deny the call, have the user asked about it, or say nothing. The first rule that fits decides."""
     agent = resolve(work, caller, lock=call.stakes is not None).agent
     if call.server_call_id:
-        call_queries.note(work.tx, call.server_call_id, agent.id, work.now)
+        call_queries.note(work.tx, call_key(caller, call.server_call_id), agent.id, work.now)
     if call.operators:
         return _deny(work, agent, call, "Denied: it is the operator's command", wording.OPERATORS)
     hold = None if call.harmless else work.hold_on(agent)
@@ -96,9 +96,9 @@ def _deny(
         work.tx.lock(agent)
         denials.count(agent, held=hold is not None)
         if reviewable:
-            action, folder = prohibitions.action_of(call.reach), approvals.folder_key(call.reach.folder)
+            action, folder = _keys(call)[0], approvals.folder_key(call.reach.folder)
             built_in = call.stakes is not None and call.stakes.built_in
-            approvals.note_denial(agent, Denial(approvals.action_key(action), folder, key, built_in))
+            approvals.note_denial(agent, Denial(action, folder, key, built_in))
         _record(work, agent, key, summary, call.excerpt)
     if hold and denials.end_the_turn(agent, work.settings.estimator):
         return Answer(denial=why, stop=telling.of_ended_turn(work, agent, hold))
@@ -111,8 +111,15 @@ def _record(work: Work, agent: Agent, key: str, summary: str, excerpt: Excerpt) 
 
 
 def _forbidding(work: Work, agent: Agent, call: Intent) -> list[tuple[Term, Tracker]]:
-    """List the terms that forbid the call. A subagent is under its root's too, or it would be a way round them."""
+    """List the terms that forbid the call. A subagent is under those above it too, or it would be a way round."""
     bound = {each.id: each for each in (agent, work.tx.get(AGENT, agent.root_id))}
+    conversation = names.conversation_in(agent.name)
+    if (
+        conversation
+        and conversation != agent.name
+        and (above := agent_queries.by_name(work.tx, conversation))
+    ):
+        bound[above[0].id] = above[0]
     return [found for each in bound.values() for found in probation.forbidding(each, call.reach)]
 
 

@@ -1,0 +1,126 @@
+"""What a remote hook and its server say to each other: JSON, posted to the URL of MCP under its own media type."""
+
+import re
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import Annotated, Any, TypeVar
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from dialectic_mcp.digests import digest
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.observation.model import Answer, Holds, Observation, Policy
+
+T = TypeVar("T")
+
+MEDIA_TYPE = "application/vnd.dialectic.hook+json"
+# On an MCP request: the conversation that makes it, where the host's own call does not say.
+CONVERSATION_HEADER = "Dialectic-Conversation"
+# Raise it only when an older side would misread a message. Each side ignores fields that it does not know.
+VERSION = 1
+LARGEST = 1 << 20
+
+MOST_ITEMS = 200
+_LARGEST_NUMBER = 2**31 - 1
+# Characters, by the name of a field. Any other text is a hash or a short name.
+_LONGEST = {
+    **dict.fromkeys(("command", "bare_command", "action", "error", "headline", "why", "safe_way"), 2100),
+    **dict.fromkeys(("request", "tool", "path", "failing", "lost"), 600),
+    "folder": 4200,
+    "summary": 160,
+}
+_SHORT = 100
+# Under these fields every text is a hash, whatever its own field is called.
+_HASHES = ("facts", "files")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Report:
+    """One observation, and whose it is under the token that comes with it."""
+
+    version: int
+    host: str
+    conversation: str
+    observation: Annotated[Observation, Field(discriminator="type")]
+    subagent: str | None = None
+    folder: str | None = None
+    # The `key_of` the policy by which it was read.
+    policy: str = ""
+    # How long the hook still waits for the reply.
+    seconds: Annotated[float, Field(ge=0, le=60)] = 1.0
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The server's answer. With none, the call was read by another policy: it is to be read and sent again."""
+
+    version: int
+    answer: Answer | None
+    policy: Policy
+    holds: Holds
+
+
+@dataclass(frozen=True)
+class _Versioned:
+    version: int
+
+
+_REPORT, _REPLY, _VERSIONED = TypeAdapter(Report), TypeAdapter(Reply), TypeAdapter(_Versioned)
+
+
+def key_of(policy: Policy) -> str:
+    """Hash a policy by the fields of this version, so that a later release can add others."""
+    forbidden = [(each.quantity, each.subject) for each in policy.prohibitions]
+    return digest(ascii((policy.high_stakes, policy.builtin, policy.allow, policy.whole_line, forbidden)))
+
+
+def write(message: Report | Reply) -> bytes:
+    """Write a message. A report is first cut to what a server keeps of it."""
+    if isinstance(message, Report):
+        return _REPORT.dump_json(_bounded(message))
+    return _REPLY.dump_json(message)
+
+
+def read_report(body: bytes) -> Report:
+    """Read a report, and cut each text, list and number to its limit. Refuses one that is not valid."""
+    report: Report = _bounded(_read(_REPORT, body))
+    return report
+
+
+def read_reply(body: bytes) -> Reply:
+    """Read a reply. Refuses one that is not valid."""
+    return _read(_REPLY, body)
+
+
+def _read(adapter: TypeAdapter[T], body: bytes) -> T:
+    try:
+        if (version := _VERSIONED.validate_json(body, strict=True).version) != VERSION:
+            raise Refusal(
+                "invalid_argument",
+                f"a message of version {version} came to a side that speaks version {VERSION}. "
+                "Upgrade the older of the hook and the server.",
+            )
+        return adapter.validate_json(body, strict=True)
+    except ValidationError as error:
+        # The library's own words may quote the value.
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))[:_SHORT] or "the body"
+        raise Refusal(
+            "invalid_argument", f"that is no message of the hook's: {where} ({first['type']})."
+        ) from None
+
+
+def _bounded(value: Any, name: str = "") -> Any:
+    if isinstance(value, str):
+        return _UNSTORABLE.sub("?", value[: _LONGEST.get(name, _SHORT)])
+    if isinstance(value, tuple):
+        return tuple(_bounded(each, name) for each in value[:MOST_ITEMS])
+    if type(value) is int:
+        return max(-_LARGEST_NUMBER, min(value, _LARGEST_NUMBER))
+    if is_dataclass(value) and not isinstance(value, type):
+        parts = {
+            each.name: _bounded(getattr(value, each.name), name if name in _HASHES else each.name)
+            for each in fields(value)
+        }
+        return replace(value, **parts)
+    return value

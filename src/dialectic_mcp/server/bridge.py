@@ -1,0 +1,107 @@
+"""`dialectic serve --url`: a stdio server that passes each message on to a remote one.
+
+So any host reaches that server with no token in its settings, and the server is told which conversation calls.
+"""
+
+import json
+import os
+import sys
+import threading
+from typing import Any
+from urllib.parse import quote
+
+from mcp import types
+from mcp.shared.inbound import encode_header_value
+
+from dialectic_mcp.agents.names import conversation_name
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.hook.options import Remote
+from dialectic_mcp.hook.remote import posting, wire
+from dialectic_mcp.hosts import HOSTS
+
+# Longer than `get_session` waits.
+PATIENCE = 90.0
+# How long calls in flight get to finish once the host has left.
+GRACE_SECONDS = 2.0
+_REVISION = "io.modelcontextprotocol/protocolVersion"
+
+
+def serve(remote: Remote) -> None:
+    """Pass on the messages of stdin until it ends. Each has a thread, since a call may wait."""
+    bridge = _Bridge(remote)
+    calls: list[threading.Thread] = []
+    for line in filter(bytes.strip, sys.stdin.buffer):
+        call = threading.Thread(target=bridge.pass_on, args=(line,), daemon=True)
+        call.start()
+        calls = [*(each for each in calls if each.is_alive()), call]
+    for call in calls:
+        call.join(GRACE_SECONDS / len(calls))
+
+
+class _Bridge:
+    def __init__(self, remote: Remote) -> None:
+        self._remote = remote
+        self._writing = threading.Lock()
+        self._headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+        for host in HOSTS.values():
+            if conversation := host.conversation_of_server(os.environ):
+                self._headers[wire.CONVERSATION_HEADER] = quote(conversation_name(host.name, conversation))
+                break
+
+    def pass_on(self, line: bytes) -> None:
+        """Send a request on, and print its reply. The server keeps no session, so it needs no other message."""
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError):
+            message = None
+        if not isinstance(message, dict):
+            self._print(None, {"error": {"code": types.PARSE_ERROR, "message": "That is no JSON object."}})
+        elif "id" in message and "method" in message:
+            try:
+                reply = self._ask(message, line)
+            except Refusal as refusal:
+                reply = _failure(message, refusal)
+            self._print(message["id"], reply)
+
+    def _ask(self, message: dict[str, Any], line: bytes) -> dict[str, Any]:
+        response = posting.post(self._remote, line, {**self._headers, **_routing(message)}, PATIENCE)
+        try:
+            reply = json.loads(response.body)
+        except ValueError:
+            reply = None
+        if not isinstance(reply, dict) or reply.get("id") != message["id"]:
+            raise response.refusal()
+        if message["method"] == "initialize" and (agreed := _at(reply, "result", "protocolVersion")):
+            self._headers = {**self._headers, "MCP-Protocol-Version": agreed}
+        return reply
+
+    def _print(self, request_id: object, reply: dict[str, Any]) -> None:
+        with self._writing:
+            sys.stdout.buffer.write(
+                json.dumps({**reply, "jsonrpc": "2.0", "id": request_id}).encode() + b"\n"
+            )
+            sys.stdout.buffer.flush()
+
+
+def _routing(message: dict[str, Any]) -> dict[str, str]:
+    """Return the headers that repeat a request's body over HTTP, from revision 2026-07-28 on."""
+    revision = _at(message, "params", "_meta", _REVISION)
+    name = _at(message, "params", "name") or _at(message, "params", "uri")
+    found = {"MCP-Protocol-Version": revision, "Mcp-Method": _at(message, "method"), "Mcp-Name": name}
+    return {key: encode_header_value(value) for key, value in found.items() if value and revision}
+
+
+def _at(value: object, *path: str) -> str:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+
+
+def _failure(message: dict[str, Any], refusal: Refusal) -> dict[str, Any]:
+    """Say that the server was not reached. The agent is shown a tool's error, and the user any other."""
+    text = f"{refusal} Nothing is approved by this. Tell the user: `dialectic doctor` checks the set-up."
+    if message["method"] != "tools/call":
+        return {"error": {"code": types.INTERNAL_ERROR, "message": text}}
+    return {
+        "result": {"content": [{"type": "text", "text": text}], "isError": True, "resultType": "complete"}
+    }

@@ -1,0 +1,136 @@
+"""The server's end of the remote hook. What a hook sends is its token's own word, and is trusted no further."""
+
+import re
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.agents.names import conversation_name, host_name
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.hook.remote import wire
+from dialectic_mcp.hook.remote.sealing import masked_again
+from dialectic_mcp.hosts import HOSTS
+from dialectic_mcp.logs import logger
+from dialectic_mcp.observation.model import Done, Intent, Observation
+from dialectic_mcp.own_tokens import without_tokens
+from dialectic_mcp.server.app import Context
+from dialectic_mcp.server.http_gate import BEARER, Denied
+from dialectic_mcp.server.runtime import Runtime
+from dialectic_mcp.service.agents.observing import observe
+from dialectic_mcp.service.agents.remote_hooks import standing
+
+if TYPE_CHECKING:
+    from dialectic_mcp.service.core import Service
+
+# An approval is not spent on a call whose hook gives up within this many seconds.
+_WAY_BACK = 0.1
+# A step's summary goes into the chain as the server's own words.
+_SUMMARY = re.compile(r"[\w .,()+-]+", re.ASCII)
+_STATUS = {"invalid_argument": 400, "too_large": 413}
+
+
+def with_hooks(mcp: ASGIApp, runtime: Runtime) -> ASGIApp:
+    """Answer hooks at the URL of MCP, behind the same gate. Their media type tells them apart."""
+
+    async def application(scope: Scope, receive: Receive, send: Send) -> None:
+        media_type = Headers(scope=scope).get("content-type", "").partition(";")[0].strip().lower()
+        if scope["method"] == "POST" and media_type == wire.MEDIA_TYPE:
+            response = await _respond(Request(scope, receive), runtime)
+            await response(scope, receive, send)
+        else:
+            await mcp(scope, receive, send)
+
+    return application
+
+
+def observed_as(caller: Caller, context: Context) -> Caller:
+    """Add what tells which of the token's conversations makes an MCP call: the call's id, or the conversation's."""
+    assert context.request is not None
+    meta = context.meta or {}
+    call_id = next(filter(None, (host.call_id(meta) for host in HOSTS.values())), None)
+    thread, named = meta.get("threadId"), unquote(context.request.headers.get(wire.CONVERSATION_HEADER, ""))
+    if isinstance(thread, str) and thread:
+        named = conversation_name("codex", thread)
+    return replace(
+        caller, call_id=host_name(call_id) if call_id else None, conversation=_name(named) if named else None
+    )
+
+
+async def _respond(request: Request, runtime: Runtime) -> Response:
+    try:
+        body = await _body(request)
+        reply = await runtime.call(partial(_reply, bearer=request.scope[BEARER], body=body))
+    except Refusal as refusal:
+        if status := _STATUS.get(refusal.code):
+            return Denied(status, str(refusal)).response
+        logger().error("hook_failed", cause=str(refusal))
+        return Denied(503, "storage: the server cannot use its database. Try again shortly.").response
+    except ClientDisconnect:
+        return Response(status_code=400)
+    except Exception:
+        logger().exception("hook_failed")
+        return Denied(500, "internal_error: the server failed, and approved nothing.").response
+    return Response(wire.write(reply), media_type=wire.MEDIA_TYPE)
+
+
+async def _body(request: Request) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > wire.LARGEST:
+            raise Refusal("too_large", f"a hook's report has at most {wire.LARGEST >> 20} MB.")
+    return bytes(body)
+
+
+def _reply(service: "Service", bearer: str, body: bytes) -> wire.Reply:
+    """Answer a report, unless its call was read by another policy than the one in force."""
+    report = wire.read_report(body)
+    until = service.clock() + report.seconds - _WAY_BACK
+    caller, seen = _caller(bearer, report), _checked(report.observation)
+    answer = None
+    if not isinstance(seen, Intent | Done) or report.policy == wire.key_of(
+        service.read(standing, caller).policy
+    ):
+        answer = observe(service, caller, seen, until)
+    now = service.read(standing, caller)
+    return wire.Reply(wire.VERSION, answer, now.policy, now.holds)
+
+
+def _caller(bearer: str, report: wire.Report) -> Caller:
+    """The token alone says whose family it is. No name in a report has a slash, so none leads out of it."""
+    folder = "".join(char if char.isprintable() else "?" for char in without_tokens(report.folder or ""))
+    return Caller(
+        bearer,
+        "bearer",
+        client=_name(report.host),
+        cwd=folder or None,
+        hook=True,
+        subagent=_name(report.subagent) if report.subagent else None,
+        conversation=_name(report.conversation),
+    )
+
+
+def _name(text: str) -> str:
+    return host_name(without_tokens(text))
+
+
+def _checked(seen: Observation) -> Observation:
+    """Refuse what no hook sends. Nobody is asked in a remote host's prompt: they need not be the operator."""
+    if isinstance(seen, Intent | Done) and not (seen.reach.sealed and seen.reach.sealed.actions):
+        raise Refusal("invalid_argument", "a call's reach comes sealed, with the hashes of its actions.")
+    if isinstance(seen, Intent):
+        seen = replace(
+            seen, can_ask=False, server_call_id=seen.server_call_id and host_name(seen.server_call_id)
+        )
+    if isinstance(seen, Done):
+        if not _SUMMARY.fullmatch(without_tokens(seen.summary)):
+            raise Refusal("invalid_argument", "a step's summary is a few plain words.")
+        seen = replace(seen, ran=None)
+    return masked_again(seen)
