@@ -54,6 +54,10 @@ def settings_of(options: Options) -> "Settings":
         raise Refusal("bad_config", f"its command line is wrong: {options.problem}.")
     if options.host and options.host not in HOSTS:
         raise Refusal("bad_config", f"its command line is wrong: --host is one of {', '.join(HOSTS)}.")
+    if options.remote:
+        from dialectic_mcp.hook.remote.last_seen import LastSeen
+
+        return LastSeen(options.remote).settings()
     file = options.config or options.usual_config
     has_file = options.config or Path(file).exists()
     settings = load_settings(db=options.db, config=file) if has_file else Settings(db=locate(options.db))
@@ -170,6 +174,10 @@ def _surroundings(options: Options, host: Host, event: HostEvent) -> Surrounding
     own = OwnFiles(
         options.config or options.usual_config, database, senders.guarded_files(options, host, event)
     )
+    if options.remote:
+        from dialectic_mcp.hook.remote.last_seen import own_files
+
+        own, database = own_files(options.remote, own.hook_files), ""
     # Only with the database on this machine is the person at the prompt sure to be its operator.
     attended = bool(database) and host.can_ask(passed)
     project = host.project(passed) or event.project
