@@ -14,6 +14,7 @@ from dialectic_mcp.logs import logger
 from dialectic_mcp.server import http_process
 from dialectic_mcp.server.app import Context, build_server, client_name
 from dialectic_mcp.server.http_gate import BEARER, CONSOLE, LARGEST_BODY, Gate
+from dialectic_mcp.server.http_hook import observed_as, with_hooks
 from dialectic_mcp.server.http_names import Names
 from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.server.waiting import Waiters
@@ -61,7 +62,7 @@ async def application(
         max_request_body_size=LARGEST_BODY,
     )
     async with manager.run():
-        yield Gate(manager.handle_request, runtime, names, console)
+        yield Gate(with_hooks(manager.handle_request, runtime), runtime, names, console)
 
 
 def identify(context: Context) -> Caller:
@@ -70,7 +71,7 @@ def identify(context: Context) -> Caller:
     The token alone says who calls. Before revision 2026-07-28, a call does not name its client.
     """
     assert context.request is not None, "every call over HTTP has its request"
-    return Caller(context.request.scope[BEARER], "bearer", client=client_name(context))
+    return observed_as(Caller(context.request.scope[BEARER], "bearer", client=client_name(context)), context)
 
 
 async def _run(runtime: Runtime, names: Names, listener: socket.socket, console: Console) -> None:
