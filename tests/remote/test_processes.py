@@ -1,0 +1,54 @@
+"""The real processes on an agent's machine: the hook, its relay, and the stdio server that passes calls on."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from dialectic_mcp.hook import handover
+from dialectic_mcp.hook.options import read_options
+from dialectic_mcp.service.agents import tokens
+from tests.clients import DIALECTIC
+from tests.http.replicas import until
+
+
+@pytest.mark.skipif(os.name != "posix", reason="a relay needs Unix sockets")
+def test_the_hook_starts_a_relay_that_has_no_token_and_answers_as_the_hook_would(chat):
+    variables = {**os.environ, "DIALECTIC_TOKEN": chat.token, "DIALECTIC_URL": chat.url}
+    options = read_options([], variables)
+    event = json.dumps(
+        chat.event("PreToolUse", tool_name="Bash", tool_input={"command": "shipit it"})
+    ).encode()
+    first = subprocess.run([*DIALECTIC, "hook"], input=event, env=variables, capture_output=True, check=True)
+    sockets = f"{handover.prefix(handover.relay_name(options.remote))}*"
+    (door,) = until(lambda: list(Path(handover.folder()).glob(sockets)))
+    try:
+        assert b"needs a review" in first.stdout
+        assert until(lambda: handover.ask(options, "second", event)) == first.stdout
+        process = Path("/proc", door.name.rpartition("-")[2])
+        for shown in filter(Path.exists, (process / "cmdline", process / "environ")):
+            assert chat.token.encode() not in shown.read_bytes()
+        options.remote.token = "dlc_another"
+        assert b"refused the token" in handover.ask(options, "third", event)
+    finally:
+        door.unlink()
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_a_stdio_server_with_a_url_speaks_for_its_conversation(server, chat, mode):
+    chat.get_stuck()
+    variables = {**os.environ, "DIALECTIC_TOKEN": chat.token, "CLAUDE_CODE_SESSION_ID": chat.session}
+    command, *arguments = [*DIALECTIC, "serve", "--url", server.url]
+    async with Client(
+        StdioServerParameters(command=command, args=arguments, env=variables), mode=mode
+    ) as client:
+        assert "check_in" in [tool.name for tool in (await client.list_tools()).tools]
+        me = (await client.call_tool("identity", {})).structured_content
+        assert (me["agent"], me["status"]) == (chat.name, "paused")
+        server.operator(tokens.revoke, chat.root)
+        refused = await client.call_tool("identity", {})
+        assert refused.is_error and "refused the token" in refused.content[0].text
