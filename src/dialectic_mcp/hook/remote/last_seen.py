@@ -63,6 +63,7 @@ class LastSeen:
             builtin=policy.builtin,
             allow=policy.allow,
             whole_line=policy.whole_line,
+            prompt=False,
         )
         return Settings(db=Location(str(self.path)), gate=gate)
 
