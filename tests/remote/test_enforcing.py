@@ -13,7 +13,9 @@ PASSWORD = "tr0ub4dor-and-3"
 
 
 def approve(server, chat, action):
-    opened = chat.call("request_dialectic_review", action=action, issue_description="The release is signed off")
+    opened = chat.call(
+        "request_dialectic_review", action=action, issue_description="The release is signed off"
+    )
     server.operator(deciding.decide, opened["session_id"], "resume", "It is signed off.")
 
 
@@ -142,7 +144,9 @@ def test_a_false_claim_is_sent_back(chat):
 def test_nobody_is_asked_in_the_hosts_prompt(chat, monkeypatch):
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ATTENDED", "1")
     chat.denial("shipit prod")
-    review = chat.call("request_dialectic_review", action="shipit prod", issue_description="It is due")["session_id"]
+    review = chat.call("request_dialectic_review", action="shipit prod", issue_description="It is due")[
+        "session_id"
+    ]
     assert chat.call("submit_thesis", session_id=review, **THESIS)["phase"] == "escalated"
     assert "own prompt" not in chat.denial("shipit prod")
     chat.ran("shipit prod")

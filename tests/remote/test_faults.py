@@ -156,6 +156,8 @@ def test_a_report_is_bounded_and_masked_before_it_is_stored(server, chat, tap):
     report = changed(report, "observation.excerpt.command", "login --password=s3cr3t-w0rd \0" + "x " * 50_000)
     report = changed(changed(report, "observation.exit_code", 10**18), "later", "field")
     assert post(server.url, chat.token, report, wire.MEDIA_TYPE)[0] == 200
-    review = chat.call("request_dialectic_review", issue_description="Is this the right approach?")["session_id"]
+    review = chat.call("request_dialectic_review", issue_description="Is this the right approach?")[
+        "session_id"
+    ]
     stored = json.dumps(chat.call("get_session", session_id=review))
     assert "login --password=" in stored and "s3cr3t" not in stored and stored.count("x ") < 1100

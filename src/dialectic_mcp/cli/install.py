@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dialectic_mcp.cli.common import AgentName, Config, Db, plain
+from dialectic_mcp.cli.hook import AllowHttp, Url
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.install.catalog import CATALOG, find_host
 
@@ -30,6 +31,8 @@ def install(
     host: HostName,
     file: File = None,
     dry_run: DryRun = False,
+    url: Url = None,
+    allow_http: AllowHttp = False,
     db: Db = None,
     config: Config = None,
     agent: AgentName = None,
@@ -40,14 +43,19 @@ def install(
     """
     from dialectic_mcp.install import codex_trust
     from dialectic_mcp.install.plans import additions, plan, untrusted_hooks
+    from dialectic_mcp.install.remote import chosen_server, entry_settings, flags_for, keep_token
     from dialectic_mcp.settings import load_settings
 
-    chosen, settings = find_host(host), load_settings(db=db, agent=agent, config=config)
-    shown = additions(chosen, file, settings, shown=True)
+    remote = chosen_server(url, {"--db": db, "--config": config, "--agent": agent}, allow_http=allow_http)
+    chosen, flags = find_host(host), flags_for(remote)
+    settings = entry_settings() if remote else load_settings(db=db, agent=agent, config=config)
+    if remote and not dry_run:
+        print(plain(keep_token(remote)))
+    shown = additions(chosen, file, settings, *flags, shown=True)
     secret = settings.db.target != str(settings.db)
     try:
         # Every file is planned before any is written, so that a bad one changes none.
-        plans = [plan(edit) for edit in additions(chosen, file, settings)]
+        plans = [plan(edit) for edit in additions(chosen, file, settings, *flags)]
         for each in plans:
             _settle(
                 each, dry_run, done="Installed the {} in", due="Would install the {} in", same="already in"

@@ -17,6 +17,7 @@ from dialectic_mcp.install import doctor_checks, gate_checks, hooks_off, notify_
 from dialectic_mcp.install.catalog import CATALOG, HostFiles
 from dialectic_mcp.install.doctor_checks import Check
 from dialectic_mcp.install.plans import InstalledServer, installed_hooks, installed_server
+from dialectic_mcp.install.remote import checks as remote_checks
 from dialectic_mcp.location import locate
 from dialectic_mcp.shell.commands import commands
 
@@ -119,6 +120,8 @@ def _of_gate(setup: Setup, options: Options, *, hooked: bool) -> Iterator[Check]
 
 def _of_command_line(own: Options, host: Options) -> Iterator[Check]:
     """The user's own commands, where their config or database is not the host's."""
+    if host.remote:
+        return
     elsewhere = not _same_database(own, host)
     if not elsewhere and _config_file(own) == _config_file(host):
         return
@@ -182,6 +185,9 @@ def _options(line: str, variables: Mapping[str, str]) -> Options:
 
 
 def _of_server(argv: list[str], variables: Mapping[str, str], options: Options, fix: str) -> Iterator[Check]:
+    if options.remote:
+        yield from remote_checks(options.remote, argv, variables, fix)
+        return
     try:
         # The server itself says what is wrong with its flags.
         settings = settings_of(Options(options.db, options.config, options.usual_config, options.agent))
@@ -244,6 +250,8 @@ def _hook_fault(line: str, host: HostFiles, server: Options) -> str | None:
         return f"the hook's command line is wrong: {hook.problem}"
     if hook.host not in ("", host.name):
         return f"the hook has --host {hook.host}, and so would misread {host.name}'s events"
+    if (hook.remote and hook.remote.url) != (server.remote and server.remote.url):
+        return "the hook and the server do not have the same --url"
     if not _same_database(hook, server):
         return f"the hook uses {_shown(hook.db)}, but the server uses {_shown(server.db)}"
     ours, theirs = _config_file(hook), _config_file(server)

@@ -73,9 +73,11 @@ class InstalledServer:
         return {**host.passes_on(os.environ), **asked, **own}
 
 
-def additions(host: HostFiles, file: Path | None, settings: Settings, *, shown: bool = False) -> list[Edit]:
+def additions(
+    host: HostFiles, file: Path | None, settings: Settings, *flags: str, shown: bool = False
+) -> list[Edit]:
     """The edits that connect the host. Those to be `shown` leave out a database password."""
-    options = []
+    options = list(flags)
     if settings.db.named:
         options += ["--db", str(settings.db) if shown else settings.db.target]
     if settings.config:
