@@ -55,9 +55,10 @@ def observed_as(caller: Caller, context: Context) -> Caller:
     assert context.request is not None
     meta = context.meta or {}
     call_id = next(filter(None, (host.call_id(meta) for host in HOSTS.values())), None)
-    thread, named = meta.get("threadId"), unquote(context.request.headers.get(wire.CONVERSATION_HEADER, ""))
-    if isinstance(thread, str) and thread:
-        named = conversation_name("codex", thread)
+    named = unquote(context.request.headers.get(wire.CONVERSATION_HEADER, ""))
+    for host in HOSTS.values():
+        if conversation := host.conversation_of_call(meta):
+            named = conversation_name(host.name, conversation)
     return replace(
         caller, call_id=host_name(call_id) if call_id else None, conversation=_name(named) if named else None
     )
