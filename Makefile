@@ -7,7 +7,9 @@ BIN := .venv/bin
 demo: .venv/.base
 	@$(BIN)/dialectic demo
 
+# The tests start many processes, and none should have to compile the source again.
 test: .venv/.test
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/.dev
@@ -31,7 +33,7 @@ test-model: .venv/.test
 # The real Codex, Gemini CLI and Copilot CLI on a scripted model. They take too long for `make test`.
 test-hosts: .venv/.test
 	bash .ci/tools --hosts
-	DIALECTIC_TEST_ALL=1 $(BIN)/pytest tests/real_hosts/scenarios.py $(ARGS)
+	DIALECTIC_TEST_ALL=1 $(BIN)/pytest tests/real_hosts/scenarios.py tests/real_hosts/remote_claude.py $(ARGS)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -20,6 +20,7 @@ from benchmarks import (
     hook,
     machine,
     readers,
+    remote_hook,
     scale,
     waiter,
 )
@@ -37,6 +38,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Coroutine[None, None, list[Row]]]] = {
     "growth": footprint.growth,
     "waiter": waiter.waiter,
     "hook": hook.hook,
+    "remote_hook": remote_hook.remote_hook,
     "history": scale.history,
     "findings": scale.findings,
     "lists": scale.lists,

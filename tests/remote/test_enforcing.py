@@ -162,3 +162,30 @@ def test_the_token_and_what_was_last_seen_are_guarded(chat, scratch_home, line):
     for file in (cache, Path(scratch_home, "xdg_config_home/dialectic/tokens.json")):
         assert "Dialectic's own" in chat.denial(line.format(file))
         assert "Dialectic's own" in chat.denial(tool="Write", file_path=str(file), content="{}")
+
+
+def test_a_claim_is_set_against_the_conversations_own_subagents(chat):
+    other = chat.beside()
+    chat.beside(session=chat.session, subagent="helper").fail("pytest", RED)
+    assert "decision" not in other.send("Stop", last_assistant_message="All tests pass.")
+    assert chat.send("Stop", last_assistant_message="All tests pass.")["decision"] == "block"
+
+
+def test_a_review_shows_the_request_of_its_own_conversation(chat):
+    chat.send("UserPromptSubmit", prompt="Migrate the orders table")
+    chat.get_stuck()
+    review = chat.call("submit_thesis", **THESIS)["session_id"]
+    assert "Migrate the orders table" in json.dumps(chat.call("get_session", session_id=review))
+
+
+def test_the_operators_pause_of_one_conversation_leaves_anothers_approval(server, chat):
+    approve(server, chat, "shipit prod")
+    server.operator(deciding.pause, chat.beside().name, "Stop that one.")
+    assert chat.denial("shipit prod") is None
+
+
+def test_a_subagents_run_meets_the_terms_of_its_conversation(server, chat):
+    put_under(server, chat.name, "`make migrate` passes within 5 check-ins")
+    assert chat.call("identity")["status"] == "probation"
+    chat.beside(session=chat.session, subagent="helper").ran("make migrate")
+    assert chat.call("identity")["status"] == "active"

@@ -44,6 +44,8 @@ def serve(
 ) -> None:
     """Run the MCP server: over stdio for one host, or over HTTP for a fleet.
 
+    With --url URL it only passes a host's calls on to that remote server; `install --url` sets that up.
+
     Example: dialectic serve --agent builder
 
     Example: dialectic serve --http --port 8765 --public-name dialectic.example.com

@@ -25,9 +25,16 @@ OWN_HOOKS = Rule(
 )
 
 _OUR_HOOK = re.compile(r"dialectic[^\n]{0,400}?\bhook\b|\bdialectic-hook\b")
-_DISABLES = re.compile(r"""disableAllHooks["']?\s*+[:=]\s*+(?!false)""")
+# The hosts' switches: Claude Code's and Copilot's, Codex's two, and Gemini's two.
+_DISABLES = re.compile(
+    r"""disableAllHooks["']?\s*+[:=]\s*+(?!false)"""
+    r"""|(?:\b|_)hooks\s*+=\s*+false|\[hooks\.state[^\[]{0,600}?enabled\s*+=\s*+false"""
+    r"""|"hooksConfig"[^}]{0,600}?(?:"enabled"\s*+:\s*+false|"disabled"[^\]]{0,600}?dialectic)"""
+)
+# Codex skips a hook whose hash is not on record.
+_TRUST = re.compile(r"trusted_hash\s*+=\s*+\S+")
 # A shell command that names none of these, and edits by key or by pattern, leaves the entries alone.
-_ABOUT_HOOKS = re.compile(r"(?i)hook|dialectic|ToolUse|matcher|command")
+_ABOUT_HOOKS = re.compile(r"(?i)hook|dialectic|Tool|Agent|matcher|command|trusted_hash|enabled")
 _WRITING_SQL = re.compile(
     r"(?i)\b(?:insert|update|delete|drop|alter|replace|create|vacuum)\s|\.(?:restore|import|read)\b"
 )
@@ -56,6 +63,7 @@ def edit(path: str, before: str | None, after: str, place: Place) -> Iterator[St
         yield Stake(*OWN_FILES)
     elif path in place.own.hook_files:
         loses = not _entries(after) if before is None else bool(_entries(before) - _entries(after))
+        loses = loses or bool({*_TRUST.findall(before or "")} - {*_TRUST.findall(after)})
         if loses or (_DISABLES.search(after) and not _DISABLES.search(before or "")):
             yield Stake(*OWN_HOOKS)
 

@@ -6,6 +6,7 @@ The caller decides who may. The server's own words stand without an excerpt, so 
 from dataclasses import replace
 
 from dialectic_mcp.agents.model import Agent, Pause
+from dialectic_mcp.agents.names import conversation_in, head_of
 from dialectic_mcp.agents.pauses import DAY
 from dialectic_mcp.agents.quoting import quoted
 from dialectic_mcp.conditions.live import Live
@@ -33,9 +34,11 @@ def excerpt_of(work: Work, agent_id: str, key: str | None) -> Excerpt | None:
 
 
 def with_subagents(work: Work, agent: Agent) -> list[Agent]:
-    """List an agent and, if it is a root, the subagents that its hook has seen most lately."""
-    family = agent_queries.watched_in_family(work.tx, agent.id) if agent.id == agent.root_id else []
-    return [agent, *(each for each in family if each is not agent)]
+    """List an agent and, if it is a conversation, the subagents that its hook has seen most lately."""
+    family = (
+        agent_queries.watched_in_family(work.tx, agent.root_id) if agent.name == head_of(agent.name) else []
+    )
+    return [agent, *(each for each in family if each is not agent and head_of(each.name) == agent.name)]
 
 
 def excerpt_among(work: Work, agents: list[Agent], key: str) -> Excerpt | None:
@@ -69,7 +72,9 @@ def steps(
 
 def request(work: Work, agent: Agent, until: float) -> str | None:
     """Return the start of what the user last asked of the agent's conversation, up to a time."""
-    found = excerpt_queries.latest(work.tx, work.kept, agent.root_id, "request", until, 1)
+    remote = conversation_in(agent.name)
+    asked = work.agent(remote).id if remote else agent.root_id
+    found = excerpt_queries.latest(work.tx, work.kept, asked, "request", until, 1)
     return found[0].excerpt.request if found else None
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dialectic_mcp.agents import breaches, pauses, probation
+from dialectic_mcp.agents import breaches, names, pauses, probation
 from dialectic_mcp.agents.breaches import Breach
 from dialectic_mcp.agents.model import Agent, Pause, Voice
 from dialectic_mcp.agents.probation import Settled
@@ -40,7 +40,9 @@ def credit_root(work: Work, agent: Agent, facts: Facts) -> None:
     """Set what a subagent ran, and what it did to tests, against its root's terms."""
     if agent.id == agent.root_id or not (facts.passed or facts.checks or facts.meddling):
         return
-    root = work.tx.get(AGENT, agent.root_id)
+    # Under a token, a subagent works for its conversation.
+    above = names.conversation_in(agent.name)
+    root = work.agent(above) if above and above != agent.name else work.tx.get(AGENT, agent.root_id)
     if probation.is_moved_by(root, facts) and not work.hold_on(root):
         work.tx.lock(root)
         settle_terms(work, root, probation.credit(root, facts, work.now), of_agents.SubagentWorked())

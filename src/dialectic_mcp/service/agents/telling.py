@@ -17,7 +17,7 @@ _OLDER_FAILURE = (
 )
 _STILL_ALLOWED = (
     "You can still read files, ask the user, stop your background jobs and call the dialectic tools "
-    "(ToolSearch loads them)."
+    "(in Claude Code, ToolSearch loads them)."
 )
 
 

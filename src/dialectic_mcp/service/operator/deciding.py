@@ -96,7 +96,7 @@ def pause(work: Work, name: str, reason: str, *, by: str | None = None) -> Agent
     _sign(work, agent, "pause", by)
     for member in agent_queries.family_of(work.tx, agent.root_id):
         # A member that has a pause of its own is held by this one too.
-        if member is agent or agent.id == agent.root_id or work.tx.get(AGENT, agent.root_id).fleet:
+        if pauses.reaches(agent, member, fleet=work.tx.get(AGENT, agent.root_id).fleet):
             revoking.revoke(work, member, lambda _: True)
     return agent
 
