@@ -16,6 +16,7 @@ _WORDS = {
     "term_breached": "breached",
     "registered": "joined",
     "user_request": "is asked",
+    "stepped_in": "operator",
     "turn_ended": "sent back",
 }
 

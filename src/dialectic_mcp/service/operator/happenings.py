@@ -6,7 +6,7 @@ from dialectic_mcp.agents.quoting import quoted
 from dialectic_mcp.events import of_agents, of_findings, of_reviews
 from dialectic_mcp.replies import StepView, timestamp
 from dialectic_mcp.service.agents import evidence
-from dialectic_mcp.service.operator import inbox
+from dialectic_mcp.service.operator import inbox, retelling
 from dialectic_mcp.service.operator.operator_views import Happening
 from dialectic_mcp.service.operator.past_pauses import held_by_relatives
 from dialectic_mcp.service.work import Work
@@ -23,6 +23,7 @@ _OF_AGENTS = (
     of_agents.UserAsked,
     of_agents.Paused,
     of_agents.Resumed,
+    of_agents.SteppedIn,
     of_agents.ApprovalUsed,
     of_agents.ApprovalRevoked,
 )
@@ -87,6 +88,8 @@ def _happening(work: Work, row: Committed) -> Happening:
         case of_agents.Paused(note=None):
             excerpt = evidence.excerpt_of(work, row.key, row.changed["pause"]["cause"].get("step"))
             told.text = quoted(event.reason, excerpt)
+        case of_agents.SteppedIn():
+            told.text = retelling.who_stepped_in(event)
         case of_agents.Resumed() | of_agents.ApprovalUsed() | of_agents.ApprovalRevoked():
             told.session_id = event.session_id
         case of_reviews.SynthesisMade():

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from dialectic_mcp.events.of_agents import SteppedIn
 from dialectic_mcp.replies import timestamp
 from dialectic_mcp.review.model import OPERATOR, Review
 
@@ -31,6 +32,11 @@ def result(outcome: str | None, ended_by: str | None, unopposed: bool | None = N
     if outcome == "block" and ended_by == "withdrawn":
         return "withdrawn"
     return outcome
+
+
+def who_stepped_in(event: SteppedIn) -> str:
+    """Say which operator made the pause or the resume just before this event."""
+    return f"{'Paused' if event.act == 'pause' else 'Resumed'} by {event.agent}."
 
 
 def entries(review: Review, transcript: Sequence[Entry]) -> list[Entry]:

@@ -7,6 +7,7 @@ from dialectic_mcp.agents.quoting import quoted
 from dialectic_mcp.events import Event, of_agents
 from dialectic_mcp.replies import StepView
 from dialectic_mcp.service.agents import evidence
+from dialectic_mcp.service.operator import retelling
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import console_queries
 from dialectic_mcp.store.console_queries import Past
@@ -99,7 +100,5 @@ def _moment(work: Work, agent: Agent, past: Past) -> Moment:
             cause = evidence.excerpt_of(work, agent.id, past.changed["pause"]["cause"].get("step"))
             return replace(moment, text=quoted(event.reason, cause))
         case of_agents.SteppedIn():
-            return replace(
-                moment, text=f"{'Paused' if event.act == 'pause' else 'Resumed'} by {event.agent}."
-            )
+            return replace(moment, text=retelling.who_stepped_in(event))
     return moment
