@@ -15,11 +15,14 @@ from dialectic_mcp.server.http_names import Names
 from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.server.waiting import Waiters
 from dialectic_mcp.service.agents import tokens
-from dialectic_mcp.service.operator import access, browsing, deciding, inbox, overview
+from dialectic_mcp.service.operator import access, browsing, deciding, happenings, inbox, overview
+from dialectic_mcp.store.tail import Position
+from tests.console.databases import on_both
 from tests.console.scenes import asks, gives_evidence
 from tests.http.replicas import bearer, status
-from tests.report.scenes import busy_fleet
-from tests.world import LIFTING
+from tests.record.story import exported, load, verified
+from tests.report.scenes import busy_fleet, held_family, padded_action, slow_review, withdrawals
+from tests.world import LIFTING, World
 
 pytestmark = pytest.mark.anyio
 ORIGIN = "http://127.0.0.1:8765"
@@ -61,6 +64,7 @@ def session(world, review_id):
     return world.service.read(overview.story, review_id).session
 
 
+@on_both
 async def test_an_operators_token_is_no_agents_and_the_reverse(world):
     agents = world.operator(tokens.add, "dana")
     async with signed_in(world) as http:
@@ -103,6 +107,16 @@ def test_a_name_that_an_agent_and_an_operator_share_must_be_told_apart(world):
     assert listed == [("dana", False, "active"), ("dana", True, "revoked")]
 
 
+def test_an_export_carries_operators_tokens_and_their_revocation(world, tmp_path):
+    secrets = [world.operator(access.add_token, name) for name in ("dana", "eli")]
+    world.operator(access.revoke_tokens, "eli", None, operator=True)
+    load(tmp_path / "copy.db", exported(world.db))
+    copy = World(tmp_path / "copy.db")
+    with copy.service as service:
+        assert [service.read(access.operator_of, each, "operator") for each in secrets] == ["dana", None]
+    assert verified(copy.db).problems == []
+
+
 async def test_a_request_from_elsewhere_changes_nothing(world):
     review_id = asks(world.agent("builder"))
     async with signed_in(world) as http:
@@ -123,6 +137,7 @@ async def test_a_request_from_elsewhere_changes_nothing(world):
         assert "default-src 'none'" in onward.headers["content-security-policy"]
 
 
+@on_both
 async def test_an_approval_names_its_operator_is_given_once_and_can_be_revoked(world):
     review_id = asks(world.agent("builder"))
     async with signed_in(world) as http:
@@ -190,8 +205,11 @@ async def test_pause_resume_and_idle_terms(world):
         timeline = (await http.get("/console/agent?name=builder")).text
         assert "Paused by operator dana." in timeline and ">failed</span>" in timeline
     assert builder.identity()["status"] == "paused"
+    watched, _ = world.service.read(happenings.after, Position())
+    assert (watched[-1].agent, watched[-1].text) == ("builder", "Paused by operator dana.")
 
 
+@on_both
 async def test_lists_filter_search_and_take_bad_input(world):
     lock_review = busy_fleet(world)
     assert world.service.read(browsing.waiting) == len(world.service.read(inbox.items, 100)) > 0
@@ -221,3 +239,23 @@ async def test_lists_filter_search_and_take_bad_input(world):
             "static/other": 404,
         }.items():
             assert (await http.get(f"/console/{query}")).status_code == expected, query
+
+
+async def test_pages_are_as_faithful_as_the_report(make_world):
+    world = make_world()
+    slow = slow_review(world)
+    held_family(world, others=0)
+    withdrawals(world)
+    padded_action(world)
+    world.operator(deciding.pause, "ann", "The disk is filling up")
+    _, lifted = world.operator(deciding.resume, "ann", "I rotated the logs", LIFTING)
+    async with signed_in(world) as http:
+        for path, phrases in {
+            "": ["- if not rows: return", "[900 blank lines]", "rm -rf /srv/uploads"],
+            "/agents?status=paused": ["lead/docs", "The pause on lead holds it."],
+            "/agent?name=ann": ["I rotated the logs", ">withdrawn<"],
+            f"/reviews/{slow}": ["- if not rows: return", "the server's guess", 'class="day"'],
+        }.items():
+            page = html.unescape((await http.get(f"/console{path}")).text)
+            assert [each for each in phrases if each not in page] == [], path
+        assert "asks for a review" not in (await http.get(f"/console/reviews/{lifted.session_id}")).text

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.console.databases import db  # noqa: F401
 from tests.notify.desks import Announcer, Desk, Webhook
 
 

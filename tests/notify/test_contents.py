@@ -18,11 +18,6 @@ EXCERPTS = re.compile("ledger|test_carry|41 == 42|quarterly")
 LOUD = "@everyone <!channel> <@U024BE7LH> <b>now</b> [docs](http://a.example) **all** &lt;\nWhy: fine"
 
 
-@pytest.fixture
-def db(tmp_path):
-    return str(tmp_path / "test.db")
-
-
 def troubles(world):
     """Announce a pause, its escalation, the evidence for a term, and the breach of another."""
     announce, chat = Announcer(world), Conversation(world)

@@ -13,6 +13,7 @@ from dialectic_mcp.notify import notifier
 from dialectic_mcp.service.notices import contents, needs, outbox
 from dialectic_mcp.service.operator import deciding
 from tests.clients import dialectic
+from tests.console.databases import on_both
 from tests.http.replicas import until
 from tests.notify.desks import SECRET, Announcer, escalate
 from tests.world import World
@@ -27,6 +28,7 @@ def queued(world):
     world.service.read(outbox.queue, "command", due, 0.0)
 
 
+@on_both
 def test_of_processes_that_race_one_gets_each_notice(world):
     for number in range(3):
         escalate(world.agent(f"builder-{number}"))
@@ -40,6 +42,7 @@ def test_of_processes_that_race_one_gets_each_notice(world):
     assert len(keys) == len(set(keys)) == 3
 
 
+@on_both
 def test_a_lease_holds_while_it_is_renewed_and_then_passes_on(world, desk, announce):
     escalate(world.agent("builder"))
     queued(world)
@@ -58,6 +61,7 @@ def test_a_lease_holds_while_it_is_renewed_and_then_passes_on(world, desk, annou
     assert desk.needs == ["decide"]
 
 
+@on_both
 def test_a_failing_command_is_tried_again_ever_later_and_shows_in_doctor(world, desk, announce):
     assert "not been used" in doctor(world)[0]
     desk.broken.touch()

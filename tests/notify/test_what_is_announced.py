@@ -5,6 +5,7 @@ from sqlalchemy import event
 from dialectic_mcp.review.moves import Synthesis
 from dialectic_mcp.service.operator import deciding, inbox, taking_the_seat
 from dialectic_mcp.service.record import exporting
+from tests.console.databases import on_both
 from tests.notify.desks import Announcer, escalate
 from tests.record.story import exported, verified
 from tests.world import LIFTING, in_talks, on_probation
@@ -39,6 +40,7 @@ def test_an_escalation_goes_out_at_once_and_once(world, desk, announce):
     assert [each["session_id"] == session_id for each in desk.items] == [True, False]
 
 
+@on_both
 def test_a_review_that_comes_back_to_the_operator_is_announced_again(world, desk, announce):
     author, _, session_id = in_talks(world)
     author.end_review(end="escalate", reasoning="A person should choose")
@@ -79,6 +81,7 @@ def test_a_pause_goes_out_after_two_minutes_without_a_review(world, desk, announ
     assert "Cause: Stuck: the same action failed the same way 3 times." in desk.texts[0]
 
 
+@on_both
 def test_a_pause_under_review_waits_until_two_minutes_after_a_block(world, desk, announce):
     _, reviewer, _ = in_talks(world)
     world.later(200)
@@ -109,6 +112,7 @@ def test_zero_turns_pauses_off(make_world, desk):
     assert desk.needs == []
 
 
+@on_both
 def test_evidence_goes_out_when_it_falls_to_the_operator(world, desk, announce):
     author, _, session_id = on_probation(world, [*LIFTING, ATTESTED])
     term = author.get_session(session_id=session_id)["conditions"][1]["id"]
@@ -123,6 +127,7 @@ def test_evidence_goes_out_when_it_falls_to_the_operator(world, desk, announce):
         assert [(each["need"], each["conditions"][0]["id"]) for each in desk.items] == [("attest", term)]
 
 
+@on_both
 def test_idle_terms_go_out_once(world, desk, announce):
     on_probation(world, LIFTING)
     for seconds in (DAY + 1, 60):
@@ -132,6 +137,7 @@ def test_idle_terms_go_out_once(world, desk, announce):
         assert desk.needs == ["idle_terms"]
 
 
+@on_both
 def test_of_an_old_inbox_only_the_newest_go_out(world, desk):
     old = [escalate(world.agent(f"old-{number}")) for number in range(8)]
     world.later(1)
@@ -170,6 +176,7 @@ def test_an_idle_look_writes_nothing_and_loads_nothing(world, announce):
     assert not [each for each in statements if ".doc" in each]
 
 
+@on_both
 def test_notices_are_no_part_of_the_record(world, desk, announce, tmp_path):
     escalate(world.agent("builder"))
     before = exported(world.db)
