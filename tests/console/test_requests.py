@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 import httpx2
 import pytest
 
+from dialectic_mcp.agents.model import KEYRING
 from dialectic_mcp.cli.console import for_fleet
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.server.http import application
@@ -115,6 +116,13 @@ def test_an_export_carries_operators_tokens_and_their_revocation(world, tmp_path
     with copy.service as service:
         assert [service.read(access.operator_of, each, "operator") for each in secrets] == ["dana", None]
     assert verified(copy.db).problems == []
+
+
+def test_the_holder_of_operators_tokens_is_no_agent_to_pause(world):
+    world.operator(access.add_token, "dana")
+    with pytest.raises(Refusal) as refused:
+        world.operator(lambda work: work.agent(KEYRING))
+    assert refused.value.code == "not_found"
 
 
 async def test_a_request_from_elsewhere_changes_nothing(world):

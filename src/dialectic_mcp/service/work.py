@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from dialectic_mcp.agents import pauses
-from dialectic_mcp.agents.model import Agent, Hold
+from dialectic_mcp.agents.model import KEYRING, Agent, Hold
 from dialectic_mcp.conditions.live import Live
 from dialectic_mcp.detectors.policy import after_resume
 from dialectic_mcp.errors import Refusal
@@ -124,7 +124,7 @@ class Work:
     def agent(self, name: str, *, by_prefix: bool = False) -> Agent:
         """Find an agent by its name; with `by_prefix`, also by a unique start of its name or id."""
         name = name.strip()
-        if name.isprintable() and (exact := agent_queries.by_name(self.tx, name)):
+        if name.isprintable() and name != KEYRING and (exact := agent_queries.by_name(self.tx, name)):
             return exact[0]
         # Few people ever see an id, so a short start that happens to fit one is a mistyped name.
         found = agent_queries.by_prefix(self.tx, name, 100, ids=len(name) >= 8) if name and by_prefix else []
