@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs bench bundle test-model test-hosts
+.PHONY: demo test lint docs bench bundle test-model test-hosts test-windows
 
 demo: .venv/.base
 	@$(BIN)/dialectic demo
@@ -29,6 +29,10 @@ bundle:
 
 test-model: .venv/.test
 	$(BIN)/python scripts/try_model.py $(ARGS)
+
+# Windows Python under Wine. See docs/windows.md.
+test-windows:
+	bash .ci/windows $(ARGS)
 
 # The real Codex, Gemini CLI and Copilot CLI on a scripted model. They take too long for `make test`.
 test-hosts: .venv/.test

@@ -3,8 +3,14 @@ import os
 import pytest
 
 from dialectic_mcp.store.database import Database
-from tests import postgres
+from tests import needs_posix, postgres
 from tests.world import World
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if os.name == "nt" and (why := needs_posix.why(item.nodeid)):
+            item.add_marker(pytest.mark.skip(reason=f"needs POSIX: {why}"))
 
 
 @pytest.fixture(autouse=True)
@@ -14,6 +20,11 @@ def scratch_home(tmp_path_factory, monkeypatch):
     for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME"):
         monkeypatch.setenv(name, str(home / name.lower()))
     monkeypatch.setenv("HOME", str(home))
+    if os.name == "nt":
+        monkeypatch.setenv("USERPROFILE", str(home))
+        for name, folder in (("APPDATA", "Roaming"), ("LOCALAPPDATA", "Local")):
+            for variable in (name, f"WIN_PD_OVERRIDE_{name.replace('LOCAL', 'LOCAL_')}"):
+                monkeypatch.setenv(variable, str(home / "AppData" / folder))
     for name in list(os.environ):
         if name.startswith(("DIALECTIC_", "CLAUDE")) and not name.startswith("DIALECTIC_TEST_"):
             monkeypatch.delenv(name)
