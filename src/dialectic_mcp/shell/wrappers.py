@@ -77,7 +77,10 @@ _SHELL_OPTIONS = frozenset({"-o", "+o", "-O", "+O", "--rcfile", "--init-file"})
 @lru_cache(maxsize=64)
 def program_name(word: str) -> str:
     """Return a program without its directory; every version of Python is "python"."""
-    name = word.rpartition("/")[2].rpartition("\\")[2].removesuffix(".exe")
+    name = word.rpartition("/")[2].rpartition("\\")[2]
+    if name.lower().endswith(".exe"):
+        # Windows ignores case.
+        name = name[:-4].lower()
     return "python" if _PYTHON.fullmatch(name) else name
 
 

@@ -1,9 +1,6 @@
 """The operator's commands, complete, so that they run as pasted from any directory."""
 
-import os
 import re
-import shlex
-import subprocess
 
 from dialectic_mcp import launcher
 from dialectic_mcp.agents.model import Agent
@@ -55,5 +52,4 @@ def _named(agent: Agent) -> str:
 
 def _command(settings: Settings, *words: str) -> str:
     config = ("--config", str(settings.config)) if settings.config else ()
-    whole = [*launcher.command(), *words, "--db", str(settings.db), *config]
-    return subprocess.list2cmdline(whole) if os.name == "nt" else shlex.join(whole)
+    return launcher.line([*launcher.command(), *words, "--db", str(settings.db), *config])
