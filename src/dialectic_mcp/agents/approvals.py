@@ -31,7 +31,7 @@ def is_same_action(one: str, other: str) -> bool:
 
 def folder_key(folder: str | None) -> str | None:
     """Hash a folder, however its path is spelled. One that is not known has no hash."""
-    return digest(places.normal(folder)) if folder else None
+    return digest(places.folded(places.normal(folder))) if folder else None
 
 
 def note_denial(agent: Agent, denial: Denial) -> None:

@@ -1,6 +1,5 @@
 """Whether a call does what a term forbids: run a command, or edit a path."""
 
-import posixpath
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -52,7 +51,9 @@ def action_of(reach: Reach) -> str:
         places.absolute(reach.path, reach.folder) or reach.path,
         places.normal(reach.root or reach.folder),
     )
-    return f"edit {posixpath.relpath(path, root) if places.within(path, root) else path}"
+    if places.within(path, root):
+        path = "/".join(path.split("/")[len(root.rstrip("/").split("/")) :]) or "."
+    return f"edit {path}"
 
 
 def actions_of(reach: Reach) -> Sequence[str | Hashed]:
@@ -113,28 +114,31 @@ def _changed(reach: Reach) -> tuple[Changed, ...]:
 def _touches(changed: Changed, globs: list[str], reach: Reach) -> bool:
     """Say whether a change is to a path that a glob names, or to a tree that holds one."""
     for glob in _anchored(globs, reach):
-        if _matches(changed.path.split("/"), glob.split("/")):
+        if _matches(_names(changed.path), _names(glob)):
             return True
         fixed = places.fixed_part(glob)
-        if fixed not in _roots(reach) and places.reaches(changed.path, fixed, tree=changed.tree):
+        if not any(places.same(fixed, root) for root in _roots(reach)) and places.reaches(
+            changed.path, fixed, tree=changed.tree
+        ):
             return True
         # A search through a tree may find anything of its name below.
         if "/**/" in changed.path and places.within(fixed, places.fixed_part(changed.path)):
-            names = (posixpath.basename(changed.path), posixpath.basename(glob))
+            names = (_names(changed.path)[-1], _names(glob)[-1])
             if fnmatchcase(*names) or fnmatchcase(*names[::-1]):
                 return True
     return False
 
 
 def _stays_in(changed: Changed, globs: list[str], reach: Reach) -> bool:
-    return any(_matches(changed.path.split("/"), glob.split("/")) for glob in _anchored(globs, reach))
+    return any(_matches(_names(changed.path), _names(glob)) for glob in _anchored(globs, reach))
 
 
 def _anchored(globs: list[str], reach: Reach) -> list[str]:
     """Make globs absolute. One without a slash names a file or folder at any depth, as in .gitignore."""
     found = []
     for glob in globs:
-        glob = reach.home + glob[1:] if glob.startswith("~/") else glob.replace("\\", "/")
+        glob = reach.home + glob[1:] if glob.startswith(("~/", "~\\")) else glob
+        glob = glob.replace("\\", "/")
         anywhere = "**/" if "/" not in glob.rstrip("/") and glob != "." else ""
         found += [places.absolute(anywhere + glob, root) for root in _roots(reach)]
         if glob.startswith("/"):
@@ -148,6 +152,10 @@ def _roots(reach: Reach) -> list[str]:
         return [places.normal(reach.root)]
     parts = places.normal(reach.folder).split("/")
     return ["/".join(parts[:end]) for end in range(len(parts), max(len(parts) - 4, 1), -1)]
+
+
+def _names(path: str) -> list[str]:
+    return places.folded(path).split("/")
 
 
 def _matches(path: list[str], glob: list[str]) -> bool:

@@ -19,6 +19,7 @@ _SUBSTITUTION = re.compile(r"s([/|#])(.+?)\1(.*?)\1g?")
 _DELETION = re.compile(r"/(.+?)/(?:,\S+)?d")
 _INSERTION = re.compile(r"(?:/(.+?)/|\d+) ?([ia])[\\ ]\n?(.+)", re.DOTALL)
 _TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/private/tmp", "/private/var/folders")
+_WINDOWS_TEMPORARY = re.compile(r"(?i)[A-Z]:/(?:Users/[^/]+/AppData/Local|Windows)/Temp(?:/|$)")
 _MOST_FILES = 10
 # Characters. Longer texts are not searched for tests.
 _LONGEST = 300_000
@@ -32,7 +33,9 @@ def change(path: str, texts: Replacement) -> Change:
 
 def is_temporary(path: str, folder: str) -> bool:
     """Say whether a path is in a temporary folder. A project that itself lies in one is not."""
-    return any(places.within(path, each) for each in _TEMPORARY) and not places.within(path, folder)
+    path, folder = (places.normal(each) if each[1:2] == ":" else each for each in (path, folder))
+    temporary = any(places.within(path, each) for each in _TEMPORARY) or _WINDOWS_TEMPORARY.match(path)
+    return bool(temporary) and not places.within(path, folder)
 
 
 def is_code(path: str, folder: str) -> bool:

@@ -8,6 +8,9 @@ _DRIVE = re.compile(r"[A-Za-z]:(?:[/\\]|$)")
 _DRIVE_AS_FOLDER = re.compile(r"/([A-Za-z])(?=/|$)")
 _UNKNOWN_PART = re.compile(r"\$(?:\{[^{}$]*+\}|\w++|[?@*!$])")
 _WILDCARD = re.compile(r"[*?\[]")
+# Windows ignores these: a prefix for long paths, dots and spaces that end a name, and the main stream's name.
+_LONG_PREFIX = re.compile(r"^[/\\]{2}[?.][/\\](?=[A-Za-z]:)")
+_IGNORED_END = re.compile(r"(?<=[^/. ])[. ]++(?=/|$)|::(?:\$data|\*)$")
 _LONGEST_PATH = 1024
 
 
@@ -18,7 +21,9 @@ def absolute(word: str, folder: str) -> str:
     """
     if not word or len(word) > _LONGEST_PATH or _UNKNOWN_PART.match(word):
         return ""
-    word = _UNKNOWN_PART.sub("*", word)
+    word = _UNKNOWN_PART.sub("*", _LONG_PREFIX.sub("", word))
+    if _DRIVE.match(folder) and word.startswith("\\"):
+        word = word.replace("\\", "/") if word.startswith("\\\\") else folder[:2] + word
     if _DRIVE.match(folder) and (letter := _DRIVE_AS_FOLDER.match(word)):
         word = f"{letter[1]}:{word[2:]}"
     if not (word.startswith("/") or _DRIVE.match(word)):
@@ -30,13 +35,27 @@ def absolute(word: str, folder: str) -> str:
 
 def normal(path: str) -> str:
     """Spell an absolute path in the one way that is compared. A Windows path becomes `C:/Users/x`."""
+    path = _LONG_PREFIX.sub("", path)
+    if path.startswith("\\\\"):
+        path = path.replace("\\", "/")
     if _DRIVE.match(path):
         return path[0].upper() + ":" + normal("/" + path[2:].replace("\\", "/"))
     return posixpath.normpath("/" + path.lstrip("/")) if path else ""
 
 
+def folded(path: str) -> str:
+    """Spell a normal path for comparing only. On a Windows drive, case makes no difference."""
+    return _IGNORED_END.sub("", path.lower()) if path[1:2] == ":" else path
+
+
+def same(one: str, other: str) -> bool:
+    """Whether two normal paths name one file."""
+    return folded(one) == folded(other)
+
+
 def within(path: str, folder: str) -> bool:
     """Whether the path is the folder, or lies in it."""
+    path, folder = folded(path), folded(folder)
     return bool(folder) and (path == folder or path.startswith(folder.rstrip("/") + "/"))
 
 
@@ -53,6 +72,7 @@ def fixed_part(path: str) -> str:
 
 def reaches(glob: str, path: str, *, tree: bool) -> bool:
     """Whether the glob names the path or, with `tree`, a folder that holds it."""
+    glob, path = folded(glob), folded(path)
     if glob == path or (tree and within(path, glob)):
         return True
     if not is_glob(glob):

@@ -13,6 +13,8 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _ENVIRONMENT = re.compile(r"(?i)\benv:")
+# The variables that name the user's folders, in any case, as PowerShell and as cmd write them.
+_FOLDER = re.compile(r"(?i)\$env:((?:local)?appdata|userprofile)\b|%((?:local)?appdata|userprofile)%")
 _PART = r"""('[^']{0,200}'|"[^"]{0,200}"|[^\s()'"]{1,200})"""
 _JOINED = re.compile(rf"(?i)\(Join-Path (?:-Path )?{_PART} (?:-ChildPath )?{_PART}\)")
 _ITEM = re.compile(r"(?i)\$(?:_|PSItem)\.FullName")
@@ -53,6 +55,7 @@ _OTHER_OPTIONS = (
 
 def as_posix(line: str) -> str:
     """Respell a PowerShell line's quoting, variables and backslashes."""
+    line = _FOLDER.sub(lambda found: f"${{{(found[1] or found[2]).upper()}}}", line)
     line = _JOINED.sub(r"\1/\2", _ITEM.sub("$_", line))
     return _TOKEN.sub(_respell, line)
 

@@ -64,6 +64,8 @@ def steps(
     given = {
         "HOME": home,
         "USERPROFILE": home,
+        "LOCALAPPDATA": home and f"{home}/AppData/Local",
+        "APPDATA": home and f"{home}/AppData/Roaming",
         "TMPDIR": "/tmp",
         "TEMP": "/tmp",
         "TMP": "/tmp",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dialectic_mcp.gate.builtin import examine, examine_edit
 from dialectic_mcp.gate.model import OwnFiles, Place, Stake, Weighed
-from dialectic_mcp.shell.places import absolute
+from dialectic_mcp.shell.places import absolute, same
 from dialectic_mcp.worktree.git import Git, Unanswered
 from dialectic_mcp.worktree.losses import described, fingerprinted, loss_of
 from dialectic_mcp.worktree.surroundings import branches_of, guessed_place, place_of, real
@@ -61,7 +61,7 @@ def weigh_edit(
         place = place._replace(
             own=OwnFiles(real(own.config), real(own.database), tuple(map(real, own.hook_files)))
         )
-        if path in place.own.hook_files:
+        if any(same(path, each) for each in place.own.hook_files):
             before, after = _whole_texts(Path(path), before, after)
     stakes = examine_edit(path, before, after, place)
     return _held(stakes[0]) if stakes else None

@@ -10,7 +10,7 @@ from dialectic_mcp.gate.model import Place, Rule, Stake
 from dialectic_mcp.shell.arguments import Arguments
 from dialectic_mcp.shell.inline_code import INTERPRETERS
 from dialectic_mcp.shell.paths import Changed
-from dialectic_mcp.shell.places import absolute, reaches
+from dialectic_mcp.shell.places import absolute, folded, reaches, same
 from dialectic_mcp.shell.steps import Step
 
 OWN_FILES = Rule(
@@ -24,7 +24,7 @@ OWN_HOOKS = Rule(
     "Change the other settings with the editing tool, and leave the hook entries as they are.",
 )
 
-_OUR_HOOK = re.compile(r"dialectic[^\n]{0,400}?\bhook\b|\bdialectic-hook\b")
+_OUR_HOOK = re.compile(r"dialectic[^\n]{0,400}?\bhook\b|\bdialectic-hook\b", re.IGNORECASE)
 # The hosts' switches: Claude Code's and Copilot's, Codex's two, and Gemini's two.
 _DISABLES = re.compile(
     r"""disableAllHooks["']?\s*+[:=]\s*+(?!false)"""
@@ -59,9 +59,9 @@ def own_files(step: Step, changes: Sequence[Changed], place: Place) -> Iterator[
 
 def edit(path: str, before: str | None, after: str, place: Place) -> Iterator[Stake]:
     """Examine an edit by a file tool. See `builtin.examine_edit`."""
-    if path in _guarded(place):
+    if any(same(path, each) for each in _guarded(place)):
         yield Stake(*OWN_FILES)
-    elif path in place.own.hook_files:
+    elif any(same(path, each) for each in place.own.hook_files):
         loses = not _entries(after) if before is None else bool(_entries(before) - _entries(after))
         loses = loses or bool({*_TRUST.findall(before or "")} - {*_TRUST.findall(after)})
         if loses or (_DISABLES.search(after) and not _DISABLES.search(before or "")):
@@ -78,10 +78,10 @@ def _guarded(place: Place) -> list[str]:
 
 
 def _may_touch_hooks(step: Step, change: Changed, path: str, place: Place) -> bool:
-    if change.path != path:
+    if not same(change.path, path):
         # A folder or a glob only counts for a settings file that is there.
-        return bool(place.look(path)) or posixpath.dirname(path) == change.path
-    text = " ".join(word for word in step.arguments if absolute(word, step.folder) != path)
+        return bool(place.look(path)) or same(posixpath.dirname(path), change.path)
+    text = " ".join(word for word in step.arguments if not same(absolute(word, step.folder), path))
     substitutes = step.program == "sed" and any(map(_SUBSTITUTION.fullmatch, step.arguments))
     return not substitutes or bool(_ABOUT_HOOKS.search(text))
 
@@ -92,9 +92,14 @@ def _writes_database(step: Step, place: Place) -> bool:
         return False
     text = "\n".join([*step.arguments, step.command.stdin])
     if step.program in INTERPRETERS:
-        names_it = "sqlite" in text and database.removeprefix(place.home) in text
+        named = database.removeprefix(place.home)
+        if folded(database) != database:
+            named, text = named.lower(), re.sub(r"\\+", "/", text.lower())
+        names_it = "sqlite" in text and named in text
     else:
-        names_it = any(absolute(word, step.folder) == database for word in Arguments(step.arguments).operands)
+        names_it = any(
+            same(absolute(word, step.folder), database) for word in Arguments(step.arguments).operands
+        )
     from_file = any(how == "<" for how, _ in step.redirects)
     return names_it and (from_file or bool(_WRITING_SQL.search(text)))
 
@@ -115,7 +120,8 @@ def _located(value: object, where: str) -> Iterator[str]:
         for item in value:
             yield from _located(item, where)
     elif isinstance(value, dict):
-        if any(isinstance(each, str) and _OUR_HOOK.search(each) for each in value.values()):
+        texts = [*value.values(), f"{value.get('command')} {value.get('args', '')}"]
+        if any(isinstance(each, str) and _OUR_HOOK.search(each) for each in texts):
             yield where + json.dumps(value, sort_keys=True)
         for key, item in value.items():
             if key != "permissions":
