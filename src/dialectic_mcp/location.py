@@ -45,12 +45,39 @@ def full_path(path: str | Path) -> Path:
     return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
 
 
+def usual_database() -> Path:
+    """Return the file in the user's data directory."""
+    from platformdirs import user_data_path
+
+    return user_data_path("dialectic", appauthor=False) / "dialectic.db"
+
+
+def default_database() -> Path:
+    """Return the usual file or, if only that exists, the copy that Claude Desktop's server has made."""
+    usual = usual_database()
+    copies = private_copies(usual)
+    return copies[0] if copies and not usual.exists() else usual
+
+
+def package_caches() -> list[Path]:
+    """List the folders to which Windows redirects what Claude Desktop's packaged build creates in AppData."""
+    local = os.environ.get("LOCALAPPDATA")
+    return [each / "LocalCache" for each in sorted(Path(local).glob("Packages/Claude_*"))] if local else []
+
+
+def private_copies(file: Path) -> list[Path]:
+    """List the redirected copies of a file in AppData that exist."""
+    copies = []
+    for variable, name in (("LOCALAPPDATA", "Local"), ("APPDATA", "Roaming")):
+        if (folder := os.environ.get(variable)) and file.is_relative_to(folder):
+            copies += [cache / name / file.relative_to(folder) for cache in package_caches()]
+    return [each for each in copies if os.path.isfile(each)]  # noqa: PTH113
+
+
 def locate(text: str | None) -> Location:
     """Read `--db` or its variable; with neither, the one file in the user's data directory."""
     if not text:
-        from platformdirs import user_data_path
-
-        return Location(str(user_data_path("dialectic", appauthor=False) / "dialectic.db"), named=False)
+        return Location(str(default_database()), named=False)
     if url := _URL.fullmatch(text):
         scheme, rest = url[1].lower(), url[2]
         if scheme in ("postgres", "postgresql"):
