@@ -148,7 +148,7 @@ def _denial_without_database(options: Options, host: Host, event: HostEvent) -> 
     """Deny what needs the operator or an approval. If the config does not load, the built-in rules are on."""
     from dialectic_mcp.settings import GateTable
 
-    if any(operator_only(call.command) for call in event.calls):
+    if any(operator_only(call.command, powershell=call.powershell) for call in event.calls):
         return wording.OPERATORS
     try:
         gate = settings_of(options).gate

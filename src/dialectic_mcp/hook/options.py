@@ -76,7 +76,7 @@ def read_options(arguments: list[str], variables: "Mapping[str, str]") -> Option
             name = flag if flag.startswith("-") else "other word"
             problem = problem or f"it takes {', '.join(_FLAGS)}, and no {name}"
     db, config, agent = (given.get(f) or variables.get(f"DIALECTIC_{f[2:].upper()}", "") for f in _FLAGS[:3])
-    db = db or os.path.join(_folder(variables, "data"), "dialectic.db")
+    db = db or _default_database(variables)
     return Options(
         db if "://" in db or db == ":memory:" else _absolute(db),
         config and _absolute(config),
@@ -101,6 +101,14 @@ def _remote(given: "Mapping[str, str]", variables: "Mapping[str, str]") -> Remot
         os.path.join(_folder(variables, "config"), "tokens.json"),
         os.path.join(_folder(variables, "data"), "remote"),
     )
+
+
+def _default_database(variables: "Mapping[str, str]") -> str:
+    if sys.platform == "win32":
+        from dialectic_mcp.location import default_database
+
+        return str(default_database())
+    return os.path.join(_folder(variables, "data"), "dialectic.db")
 
 
 def _absolute(path: str) -> str:

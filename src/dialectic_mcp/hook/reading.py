@@ -88,7 +88,7 @@ def _intent(
         excerpt,
         server_call_id=host_name(call.id) if call.id and call.purpose == "server" else None,
         harmless=call.harmless,
-        operators=bool(call.command) and operator_only(call.command),
+        operators=bool(call.command) and operator_only(call.command, powershell=call.powershell),
         stakes=stakes,
         reach=reach,
         files=around.files(call, reach.folder) if gate.builtin and (reach.command or reach.path) else (),
