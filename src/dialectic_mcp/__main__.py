@@ -12,6 +12,13 @@ def main() -> None:
         process.run(arguments)
         # The host waits for the exit, so it must not wait for a thread that is stuck on the database.
         os._exit(0)
+    if not arguments and "CLAUDE_PROJECT_DIR" in os.environ and not os.isatty(0):
+        # Another host has run Claude Code's entry without its `args`. The help's exit code would deny the call.
+        print(
+            "dialectic: no command was given, so nothing was checked. Run `dialectic doctor`.",
+            file=sys.stderr,
+        )
+        return
 
     _run(arguments)
 

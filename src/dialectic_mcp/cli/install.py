@@ -41,7 +41,7 @@ def install(
 
     Example: dialectic install claude-code --file .mcp.json
     """
-    from dialectic_mcp.install import codex_trust
+    from dialectic_mcp.install import codex_trust, windows
     from dialectic_mcp.install.plans import additions, plan, untrusted_hooks
     from dialectic_mcp.install.remote import chosen_server, entry_settings, flags_for, keep_token
     from dialectic_mcp.settings import load_settings
@@ -64,6 +64,8 @@ def install(
         _show(shown, secret)
         remedy = "Mend that and run this again, or paste in the snippet by hand."
         raise Refusal(refusal.code, f"{refusal.message} {remedy}") from None
+    if not dry_run:
+        windows.share_data_folder()
     if dry_run:
         _show([edit for edit, each in zip(shown, plans, strict=True) if each.content is not None], secret)
     elif any(each.content is not None for each in plans):

@@ -5,7 +5,8 @@ import re
 from dialectic_mcp.hosts.payloads import end_of_file, flatten, json_object
 
 _LARGEST = 1 << 20
-_OURS = r"dialectic[^\n]{0,400}?\bhook\b"
+# In one line, or as a `command` with `args`.
+_OURS = r'dialectic(?:[^\n]{0,400}?\bhook\b|[^{}]{0,400}?"hook")'
 
 
 def has_our_hook(path: str) -> bool:

@@ -6,6 +6,8 @@ works out the new bytes, and `Plan.carry_out` writes them. `catalog.py` says whe
 files, and `hook_files.py` its hooks. `entries.py` changes the parsed data. `json_text.py`, `jsonc_text.py`
 and `toml_text.py` carry that change into the text, and `config_files.py` replaces the file, with a backup.
 
+`hook_lines.py` spells a hook's command for each system, and `windows.py` has what only Windows needs.
+
 `doctor.py` reads back what is installed and examines it, using the checks in `doctor_checks.py`.
 `probes.py` runs the server and the hook for real, with the variables of `environments.py`, and calls the
 reviewer's endpoint. `hooks_off.py` and `codex_trust.py` find hooks that a host would skip.

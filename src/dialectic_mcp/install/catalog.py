@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from dialectic_mcp import launcher
 from dialectic_mcp.errors import Refusal
-from dialectic_mcp.install import environments, hook_files
+from dialectic_mcp.install import environments, hook_files, windows
 from dialectic_mcp.install.environments import Variables
 from dialectic_mcp.install.hook_files import HookShape
 from dialectic_mcp.location import full_path
@@ -81,12 +82,13 @@ def _is_claude_settings(path: Path) -> bool:
 
 
 def _claude_desktop_file() -> Path:
-    folders = {
-        "darwin": Path.home() / "Library" / "Application Support",
-        "win32": _folder("APPDATA", Path.home() / "AppData" / "Roaming"),
-    }
-    folder = folders.get(sys.platform) or _folder("XDG_CONFIG_HOME", Path.home() / ".config")
-    return folder / "Claude" / "claude_desktop_config.json"
+    if launcher.WINDOWS:
+        folder = windows.claude_desktop_folder()
+    elif sys.platform == "darwin":
+        folder = Path.home() / "Library" / "Application Support" / "Claude"
+    else:
+        folder = _folder("XDG_CONFIG_HOME", Path.home() / ".config") / "Claude"
+    return folder / "claude_desktop_config.json"
 
 
 CATALOG = {

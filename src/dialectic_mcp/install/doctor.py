@@ -13,13 +13,20 @@ from dialectic_mcp.hook import handover
 from dialectic_mcp.hook.answering import settings_of
 from dialectic_mcp.hook.options import Options, read_options
 from dialectic_mcp.hosts import HOSTS
-from dialectic_mcp.install import doctor_checks, gate_checks, hooks_off, notify_checks, probes
+from dialectic_mcp.install import (
+    doctor_checks,
+    gate_checks,
+    hook_lines,
+    hooks_off,
+    notify_checks,
+    probes,
+    windows,
+)
 from dialectic_mcp.install.catalog import CATALOG, HostFiles
 from dialectic_mcp.install.doctor_checks import Check
 from dialectic_mcp.install.plans import InstalledServer, installed_hooks, installed_server
 from dialectic_mcp.install.remote import checks as remote_checks
 from dialectic_mcp.location import locate
-from dialectic_mcp.shell.commands import commands
 
 NO_HOST = "this installation"
 
@@ -36,7 +43,7 @@ class Setup:
     def command(self, verb: str) -> str:
         """Write the `dialectic` command that applies `verb` to this set-up, in backticks."""
         file = ["--file", str(self.file)] if self.file else []
-        return f"`{shlex.join(['dialectic', verb, self.host.name, *file])}`"
+        return f"`{launcher.line(['dialectic', verb, self.host.name, *file])}`"
 
     @property
     def reinstall(self) -> str:
@@ -105,6 +112,11 @@ def _of_host(setup: Setup, own: Options, *, asked: bool) -> Iterator[Check]:
         yield from _of_hooks(setup, hooks, options, skipped)
     yield from _of_gate(setup, options, hooked=bool(hooks) and not (skipped and skipped.status == "fail"))
     yield from _of_command_line(own, options)
+    if setup.host.name == "claude-desktop":
+        for copy in windows.hidden_databases(Path(options.db)):
+            detail = f"Windows gives Claude Desktop's server {copy} in place of {options.db}"
+            fix = "Quit Claude Desktop and move one of the two away, or install with a --db outside AppData."
+            yield Check("database", "fail", detail, fix)
 
 
 def _of_gate(setup: Setup, options: Options, *, hooked: bool) -> Iterator[Check]:
@@ -164,8 +176,9 @@ def _served_elsewhere(setup: Setup) -> bool:
 
 def _is_plain(server: InstalledServer, hooks: Mapping[str, str]) -> bool:
     """Whether all that would run is this very installation, on the user's own settings."""
-    lines = [shlex.join(server.argv), *hooks.values()]
-    start = tuple(shlex.join([*launcher.command(), name]) for name in ("serve", "hook"))
+    lines = [launcher.line(server.argv), *hooks.values()]
+    spellings = (launcher.line, shlex.join)
+    start = tuple(spell([*launcher.command(), name]) for name in ("serve", "hook") for spell in spellings)
     foreign = ("--config", "://", "--http")
     return not server.env and all(
         line.startswith(start) and ">" not in line and not any(each in line for each in foreign)
@@ -175,7 +188,7 @@ def _is_plain(server: InstalledServer, hooks: Mapping[str, str]) -> bool:
 
 def _options(line: str, variables: Mapping[str, str]) -> Options:
     """What a line that runs this product would work on."""
-    command = commands(line)[0]
+    command = hook_lines.commands_of(line)[0]
     assigned = dict(word.split("=", 1) for word in command.words[: command.starts[-1]] if "=" in word)
     rest = own_arguments(command) or ()
     # Flags may also stand before the subcommand.
@@ -243,6 +256,8 @@ def _of_hooks(
 
 def _hook_fault(line: str, host: HostFiles, server: Options) -> str | None:
     """Say how a hook's line disagrees with the server or fails to run, if it does."""
+    if hook_lines.needs_bash(line) and not (host.name == "claude-code" and windows.has_git_bash()):
+        return "the hook's line starts with a quoted path, which PowerShell does not run"
     # Only an editor keeps the shell's settings from its hooks.
     variables = host.passes_on(os.environ) if host.name == "cursor" else os.environ
     hook = _options(line, variables)

@@ -1,13 +1,11 @@
 """This product's entries in a host's configuration data. A shape that does not fit raises ValueError."""
 
-import shlex
 from collections.abc import Sequence
 from typing import Any
 
 from dialectic_mcp.gate.own_commands import own_arguments
-from dialectic_mcp.hosts.payloads import text_at
+from dialectic_mcp.install import hook_lines
 from dialectic_mcp.install.catalog import HostFiles
-from dialectic_mcp.shell.commands import commands
 
 Data = dict[str, Any]
 
@@ -42,7 +40,9 @@ def remove_server(data: Data, host: HostFiles) -> None:
 
 def hook_commands(data: Data, host: HostFiles) -> dict[str, str]:
     """For each event at which this product's hook sees every tool, its command."""
-    return {event: _line(hooks[0]) for event in host.hooks if (hooks := _watching_all(data, event))}
+    return {
+        event: hook_lines.line_of(hooks[0]) for event in host.hooks if (hooks := _watching_all(data, event))
+    }
 
 
 def hook_places(data: Data, host: HostFiles) -> dict[str, str]:
@@ -66,7 +66,7 @@ def set_hooks(data: Data, host: HostFiles, argv: list[str]) -> None:
         present = _watching_all(data, event)
         hook: Data = present[0] if present else {"type": "command"}
         groups = _without_own(_groups(data, event), keep=hook)
-        hook[shape.command_key] = shlex.join(argv)
+        hook_lines.write(hook, host, argv)
         hook.setdefault(shape.timeout_key, HOOK_TIMEOUT * shape.per_second)
         if not present:
             groups.append({"matcher": "*", "hooks": [hook]} if shape.grouped else hook)
@@ -116,13 +116,9 @@ def _hooks_in(group: object) -> list[Any]:
     return group["hooks"] if isinstance(group.get("hooks"), list) else [group]
 
 
-def _line(hook: object) -> str:
-    return text_at(hook, "bash") or text_at(hook, "command")
-
-
 def _is_own(hook: object) -> bool:
     """Whether it runs `dialectic hook`, from any installation, and nothing else."""
-    parts = commands(_line(hook))
+    parts = hook_lines.commands_of(hook_lines.line_of(hook))
     return len(parts) == 1 and (own_arguments(parts[0]) or ())[:1] == ("hook",)
 
 

@@ -13,7 +13,9 @@ import anyio
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
+from dialectic_mcp import launcher
 from dialectic_mcp.hosts.host import Host
+from dialectic_mcp.install import hook_lines
 
 SERVER_SECONDS = 30.0
 HOOK_SECONDS = 20.0
@@ -63,8 +65,8 @@ def try_hook(line: str, host: Host, variables: Mapping[str, str]) -> None:
     """
     try:
         done = subprocess.run(
-            line,
-            shell=True,
+            _as_started(line),
+            shell=not launcher.WINDOWS,
             input=host.sample(_DENIED).decode(),
             env=variables,
             capture_output=True,
@@ -73,8 +75,15 @@ def try_hook(line: str, host: Host, variables: Mapping[str, str]) -> None:
         )
     except subprocess.TimeoutExpired:
         raise Failed(f"it did not answer within {HOOK_SECONDS:g} s") from None
+    except OSError as error:
+        raise Failed(f"it does not start: {error.strerror}") from None
     if done.returncode or '"deny"' not in done.stdout:
         raise Failed(_last_line(done.stderr) or "it let through a command that it must deny")
+
+
+def _as_started(line: str) -> str | list[str]:
+    """On Windows the line is split here, since Python's shell there is cmd, and no host's is."""
+    return list(hook_lines.commands_of(line)[0].argv) if launcher.WINDOWS else line
 
 
 def try_endpoint(base_url: str, key: str | None) -> int:
