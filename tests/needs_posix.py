@@ -1,7 +1,25 @@
 """The tests that are skipped on Windows, by name, with what each needs."""
 
 # A name is a file, or a file and a test. It covers all of that test's cases.
-NAMES = {}
+NAMES = {
+    "a Unix socket": [
+        f"hosts/test_hook_process.py::test_{name}"
+        for name in (
+            "a_running_server_answers_under_the_hooks_own_config",
+            "dead_and_stopped_servers_are_passed_over",
+            "a_server_that_stops_halfway_gives_no_answer",
+            "a_server_removes_its_socket_and_those_of_killed_servers",
+            "a_database_that_is_removed_under_a_server_gives_a_warning",
+            "only_a_private_folder_is_used",
+            "a_server_that_fails_leaves_the_event_to_the_hook",
+            "a_server_of_the_first_release_is_not_handed_an_event_that_it_would_misread",
+        )
+    ],
+    "waiting on a pipe with a time limit": [
+        "hosts/test_hook_process.py::test_an_input_that_never_ends_is_answered"
+    ],
+    "symbolic links and file modes": ["hosts/test_install.py::test_all_else_is_kept"],
+}
 
 
 def why(node):

@@ -20,6 +20,8 @@ def missing(what, remedy):
 
 
 def _installed(what, pattern):
+    if os.name == "nt":
+        pytest.skip(f"needs POSIX: {what}, as `.ci/tools` installs it")
     found = [path for path in sorted(MODULES.glob(pattern)) if path.is_file()]
     return found[0] if found else missing(what, "run `bash .ci/tools`")
 

@@ -1,6 +1,7 @@
 """What would be lost, in real repositories. The lines that are weighed are never run."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -9,9 +10,12 @@ from dialectic_mcp.gate.model import OwnFiles
 from dialectic_mcp.worktree import git as git_runner
 from dialectic_mcp.worktree.memory import fingerprint, is_clean
 from dialectic_mcp.worktree.weighing import weigh
+from tests.tools import missing
 
 
 def git(folder, *arguments):
+    if not shutil.which("git"):
+        missing("git", "install it and put it on PATH")
     identity = ["-c", "user.name=Dev", "-c", "user.email=dev@example.test"]
     subprocess.run(["git", "-C", folder, *identity, *arguments], check=True, capture_output=True)
 

@@ -70,7 +70,7 @@ def saved(path, content):
     ],
 )
 def test_each_host_from_nothing_and_back(home, host, path, key, extra):
-    assert SERVE[0] in run("install", host, "--dry-run")
+    assert json.dumps(SERVE[0]) in run("install", host, "--dry-run")
     assert "Nothing to change" in run("uninstall", host)
     assert files(home) == {}
 
@@ -189,7 +189,7 @@ def test_a_file_that_would_lose_something_is_left_alone(home, host, content, cau
     before = files(home)
     message, output = refused("install", host, "--file", file)
     assert cause in message
-    assert SERVE[0] in output
+    assert json.dumps(SERVE[0]) in output
     assert files(home) == before
 
 
