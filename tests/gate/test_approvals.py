@@ -274,7 +274,7 @@ def test_a_bystander_approves_nothing_that_a_built_in_rule_holds(agent, line, ou
 
 
 def test_asking_before_any_denial_gets_no_built_in_hold_past_a_bystander(agent):
-    line, window = f"truncate -s 0 {agent.config}", agent.other(session="s2")
+    line, window = f"truncate -s 0 {agent.config.as_posix()}", agent.other(session="s2")
     agrees_with(agent, window.tools, agent.asks(line)["session_id"])
     assert agent.tries(line) == "deny"
     reply = agrees_with(agent, window.tools, agent.asks(line)["session_id"])

@@ -49,6 +49,12 @@ def refused(*arguments):
     return result.exception.message, result.stdout
 
 
+def entry(*options):
+    """How Claude Code's entry starts the hook on this system."""
+    argv = [*launcher.command(), "hook", *options]
+    return {"command": argv[0], "args": argv[1:]} if launcher.WINDOWS else {"command": shlex.join(argv)}
+
+
 def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -195,7 +201,8 @@ def test_a_file_that_would_lose_something_is_left_alone(home, host, content, cau
 
 def test_other_refusals_name_their_cause(home):
     assert "Choose from claude-desktop" in refused("install", "emacs")[0]
-    assert "Is a directory" in refused("install", "cursor", "--file", home)[0]
+    of_folder = "Permission denied" if launcher.WINDOWS else "Is a directory"
+    assert of_folder in refused("install", "cursor", "--file", home)[0]
     assert "gone.toml" in refused("install", "cursor", "--config", "gone.toml")[0]
     assert "line 1 has a comment" in refused("uninstall", "cursor", "--file", saved(home / "f", "// a"))[0]
 
@@ -223,7 +230,7 @@ def test_server_and_hook_get_the_same_absolute_options(home, monkeypatch):
         "builder",
     ]
     assert installed_server(CLAUDE, project / ".mcp.json").argv == SERVE + options
-    hook = {"type": "command", "command": shlex.join([*launcher.command(), "hook", *options]), "timeout": 30}
+    hook = {"type": "command", **entry(*options), "timeout": 30}
     assert json.loads((project / ".claude" / "settings.json").read_text()) == {
         "hooks": {event: [{"matcher": "*", "hooks": [hook]}] for event in ClaudeCode.hook_events}
     }
@@ -244,9 +251,9 @@ def test_the_users_own_hooks_stay_and_an_old_installation_is_replaced(home):
     }
     file = saved(home / ".claude" / "settings.json", json.dumps({"model": "x", "hooks": hooks}, indent=2))
     run("install", "claude-code")
-    command = shlex.join([*launcher.command(), "hook"])
+    command = launcher.line([*launcher.command(), "hook"])
     assert installed_hooks(CLAUDE) == dict.fromkeys(ClaudeCode.hook_events, command)
-    assert json.loads(file.read_text())["hooks"]["PostToolUse"] == [{"hooks": [{**old, "command": command}]}]
+    assert json.loads(file.read_text())["hooks"]["PostToolUse"] == [{"hooks": [{**old, **entry()}]}]
     assert "/old/" not in file.read_text()
     run("uninstall", "claude-code")
     left = {"PreToolUse": [{"matcher": "Bash", "hooks": [mine]}], "Stop": [{"hooks": [mine]}]}
