@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from dialectic_mcp import launcher
 from dialectic_mcp.cli.app import app
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.install import doctor_checks, probes
@@ -94,13 +95,16 @@ def test_a_silent_server_is_given_up_on(monkeypatch):
         ("d.db", "d.db --config /x.toml", "but the server reads"),
         ("d.db", "d.db --agent x", "--agent"),
         ("d.db", "d.db --dbb", "--dbb"),
-        ('"command": "/', '"command": "/gone/', "does not work"),
+        ('"command": "', '"command": "/gone/', "does not work"),
         ("PostToolUseFailure", "Notification", "at PostToolUseFailure"),
         ('"hooks": {', '"disableAllHooks": true, "hooks": {', "disableAllHooks"),
     ],
 )
 def test_faults_of_the_hooks_are_named(started, scratch_home, old, new, cause):
     cli("install", "claude-code", "--db", "d.db")
+    if launcher.WINDOWS and old == "d.db":
+        # There each word is an item of `args`.
+        new = new.replace(" ", '", "')
     edit(scratch_home / ".claude" / "settings.json", old, new)
     said = trouble("--db", "d.db")
     assert list(said) == ["hooks"]

@@ -54,7 +54,7 @@ def masked_again(seen: Observation) -> Observation:
 def sealed_folder(folder: str) -> str:
     """Mask a folder. An approval is for one folder, so two that look the same masked are told apart by a hash."""
     masked = mask(folder)
-    return folder if masked == folder else f"{masked} ({digest(places.normal(folder))})"
+    return folder if masked == folder else f"{masked} ({digest(places.folded(places.normal(folder)))})"
 
 
 def _reach(reach: Reach, policy: Policy, action: str) -> Reach:
