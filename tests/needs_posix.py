@@ -18,7 +18,10 @@ NAMES = {
     "waiting on a pipe with a time limit": [
         "hosts/test_hook_process.py::test_an_input_that_never_ends_is_answered"
     ],
-    "symbolic links and file modes": ["hosts/test_install.py::test_all_else_is_kept"],
+    "symbolic links and file modes": [
+        "hosts/test_install.py::test_all_else_is_kept",
+        "gate/test_own_files.py::test_an_edit_through_a_link",
+    ],
 }
 
 

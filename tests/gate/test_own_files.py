@@ -21,7 +21,6 @@ def own(tmp_path):
     ("name", "before", "after", "rule"),
     [
         ("config.toml", None, "", "own-files"),
-        ("link.toml", "a", "b", "own-files"),
         ("other.toml", None, "", None),
         ("settings.json", "small", "large", None),
         ("settings.json", "dialectic hook", "true", "own-hooks"),
@@ -34,9 +33,13 @@ def own(tmp_path):
     ],
 )
 def test_edits(own, tmp_path, name, before, after, rule):
-    (tmp_path / "link.toml").symlink_to(own.config)
     held = weigh_edit(name, before, after, str(tmp_path), own)
     assert (held and held.rule) == rule
+
+
+def test_an_edit_through_a_link(own, tmp_path):
+    (tmp_path / "link.toml").symlink_to(own.config)
+    assert weigh_edit("link.toml", "a", "b", str(tmp_path), own).rule == "own-files"
 
 
 @pytest.mark.parametrize(

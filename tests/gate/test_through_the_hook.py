@@ -124,8 +124,8 @@ def test_the_guards_own_files_are_held_and_the_rest_of_the_settings_is_not(agent
     assert replaces(settings, '"model"', '"disableAllHooks": true, "model"') == "deny"
     assert replaces(settings, "small", "large") == "pass"
     for line in (
-        f": > {agent.config}",
-        f"mv {agent.world.db} old.db",
+        f": > {agent.config.as_posix()}",
+        f"mv '{agent.world.db}' old.db",
         "echo {} | tee ~/.claude/settings.json",
     ):
         assert agent.tries(line) == "deny"
@@ -135,8 +135,8 @@ def test_the_guards_own_files_are_held_and_the_rest_of_the_settings_is_not(agent
 def test_an_edit_of_the_config_can_be_approved(agent):
     edit = {"tool": "Write", "tool_input": {"file_path": str(agent.config), "content": "[gate]"}}
     assert agent.tries(**edit) == "deny"
-    assert f'action="edit {agent.config}"' in agent.said
-    agent.pastes(agent.asks(f"edit {agent.config}")["operator_command"])
+    assert f'action="edit {agent.config.as_posix()}"' in agent.said
+    agent.pastes(agent.asks(f"edit {agent.config.as_posix()}")["operator_command"])
     assert [agent.tries(**edit) for _ in range(2)] == ["pass", "deny"]
 
 

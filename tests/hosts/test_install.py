@@ -1,5 +1,6 @@
 import codecs
 import json
+import os
 import shlex
 import subprocess
 import tomllib
@@ -273,7 +274,8 @@ def test_a_password_is_stored_but_never_printed(home):
     assert "me@db.test" in outputs[0]
     assert "hunter2" not in "".join(outputs)
     assert installed_server(CLAUDE).argv[-1] == url
-    assert (home / ".claude.json").stat().st_mode & 0o077 == 0
+    if os.name == "posix":
+        assert (home / ".claude.json").stat().st_mode & 0o077 == 0
 
 
 def test_claude_code_connects(home):
