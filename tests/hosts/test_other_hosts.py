@@ -16,6 +16,7 @@ from tests.clients import stdio_session
 from tests.world import World
 
 RED = "FAILED test_tax.py::test_rate - assert 1 == 2\n=== 1 failed in 0.10s ==="
+TRUSTED = '[hooks.state."hooks.json:pre_tool_use:0:0"]\ntrusted_hash = "sha256:abc"\n'
 _ids = itertools.count(1)
 
 
@@ -163,6 +164,53 @@ def test_the_gate_guards_every_hosts_entries(chat):
     assert "hook entries" not in chat.before(f"rm {other}")
     other.write_text('{"hooks": {"Stop": [{"hooks": [{"command": "dialectic hook"}]}]}}')
     assert "hook entries" in chat.before(f"rm {other}")
+
+
+@pytest.mark.parametrize(
+    ("file", "before", "after", "held"),
+    [
+        (".codex/config.toml", "[features]\n", "[features]\nhooks = false\n", True),
+        (".codex/config.toml", "", "features = {apps = false, codex_hooks=false}", True),
+        (".codex/config.toml", TRUSTED, f"{TRUSTED}enabled = false\n", True),
+        (".codex/config.toml", TRUSTED, TRUSTED.replace("abc", "abd"), True),
+        (".codex/config.toml", TRUSTED, "", True),
+        (".codex/config.toml", TRUSTED, f"{TRUSTED}[analytics]\nenabled = false\n", False),
+        (".codex/config.toml", "[features]\nhooks = false\n", "[features]\nhooks = true\n", False),
+        (".gemini/settings.json", "{}", '{"hooksConfig": {"enabled": false}}', True),
+        (".gemini/settings.json", "{}", '{"hooksConfig": {"disabled": ["lint", "dialectic"]}}', True),
+        (".gemini/settings.json", "{}", '{"hooksConfig": {"disabled": ["lint"]}}', False),
+        (".gemini/settings.json", "{}", '{"hooksConfig": {}, "telemetry": {"enabled": false}}', False),
+    ],
+)
+@only(Gemini)
+def test_the_gate_guards_the_hosts_switches_for_hooks(chat, file, before, after, held):
+    (path := chat.home / file).parent.mkdir()
+    path.write_text(before)
+    if file.startswith(".codex"):
+        patch = f"*** Begin Patch\n*** Add File: {path}\n" + "".join(f"+{n}\n" for n in after.splitlines())
+        call = {"tool_name": "apply_patch", "tool_input": {"command": f"{patch}*** End Patch"}}
+        said = chat.hook(
+            chat.event("before", **call) | {"hook_event_name": "PreToolUse"}, ["--host", "codex"]
+        )
+    else:
+        given = {"file_path": str(path), "content": after}
+        said = chat.hook(chat.event("before", tool_name="write_file", tool_input=given))
+    assert ("hook entries" in said) is held
+
+
+@only(Copilot)
+@pytest.mark.parametrize("flags", [["--host", "copilot"], []])
+def test_copilots_events_are_read_in_its_own_spelling_too(chat, flags):
+    def send(**fields):
+        event = {"sessionId": "chat", "timestamp": next(_ids), "cwd": "/srv/shop", **fields}
+        return json.loads(chat.hook(event, flags) or "{}")
+
+    call = {"toolName": "bash", "toolArgs": {"command": "./sync"}}
+    result = {"resultType": "success", "textResultForLlm": "locked\n<shellId: 1 completed with exit code 3>"}
+    assert [send(source="new"), send(prompt="Sync."), send(**call)] == [{}] * 3
+    assert "Stuck" in [send(**call, toolResult=result) for _ in range(3)][-1]["additionalContext"]
+    assert send(**call)["permissionDecision"] == "deny"
+    assert "hook_tag" in send(toolName="dialectic-identity", toolArgs={})["modifiedArgs"]
 
 
 def test_a_false_claim_is_sent_back_once_though_the_host_repeats_our_words_as_a_prompt(chat):

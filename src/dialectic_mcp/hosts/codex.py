@@ -98,7 +98,7 @@ class Codex(JsonHost):
         return tuple(f"{each}/{name}" for each in folders for name in ("hooks.json", "config.toml"))
 
     def conversation_of_call(self, meta: Mapping[str, Any]) -> str | None:
-        return text_at(meta, "threadId") or None
+        return text_at(meta, "threadId") or text_at(meta, "sessionId") or None
 
     def call_id(self, meta: Mapping[str, Any]) -> str | None:
         thread = text_at(meta, "threadId")

@@ -1,7 +1,7 @@
 """Copilot CLI: its hook events, its tools and its answers.
 
-The spelling of an event in a hook's entry picks the payload. These are the ones with Claude Code's names,
-which a project's hooks for Claude Code get too.
+The spelling of an event in a hook's entry picks the payload. `install` uses the ones with Claude Code's names,
+which a project's hooks for Claude Code get too. An event in Copilot's own spelling is read as one of those.
 """
 
 import re
@@ -33,6 +33,14 @@ _MOMENTS: dict[str, Moment] = {
     "UserPromptSubmit": "request",
     "Stop": "turn_end",
 }
+# An event in Copilot's own spelling has no name. The first of these fields that it has tells which it is.
+_OWN_EVENTS = {
+    "toolResult": "PostToolUse",
+    "error": "PostToolUseFailure",
+    "toolName": "PreToolUse",
+    "stopReason": "Stop",
+    "prompt": "UserPromptSubmit",
+}
 _READING = "Read Grep Glob view grep rg glob list_bash list_powershell list_agents tool_search_tool"
 _PURPOSES = purposes(
     shell="Bash PowerShell bash powershell",
@@ -62,7 +70,15 @@ class Copilot(JsonHost):
     def event_of(self, fields: Fields) -> HostEvent:
         if _is_vs_codes(fields):
             return HostEvent(text_at(fields, "hook_event_name"), None)
-        return super().event_of(fields)
+        if "hook_event_name" in fields or not {"sessionId", "toolName"} & {*fields}:
+            return super().event_of(fields)
+        name = next((name for key, name in _OWN_EVENTS.items() if key in fields), "")
+        if not name or "errorContext" in fields:
+            return HostEvent(name, None)
+        renamed = {"tool_input": fields.get("toolArgs"), **_in_snake_case(fields)}
+        renamed["tool_result"] = _in_snake_case(object_at(fields, "toolResult"))
+        event = super().event_of({**renamed, "hook_event_name": name})
+        return replace(event, name=name[0].lower() + name[1:])
 
     def read(self, name: str, fields: Fields) -> HostEvent:
         moment, folder = _MOMENTS[name], text_at(fields, "cwd")
@@ -116,6 +132,9 @@ class Copilot(JsonHost):
 
     def write(self, event: HostEvent, answer: Answer) -> Fields:
         output = claudes_answer(event, replace(answer, advice=None, notice=answer.stop or answer.notice))
+        if event.name not in _MOMENTS and (denial := object_at(output, "hookSpecificOutput")):
+            # Under its own spelling it reads only the top level.
+            output |= {key: denial[key] for key in ("permissionDecision", "permissionDecisionReason")}
         if answer.advice:
             output["additionalContext"] = answer.advice
         if event.new_input and not (answer.denial or answer.question):
@@ -145,6 +164,10 @@ def _is_vs_codes(fields: Fields) -> bool:
         known = tool in _PURPOSES or tool in _HARMLESS or own_tools.is_own(tool, f"{own_tools.SERVER}-")
         return "tool_use_id" in fields and "tool_result" not in fields and not known
     return "copilot-chat" in text_at(fields, "transcript_path").lower()
+
+
+def _in_snake_case(fields: Fields) -> Fields:
+    return {re.sub("(?=[A-Z])", "_", key).lower(): value for key, value in fields.items()}
 
 
 def _who(fields: Fields) -> tuple[str, str]:
