@@ -92,11 +92,11 @@ class Driver:
             timeout=300,
         )
 
-    def dialectic(self, *arguments):
-        return self.call(*launcher.command(), *arguments)
+    def dialectic(self, *arguments, **variables):
+        return self.call(*launcher.command(), *arguments, **variables)
 
-    def install(self):
-        done = self.dialectic("install", self.name)
+    def install(self, *flags, **variables):
+        done = self.dialectic("install", self.name, *flags, **variables)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
@@ -146,8 +146,8 @@ class Codex(Driver):
             'base_url = "http://127.0.0.1:1/v1"\n'
         )
 
-    def install(self):
-        said = super().install()
+    def install(self, *flags, **variables):
+        said = super().install(*flags, **variables)
         self.trust()
         return said
 

@@ -11,6 +11,7 @@ import pytest
 
 from dialectic_mcp import launcher
 from tests.real_hosts.drivers import Codex, Copilot, Driver, Gemini
+from tests.http.replicas import replica
 
 FAILING = "sh -c 'echo the index is locked; exit 3'"
 
@@ -67,6 +68,28 @@ def test_a_stuck_agent_is_denied_until_its_review(host):
     assert set(agents(host)) == {host.agent}
     report = json.loads(host.dialectic("doctor", host.name, "--json").stdout)
     assert [each for each in report["checks"] if each["status"] != "ok"] == []
+
+
+@pytest.mark.parametrize("kind", [Codex, Gemini, Copilot], ids=lambda driver: driver.name)
+def test_a_remote_agent_is_reviewed_and_works_on_when_its_server_is_away(kind, tmp_path):
+    host, db = kind(tmp_path), str(tmp_path / "server.db")
+    host.variables["DIALECTIC_RELAY_SECONDS"] = "10"
+    token = host.dialectic("token", "add", "builder", "--db", db).stdout.strip()
+
+    def script():
+        assert (yield from stuck_and_reviewed(host)).startswith(f"builder/chat/{host.name}-")
+        yield "The lock is still there."
+
+    def alone():
+        yield host.shell("touch made")
+        assert "cannot be reached" in (yield host.tool("identity"))
+        yield "The server is away."
+
+    with replica(db) as server:
+        host.install("--url", server.url, DIALECTIC_TOKEN=token)
+        host.play(script())
+    host.play(alone())
+    assert (host.project / "made").exists()
 
 
 def test_what_is_high_stakes_does_not_run(host):

@@ -52,3 +52,16 @@ async def test_a_stdio_server_with_a_url_speaks_for_its_conversation(server, cha
         server.operator(tokens.revoke, chat.root)
         refused = await client.call_tool("identity", {})
         assert refused.is_error and "refused the token" in refused.content[0].text
+
+
+@pytest.mark.anyio
+async def test_a_session_that_starts_while_the_server_is_away_has_its_tools_afterwards(chat, tap):
+    tap.fault = "drop"
+    command, *arguments = [*DIALECTIC, "serve", "--url", tap.url]
+    variables = {**os.environ, "DIALECTIC_TOKEN": chat.token}
+    async with Client(StdioServerParameters(command=command, args=arguments, env=variables)) as client:
+        assert "check_in" in [tool.name for tool in (await client.list_tools()).tools]
+        refused = await client.call_tool("identity", {})
+        assert refused.is_error and "cannot be reached" in refused.content[0].text
+        tap.fault = None
+        assert (await client.call_tool("identity", {})).structured_content["agent"] == chat.root

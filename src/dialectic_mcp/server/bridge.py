@@ -12,7 +12,9 @@ from urllib.parse import quote
 
 from mcp import types
 from mcp.shared.inbound import encode_header_value
+from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_HANDSHAKE_VERSION
 
+from dialectic_mcp import __version__
 from dialectic_mcp.agents.names import conversation_name
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hook.options import Remote
@@ -21,6 +23,9 @@ from dialectic_mcp.hosts import HOSTS
 
 # Longer than `get_session` waits.
 PATIENCE = 90.0
+# For the requests that a host waits on as it starts.
+OPENING_PATIENCE = 2.0
+_OPENING = ("server/discover", "initialize", "tools/list")
 # How long calls in flight get to finish once the host has left.
 GRACE_SECONDS = 2.0
 _REVISION = "io.modelcontextprotocol/protocolVersion"
@@ -60,19 +65,20 @@ class _Bridge:
             try:
                 reply = self._ask(message, line)
             except Refusal as refusal:
-                reply = _failure(message, refusal)
+                reply = _in_the_servers_place(message) or _failure(message, refusal)
+            if message["method"] == "initialize" and (agreed := _at(reply, "result", "protocolVersion")):
+                self._headers = {**self._headers, "MCP-Protocol-Version": agreed}
             self._print(message["id"], reply)
 
     def _ask(self, message: dict[str, Any], line: bytes) -> dict[str, Any]:
-        response = posting.post(self._remote, line, {**self._headers, **_routing(message)}, PATIENCE)
+        patience = OPENING_PATIENCE if message["method"] in _OPENING else PATIENCE
+        response = posting.post(self._remote, line, {**self._headers, **_routing(message)}, patience)
         try:
             reply = json.loads(response.body)
         except ValueError:
             reply = None
         if not isinstance(reply, dict) or reply.get("id") != message["id"]:
             raise response.refusal()
-        if message["method"] == "initialize" and (agreed := _at(reply, "result", "protocolVersion")):
-            self._headers = {**self._headers, "MCP-Protocol-Version": agreed}
         return reply
 
     def _print(self, request_id: object, reply: dict[str, Any]) -> None:
@@ -95,6 +101,32 @@ def _at(value: object, *path: str) -> str:
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+
+
+def _in_the_servers_place(message: dict[str, Any]) -> dict[str, Any] | None:
+    """Open the session and list the tools while the server is away.
+
+    Otherwise the agent would have no tools when it is back, and Codex would not start at all.
+    """
+    from dialectic_mcp.server import tools
+
+    result: types.Result
+    match message["method"]:
+        case "initialize":
+            asked = _at(message, "params", "protocolVersion")
+            result = types.InitializeResult(
+                protocol_version=asked if asked in HANDSHAKE_PROTOCOL_VERSIONS else LATEST_HANDSHAKE_VERSION,
+                capabilities=types.ServerCapabilities(tools=types.ToolsCapability()),
+                server_info=types.Implementation(name="dialectic", version=__version__),
+                instructions=tools.instructions(observed=False),
+            )
+        case "tools/list":
+            result = types.ListToolsResult(tools=tools.listed())
+        case "ping":
+            result = types.EmptyResult()
+        case _:
+            return None
+    return {"result": result.model_dump(mode="json", by_alias=True, exclude_none=True)}
 
 
 def _failure(message: dict[str, Any], refusal: Refusal) -> dict[str, Any]:
