@@ -33,5 +33,8 @@ async def serve(refusal: Refusal) -> None:
     """Serve MCP on stdin and stdout until the client leaves."""
     fault = Refusal("bad_config", f"{refusal.message} {_REMEDY}")
     server = build_server(_Refusing(fault), lambda _: Caller("client", "host"), fault=fault)
+    options = server.create_initialization_options()
+    # Listing them fails too, and Gemini CLI then drops the server with all its tools.
+    options.capabilities.resources = None
     async with stdio_server() as (incoming, outgoing):
-        await server.run(Opening(incoming, lambda _: None), outgoing, server.create_initialization_options())
+        await server.run(Opening(incoming, lambda _: None), outgoing, options)
