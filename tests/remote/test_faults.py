@@ -66,7 +66,7 @@ def test_a_refused_token_holds_the_agent_even_if_the_server_then_goes_away(serve
     assert "refused the token" in chat.denial() and "install" in chat.warning
     assert chat.denial(tool="Read", file_path="notes.md") is None
     tap.fault = "drop"
-    assert chat.denial()
+    assert "when it last answered" in chat.denial()
     tap.fault = None
     assert chat.beside(token=server.operator(tokens.add, chat.root)).denial() is None
 

@@ -69,7 +69,7 @@ class _Courier:
             return self._ask(last, Policy.of(settings.gate, last.prohibitions_of(caller)), caller, seen)
         except Refusal as refusal:
             last.note_failure(refusal)
-            if held := _while_held(last, caller, seen, refusal.message):
+            if held := _while_held(last, caller, seen, refusal):
                 return held
             # As for a database that is away: a warning, and the built-in rules and the list still deny.
             raise
@@ -99,11 +99,14 @@ class _Courier:
         raise _PolicyChanged
 
 
-def _while_held(last: LastSeen, caller: Caller, seen: Observation, cause: str) -> Answer | None:
+def _while_held(last: LastSeen, caller: Caller, seen: Observation, refusal: Refusal) -> Answer | None:
     """Deny a call of an agent whose token was refused, or that was paused when the server last answered."""
     if not isinstance(seen, Intent) or seen.harmless:
         return None
+    cause = refusal.message
     if last.seen.refused:
+        if refusal.code != "unauthorized":
+            cause = f"it refused the token when it last answered, and now {cause}"
         return Answer(
             denial=f"Dialectic holds your work, since its server has not accepted your token: {cause} "
             f"Stop, and tell the user. {_STILL_ALLOWED}",
