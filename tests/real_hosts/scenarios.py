@@ -10,8 +10,8 @@ import sys
 import pytest
 
 from dialectic_mcp import launcher
-from tests.real_hosts.drivers import Codex, Copilot, Driver, Gemini
 from tests.http.replicas import replica
+from tests.real_hosts.drivers import Codex, Copilot, Driver, Gemini
 
 FAILING = "sh -c 'echo the index is locked; exit 3'"
 

@@ -18,6 +18,7 @@ from tests.http.replicas import until
 @pytest.mark.skipif(os.name != "posix", reason="a relay needs Unix sockets")
 def test_the_hook_starts_a_relay_that_has_no_token_and_answers_as_the_hook_would(chat):
     variables = {**os.environ, "DIALECTIC_TOKEN": chat.token, "DIALECTIC_URL": chat.url}
+    variables["DIALECTIC_RELAY_SECONDS"] = "30"
     options = read_options([], variables)
     event = json.dumps(
         chat.event("PreToolUse", tool_name="Bash", tool_input={"command": "shipit it"})

@@ -25,7 +25,7 @@ from dialectic_mcp.hosts import HOSTS
 PATIENCE = 90.0
 # For the requests that a host waits on as it starts.
 OPENING_PATIENCE = 2.0
-_OPENING = ("server/discover", "initialize", "tools/list")
+_OPENING = ("server/discover", "initialize", "ping", "tools/list")
 # How long calls in flight get to finish once the host has left.
 GRACE_SECONDS = 2.0
 _REVISION = "io.modelcontextprotocol/protocolVersion"
