@@ -24,6 +24,7 @@ from dialectic_mcp.settings import Settings
 
 _SYNTAXES: dict[str, Syntax] = {"json": json_text, "jsonc": jsonc_text, "toml": toml_text}
 _PLACING = ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "CODEX_HOME")
+_CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,8 @@ def additions(
     sender = [] if host.name == "claude-code" else ["--host", host.name]
     hook = [*launcher.command(), "hook", *sender, *options]
     # The hook gets these in any case. Without them the server would look for its files elsewhere.
-    needed = [name for name in _PLACING if os.environ.get(name)]
+    wanted = (*_PLACING, *_CERTIFICATES) if "--url" in flags else _PLACING
+    needed = [name for name in wanted if os.environ.get(name)]
     needed += filter(None, [settings.reviewer.api_key_env])
     return _edits(
         host,

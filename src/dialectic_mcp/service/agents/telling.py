@@ -3,6 +3,7 @@
 import json
 
 from dialectic_mcp.agents.model import Agent, Hold
+from dialectic_mcp.agents.names import conversation_in
 from dialectic_mcp.service.agents import agent_views
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import call_queries
@@ -25,7 +26,9 @@ def of_hold(work: Work, agent: Agent, hold: Hold) -> str:
     """Tell a held agent why, what it may still do, and the ways out."""
     fields = agent_views.state_fields(work, agent)
     way_out = fields["next"]
-    if hold.agent is not agent:
+    if conversation_in(agent.name) and hold.agent.id == agent.root_id:
+        way_out = f"End your turn, and {agent_views.SHOW_COMMAND}."
+    elif hold.agent is not agent:
         way_out = f"End your turn: the paused agent takes this to review. Or {agent_views.SHOW_COMMAND}."
     elif hold.pause.to_rule_out.error:
         way_out += f" {_OLDER_FAILURE}"

@@ -6,6 +6,7 @@ from typing import Any
 
 from dialectic_mcp.agents import approvals, pauses
 from dialectic_mcp.agents.model import Agent, Presence
+from dialectic_mcp.agents.names import conversation_in
 from dialectic_mcp.conditions.condition import Condition
 from dialectic_mcp.eisv.state import drivers, metrics
 from dialectic_mcp.replies import ConditionView, SessionReply, SessionSummary, timestamp
@@ -128,6 +129,13 @@ def attestable(work: Work, start: str, limit: int) -> list[str]:
     return list(islice((each for each in ids if each.startswith(start)), limit))
 
 
+def _has_observed_conversations(work: Work, agent: Agent) -> bool:
+    """Say whether this is a token's agent with a remote hook, through which its pause binds."""
+    if not (agent.fleet and agent.id == agent.root_id):
+        return False
+    return any(conversation_in(each.name) for each in agent_queries.watched_in_family(work.tx, agent.id))
+
+
 def _summary(work: Work, agent: Agent, seen: Presence) -> dict[str, Any]:
     """Build the fields of `AgentSummary`. A pause that holds the agent overrides its last verdict."""
     hold = work.hold_on(agent)
@@ -141,7 +149,7 @@ def _summary(work: Work, agent: Agent, seen: Presence) -> dict[str, Any]:
         "check_ins": agent.eisv.check_ins,
         "conditions": agent_views.terms_in_force(work, agent),
         "record": agent_views.record(agent),
-        "enforced": seen.watched,
+        "enforced": seen.watched or _has_observed_conversations(work, agent),
     }
     if hold is None:
         return fields
