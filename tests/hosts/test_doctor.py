@@ -1,4 +1,5 @@
 import json
+import shlex
 import sqlite3
 import sys
 import threading
@@ -177,7 +178,7 @@ def test_a_hook_that_could_answer_the_prompt_gets_a_warning(started, tmp_path, n
 def test_faults_of_the_database_and_the_config_are_named(started, tmp_path):
     (config := tmp_path / "c.toml").write_text("")
     cli("install", "cursor", "--db", "d.db", "--config", "c.toml")
-    assert f"DIALECTIC_DB={tmp_path / 'd.db'}" in trouble()["command line"]
+    assert f"DIALECTIC_DB={shlex.quote(str(tmp_path / 'd.db'))}" in trouble()["command line"]
     (tmp_path / "d.db").write_text("not a database " * 99)
     assert "corrupt" in trouble()["database"]
     config.write_text("[review]\nround = 2")
@@ -213,7 +214,7 @@ def test_a_password_is_not_shown(started, tmp_path):
 def test_a_strangers_command_in_this_folder_is_started_only_when_asked(started, tmp_path):
     cli("install", "vscode")
     assert trouble() == {}
-    edit(tmp_path / ".vscode" / "mcp.json", '"command": "/', '"command": "./')
+    edit(tmp_path / ".vscode" / "mcp.json", '"command": "', '"command": "./')
     assert "dialectic doctor vscode" in trouble()["host"]
     assert len(started) == 1
     assert trouble("vscode") == {}
@@ -227,7 +228,8 @@ def reviewer(variables=None, **table):
 
 def test_a_reviewers_command_must_exist():
     assert reviewer(command=[sys.executable]).startswith("ok")
-    assert reviewer({"PATH": "/bin"}, command=["sh"]).startswith("warn")
+    python = Path(sys.executable)
+    assert reviewer({"PATH": str(python.parent)}, command=[python.name]).startswith("warn")
     assert reviewer(command=["/gone/reviewer"]).startswith("fail")
 
 
