@@ -7,8 +7,10 @@ import re
 from functools import cache
 
 from dialectic_mcp.conditions.language.tokens import BANDS, COMPARISONS, Sense, Tag, Token, full_stop
-from dialectic_mcp.conditions.language.vocabulary import WORDS, phrases
+from dialectic_mcp.conditions.language.vocabulary import WORDS, Phrase, phrases
 
+_WORD = re.compile("[^ ]+ ")
+_BATCH = 8
 # How many tokens after an "I" are looked at to tell the speaker from the metric.
 _LOOKAHEAD = 13
 _PASSED_OVER = frozenset({Tag.MODIFIER, Tag.ORIGIN, Tag.WINDOW})
@@ -16,29 +18,39 @@ _PASSED_OVER = frozenset({Tag.MODIFIER, Tag.ORIGIN, Tag.WINDOW})
 
 def tokenize(line: str) -> list[Token]:
     """Cut a line, as `spell` writes it, into tokens."""
-    known = phrases()
     tokens = []
-    for found in _scanner().finditer(line):
-        text = found[0].removesuffix(" ")
-        if found.lastindex:
-            phrase = known[found.lastindex - 1]
-            tokens.append(Token(phrase.tag, phrase.value, text))
-        elif text in WORDS:
-            tokens.append(Token(*WORDS[text], text))
-        else:
-            tokens.append(Token(Tag.UNKNOWN, "", text))
+    at = 0
+    while word := _WORD.search(line, at):
+        token, at = _phrase_at(line, word.start()) or (_single_word(word[0].removesuffix(" ")), word.end())
+        tokens.append(token)
     for place, token in enumerate(tokens):
         if token.text == "i" and not _is_integrity(tokens, place):
             tokens[place] = Token(Tag.MODIFIER, Sense.FILLER, "i")
     return tokens
 
 
+def _phrase_at(line: str, start: int) -> tuple[Token, int] | None:
+    """Find the first phrase that starts here, and where the next token may start."""
+    for scanner, batch in _scanners():
+        if (found := scanner.match(line, start)) and found.lastindex:
+            phrase = batch[found.lastindex - 1]
+            return Token(phrase.tag, phrase.value, found[0].removesuffix(" ")), found.end()
+    return None
+
+
+def _single_word(text: str) -> Token:
+    return Token(*WORDS.get(text, (Tag.UNKNOWN, "")), text)
+
+
 @cache
-def _scanner() -> re.Pattern[str]:
-    """Compile one expression that matches any phrase or else any word, with the space after it."""
+def _scanners() -> list[tuple[re.Pattern[str], tuple[Phrase, ...]]]:
+    """Compile the phrases, each with the space after it, in batches. All at once would take 4 MB more."""
+    batches = [phrases()[at : at + _BATCH] for at in range(0, len(phrases()), _BATCH)]
     # An empty group at its end tells which phrase matched, and costs a phrase that fails nothing.
-    choices = [f"(?:{'|'.join(phrase.wordings.values())}) ()" for phrase in phrases()]
-    return re.compile("|".join([*choices, "[^ ]+ "]))
+    return [
+        (re.compile("|".join(f"(?:{'|'.join(phrase.wordings.values())}) ()" for phrase in batch)), batch)
+        for batch in batches
+    ]
 
 
 def _is_integrity(tokens: list[Token], place: int) -> bool:
