@@ -10,7 +10,7 @@ from dialectic_mcp.conditions.language.tokens import BANDS, COMPARISONS, Sense, 
 from dialectic_mcp.conditions.language.vocabulary import WORDS, Phrase, phrases
 
 _WORD = re.compile("[^ ]+ ")
-_BATCH = 8
+_BATCH = 12
 # How many tokens after an "I" are looked at to tell the speaker from the metric.
 _LOOKAHEAD = 13
 _PASSED_OVER = frozenset({Tag.MODIFIER, Tag.ORIGIN, Tag.WINDOW})
@@ -43,14 +43,16 @@ def _single_word(text: str) -> Token:
 
 
 @cache
-def _scanners() -> list[tuple[re.Pattern[str], tuple[Phrase, ...]]]:
-    """Compile the phrases, each with the space after it, in batches. All at once would take 4 MB more."""
-    batches = [phrases()[at : at + _BATCH] for at in range(0, len(phrases()), _BATCH)]
-    # An empty group at its end tells which phrase matched, and costs a phrase that fails nothing.
-    return [
-        (re.compile("|".join(f"(?:{'|'.join(phrase.wordings.values())}) ()" for phrase in batch)), batch)
-        for batch in batches
-    ]
+def _scanners() -> list[tuple[re.Pattern[str], list[Phrase]]]:
+    """Compile the wordings, each with the space after it, in batches. All at once would take 4 MB more."""
+    wordings = [(phrase, each) for phrase in phrases() for each in phrase.wordings.values()]
+    scanners = []
+    for at in range(0, len(wordings), _BATCH):
+        batch = wordings[at : at + _BATCH]
+        # An empty group at its end tells which wording matched, and costs one that fails nothing.
+        pattern = re.compile("|".join(f"(?:{each}) ()" for _, each in batch))
+        scanners.append((pattern, [phrase for phrase, _ in batch]))
+    return scanners
 
 
 def _is_integrity(tokens: list[Token], place: int) -> bool:
