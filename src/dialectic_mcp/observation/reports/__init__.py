@@ -19,16 +19,28 @@ tests/observation/samples. `model.py` explains the fields, and is the place to s
 from dialectic_mcp.observation.reports.model import Report
 from dialectic_mcp.observation.reports.runners import BARE
 from dialectic_mcp.observation.reports.scan import hits_of, scan
-from dialectic_mcp.observation.reports.text import plain
+from dialectic_mcp.observation.reports.text import compiled, plain
 from dialectic_mcp.observation.reports.verdict import judge
 
 __all__ = ["Report", "read_bare_counts", "read_reports"]
 
+_PYTEST_PASS = r"(?m)^[^\s:]++::\S++ PASSED(?: ++\[[ \d/%]++\])?\n"
+
 
 def read_reports(output: str) -> tuple[Report, ...]:
     """Return one report for each tool that shows in a command's output: tests first, wrappers last."""
+    text = plain(output)
+    # Most of a verbose pytest log lists passes, which say nothing more once a summary counts them.
+    if " PASSED" in text:
+        reports = _reports_in(compiled(_PYTEST_PASS).sub("", text))
+        if any(each.tool == "pytest" and each.passed for each in reports):
+            return reports
+    return _reports_in(text)
+
+
+def _reports_in(text: str) -> tuple[Report, ...]:
     reports: list[Report] = []
-    for form, hits in scan(plain(output)):
+    for form, hits in scan(text):
         reports.append(judge(form, hits, reports))
     return tuple(reports)
 
