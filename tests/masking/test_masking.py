@@ -401,3 +401,8 @@ def test_the_next_command_stays_in_sight(form: str, operator: str) -> None:
 @given(st.text(ALPHANUMERIC + ' !#$%&()*+,-./:;<=>?@[]^_`{|}~"', max_size=30))
 def test_any_quoted_password_is_masked_whole(rest: str) -> None:
     assert mask_command(f"run --password 'Zq9{rest}!' -v") == f"run --password '{MASK}' -v"
+
+
+def test_a_small_number_is_not_looked_for_without_its_label():
+    assert secrets_in("login --password 42") == []
+    assert secrets_in("login --password 4207") == ["4207"]

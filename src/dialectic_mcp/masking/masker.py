@@ -32,7 +32,12 @@ def secrets_in(text: str) -> list[str]:
     if not spans:
         return []
     found = (text[span.start : span.end] for span in _command_spans(text, []) + spans)
-    return list(dict.fromkeys(value for value in found if value != MASK))
+    return list(dict.fromkeys(value for value in found if value != MASK and not _is_small_number(value)))
+
+
+def _is_small_number(value: str) -> bool:
+    """Such a value comes up by chance, as a count or a line number, so it is masked only beside its label."""
+    return value.isdecimal() and len(value) <= 3
 
 
 def _masked(text: str, known: list[str], find: Callable[[str, list[str]], list[Span]]) -> str:
