@@ -1,7 +1,7 @@
 """Find the lines of an output that match the rows of the known formats."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from dialectic_mcp.observation.reports.checkers import CHECKERS
@@ -72,20 +72,24 @@ def scan(text: str) -> Iterator[tuple[Format, list[Hit]]]:
                 if hits := _matching(row, lines, text):
                     found.setdefault(number, {}).update(hits)
     for number, hits in sorted(found.items()):
-        for row in FORMATS[number].rows:
-            if row.weak:
-                for mark in row.marks.split("|"):
-                    hits.update(_matching(row, _lines_with(mark, text, lines_by_start), text))
+        weak = [row for row in FORMATS[number].rows if row.weak]
+        hits.update(_hits_of_rows(weak, text, lines_by_start))
         yield FORMATS[number], [hits[key] for key in sorted(hits)]
 
 
 def hits_of(form: Format, text: str) -> list[Hit]:
     """Return the lines that match one format, which need not be among `FORMATS`."""
-    hits = {}
-    for row in form.rows:
-        for mark in row.marks.split("|"):
-            hits.update(_matching(row, _lines_with(mark, text, {}), text))
+    hits = _hits_of_rows(form.rows, text, {})
     return [hits[key] for key in sorted(hits)]
+
+
+def _hits_of_rows(rows: Iterable[Row], text: str, known: dict[int, str]) -> dict[tuple[int, str], Hit]:
+    """Try each row on the lines that contain one of its marks."""
+    hits = {}
+    for row in rows:
+        for mark in row.marks.split("|"):
+            hits.update(_matching(row, _lines_with(mark, text, known), text))
+    return hits
 
 
 def _lines_with(mark: str, text: str, known: dict[int, str]) -> list[tuple[int, str]]:
