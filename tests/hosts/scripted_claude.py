@@ -31,11 +31,8 @@ def _turn(number, call):
     ]
 
 
-def converse(calls, environment, cwd, allowed="Bash", arguments=()):
-    """Make each (tool, input) call in turn, and return the messages that Claude Code prints.
-
-    A text in place of a call ends the turn with that message.
-    """
+def scripted_model(calls):
+    """Make a server on loopback whose model makes each call in turn. The caller runs it."""
     pending = enumerate(calls, 1)
 
     class Model(BaseHTTPRequestHandler):
@@ -51,9 +48,17 @@ def converse(calls, environment, cwd, allowed="Bash", arguments=()):
         def log_message(self, *_):
             pass
 
+    return ThreadingHTTPServer(("127.0.0.1", 0), Model)
+
+
+def converse(calls, environment, cwd, allowed="Bash", arguments=()):
+    """Make each (tool, input) call in turn, and return the messages that Claude Code prints.
+
+    A text in place of a call ends the turn with that message.
+    """
     printing = ["-p", "Go.", "--output-format", "stream-json", "--verbose"]
     claude = [tools.claude(), *arguments, *printing, "--allowedTools", allowed]
-    with ThreadingHTTPServer(("127.0.0.1", 0), Model) as model:
+    with scripted_model(calls) as model:
         threading.Thread(target=model.serve_forever, daemon=True).start()
         api = {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{model.server_port}", "ANTHROPIC_API_KEY": "unused"}
         try:

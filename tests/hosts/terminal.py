@@ -1,16 +1,14 @@
 """The real Claude Code in a terminal of its own, driven by a model on loopback."""
 
-import json
 import shutil
 import subprocess
 import tempfile
 import threading
 import time
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests import tools
-from tests.hosts.scripted_claude import _turn
+from tests.hosts.scripted_claude import scripted_model
 
 KEY = "unused"
 PATIENCE = 90
@@ -53,24 +51,9 @@ class Terminal:
 @contextmanager
 def claude_in_terminal(calls, environment, folder, allowed):
     """Start a conversation whose model makes each (tool, input) call in turn. None ends a turn."""
-    pending = enumerate(calls, 1)
-
-    class Model(BaseHTTPRequestHandler):
-        def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-            number, call = next(pending, (0, None)) if request.get("tools") else (0, None)
-            self.send_response(200)
-            self.send_header("content-type", "text/event-stream")
-            self.end_headers()
-            for event in _turn(number, call):
-                self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
-
-        def log_message(self, *_):
-            pass
-
     claude = [tools.claude(), "Go.", "--permission-mode", "default", "--allowedTools", allowed]
     # The path of a socket has to be short.
-    with ThreadingHTTPServer(("127.0.0.1", 0), Model) as model, tempfile.TemporaryDirectory() as short:
+    with scripted_model(calls) as model, tempfile.TemporaryDirectory() as short:
         api = {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{model.server_port}", "ANTHROPIC_API_KEY": KEY}
         terminal = Terminal(f"{short}/tmux", environment | api | {"LANG": "C.UTF-8"})
         threading.Thread(target=model.serve_forever, args=(0.05,), daemon=True).start()
