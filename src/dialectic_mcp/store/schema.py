@@ -6,7 +6,7 @@ from sqlalchemy import Column, Connection, Engine, MetaData, PrimaryKeyConstrain
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
-from dialectic_mcp.store import engines, tables
+from dialectic_mcp.store import engines, sqlite_engine, tables
 
 # Oldest first. Knowing them here saves loading alembic at every start.
 REVISIONS = ("0001", "0002", "0003")
@@ -28,7 +28,7 @@ def prepare(engine: Engine, location: Location, patience: float, *, upgrade: boo
         if found == REVISIONS[-1] or (found and not upgrade):
             return
     if location.path:
-        engines.use_write_ahead_log(engine, patience)
+        sqlite_engine.use_write_ahead_log(engine, patience)
     with engine.connect() as connection:
         engines.begin(connection, write=True)
         if not location.path:
