@@ -1,4 +1,6 @@
-"""The baseline: a server of the SDK alone, whose tools do nothing."""
+"""The baseline: a server of the SDK alone, whose tools do nothing. With a port it serves HTTP, not stdio."""
+
+import sys
 
 from mcp.server import MCPServer
 
@@ -16,4 +18,7 @@ async def async_noop(summary: str) -> str:
 
 
 if __name__ == "__main__":
-    server.run()
+    if sys.argv[1:]:
+        server.run("streamable-http", port=int(sys.argv[1]), stateless_http=True, json_response=True)
+    else:
+        server.run()

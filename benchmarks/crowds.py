@@ -1,21 +1,16 @@
-"""Many writers at once: processes on one SQLite file, and a fleet on PostgreSQL."""
+"""Many processes that write to one SQLite file at once."""
 
 import asyncio
 import json
 import sqlite3
-import subprocess
-import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing
 from pathlib import Path
 
 from benchmarks.lab import Failed, Lab, Server
-from benchmarks.table import Row, Skipped, amount, compared
+from benchmarks.table import Row, compared
 from benchmarks.workload import Workload
-
-POSTGRES = Path(__file__).parent.parent / ".ci" / "postgres"
 
 
 class _Writes:
@@ -80,46 +75,3 @@ def _summaries(db: Path) -> Counter[str]:
     with closing(sqlite3.connect(db)) as connection:
         bodies = connection.execute("SELECT body FROM events WHERE kind = 'check_in'")
         return Counter(json.loads(body)["data"]["summary"] for (body,) in bodies)
-
-
-async def fleet(lab: Lab) -> list[Row]:
-    from benchmarks.fleet import run
-
-    with nullcontext(lab.postgres) if lab.postgres else _throwaway_postgres() as url:
-        found, version = run(url, agents=lab.sizes.agents), _version(url)
-    work = f"{lab.sizes.agents} agents, two replicas, PostgreSQL {version}"
-    errors, reviews, ended = found["errors"], found["reviews"], found["reviews_ended"]
-    latency = f"p50 {amount(found['p50_ms'], 'ms')}, p99 {amount(found['p99_ms'], 'ms')}"
-    return [
-        Row(
-            work,
-            f"{errors} errors, {ended} of {reviews} reviews ended",
-            target="no error, every review ends",
-            met=errors == 0 and ended == reviews > 0,
-        ),
-        Row(f"{work}, throughput", f"{amount(found['throughput'], 'calls/s')}, {latency}"),
-    ]
-
-
-def _version(url: str) -> str:
-    import psycopg
-
-    with psycopg.connect(url) as connection:
-        return "{}.{}".format(*divmod(connection.info.server_version, 10_000))
-
-
-@contextmanager
-def _throwaway_postgres() -> Iterator[str]:
-    """In a folder of its own, since under root it runs as another user."""
-    with tempfile.TemporaryDirectory(prefix="dialectic-bench-") as folder:
-        try:
-            started = _postgres("start", folder)
-            if started.returncode:
-                raise Skipped("no PostgreSQL server would start; install one, or give --postgres URL")
-            yield started.stdout.strip()
-        finally:
-            _postgres("stop", folder)
-
-
-def _postgres(action: str, folder: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(["bash", POSTGRES, action, folder], stdout=subprocess.PIPE, text=True, check=False)

@@ -1,46 +1,28 @@
-"""A fleet on two replicas and PostgreSQL, all on loopback: `python benchmarks/fleet.py URL [AGENTS]`.
+"""A fleet on two replicas and PostgreSQL, all on loopback.
 
 Half of the agents get stuck, are paused and state a thesis, while the other half race for the seats.
 Then they change places. No agent rests between calls, and each call goes to the other replica.
 """
 
-import http.client
-import json
 import random
 import statistics
-import subprocess
-import sys
-import tempfile
 import threading
 import time
-import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from pathlib import Path
-from urllib.parse import urlsplit
 
 import psycopg
-from sqlalchemy import make_url
 
-from dialectic_mcp.location import locate
-from dialectic_mcp.service.agents import tokens
-from dialectic_mcp.service.core import Service
-from dialectic_mcp.settings import Settings
+from benchmarks import replicas
+from benchmarks.lab import Failed, Lab
+from benchmarks.replicas import PlainClient
+from benchmarks.table import Row, amount
 
-MOST_AGENTS = 1000
 SECONDS = 420
-REVISION = "2026-07-28"
-META = {
-    "io.modelcontextprotocol/protocolVersion": REVISION,
-    "io.modelcontextprotocol/clientCapabilities": {},
-    "io.modelcontextprotocol/clientInfo": {"name": "fleet-benchmark", "version": "1"},
-}
-
-
-class Failed(Exception):
-    pass
+# On a slow machine a seat would otherwise pass to the evidence reviewer before its peer gets there.
+CONFIG = f"[review]\npeer_wait = {SECONDS}\n"
 
 
 @dataclass
@@ -48,51 +30,24 @@ class Tally:
     give_up: float
     # Of the calls that do not wait for another agent.
     seconds: list[float] = field(default_factory=list)
-    tools: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
-    lost_races: list[str] = field(default_factory=list)
 
 
 class Agent:
-    def __init__(self, number, token, ports, tally):
-        self.token, self.tally, self.turn = token, tally, number
-        self.random = random.Random(number)
-        self.connections = [http.client.HTTPConnection("127.0.0.1", port, timeout=120) for port in ports]
-
-    def close(self):
-        for connection in self.connections:
-            connection.close()
+    def __init__(self, number, client, tally):
+        self.client, self.tally, self.random = client, tally, random.Random(number)
+        self.calls = 0
 
     def call(self, tool, **arguments):
         if time.monotonic() > self.tally.give_up:
             raise Failed("out of time")
-        self.turn += 1
-        connection = self.connections[self.turn % len(self.connections)]
-        params = {"name": tool, "arguments": arguments, "_meta": META}
-        headers = {
-            "Authorization": f"Bearer {self.token}",
-            "Content-Type": "application/json",
-            "Accept": "application/json, text/event-stream",
-            "MCP-Protocol-Version": REVISION,
-            "Mcp-Method": "tools/call",
-            "Mcp-Name": tool,
-        }
-        body = json.dumps({"jsonrpc": "2.0", "id": self.turn, "method": "tools/call", "params": params})
+        self.calls += 1
         start = time.perf_counter()
         try:
-            connection.request("POST", "/mcp", body.encode(), headers)
-            answer = json.load(connection.getresponse())
-        except (OSError, http.client.HTTPException) as error:
-            connection.close()
-            raise Failed(str(error)) from error
-        self.tally.tools.append(tool)
-        if "wait_seconds" not in arguments:
-            self.tally.seconds.append(time.perf_counter() - start)
-        if "error" in answer:
-            raise Failed(answer["error"]["message"])
-        if answer["result"].get("isError"):
-            raise Failed(answer["result"]["content"][0]["text"])
-        return answer["result"]["structuredContent"]
+            return self.client.post(tool, arguments)
+        finally:
+            if "wait_seconds" not in arguments:
+                self.tally.seconds.append(time.perf_counter() - start)
 
     def await_turn(self, session_id, role):
         while True:
@@ -145,46 +100,68 @@ class Agent:
             except Failed as refusal:
                 if not str(refusal).startswith("not_eligible: the seat"):
                     raise
-                self.tally.lost_races.append(session_id)
         raise Failed("a thesis had no open seat")
 
 
-def run(postgres_url, agents=200):
-    """Work in a schema of its own, which is dropped afterwards. `errors` counts agents that met one."""
-    if agents % 2 or not 2 <= agents <= MOST_AGENTS:
-        raise ValueError(f"agents is an even number from 2 to {MOST_AGENTS}")
-    with ExitStack() as stack:
-        db, admin = stack.enter_context(_scratch_schema(postgres_url))
-        with Service(Settings(db=locate(db))) as service:
-            secrets = [service.write(tokens.add, f"agent-{number}") for number in range(agents)]
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        ports = [stack.enter_context(_replica(db, folder / name)) for name in ("first", "second")]
-        tally = Tally(time.monotonic() + SECONDS)
-        fleet = [Agent(number, secret, ports, tally) for number, secret in enumerate(secrets)]
-        for agent in fleet:
-            stack.callback(agent.close)
-            agent.call("identity")
-        tally.tools.clear()
-        tally.seconds.clear()
-        start = time.perf_counter()
-        _wave(fleet[::2], fleet[1::2], tally)
-        _wave(fleet[1::2], fleet[::2], tally)
-        elapsed = time.perf_counter() - start
-        reviews, ended = admin.execute("SELECT count(*), count(resolved_at) FROM reviews").fetchone()
+async def fleet(lab: Lab) -> list[Row]:
+    tally = Tally(time.monotonic() + SECONDS)
+    with replicas.database(lab) as db:
+        calls, seconds = _review_each_other(lab, db, tally)
+        with psycopg.connect(db) as connection:
+            reviews, ended = connection.execute("SELECT count(*), count(resolved_at) FROM reviews").fetchone()
+        work = f"{lab.sizes.agents} agents, two replicas, PostgreSQL {replicas.postgres_version(db)}"
+    rate, noop_rate = sum(calls) / seconds, sum(calls) / _call_noops(lab, calls)
     percentiles = statistics.quantiles(tally.seconds, n=100, method="inclusive")
-    return {
-        "agents": agents,
-        "seconds": elapsed,
-        "calls": len(tally.tools),
-        "throughput": len(tally.tools) / elapsed,
-        "p50_ms": percentiles[49] * 1000,
-        "p99_ms": percentiles[98] * 1000,
-        "errors": len(tally.errors),
-        "commonest_errors": dict(Counter(tally.errors).most_common(5)),
-        "lost_seat_races": len(tally.lost_races),
-        "reviews": reviews,
-        "reviews_ended": ended,
-    }
+    p50, p99 = (amount(percentiles[each] * 1000, "ms") for each in (49, 98))
+    errors = "".join(f"; {times} of them: {text}" for text, times in Counter(tally.errors).most_common(3))
+    return [
+        Row(
+            work,
+            f"{len(tally.errors)} errors, {ended} of {reviews} reviews ended{errors}",
+            target="no error, every review ends",
+            met=not tally.errors and ended == reviews == lab.sizes.agents,
+        ),
+        Row(
+            f"{work}, throughput",
+            f"{amount(rate, 'calls/s')}, p50 {p50}, p99 {p99}",
+            f"{amount(noop_rate, 'calls/s')}, as many no-ops",
+            rate / noop_rate,
+        ),
+    ]
+
+
+def _review_each_other(lab, db, tally):
+    """Return how many calls each agent made, and how many seconds that took."""
+    secrets = replicas.issue_tokens(db, [f"agent-{number}" for number in range(lab.sizes.agents)])
+    with ExitStack() as stack:
+        servers = [stack.enter_context(replicas.replica(lab, db, CONFIG)) for _ in range(2)]
+        agents = []
+        for number, secret in enumerate(secrets):
+            client = stack.enter_context(closing(PlainClient(servers, secret, number)))
+            client.post("identity", {})
+            agents.append(Agent(number, client, tally))
+        start = time.perf_counter()
+        _wave(agents[::2], agents[1::2], tally)
+        _wave(agents[1::2], agents[::2], tally)
+        return [agent.calls for agent in agents], time.perf_counter() - start
+
+
+def _call_noops(lab, calls):
+    """Have as many clients make as many calls each to two bare servers, and return the seconds."""
+
+    def call(client, times):
+        for _ in range(times):
+            client.noop()
+
+    with ExitStack() as stack:
+        servers = [stack.enter_context(replicas.bare_replica(lab)) for _ in range(2)]
+        clients = [stack.enter_context(closing(PlainClient(servers, "none", n))) for n in range(len(calls))]
+        for client in clients:
+            client.noop()
+        start = time.perf_counter()
+        with ThreadPoolExecutor(len(clients)) as threads:
+            list(threads.map(call, clients, calls))
+        return time.perf_counter() - start
 
 
 def _wave(authors, reviewers, tally):
@@ -199,40 +176,3 @@ def _wave(authors, reviewers, tally):
     parts = [agent.author for agent in authors] + [agent.review for agent in reviewers]
     with ThreadPoolExecutor(len(parts)) as threads:
         list(threads.map(play, parts))
-
-
-@contextmanager
-def _scratch_schema(postgres_url):
-    if psycopg.conninfo.conninfo_to_dict(postgres_url).get("host") not in ("127.0.0.1", "localhost", "::1"):
-        raise ValueError("the PostgreSQL server has to be on loopback")
-    schema = f"fleet_{uuid.uuid4().hex}"
-    url = make_url(postgres_url).update_query_dict({"options": f"-csearch_path={schema}"})
-    with psycopg.connect(postgres_url, autocommit=True) as admin:
-        admin.execute(f"CREATE SCHEMA {schema}; SET search_path = {schema}")
-        try:
-            yield url.render_as_string(hide_password=False), admin
-        finally:
-            admin.execute(f"DROP SCHEMA {schema} CASCADE")
-
-
-@contextmanager
-def _replica(db, stem):
-    """A server process that reads none of the user's settings. Yields its port."""
-    config, log = stem.with_suffix(".toml"), stem.with_suffix(".log")
-    # On a slow machine a seat would otherwise pass to the evidence reviewer before its peer gets there.
-    config.write_text(f"[review]\npeer_wait = {SECONDS}\n")
-    command = [sys.executable, "-m", "dialectic_mcp", "serve", "--http", "--port", "0", "--db", db]
-    with log.open("w") as stderr, subprocess.Popen([*command, "--config", config], stderr=stderr) as server:
-        try:
-            give_up = time.monotonic() + 60
-            while not (found := [line for line in log.read_text().splitlines() if '"listening"' in line]):
-                if server.poll() is not None or time.monotonic() > give_up:
-                    raise RuntimeError(f"a replica did not start: {log.read_text()}")
-                time.sleep(0.05)
-            yield urlsplit(json.loads(found[0])["url"]).port
-        finally:
-            server.terminate()
-
-
-if __name__ == "__main__":
-    print(json.dumps(run(sys.argv[1], *map(int, sys.argv[2:3])), indent=2))

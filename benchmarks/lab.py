@@ -88,6 +88,8 @@ class Lab:
         """A server that has listed its tools. The SDK keeps the process id to itself, so a shell notes it."""
         note = self.folder / f"{uuid4().hex}.pid"
         arguments = ["-c", 'echo $$ > "$0"; exec "$@"', str(note), *command]
-        async with Client(StdioServerParameters(command="sh", args=arguments, env=self.env)) as client:
+        server = StdioServerParameters(command="sh", args=arguments, env=self.env)
+        # Checking a reply against its schema is the client's cost, no part of the server's.
+        async with Client(server, validate_tool_results=False) as client:
             await client.list_tools()
             yield Server(client, int(note.read_text()))

@@ -2,11 +2,14 @@
 
 import asyncio
 import socket
+from dataclasses import replace
 
 import httpx2
 import pytest
 
 from benchmarks import fleet
+from benchmarks.lab import Lab
+from benchmarks.sizes import QUICK
 from dialectic_mcp.cli.app import run
 from dialectic_mcp.service.agents import tokens
 from tests.http.replicas import THESIS, bearer, get_stuck, http_session, replica, request
@@ -98,6 +101,6 @@ def test_a_start_that_fails_is_one_line(tmp_path):
     assert "not a database" in failure("--http", "--port", "0", db=tmp_path / "notes.txt")
 
 
-def test_a_small_fleet_ends_every_review(postgres_url):
-    result = fleet.run(postgres_url, agents=12)
-    assert (result["commonest_errors"], result["reviews"], result["reviews_ended"]) == ({}, 12, 12)
+async def test_a_small_fleet_ends_every_review(postgres_url, tmp_path):
+    ended, _ = await fleet.fleet(Lab(tmp_path, replace(QUICK, agents=12), postgres=postgres_url))
+    assert ended.figure == "0 errors, 12 of 12 reviews ended"
