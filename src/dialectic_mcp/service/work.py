@@ -43,6 +43,8 @@ class Work:
     now: float
     # Each family's root and paused members, read once. A new pause must drop its family's entry.
     relatives: dict[str, list[Agent]] = field(default_factory=dict)
+    # The root of the agent whose call this is, once that is known.
+    calling: set[str] = field(default_factory=set)
 
     @property
     def kept(self) -> Kept:

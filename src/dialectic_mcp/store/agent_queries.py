@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, func, or_, select, union_all
 from dialectic_mcp.agents.model import KEYRING, Agent, Presence, Token
 from dialectic_mcp.events import Event
 from dialectic_mcp.store.chain import Logged, logged
+from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.kinds import AGENT, TOKEN
 from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.tables import agents, calls, events, presence, tokens
@@ -40,10 +41,18 @@ _SEEN_IN_FAMILY = Prepared(
     .limit(50)
 )
 _UNDER_TERMS = Prepared(_FAMILY.where(agents.c.quiet_since.is_not(None)))
-_TOKEN = TOKEN.select.where(tokens.c.hash == bindparam("hash"))
-_CALLER = select(calls.c.agent_id).where(calls.c.id == bindparam("key"))
-_REQUEST = select(events.c.seq, events.c.at, events.c.kind, events.c.body).where(
-    events.c.stream == bindparam("stream"), events.c.request_key == bindparam("request_key")
+_TOKEN = Prepared(
+    TOKEN.select.add_columns(agents.c.name)
+    .join(agents, agents.c.id == tokens.c.agent_id)
+    .where(tokens.c.hash == bindparam("hash"))
+)
+_CALLER = Prepared(
+    AGENT.select.join(calls, calls.c.agent_id == agents.c.id).where(calls.c.id == bindparam("key"))
+)
+_REQUEST = Prepared(
+    select(events.c.seq, events.c.at, events.c.kind, events.c.body).where(
+        events.c.stream == bindparam("stream"), events.c.request_key == bindparam("request_key")
+    )
 )
 
 
@@ -57,7 +66,7 @@ def with_presence(tx: Transaction, row: Sequence[Any], *, locked: bool = False) 
 
 def by_name(tx: Transaction, name: str, *, lock: bool = False) -> tuple[Agent, Presence] | None:
     """Load the agent of exactly this name with its presence, and with `lock` lock its row."""
-    rows = tx.rows(_BY_NAME_LOCKED if lock else _BY_NAME, {"name": name})
+    rows = tx.locked_rows(_BY_NAME_LOCKED, {"name": name}) if lock else tx.rows(_BY_NAME, {"name": name})
     return with_presence(tx, rows[0], locked=lock) if rows else None
 
 
@@ -85,7 +94,7 @@ def presence_of(tx: Transaction, agent_id: str) -> Presence:
 
 def save_presence(tx: Transaction, agent_id: str, seen: Presence) -> None:
     """Store when and where an agent was last seen. This logs no event."""
-    tx.change(_SAVE_PRESENCE, {"agent_id": agent_id, **vars(seen)})
+    tx.send(_SAVE_PRESENCE, {"agent_id": agent_id, **vars(seen)})
 
 
 def seen_since(tx: Transaction, since: float) -> Iterator[Agent]:
@@ -121,18 +130,29 @@ def names_under(tx: Transaction, root_id: str, stem: str) -> set[str]:
 
 def token_by_hash(tx: Transaction, digest: str) -> Token | None:
     """Find the token with this hash, whether or not it was revoked."""
-    row = tx.query(_TOKEN, {"hash": digest}).first()
-    return tx.adopt(TOKEN, row) if row else None
+    return next(tx.adopt_all(TOKEN, tx.rows(_TOKEN, {"hash": digest})), None)
+
+
+def token_and_holder(database: Database, digest: str) -> tuple[Token, str] | None:
+    """`token_by_hash` in one round trip, with the name of the token's agent."""
+    rows = database.look_up(_TOKEN, {"hash": digest})
+    return (TOKEN.adapter.validate_json(rows[0][3]), rows[0][4]) if rows else None
 
 
 def maker_of_call(tx: Transaction, call_id: str) -> Agent | None:
     """Return the agent that the hook saw making this call to the server, if any."""
-    key = tx.query(_CALLER, {"key": call_id}).scalar()
-    return tx.get(AGENT, key) if key else None
+    return next(tx.adopt_all(AGENT, tx.rows(_CALLER, {"key": call_id})), None)
 
 
 def event_of_request(tx: Transaction, agent_id: str, request_key: str) -> Event | None:
     """Return the event that an earlier try of the same request logged, if any."""
-    row = tx.query(_REQUEST, {"stream": AGENT.stream(agent_id), "request_key": request_key}).first()
-    found: Logged[Event] | None = logged(*row) if row else None
+    rows = tx.rows(_REQUEST, {"stream": AGENT.stream(agent_id), "request_key": request_key})
+    found: Logged[Event] | None = logged(*rows[0]) if rows else None
     return found.event if found else None
+
+
+def read_ahead(tx: Transaction, agent: Agent, request_key: str | None) -> None:
+    """Ask in one round trip for what `root_and_paused` and `event_of_request` will need."""
+    tx.line.read_ahead(_ROOT_AND_PAUSED, {"root": agent.root_id})
+    if request_key:
+        tx.line.read_ahead(_REQUEST, {"stream": AGENT.stream(agent.id), "request_key": request_key})

@@ -4,9 +4,10 @@ import random
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection, bindparam, func, select
 from sqlalchemy.exc import DBAPIError
@@ -15,15 +16,26 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
 from dialectic_mcp.review.model import Review
-from dialectic_mcp.store import engines, faults, schema
+from dialectic_mcp.store import engines, faults, postgres_engine, schema
 from dialectic_mcp.store.kinds import KINDS, Recorded
+from dialectic_mcp.store.line import Line
+from dialectic_mcp.store.prepared import Prepared, Values
 from dialectic_mcp.store.transaction import Conflict, NeedsWrite, Transaction
 
 R = TypeVar("R")
 
 # PostgreSQL announces the id of each changed review here.
 CHANNEL = "dialectic_reviews"
-_ANNOUNCE = select(func.pg_notify(CHANNEL, bindparam("id")))
+_ANNOUNCE = Prepared(select(func.pg_notify(CHANNEL, bindparam("id"))))
+# On PostgreSQL one attempt waits so many seconds for a lock. Between attempts it holds no connection and no
+# other lock, so those who wait for a frozen process neither fill the pool nor hold up others in turn.
+LOCK_WAIT = 0.25
+
+_skipping = ContextVar("skipping", default=False)
+
+
+class Locked(Exception):
+    """A job that was to wait for no lock has met one, and has changed nothing."""
 
 
 class _Attempt(Transaction):
@@ -33,8 +45,8 @@ class _Attempt(Transaction):
     that others keep writing it would never get through, so the next attempt locks before it reads.
     """
 
-    def __init__(self, connection: Connection, *, write: bool) -> None:
-        super().__init__(connection, write=write)
+    def __init__(self, line: Line, *, write: bool, postgres: bool) -> None:
+        super().__init__(line, write=write, postgres=postgres)
         self.wanted: dict[tuple[type, str], None] = {}
 
     def lock(self, thing: Recorded) -> None:
@@ -45,7 +57,7 @@ class _Attempt(Transaction):
     def lock_ahead(self, earlier: "_Attempt") -> None:
         """Lock the rows that the earlier attempt wanted, in the same order."""
         for cls, key in earlier.wanted:
-            self.connection.execute(KINDS[cls].lock, {"key": key})
+            self.line.send(KINDS[cls].lock, {"key": key})
 
 
 class Database:
@@ -69,16 +81,30 @@ class Database:
         """Close the pooled connections."""
         self.engine.dispose()
 
+    @contextmanager
+    def skipping_locks(self) -> Iterator[None]:
+        """Let this thread's jobs raise `Locked` rather than wait for a lock of PostgreSQL's.
+
+        SQLite has one lock for the whole file, which every writer has to wait for.
+        """
+        token = _skipping.set(True)
+        try:
+            yield
+        finally:
+            _skipping.reset(token)
+
     def run(self, job: Callable[[Transaction], R], *, write: bool) -> R:
         """Run `job` to one commit. It starts again if it loses a race, so it must do nothing else."""
-        give_up = time.monotonic() + self.patience
+        began = time.monotonic()
+        wait = 0.0 if _skipping.get() else LOCK_WAIT
         reconnected = False
         earlier: _Attempt | None = None
         with self.explaining():
-            while time.monotonic() < give_up:
-                committing = False
+            while time.monotonic() < began + self.patience:
+                committing, rest = False, 0.005
+                idle = postgres_engine.ABANDONED_WRITER if write else postgres_engine.ABANDONED_READER
                 try:
-                    with self.transaction(write=write) as tx:
+                    with self._attempt(write, wait=wait, idle=idle) as tx:
                         if earlier:
                             tx.lock_ahead(earlier)
                         earlier = tx
@@ -92,33 +118,67 @@ class Database:
                 except Conflict:
                     pass
                 except DBAPIError as error:
+                    if faults.error_code(error) == faults.LOCK_TIMEOUT:
+                        if not wait:
+                            raise Locked from None
+                        rest = min(time.monotonic() - began, 1.0)
                     # A connection lost during the commit leaves the result unknown: that is reported.
-                    if error.connection_invalidated and not committing and not reconnected:
+                    elif error.connection_invalidated and not committing and not reconnected:
                         reconnected = True
                     elif not faults.lost_race(error):
                         raise
-                time.sleep(random.uniform(0, 0.005))
+                time.sleep(random.uniform(0, rest))
         raise self._busy()
 
+    def look_up(self, statement: Prepared, values: Values) -> Sequence[Sequence[Any]]:
+        """Run one query by itself. It needs no transaction, so it takes one round trip."""
+
+        def once() -> Sequence[Sequence[Any]]:
+            with self.engine.connect() as connection, self._line(connection, opening=()) as line:
+                return line.rows(statement, values)
+
+        with self.explaining():
+            try:
+                return once()
+            except DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+            return once()
+
+    def transaction(self, *, write: bool) -> AbstractContextManager[Transaction]:
+        """One attempt, for jobs that cannot start again and may wait for a pipe. Use it inside `explaining`."""
+        return self._attempt(write, wait=self.patience, idle=0)
+
     @contextmanager
-    def transaction(self, *, write: bool) -> Iterator[_Attempt]:
-        """One attempt, for jobs that cannot start again. Use it inside `explaining`."""
+    def _attempt(self, write: bool, *, wait: float, idle: float) -> Iterator[_Attempt]:
+        """One transaction. On PostgreSQL it may `wait` so many seconds for a lock, and sit `idle` so many."""
+        postgres = self.location.path is None
         lock = self._writer if write else None
         if lock and not lock.acquire(timeout=self.patience):
             raise self._busy()
         try:
-            with self.engine.connect() as connection:
-                engines.begin(connection, write=write)
-                tx = _Attempt(connection, write=write)
+            opening = postgres_engine.opening(wait=wait, idle=idle) if postgres else ()
+            with self.engine.connect() as connection, self._line(connection, opening) as line:
+                if not postgres:
+                    engines.begin(connection, write=write)
+                tx = _Attempt(line, write=write, postgres=postgres)
                 yield tx
                 tx.flush()
-                if tx.postgres:
+                if postgres:
                     for key in {thing.id for thing in tx.saved if isinstance(thing, Review)}:
-                        connection.execute(_ANNOUNCE, {"id": key})
-                connection.commit()
+                        line.send(_ANNOUNCE, {"id": key})
+                line.commit()
         finally:
             if lock:
                 lock.release()
+
+    def _line(self, connection: Connection, opening: Sequence[str]) -> AbstractContextManager[Line]:
+        if self.location.path:
+            return nullcontext(Line(connection))
+        # It needs the driver, which is an extra.
+        from dialectic_mcp.store.batched_line import batched
+
+        return batched(connection, opening)
 
     @contextmanager
     def explaining(self) -> Iterator[None]:

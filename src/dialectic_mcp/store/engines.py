@@ -22,9 +22,12 @@ def connect(location: Location, *, create: bool, patience: float) -> Engine:
 
 
 def begin(connection: Connection, *, write: bool) -> None:
-    """Start a transaction on SQLite. PostgreSQL's driver starts its own.
+    """Start a transaction.
 
     A SQLite writer takes its lock at once: one that upgrades later can fail without waiting.
+    PostgreSQL's driver starts its own, and the server is told to end a writer's if it is abandoned.
     """
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+    elif write:
+        connection.exec_driver_sql(postgres_engine.idle_limit(postgres_engine.ABANDONED_WRITER))

@@ -56,9 +56,7 @@ def add(tx: Transaction, agent_id: str, key: str, stored: Stored, expires_at: fl
     """Keep an excerpt under the `request_key` of its event."""
     doc = _adapter().dump_json(stored.excerpt, exclude_none=True).decode()
     row = {"agent_id": agent_id, "key": key, "at": stored.at, "expires_at": expires_at, "sort": stored.sort}
-    # Its agent may be new.
-    tx.flush()
-    _ADD.write(tx.connection, {**row, "doc": doc})
+    tx.send(_ADD, {**row, "doc": doc})
 
 
 def by_key(tx: Transaction, kept: Kept, agent_id: str, key: str) -> Excerpt | None:

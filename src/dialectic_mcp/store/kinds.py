@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, Generic, Protocol, TypeVar
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Table, bindparam, select
+from sqlalchemy import Table, bindparam, select
 
 from dialectic_mcp.agents import probation
 from dialectic_mcp.agents.model import Agent, Token
@@ -14,6 +14,7 @@ from dialectic_mcp.knowledge.values import subject_key
 from dialectic_mcp.review import flow, seats
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.store import indexing, tables
+from dialectic_mcp.store.line import Line
 from dialectic_mcp.store.prepared import Prepared
 
 
@@ -38,12 +39,14 @@ class ThingKind(Generic[T]):
         cls: type[T],
         table: Table,
         columns: Callable[[T], dict[str, Any]],
-        index: Callable[[Connection, T], None] | None = None,
+        index: Callable[[Line, T], None] | None = None,
     ) -> None:
         self.name, self.cls, self.table, self.columns, self.index = name, cls, table, columns, index
         self.select = select(table.c.id, table.c.seq, table.c.head, table.c.doc)
         self.by_id = Prepared(self.select.where(table.c.id == bindparam("key")))
-        self.lock = select(table.c.seq).where(table.c.id == bindparam("key")).with_for_update(key_share=True)
+        self.lock = Prepared(
+            select(table.c.seq).where(table.c.id == bindparam("key")).with_for_update(key_share=True)
+        )
         self.insert = Prepared(table.insert().inline())
         self.update = Prepared(
             table.update().where(table.c.id == bindparam("key"), table.c.seq == bindparam("old_seq"))

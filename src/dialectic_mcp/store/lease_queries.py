@@ -30,7 +30,7 @@ def take(tx: Transaction, review_id: str, holder: str, now: float, until: float)
     """Take a review's lease, or return False if one is still running. The review must be locked."""
     if tx.query(_TAKEN, {"key": review_id, "now": now}).first():
         return False
-    tx.change(_SAVE, {"review_id": review_id, "holder": holder, "until": until})
+    tx.send(_SAVE, {"review_id": review_id, "holder": holder, "until": until})
     return True
 
 

@@ -11,6 +11,7 @@ from dialectic_mcp.errors import Refusal
 from dialectic_mcp.store.audit import StoredEvent
 from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.kinds import KINDS, ThingKind
+from dialectic_mcp.store.line import Line
 from dialectic_mcp.store.tables import events, excerpts, metadata, presence
 
 _RECORD = [*(kind.table for kind in KINDS.values()), events]
@@ -65,7 +66,7 @@ class Loader:
         self._add_row(kind.table, row)
         if kind.index:
             with _judged():
-                kind.index(self._connection, thing)
+                kind.index(Line(self._connection), thing)
 
     def add_events(self, batch: Sequence[StoredEvent]) -> None:
         """Insert events with the ids and hashes that they already have."""

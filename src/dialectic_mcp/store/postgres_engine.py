@@ -1,22 +1,52 @@
 """Connecting to PostgreSQL with the settings that a fleet needs."""
 
-from sqlalchemy import Engine, create_engine, make_url
+from typing import Any
+
+from sqlalchemy import Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
 
 POOL = 20
-# A peer that vanishes closes nothing. Each end gives it up after about 20 s, which frees its row locks.
+# A peer that vanishes closes nothing. Each end gives it up after about 20 s.
 _KEEPALIVES = {"keepalives_idle": 10, "keepalives_interval": 3, "keepalives_count": 3}
+# The server ends a transaction whose client has said nothing for so many seconds. Only a writer holds row locks.
+ABANDONED_WRITER = 8.0
+ABANDONED_READER = 60.0
+
+
+def opening(*, wait: float, idle: float) -> list[str]:
+    """Spell the start of a transaction that may wait so many seconds for a lock, and sit idle so many.
+
+    Each transaction sets its own limits, since a pooler may run the next one on another connection.
+    """
+    lock_limit = f"SET LOCAL lock_timeout={max(1, int(wait * 1000))}"
+    return ["BEGIN ISOLATION LEVEL READ COMMITTED", lock_limit, idle_limit(idle)]
+
+
+def idle_limit(seconds: float) -> str:
+    """Spell how long the present transaction may sit idle. 0 is no limit."""
+    return f"SET LOCAL idle_in_transaction_session_timeout={int(seconds * 1000)}"
 
 
 def connect(location: Location, patience: float) -> Engine:
     """Make an engine whose connections wait `patience` seconds for a lock."""
+    engine = _engine(location, patience)
+    settings = {"lock_timeout": int(patience * 1000), **{f"tcp_{k}": v for k, v in _KEEPALIVES.items()}}
+
+    @event.listens_for(engine, "connect")
+    def configure(driver: Any, _: Any) -> None:
+        # PgBouncer refuses settings that come as the connection's `options`.
+        driver.execute(";".join(f"SET {name}={value}" for name, value in settings.items()))
+        driver.commit()
+
+    return engine
+
+
+def _engine(location: Location, patience: float) -> Engine:
     try:
         url = make_url(location.target).set(drivername="postgresql+psycopg")
-        server = {"lock_timeout": int(patience * 1000), **{f"tcp_{k}": v for k, v in _KEEPALIVES.items()}}
-        options = " ".join(f"-c {name}={value}" for name, value in server.items())
         defaults = {
             "application_name": "dialectic",
             "connect_timeout": max(2, min(10, int(patience))),
@@ -27,7 +57,8 @@ def connect(location: Location, patience: float) -> Engine:
             url,
             connect_args={
                 **{name: value for name, value in defaults.items() if name not in url.query},
-                "options": f"{options} {url.query.get('options', '')}",
+                # A statement prepared on one of a pooler's connections is unknown on the next.
+                "prepare_threshold": None,
             },
             # Row locks and version checks keep order. A stricter default of the server would only add retries.
             isolation_level="READ COMMITTED",

@@ -1,11 +1,11 @@
-"""Finding reviews, their events, and whatever is past its deadline."""
+"""Finding reviews and their events."""
 
 import heapq
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Select, bindparam, literal_column, select, text, tuple_, union_all
+from sqlalchemy import ColumnElement, Select, bindparam, literal_column, select, tuple_, union_all
 
 from dialectic_mcp.events import Event
 from dialectic_mcp.review.model import Review
@@ -21,6 +21,11 @@ _NEWEST = (reviews.c.opened_at.desc(), reviews.c.id.desc())
 _BY_ME = reviews.c.author_id == bindparam("me")
 _FOR_ME = reviews.c.reviewer_id == bindparam("me")
 _MATTER = REVIEW.select.where(_BY_ME, reviews.c.matter == bindparam("matter"))
+_BY_PREFIX = Prepared(
+    REVIEW.select.where(reviews.c.id >= bindparam("low"), reviews.c.id < bindparam("high"))
+    .order_by(reviews.c.id)
+    .limit(bindparam("most"))
+)
 _OPEN_ON = Prepared(_MATTER.where(OPEN))
 _LAST_ON = Prepared(
     _MATTER.where(~OPEN).order_by(reviews.c.resolved_at.desc(), reviews.c.opened_at.desc()).limit(1)
@@ -33,12 +38,6 @@ _EVENTS = Prepared(
     select(events.c.seq, events.c.at, events.c.kind, events.c.body)
     .where(events.c.stream == bindparam("stream"))
     .order_by(events.c.seq)
-)
-_OVERDUE = Prepared(
-    text(
-        "SELECT 'review', id FROM reviews WHERE due_at <= :now "
-        "UNION ALL SELECT 'agent', id FROM agents WHERE due_at <= :now LIMIT 100"
-    )
 )
 
 
@@ -64,18 +63,12 @@ _WAITING = Prepared(
 )
 
 
-def overdue(tx: Transaction, now: float) -> list[tuple[str, str]]:
-    """The kind and id of some things whose deadline has come."""
-    return [(kind, key) for kind, key in tx.rows(_OVERDUE, {"now": now})]
-
-
 def by_prefix(tx: Transaction, prefix: str, limit: int = 10) -> list[Review]:
     """Return up to `limit` reviews whose id starts with `prefix`."""
     if not (prefix.isascii() and prefix.isalnum()):
         return []
     # Ids are hexadecimal, so each sorts before its prefix followed by "z".
-    matching = REVIEW.select.where(reviews.c.id >= prefix, reviews.c.id < prefix + "z")
-    found = tx.adopt_all(REVIEW, tx.query(matching.order_by(reviews.c.id).limit(limit)))
+    found = tx.adopt_all(REVIEW, tx.rows(_BY_PREFIX, {"low": prefix, "high": prefix + "z", "most": limit}))
     return [review for review in found if review.id.startswith(prefix)]
 
 
@@ -111,6 +104,11 @@ def seats_of_family(tx: Transaction, root_id: str) -> list[Review]:
 def waiting_for(tx: Transaction, agent_id: str) -> Iterator[Review]:
     """The newest reviews that wait for this agent's move or verdict, then the newest open seats."""
     return (tx.get(REVIEW, key) for (key,) in tx.rows(_WAITING, {"me": agent_id}))
+
+
+def read_ahead(tx: Transaction, agent_id: str) -> None:
+    """Ask in the next round trip for what `waiting_for` will need."""
+    tx.line.read_ahead(_WAITING, {"me": agent_id})
 
 
 def newest(

@@ -11,6 +11,7 @@ from dialectic_mcp.events import Event
 from dialectic_mcp.store import tables
 from dialectic_mcp.store.chain import link
 from dialectic_mcp.store.kinds import KINDS, Recorded, T, ThingKind
+from dialectic_mcp.store.line import Line
 from dialectic_mcp.store.prepared import Prepared
 
 Rows = CursorResult[*tuple[Any, ...]]
@@ -45,14 +46,19 @@ class _Loaded:
 class Transaction:
     """Loads things, one object for each, and buffers their events until the next query or the commit."""
 
-    def __init__(self, connection: Connection, *, write: bool) -> None:
-        self.connection = connection
+    def __init__(self, line: Line, *, write: bool, postgres: bool) -> None:
+        self.line = line
         self.write = write
-        self.postgres = connection.dialect.name == "postgresql"
+        self.postgres = postgres
         self._loaded: dict[tuple[type, str], _Loaded] = {}
         self._events: list[dict[str, Any]] = []
         # Everything that was saved, for those who act after the commit.
         self.saved: list[Recorded] = []
+
+    @property
+    def connection(self) -> Connection:
+        """The connection itself. What was logged since the last `flush` has not reached it."""
+        return self.line.connection()
 
     def query(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> Rows:
         """Run a statement that sees everything logged so far."""
@@ -62,13 +68,25 @@ class Transaction:
     def rows(self, statement: Prepared, parameters: Mapping[str, Any]) -> Sequence[Sequence[Any]]:
         """`query` for a statement on a hot path."""
         self.flush()
-        return statement.rows(self.connection, parameters)
+        return self.line.rows(statement, parameters)
+
+    def locked_rows(self, statement: Prepared, parameters: Mapping[str, Any]) -> Sequence[Sequence[Any]]:
+        """`rows` for a statement that locks what it reads."""
+        self.flush()
+        return self.line.locked_rows(statement, parameters)
 
     def change(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> Rows:
         """Run a statement that writes working state, which has no events."""
         if not self.write:
             raise NeedsWrite
         return self.query(statement, parameters)
+
+    def send(self, statement: Prepared, parameters: Mapping[str, Any]) -> None:
+        """`change` for a statement on a hot path, whose result is not needed."""
+        if not self.write:
+            raise NeedsWrite
+        self.flush()
+        self.line.send(statement, parameters)
 
     def adopt(self, kind: ThingKind[T], row: Sequence[Any], *, locked: bool = False) -> T:
         """The one object for a row that starts with the columns of `kind.select`."""
@@ -90,7 +108,7 @@ class Transaction:
         if loaded := self._loaded.get((kind.cls, key)):
             found: T = loaded.thing
             return found
-        return next(self.adopt_all(kind, kind.by_id.rows(self.connection, {"key": key})), None)
+        return next(self.adopt_all(kind, self.line.rows(kind.by_id, {"key": key})), None)
 
     def get(self, kind: ThingKind[T], key: str) -> T:
         """Load a thing that must exist, such as one that a foreign key names."""
@@ -105,10 +123,18 @@ class Transaction:
             raise NeedsWrite
         loaded = self._loaded[type(thing), thing.id]
         if self.postgres and not loaded.locked:
-            current_seq = self.connection.execute(KINDS[type(thing)].lock, {"key": thing.id}).scalar()
-            if current_seq != loaded.stored_seq:
+            rows = self.line.locked_rows(KINDS[type(thing)].lock, {"key": thing.id})
+            if not rows or rows[0][0] != loaded.stored_seq:
                 raise Conflict
-            loaded.locked = True
+        loaded.locked = True
+
+    def has_locked(self, kind: str, key: str) -> bool:
+        """Say whether it has locked or changed the thing of this kind and id."""
+        return any(
+            loaded.locked or loaded.seq != loaded.stored_seq
+            for (cls, each), loaded in self._loaded.items()
+            if (KINDS[cls].name, each) == (kind, key)
+        )
 
     def version(self, thing: Recorded) -> int:
         """How many events it has."""
@@ -155,7 +181,7 @@ class Transaction:
             if loaded.seq != loaded.stored_seq:
                 self._save(loaded)
         for event in self._events:
-            _APPEND.write(self.connection, event)
+            self.line.send(_APPEND, event)
         self._events = []
 
     def _save(self, loaded: _Loaded) -> None:
@@ -163,17 +189,22 @@ class Transaction:
         kind, columns = KINDS[type(loaded.thing)], loaded.columns
         chain = {"seq": loaded.seq, "head": loaded.head, "doc": loaded.doc}
         if loaded.stored_seq is None:
-            kind.insert.write(self.connection, {"id": loaded.thing.id, **columns, **chain})
+            self.line.send(kind.insert, {"id": loaded.thing.id, **columns, **chain})
         else:
             # Naming an unchanged column would make SQLite rewrite its indexes.
             changed = {name: value for name, value in columns.items() if loaded.stored_columns[name] != value}
             where = {"key": loaded.thing.id, "old_seq": loaded.stored_seq}
-            if kind.update.write(self.connection, {**where, **changed, **chain}) != 1:
-                raise Conflict
+            check = None if loaded.locked else _changed_one
+            self.line.send(kind.update, {**where, **changed, **chain}, check)
         if kind.index:
-            kind.index(self.connection, loaded.thing)
+            kind.index(self.line, loaded.thing)
         loaded.stored_seq, loaded.stored_columns, loaded.locked = loaded.seq, columns, True
         self.saved.append(loaded.thing)
+
+
+def _changed_one(cursor: Any) -> None:
+    if cursor.rowcount != 1:
+        raise Conflict
 
 
 def _as_json(cls: type, thing: Recorded) -> Any:

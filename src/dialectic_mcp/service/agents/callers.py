@@ -54,6 +54,7 @@ def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
     if lock:
         work.tx.lock(agent)
 
+    work.calling.add(agent.root_id)
     me = Me(agent, Voice(proof, caller.client), presence)
     # Of an agent that the hook named, the hook has already said how it is known.
     known_by = presence.known_by if named and proof != "delegate" else _known_by(caller, proof)
@@ -144,18 +145,25 @@ def register_delegate(work: Work, root: Agent, name: str) -> Agent:
 def issue_token(work: Work, agent: Agent, kind: Literal["bearer", "delegate"]) -> str:
     """Create a token and return its secret. Only the hash is stored, so it can never be shown again."""
     secret = TOKEN_PREFIX + secrets.token_urlsafe(TOKEN_BYTES)
-    work.tx.log(Token(new_id(), agent.id, kind, _digest(secret), work.now), of_agents.TokenIssued(), work.now)
+    work.tx.log(
+        Token(new_id(), agent.id, kind, token_hash(secret), work.now), of_agents.TokenIssued(), work.now
+    )
     return secret
 
 
 def holder_of(work: Work, secret: str, kind: Literal["bearer", "delegate"]) -> Agent | None:
     """Return the agent whose token this is, or None if it is unknown, revoked or of another kind."""
-    token = agent_queries.token_by_hash(work.tx, _digest(secret))
-    valid = token is not None and token.kind == kind and token.revoked_at is None
-    return work.tx.get(AGENT, token.agent_id) if token and valid else None
+    token = agent_queries.token_by_hash(work.tx, token_hash(secret))
+    return work.tx.get(AGENT, token.agent_id) if token and is_valid(token, kind) else None
 
 
-def _digest(secret: str) -> str:
+def is_valid(token: Token, kind: Literal["bearer", "delegate"]) -> bool:
+    """Say whether a token is of this kind, and not revoked."""
+    return token.kind == kind and token.revoked_at is None
+
+
+def token_hash(secret: str) -> str:
+    """Return the hash under which a token is stored."""
     return sha256(secret.strip().encode(errors="replace")).hexdigest()
 
 

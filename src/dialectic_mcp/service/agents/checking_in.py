@@ -21,6 +21,7 @@ from dialectic_mcp.service.agents import agent_views, evidence, pausing, retries
 from dialectic_mcp.service.agents.callers import Me, resolve
 from dialectic_mcp.service.reviews import outcomes
 from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import agent_queries, review_queries
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ def check_in(work: Work, caller: Caller, report: Report) -> CheckInReply:
         complexity=report.complexity,
     )
     key = digest(report.request_id) if report.request_id else None
+    agent_queries.read_ahead(work.tx, me.agent, key)
+    review_queries.read_ahead(work.tx, me.agent.id)
     sent = {"summary": report.summary, **_logged(step)}
     doubt = None
     if not (key and retries.first_try(work, me.agent, key, of_agents.CheckedIn, **sent)):

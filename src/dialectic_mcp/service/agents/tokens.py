@@ -105,11 +105,8 @@ def _shut_out(work: Work, root_id: str, revoked: set[str]) -> None:
 
 def bearer_of(service: Service, secret: str) -> str | None:
     """Return the name of the root that this token proves. It settles no deadline, so it waits for no writer."""
-    holder = service.database.run(
-        lambda tx: callers.holder_of(Work(tx, service.settings, service.clock()), secret, "bearer"),
-        write=False,
-    )
-    return holder.name if holder else None
+    found = agent_queries.token_and_holder(service.database, callers.token_hash(secret))
+    return found[1] if found and callers.is_valid(found[0], "bearer") else None
 
 
 def checked_name(text: str) -> str:
