@@ -19,6 +19,9 @@ async def async_noop(summary: str) -> str:
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        server.run("streamable-http", port=int(sys.argv[1]), stateless_http=True, json_response=True)
+        import uvicorn
+
+        app = server.streamable_http_app(stateless_http=True, json_response=True)
+        uvicorn.run(app, port=int(sys.argv[1]), log_level="warning", timeout_keep_alive=125)
     else:
         server.run()
