@@ -4,6 +4,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 
+@dataclass(eq=False)
+class Bearer:
+    """The token of one request, by its hash, and the root that it proved when it was last looked up."""
+
+    name: str
+    token_hash: str
+    # It was looked up for this very request. Until then, it may have been revoked.
+    confirmed: bool = False
+
+
 @dataclass(frozen=True)
 class Caller:
     """What an edge knows for certain. `name` is a root's."""
@@ -22,3 +32,4 @@ class Caller:
     subagent: str | None = None
     # Under a bearer token: the host's conversation, by `names.conversation_name`.
     conversation: str | None = None
+    bearer: Bearer | None = None

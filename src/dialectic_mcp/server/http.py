@@ -58,7 +58,7 @@ async def application(
         build_server(runtime, identify, waiters),
         stateless=True,
         json_response=True,
-        json_cancel_on_disconnect=True,
+        json_cancel_on_disconnect=False,
         max_request_body_size=LARGEST_BODY,
     )
     async with manager.run():
@@ -71,7 +71,8 @@ def identify(context: Context) -> Caller:
     The token alone says who calls. Before revision 2026-07-28, a call does not name its client.
     """
     assert context.request is not None, "every call over HTTP has its request"
-    return observed_as(Caller(context.request.scope[BEARER], "bearer", client=client_name(context)), context)
+    bearer = context.request.scope[BEARER]
+    return observed_as(Caller(bearer.name, "bearer", client=client_name(context), bearer=bearer), context)
 
 
 async def _run(runtime: Runtime, names: Names, listener: socket.socket, console: Console) -> None:

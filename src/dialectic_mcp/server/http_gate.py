@@ -1,4 +1,9 @@
-"""What an HTTP request has to pass before it reaches MCP, and the health check."""
+"""What an HTTP request has to pass before it reaches MCP, and the health check.
+
+Every request's token is looked up. One that was valid last time is looked up by the call's own transaction,
+before that reads anything else, which saves a thread and a transaction. No answer leaves until that has
+happened: if the request did not get so far, the gate looks the token up itself.
+"""
 
 import asyncio
 import math
@@ -8,21 +13,24 @@ from functools import partial
 from mcp import types
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from dialectic_mcp.agents.caller import Bearer
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.logs import logger
 from dialectic_mcp.server.http_names import Names
 from dialectic_mcp.server.http_rate import RateLimit
 from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.service.agents import tokens
+from dialectic_mcp.service.agents.callers import token_hash
 
-# The key in the request's scope under which the gate leaves the name that the token proved.
+# The key in the request's scope under which the gate leaves the request's `Bearer`.
 BEARER = "dialectic.bearer"
 # JSON spells a byte in up to six, so an action and a result of 1 MB each may take 12. The rest fits in one.
 LARGEST_BODY = 13 * 2**20
 HEALTH_SECONDS = 3.0
 CONSOLE = "/console"
+_REMEDY = "Send `Authorization: Bearer TOKEN` with a token from `dialectic token add NAME`."
 
 
 class Denied(Exception):
@@ -42,13 +50,20 @@ class Gate:
         self._limit = RateLimit(runtime.settings.http.rate_limit)
         self._probe: asyncio.Task[bool] | None = None
         self._database_away = False
+        # Whose each token was that has proved valid, by its hash.
+        self._known: dict[str, str] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        answer: ASGIApp = self._mcp
+        answer: ASGIApp
         try:
             match scope["path"].removesuffix("/"):
                 case "/mcp":
-                    scope[BEARER] = await self._admit(scope)
+                    headers = Headers(scope=scope)
+                    self._check_names(headers, scope["server"][0] if scope.get("server") else None)
+                    secret = _secret_in(headers.getlist("authorization"))
+                    bearer = scope[BEARER] = await self._bearer(secret)
+                    answer = self._over_limit(headers, bearer.name) or self._mcp
+                    send = self._once_confirmed(bearer, secret, scope, receive, send)
                 case "/healthz":
                     answer = await self._health()
                 case path if self._console and f"{path}/".startswith(f"{CONSOLE}/"):
@@ -61,22 +76,21 @@ class Gate:
             answer = denied.response
         await answer(scope, receive, send)
 
-    async def _admit(self, scope: Scope) -> str:
-        """Judge a request by its headers alone, and return who sent it."""
-        headers = Headers(scope=scope)
-        self._check_names(headers, scope["server"][0] if scope.get("server") else None)
-        name = await self._authenticate(headers.getlist("authorization"))
+    def _over_limit(self, headers: Headers, name: str) -> Response | None:
+        """Return the refusal of a request that comes too soon, or declares too large a body."""
         if wait := self._limit.take(name, time.monotonic()):
             seconds = str(math.ceil(wait))
-            raise Denied(
+            return Denied(
                 429,
                 f"rate_limited: you may make {self._limit.rate:g} calls a second. Try again in {seconds} s.",
                 {"Retry-After": seconds},
-            )
+            ).response
         # The SDK holds a body of undeclared length to the same limit as it arrives.
         if int(headers.get("content-length", 0)) > LARGEST_BODY:
-            raise Denied(413, f"too_large: a request has at most {LARGEST_BODY >> 20} MB. Send less.")
-        return name
+            return Denied(
+                413, f"too_large: a request has at most {LARGEST_BODY >> 20} MB. Send less."
+            ).response
+        return None
 
     def _check_names(self, headers: Headers, address: str | None) -> None:
         remedy = "is not a name of this server. The operator can add it with --public-name."
@@ -85,26 +99,48 @@ class Gate:
         if not self._names.has_origin(headers.getlist("origin"), address):
             raise Denied(403, f"unauthorized: the Origin header {remedy}")
 
-    async def _authenticate(self, headers: list[str]) -> str:
-        """Return the name that the Authorization header proves, or deny the request."""
-        scheme, _, secret = headers[0].partition(" ") if len(headers) == 1 else ("", "", "")
-        remedy = "Send `Authorization: Bearer TOKEN` with a token from `dialectic token add NAME`."
-        if scheme.lower() != "bearer":
-            raise Denied(401, f"unauthorized: no bearer token came. {remedy}", {"WWW-Authenticate": "Bearer"})
+    async def _bearer(self, secret: str) -> Bearer:
+        """Say whose token this is: from memory and unconfirmed, or else from the database."""
+        digest = token_hash(secret)
+        if digest in self._known and not self._database_away:
+            return Bearer(self._known[digest], digest)
+        return Bearer(await self._authenticate(secret), digest, confirmed=True)
+
+    def _once_confirmed(
+        self, bearer: Bearer, secret: str, scope: Scope, receive: Receive, send: Send
+    ) -> Send:
+        """Wrap `send`, so that a refusal takes the answer's place unless the token proves valid."""
+        refused = False
+
+        async def checked(message: Message) -> None:
+            nonlocal refused
+            if not (bearer.confirmed or refused):
+                try:
+                    await self._authenticate(secret)
+                    bearer.confirmed = True
+                except Denied as denied:
+                    refused = True
+                    await denied.response(scope, receive, send)
+            if not refused:
+                await send(message)
+
+        return checked
+
+    async def _authenticate(self, secret: str) -> str:
+        """Return the name that the token proves now, or deny the request."""
         name = await self._bearer_of(secret)
         if name is None:
+            self._known.pop(token_hash(secret), None)
             raise Denied(
                 401,
-                f"unauthorized: the token is unknown, revoked or a delegate's, or is an operator's. {remedy}",
+                f"unauthorized: the token is unknown, revoked or a delegate's, or is an operator's. {_REMEDY}",
                 {"WWW-Authenticate": 'Bearer error="invalid_token"'},
             )
+        self._known[token_hash(secret)] = name
         return name
 
     async def _bearer_of(self, secret: str) -> str | None:
-        """Look up whose token this is, or deny with 503 if the database fails.
-
-        Nothing is cached, so a revocation counts at once. The cause of a fault goes only to the log.
-        """
+        """Look up whose token this is, or deny with 503 if the database fails. The cause goes only to the log."""
         try:
             name = await self._runtime.call(partial(tokens.bearer_of, secret=secret))
         except Exception as error:
@@ -140,3 +176,11 @@ class Gate:
         except Denied:
             return False
         return True
+
+
+def _secret_in(headers: list[str]) -> str:
+    """Return the token in the one Authorization header, or deny the request."""
+    scheme, _, secret = headers[0].partition(" ") if len(headers) == 1 else ("", "", "")
+    if scheme.lower() != "bearer":
+        raise Denied(401, f"unauthorized: no bearer token came. {_REMEDY}", {"WWW-Authenticate": "Bearer"})
+    return secret

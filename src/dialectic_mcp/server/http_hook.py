@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.agents.caller import Bearer, Caller
 from dialectic_mcp.agents.names import conversation_name, host_name
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hook.remote import wire
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 _WAY_BACK = 0.1
 # A step's summary goes into the chain as the server's own words.
 _SUMMARY = re.compile(r"[\w .,()+-]+", re.ASCII)
-_STATUS = {"invalid_argument": 400, "too_large": 413}
+_STATUS = {"invalid_argument": 400, "unauthorized": 401, "too_large": 413}
 
 
 def with_hooks(mcp: ASGIApp, runtime: Runtime) -> ASGIApp:
@@ -90,7 +90,7 @@ async def _body(request: Request) -> bytes:
     return bytes(body)
 
 
-def _reply(service: "Service", bearer: str, body: bytes) -> wire.Reply:
+def _reply(service: "Service", bearer: Bearer, body: bytes) -> wire.Reply:
     """Answer a report, unless its call was read by another policy than the one in force."""
     report = wire.read_report(body)
     until = service.clock() + report.seconds - _WAY_BACK
@@ -104,17 +104,18 @@ def _reply(service: "Service", bearer: str, body: bytes) -> wire.Reply:
     return wire.Reply(wire.VERSION, answer, now.policy, now.holds)
 
 
-def _caller(bearer: str, report: wire.Report) -> Caller:
+def _caller(bearer: Bearer, report: wire.Report) -> Caller:
     """The token alone says whose family it is. No name in a report has a slash, so none leads out of it."""
     folder = "".join(char if char.isprintable() else "?" for char in without_tokens(report.folder or ""))
     return Caller(
-        bearer,
+        bearer.name,
         "bearer",
         client=_name(report.host),
         cwd=folder or None,
         hook=True,
         subagent=_name(report.subagent) if report.subagent else None,
         conversation=_name(report.conversation),
+        bearer=bearer,
     )
 
 

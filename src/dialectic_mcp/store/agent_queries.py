@@ -1,6 +1,6 @@
 """Finding agents, their tokens, their presence and their events."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import bindparam, func, or_, select, union_all
@@ -8,7 +8,6 @@ from sqlalchemy import bindparam, func, or_, select, union_all
 from dialectic_mcp.agents.model import KEYRING, Agent, Presence, Token
 from dialectic_mcp.events import Event
 from dialectic_mcp.store.chain import Logged, logged
-from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.kinds import AGENT, TOKEN
 from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.tables import agents, calls, events, presence, tokens
@@ -133,10 +132,20 @@ def token_by_hash(tx: Transaction, digest: str) -> Token | None:
     return next(tx.adopt_all(TOKEN, tx.rows(_TOKEN, {"hash": digest})), None)
 
 
-def token_and_holder(database: Database, digest: str) -> tuple[Token, str] | None:
-    """`token_by_hash` in one round trip, with the name of the token's agent."""
-    rows = database.look_up(_TOKEN, {"hash": digest})
-    return (TOKEN.adapter.validate_json(rows[0][3]), rows[0][4]) if rows else None
+def check_token(tx: Transaction, digest: str, check: Callable[[Token | None], None]) -> None:
+    """Hand `check` the result of `token_by_hash` before the next query returns, in that query's round trip."""
+
+    def read(cursor: Any) -> None:
+        rows = cursor.fetchall()
+        check(TOKEN.adapter.validate_json(rows[0][3]) if rows else None)
+
+    tx.line.send(_TOKEN, {"hash": digest}, read)
+
+
+def token_and_holder(tx: Transaction, digest: str) -> tuple[Token, str] | None:
+    """`token_by_hash`, with the name of the token's agent."""
+    rows = tx.rows(_TOKEN, {"hash": digest})
+    return (tx.adopt(TOKEN, rows[0]), rows[0][4]) if rows else None
 
 
 def maker_of_call(tx: Transaction, call_id: str) -> Agent | None:

@@ -38,7 +38,7 @@ def batched(connection: Connection, opening: Sequence[str]) -> Iterator[Line]:
 
 
 class BatchedLine(Line):
-    """A line to PostgreSQL. With no `opening` there is no transaction, and each batch stands alone."""
+    """The line of one transaction on PostgreSQL."""
 
     def __init__(self, connection: Connection, opening: Sequence[str]) -> None:
         super().__init__(connection)
@@ -49,7 +49,6 @@ class BatchedLine(Line):
         self._checks: dict[int, Check] = {}
         # None until the answer has come.
         self._answers: dict[Question, list[Any] | None] = {}
-        self._in_transaction = bool(opening)
         # SQLAlchemy rolls back only a transaction that it knows of.
         connection.begin()
 
@@ -93,8 +92,7 @@ class BatchedLine(Line):
     def commit(self) -> None:
         if self._checks:
             self._exchange()
-        if self._in_transaction:
-            self._batch.append("COMMIT")
+        self._batch.append("COMMIT")
         self._exchange()
         self._connection.commit()
 

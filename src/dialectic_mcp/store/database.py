@@ -4,10 +4,10 @@ import random
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from sqlalchemy import Connection, bindparam, func, select
 from sqlalchemy.exc import DBAPIError
@@ -19,7 +19,7 @@ from dialectic_mcp.review.model import Review
 from dialectic_mcp.store import engines, faults, postgres_engine, schema
 from dialectic_mcp.store.kinds import KINDS, Recorded
 from dialectic_mcp.store.line import Line
-from dialectic_mcp.store.prepared import Prepared, Values
+from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.transaction import Conflict, NeedsWrite, Transaction
 
 R = TypeVar("R")
@@ -130,21 +130,6 @@ class Database:
                 time.sleep(random.uniform(0, rest))
         raise self._busy()
 
-    def look_up(self, statement: Prepared, values: Values) -> Sequence[Sequence[Any]]:
-        """Run one query by itself. It needs no transaction, so it takes one round trip."""
-
-        def once() -> Sequence[Sequence[Any]]:
-            with self.engine.connect() as connection, self._line(connection, opening=()) as line:
-                return line.rows(statement, values)
-
-        with self.explaining():
-            try:
-                return once()
-            except DBAPIError as error:
-                if not error.connection_invalidated:
-                    raise
-            return once()
-
     def transaction(self, *, write: bool) -> AbstractContextManager[Transaction]:
         """One attempt, for jobs that cannot start again and may wait for a pipe. Use it inside `explaining`."""
         return self._attempt(write, wait=self.patience, idle=0)
@@ -157,10 +142,7 @@ class Database:
         if lock and not lock.acquire(timeout=self.patience):
             raise self._busy()
         try:
-            opening = postgres_engine.opening(wait=wait, idle=idle) if postgres else ()
-            with self.engine.connect() as connection, self._line(connection, opening) as line:
-                if not postgres:
-                    engines.begin(connection, write=write)
+            with self.engine.connect() as connection, _begun(connection, write, wait, idle) as line:
                 tx = _Attempt(line, write=write, postgres=postgres)
                 yield tx
                 tx.flush()
@@ -171,14 +153,6 @@ class Database:
         finally:
             if lock:
                 lock.release()
-
-    def _line(self, connection: Connection, opening: Sequence[str]) -> AbstractContextManager[Line]:
-        if self.location.path:
-            return nullcontext(Line(connection))
-        # It needs the driver, which is an extra.
-        from dialectic_mcp.store.batched_line import batched
-
-        return batched(connection, opening)
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -196,3 +170,14 @@ class Database:
 
     def _busy(self) -> Refusal:
         return Refusal("busy", f"the database {self.location} is locked by other work. Try again.")
+
+
+def _begun(connection: Connection, write: bool, wait: float, idle: float) -> AbstractContextManager[Line]:
+    """Start a transaction, and return the line for its statements."""
+    if connection.dialect.name == "sqlite":
+        engines.begin(connection, write=write)
+        return nullcontext(Line(connection))
+    # It needs the driver, which is an extra.
+    from dialectic_mcp.store.batched_line import batched
+
+    return batched(connection, postgres_engine.opening(wait=wait, idle=idle))

@@ -105,7 +105,8 @@ def _shut_out(work: Work, root_id: str, revoked: set[str]) -> None:
 
 def bearer_of(service: Service, secret: str) -> str | None:
     """Return the name of the root that this token proves. It settles no deadline, so it waits for no writer."""
-    found = agent_queries.token_and_holder(service.database, callers.token_hash(secret))
+    digest = callers.token_hash(secret)
+    found = service.database.run(lambda tx: agent_queries.token_and_holder(tx, digest), write=False)
     return found[1] if found and callers.is_valid(found[0], "bearer") else None
 
 
