@@ -128,3 +128,33 @@ def test_the_commands(tmp_path, capsys):
     assert token("revoke", "build  bot") == "Revoked 1 token of build bot.\n"
     assert token("revoke", "build bot") == "Already revoked.\n"
     assert json.loads(token("list", "--json"))[0]["status"] == "revoked"
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        request("check_in", summary="A step"),
+        request("identity", name="helper"),
+        request("record_finding", summary="The orders table is large"),
+        request("get_session", session_id="none", wait_seconds=30),
+        request("check_in", nonsense=1),
+        request("no_such_tool"),
+        {"jsonrpc": "2.0", "id": 1, "method": "tools/list"},
+        {"jsonrpc": "2.0", "id": 1, "method": "resources/list"},
+        {"jsonrpc": "2.0", "method": "notifications/initialized"},
+        "not a request",
+    ],
+)
+async def test_a_token_that_a_replica_knows_does_nothing_once_revoked(world, sent):
+    token = world.operator(tokens.add, "alice")
+    async with in_process(world) as http:
+        await call(http, token)
+        world.operator(tokens.revoke, "alice")
+        world.later(10)
+        before = world.dump()
+        answer = await http.post("/mcp", json=sent, headers=bearer(token))
+        assert (answer.status_code, answer.headers["www-authenticate"]) == (
+            401,
+            'Bearer error="invalid_token"',
+        )
+        assert world.dump() == before

@@ -1,16 +1,21 @@
 """Waiters, and the watcher that wakes them."""
 
 import asyncio
+import json
 import threading
 import uuid
 
 import psycopg
 import pytest
 
+from dialectic_mcp.server.http import application
+from dialectic_mcp.server.http_names import Names
+from dialectic_mcp.server.runtime import Runtime
+from dialectic_mcp.server.waiting import Waiters
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.reviews import sessions
 from dialectic_mcp.store import watch
-from tests.http.replicas import call, in_process, until
+from tests.http.replicas import bearer, call, in_process, request, until
 from tests.world import World
 
 pytestmark = pytest.mark.anyio
@@ -65,3 +70,31 @@ def test_the_watcher_listens_again_after_losing_every_connection(postgres_url, m
         admin.execute(f"SELECT pg_terminate_backend(pid, 5000) {ours}", [name])
         reviewer.object()
         assert woken.wait(30)
+
+
+async def test_a_waiter_whose_client_hangs_up_is_dropped(world):
+    review, _, _ = waiting_review(world)
+    token, gone = world.operator(tokens.add, "author"), asyncio.Event()
+    body = json.dumps(request("get_session", wait_seconds=50)).encode()
+    messages = [{"type": "http.request", "body": body}]
+    headers = bearer(token) | {"Host": "localhost", "Content-Type": "application/json", "Accept": "*/*"}
+    scope = {"type": "http", "method": "POST", "path": "/mcp", "query_string": b""}
+    scope["headers"] = [(name.lower().encode(), value.encode()) for name, value in headers.items()]
+
+    async def receive():
+        if messages:
+            return messages.pop()
+        await gone.wait()
+        return {"type": "http.disconnect"}
+
+    async def send(_):
+        pass
+
+    runtime = Runtime(world.service.settings, world.service)
+    async with application(runtime, Names([]), Waiters()) as gate, asyncio.timeout(40):
+        waiting = asyncio.create_task(gate(scope, receive, send))
+        while review not in world.service.watcher._waiters:
+            await asyncio.sleep(0.02)
+        gone.set()
+        await waiting
+    assert not world.service.watcher._waiters

@@ -1,5 +1,6 @@
 """The MCP server, for any transport."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
@@ -18,7 +19,7 @@ from dialectic_mcp.logs import logger
 from dialectic_mcp.replies import Reply
 from dialectic_mcp.server import arguments, prompts, resources, tools
 from dialectic_mcp.server.runtime import Runtime
-from dialectic_mcp.server.waiting import Waiters
+from dialectic_mcp.server.waiting import Waiters, while_connected
 
 Context = ServerRequestContext[Any, Any]
 # Each transport has its own proof of who is calling.
@@ -58,7 +59,7 @@ def build_server(
             caller = replace(identify(context), agent_token=sent.agent_token)
             if isinstance(tag, str) and not caller.call_id:
                 caller = replace(caller, call_id=host_name(tag))
-            reply = await _run(runtime, waiters, tool, caller, sent)
+            reply = await _run(runtime, waiters, tool, caller, sent, context.request)
         except Refusal as refusal:
             return _error(str(refusal))
         except Exception:
@@ -72,19 +73,22 @@ def build_server(
             content=[types.TextContent(text=to_json(fields).decode())], structured_content=fields
         )
 
-    return Server(
+    server = Server(
         "dialectic",
         version=__version__,
         instructions=str(fault) if fault else tools.instructions(observed=observed),
         lifespan=lambda _: runtime.running(),
-        get_tool_input_schema=lambda name: (
-            tools.TOOLS[name].takes.described() if name in tools.TOOLS else None
-        ),
+        # The SDK would search it at each call for arguments that are repeated in headers. No tool has one.
+        get_tool_input_schema=lambda _: None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         **prompts.handlers(),
         **resources.handlers(runtime, identify),
     )
+    if "opentelemetry.sdk" not in sys.modules:
+        # The SDK's only middleware makes spans, which nobody would collect.
+        server.middleware.clear()
+    return server
 
 
 def client_name(context: Context) -> str | None:
@@ -94,11 +98,13 @@ def client_name(context: Context) -> str | None:
 
 
 async def _run(
-    runtime: Runtime, waiters: Waiters, tool: tools.Tool, caller: Caller, sent: arguments.Call
+    runtime: Runtime, waiters: Waiters, tool: tools.Tool, caller: Caller, sent: arguments.Call, request: Any
 ) -> Reply:
     """Run a tool: `get_session` may wait, and any other calls the function of its name in `handlers`."""
     if isinstance(sent, arguments.GetSession):
-        return await waiters.wait_for_turn(runtime, caller, sent)
+        with while_connected(request if sent.wait_seconds else None):
+            return await waiters.wait_for_turn(runtime, caller, sent)
+        raise Refusal("busy", "the connection closed during the wait. Call again.")
     reply: Reply = await runtime.call(
         lambda service: getattr(import_module("dialectic_mcp.server.handlers"), tool.name)(
             service, caller, sent

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Protocol
 
+import anyio.to_thread
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Receive, Scope, Send
 
@@ -19,6 +20,9 @@ from dialectic_mcp.server.http_names import Names
 from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.server.waiting import Waiters
 from dialectic_mcp.settings import Settings
+
+# On PostgreSQL a call that waits for a locked row keeps its thread. There must be some left for other agents.
+THREADS = 500
 
 
 class Console(Protocol):
@@ -58,7 +62,6 @@ async def application(
         build_server(runtime, identify, waiters),
         stateless=True,
         json_response=True,
-        json_cancel_on_disconnect=False,
         max_request_body_size=LARGEST_BODY,
     )
     async with manager.run():
@@ -77,6 +80,8 @@ def identify(context: Context) -> Caller:
 
 async def _run(runtime: Runtime, names: Names, listener: socket.socket, console: Console) -> None:
     waiters = Waiters()
+    if runtime.settings.db.path is None:
+        anyio.to_thread.current_default_thread_limiter().total_tokens = THREADS
 
     def started() -> None:
         host, port = listener.getsockname()[:2]

@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import anyio
@@ -12,11 +14,33 @@ from dialectic_mcp.server import arguments
 from dialectic_mcp.server.runtime import Runtime
 
 if TYPE_CHECKING:
+    from starlette.requests import Request
+
     from dialectic_mcp.service.core import Service
     from dialectic_mcp.service.reviews.sessions import Glance
 
 # How many woken waiters read the database at once, so that a crowd of them leaves room for other calls.
 READERS = 4
+
+
+@contextmanager
+def while_connected(request: "Request | None") -> Iterator[None]:
+    """Cancel the block if the client of this HTTP request hangs up. The SDK would watch every call, at a price."""
+    if request is None:
+        yield
+        return
+
+    async def watch() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        scope.cancel()
+
+    with anyio.CancelScope() as scope:
+        watching = asyncio.create_task(watch())
+        try:
+            yield
+        finally:
+            watching.cancel()
 
 
 class Waiters:

@@ -1,0 +1,107 @@
+"""What a call sends to PostgreSQL, directly and through PgBouncer."""
+
+import os
+import shutil
+import socket
+import subprocess
+import uuid
+from contextlib import contextmanager
+
+import psycopg
+import pytest
+from sqlalchemy import make_url
+
+from benchmarks.round_trips import counted
+from dialectic_mcp.service.agents import tokens
+from dialectic_mcp.store import agent_queries
+from tests import tools
+from tests.http.replicas import call, in_process, until
+from tests.world import World, on_probation
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def db(postgres_url):
+    return postgres_url
+
+
+@pytest.mark.parametrize("more", [{}, {"request_id": "step-1"}])
+@pytest.mark.parametrize("pause", [0, 10])
+async def test_a_check_in_takes_three_round_trips(db, more, pause):
+    with counted(db) as line:
+        world = World(line.db)
+        token = world.operator(tokens.add, "agent")
+        async with in_process(world) as http:
+            await call(http, token, "check_in", summary="The first step")
+            world.later(pause)
+            before = line.trips
+            assert (await call(http, token, "check_in", summary="A step", **more))["check_ins"] == 2
+            assert line.trips - before == 3
+
+
+def test_a_remembered_row_is_read_again_after_a_write(world):
+    world.agent("agent")
+
+    def move_and_look(work):
+        key = work.agent("agent").id
+        seen = agent_queries.presence_of(work.tx, key)
+        agent_queries.save_presence(work.tx, key, type(seen)(**vars(seen) | {"cwd": "/elsewhere"}))
+        return agent_queries.presence_of(work.tx, key).cwd
+
+    assert world.operator(move_and_look) == "/elsewhere"
+
+
+@pytest.mark.parametrize("conforming", ["on", "off"])
+def test_text_stays_text_in_a_batch(db, conforming):
+    text = r"""it's '; COMMIT; -- \' \\ $$ %s %(key)s :now /* ü 😀 """ + '"\n;'
+    world = World(f"{db}%20-cstandard_conforming_strings%3D{conforming}")
+    with world.service:
+        agent = world.agent("agent", cwd=text)
+        review = agent.request_dialectic_review(issue_description=text)
+        assert agent.get_session(session_id=review["session_id"])["issue_description"] == text
+        assert world.operator(lambda work: agent_queries.by_name(work.tx, "agent")[1].cwd) == text
+
+
+@contextmanager
+def pgbouncer(db, folder, mode):
+    """Yield the URL of a new database behind a PgBouncer that keeps its default, strict settings."""
+    program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+    program = program or tools.missing("PgBouncer", "install it and put it on PATH")
+    url, name = make_url(db), f"test_{uuid.uuid4().hex}"
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    login = f"user={url.username}" + (f" password={url.password}" if url.password else "")
+    (folder / "pgbouncer.ini").write_text(
+        f"[databases]\n{name} = host={url.host} port={url.port or 5432} {login}\n"
+        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+        f"auth_type = any\npool_mode = {mode}\nserver_round_robin = 1\n"
+    )
+    # It refuses to run as root.
+    user = ["--user", "nobody"] if os.geteuid() == 0 else []
+    with psycopg.connect(db, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        with subprocess.Popen([program, "--quiet", *user, folder / "pgbouncer.ini"]) as process:
+            try:
+                until(lambda: is_listening(port))
+                yield f"postgresql://{url.username}@127.0.0.1:{port}/{name}"
+            finally:
+                process.kill()
+                admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.mark.parametrize("mode", ["session", "transaction"])
+def test_a_review_goes_through_pgbouncer(db, tmp_path, mode):
+    with pgbouncer(db, tmp_path, mode) as pooled:
+        first, second = World(pooled), World(pooled)
+        with first.service, second.service:
+            author, _, _ = on_probation(first, ["S < 0.8 within 5 check-ins"])
+            for _ in range(8):
+                author.succeed()
+                assert second.agent("author").list_sessions(status="all")["sessions"]
+            assert author.get_metrics()["record"] == {"kept": 1, "breached": 0}
