@@ -1,7 +1,9 @@
 """An agent as it is stored. A new field needs a default, so that stored agents still open."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from dialectic_mcp.conditions.follow import Deadline, Tracker
 from dialectic_mcp.conditions.reading import Reading
@@ -151,6 +153,9 @@ class Agent:
     excused: tuple[str, ...] = ()
     denied: tuple[Denial, ...] = ()
     prompts: tuple[Prompt, ...] = ()
+    # True while it is retired, and False once it is back: an event can set a field, but not remove one.
+    # None is not stored, so the state of any other agent is as a release without `retire` writes it.
+    retired: Annotated[bool | None, Field(exclude_if=lambda retired: retired is None)] = None
 
 
 @dataclass(frozen=True)

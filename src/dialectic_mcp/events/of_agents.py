@@ -105,6 +105,20 @@ class SteppedIn(Event, name="stepped_in"):
     act: Literal["pause", "resume"]
 
 
+class Retired(Event, name="retired"):
+    """The operator that `agent` names retired the agent."""
+
+    agent: str
+
+    @property
+    def gist(self) -> str:
+        return f"Retired by {self.agent}."
+
+
+class Returned(Event, name="returned"):
+    """A retired agent worked again, which ended its retirement."""
+
+
 class _OfReview(Event):
     session_id: str
 
