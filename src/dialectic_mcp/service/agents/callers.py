@@ -56,6 +56,7 @@ def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
         agent, presence = root_named(work, caller.name, lock=lock)
     if lock:
         work.tx.lock(agent)
+        bring_back(work, agent)
 
     work.calling.add(agent.root_id)
     me = Me(agent, Voice(proof, caller.client), presence)
@@ -81,6 +82,14 @@ def _confirm(bearer: Bearer, token: Token | None) -> None:
     if token is None or not is_valid(token, "bearer"):
         raise Refusal("unauthorized", "the token was revoked. Ask the operator for another.")
     bearer.confirmed = True
+
+
+def bring_back(work: Work, agent: Agent) -> None:
+    """End the retirement of an agent that is at work again, so that none works unseen."""
+    if agent.retired:
+        work.tx.lock(agent)
+        agent.retired = False
+        work.tx.log(agent, of_agents.Returned(), work.now)
 
 
 def observed_names(caller: Caller) -> list[str]:

@@ -9,7 +9,7 @@ from dialectic_mcp.review.model import Review, Seat
 from dialectic_mcp.review.moves import Move, Thesis
 from dialectic_mcp.review.table import Role
 from dialectic_mcp.service import deadlines
-from dialectic_mcp.service.agents.callers import Me, resolve
+from dialectic_mcp.service.agents.callers import Me, bring_back, resolve
 from dialectic_mcp.service.reviews import actions, addressing, opening, referee, review_views
 from dialectic_mcp.service.work import Work
 
@@ -42,6 +42,7 @@ def _play(work: Work, review: Review, me: Me, move: Move) -> ReviewReply:
     if addressing.repeats(review, me, move):
         return review_views.reply(work, review, me.agent, repeat=True)
     role = addressing.require_role(work, review, me, move)
+    bring_back(work, me.agent)
     if role is Role.AUTHOR:
         seat = Seat("self", me.agent.name)
     else:

@@ -78,8 +78,14 @@ def unseat(work: Work, review: Review, why: str) -> None:
     seats.unseat(review, work.now)
     work.tx.log(review, of_reviews.SeatLost(agent=leaving, note=why), work.now)
     if review.stage is Stage.SEAT_OPEN:
-        _offer_seat(work, review)
-        advance(work, review)
+        offer_again(work, review)
+
+
+def offer_again(work: Work, review: Review) -> None:
+    """Decide afresh whom an open seat waits for, and pass it on if that is nobody."""
+    work.lock(review)
+    _offer_seat(work, review)
+    advance(work, review)
 
 
 def _apply(work: Work, review: Review, speaker: Speaker, move: Move) -> None:
