@@ -20,7 +20,7 @@ from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.location import locate
 from dialectic_mcp.service.agents import callers
 from dialectic_mcp.service.core import Service
-from dialectic_mcp.service.operator import overview
+from dialectic_mcp.service.operator import overview, roster
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.settings import Settings
 
@@ -56,7 +56,7 @@ async def _seed(db: Path, reviews: int, agents: int, findings: int) -> dict[str,
     await seeding.findings(db, findings)
 
     def register(work: Work) -> None:
-        for number in range(agents - len(overview.agents(work))):
+        for number in range(agents - len(roster.listed(work, roster.Wanted()).agents)):
             callers.resolve(
                 work, Caller(f"agent-{number}", "configured", client="benchmark", cwd="/srv/shop")
             )

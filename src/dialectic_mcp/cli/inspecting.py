@@ -1,12 +1,15 @@
 """The commands that read: reviews, agents, the inbox and the figures."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import typer
 
-from dialectic_mcp.cli.arguments import Name, ReviewId, Since, complete_agent, count_of
+from dialectic_mcp.cli.arguments import Name, ReviewId, Since, complete_agent, count_of, seconds_of, text_of
 from dialectic_mcp.cli.common import Config, Db, Json, console, note, open_service, print_json
 from dialectic_mcp.cli.watching import watch
+
+AGENTS_SHOWN = 50
 
 Limit = Annotated[
     int, typer.Option("--limit", "-n", metavar="N", parser=count_of, help="List at most so many.")
@@ -35,6 +38,34 @@ StatusOption = Annotated[
         metavar="STATUS",
         case_sensitive=False,
         help="open, needs_reviewer, mine (you have the seat) or all.",
+    ),
+]
+AgentStatus = Annotated[
+    Literal["active", "probation", "paused"] | None,
+    typer.Option("--status", metavar="STATUS", case_sensitive=False, help="active, probation or paused."),
+]
+NamePattern = Annotated[
+    str | None,
+    typer.Option(
+        "--name", metavar="PATTERN", parser=text_of, help="A part of the name, or a pattern with * and ?."
+    ),
+]
+SeenSince = Annotated[
+    float | None,
+    typer.Option(
+        "--since", metavar="AGE", parser=seconds_of, help="Only agents seen this lately: 90m, 2h, 3d."
+    ),
+]
+Retired = Annotated[bool, typer.Option("--retired", help="List the retired agents, and no others.")]
+Everyone = Annotated[bool, typer.Option("--all", help="List the retired agents too, with no default limit.")]
+AgentLimit = Annotated[
+    int | None,
+    typer.Option(
+        "--limit",
+        "-n",
+        metavar="N",
+        parser=count_of,
+        help=f"List at most so many. By default {AGENTS_SHOWN}, and with --json all.",
     ),
 ]
 
@@ -124,25 +155,50 @@ def show(session_id: ReviewId, json: Json = False, db: Db = None, config: Config
         show_story(Page(), story)
 
 
-def agents(json: Json = False, db: Db = None, config: Config = None) -> None:
+def agents(
+    status: AgentStatus = None,
+    name: NamePattern = None,
+    since: SeenSince = None,
+    retired: Retired = False,
+    everyone: Everyone = False,
+    limit: AgentLimit = None,
+    json: Json = False,
+    db: Db = None,
+    config: Config = None,
+) -> None:
     """List agents with their host, directory and last activity, the latest first.
 
     Examples:
-      dialectic agents
-      dialectic agents --json | jq '.[] | select(.status == "paused")'
+      dialectic agents --status paused
+      dialectic agents --name 'claude-code-*' --since 3d
+      dialectic agents --json | jq -r '.[].agent'
     """
     from dialectic_mcp.cli.pages.agents import show_list
     from dialectic_mcp.cli.pages.layout import Page
-    from dialectic_mcp.service.operator import overview
+    from dialectic_mcp.service.operator import roster
 
+    wanted = roster.Wanted(status, name, since, retired)
+    if everyone and not retired:
+        wanted = replace(wanted, retired=None)
+    if limit is None and not (json or everyone):
+        limit = AGENTS_SHOWN
     with open_service(db, config) as service:
-        found = service.read(overview.agents)
+        found = service.read(roster.listed, wanted, limit)
+        hidden = 0
+        if not found.agents and not json:
+            hidden = service.read(roster.listed, replace(wanted, retired=True), 0).left_out
     if json:
-        print_json(found)
-    elif found:
-        show_list(Page(), found)
+        print_json(found.agents)
+    elif found.agents:
+        show_list(Page(), found.agents)
+    elif hidden:
+        note(f"Only retired agents match: {hidden:,}. Add --retired to see them.")
+    elif status or name or since is not None or retired:
+        note("No agent matches.")
     else:
         note("No agent has called yet. `dialectic install HOST` connects one.")
+    if found.left_out:
+        note(f"{found.left_out:,} more left out, after the {limit:,} shown. Raise --limit, or add a filter.")
 
 
 def agent(name: Name, json: Json = False, db: Db = None, config: Config = None) -> None:

@@ -36,7 +36,7 @@ Note = Annotated[
 
 def register(app: typer.Typer) -> None:
     """Add the commands of the "Step in" panel."""
-    for command in (decide, review, attest, pause, resume):
+    for command in (decide, review, attest, pause, resume, retire):
         app.command(rich_help_panel="Step in")(command)
 
 
@@ -142,3 +142,23 @@ def resume(
         print_json(fields)
     else:
         receipts.resumed(agent, session)
+
+
+def retire(name: Name, json: Json = False, db: Db = None, config: Config = None) -> None:
+    """Hide an agent and those under it, and free their seats in reviews.
+
+    It lifts no pause and decides no review. An agent that works again comes back.
+
+    Examples:
+      dialectic retire builder
+      dialectic agents --retired
+    """
+    from dialectic_mcp.cli.pages import receipts
+    from dialectic_mcp.service.operator import retiring
+
+    with open_service(db, config) as service:
+        done = service.write(retiring.retire, name)
+    if json:
+        print_json(done)
+    else:
+        receipts.retired(done)

@@ -19,6 +19,8 @@ def is_bystander(seen: Presence, policy: Policy) -> bool:
 
 def is_invited(review: Review, agent: Agent, seen: Presence, policy: Policy, now: float) -> bool:
     """Say whether to tell an agent of this seat. A bystander must have asked for reviews, or have a stake."""
+    if agent.retired:
+        return False
     if not is_bystander(seen, policy) or _has_stake(review, agent):
         return True
     # The author's family registered this delegate itself, as it would for a second opinion.

@@ -12,6 +12,7 @@ from dialectic_mcp.events import Event, read
 from dialectic_mcp.events.of_agents import WentAhead
 from dialectic_mcp.store.agent_queries import WITH_PRESENCE, with_presence
 from dialectic_mcp.store.kinds import AGENT
+from dialectic_mcp.store.roster_queries import RETIRED
 from dialectic_mcp.store.tables import agents, events, presence
 from dialectic_mcp.store.transaction import Transaction
 
@@ -43,9 +44,11 @@ def version(tx: Transaction) -> int:
     return int(tx.query(_VERSION).scalar() or 0)
 
 
-def latest_agents(tx: Transaction, part: str, limit: int) -> Iterator[tuple[Agent, Presence]]:
+def latest_agents(
+    tx: Transaction, part: str, limit: int, *, retired: bool = False
+) -> Iterator[tuple[Agent, Presence]]:
     """Yield up to `limit` agents whose name has `part`: the one seen last first, then those never seen."""
-    named = _named(part)
+    named = _named(part, retired=retired)
     seen = _SEEN.where(*named).order_by(presence.c.last_seen.desc())
     rows = list(tx.query(seen.limit(limit)))
     if len(rows) < limit:
@@ -101,5 +104,7 @@ def _with_presence(tx: Transaction, query: Select[Any]) -> Iterator[tuple[Agent,
     return (with_presence(tx, row) for row in tx.query(query).all())
 
 
-def _named(part: str) -> list[ColumnElement[bool]]:
-    return [agents.c.name.icontains(part, autoescape=True)] if part else []
+def _named(part: str, *, retired: bool = False) -> list[ColumnElement[bool]]:
+    """Build the conditions on a listed agent: its name has `part`, and it is retired only if that is asked."""
+    has_part = [agents.c.name.icontains(part, autoescape=True)] if part else []
+    return [*has_part, RETIRED if retired else ~RETIRED]

@@ -8,6 +8,7 @@ from dialectic_mcp.agents.model import KEYRING, Agent
 from dialectic_mcp.events import Event
 from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import AGENT
+from dialectic_mcp.store.roster_queries import RETIRED
 from dialectic_mcp.store.tables import agents, events, presence, reviews
 from dialectic_mcp.store.transaction import Transaction
 
@@ -38,18 +39,19 @@ def last_seq_at(tx: Transaction, agent_id: str, at: float) -> int:
 
 
 def agents_of_note(tx: Transaction, limit: int) -> list[Agent]:
-    """The paused ones, then those seen last."""
+    """The paused ones, then those seen last. None is retired."""
     ranked = AGENT.select.outerjoin(presence, presence.c.agent_id == agents.c.id).order_by(
         agents.c.paused_at.is_(None), func.coalesce(presence.c.last_seen, 0).desc(), agents.c.name
     )
-    return list(tx.adopt_all(AGENT, tx.query(ranked.where(agents.c.name != KEYRING).limit(limit))))
+    return list(tx.adopt_all(AGENT, tx.query(ranked.where(agents.c.name != KEYRING, ~RETIRED).limit(limit))))
 
 
 def totals(tx: Transaction) -> dict[str, int]:
-    """How many agents and reviews there are, in all and in some states."""
+    """How many agents and reviews there are, in all and in some states. Retired agents are counted apart."""
     of_agents = {
-        "agents": func.count().filter(agents.c.name != KEYRING),
-        "paused": func.count(agents.c.paused_at),
+        "agents": func.count().filter(agents.c.name != KEYRING, ~RETIRED),
+        "paused": func.count().filter(agents.c.paused_at.is_not(None), ~RETIRED),
+        "retired": func.count().filter(RETIRED),
     }
     of_reviews = {
         "reviews": func.count(),

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, exists, func, or_, select
+from sqlalchemy import ColumnElement, exists, or_, select
 
-from dialectic_mcp.agents.model import KEYRING, Agent, Presence
+from dialectic_mcp.agents.model import Agent
 from dialectic_mcp.events.of_agents import CheckedIn
 from dialectic_mcp.review.model import Review
-from dialectic_mcp.store.agent_queries import WITH_PRESENCE, with_presence
 from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import AGENT, REVIEW
 from dialectic_mcp.store.review_queries import OPEN, newest, waits_for, with_side
@@ -83,11 +82,21 @@ def for_operator(tx: Transaction, limit: int) -> Iterator[Review]:
     return tx.adopt_all(REVIEW, tx.query(waiting.limit(limit)))
 
 
-def agents_by_activity(tx: Transaction) -> list[tuple[Agent, Presence]]:
-    """Load every agent with its presence, the one seen last first."""
-    every = WITH_PRESENCE.where(agents.c.name != KEYRING)
-    ordered = every.order_by(func.coalesce(presence.c.last_seen, 0).desc(), agents.c.name)
-    return [with_presence(tx, row) for row in tx.query(ordered).all()]
+def seats_on_offer(tx: Transaction) -> list[Review]:
+    """List the reviews whose seat is being kept for an agent."""
+    return list(newest(tx, waits_for("newcomer"), reviews.c.phase == "antithesis"))
+
+
+def with_evidence_to_judge(tx: Transaction) -> Iterator[Review]:
+    """Return the resolved reviews with evidence that an agent, as their reviewer, has not judged."""
+    return tx.adopt_all(REVIEW, tx.query(REVIEW.select.where(waits_for("reviewer"), ~OPEN)))
+
+
+def open_reviews_of_family(tx: Transaction, root_id: str) -> list[Review]:
+    """List the open reviews whose author is a member of this family, oldest first."""
+    members = select(agents.c.id).where(agents.c.root_id == root_id)
+    found = tx.adopt_all(REVIEW, tx.query(REVIEW.select.where(OPEN, reviews.c.author_id.in_(members))))
+    return sorted(found, key=lambda review: review.opened_at)
 
 
 def paused_and_alive(tx: Transaction, since: float) -> Iterator[Agent]:

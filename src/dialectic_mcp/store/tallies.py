@@ -9,6 +9,7 @@ from sqlalchemy import case, func, select
 
 from dialectic_mcp.review.model import Seat
 from dialectic_mcp.store.review_queries import OPEN
+from dialectic_mcp.store.roster_queries import RETIRED
 from dialectic_mcp.store.tables import agents, reviews
 from dialectic_mcp.store.transaction import Transaction
 
@@ -57,6 +58,6 @@ def open_reviews(tx: Transaction) -> int:
 
 
 def paused_agents(tx: Transaction) -> int:
-    """Count the agents that have a pause of their own."""
-    paused = select(func.count()).select_from(agents).where(agents.c.paused_at.is_not(None))
+    """Count the agents that have a pause of their own, but for the retired."""
+    paused = select(func.count()).select_from(agents).where(agents.c.paused_at.is_not(None), ~RETIRED)
     return int(tx.query(paused).scalar_one())

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dialectic_mcp.cli.pages import reviews
-from dialectic_mcp.cli.pages.layout import Column, Page, cut_end, cut_name, cut_start
+from dialectic_mcp.cli.pages.layout import Column, Page, Part, cut_end, cut_name, cut_start
 from dialectic_mcp.cli.pages.phrases import age, clock, coloured, count, show_terms, whereabouts
 from dialectic_mcp.cli.pages.steps import show_steps
 from dialectic_mcp.service.operator.operator_views import AgentDetail, AgentSummary
@@ -33,7 +33,7 @@ def show_list(page: Page, agents: Sequence[AgentSummary]) -> None:
     rows = [
         (
             (each.agent, "bold"),
-            coloured(each.status),
+            _status(each),
             f"{each.metrics['risk']:.2f}" if each.check_ins else "-",
             age(each.last_activity) if each.last_activity else "-",
             each.host or "-",
@@ -44,9 +44,16 @@ def show_list(page: Page, agents: Sequence[AgentSummary]) -> None:
     page.table(_COLUMNS, rows)
 
 
+def _status(agent: AgentSummary) -> Part:
+    """Name an agent's status. Retirement hides no pause and no terms."""
+    if not agent.retired:
+        return coloured(agent.status)
+    return ("retired" if agent.status == "active" else f"retired, {agent.status}", "dim")
+
+
 def show_agent(page: Page, agent: AgentStory) -> None:
     """Print one agent's state, metrics, terms and latest reviews."""
-    page.line((agent.agent, "bold"), ": ", coloured(agent.status))
+    page.line((agent.agent, "bold"), ": ", _status(agent))
     page.field("Where", whereabouts(agent))
     page.field("Verdict", coloured(agent.verdict), f": {agent.reason}")
     page.field("Your note", agent.operator_note)

@@ -3,12 +3,13 @@
 from dialectic_mcp.cli.pages.agents import show_way_out
 from dialectic_mcp.cli.pages.findings import show_dispute
 from dialectic_mcp.cli.pages.layout import Page
-from dialectic_mcp.cli.pages.phrases import coloured, show_terms
+from dialectic_mcp.cli.pages.phrases import coloured, count, show_terms
 from dialectic_mcp.cli.pages.reviews import show_result
 from dialectic_mcp.conditions.terms import differences
 from dialectic_mcp.replies import AttestReply, SessionReply
 from dialectic_mcp.service.operator.operator_views import AgentSummary
 from dialectic_mcp.service.operator.overview import Story
+from dialectic_mcp.service.operator.retiring import Retirement
 
 
 def decided(story: Story) -> None:
@@ -58,6 +59,24 @@ def resumed(agent: AgentSummary, session: SessionReply | None) -> None:
     page.line("The pause on ", (agent.agent, "bold"), f" is lifted{resolved}.")
     show_terms(page, "Terms", agent.conditions)
     _agent_status(page, agent)
+
+
+def retired(done: Retirement) -> None:
+    """Confirm a retirement, with the seats that it freed and what it left as it was."""
+    page, name = Page(), (done.agent, "bold")
+    under = count(sum(each != done.agent for each in done.retired), "agent")
+    if not done.retired:
+        page.line(name, " is already retired. Nothing changed.")
+    elif done.retired == [done.agent]:
+        page.line(name, " is retired. It comes back if it works again.")
+    else:
+        page.line(name, f" is retired, with {under} under it. Each comes back if it works again.")
+    for session_id in done.freed:
+        page.field("Freed", f"Review {session_id} no longer waits for it.")
+    for session_id in done.still_open:
+        page.field("Open", f"Its review {session_id} stays open: dialectic show {session_id}")
+    for each in done.still_paused:
+        page.field("Paused", f"The pause on {each} stays.")
 
 
 def _matter(page: Page, session: SessionReply) -> None:

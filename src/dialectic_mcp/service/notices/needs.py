@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from dialectic_mcp.agents.pauses import DAY
 from dialectic_mcp.events.of_reviews import AntithesisMade
 from dialectic_mcp.review import matters
+from dialectic_mcp.service.operator import inbox
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import notice_queries, review_queries
 from dialectic_mcp.store.kinds import AGENT, REVIEW
@@ -81,7 +82,7 @@ def of_review(work: Work, subject: str) -> list[Need]:
 def of_pause(work: Work, subject: str) -> list[Need]:
     """List an agent's pause, as of the time at which it will have been without a review for long enough."""
     agent = work.tx.find(AGENT, subject)
-    if agent is None or agent.pause is None:
+    if agent is None or agent.pause is None or not inbox.holds_anybody(work, agent):
         return []
     matter, alone_since = matters.pause_matter(agent.pause), agent.pause.at
     if review_queries.open_on(work.tx, agent.id, matter):
@@ -96,7 +97,7 @@ def of_pause(work: Work, subject: str) -> list[Need]:
 def of_idle_terms(work: Work, subject: str) -> list[Need]:
     """List an agent's silence under terms, as of the time at which the inbox calls them idle."""
     agent = work.tx.find(AGENT, subject)
-    if agent is None or agent.quiet_since is None:
+    if agent is None or agent.quiet_since is None or agent.retired:
         return []
     at = agent.quiet_since + work.settings.review.evidence_timeout
     return [Need(f"idle_terms:{agent.id}:{agent.quiet_since}", agent.id, at)]

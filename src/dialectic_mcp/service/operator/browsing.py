@@ -82,6 +82,7 @@ class AgentRow:
     check_ins: int
     terms: int
     seen: Presence
+    retired: bool
 
 
 @dataclass(frozen=True)
@@ -125,14 +126,14 @@ def needs(work: Work, limit: int) -> Inbox:
 
 
 def agents(work: Work, status: str, part: str, number: int) -> Page[AgentRow]:
-    """List the agents of a status, or all, whose name has `part`."""
+    """List the agents of a status, or all, whose name has `part`. Only the status "retired" lists those."""
     found: Iterable[tuple[Agent, Presence]]
     if status == "paused":
         found = (each for each in console_queries.in_paused_families(work.tx, part) if work.hold_on(each[0]))
     elif status == "probation":
         found = (each for each in console_queries.under_terms(work.tx, part) if not work.hold_on(each[0]))
     else:
-        found = console_queries.latest_agents(work.tx, part, number * A_PAGE + 1)
+        found = console_queries.latest_agents(work.tx, part, number * A_PAGE + 1, retired=status == "retired")
     page = _page(found, number)
     return Page([_agent_row(work, *each) for each in page.rows], number, page.has_more)
 
@@ -203,7 +204,8 @@ def _agent_row(work: Work, found: Agent, seen: Presence) -> AgentRow:
         because = hold.pause.note or evidence.cause_of(work, found.id, hold.pause)
     risk = metrics(found.eisv)["risk"]
     status = pauses.status(found, hold)
-    return AgentRow(found.name, status, because, risk, found.eisv.check_ins, len(found.terms), seen)
+    check_ins, terms = found.eisv.check_ins, len(found.terms)
+    return AgentRow(found.name, status, because, risk, check_ins, terms, seen, bool(found.retired))
 
 
 def _searched(work: Work, query: str) -> Iterator[Review]:

@@ -24,6 +24,8 @@ _OF_AGENTS = (
     of_agents.Paused,
     of_agents.Resumed,
     of_agents.SteppedIn,
+    of_agents.Retired,
+    of_agents.Returned,
     of_agents.ApprovalUsed,
     of_agents.ApprovalRevoked,
 )

@@ -16,7 +16,7 @@ from dialectic_mcp.service.operator.operator_views import InboxItem
 from dialectic_mcp.service.reviews import review_views
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, operator_queries, review_queries
-from dialectic_mcp.store.kinds import REVIEW
+from dialectic_mcp.store.kinds import AGENT, REVIEW
 
 STEPS_SHOWN = 3
 _ESCALATED = {
@@ -156,10 +156,21 @@ def _evidence(work: Work, review: Review, agreed: Agreed) -> InboxItem:
     )
 
 
+def holds_anybody(work: Work, paused: Agent) -> bool:
+    """Say whether this agent's pause holds one that is not retired: itself, or a relative."""
+    if not paused.retired:
+        return True
+    fleet = work.tx.get(AGENT, paused.root_id).fleet
+    family = agent_queries.family_of(work.tx, paused.root_id)
+    return any(pauses.reaches(paused, each, fleet=fleet) for each in family if not each.retired)
+
+
 def _waiting_pauses(work: Work) -> Iterator[tuple[Agent, Review | None]]:
     """Yield each paused agent that is still about, with any open review, unless that needs the operator."""
     for agent in operator_queries.paused_and_alive(work.tx, work.now - work.settings.review.evidence_timeout):
         assert agent.pause
+        if not holds_anybody(work, agent):
+            continue
         review = review_queries.open_on(work.tx, agent.id, matters.pause_matter(agent.pause))
         if not (review and flow.needs_operator(review)):
             yield agent, review
@@ -202,7 +213,7 @@ def _idle_terms(work: Work) -> Iterator[tuple[Agent, list[tuple[Review, Agreed]]
             for each in review.agreed
             if each.state == "pending" and each.evidence is None
         ]
-        if idle and not work.hold_on(agent):
+        if idle and not agent.retired and not work.hold_on(agent):
             yield agent, idle
 
 

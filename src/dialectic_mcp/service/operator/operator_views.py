@@ -34,6 +34,7 @@ class AgentSummary(Whereabouts):
     enforced: bool
     operator_note: str | None = None
     operator_command: str | None = None
+    retired: bool | None = None
 
 
 class PastCheckIn(View):

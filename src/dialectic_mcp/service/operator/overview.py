@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
-from dialectic_mcp.agents import approvals, pauses
-from dialectic_mcp.agents.model import Agent, Presence
-from dialectic_mcp.agents.names import conversation_in
+from dialectic_mcp.agents import approvals
+from dialectic_mcp.agents.model import Agent
 from dialectic_mcp.conditions.condition import Condition
-from dialectic_mcp.eisv.state import drivers, metrics
+from dialectic_mcp.eisv.state import drivers
 from dialectic_mcp.replies import ConditionView, SessionReply, SessionSummary, timestamp
-from dialectic_mcp.service.agents import agent_views, evidence
-from dialectic_mcp.service.operator import commands, inbox, past_pauses, retelling
+from dialectic_mcp.service.agents import evidence
+from dialectic_mcp.service.operator import inbox, past_pauses, retelling, roster
 from dialectic_mcp.service.operator.operator_views import (
     AgentDetail,
     AgentSummary,
@@ -21,7 +19,7 @@ from dialectic_mcp.service.operator.operator_views import (
 )
 from dialectic_mcp.service.reviews import review_views
 from dialectic_mcp.service.work import Work
-from dialectic_mcp.store import agent_queries, operator_queries
+from dialectic_mcp.store import operator_queries
 from dialectic_mcp.store.kinds import REVIEW
 from dialectic_mcp.store.operator_queries import Filter
 
@@ -85,16 +83,11 @@ def story(work: Work, session_id: str) -> Story:
     session = review_views.session(work, review, None)
     return Story(
         session=session,
-        author=AgentSummary(**_summary(work, author, agent_queries.presence_of(work.tx, author.id))),
+        author=roster.summary(work, author),
         offers={offer.id: offer.conditions for offer in review.offers},
         needs=inbox.of_review(work, review),
         entries=retelling.entries(review, session.transcript),
     )
-
-
-def agents(work: Work) -> list[AgentSummary]:
-    """Every agent, the one seen last first."""
-    return [AgentSummary(**_summary(work, *each)) for each in operator_queries.agents_by_activity(work.tx)]
 
 
 def agent(work: Work, name: str) -> AgentStory:
@@ -110,7 +103,7 @@ def agent(work: Work, name: str) -> AgentStory:
         for each in operator_queries.latest_check_ins(work.tx, found.id, CHECK_INS_SHOWN)
     ]
     return AgentStory(
-        **_summary(work, found, agent_queries.presence_of(work.tx, found.id)),
+        **dict(roster.summary(work, found)),
         drivers=drivers(found.eisv),
         history=history,
         approvals=_approvals(work, found),
@@ -127,39 +120,6 @@ def attestable(work: Work, start: str, limit: int) -> list[str]:
     under_terms = operator_queries.quiet_under_terms(work.tx, work.now)
     ids = (term.id for agent in under_terms for term in agent.terms if not term.trackers)
     return list(islice((each for each in ids if each.startswith(start)), limit))
-
-
-def _has_observed_conversations(work: Work, agent: Agent) -> bool:
-    """Say whether this is a token's agent with a remote hook, through which its pause binds."""
-    if not (agent.fleet and agent.id == agent.root_id):
-        return False
-    return any(conversation_in(each.name) for each in agent_queries.watched_in_family(work.tx, agent.id))
-
-
-def _summary(work: Work, agent: Agent, seen: Presence) -> dict[str, Any]:
-    """Build the fields of `AgentSummary`. A pause that holds the agent overrides its last verdict."""
-    hold = work.hold_on(agent)
-    fields = {
-        "agent": agent.name,
-        "status": pauses.status(agent, hold),
-        **inbox.last_seen(seen),
-        "verdict": agent.verdict,
-        "reason": agent.reason,
-        "metrics": metrics(agent.eisv),
-        "check_ins": agent.eisv.check_ins,
-        "conditions": agent_views.terms_in_force(work, agent),
-        "record": agent_views.record(agent),
-        "enforced": seen.watched or _has_observed_conversations(work, agent),
-    }
-    if hold is None:
-        return fields
-    whose = "" if hold.agent is agent else f"The pause on {hold.agent.name} holds it. "
-    return fields | {
-        "verdict": "pause",
-        "reason": whose + evidence.cause_of(work, hold.agent.id, hold.pause),
-        "operator_note": hold.pause.note,
-        "operator_command": commands.resume(work.settings, hold.agent),
-    }
 
 
 def _settled_terms(work: Work, agent: Agent) -> list[ConditionView]:

@@ -25,8 +25,9 @@ class PastPause(View):
 
 
 def held_by_relatives(work: Work) -> list[Agent]:
-    """List the agents that only a relative's pause holds."""
-    return [each for each in pause_queries.relatives_of_paused(work.tx) if work.hold_on(each)]
+    """List the agents that only a relative's pause holds, but for the retired."""
+    relatives = pause_queries.relatives_of_paused(work.tx)
+    return [each for each in relatives if not each.retired and work.hold_on(each)]
 
 
 def latest(work: Work, agent: Agent) -> list[PastPause]:

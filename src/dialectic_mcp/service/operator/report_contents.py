@@ -71,7 +71,7 @@ class FleetReport:
     """The totals, the inbox, and the most notable agents and reviews, as of the time `at`."""
 
     at: float
-    # Over the whole database: agents, paused, reviews, open, and reviews by outcome and by follow-up.
+    # Over the whole database: agents, paused, retired, reviews, open, and reviews by outcome and by follow-up.
     # `paused` includes the `held`, whom a relative's pause holds. `block` leaves out the `withdrawn`.
     totals: dict[str, int]
     needs: list[InboxItem]

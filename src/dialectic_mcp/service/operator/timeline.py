@@ -25,6 +25,8 @@ _TOLD: dict[type[Event], tuple[str, str]] = {
     of_agents.Paused: ("paused", ""),
     of_agents.Resumed: ("resumed", "The pause was lifted."),
     of_agents.SteppedIn: ("operator", ""),
+    of_agents.Retired: ("retired", ""),
+    of_agents.Returned: ("returned", "It worked again, which ended its retirement."),
     of_agents.Contested: ("review", "It took a rejection to review."),
     of_agents.WentAhead: ("review", "Its review ended in resume."),
     of_agents.ApprovalUsed: ("approval", "It used its approval."),

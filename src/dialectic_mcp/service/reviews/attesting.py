@@ -18,6 +18,7 @@ from dialectic_mcp.service.operator import commands
 from dialectic_mcp.service.operator.deciding import require_reason, seat_of
 from dialectic_mcp.service.reviews import actions, review_views
 from dialectic_mcp.service.work import Work
+from dialectic_mcp.store.kinds import AGENT
 
 
 def attest(work: Work, caller: Caller, condition_id: str, note: str, met: bool | None = None) -> AttestReply:
@@ -113,7 +114,8 @@ def _give_evidence(work: Work, review: Review, agreed: Agreed, note: str) -> Non
     term = next(each for each in author.terms if each.id == agreed.id)
     term.evidence_due = term.evidence_seconds = None
     agreed.evidence, agreed.evidence_at = note, agreed.evidence_at or work.now
-    agreed.unjudged = agreed.unjudged or review.reviewer_id is None
+    if review.reviewer_id is None or work.tx.get(AGENT, review.reviewer_id).retired:
+        agreed.unjudged = True
     work.tx.log(author, of_agents.EvidenceGiven(condition_id=agreed.id), work.now)
     work.tx.log(
         review, of_reviews.EvidenceOffered(agent=author.name, condition_id=agreed.id, note=note), work.now

@@ -25,7 +25,7 @@ def inbox(visit: Visit) -> Shown:
 
 def agents(visit: Visit) -> Shown:
     """The agents, by status and name."""
-    asked = {"q": _query(visit), "status": _one_of(visit, "status", ("", "paused", "probation"))}
+    asked = {"q": _query(visit), "status": _one_of(visit, "status", ("", "paused", "probation", "retired"))}
     page = visit.service.read(browsing.agents, asked["status"], asked["q"], _page_number(visit))
     return "agents", {"page": page, "asked": asked}
 
