@@ -1,6 +1,5 @@
 """How reviews end, how long they take, and whose terms hold."""
 
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, get_args
@@ -23,18 +22,17 @@ def stats(work: Work, age: float | None = None) -> Stats:
     counts: Counter[str] = Counter()
     ended_by: dict[str, Counter[str]] = {outcome: Counter() for outcome in get_args(Outcome)}
     accepted: dict[Seat, Counter[str]] = defaultdict(Counter)
-    times = array("d")
-    for result in tallies.results(work.tx, None if age is None else work.now - age):
-        if result.outcome is None or result.ended_by is None:
-            counts["internal" if result.mode == "internal" else "in_progress"] += 1
+    groups, times = tallies.results(work.tx, None if age is None else work.now - age)
+    for each in groups:
+        if each.outcome is None or each.ended_by is None:
+            counts["internal" if each.mode == "internal" else "in_progress"] += each.reviews
             continue
-        ended_by[result.outcome][result.ended_by] += 1
-        if result.seconds is not None:
-            times.append(result.seconds)
-        if agreement := result.agreement:
+        ended_by[each.outcome][each.ended_by] += each.reviews
+        if each.terms:
             # Terms that the operator decided on are the operator's, whoever had the seat.
-            seat = agreement.seat if agreement.seat and result.ended_by == "agreement" else OPERATOR
-            accepted[seat].update(["sessions", *(term.state for term in agreement.agreed)])
+            seat = each.seat if each.seat and each.ended_by == "agreement" else OPERATOR
+            for counted in ("sessions", *each.terms):
+                accepted[seat][counted] += each.reviews
     outcomes = {outcome: ways.total() for outcome, ways in ended_by.items()}
     return Stats(
         sessions=counts.total() + sum(outcomes.values()),
