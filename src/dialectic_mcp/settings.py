@@ -48,6 +48,11 @@ class ReviewTable(Table):
     evidence_timeout: float = Field(
         default=86400, gt=0, description="Seconds to give evidence for an attested term, and to judge it."
     )
+    abandoned_after: float = Field(
+        default=604800,
+        ge=0,
+        description="Seconds until agents are no longer told of a waiting review. 0: never.",
+    )
     reviewers: Globs | None = Field(
         default=None,
         description="Name globs of the agents that may review. Unset, any may, but a host's conversation "

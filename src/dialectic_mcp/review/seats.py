@@ -23,6 +23,8 @@ class Policy:
 
     reviewers: Sequence[str] | None
     family_may_review: bool
+    # Seconds after which a review is no longer offered; 0 for never.
+    abandoned_after: float = 0.0
 
     def admits(self, name: str) -> bool:
         """Say whether the list of reviewers, if there is one, matches this name."""

@@ -70,7 +70,8 @@ class Work:
     @property
     def seat_policy(self) -> seats.Policy:
         """The configured rules on who may review."""
-        return seats.Policy(self.settings.review.reviewers, self.settings.review.family_may_review)
+        review = self.settings.review
+        return seats.Policy(review.reviewers, review.family_may_review, review.abandoned_after)
 
     def may_take(self, review: Review, agent: Agent) -> bool:
         """Say whether the seat can be taken now, and by this agent."""
