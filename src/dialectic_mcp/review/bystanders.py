@@ -5,6 +5,7 @@ take a seat, but nobody asks it to. Its delegates are bystanders too. Who may re
 """
 
 from dialectic_mcp.agents.model import Agent, Presence
+from dialectic_mcp.review.abandonment import is_abandoned
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.review.seats import RECENTLY, Policy
 
@@ -19,7 +20,7 @@ def is_bystander(seen: Presence, policy: Policy) -> bool:
 
 def is_invited(review: Review, agent: Agent, seen: Presence, policy: Policy, now: float) -> bool:
     """Say whether to tell an agent of this seat. A bystander must have asked for reviews, or have a stake."""
-    if agent.retired:
+    if agent.retired or is_abandoned(review, policy, now):
         return False
     if not is_bystander(seen, policy) or _has_stake(review, agent):
         return True

@@ -58,7 +58,7 @@ _WAITING = Prepared(
     union_all(
         _newest_ids(waits_for("author"), _BY_ME, limit=3),
         _newest_ids(waits_for("reviewer"), _FOR_ME, limit=3),
-        _newest_ids(waits_for("newcomer"), ~_BY_ME, limit=12),
+        _newest_ids(waits_for("newcomer"), ~_BY_ME, reviews.c.opened_at >= bindparam("since"), limit=12),
     )
 )
 
@@ -101,9 +101,9 @@ def seats_of_family(tx: Transaction, root_id: str) -> list[Review]:
     return list(tx.adopt_all(REVIEW, tx.query(_SEATS_OF_FAMILY, {"root": root_id})))
 
 
-def waiting_for(tx: Transaction, agent_id: str) -> Iterator[Review]:
-    """The newest reviews that wait for this agent's move or verdict, then the newest open seats."""
-    return (tx.get(REVIEW, key) for (key,) in tx.rows(_WAITING, {"me": agent_id}))
+def waiting_for(tx: Transaction, agent_id: str, since: float) -> Iterator[Review]:
+    """The newest reviews that wait for this agent's move or verdict, then open seats no older than `since`."""
+    return (tx.get(REVIEW, key) for (key,) in tx.rows(_WAITING, {"me": agent_id, "since": since}))
 
 
 def read_ahead(tx: Transaction, agent_id: str) -> None:

@@ -11,7 +11,7 @@ from dialectic_mcp.conditions.condition import Condition
 from dialectic_mcp.eisv.state import metrics
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.replies import ConditionView, Waiting
-from dialectic_mcp.review import matters, offers
+from dialectic_mcp.review import abandonment, matters, offers
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.review.table import Role, Stage
 from dialectic_mcp.service.agents import evidence
@@ -70,7 +70,8 @@ def record(agent: Agent) -> dict[str, int]:
 
 def waiting(work: Work, agent: Agent) -> list[Waiting]:
     """List up to three reviews that need something from this agent."""
-    found = (_need(work, review, agent) for review in review_queries.waiting_for(work.tx, agent.id))
+    since = abandonment.cutoff(work.seat_policy, work.now)
+    found = (_need(work, review, agent) for review in review_queries.waiting_for(work.tx, agent.id, since))
     return list(islice(filter(None, found), 3))
 
 
@@ -154,6 +155,10 @@ def refuse_held(work: Work, agent: Agent, hold: Hold, cause: str) -> Refusal:
 
 
 def _need(work: Work, review: Review, agent: Agent) -> Waiting | None:
-    if review.role_of(agent.id) is not Role.NEWCOMER:
-        return Waiting(session_id=review.id, need="move" if review.is_open else "attest")
-    return Waiting(session_id=review.id, need="review") if work.invites(review, agent) else None
+    if review.role_of(agent.id) is Role.NEWCOMER:
+        return Waiting(session_id=review.id, need="review") if work.invites(review, agent) else None
+    if review.is_open:
+        return Waiting(session_id=review.id, need="move")
+    if abandonment.is_abandoned(review, work.seat_policy, work.now):
+        return None
+    return Waiting(session_id=review.id, need="attest")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dialectic_mcp.detectors.policy import contestable
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.review import flow, seats
+from dialectic_mcp.review.abandonment import is_abandoned
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.review.moves import Antithesis, Ending, Move, Synthesis, Thesis, fingerprint
 from dialectic_mcp.review.table import Role
@@ -66,8 +67,10 @@ def _seat_meant(
     if read:
         return read
     open_seats = list(review_queries.open_seats(work.tx))
-    if eligible := [review for review in open_seats if work.bar(review, me.agent) is None] or inner:
-        return _only(eligible)
+    eligible = [review for review in open_seats if work.bar(review, me.agent) is None]
+    offered = [review for review in eligible if not is_abandoned(review, work.seat_policy, work.now)]
+    if meant := offered or inner or eligible:
+        return _only(meant)
     if mine or open_seats:
         return mine[-1] if mine else open_seats[0]
     raise Refusal(

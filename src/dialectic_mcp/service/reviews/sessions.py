@@ -6,6 +6,7 @@ from itertools import islice
 from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.replies import SessionReply, SessionsReply
+from dialectic_mcp.review.abandonment import is_abandoned
 from dialectic_mcp.review.model import Review
 from dialectic_mcp.review.table import Role
 from dialectic_mcp.service.agents.callers import PRESENCE_SECONDS, Me, resolve
@@ -58,7 +59,7 @@ def current_review(work: Work, me: Me) -> Review | None:
     if last and last.author_id == me.agent.id and (last.resolved_at or work.now) >= work.now - JUST_NOW:
         return last
     read = work.tx.find(REVIEW, me.presence.last_seat) if me.presence.last_seat else None
-    if read and work.may_take(read, me.agent):
+    if read and work.may_take(read, me.agent) and not is_abandoned(read, work.seat_policy, work.now):
         return read
     return next((each for each in review_queries.open_seats(work.tx) if work.invites(each, me.agent)), last)
 
