@@ -16,22 +16,18 @@ from benchmarks.table import Row, compared
 from benchmarks.timing import interleaved
 from benchmarks.workload import Workload
 from dialectic_mcp import launcher
-from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.location import locate
-from dialectic_mcp.service.agents import callers
 from dialectic_mcp.service.core import Service
-from dialectic_mcp.service.operator import overview, roster
-from dialectic_mcp.service.work import Work
+from dialectic_mcp.service.operator import overview
 from dialectic_mcp.settings import Settings
 
 MOST, IDLE_SHARE = 1.5, 0.02
-REVIEWS_AN_AGENT = 20
 
 
 async def console(lab: Lab) -> list[Row]:
     machine.require_proc()
     few, many = lab.sizes.few_reviews, lab.sizes.many_reviews
-    agents = max(few, many // REVIEWS_AN_AGENT)
+    agents = lab.sizes.many_agents
     small, large = lab.folder / "small.db", lab.folder / "large.db"
     few_pages, many_pages = await _seed(small, few, few, few), await _seed(large, many, agents, few)
     rows, size = [], f"{many:,} reviews and {agents:,} agents"
@@ -54,15 +50,8 @@ async def _seed(db: Path, reviews: int, agents: int, findings: int) -> dict[str,
     """Fill a database, and return the path of each page in it. As many reviews wait in the small as in the large."""
     await seeding.past_reviews(db, reviews, escalated=findings // 10)
     await seeding.findings(db, findings)
-
-    def register(work: Work) -> None:
-        for number in range(agents - len(roster.listed(work, roster.Wanted()).agents)):
-            callers.resolve(
-                work, Caller(f"agent-{number}", "configured", client="benchmark", cwd="/srv/shop")
-            )
-
+    seeding.conversations(db, agents)
     with Service(Settings(db=locate(str(db)))) as service:
-        service.write(register)
         (review,) = service.read(overview.sessions, 1, outcome="resume")
     return {
         "inbox": "/",

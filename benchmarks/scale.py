@@ -49,12 +49,20 @@ async def lists(lab: Lab) -> list[Row]:
     databases, escalated = {size: lab.folder / f"{size}.db" for size in (few, many)}, few // 10
     for size, db in databases.items():
         await seeding.past_reviews(db, size, escalated)
+    seeding.conversations(databases[few], few)
+    seeding.conversations(databases[many], lab.sizes.many_agents)
     if len(json.loads(await lab.dialectic("inbox", "--json", "--db", databases[many]))) != escalated:
         raise Failed("the inbox does not hold the escalated reviews")
     rows = []
-    for command in ("sessions", "inbox"):
+    # Each command, what it looks through and how many of those, and the highest ratio. `stats` reads them all.
+    for command, things, count, most in (
+        ("sessions", "reviews", many, 1.5),
+        ("inbox", "reviews", many, 1.5),
+        ("stats", "reviews", many, 3),
+        ("agents", "agents", lab.sizes.many_agents, 1.5),
+    ):
         jobs = {str(size): partial(lab.dialectic, command, "--db", db) for size, db in databases.items()}
         took = await interleaved(jobs, lab.sizes.commands)
-        work = f"`dialectic {command}`, {many:,} reviews"
-        rows.append(compared(work, took[str(many)], took[str(few)], f"{few:,} reviews", 1.5))
+        work = f"`dialectic {command}`, {count:,} {things}"
+        rows.append(compared(work, took[str(many)], took[str(few)], f"{few:,} {things}", most))
     return rows

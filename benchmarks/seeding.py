@@ -20,7 +20,9 @@ from dialectic_mcp.events.of_findings import Recorded
 from dialectic_mcp.knowledge.model import Finding
 from dialectic_mcp.location import locate
 from dialectic_mcp.server import handlers, tools
+from dialectic_mcp.service.agents import callers
 from dialectic_mcp.service.core import Service
+from dialectic_mcp.service.operator import roster
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.settings import Settings
 from dialectic_mcp.store.chain import link
@@ -84,6 +86,19 @@ async def past_reviews(db: Path, total: int, escalated: int) -> None:
             session_id = await work.thesis(author)
             await work.antithesis(reviewer, session_id)
             await author.call("end_review", session_id=session_id, end="escalate", reasoning=work.prose(1))
+
+
+def conversations(db: Path, total: int) -> None:
+    """Register agents that were seen once, until the database has `total`."""
+
+    def register(work: Work) -> None:
+        for number in range(total - roster.listed(work, roster.Wanted(), 0).left_out):
+            callers.resolve(
+                work, Caller(f"agent-{number}", "configured", client="benchmark", cwd="/srv/shop")
+            )
+
+    with _service(db, time.time) as service:
+        service.write(register)
 
 
 async def findings(db: Path, total: int) -> None:

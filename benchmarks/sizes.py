@@ -22,6 +22,7 @@ class Sizes:
     stored_findings: int
     few_reviews: int
     many_reviews: int
+    many_agents: int
     commands: int
     agents: int
 
@@ -44,6 +45,7 @@ FULL = Sizes(
     stored_findings=100_000,
     few_reviews=100,
     many_reviews=100_000,
+    many_agents=5000,
     commands=7,
     agents=200,
 )
@@ -65,6 +67,7 @@ QUICK = Sizes(
     stored_findings=300,
     few_reviews=10,
     many_reviews=200,
+    many_agents=60,
     commands=1,
     agents=4,
 )
