@@ -7,7 +7,7 @@ import pytest
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.notices import needs
 from dialectic_mcp.service.operator import browsing, deciding, happenings, inbox, retiring, roster
-from tests.record.story import exported, load, parsed, verified
+from tests.record.story import exported, load, parsed, sql, verified
 from tests.report.scenes import html_of
 from tests.world import LIFTING, World, fresh, in_talks, on_probation, refused
 
@@ -163,6 +163,16 @@ def test_the_console_and_the_report_hide_it(world):
     assert "Retired, and not shown or counted: 1 agent." in html
 
 
+def test_an_event_that_is_no_work_leaves_it_retired_and_unhiding_it_is_detected(world):
+    world.agent("agent")
+    retire(world, "agent")
+    world.operator(deciding.pause, "agent", "Stay put")
+    assert listed(world, retired=True) == ["agent"]
+    assert verified(world.db).problems == []
+    sql(world, "UPDATE agents SET doc = replace(doc, :field, '')", field=',"retired":true')
+    assert [each.problem for each in verified(world.db).problems] == ["state"]
+
+
 def test_the_record_verifies_and_moves(world, tmp_path):
     _, reviewer, _ = in_talks(world)
     world.agent("other")
@@ -172,7 +182,7 @@ def test_the_record_verifies_and_moves(world, tmp_path):
     states = [line["state"] for line in parsed(world.db) if line["type"] == "agent"]
     assert {each["name"]: each.get("retired", "absent") for each in states} == {
         "author": "absent",
-        "reviewer": False,
+        "reviewer": "absent",
         "other": True,
     }
     assert json.dumps(parsed(world.db)).count('"data": {"agent": "operator"}') == 2

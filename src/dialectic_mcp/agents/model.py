@@ -153,9 +153,8 @@ class Agent:
     excused: tuple[str, ...] = ()
     denied: tuple[Denial, ...] = ()
     prompts: tuple[Prompt, ...] = ()
-    # True while it is retired, and False once it is back: an event can set a field, but not remove one.
-    # None is not stored, so the state of any other agent is as a release without `retire` writes it.
-    retired: Annotated[bool | None, Field(exclude_if=lambda retired: retired is None)] = None
+    # Stored only while it is true, so every other agent's state is as a release without `retire` writes it.
+    retired: Annotated[bool, Field(exclude_if=lambda retired: not retired)] = False
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic_core import from_json
 
-from dialectic_mcp.store.chain import link
+from dialectic_mcp.store.chain import RESTATED, link
 from dialectic_mcp.store.kinds import ThingKind
 
 Code = Literal[
@@ -112,6 +112,7 @@ class Audit:
             return self._at_next("altered", "was altered: its body is not that of an event")
         if body.get("request_key") != event.request_key:
             return self._at_next("altered", "was altered: its request_key is not the one in its body")
+        self._state.pop(RESTATED, None)
         self._state.update(body["set"])
         self._seq, self._head, self._id = seq, event.hash, event.id
         return None

@@ -12,6 +12,10 @@ from pydantic_core import from_json
 
 from dialectic_mcp import events
 
+# A field that is in a state only while each event sets it again. An older release, which saves a state without
+# the fields that it does not know, thus removes it as any event may, and the chain still gives the state.
+RESTATED = "retired"
+
 E = TypeVar("E", bound=events.Event, covariant=True)
 
 

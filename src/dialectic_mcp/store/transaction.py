@@ -9,7 +9,7 @@ from sqlalchemy import Connection, CursorResult, Executable
 
 from dialectic_mcp.events import Event
 from dialectic_mcp.store import tables
-from dialectic_mcp.store.chain import link
+from dialectic_mcp.store.chain import RESTATED, link
 from dialectic_mcp.store.kinds import KINDS, Recorded, T, ThingKind
 from dialectic_mcp.store.line import Line
 from dialectic_mcp.store.prepared import Prepared
@@ -148,6 +148,7 @@ class Transaction:
         loaded = self._loaded.setdefault((kind.cls, thing.id), _Loaded(thing, locked=True))
         doc = kind.adapter.dump_json(thing).decode()
         before = from_json(loaded.doc)
+        before.pop(RESTATED, None)
         changed = {name: value for name, value in from_json(doc).items() if before.get(name, ...) != value}
         content = {"data": event.data(), "set": changed}
         body = to_json({**content, "request_key": request_key} if request_key else content).decode()

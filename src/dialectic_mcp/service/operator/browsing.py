@@ -205,7 +205,7 @@ def _agent_row(work: Work, found: Agent, seen: Presence) -> AgentRow:
     risk = metrics(found.eisv)["risk"]
     status = pauses.status(found, hold)
     check_ins, terms = found.eisv.check_ins, len(found.terms)
-    return AgentRow(found.name, status, because, risk, check_ins, terms, seen, bool(found.retired))
+    return AgentRow(found.name, status, because, risk, check_ins, terms, seen, found.retired)
 
 
 def _searched(work: Work, query: str) -> Iterator[Review]:
