@@ -16,7 +16,7 @@ from dialectic_mcp.server.http_names import Names
 from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.server.waiting import Waiters
 from dialectic_mcp.service.agents import tokens
-from dialectic_mcp.service.operator import access, browsing, deciding, happenings, inbox, overview
+from dialectic_mcp.service.operator import access, browsing, deciding, happenings, inbox, overview, retiring
 from dialectic_mcp.store.tail import Position
 from tests.console.databases import on_both
 from tests.console.scenes import asks, gives_evidence
@@ -267,3 +267,14 @@ async def test_pages_are_as_faithful_as_the_report(make_world):
             page = html.unescape((await http.get(f"/console{path}")).text)
             assert [each for each in phrases if each not in page] == [], path
         assert "asks for a review" not in (await http.get(f"/console/reviews/{lifted.session_id}")).text
+
+
+async def test_retired_agents_are_listed_only_when_asked_for(world):
+    world.agent("at-work"), world.agent("gone-away")
+    world.operator(retiring.retire, "gone-away")
+    async with signed_in(world) as http:
+        usual, retired = [(await http.get(f"/console/agents?status={each}")).text for each in ("", "retired")]
+        own = (await http.get("/console/agent?name=gone-away")).text
+    assert ("at-work" in usual, "gone-away" in usual) == (True, False)
+    assert ("at-work" in retired, "gone-away" in retired) == (False, True)
+    assert re.sub("<[^>]*>", "", re.search("<h1>.*</h1>", own)[0]).split() == ["gone-away", "retired"]
