@@ -13,7 +13,7 @@ from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.store import postgres_engine
 from dialectic_mcp.store.snapshot import snapshot
 from tests.http.replicas import bearer, replica, request, until
-from tests.world import World, in_talks, on_probation
+from tests.world import LIFTING, World, in_talks, on_probation
 
 DAY = 86400
 
@@ -39,10 +39,7 @@ def blocked_by(db, holder):
 
 
 def under_timed_terms(world):
-    author, _, _ = on_probation(world, ["S < 0.8 within 5 check-ins", "E > 0.99 within 10 minutes"])
-    # The ten minutes run from this check-in.
-    author.succeed()
-    return author
+    return on_probation(world, [*LIFTING, "Check in every 10 minutes for 60 minutes"])[0]
 
 
 def stored(db, query):
@@ -66,7 +63,7 @@ def test_what_is_not_locked_is_settled_beside_what_is(world):
     other, stranger = world.agent("other"), world.agent("stranger")
     other.get_stuck()
     other.thesis()
-    world.later(30 * DAY)
+    world.later(601)
     with locked(world.db, "author"):
         stranger.succeed()
         due = f"SELECT name FROM agents WHERE due_at <= {world.now}"
@@ -77,7 +74,7 @@ def test_what_is_not_locked_is_settled_beside_what_is(world):
 
 def test_an_agent_never_gets_past_its_own_deadline_because_it_was_locked(world):
     author = under_timed_terms(world)
-    world.later(DAY)
+    world.later(601)
     with ThreadPoolExecutor() as threads:
         with locked(world.db, "author") as holder:
             call = threads.submit(author.get_metrics)
@@ -87,7 +84,7 @@ def test_an_agent_never_gets_past_its_own_deadline_because_it_was_locked(world):
 
 def test_a_use_case_that_locks_a_skipped_thing_sees_it_settled(world):
     under_timed_terms(world)
-    world.later(DAY)
+    world.later(601)
 
     def breaches(work):
         # The first query brings the sweep's answer, so the lock is let go only once it was skipped.

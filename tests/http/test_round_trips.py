@@ -40,6 +40,21 @@ async def test_a_check_in_takes_three_round_trips(db, more, pause):
             assert line.trips - before == 3
 
 
+async def test_open_seats_add_two_round_trips_to_a_check_in(db):
+    with counted(db) as line:
+        world = World(line.db)
+        token = world.operator(tokens.add, "agent")
+        async with in_process(world) as http:
+            await call(http, token, "check_in", summary="The first step")
+            for name in "abcde":
+                author = world.agent(name)
+                author.get_stuck()
+                author.thesis()
+            before = line.trips
+            assert len((await call(http, token, "check_in", summary="A step"))["waiting"]) == 3
+            assert line.trips - before == 5
+
+
 def test_a_remembered_row_is_read_again_after_a_write(world):
     world.agent("agent")
 

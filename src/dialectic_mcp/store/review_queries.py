@@ -103,12 +103,15 @@ def seats_of_family(tx: Transaction, root_id: str) -> list[Review]:
 
 def waiting_for(tx: Transaction, agent_id: str, since: float) -> Iterator[Review]:
     """The newest reviews that wait for this agent's move or verdict, then open seats no older than `since`."""
-    return (tx.get(REVIEW, key) for (key,) in tx.rows(_WAITING, {"me": agent_id, "since": since}))
+    keys = [key for (key,) in tx.rows(_WAITING, {"me": agent_id, "since": since})]
+    for key in keys:
+        tx.read_ahead(REVIEW, key)
+    return (tx.get(REVIEW, key) for key in keys)
 
 
-def read_ahead(tx: Transaction, agent_id: str) -> None:
+def read_ahead(tx: Transaction, agent_id: str, since: float) -> None:
     """Ask in the next round trip for what `waiting_for` will need."""
-    tx.line.read_ahead(_WAITING, {"me": agent_id})
+    tx.line.read_ahead(_WAITING, {"me": agent_id, "since": since})
 
 
 def newest(

@@ -110,6 +110,11 @@ class Transaction:
             return found
         return next(self.adopt_all(kind, self.line.rows(kind.by_id, {"key": key})), None)
 
+    def read_ahead(self, kind: ThingKind[Any], key: str) -> None:
+        """Say that `find` will probably be asked for this, so that it can share a round trip."""
+        if (kind.cls, key) not in self._loaded:
+            self.line.read_ahead(kind.by_id, {"key": key})
+
     def get(self, kind: ThingKind[T], key: str) -> T:
         """Load a thing that must exist, such as one that a foreign key names."""
         found = self.find(kind, key)

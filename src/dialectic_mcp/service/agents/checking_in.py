@@ -16,6 +16,7 @@ from dialectic_mcp.events import of_agents
 from dialectic_mcp.observation.claims import Claim, read_message
 from dialectic_mcp.observation.model import Facts
 from dialectic_mcp.replies import CheckInReply
+from dialectic_mcp.review import abandonment
 from dialectic_mcp.service import deadlines
 from dialectic_mcp.service.agents import agent_views, evidence, pausing, retries
 from dialectic_mcp.service.agents.callers import Me, resolve
@@ -54,7 +55,7 @@ def check_in(work: Work, caller: Caller, report: Report) -> CheckInReply:
     )
     key = digest(report.request_id) if report.request_id else None
     agent_queries.read_ahead(work.tx, me.agent, key)
-    review_queries.read_ahead(work.tx, me.agent.id)
+    review_queries.read_ahead(work.tx, me.agent.id, abandonment.cutoff(work.seat_policy, work.now))
     sent = {"summary": report.summary, **_logged(step)}
     doubt = None
     if not (key and retries.first_try(work, me.agent, key, of_agents.CheckedIn, **sent)):
