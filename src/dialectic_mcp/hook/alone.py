@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import ExitStack
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 # Seconds to wait for a lock, and for the database in all.
 PATIENCE = 2.0
-DATABASE_SECONDS = 6.0
+DATABASE_SECONDS = 10.0
 
 
 def answer_here(options: Options, attempt: str, raw: bytes) -> bytes:
@@ -37,25 +38,24 @@ def open_service(settings: "Settings") -> "Service":
 
 def _deliver(settings: "Settings", caller: Caller, seen: Observation) -> Answer:
     """Ask the service in a thread, since a database can hang in ways that no patience covers."""
-    from dialectic_mcp.service.agents.observing import observe
+    from dialectic_mcp.service.agents import outages
 
     results: SimpleQueue[Answer | Exception] = SimpleQueue()
-    opened = threading.Event()
+    until = time.time() + DATABASE_SECONDS * 0.75
 
     def work() -> None:
         try:
-            with open_service(settings) as service:
-                opened.set()
-                result = observe(service, caller, seen, time.time() + DATABASE_SECONDS - 1)
+            with ExitStack() as stack:
+                result = outages.answer(
+                    settings, lambda: stack.enter_context(open_service(settings)), caller, seen, until
+                )
             results.put(result)
         except Exception as error:
             results.put(error)
-        finally:
-            opened.set()
 
     threading.Thread(target=work, daemon=True).start()
     try:
-        result = results.get(timeout=DATABASE_SECONDS if opened.wait(DATABASE_SECONDS) else 0)
+        result = results.get(timeout=DATABASE_SECONDS)
     except Empty:
         raise Refusal("busy", f"the database {settings.db} did not answer in time.") from None
     if isinstance(result, Exception):

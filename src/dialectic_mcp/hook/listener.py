@@ -133,9 +133,9 @@ class _Database:
         options, (attempt, until) = options_in(fields, self.db.target), fields[4:6]
 
         def deliver(settings: "Settings", caller: "Caller", seen: "Observation") -> "Answer":
-            from dialectic_mcp.service.agents.observing import observe
+            from dialectic_mcp.service.agents import outages
 
-            return observe(self._open(settings), caller, seen, float(until))
+            return outages.answer(settings, lambda: self._open(settings), caller, seen, float(until))
 
         return answer(options, attempt, event, deliver)
 

@@ -16,6 +16,11 @@ from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, call_queries
 from dialectic_mcp.store.kinds import AGENT
 
+_NO_WAY_OUT = (
+    "Dialectic's database takes no writes just now, so no review can go on and no approval can be used. "
+    "Ask the user to run `dialectic doctor` first."
+)
+
 
 def before_call(work: Work, caller: Caller, call: Intent, until: float) -> Answer:
     """Deny the call, have the user asked about it, or say nothing. The first rule that fits decides."""
@@ -45,6 +50,26 @@ def before_call(work: Work, caller: Caller, call: Intent, until: float) -> Answe
         agent.denials = 0
         work.tx.log(agent, of_agents.DenialsEnded(), work.now)
     return Answer()
+
+
+def denial_by_reading(work: Work, caller: Caller, call: Intent) -> str | None:
+    """Say why the call may not be made while nothing can be written, or None if it may.
+
+    An approval that cannot be marked as used is none. And without its note, the server could take a held
+    subagent's call for its parent's, and tell it to proceed.
+    """
+    if call.operators:
+        return wording.OPERATORS
+    agent = resolve(work, caller).agent
+    hold = work.hold_on(agent)
+    if hold and (call.server_call_id or not call.harmless):
+        return f"{telling.of_hold(work, agent, hold)}\n{_NO_WAY_OUT}"
+    obstacle = _obstacle(work, agent, call)
+    if obstacle is None or _has_used_approval(work, agent, call):
+        return None
+    if call.stakes and not obstacle.by_term:
+        return wording.unchecked(call.stakes)
+    return f"{obstacle.why}\n{_NO_WAY_OUT}"
 
 
 @dataclass(frozen=True)
@@ -132,10 +157,15 @@ def _is_approved(work: Work, agent: Agent, call: Intent) -> bool:
     return bool(agent.approvals and approvals.find(agent, _keys(call), call.reach.folder, work.now))
 
 
+def _has_used_approval(work: Work, agent: Agent, call: Intent) -> bool:
+    """Say whether an earlier attempt at this very event has spent an approval."""
+    return agent_queries.event_of_request(work.tx, agent.id, call.attempt) is not None
+
+
 def _use_approval(work: Work, agent: Agent, call: Intent, until: float, *, excuses: bool) -> bool:
     """Spend an approval of this call. A second attempt at one event finds the one that the first spent."""
     work.tx.lock(agent)
-    if agent_queries.event_of_request(work.tx, agent.id, call.attempt):
+    if _has_used_approval(work, agent, call):
         return True
     if work.now > until:
         raise Refusal("busy", "the database did not answer in time.")
