@@ -23,11 +23,13 @@ from dialectic_mcp.own_tokens import without_tokens
 from dialectic_mcp.server.app import Context
 from dialectic_mcp.server.http_gate import BEARER, Denied
 from dialectic_mcp.server.runtime import Runtime
+from dialectic_mcp.service.agents import outages
 from dialectic_mcp.service.agents.observing import observe
 from dialectic_mcp.service.agents.remote_hooks import standing
 
 if TYPE_CHECKING:
     from dialectic_mcp.service.core import Service
+    from dialectic_mcp.service.work import Work
 
 # An approval is not spent on a call whose hook gives up within this many seconds.
 _WAY_BACK = 0.1
@@ -93,15 +95,26 @@ async def _body(request: Request) -> bytes:
 def _reply(service: "Service", bearer: Bearer, body: bytes) -> wire.Reply:
     """Answer a report, unless its call was read by another policy than the one in force."""
     report = wire.read_report(body)
-    until = service.clock() + report.seconds - _WAY_BACK
     caller, seen = _caller(bearer, report), _checked(report.observation)
-    answer = None
-    if not isinstance(seen, Intent | Done) or report.policy == wire.key_of(
-        service.read(standing, caller).policy
-    ):
-        answer = observe(service, caller, seen, until)
-    now = service.read(standing, caller)
-    return wire.Reply(wire.VERSION, answer, now.policy, now.holds)
+
+    def usual(until: float) -> wire.Reply:
+        answer = None
+        if not isinstance(seen, Intent | Done) or report.policy == wire.key_of(
+            service.read(standing, caller).policy
+        ):
+            answer = observe(service, caller, seen, until)
+        now = service.read(standing, caller)
+        return wire.Reply(wire.VERSION, answer, now.policy, now.holds)
+
+    def by_reading(work: "Work", call: Intent, fault: Refusal) -> wire.Reply:
+        logger().error("hook_failed", cause=str(fault))
+        now = standing(work, caller)
+        answer = outages.by_reading(work, caller, call, "the server cannot write to its database.")
+        current = report.policy == wire.key_of(now.policy)
+        return wire.Reply(wire.VERSION, answer if current else None, now.policy, now.holds)
+
+    until = service.clock() + report.seconds - _WAY_BACK
+    return outages.outlast(service.settings, caller, seen, until, usual, by_reading)
 
 
 def _caller(bearer: Bearer, report: wire.Report) -> Caller:
