@@ -5,7 +5,7 @@ from dialectic_mcp.errors import Refusal
 from dialectic_mcp.replies import Reply
 from dialectic_mcp.review.moves import Antithesis, Ending, Synthesis, Thesis
 from dialectic_mcp.server import arguments
-from dialectic_mcp.service.agents import checking_in, introspection
+from dialectic_mcp.service.agents import checking_in, introspection, outages
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.findings import searching, sharing
 from dialectic_mcp.service.reviews import attesting, moves, opening, sessions
@@ -18,9 +18,9 @@ def identity(service: Service, caller: Caller, sent: arguments.Identity) -> Repl
 
 def check_in(service: Service, caller: Caller, sent: arguments.CheckIn) -> Reply:
     """Record one step, and return its verdict."""
-    return service.write(
-        checking_in.check_in, caller, checking_in.Report(**sent.model_dump(exclude={"agent_token"}))
-    )
+    report = checking_in.Report(**sent.model_dump(exclude={"agent_token"}))
+    with outages.telling_of_pause(service.settings, caller):
+        return service.write(checking_in.check_in, caller, report)
 
 
 def get_metrics(service: Service, caller: Caller, sent: arguments.GetMetrics) -> Reply:
