@@ -37,4 +37,4 @@ async def serve(refusal: Refusal) -> None:
     # Listing them fails too, and Gemini CLI then drops the server with all its tools.
     options.capabilities.resources = None
     async with stdio_server() as (incoming, outgoing):
-        await server.run(Opening(incoming, lambda _: None), outgoing, options)
+        await server.run(Opening(server, incoming, outgoing, lambda _: None), outgoing, options)

@@ -1,47 +1,56 @@
-"""A look at a client's first request, before the SDK answers it."""
+"""The start of a connection, in which the client has yet to choose a revision of the protocol."""
 
 from collections.abc import Callable
 from typing import Any, Self
 
 import anyio
 from mcp import types
+from mcp.server import Server
+from mcp.server.runner import serve_dual_era_loop
 
-from dialectic_mcp.hosts.copilot import Copilot
 from dialectic_mcp.hosts.payloads import object_at, text_at
-
-# Seconds. A request that was written before the server started is read well within this.
-_ALREADY_WAITING = 0.1
 
 
 class Opening:
-    """The incoming messages, unchanged but for a first request that the client has already given up on.
+    """The incoming messages, but for any `server/discover` before the first other request, which is answered here.
 
-    If the server is slow to start, Copilot CLI follows its `server/discover` with `initialize`. The SDK
-    would choose its revision by the first, refuse the second, and leave the agent with no tools.
+    If the server is slow to start, a client such as Copilot CLI follows `server/discover` with `initialize`.
+    The SDK would choose its revision by the first, refuse the second, and leave the agent with no tools.
     """
 
-    def __init__(self, incoming: Any, greet: Callable[[str], None]) -> None:
-        self._incoming = incoming
-        # Is told the client's name, once.
+    def __init__(
+        self, server: Server[Any], incoming: Any, outgoing: Any, greet: Callable[[str], None]
+    ) -> None:
+        self._server, self._incoming, self._outgoing = server, incoming, outgoing
+        # Is told the client's name at each request, until one has chosen the revision.
         self._greet: Callable[[str], None] | None = greet
-        self._ahead: list[Any] = []
 
     async def receive(self) -> Any:
         """Return the next message."""
-        received = self._ahead.pop() if self._ahead else await self._incoming.receive()
-        if not (self._greet and (request := _request_in(received))):
-            return received
-        greet, self._greet = self._greet, None
-        greet(client := _client_in(request.params or {}))
-        if request.method == "server/discover" and client == Copilot.client:
-            with anyio.move_on_after(_ALREADY_WAITING):
-                while following := await self._incoming.receive():
-                    if (second := _request_in(following)) and second.method == "initialize":
-                        return following
-                    if second:
-                        self._ahead.append(following)
-                        break
-        return received
+        while True:
+            received = await self._incoming.receive()
+            request = getattr(received, "message", None)
+            if not (self._greet and isinstance(request, types.JSONRPCRequest)):
+                return received
+            self._greet(_client_in(request.params or {}))
+            if request.method != "server/discover":
+                self._greet = None
+                return received
+            await self._outgoing.send(await self._answer_apart(received))
+
+    async def _answer_apart(self, request: Any) -> Any:
+        """Have the SDK answer a request on a connection of its own."""
+        ask, asked = anyio.create_memory_object_stream[Any](1)
+        answer, answered = anyio.create_memory_object_stream[Any](1)
+        ask.send_nowait(request)
+        with answered:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(
+                    lambda: serve_dual_era_loop(self._server, asked, answer, lifespan_state=None)
+                )
+                with ask:
+                    reply = await answered.receive()
+        return reply
 
     async def aclose(self) -> None:
         """Close the stream underneath."""
@@ -61,11 +70,6 @@ class Opening:
 
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
-
-
-def _request_in(received: object) -> types.JSONRPCRequest | None:
-    message = getattr(received, "message", None)
-    return message if isinstance(message, types.JSONRPCRequest) else None
 
 
 def _client_in(params: dict[str, Any]) -> str:

@@ -30,7 +30,7 @@ async def serve(settings: Settings) -> None:
 
     with listening(settings.db), claimed_stdout() as stdout:
         async with stdio_server(stdout=stdout) as (incoming, outgoing):
-            await server.run(Opening(incoming, greet), outgoing, options)
+            await server.run(Opening(server, incoming, outgoing, greet), outgoing, options)
 
 
 def _host_of(client: str | None) -> Host | None:
