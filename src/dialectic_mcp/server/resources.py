@@ -1,9 +1,12 @@
 """MCP resources: a review's transcript and an agent's state, with completion of their ids."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
+import anyio
+import anyio.to_thread
 from mcp import MCPError, types
 
 from dialectic_mcp.agents.caller import Caller
@@ -21,6 +24,8 @@ TEMPLATES = (
     ("agent", AGENTS + "{name}", "An agent's status, metrics and terms in force."),
 )
 MOST_COMPLETIONS = 50
+# A host waits for the list of resources as it starts.
+LISTING_SECONDS = 5.0
 
 
 def handlers(runtime: Runtime, identify: Callable[[Any], Caller]) -> dict[str, Any]:
@@ -34,7 +39,13 @@ def handlers(runtime: Runtime, identify: Callable[[Any], Caller]) -> dict[str, A
             raise MCPError(code, str(refusal), {"uri": uri} if uri else None) from None
 
     async def list_resources(_: object, __: object) -> types.ListResourcesResult:
-        return types.ListResourcesResult(resources=await call(_open_reviews))
+        """List the open reviews, or none if they cannot be read soon. After an error a host may drop the tools."""
+        found = []
+        with anyio.move_on_after(LISTING_SECONDS), suppress(Refusal):
+            found = await anyio.to_thread.run_sync(
+                lambda: _open_reviews(runtime.service()), abandon_on_cancel=True
+            )
+        return types.ListResourcesResult(resources=found)
 
     async def list_templates(_: object, __: object) -> types.ListResourceTemplatesResult:
         return types.ListResourceTemplatesResult(
