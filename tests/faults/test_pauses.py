@@ -118,9 +118,9 @@ def test_every_host_is_told(kind, tmp_path):
 def test_a_read_only_postgres(postgres_url):
     get_stuck(postgres_url)
     assert_pause_holds(lambda event: hook(read_only(postgres_url), event))
-    with Server(read_only(postgres_url), "claude-code-s1") as server:
-        with pytest.raises(Refused, match=r"is read-only.*You are still paused\. Stuck"):
-            server.step()
+    told = r"is read-only.*You are still paused\. Stuck"
+    with Server(read_only(postgres_url), "claude-code-s1") as server, pytest.raises(Refused, match=told):
+        server.step()
 
 
 @pytest.mark.parametrize("modes", [(0o444, 0o755), (0o644, 0o555)], ids=["file", "folder"])
@@ -191,6 +191,7 @@ def test_an_approval_is_neither_used_nor_lost_and_a_term_still_forbids(db):
     world.service.clock = time.time
     with closing(world.service):
         me = world.agent("worker")
+        hook(db, before("ls"), "--agent", "worker")
         world.operator(deciding.pause, "worker", "Wait")
         world.operator(deciding.resume, "worker", "Go on", ["do not run `make clean`"])
         review = me.request_dialectic_review(action=PUSH)
@@ -243,6 +244,23 @@ def test_a_remote_server_tells_of_a_pause_that_the_hook_has_not_seen(db, tmp_pat
             assert free.beside(session=free.session, subagent="new").denial() is None
             assert "high-stakes" in free.denial(PUSH)
             assert "cannot write to its database" in free.warning and str(locate(db)) not in free.warning
+
+
+def test_a_hook_on_its_own_waits_long_only_until_a_step_is_locked_out(tmp_path, monkeypatch):
+    if not handover.folder(create=True):
+        pytest.skip("needs the folder of sockets")
+    hook(db := tmp_path / "live.db", before("ls"))
+    patiences, open_service = [], alone.open_service
+    monkeypatch.setattr(
+        alone, "open_service", lambda *given: patiences.append(given[1]) or open_service(*given)
+    )
+    monkeypatch.setattr(stalls, "attempt", lambda _agent, job, *_, **__: job())
+    with locked(db):
+        for event in (failure("make"), before("ls"), failure("make"), before(PUSH)):
+            hook(db, event)
+    monkeypatch.setattr(stalls, "BRIEFLY", 20)
+    hook(db, failure("make")), hook(db, before("ls"))
+    assert patiences == [None, 0.2, 0.2, None, 20, None]
 
 
 def test_no_second_job_waits_behind_a_late_one():

@@ -280,7 +280,7 @@ def test_a_missing_database_is_made_and_a_locked_or_corrupt_one_stops_nothing(al
 
 def test_a_database_that_hangs_is_left_behind(alone, monkeypatch):
     monkeypatch.setattr("dialectic_mcp.hook.alone.DATABASE_SECONDS", 0.02)
-    monkeypatch.setattr("dialectic_mcp.hook.alone.open_service", lambda _: time.sleep(2))
+    monkeypatch.setattr("dialectic_mcp.hook.alone.open_service", lambda *_: time.sleep(2))
     assert_fails_safely(alone, "did not answer")
 
 

@@ -40,8 +40,8 @@ def attempt(agent: Hashable, job: Callable[[], R], seconds: float, *, patient: b
     if stall and not stall.is_over and not patient:
         seconds = min(seconds, BRIEFLY)
     give_up = time.monotonic() + seconds
-    if stall is None or wait([stall.job], max(seconds, 0)).done:
-        running = _start(job)
+    if stall is None or wait([stall.job], max(seconds, 0) if patient else 0).done:
+        running = start(job)
         done = wait([running], max(give_up - time.monotonic(), BRIEFLY)).done
         if stall or not done or _was_locked_out(running):
             _note(agent, running)
@@ -50,7 +50,7 @@ def attempt(agent: Hashable, job: Callable[[], R], seconds: float, *, patient: b
     raise Refusal("busy", "the database is locked, or did not answer in time.")
 
 
-def _start(job: Callable[[], R]) -> Future[R]:
+def start(job: Callable[[], R]) -> Future[R]:
     """Run the job in a thread that keeps no process from ending."""
     future: Future[R] = Future()
 
