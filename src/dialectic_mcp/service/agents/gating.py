@@ -17,8 +17,8 @@ from dialectic_mcp.store import agent_queries, call_queries
 from dialectic_mcp.store.kinds import AGENT
 
 _NO_WAY_OUT = (
-    "Dialectic's database takes no writes just now, so no review can go on and no approval can be used. "
-    "Ask the user to run `dialectic doctor` first."
+    "But Dialectic's database takes no writes just now, so its tools cannot help yet and no approval can be used. "
+    "First ask the user to run `dialectic doctor`."
 )
 
 
