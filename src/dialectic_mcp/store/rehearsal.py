@@ -12,6 +12,8 @@ from dialectic_mcp.location import Location
 from dialectic_mcp.store import older_schema
 from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.kinds import Recorded
+from dialectic_mcp.store.line import Line
+from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.transaction import Rows, Transaction
 
 R = TypeVar("R")
@@ -35,6 +37,9 @@ class _Rehearsal(Transaction):
     def change(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> Rows:
         return self.query(_NOTHING)
 
+    def send(self, statement: Prepared, parameters: Mapping[str, Any]) -> None:
+        pass
+
 
 def rehearse(location: Location, job: Callable[[Transaction], R]) -> R:
     """Return what `job` would, and keep none of its changes. An older schema is read as it is.
@@ -52,6 +57,6 @@ def rehearse(location: Location, job: Callable[[Transaction], R]) -> R:
             database.engine.connect() as connection,
         ):
             older_schema.read_as_latest(connection)
-            return job(_Rehearsal(connection, write=True))
+            return job(_Rehearsal(Line(connection), write=True, postgres=location.path is None))
     finally:
         _TURNS.release()
