@@ -176,6 +176,18 @@ class KeyringMade(Event, name="keyring_made"):
     """The row that holds the operators' tokens was made. It stands among the agents, but is none."""
 
 
+class Pruned(Event, name="pruned"):
+    """On the key ring's chain: the operator began to remove what is older than `before`."""
+
+    before: float
+
+
+class Checkpoint(Event, name="checkpoint"):
+    """Stands for a chain's events up to its own number, which were pruned. `head` is the last one's hash."""
+
+    head: str
+
+
 class TokenIssued(Event, name="issued"):
     """A token was made."""
 

@@ -30,8 +30,9 @@ _CAUSES = {
     "XX002": _CORRUPT,
     "25006": "is read-only. Point --db at the primary",
 }
-# A duplicate key, a serialization failure, a deadlock, or too long a silence: the transaction lost a race.
-_RACES = ("SQLITE_CONSTRAINT_UNIQUE", "SQLITE_CONSTRAINT_PRIMARYKEY", "23505", "40001", "40P01", "25P03")
+# The transaction lost a race: a duplicate key, a row that was just pruned, a serialization failure, a deadlock,
+# or so long a silence that the server ended it.
+_RACES = ("SQLITE_CONSTRAINT_UNIQUE", "SQLITE_CONSTRAINT_PRIMARYKEY", "23505", "23503", "40001", "40P01", "25P03")
 # PostgreSQL gave up waiting for a lock.
 LOCK_TIMEOUT = "55P03"
 

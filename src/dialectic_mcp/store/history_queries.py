@@ -26,16 +26,18 @@ def events_between(tx: Transaction, agent_id: str, first: int, last: int) -> lis
 
 
 def last_seq_at(tx: Transaction, agent_id: str, at: float) -> int:
-    """The number of the agent's last event up to that time. Only numbers are indexed, so this bisects."""
+    """The number of the agent's last event up to that time, or 0. Only numbers are indexed, so this bisects."""
     low, high = 0, tx.query(select(agents.c.seq).where(agents.c.id == agent_id)).scalar_one()
+    is_kept = False
     while low < high:
         middle = (low + high + 1) // 2
         then = tx.query(select(events.c.at).where(_of(agent_id), events.c.seq == middle)).scalar()
-        if then is not None and then <= at:
-            low = middle
+        # An event that is missing was pruned, and so came before all that are left.
+        if then is None or then <= at:
+            low, is_kept = middle, then is not None
         else:
             high = middle - 1
-    return low
+    return low if is_kept else 0
 
 
 def agents_of_note(tx: Transaction, limit: int) -> list[Agent]:

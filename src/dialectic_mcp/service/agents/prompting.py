@@ -60,9 +60,9 @@ def after_run(work: Work, agent: Agent, done: Done) -> None:
     if prompt is None:
         return
     work.tx.log(agent, of_agents.PromptClosed(), work.now)
-    review = work.tx.get(REVIEW, prompt.review_id)
+    review = work.tx.find(REVIEW, prompt.review_id)
     same_call = prompt.action == _what(done.reach) or not (done.reach.command or done.reach.path)
-    if not (same_call and _may_ask(review) and review.terms_id == prompt.terms_id):
+    if not (review and same_call and _may_ask(review) and review.terms_id == prompt.terms_id):
         return
     deciding.settle(work, review, "resume", APPROVED, None)
     if review.action is not None:

@@ -1,4 +1,4 @@
-"""Taking back approvals that were not used yet."""
+"""Taking back approvals that were not used yet. The review of one that has run out may have been pruned."""
 
 from collections.abc import Callable, Collection
 
@@ -27,8 +27,8 @@ def of_bystanders(work: Work, agent: Agent, actions: Collection[str]) -> None:
     """
 
     def is_bystanders(approval: Approval) -> bool:
-        review = work.tx.get(REVIEW, approval.review_id)
-        return review.seat is not None and review.seat.bystander and review.ended_by != "operator"
+        review = work.tx.find(REVIEW, approval.review_id)
+        return bool(review and review.seat and review.seat.bystander and review.ended_by != "operator")
 
     revoke(work, agent, lambda each: each.action in actions and is_bystanders(each))
 
@@ -38,6 +38,7 @@ def after_block(work: Work, blocked: Review) -> None:
     action = blocked.action or ""
 
     def is_blocked(approval: Approval) -> bool:
-        return approvals.is_same_action(work.tx.get(REVIEW, approval.review_id).action or "", action)
+        review = work.tx.find(REVIEW, approval.review_id)
+        return review is not None and approvals.is_same_action(review.action or "", action)
 
     revoke(work, work.author(blocked), is_blocked)

@@ -49,7 +49,7 @@ def start(work: Work, earlier: int) -> Position:
 def after(work: Work, position: Position) -> tuple[list[Happening], Position]:
     """Return what has happened since `position`, and the position to ask from next."""
     logged, position = tail.after(work.tx, position, work.now)
-    return [_happening(work, each) for each in logged if _is_told(each)], position
+    return [_happening(work, each) for each in logged if _is_told(each) and _is_kept(work, each)], position
 
 
 def totals(work: Work) -> Totals:
@@ -65,6 +65,13 @@ def _is_told(row: Committed) -> bool:
     if row.thing == REVIEW.name:
         return not isinstance(row.event, of_reviews.TermsBound)
     return isinstance(row.event, (*_OF_AGENTS, of_findings.Recorded))
+
+
+def _is_kept(work: Work, row: Committed) -> bool:
+    """Say whether the event's thing is still there. On PostgreSQL a prune can commit between two queries."""
+    if row.thing == REVIEW.name:
+        return work.tx.find(REVIEW, row.key) is not None
+    return row.thing != AGENT.name or work.tx.find(AGENT, row.key) is not None
 
 
 def _happening(work: Work, row: Committed) -> Happening:

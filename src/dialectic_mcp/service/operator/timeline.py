@@ -18,6 +18,7 @@ EVENTS_A_PAGE = 60
 # The word for each event that is told by one, and what is said if the event has no text of its own.
 _TOLD: dict[type[Event], tuple[str, str]] = {
     of_agents.Registered: ("joined", "It was seen for the first time."),
+    of_agents.Checkpoint: ("pruned", "Its events up to here were pruned."),
     of_agents.CheckedIn: ("check-in", ""),
     of_agents.Denied: ("denied", ""),
     of_agents.UserAsked: ("request", "The user made a request."),
@@ -66,7 +67,8 @@ def of_agent(work: Work, agent: Agent, before: int | None = None) -> Timeline:
         work.tx, agent.id, before or work.tx.version(agent) + 1, EVENTS_A_PAGE
     )
     moments = [_moment(work, agent, each) for each in events if _is_told(each.event)]
-    has_older = len(events) == EVENTS_A_PAGE and events[-1].seq > 1
+    is_start = any(isinstance(each.event, of_agents.Checkpoint) for each in events)
+    has_older = len(events) == EVENTS_A_PAGE and events[-1].seq > 1 and not is_start
     return Timeline(moments, events[-1].seq if has_older else None)
 
 
