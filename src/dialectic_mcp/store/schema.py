@@ -6,10 +6,12 @@ from sqlalchemy import Column, Connection, Engine, MetaData, PrimaryKeyConstrain
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
-from dialectic_mcp.store import engines, sqlite_engine, tables
+from dialectic_mcp.store import engines, space, sqlite_engine, tables
 
 # Oldest first. Knowing them here saves loading alembic at every start.
 REVISIONS = ("0001", "0002", "0003")
+# The first prune adds this to the revision, so that a release that knows no checkpoints refuses the database.
+PRUNED = "-pruned"
 VERSION_TABLE = "alembic_version"
 _VERSION = Table(
     VERSION_TABLE,
@@ -28,6 +30,8 @@ def prepare(engine: Engine, location: Location, patience: float, *, upgrade: boo
         if found == REVISIONS[-1] or (found and not upgrade):
             return
     if location.path:
+        if found is None:
+            space.allow_shrinking(engine)
         sqlite_engine.use_write_ahead_log(engine, patience)
     with engine.connect() as connection:
         engines.begin(connection, write=True)
@@ -37,8 +41,20 @@ def prepare(engine: Engine, location: Location, patience: float, *, upgrade: boo
         if revision is None:
             _create(connection)
         elif revision != REVISIONS[-1]:
+            connection.execute(_VERSION.update().values(version_num=revision))
             migrate(connection)
         connection.commit()
+
+
+def mark_pruned(connection: Connection) -> None:
+    """Mark a database of the latest schema as one that has been pruned."""
+    unmarked = _VERSION.update().where(_VERSION.c.version_num == REVISIONS[-1])
+    connection.execute(unmarked.values(version_num=REVISIONS[-1] + PRUNED))
+
+
+def is_pruned(connection: Connection) -> bool:
+    """Say whether the database has the mark of a prune."""
+    return str(connection.execute(_VERSION.select()).scalar()).endswith(PRUNED)
 
 
 def migrate(connection: Connection) -> None:
@@ -73,6 +89,7 @@ def _revision(connection: Connection, location: Location) -> str | None:
     revision = connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()
     if revision is None:
         raise Refusal("storage", f"the database {location} is corrupt: it names no schema. Restore a backup.")
+    revision = str(revision).removesuffix(PRUNED)
     if revision not in REVISIONS:
         raise Refusal(
             "storage",

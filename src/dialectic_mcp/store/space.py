@@ -1,0 +1,104 @@
+"""Giving the room of deleted rows back, without keeping other writers out for long."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import cast
+
+from sqlalchemy import Engine
+
+from dialectic_mcp.store.tables import FULL_TEXT_TABLES, metadata
+
+# A rewrite keeps writers out while it copies all that the file holds: this much takes about a second.
+QUICK_REWRITE = 100_000_000
+_INCREMENTAL = 2
+_PAGES_A_STEP = 500
+_LOG_TRIES, _LOG_PATIENCE_MS = 10, 100
+
+
+@contextmanager
+def taking_turns() -> Iterator[None]:
+    """Rest after a write for as long as it took. SQLite has no queue, so others get in only during a gap."""
+    began = time.monotonic()
+    yield
+    time.sleep(min(time.monotonic() - began, 0.15))
+
+
+def allow_shrinking(engine: Engine) -> None:
+    """Make an empty SQLite file one that can shrink in steps. Later, that takes a rewrite."""
+    with engine.connect() as connection:
+        connection.exec_driver_sql(f"PRAGMA auto_vacuum={_INCREMENTAL}")
+
+
+def size(engine: Engine) -> int:
+    """Return the bytes of a SQLite file's pages, or of the tables and indexes in PostgreSQL."""
+    if engine.dialect.name == "sqlite":
+        query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+    else:
+        query = "SELECT " + " + ".join(f"pg_total_relation_size('{name}')" for name in metadata.tables)
+    with engine.connect() as connection:
+        return int(connection.exec_driver_sql(query).scalar_one())
+
+
+def give_back(engine: Engine, *, may_stall: bool) -> bool:
+    """Free the room of deleted rows. Return False if that needs a long rewrite, and not `may_stall`."""
+    if engine.dialect.name != "sqlite":
+        with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql(f"VACUUM (ANALYZE, SKIP_LOCKED) {', '.join(metadata.tables)}")
+        return True
+    with closing(engine.raw_connection()) as pooled:
+        file = cast(sqlite3.Connection, pooled.driver_connection)
+        _merge_text_indexes(file)
+        done = _shrink(file, may_stall)
+        _empty_log(file)
+    return done
+
+
+def _pragma(file: sqlite3.Connection, name: str) -> int:
+    return int(file.execute(f"PRAGMA {name}").fetchall()[0][0])
+
+
+def _merge_text_indexes(file: sqlite3.Connection) -> None:
+    """Drop deleted words from the full-text indexes, which until then only mark them as deleted."""
+    for index in (f"{table.name}_stems" for table in FULL_TEXT_TABLES):
+        # A negative number of pages starts a merge of all segments, and a positive one carries it on.
+        pages = -_PAGES_A_STEP
+        while True:
+            before = file.total_changes
+            with taking_turns():
+                file.execute(f"INSERT INTO {index} ({index}, rank) VALUES ('merge', ?)", [pages])
+            if file.total_changes - before < 2:
+                break
+            pages = _PAGES_A_STEP
+
+
+def _shrink(file: sqlite3.Connection, may_stall: bool) -> bool:
+    free = _pragma(file, "freelist_count")
+    kept = _pragma(file, "page_count") - free
+    is_quick = kept * _pragma(file, "page_size") <= QUICK_REWRITE
+    in_steps = _pragma(file, "auto_vacuum") == _INCREMENTAL
+    if in_steps and not (is_quick and kept < free):
+        for _ in range(0, free, _PAGES_A_STEP):
+            with taking_turns():
+                # Only a script runs the statement to its end; `execute` would free one page.
+                file.executescript(f"BEGIN IMMEDIATE; PRAGMA incremental_vacuum({_PAGES_A_STEP}); COMMIT")
+    elif free:
+        if not (is_quick or may_stall):
+            return False
+        file.execute(f"PRAGMA auto_vacuum={_INCREMENTAL}")
+        file.execute("VACUUM")
+    return True
+
+
+def _empty_log(file: sqlite3.Connection) -> None:
+    """Move the write-ahead log into the file, which cuts both to size. A long reader can prevent that."""
+    patience = _pragma(file, "busy_timeout")
+    # Truncating keeps writers out while it copies and while it waits for readers, so it gets little of either.
+    file.execute(f"PRAGMA busy_timeout={_LOG_PATIENCE_MS}")
+    for _ in range(_LOG_TRIES):
+        _pragma(file, "wal_checkpoint(PASSIVE)")
+        if not _pragma(file, "wal_checkpoint(TRUNCATE)"):
+            break
+        time.sleep(2 * _LOG_PATIENCE_MS / 1000)
+    file.execute(f"PRAGMA busy_timeout={patience}")
