@@ -19,6 +19,7 @@ from dialectic_mcp.cli import (
     inspecting,
     install,
     notify,
+    pruning,
     record,
     replay,
     reporting,
@@ -44,6 +45,7 @@ for module in (serve, console, demo, inspecting, findings, settling, reporting, 
     module.register(app)
 app.command(rich_help_panel="Connect a host")(install.install)
 app.command(rich_help_panel="Connect a host")(install.uninstall)
+app.command(rich_help_panel="The record")(pruning.prune)
 reviewer.register(app)
 notify.register(app)
 app.command(rich_help_panel="Tune")(replay.replay)

@@ -55,14 +55,14 @@ def export(
     settings = load_settings(db=db, config=config)
     location, kept = settings.db, kept_at(settings, time.time()) if excerpts else None
     if output != "-":
-        with _long_job("Exporting") as progress:
+        with long_job("Exporting") as progress:
             exporting.export_to(location, Path(output), progress, replace=force, kept=kept)
         note(f"Exported to {output}.")
         return
     # A bar would run into the lines, or into those of the next command in a pipe.
     shown = not sys.stdout.isatty() and sys.stdout.seekable()
     with (
-        _long_job("Exporting", shown=shown) as progress,
+        long_job("Exporting", shown=shown) as progress,
         closing(exporting.export(location, progress, kept)) as lines,
     ):
         sys.stdout.buffer.writelines(lines)
@@ -77,12 +77,12 @@ def import_(file: Source, db: Db = None, config: Config = None) -> None:
     """
     from dialectic_mcp.service.record import importing
 
-    location = _location(db, config)
-    with _long_job("Importing") as progress:
+    location = location_of(db, config)
+    with long_job("Importing") as progress:
         counts = importing.load(location, _lines_of(file, progress))
     print(
         plain(
-            f"Imported {_count(counts.events, 'event')} in {_count(counts.things, 'chain')} into {location}."
+            f"Imported {counted(counts.events, 'event')} in {counted(counts.things, 'chain')} into {location}."
         )
     )
 
@@ -96,8 +96,8 @@ def backup(file: Target, force: Force = False, db: Db = None, config: Config = N
     """
     from dialectic_mcp.service.record import exporting
 
-    location = _location(db, config)
-    with _long_job("Backing up") as progress:
+    location = location_of(db, config)
+    with long_job("Backing up") as progress:
         exporting.backup(location, file, progress, replace=force)
     print(plain(f"Backed up {location} to {file}."))
 
@@ -111,13 +111,15 @@ def verify(as_json: Json = False, db: Db = None, config: Config = None) -> None:
     """
     from dialectic_mcp.service.record import verifying
 
-    location = _location(db, config)
-    with _long_job("Verifying") as progress:
+    location = location_of(db, config)
+    with long_job("Verifying") as progress:
         result = verifying.verify(location, progress)
     if as_json:
         print_json(result)
     elif result.ok:
-        print(f"The record is intact: {_count(result.events, 'event')} in {_count(result.things, 'chain')}.")
+        print(
+            f"The record is intact: {counted(result.events, 'event')} in {counted(result.things, 'chain')}."
+        )
     else:
         for problem in result.problems:
             print(plain(problem).replace("\n", "\\n"))
@@ -126,18 +128,18 @@ def verify(as_json: Json = False, db: Db = None, config: Config = None) -> None:
     if not result.ok:
         raise Refusal(
             "altered",
-            f"the record in {location} has {_count(result.problem_count, 'problem')}. "
+            f"the record in {location} has {counted(result.problem_count, 'problem')}. "
             "Keep a copy of it, and compare it with a backup that verifies.",
         )
 
 
-def _location(db: str | None, config: str | None) -> "Location":
+def location_of(db: str | None, config: str | None) -> "Location":
     from dialectic_mcp.settings import load_settings
 
     return load_settings(db=db, config=config).db
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
@@ -157,7 +159,7 @@ def _lines_of(file: str, progress: Callable[[int, int], None]) -> Iterator[bytes
 
 
 @contextmanager
-def _long_job(title: str, *, shown: bool = True) -> Iterator[Callable[[int, int], None]]:
+def long_job(title: str, *, shown: bool = True) -> Iterator[Callable[[int, int], None]]:
     """Show progress on a terminal. SIGTERM unwinds like Ctrl-C, so that no half file stays."""
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -11,4 +11,5 @@ The `*_queries.py` files and `tallies.py` hold the queries, as functions of a tr
 in step, and `full_text.py` searches them. `watch.py` and `tail.py` follow what other processes commit.
 `snapshot.py`, `audit.py` and `loading.py` read, check and fill a whole record. While nothing can be written,
 `rehearsal.py` runs a job on what is stored, with `read_only.py` and `older_schema.py`.
+`prune_queries.py` removes old parts of the record, and `space.py` gives their room back.
 """

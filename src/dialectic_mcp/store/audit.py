@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
+from dialectic_mcp.events.of_agents import Checkpoint
 from dialectic_mcp.store.chain import RESTATED, link
 from dialectic_mcp.store.kinds import ThingKind
 
@@ -74,14 +75,29 @@ class Audit:
         self._state: dict[str, Any] = {}
         # The later place, if any, of the event that belongs where the problem is.
         self._found_at: int | None = None
+        # The id of the chain's first row, and the time of the last good event.
+        self._first_id, self._at = 0, 0.0
 
     def add(self, event: StoredEvent) -> None:
         """Check the next event. After a problem, only look for the event that belonged in that place."""
         self._count += 1
+        if self._count == 1 and event.kind == Checkpoint.name and isinstance(event.seq, int):
+            self._count, self._seq = max(event.seq, 1), max(event.seq, 1) - 1
         if self.problem is None:
             self.problem = self._follow(event)
         elif self._comes_next(event):
             self._found_at = self._count
+
+    def checkpoint(self) -> StoredEvent:
+        """Make the event that stands for all the good ones so far, with the state that they give.
+
+        It has the id of the first, by which an export orders things, and the number and time of the last.
+        """
+        body = to_json({"data": Checkpoint(head=self._head).data(), "set": self._state}).decode()
+        digest = link("", self.stream, self._seq, self._at, Checkpoint.name, body)
+        return StoredEvent(
+            self._first_id, self.stream, self._seq, self._at, Checkpoint.name, digest, None, body
+        )
 
     def finish(self) -> Problem | None:
         """Return the first problem of the chain or the row, or None if both are intact."""
@@ -110,11 +126,16 @@ class Audit:
         body = json_object(event.body)
         if body is None or not all(isinstance(body.get(part), dict) for part in ("data", "set")):
             return self._at_next("altered", "was altered: its body is not that of an event")
+        if event.kind == Checkpoint.name and self._first_id:
+            return self._at_next("inserted", "is a checkpoint, which can only begin a chain")
         if body.get("request_key") != event.request_key:
             return self._at_next("altered", "was altered: its request_key is not the one in its body")
         self._state.pop(RESTATED, None)
         self._state.update(body["set"])
-        self._seq, self._head, self._id = seq, event.hash, event.id
+        # The event after a checkpoint still links to the one that the checkpoint has replaced.
+        head = body["data"].get("head") if event.kind == Checkpoint.name else event.hash
+        self._seq, self._head, self._id, self._at = seq, head, event.id, event.at
+        self._first_id = self._first_id or event.id
         return None
 
     def _check_end(self) -> Problem | None:

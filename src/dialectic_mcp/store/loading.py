@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Table, bindparam, func, select
 from sqlalchemy.exc import DataError, IntegrityError
 
 from dialectic_mcp.errors import Refusal
+from dialectic_mcp.store import schema
 from dialectic_mcp.store.audit import StoredEvent
 from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.kinds import KINDS, ThingKind
@@ -72,6 +73,10 @@ class Loader:
         """Insert events with the ids and hashes that they already have."""
         with _judged():
             self._connection.execute(_ADD[events], [event._asdict() for event in batch])
+
+    def mark_pruned(self) -> None:
+        """Note that the record has been pruned."""
+        schema.mark_pruned(self._connection)
 
     def add_presence(self, row: Mapping[str, Any]) -> None:
         """Insert when and where an agent was last seen."""

@@ -26,7 +26,7 @@ from sqlalchemy import (
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
-from dialectic_mcp.store import engines, faults
+from dialectic_mcp.store import engines, faults, schema
 from dialectic_mcp.store.audit import StoredEvent
 from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.excerpt_queries import Kept
@@ -94,6 +94,7 @@ class Snapshot:
     def __init__(self, connection: Connection, progress: Progress) -> None:
         self._connection, self._progress = connection, progress
         self.event_count: int = connection.execute(select(func.count()).select_from(events)).scalar_one()
+        self.pruned = schema.is_pruned(connection)
         self._events_read = 0
         self._cursors: set[Rows] = set()
 
@@ -172,9 +173,8 @@ class Snapshot:
     ) -> Iterator[Mapping[str, Any]]:
         """Yield a table's rows by the first event of each row's thing: an order that no collation changes."""
         (key,) = table.primary_key.columns
-        first = select(func.min(events.c.id)).where(
-            events.c.stream == literal(kind.stream("")) + key, events.c.seq == 1
-        )
+        chain = select(events.c.id).where(events.c.stream == literal(kind.stream("")) + key)
+        first = chain.order_by(events.c.seq).limit(1)
         query = _untyped(table, names)
         query = query.order_by(first.correlate(table).scalar_subquery().nulls_last())
         return (dict(zip(names, row, strict=True)) for row in self._rows(query))
