@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 LONGEST_DAYS = 18_250
 
 
-def _age(text: str) -> float:
+def age_of(text: str) -> float:
     """Parse `--older-than`. A slip here deletes too much, so nothing is guessed."""
     try:
         seconds = seconds_of(text)
@@ -38,7 +38,7 @@ def _age(text: str) -> float:
 
 OlderThan = Annotated[
     float,
-    typer.Option("--older-than", metavar="AGE", parser=_age, help="What counts as old: 90d, 12w, 36h."),
+    typer.Option("--older-than", metavar="AGE", parser=age_of, help="What counts as old: 90d, 12w, 36h."),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Count what would go, and change nothing.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]

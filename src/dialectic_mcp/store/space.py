@@ -36,7 +36,8 @@ def size(engine: Engine) -> int:
     if engine.dialect.name == "sqlite":
         query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
     else:
-        query = "SELECT " + " + ".join(f"pg_total_relation_size('{name}')" for name in metadata.tables)
+        sizes = (f"coalesce(pg_total_relation_size(to_regclass('{name}')), 0)" for name in metadata.tables)
+        query = f"SELECT {' + '.join(sizes)}"
     with engine.connect() as connection:
         return int(connection.exec_driver_sql(query).scalar_one())
 

@@ -9,7 +9,7 @@ from dialectic_mcp.review import matters
 from dialectic_mcp.review.model import Review
 
 # How many events before a pause or an open review are its evidence.
-EVIDENCE = 50
+EVIDENCE = 100
 
 
 @dataclass(frozen=True)
