@@ -164,7 +164,7 @@ def test_a_pruned_record_reads_moves_and_goes_on(world, tmp_path):
     before = {name: ids(world, name) for name in ("review", "finding", "token")}, names(world)
     needs = world.service.read(inbox.items, 50)
     evidence = told.reviewer.get_session(session_id=told.open)
-    assert prune(world, 0).check_ins
+    assert prune(world, 0).events
     assert ({name: ids(world, name) for name in before[0]}, names(world)) == before
     assert world.service.read(inbox.items, 50) == needs
     assert told.reviewer.get_session(session_id=told.open)["transcript"] == evidence["transcript"]
@@ -385,12 +385,12 @@ def test_a_prune_that_dies_in_any_batch_leaves_a_sound_record(world, monkeypatch
 
 
 @every_fixture
-def test_a_released_database_prunes_and_its_work_goes_on(fixture, tmp_path):
-    db = shutil.copy(fixture, tmp_path)
-    now = max(line["at"] for line in parsed(db) if line["type"] == "event") + 1
-    assert pruning.prune(locate(db), Horizon(now, now)).check_ins
-    assert verified(db).problems == []
-    world = World(db)
+def test_a_released_database_prunes_and_still_reads(fixture, tmp_path):
+    copy = shutil.copy(fixture, tmp_path)
+    now = max(line["at"] for line in parsed(copy) if line["type"] == "event") + 1
+    assert pruning.prune(locate(copy), Horizon(now, now)).events
+    assert verified(copy).problems == []
+    world = World(copy)
     world.now = now
     with world.service:
         read_everything(world)

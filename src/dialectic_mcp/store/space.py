@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import cast
 
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 
 from dialectic_mcp.store.tables import FULL_TEXT_TABLES, metadata
 
-# A rewrite keeps writers out while it copies all that the file holds: this much takes about a second.
+# A rewrite keeps writers out while it copies all that the file holds: this much takes a second or two.
 QUICK_REWRITE = 100_000_000
 _INCREMENTAL = 2
-_PAGES_A_STEP = 500
+# A batch of a prune frees fewer pages than the second.
+_PAGES_A_STEP, _PAGES_A_BATCH = 500, 3000
 _LOG_TRIES, _LOG_PATIENCE_MS = 10, 100
 
 
@@ -40,6 +41,15 @@ def size(engine: Engine) -> int:
         query = f"SELECT {' + '.join(sizes)}"
     with engine.connect() as connection:
         return int(connection.exec_driver_sql(query).scalar_one())
+
+
+def give_back_at_once(connection: Connection) -> None:
+    """Shrink a SQLite file by what this transaction has deleted.
+
+    Each page is looked for in the list of free ones, so leaving them all to the end would take quadratic time.
+    """
+    if connection.dialect.name == "sqlite":
+        _cut(cast(sqlite3.Connection, connection.connection.driver_connection), _PAGES_A_BATCH)
 
 
 def give_back(engine: Engine, *, may_stall: bool) -> bool:
@@ -74,18 +84,24 @@ def _merge_text_indexes(file: sqlite3.Connection) -> None:
             pages = _PAGES_A_STEP
 
 
+def _cut(file: sqlite3.Connection, most: int) -> None:
+    """Within a transaction, fill up to `most` free pages with the file's last ones, and cut those off."""
+    if _pragma(file, "auto_vacuum") == _INCREMENTAL:
+        # Python 3.11 stops the statement after one page, however many it asks for.
+        for _ in range(min(_pragma(file, "freelist_count"), most)):
+            file.execute("PRAGMA incremental_vacuum(1)").fetchall()
+
+
 def _shrink(file: sqlite3.Connection, may_stall: bool) -> bool:
     free = _pragma(file, "freelist_count")
-    kept = _pragma(file, "page_count") - free
-    is_quick = kept * _pragma(file, "page_size") <= QUICK_REWRITE
-    in_steps = _pragma(file, "auto_vacuum") == _INCREMENTAL
-    if in_steps and not (is_quick and kept < free):
+    if _pragma(file, "auto_vacuum") == _INCREMENTAL:
         for _ in range(0, free, _PAGES_A_STEP):
-            with taking_turns():
-                # Only a script runs the statement to its end; `execute` would free one page.
-                file.executescript(f"BEGIN IMMEDIATE; PRAGMA incremental_vacuum({_PAGES_A_STEP}); COMMIT")
+            with taking_turns(), file:
+                file.execute("BEGIN IMMEDIATE")
+                _cut(file, _PAGES_A_STEP)
     elif free:
-        if not (is_quick or may_stall):
+        kept = (_pragma(file, "page_count") - free) * _pragma(file, "page_size")
+        if kept > QUICK_REWRITE and not may_stall:
             return False
         file.execute(f"PRAGMA auto_vacuum={_INCREMENTAL}")
         file.execute("VACUUM")

@@ -117,7 +117,7 @@ class _Prune:
                 self.database.run(self._begin, write=True)
                 self.has_begun = True
             with space.taking_turns():
-                went_through = self.database.run(removal, write=True)
+                went_through = self.database.run(partial(_shrinking, removal), write=True)
             if not went_through:
                 self.result.skipped += 1
                 return False
@@ -277,6 +277,13 @@ class _Prune:
         if self.has_excerpts and names.head_of(member.name) in self.in_question:
             quoted_from = prune_queries.first_excerpt_at(tx, member.id, Kept(self.horizon.now))
         return min(self.horizon.before, quoted_from or self.horizon.before)
+
+
+def _shrinking(removal: Callable[[Transaction], bool], tx: Transaction) -> bool:
+    """Run a removal, and give its room back in the same transaction."""
+    went_through = removal(tx)
+    space.give_back_at_once(tx.connection)
+    return went_through
 
 
 def _agent_of(row: Row | None) -> Agent | None:
