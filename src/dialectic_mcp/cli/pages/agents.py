@@ -116,7 +116,7 @@ def _sparkline(values: Sequence[float], low: float, high: float, bars: str) -> s
 def _history(page: Page, agent: AgentDetail) -> None:
     shown = agent.history[-max(20, page.console.width - _BEFORE_BARS) :]
     if not shown:
-        page.heading("No check-in yet")
+        page.heading("Its check-ins were pruned" if agent.check_ins else "No check-in yet")
         return
     part = f"The last {len(shown)} of " if len(shown) < agent.check_ins else ""
     page.heading(f"{part}{count(agent.check_ins, 'check-in')}")
