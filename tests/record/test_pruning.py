@@ -7,8 +7,10 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import text
 
+from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.agents.pauses import DAY
 from dialectic_mcp.location import locate
+from dialectic_mcp.service.agents import callers, tokens
 from dialectic_mcp.service.operator import (
     browsing,
     deciding,
@@ -230,6 +232,28 @@ def test_an_idle_conversation_goes_whole_and_can_come_back(world):
     assert helper.ran("make lint") is None
     assert "test_tax.py" in chat.get_stuck()
     assert verified(world.db).problems == []
+
+
+def test_a_conversation_under_a_token_goes_and_its_root_stays(world):
+    world.operator(tokens.add, "fleet")
+
+    def seen(conversation, subagent=None):
+        caller = Caller("fleet", "bearer", hook=True, conversation=conversation, subagent=subagent)
+        world.operator(callers.resolve, caller)
+
+    seen("idle", "a1"), seen("busy", "a1")
+    world.later(100 * DAY)
+    seen("busy", "a2")
+    assert prune(world).conversations == 3
+    assert names(world) == {"fleet", "fleet/chat/busy", "fleet/chat/busy/a2"}
+
+
+def test_a_conversation_of_the_first_format_is_known_by_its_check_ins(world):
+    Conversation(world).ran("make")
+    world.agent("named").succeed()
+    sql(world, "UPDATE presence SET known_by = NULL, watched_at = last_seen")
+    assert prune(world, 0).conversations == 1
+    assert names(world) == {"named"}
 
 
 def test_a_conversation_stays_while_something_depends_on_it(world):
