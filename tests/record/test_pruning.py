@@ -368,6 +368,20 @@ def test_a_conversation_that_wakes_during_the_prune_stays(world, monkeypatch):
     assert names(world) == {chat.name}
 
 
+def test_a_report_leaves_out_a_review_that_is_pruned_under_it(postgres_url, monkeypatch):
+    world, story = World(postgres_url), overview.story
+
+    def too_late(*arguments):
+        prune(world)
+        return story(*arguments)
+
+    with world.service:
+        decided(world, world.agent("worker"), "resume")
+        world.later(100 * DAY)
+        monkeypatch.setattr(overview, "story", too_late)
+        assert world.service.read(report_contents.of_fleet).reviews == []
+
+
 def test_a_locked_row_is_passed_over(postgres_url):
     world = World(postgres_url)
     with world.service, world.service.database.engine.connect() as other:

@@ -27,7 +27,7 @@ def events_between(tx: Transaction, agent_id: str, first: int, last: int) -> lis
 
 def last_seq_at(tx: Transaction, agent_id: str, at: float) -> int:
     """The number of the agent's last event up to that time, or 0. Only numbers are indexed, so this bisects."""
-    low, high = 0, tx.query(select(agents.c.seq).where(agents.c.id == agent_id)).scalar_one()
+    low, high = 0, tx.query(select(agents.c.seq).where(agents.c.id == agent_id)).scalar() or 0
     is_kept = False
     while low < high:
         middle = (low + high + 1) // 2

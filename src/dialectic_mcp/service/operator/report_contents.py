@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 from dialectic_mcp.agents import pauses
 from dialectic_mcp.agents.model import Agent, Status
+from dialectic_mcp.errors import Refusal
 from dialectic_mcp.events import Event
 from dialectic_mcp.events.of_agents import Paused
 from dialectic_mcp.replies import ConditionView, StepView
@@ -101,7 +102,7 @@ def of_fleet(work: Work) -> FleetReport:
         needs=needs[:MOST_NEEDS],
         more_needs=len(needs) > MOST_NEEDS,
         agents=[_agent(work, each) for each in _agents_of_note(work, held)],
-        reviews=[_review(work, each) for each in islice(ranked, MOST_REVIEWS)],
+        reviews=[found for each in islice(ranked, MOST_REVIEWS) if (found := _unless_pruned(work, each))],
     )
 
 
@@ -162,6 +163,16 @@ def latest_history(work: Work, agent: Agent) -> History:
         pauses=past_pauses.latest(work, agent),
         older_terms_left_out=len(agreements) > MOST_AGREEMENTS,
     )
+
+
+def _unless_pruned(work: Work, review: Review) -> ReviewReport | None:
+    """Gather a review's report, unless it is gone. On PostgreSQL a prune can commit between two queries."""
+    try:
+        return _review(work, review)
+    except (Refusal, LookupError):
+        if review_queries.by_prefix(work.tx, review.id):
+            raise
+        return None
 
 
 def _review(work: Work, review: Review) -> ReviewReport:
