@@ -1,8 +1,9 @@
-# Each target sets up what it needs in .venv. Only Python 3.11+ and make are required.
+# Each target sets up what it needs. Only Python 3.11+ and make are required.
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv-lowest
 
-.PHONY: demo test lint docs bench bundle test-model test-hosts test-windows
+.PHONY: demo test lint docs bench bundle test-lowest test-model test-hosts test-windows
 
 demo: .venv/.base
 	@$(BIN)/dialectic demo
@@ -11,6 +12,12 @@ demo: .venv/.base
 test: .venv/.test
 	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+# The tests on the lowest version of each dependency that pyproject.toml allows.
+# Use Python 3.11: some of those versions have no wheels for the newest Python.
+test-lowest: $(LOWEST)/.test
+	$(LOWEST)/bin/python -m compileall -q src
+	$(LOWEST)/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check
@@ -49,3 +56,9 @@ $(BIN)/pip:
 .venv/.test .venv/.dev: .venv/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	@touch $@ .venv/.test .venv/.base
+
+$(LOWEST)/.test: pyproject.toml scripts/floors.py
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python scripts/floors.py > $(LOWEST)/floors.txt
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/floors.txt --editable '.[dev]'
+	@touch $@

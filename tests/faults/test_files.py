@@ -123,7 +123,10 @@ def test_a_corrupt_file_is_left_alone_until_a_backup_takes_its_place(file, tmp_p
     file.write_bytes(b"not a database, " * 500)
     with Server(file) as server:
         for content in (file.read_bytes(), spoilt[: len(spoilt) // 2], spoilt):
-            file.write_bytes(content)
+            # Never empty in between, or a server that is just starting would take it for a new database.
+            with file.open("r+b") as pages:
+                pages.write(content)
+                pages.truncate()
             with pytest.raises(Refused, match=r"storage: the database .* is corrupt.*Restore a backup"):
                 server.step()
             assert file.read_bytes() == content

@@ -14,7 +14,9 @@ from dialectic_mcp import launcher
 from dialectic_mcp.cli.app import app
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.install import doctor_checks, probes
-from dialectic_mcp.settings import ReviewerTable
+from dialectic_mcp.location import locate
+from dialectic_mcp.settings import ReviewerTable, Settings
+from dialectic_mcp.store import sqlite_engine
 from tests.clients import dialectic
 
 
@@ -62,6 +64,15 @@ def test_a_good_installation_passes_and_gains_no_agent():
     ]
     with closing(sqlite3.connect("d.db")) as database:
         assert database.execute("SELECT count(*) FROM agents").fetchall() == [(0,)]
+
+
+def test_a_sqlite_with_the_wal_reset_bug_is_named_and_is_no_fault(monkeypatch):
+    affected = ["3.40.1", "3.44.5", "3.45.1", "3.49.9", "3.50.4", "3.51.2"]
+    for version in (*affected, "3.44.6", "3.50.7", "3.51.3", "3.52.0", "3.53.1"):
+        monkeypatch.setattr(sqlite_engine, "VERSION", version)
+        check = doctor_checks.database(Settings(db=locate("d.db")))
+        assert check.status == "ok"
+        assert (f"SQLite {version}: its WAL-reset bug" in check.detail) == (version in affected)
 
 
 def test_with_no_host_it_tries_this_installation(started):

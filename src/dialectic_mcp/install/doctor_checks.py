@@ -12,8 +12,10 @@ from dialectic_mcp.errors import Refusal
 from dialectic_mcp.install import probes
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.settings import ReviewerTable, Settings
+from dialectic_mcp.store import encoding, sqlite_engine
 
 PATIENCE = 3.0
+_RESET_BUG = "its WAL-reset bug is avoided, as long as no older release or other program writes to the file"
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,18 @@ def database(settings: Settings) -> Check:
     new = settings.db.path is not None and not os.path.lexists(settings.db.path)
     try:
         with Service(settings, patience=PATIENCE) as service:
-            service.database.run(lambda _: None, write=True)
+            narrow = service.database.run(lambda tx: encoding.other_than_utf8(tx.connection), write=True)
     except Refusal as refusal:
         return refused("database", refusal.message)
-    return Check("database", "ok", f"{settings.db}{' (new: it did not exist yet)' if new else ''}")
+    if narrow:
+        detail = f"{settings.db} has the encoding {narrow}, so a call with other characters may be refused"
+        return Check("database", "warn", detail, f"{encoding.MOVE_TO_UTF8}.")
+    detail = str(settings.db)
+    if new:
+        detail += " (new: it did not exist yet)"
+    if settings.db.path and sqlite_engine.has_reset_bug():
+        detail += f" (SQLite {sqlite_engine.VERSION}: {_RESET_BUG})"
+    return Check("database", "ok", detail)
 
 
 def refused(check: str, message: str) -> Check:

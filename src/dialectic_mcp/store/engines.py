@@ -27,7 +27,10 @@ def begin(connection: Connection, *, write: bool) -> None:
     A SQLite writer takes its lock at once: one that upgrades later can fail without waiting.
     PostgreSQL's driver starts its own, and the server is told to end a writer's if it is abandoned.
     """
-    if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+    if connection.dialect.name != "sqlite":
+        if write:
+            connection.exec_driver_sql(postgres_engine.idle_limit(postgres_engine.ABANDONED_WRITER))
     elif write:
-        connection.exec_driver_sql(postgres_engine.idle_limit(postgres_engine.ABANDONED_WRITER))
+        sqlite_engine.begin_writing(connection)
+    else:
+        connection.exec_driver_sql("BEGIN")

@@ -8,6 +8,7 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
+from dialectic_mcp.store.encoding import MOVE_TO_UTF8
 
 _FULL = "is on a full disk. Free some space and try again"
 _READ_ONLY = (
@@ -24,6 +25,7 @@ _CAUSES = {
     "SQLITE_NOTADB": _CORRUPT,
     "SQLITE_CANTOPEN": "cannot be opened. Check that it is a file, and that it and its folder are not read-only",
     "SQLITE_IOERR": "met a disk I/O error. Check that the disk is not full or failing, and try again",
+    "22P05": f"has an encoding that lacks a character of this text, so nothing was recorded. {MOVE_TO_UTF8}",
     "55P03": _BUSY,
     "53100": _FULL,
     "XX001": _CORRUPT,
@@ -32,7 +34,15 @@ _CAUSES = {
 }
 # The transaction lost a race: a duplicate key, a row that was just pruned, a serialization failure, a deadlock,
 # or so long a silence that the server ended it.
-_RACES = ("SQLITE_CONSTRAINT_UNIQUE", "SQLITE_CONSTRAINT_PRIMARYKEY", "23505", "23503", "40001", "40P01", "25P03")
+_RACES = (
+    "SQLITE_CONSTRAINT_UNIQUE",
+    "SQLITE_CONSTRAINT_PRIMARYKEY",
+    "23505",
+    "23503",
+    "40001",
+    "40P01",
+    "25P03",
+)
 # PostgreSQL gave up waiting for a lock.
 LOCK_TIMEOUT = "55P03"
 

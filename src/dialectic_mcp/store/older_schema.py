@@ -15,8 +15,7 @@ _WITH = re.compile(r"\s*WITH\s+", re.IGNORECASE)
 
 def read_as_latest(connection: Connection) -> None:
     """Let this connection's queries see the latest schema, for as long as it is open. Nothing is stored."""
-    found = connection.exec_driver_sql(f"SELECT version_num FROM {schema.VERSION_TABLE}").scalar()
-    if found == schema.REVISIONS[-1]:
+    if schema.is_latest(connection):
         return
     stand_ins = _stand_ins(connection)
     if connection.dialect.name == "sqlite":

@@ -57,6 +57,7 @@ def _engine(location: Location, patience: float) -> Engine:
             url,
             connect_args={
                 **{name: value for name, value in defaults.items() if name not in url.query},
+                "client_encoding": "utf8",
                 # A statement prepared on one of a pooler's connections is unknown on the next.
                 "prepare_threshold": None,
             },

@@ -2,23 +2,17 @@
 
 from pathlib import Path
 
-from sqlalchemy import Column, Connection, Engine, MetaData, PrimaryKeyConstraint, String, Table, inspect
+from sqlalchemy import Column, Connection, Engine, MetaData, PrimaryKeyConstraint, String, Table, text
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
-from dialectic_mcp.store import engines, space, sqlite_engine, tables
+from dialectic_mcp.store import encoding, engines, ownership, space, sqlite_engine, tables
+from dialectic_mcp.store.ownership import VERSION_TABLE
 
 # Oldest first. Knowing them here saves loading alembic at every start.
 REVISIONS = ("0001", "0002", "0003")
 # The first prune adds this to the revision, so that a release that knows no checkpoints refuses the database.
 PRUNED = "-pruned"
-VERSION_TABLE = "alembic_version"
-_VERSION = Table(
-    VERSION_TABLE,
-    MetaData(),
-    Column("version_num", String(32), nullable=False),
-    PrimaryKeyConstraint("version_num", name=f"{VERSION_TABLE}_pkc"),
-)
 _MIGRATION_LOCK = 0x6469616C6563
 
 
@@ -26,67 +20,94 @@ def prepare(engine: Engine, location: Location, patience: float, *, upgrade: boo
     """Create or upgrade the schema if it is not the latest. Only then is a write lock taken."""
     with engine.connect() as connection:
         engines.begin(connection, write=False)
-        found = _revision(connection, location)
-        if found == REVISIONS[-1] or (found and not upgrade):
-            return
+        if version_table := ownership.recognise(connection, location):
+            revision = _revision(connection, location, version_table)
+            if revision == REVISIONS[-1] or not upgrade:
+                return
     if location.path:
-        if found is None:
+        if version_table is None:
             space.allow_shrinking(engine)
         sqlite_engine.use_write_ahead_log(engine, patience)
     with engine.connect() as connection:
         engines.begin(connection, write=True)
         if not location.path:
             connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
-        revision = _revision(connection, location)
-        if revision is None:
-            _create(connection)
-        elif revision != REVISIONS[-1]:
-            connection.execute(_VERSION.update().values(version_num=revision))
-            migrate(connection)
+        if version_table := ownership.recognise(connection, location):
+            _upgrade(connection, location, version_table)
+        else:
+            _create(connection, location)
         connection.commit()
 
 
 def mark_pruned(connection: Connection) -> None:
     """Mark a database of the latest schema as one that has been pruned."""
-    unmarked = _VERSION.update().where(_VERSION.c.version_num == REVISIONS[-1])
-    connection.execute(unmarked.values(version_num=REVISIONS[-1] + PRUNED))
+    if not is_pruned(connection):
+        _stamp(connection, str(ownership.version_table(connection)), REVISIONS[-1] + PRUNED)
 
 
 def is_pruned(connection: Connection) -> bool:
     """Say whether the database has the mark of a prune."""
-    return str(connection.execute(_VERSION.select()).scalar()).endswith(PRUNED)
+    return _stored(connection).endswith(PRUNED)
 
 
-def migrate(connection: Connection) -> None:
+def is_latest(connection: Connection) -> bool:
+    """Say whether the database has this release's schema."""
+    return _stored(connection).removesuffix(PRUNED) == REVISIONS[-1]
+
+
+def _stored(connection: Connection) -> str:
+    table = ownership.version_table(connection)
+    return str(connection.exec_driver_sql(f"SELECT version_num FROM {table}").scalar())
+
+
+def _stamp(connection: Connection, version_table: str, revision: str) -> None:
+    connection.execute(text(f"UPDATE {version_table} SET version_num = :revision"), {"revision": revision})
+
+
+def migrate(connection: Connection, version_table: str = VERSION_TABLE) -> None:
     """Run the outstanding migrations in the connection's transaction."""
     from alembic import command
     from alembic.config import Config
 
-    config = Config(attributes={"connection": connection})
+    config = Config(attributes={"connection": connection, "version_table": version_table})
     config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
     command.upgrade(config, "head")
 
 
-def _create(connection: Connection) -> None:
+def _upgrade(connection: Connection, location: Location, version_table: str) -> None:
+    """Migrate, unless another process did so while this one waited for the lock."""
+    revision = _revision(connection, location, version_table)
+    if revision == REVISIONS[0] and not location.path:
+        ownership.require_no_fence(connection, location)
+    if revision != REVISIONS[-1]:
+        # Alembic knows no revision with the mark of a prune.
+        _stamp(connection, version_table, revision)
+        migrate(connection, version_table)
+
+
+def _create(connection: Connection, location: Location) -> None:
     """Build the latest schema at once, and stamp it as alembic would.
 
     Running the migrations gives the same, but alembic would stay in the server's memory: a tenth of it.
     """
+    if not location.path:
+        encoding.require_utf8(connection, location)
+        ownership.require_free_names(connection, location)
+    name = ownership.new_version_table(connection)
+    version = Table(
+        name,
+        MetaData(),
+        Column("version_num", String(32), nullable=False),
+        PrimaryKeyConstraint("version_num", name=f"{name}_pkc"),
+    )
     tables.metadata.create_all(connection, checkfirst=False)
-    _VERSION.create(connection)
-    connection.execute(_VERSION.insert(), {"version_num": REVISIONS[-1]})
+    version.create(connection)
+    connection.execute(version.insert(), {"version_num": REVISIONS[-1]})
 
 
-def _revision(connection: Connection, location: Location) -> str | None:
-    """Return the schema's revision, or None for an empty database. Refuses one that it cannot use."""
-    names = set(inspect(connection).get_table_names())
-    if not names:
-        return None
-    if not {VERSION_TABLE, "events", "agents", "reviews"} <= names:
-        raise Refusal(
-            "storage", f"the database {location} belongs to another program. Choose another with --db."
-        )
-    revision = connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()
+def _revision(connection: Connection, location: Location, version_table: str) -> str:
+    """Return the schema's revision. Refuses one that this release cannot use."""
+    revision = connection.exec_driver_sql(f"SELECT version_num FROM {version_table}").scalar()
     if revision is None:
         raise Refusal("storage", f"the database {location} is corrupt: it names no schema. Restore a backup.")
     revision = str(revision).removesuffix(PRUNED)

@@ -26,7 +26,7 @@ from sqlalchemy import (
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
-from dialectic_mcp.store import engines, faults, schema
+from dialectic_mcp.store import engines, faults, ownership, schema
 from dialectic_mcp.store.audit import StoredEvent
 from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.excerpt_queries import Kept
@@ -58,19 +58,20 @@ _EVENTS = (
 
 
 def open_existing(location: Location) -> Database:
-    """Open a database, but refuse a named one that has no tables.
+    """Open a database, but refuse a named one that has none of our tables.
 
-    Opening a named database that has no tables would make them, and then find nothing wrong.
+    Opening such a database would make them, and then find nothing wrong.
     """
     if location.named:
         engine = engines.connect(location, create=False, patience=PATIENCE)
         try:
-            with faults.explained(location):
-                empty = not inspect(engine).get_table_names()
+            with faults.explained(location), engine.connect() as connection:
+                engines.begin(connection, write=False)
+                empty = not ownership.recognise(connection, location)
         finally:
             engine.dispose()
         if empty:
-            raise Refusal("not_found", f"the database {location} is empty. Check what --db names.")
+            raise Refusal("not_found", f"the database {location} is empty of records. Check what --db names.")
     return Database(location, create=False, patience=PATIENCE, upgrade=False)
 
 

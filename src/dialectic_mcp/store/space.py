@@ -8,6 +8,7 @@ from typing import cast
 
 from sqlalchemy import Connection, Engine
 
+from dialectic_mcp.store import sqlite_engine
 from dialectic_mcp.store.tables import FULL_TEXT_TABLES, metadata
 
 # A rewrite keeps writers out while it copies all that the file holds: this much takes a second or two.
@@ -15,7 +16,8 @@ QUICK_REWRITE = 100_000_000
 _INCREMENTAL = 2
 # A batch of a prune frees fewer pages than the second.
 _PAGES_A_STEP, _PAGES_A_BATCH = 500, 3000
-_LOG_TRIES, _LOG_PATIENCE_MS = 10, 100
+# How long to wait for readers that still need the write-ahead log.
+_LOG_SECONDS = 3.0
 
 
 @contextmanager
@@ -62,7 +64,7 @@ def give_back(engine: Engine, *, may_stall: bool) -> bool:
         file = cast(sqlite3.Connection, pooled.driver_connection)
         _merge_text_indexes(file)
         done = _shrink(file, may_stall)
-        _empty_log(file)
+    sqlite_engine.truncate_log(engine, _LOG_SECONDS)
     return done
 
 
@@ -106,16 +108,3 @@ def _shrink(file: sqlite3.Connection, may_stall: bool) -> bool:
         file.execute(f"PRAGMA auto_vacuum={_INCREMENTAL}")
         file.execute("VACUUM")
     return True
-
-
-def _empty_log(file: sqlite3.Connection) -> None:
-    """Move the write-ahead log into the file, which cuts both to size. A long reader can prevent that."""
-    patience = _pragma(file, "busy_timeout")
-    # Truncating keeps writers out while it copies and while it waits for readers, so it gets little of either.
-    file.execute(f"PRAGMA busy_timeout={_LOG_PATIENCE_MS}")
-    for _ in range(_LOG_TRIES):
-        _pragma(file, "wal_checkpoint(PASSIVE)")
-        if not _pragma(file, "wal_checkpoint(TRUNCATE)"):
-            break
-        time.sleep(2 * _LOG_PATIENCE_MS / 1000)
-    file.execute(f"PRAGMA busy_timeout={patience}")
