@@ -82,7 +82,7 @@ def test_a_delegate_can_be_revoked_alone(world):
     with pytest.raises(Refusal, match="unauthorized"):
         gone.identity()
     assert kept.identity()["agent"] == "alice/kept"
-    assert tokens.bearer_of(world.service, token) == "alice"
+    assert tokens.bearer_of(world.service, token).name == "alice"
 
 
 def test_with_a_token_a_pause_on_any_member_holds_the_family(world):

@@ -49,7 +49,7 @@ def test_work_goes_on_after_a_move(db, tmp_path):
     moved.now, world.service = world.now, moved.service
     with closing(moved.service):
         assert moved.dump()["presence"] == World(world.db).dump()["presence"]
-        assert tokens.bearer_of(moved.service, told.bearer) == "fleet"
+        assert tokens.bearer_of(moved.service, told.bearer).name == "fleet"
         assert told.delegate.identity()["agent"] == "builder/tester"
         before = told.builder.get_metrics()["check_ins"]
         again = told.builder.succeed(summary="Built the orders service", request_id="build-1")

@@ -122,7 +122,7 @@ def test_its_pause_stays_in_the_inbox_while_it_holds_another(world):
     assert len(world.service.read(needs.look, {})[0]) == 1
     retire(world, "fleet")
     assert needed(world) == world.service.read(needs.look, {})[0] == []
-    assert tokens.bearer_of(world.service, secret) == "fleet"
+    assert tokens.bearer_of(world.service, secret).name == "fleet"
 
 
 def test_those_under_it_go_with_it_and_each_comes_back_alone(world):

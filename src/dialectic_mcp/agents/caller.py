@@ -9,6 +9,7 @@ class Bearer:
     """The token of one request, by its hash, and the root that it proved when it was last looked up."""
 
     name: str
+    agent_id: str
     token_hash: str
     # It was looked up for this very request. Until then, it may have been revoked.
     confirmed: bool = False

@@ -51,7 +51,7 @@ class Gate:
         self._probe: asyncio.Task[bool] | None = None
         self._database_away = False
         # Whose each token was that has proved valid, by its hash.
-        self._known: dict[str, str] = {}
+        self._known: dict[str, Bearer] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer: ASGIApp
@@ -101,10 +101,10 @@ class Gate:
 
     async def _bearer(self, secret: str) -> Bearer:
         """Say whose token this is: from memory and unconfirmed, or else from the database."""
-        digest = token_hash(secret)
-        if digest in self._known and not self._database_away:
-            return Bearer(self._known[digest], digest)
-        return Bearer(await self._authenticate(secret), digest, confirmed=True)
+        known = self._known.get(token_hash(secret))
+        if known and not self._database_away:
+            return Bearer(known.name, known.agent_id, known.token_hash)
+        return await self._authenticate(secret)
 
     def _once_confirmed(
         self, bearer: Bearer, secret: str, scope: Scope, receive: Receive, send: Send
@@ -126,23 +126,23 @@ class Gate:
 
         return checked
 
-    async def _authenticate(self, secret: str) -> str:
-        """Return the name that the token proves now, or deny the request."""
-        name = await self._bearer_of(secret)
-        if name is None:
+    async def _authenticate(self, secret: str) -> Bearer:
+        """Say whom the token proves now, or deny the request."""
+        bearer = await self._bearer_of(secret)
+        if bearer is None:
             self._known.pop(token_hash(secret), None)
             raise Denied(
                 401,
                 f"unauthorized: the token is unknown, revoked or a delegate's, or is an operator's. {_REMEDY}",
                 {"WWW-Authenticate": 'Bearer error="invalid_token"'},
             )
-        self._known[token_hash(secret)] = name
-        return name
+        self._known[bearer.token_hash] = bearer
+        return bearer
 
-    async def _bearer_of(self, secret: str) -> str | None:
+    async def _bearer_of(self, secret: str) -> Bearer | None:
         """Look up whose token this is, or deny with 503 if the database fails. The cause goes only to the log."""
         try:
-            name = await self._runtime.call(partial(tokens.bearer_of, secret=secret))
+            bearer = await self._runtime.call(partial(tokens.bearer_of, secret=secret))
         except Exception as error:
             if not self._database_away:
                 logger().error("database_away", cause=str(error), exc_info=not isinstance(error, Refusal))
@@ -153,7 +153,7 @@ class Gate:
         if self._database_away:
             logger().info("database_back")
         self._database_away = False
-        return name
+        return bearer
 
     async def _health(self) -> Response:
         """Answer `/healthz` by whether tokens can be checked.

@@ -160,8 +160,8 @@ def event_of_request(tx: Transaction, agent_id: str, request_key: str) -> Event 
     return found.event if found else None
 
 
-def read_ahead(tx: Transaction, agent: Agent, request_key: str | None) -> None:
+def read_ahead(tx: Transaction, agent_id: str, root_id: str, request_key: str | None) -> None:
     """Ask in one round trip for what `root_and_paused` and `event_of_request` will need."""
-    tx.line.read_ahead(_ROOT_AND_PAUSED, {"root": agent.root_id})
+    tx.line.read_ahead(_ROOT_AND_PAUSED, {"root": root_id})
     if request_key:
-        tx.line.read_ahead(_REQUEST, {"stream": AGENT.stream(agent.id), "request_key": request_key})
+        tx.line.read_ahead(_REQUEST, {"stream": AGENT.stream(agent_id), "request_key": request_key})

@@ -7,11 +7,13 @@ A batch is one message, with the values quoted into it by the driver. The protoc
 them apart, but a client that freezes halfway through a pipeline holds its locks past every timeout.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import psycopg
+from psycopg.adapt import Transformer
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
@@ -24,33 +26,40 @@ Question = tuple[Prepared, tuple[Any, ...]]
 @contextmanager
 def batched(connection: Connection, opening: Sequence[str]) -> Iterator[Line]:
     """Yield a line whose first batch starts with `opening`. What it has not committed is then rolled back."""
-    driver: Any = connection.connection.dbapi_connection
+    pooled = connection.connection
+    driver: Any = pooled.dbapi_connection
+    if "batching" not in pooled.info:
+        pooled.info["batching"] = psycopg.ClientCursor(driver), Transformer(driver).as_literal
     # Otherwise the driver would spend a round trip on a BEGIN of its own.
     driver.autocommit = True
     try:
-        yield BatchedLine(connection, opening)
+        yield BatchedLine(connection, *pooled.info["batching"], opening)
     finally:
         try:
-            connection.rollback()
+            driver.rollback()
             driver.autocommit = False
-        except (DBAPIError, psycopg.Error):
+        except psycopg.Error:
             connection.invalidate()
 
 
 class BatchedLine(Line):
     """The line of one transaction on PostgreSQL."""
 
-    def __init__(self, connection: Connection, opening: Sequence[str]) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        cursor: psycopg.ClientCursor[Any],
+        quote: Callable[[Any], bytes],
+        opening: Sequence[str],
+    ) -> None:
         super().__init__(connection)
-        driver: Any = connection.connection.dbapi_connection
-        self._cursor = psycopg.ClientCursor(driver)
+        self._cursor, self._quote = cursor, quote
         self._batch = list(opening)
         # By their statement's place in the batch.
         self._checks: dict[int, Check] = {}
-        # None until the answer has come.
-        self._answers: dict[Question, list[Any] | None] = {}
-        # SQLAlchemy rolls back only a transaction that it knows of.
-        connection.begin()
+        # Asked last in the next batch, so that they see its writes and come after its lock.
+        self._questions: dict[Question, None] = {}
+        self._answers: dict[Question, list[Any]] = {}
 
     def connection(self) -> Connection:
         self._exchange()
@@ -59,29 +68,22 @@ class BatchedLine(Line):
 
     def rows(self, statement: Prepared, values: Values) -> Sequence[Sequence[Any]]:
         question = (statement, tuple(values.items()))
-        self.read_ahead(statement, values)
-        if self._answers[question] is None:
-            self._exchange()
-        return self._answers[question] or []
+        if question not in self._answers:
+            self._questions[question] = None
+            self._ask()
+        return self._answers[question]
 
     def locked_rows(self, statement: Prepared, values: Values) -> Sequence[Sequence[Any]]:
         found: list[Any] = []
         self._add(statement, values, lambda cursor: found.extend(cursor.fetchall()))
-        self._exchange()
         self._answers.clear()
+        self._ask()
         return found
 
     def read_ahead(self, statement: Prepared, values: Values) -> None:
         question = (statement, tuple(values.items()))
-
-        def keep(cursor: Any) -> None:
-            # A later statement of the same batch may have outdated it.
-            if question in self._answers:
-                self._answers[question] = cursor.fetchall()
-
         if question not in self._answers:
-            self._answers[question] = None
-            self._add(statement, values, keep)
+            self._questions[question] = None
 
     def send(self, statement: Prepared, values: Values, check: Check | None = None) -> None:
         self._add(statement, values, check)
@@ -94,13 +96,23 @@ class BatchedLine(Line):
             self._exchange()
         self._batch.append("COMMIT")
         self._exchange()
-        self._connection.commit()
+
+    def _ask(self) -> None:
+        """Send the batch with the open questions, and keep their answers."""
+        questions, self._questions = self._questions, {}
+        for question in questions:
+            self._add(question[0], dict(question[1]), partial(self._keep, question))
+        self._exchange()
+
+    def _keep(self, question: Question, cursor: Any) -> None:
+        self._answers[question] = cursor.fetchall()
 
     def _add(self, statement: Prepared, values: Values, check: Check | None) -> None:
         if check:
             self._checks[len(self._batch)] = check
+        text, values = statement.spelled(self._connection.dialect, values)
         try:
-            self._batch.append(self._cursor.mogrify(*statement.spelled(self._connection.dialect, values)))
+            self._batch.append(text % {name: self._quote(each).decode() for name, each in values.items()})
         except psycopg.Error as error:
             raise self._wrapped(error) from error
 

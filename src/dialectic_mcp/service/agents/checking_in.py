@@ -42,8 +42,13 @@ class Report:
 
 def check_in(work: Work, caller: Caller, report: Report) -> CheckInReply:
     """Record an agent's own report of a step, and tell it where it stands."""
+    key = digest(report.request_id) if report.request_id else None
+    if caller.bearer and not caller.agent_token:
+        # Most likely the token's own agent calls, and these can then leave with its lock.
+        _read_ahead(work, caller.bearer.agent_id, caller.bearer.agent_id, key)
     me = resolve(work, caller, lock=True)
     deadlines.settle_agent(work, me.agent)
+    _read_ahead(work, me.agent.id, me.agent.root_id, key)
     step = Step(
         action=digest(report.action or report.summary),
         result=digest(report.result or ""),
@@ -53,9 +58,6 @@ def check_in(work: Work, caller: Caller, report: Report) -> CheckInReply:
         confidence=report.confidence,
         complexity=report.complexity,
     )
-    key = digest(report.request_id) if report.request_id else None
-    agent_queries.read_ahead(work.tx, me.agent, key)
-    review_queries.read_ahead(work.tx, me.agent.id, abandonment.cutoff(work.seat_policy, work.now))
     sent = {"summary": report.summary, **_logged(step)}
     doubt = None
     if not (key and retries.first_try(work, me.agent, key, of_agents.CheckedIn, **sent)):
@@ -68,6 +70,12 @@ def check_in(work: Work, caller: Caller, report: Report) -> CheckInReply:
     if doubt and fields["verdict"] == "reject":
         fields["reason"] = quoted(fields["reason"], evidence.excerpt_of(work, me.agent.id, doubt.step))
     return CheckInReply(**fields, waiting=waiting)
+
+
+def _read_ahead(work: Work, agent_id: str, root_id: str, request_key: str | None) -> None:
+    """Ask in the next round trip for all that this agent's check-in reads."""
+    agent_queries.read_ahead(work.tx, agent_id, root_id, request_key)
+    review_queries.read_ahead(work.tx, agent_id, abandonment.cutoff(work.seat_policy, work.now))
 
 
 def _refutation(work: Work, me: Me, report: Report) -> Doubt | None:

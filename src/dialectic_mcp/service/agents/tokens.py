@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from dialectic_mcp.agents.caller import Bearer
 from dialectic_mcp.agents.model import Token
 from dialectic_mcp.agents.names import root_name
 from dialectic_mcp.errors import Refusal
@@ -103,11 +104,14 @@ def _shut_out(work: Work, root_id: str, revoked: set[str]) -> None:
             referee.unseat(work, review, "The reviewer's token was revoked.")
 
 
-def bearer_of(service: Service, secret: str) -> str | None:
-    """Return the name of the root that this token proves. It settles no deadline, so it waits for no writer."""
+def bearer_of(service: Service, secret: str) -> Bearer | None:
+    """Say which root this token proves. It settles no deadline, so it waits for no writer."""
     digest = callers.token_hash(secret)
     found = service.database.run(lambda tx: agent_queries.token_and_holder(tx, digest), write=False)
-    return found[1] if found and callers.is_valid(found[0], "bearer") else None
+    if found is None or not callers.is_valid(found[0], "bearer"):
+        return None
+    token, name = found
+    return Bearer(name, token.agent_id, digest, confirmed=True)
 
 
 def checked_name(text: str) -> str:
