@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -24,7 +25,7 @@ class Location:
     # False for the default file, which any command may create.
     named: bool = True
 
-    @property
+    @cached_property
     def path(self) -> Path | None:
         """The SQLite file, or None for PostgreSQL."""
         return None if self.target.startswith("postgresql://") else Path(self.target)

@@ -19,8 +19,9 @@ def root_name(text: str) -> str:
 
 def host_name(text: str) -> str:
     """Make a valid name of what a host says of itself, which nobody could be asked to correct."""
-    name = "".join(char if char.isprintable() and char != "/" else "-" for char in text)
-    return root_name(name.strip()[:LONGEST] or "client")
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else "-" for char in text)
+    return root_name(text.replace("/", "-").strip()[:LONGEST] or "client")
 
 
 def conversation_name(host: str, conversation: str) -> str:

@@ -36,7 +36,16 @@ def words(text: str, *, asking: bool = False) -> Iterator[str]:
     """
     if "++" in text or "#" in text:
         text = _SIGNED.sub(lambda name: name[1].lower() + ("pp " if name[2] else "sharp "), text)
-    for run in _RUN.finditer(_unaccented(text)):
+    for chunk in _unaccented(text).split():
+        # Most words are plain, and the patterns are slow.
+        if chunk.isascii() and chunk.isalnum() and chunk.islower():
+            yield chunk[:LONGEST_WORD]
+        else:
+            yield from _words_in(chunk, asking)
+
+
+def _words_in(chunk: str, asking: bool) -> Iterator[str]:
+    for run in _RUN.finditer(chunk):
         if run[1]:
             yield from map("".join, pairwise(run[1]))
             if not asking or len(run[1]) == 1:
