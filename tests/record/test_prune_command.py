@@ -26,7 +26,9 @@ def old(tmp_path):
     return world.db
 
 
-@pytest.mark.parametrize("typed", ["84d", "84 days", " 84D ", "12w", "12 Weeks", "11w7d", "2016h"])
+@pytest.mark.parametrize(
+    "typed", ["84d", "84 days", " 84D ", "12w", "12 Weeks", "11w7d", "2016h", "2015h60m"]
+)
 def test_an_age_is_read_as_people_type_it(typed):
     assert pruning.age_of(typed) == 84 * 86400
 
@@ -35,8 +37,7 @@ def test_an_age_is_read_as_people_type_it(typed):
     ("typed", "cause"),
     [
         *((each, "is not an age") for each in ("90", "-5d", "soon", "", "1e3d", "3 months", "9" * 400 + "d")),
-        ("6m", "minutes or months"),
-        ("6 M", "minutes or months"),
+        *((each, "minutes or months") for each in ("6m", "6 M", "6m2w", "1m 15d")),
         ("99999999d", "too long"),
     ],
 )

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -29,7 +30,9 @@ def age_of(text: str) -> float:
         raise typer.BadParameter(
             f"{text!r} is not an age such as 90d, 12w or 36h. Give a number of days, weeks or hours, with its unit."
         ) from None
-    if re.findall("[a-z]+", text.lower()) == ["m"]:
+    units = re.findall("[a-z]+", text.lower())
+    # Only after hours, as in 1h30m, is it clear.
+    if any(unit == "m" and not before.startswith("h") for before, unit in pairwise(["", *units])):
         raise typer.BadParameter(f"{text!r} could mean minutes or months. Write it as in 30min or 180d.")
     if seconds > LONGEST_DAYS * 86400:
         raise typer.BadParameter(f"{text!r} is too long: the most is {LONGEST_DAYS}d, or 50 years.")
