@@ -9,6 +9,7 @@ from sqlalchemy import text
 
 from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.agents.pauses import DAY
+from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import locate
 from dialectic_mcp.service.agents import callers, tokens
 from dialectic_mcp.service.operator import (
@@ -18,6 +19,8 @@ from dialectic_mcp.service.operator import (
     inbox,
     overview,
     report_contents,
+    retiring,
+    roster,
     stats,
 )
 from dialectic_mcp.service.record import exporting, pruning, retention
@@ -58,8 +61,8 @@ def ids(world, name):
     return {line["id"] for line in parsed(world.db) if line["type"] == name}
 
 
-def names(world):
-    return {each.agent for each in world.service.read(overview.agents)}
+def names(world, retired=False):
+    return {each.agent for each in world.service.read(roster.listed, roster.Wanted(retired=retired)).agents}
 
 
 def work(agent, steps):
@@ -110,7 +113,7 @@ def test_old_check_ins_become_a_checkpoint_and_later_ones_keep_their_hashes(trim
     assert (checkpoint["kind"], checkpoint["seq"]) == ("checkpoint", 21)
     assert [checkpoint["body"]["data"]["head"], *(each["hash"] for each in later)] == trimmed.hashes[20:]
     assert verified(trimmed.db).problems == []
-    assert trimmed.service.read(overview.agents)[0].check_ins == 23
+    assert trimmed.service.read(overview.agent, "worker").check_ins == 23
 
 
 @on_both
@@ -157,6 +160,29 @@ def test_a_prune_does_not_cover_up_an_edit(world):
     assert prune(world).altered == 2
     assert verified(world.db).problems == problems
     assert ids(world, "review") == {session_id}
+
+
+@on_both
+def test_a_prune_does_not_cover_up_an_event_past_the_end_of_a_chain(world):
+    Conversation(world).ran("make")
+    decided(world, world.agent("worker"), "resume")
+    sql(
+        world,
+        "INSERT INTO events (stream, seq, at, kind, body, hash) "
+        "SELECT stream, 99, at, kind, body, hash FROM events WHERE seq = 1",
+    )
+    problems = verified(world.db).problems
+    world.later(100 * DAY)
+    assert prune(world).altered == len(problems) == 3
+    assert verified(world.db).problems == problems
+
+
+@pytest.mark.parametrize("edit", ["events SET at", "agents SET paused_at", "reviews SET resolved_at"])
+def test_a_text_in_the_place_of_a_time_stops_it_with_a_refusal(world, edit):
+    decided(world, world.agent("worker"), "resume")
+    sql(world, f"UPDATE {edit} = 'yesterday'")
+    with pytest.raises(Refusal, match="was altered, so the prune stopped"):
+        prune(world, 0)
 
 
 @on_both
@@ -231,6 +257,26 @@ def test_an_idle_conversation_goes_whole_and_can_come_back(world):
     assert [len(rows[table]) for table in ("excerpts", "calls", "presence")] == [1, 0, 2]
     assert helper.ran("make lint") is None
     assert "test_tax.py" in chat.get_stuck()
+    assert verified(world.db).problems == []
+
+
+@on_both
+def test_a_retired_agent_stays_retired_through_a_prune_and_can_come_back(world, tmp_path):
+    agent, chat = world.agent("worker"), Conversation(world)
+    agent.succeed(), chat.ran("make")
+    world.later(100 * DAY)
+    for name in (agent.name, chat.name):
+        world.operator(retiring.retire, name)
+    assert (prune(world).check_ins, names(world, retired=True)) == (2, {agent.name, chat.name})
+
+    world.later(100 * DAY)
+    assert (prune(world).conversations, names(world, retired=True)) == (1, {agent.name})
+    load(tmp_path / "moved.db", exported(world.db))
+    assert verified(world.db).problems == []
+
+    agent.succeed(), chat.ran("make")
+    assert prune(world, 0).check_ins == 2
+    assert (names(world), names(world, retired=True)) == ({agent.name}, set())
     assert verified(world.db).problems == []
 
 
@@ -368,6 +414,21 @@ def test_a_conversation_that_wakes_during_the_prune_stays(world, monkeypatch):
     assert names(world) == {chat.name}
 
 
+def test_a_conversation_that_another_prune_has_just_removed_is_not_called_altered(world, monkeypatch):
+    Conversation(world).ran("make")
+    world.later(100 * DAY)
+    trim = pruning._Prune._trim
+
+    def overtaken(*arguments, **options):
+        monkeypatch.setattr(pruning._Prune, "_trim", trim)
+        assert prune(world).conversations == 1
+        return trim(*arguments, **options)
+
+    monkeypatch.setattr(pruning._Prune, "_trim", overtaken)
+    result = pruning.prune(locate(world.db), Horizon(world.now, world.now - DAY))
+    assert (result.conversations, result.altered) == (0, 0)
+
+
 def test_a_report_leaves_out_a_review_that_is_pruned_under_it(postgres_url, monkeypatch):
     world, story = World(postgres_url), overview.story
 
@@ -464,6 +525,8 @@ def test_the_file_shrinks_unless_that_would_hold_agents_up(
         result = pruning.prune(locate(world.db), Horizon(world.now, world.now + 1))
         assert result.shrinking_put_off != shrinks
         assert (result.bytes_after < result.bytes_before - 150_000) == shrinks
-        assert (path.stat().st_size, path.with_suffix(".db-wal").stat().st_size) == (result.bytes_after, 0)
-        assert b"secret plans" not in path.read_bytes()
+        kept, log = path.read_bytes(), path.with_suffix(".db-wal").read_bytes()
+        # The commit that cuts the log leaves one page in it.
+        assert len(kept) == result.bytes_after and len(log) < 8192
+        assert b"secret plans" not in kept + log
     assert verified(path).problems == []

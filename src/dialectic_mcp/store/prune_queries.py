@@ -4,7 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, exists, func, inspect, or_, select, text, tuple_, union
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    bindparam,
+    exists,
+    func,
+    inspect,
+    or_,
+    select,
+    text,
+    tuple_,
+    union,
+)
 
 from dialectic_mcp.agents.model import KEYRING, Presence
 from dialectic_mcp.events.of_agents import CheckedIn
@@ -39,6 +51,15 @@ _FIRST = select(events.c.seq).where(_CHAIN).order_by(events.c.seq).limit(1)
 _LAST_AT = select(events.c.at).where(_CHAIN).order_by(events.c.seq.desc()).limit(1)
 _LAST_CHECK_IN = _LAST_AT.with_only_columns(events.c.body).where(events.c.kind == CheckedIn.name)
 _OPENINGS = select(reviews.c.opened_at).where(OPEN, reviews.c.author_id == bindparam("key"))
+
+
+def _with_chain_end(kind: ThingKind[Any]) -> Select[*tuple[Any, ...]]:
+    """Select each row with the number of its chain's last event. One statement sees both at one moment."""
+    last = select(func.max(events.c.seq)).where(events.c.stream == kind.stream("") + kind.table.c.id)
+    return select(kind.table, last.scalar_subquery().label("chain_end"))
+
+
+_AGENT_ROWS, _REVIEW_ROWS = _with_chain_end(AGENT), _with_chain_end(REVIEW)
 
 
 @dataclass(frozen=True)
@@ -110,15 +131,15 @@ def openings(tx: Transaction, agent_id: str) -> list[float]:
 
 
 def agent_row(tx: Transaction, agent_id: str) -> Row | None:
-    """Read an agent's row as it is stored."""
-    row = tx.query(select(agents).where(agents.c.id == agent_id)).first()
+    """Read an agent's row as it is stored, with `chain_end`."""
+    row = tx.query(_AGENT_ROWS.where(agents.c.id == agent_id)).first()
     return row._asdict() if row else None
 
 
 def review_rows(tx: Transaction, author_id: str, after: Row | None, limit: int) -> list[Row]:
-    """Read a page of the rows of an author's reviews, the oldest first."""
+    """Read a page of the rows of an author's reviews, the oldest first, each with `chain_end`."""
     order = (reviews.c.opened_at, reviews.c.id)
-    page = select(reviews).where(reviews.c.author_id == author_id).order_by(*order).limit(limit)
+    page = _REVIEW_ROWS.where(reviews.c.author_id == author_id).order_by(*order).limit(limit)
     if after:
         page = page.where(tuple_(*order) > (after["opened_at"], after["id"]))
     return [row._asdict() for row in tx.query(page)]

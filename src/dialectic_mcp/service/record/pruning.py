@@ -6,17 +6,18 @@ an alteration. A dry run takes the same way, and leaves out the transactions tha
 """
 
 import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
 from dialectic_mcp.agents import names
 from dialectic_mcp.agents.model import KEYRING, Agent
+from dialectic_mcp.errors import Refusal
 from dialectic_mcp.events import of_agents
 from dialectic_mcp.location import Location
-from dialectic_mcp.service.record import retention
+from dialectic_mcp.service.record import retention, verifying
 from dialectic_mcp.service.record.retention import Horizon, ReviewSieve
 from dialectic_mcp.service.work import new_id
 from dialectic_mcp.store import agent_queries, history_queries, prune_queries, schema, space
@@ -71,12 +72,27 @@ def prune(
     opened = open_existing(location) if dry_run else Database(location, create=False, patience=PATIENCE)
     with closing(opened) as database, database.explaining():
         result = Pruned(dry_run, bytes_before=space.size(database.engine))
-        _Prune(database, horizon, result).run(progress)
+        with _blaming_alterations(location):
+            _Prune(database, horizon, result).run(progress)
         if not dry_run:
             quiet = time.time() - database.run(prune_queries.last_activity, write=False) > QUIET
             result.shrinking_put_off = not space.give_back(database.engine, may_stall=quiet)
         result.bytes_after = space.size(database.engine)
     return result
+
+
+@contextmanager
+def _blaming_alterations(location: Location) -> Iterator[None]:
+    """Turn a failure into a refusal if the record was altered. SQLite takes a text where a number belongs."""
+    try:
+        yield
+    except (TypeError, ValueError):
+        if verifying.verify(location).ok:
+            raise
+        raise Refusal(
+            "altered",
+            f"the record in {location} was altered, so the prune stopped. `dialectic verify` says where.",
+        ) from None
 
 
 @dataclass
@@ -168,7 +184,7 @@ class _Prune:
         read, audit = thing_of(REVIEW, row["doc"]), Audit(REVIEW, row)
         for event in chain:
             audit.add(event)
-        altered = read is None or bool(chain and audit.finish())
+        altered = read is None or not _ends_as_stated(row) or bool(chain and audit.finish())
         self.result.altered += altered
         changed_at = chain[-1].at if chain and not altered else self.horizon.now
         if read and sieve and not sieve.keeps(read[0], changed_at):
@@ -197,7 +213,7 @@ class _Prune:
         if row is None:
             return True
         agent = _agent_of(row)
-        if agent is None:
+        if agent is None or not _ends_as_stated(row):
             self.result.altered += 1
             return False
         return self._trim(member, row, whole=self._read(self._is_idle_conversation, member, agent))
@@ -232,7 +248,7 @@ class _Prune:
             gone = _checked(audit, batch, before, last)
             at_end = bool(gone) and gone[-1].seq == row["seq"]
             if not batch or audit.problem or (at_end and audit.finish()):
-                self._note_fault(audit.stream, first)
+                self._note_fault(member, first)
                 return False
             if whole and at_end:
                 removed = self._carry_out(partial(self._remove_agent, member, row), gone)
@@ -248,9 +264,10 @@ class _Prune:
             done = gone[-1].seq
         return False
 
-    def _note_fault(self, stream: str, first: int) -> None:
-        """Count a chain that does not verify, unless another prune has only just changed its start."""
-        if self._read(prune_queries.first_seq, stream) == first:
+    def _note_fault(self, member: Member, first: int) -> None:
+        """Count a chain that does not verify, unless another prune has only just shortened or removed it."""
+        starts_as_before = self._read(prune_queries.first_seq, AGENT.stream(member.id)) == first
+        if starts_as_before and self._read(prune_queries.agent_row, member.id):
             self.result.altered += 1
         else:
             self.result.skipped += 1
@@ -284,6 +301,11 @@ def _shrinking(removal: Callable[[Transaction], bool], tx: Transaction) -> bool:
     went_through = removal(tx)
     space.give_back_at_once(tx.connection)
     return went_through
+
+
+def _ends_as_stated(row: Row) -> bool:
+    """Say whether a chain ends at its row's number. Events past that would be deleted without a check."""
+    return bool(row["chain_end"] == row["seq"])
 
 
 def _agent_of(row: Row | None) -> Agent | None:
