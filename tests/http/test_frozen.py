@@ -9,6 +9,8 @@ import httpx2
 import psycopg
 import pytest
 
+from dialectic_mcp.errors import Refusal
+from dialectic_mcp.service import sweeping
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.store import postgres_engine
 from dialectic_mcp.store.snapshot import snapshot
@@ -35,6 +37,16 @@ def blocked_by(db, holder):
     """The server processes that wait for this connection's locks."""
     with psycopg.connect(db) as connection:
         asked = "SELECT pid FROM pg_stat_activity WHERE %s = ANY(pg_blocking_pids(pid))"
+        return connection.execute(asked, [holder.info.backend_pid]).fetchall()
+
+
+def waited_for(db, holder):
+    """Whether a call waits for these locks for longer than a sweep, which only tries them."""
+    with psycopg.connect(db) as connection:
+        asked = (
+            "SELECT 1 FROM pg_stat_activity WHERE %s = ANY(pg_blocking_pids(pid)) "
+            "AND query_start < now() - interval '0.1 s'"
+        )
         return connection.execute(asked, [holder.info.backend_pid]).fetchall()
 
 
@@ -95,6 +107,49 @@ def test_a_use_case_that_locks_a_skipped_thing_sees_it_settled(world):
 
     with locked(world.db, "author") as holder:
         assert world.operator(breaches) == 1
+
+
+def consenting_under_lapsed_terms(world):
+    """Return an agent that has only to accept the terms of "author", its reviewer, whose deadline has come."""
+    reviewer, builder = under_timed_terms(world), world.agent("builder")
+    builder.get_stuck()
+    reviewer.object(session_id=builder.thesis()["session_id"])
+    world.later(590)
+    reviewer.agree()
+    world.later(11)
+    return builder
+
+
+def test_the_consent_of_a_reviewer_whose_locked_terms_have_lapsed_is_void(world):
+    builder = consenting_under_lapsed_terms(world)
+    with ThreadPoolExecutor() as threads:
+        with locked(world.db, "author") as holder:
+            accepting = threads.submit(builder.agree)
+            until(lambda: accepting.done() or waited_for(world.db, holder))
+        accepting.exception()
+    session = builder.get_session()
+    assert "seat_lost" in [each["move"] for each in session["transcript"]]
+    assert session.get("reviewer") != "author"
+
+
+def test_a_move_whose_own_deadline_stays_locked_is_refused_as_busy(world):
+    reviewer, builder = under_timed_terms(world), world.agent("builder")
+    builder.get_stuck()
+    session_id = builder.thesis()["session_id"]
+    world.later(601)
+    world.service.database.patience = 0.5
+    with locked(world.db, "author"), pytest.raises(Refusal, match="busy"):
+        reviewer.object(session_id=session_id)
+
+
+def test_a_batch_of_locked_reviews_hides_no_other_deadline(world, monkeypatch):
+    monkeypatch.setattr(sweeping, "BATCH", 2)
+    author, busy = under_timed_terms(world), world.agent("busy")
+    for number in range(3):
+        busy.request_dialectic_review(issue_description=f"Question {number}")
+    world.later(DAY)
+    with locked(world.db, "busy"):
+        assert author.get_metrics()["verdict"] == "pause"
 
 
 def test_more_blocked_calls_than_connections_leave_room_for_others(world):

@@ -11,17 +11,20 @@ from typing import TypeVar
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.logs import logger
+from dialectic_mcp.review.model import Review
 from dialectic_mcp.service import deadlines
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import due_queries
 from dialectic_mcp.store.database import Database, Locked
 from dialectic_mcp.store.due_queries import Due
+from dialectic_mcp.store.kinds import AGENT
 from dialectic_mcp.store.transaction import Transaction
 
 R = TypeVar("R")
 
 # Batches of overdue things that one call settles before its own work. Later calls take the rest.
 SWEEPS = 5
+BATCH = 100
 
 
 class _Overdue(Exception):
@@ -46,17 +49,18 @@ class Sweep:
             try:
                 return self._database.run(partial(self._when_settled, job), write=write)
             except _Overdue as overdue:
-                if not self._settle(overdue.things, wait=overdue.own):
+                if not self._settle(overdue, write=write):
                     break
         try:
             return self._database.run(lambda tx: self._guarded(job, self._start(tx)), write=write)
         except _Overdue as overdue:
-            self._settle(overdue.things, wait=True)
+            self._settle(overdue, write=write)
         return self._database.run(lambda tx: job(self._start(tx)), write=write)
 
     def _when_settled(self, job: Callable[[Work], R], tx: Transaction) -> R:
         work = self._start(tx)
-        due_queries.check_overdue(tx, work.now, self._require_tried)
+        tried = len(self._locked) + len(self._failed)
+        due_queries.check_overdue(tx, work.now, BATCH + tried, self._require_tried)
         return self._guarded(job, work)
 
     def _require_tried(self, overdue: list[Due]) -> None:
@@ -64,27 +68,35 @@ class Sweep:
             raise _Overdue(things, own=False)
 
     def _guarded(self, job: Callable[[Work], R], work: Work) -> R:
-        """Run the job, and undo it if it locked a skipped thing, or the caller's family has skipped terms."""
+        """Run the job, and undo it if it locked a skipped thing, or rests on a family that has skipped terms."""
         result = job(work)
+        if not self._locked:
+            return result
+        families = work.calling | _approving(work)
         own = [
             each
             for each in self._locked
-            if each.root_id in work.calling or work.tx.has_locked(each.kind, each.key)
+            if each.root_id in families or work.tx.has_locked(each.kind, each.key)
         ]
         if own:
             raise _Overdue(own, own=True)
         return result
 
-    def _settle(self, things: list[Due], *, wait: bool) -> bool:
+    def _settle(self, overdue: _Overdue, *, write: bool) -> bool:
         """Settle each thing in a transaction of its own. Return False if the database takes no writes."""
-        self._locked.difference_update(things)
-        for thing in things:
+        self._locked.difference_update(overdue.things)
+        for thing in overdue.things:
             try:
-                with nullcontext() if wait else self._database.skipping_locks():
+                with nullcontext() if overdue.own else self._database.skipping_locks():
                     self._database.run(partial(self._settle_one, thing), write=True)
             except Locked:
+                if overdue.own:
+                    # The whole call was to wait for no lock.
+                    raise
                 self._locked.add(thing)
             except Refusal:
+                if overdue.own and write:
+                    raise
                 # Reading must go on.
                 return False
             except Exception:
@@ -95,3 +107,15 @@ class Sweep:
 
     def _settle_one(self, thing: Due, tx: Transaction) -> None:
         deadlines.settle(self._start(tx), thing.kind, thing.key)
+
+
+def _approving(work: Work) -> set[str]:
+    """Return the roots of the reviewers whose consent has just become an approval. A pause would have voided it."""
+    work.tx.flush()
+    return {
+        work.tx.get(AGENT, each.reviewer_id).root_id
+        for each in work.tx.saved
+        if isinstance(each, Review)
+        and each.reviewer_id
+        and (each.outcome, each.ended_by, each.resolved_at) == ("resume", "agreement", work.now)
+    }

@@ -11,7 +11,7 @@ from dialectic_mcp.store.transaction import Transaction
 _OVERDUE = Prepared(
     text(
         "SELECT 'review', id, NULL FROM reviews WHERE due_at <= :now "
-        "UNION ALL SELECT 'agent', id, root_id FROM agents WHERE due_at <= :now LIMIT 100"
+        "UNION ALL SELECT 'agent', id, root_id FROM agents WHERE due_at <= :now LIMIT :most"
     )
 )
 
@@ -24,9 +24,10 @@ class Due(NamedTuple):
     root_id: str | None
 
 
-def check_overdue(tx: Transaction, now: float, check: Callable[[list[Due]], None]) -> None:
-    """Hand `check` some overdue things, before the transaction's next query returns.
+def check_overdue(tx: Transaction, now: float, most: int, check: Callable[[list[Due]], None]) -> None:
+    """Hand `check` up to `most` overdue things, before the transaction's next query returns.
 
     That costs no round trip of its own.
     """
-    tx.line.send(_OVERDUE, {"now": now}, lambda cursor: check([Due(*row) for row in cursor.fetchall()]))
+    values = {"now": now, "most": most}
+    tx.line.send(_OVERDUE, values, lambda cursor: check([Due(*row) for row in cursor.fetchall()]))
