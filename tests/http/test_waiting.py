@@ -14,7 +14,7 @@ from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.server.waiting import Waiters
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.reviews import sessions
-from dialectic_mcp.store import watch
+from dialectic_mcp.store import agent_queries, watch
 from tests.http.replicas import bearer, call, in_process, request, until
 from tests.world import World
 
@@ -98,3 +98,19 @@ async def test_a_waiter_whose_client_hangs_up_is_dropped(world):
         gone.set()
         await waiting
     assert not world.service.watcher._waiters
+
+
+async def test_a_token_that_is_revoked_during_a_wait_hears_no_more(world):
+    review, _, reviewer = waiting_review(world)
+    token, sent = world.operator(tokens.add, "author"), request("get_session", wait_seconds=50)
+    async with in_process(world) as http, asyncio.timeout(45):
+        waiting = asyncio.create_task(http.post("/mcp", json=sent, headers=bearer(token)))
+        while review not in world.service.watcher._waiters:
+            await asyncio.sleep(0.02)
+        world.operator(tokens.revoke, "author")
+        reviewer.object()
+        assert (await waiting).status_code == 401
+    # Otherwise seats would be kept open for it.
+    assert (
+        world.operator(lambda work: agent_queries.by_name(work.tx, "author")[1].known_by) == "revoked_token"
+    )

@@ -19,6 +19,7 @@ from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.notices import contents, needs, outbox
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.settings import Settings
+from dialectic_mcp.store.database import Locked
 
 POLL_SECONDS = 0.5
 AFTER_TROUBLE_SECONDS = 2.0
@@ -78,16 +79,27 @@ class Notifier:
             courier.renew()
         due, not_before = service.read(needs.look, self._not_before or {})
         # The first look also records since when each target is known.
+        left_out = []
         if due or self._not_before is None:
-            for target in wanted:
-                service.read(outbox.queue, target.id, due, self._started)
-        self._not_before = not_before
+            left_out = [each for each in wanted if not self._queue(service, each, due)]
+        # Otherwise the next look finds the same needs again.
+        if not left_out:
+            self._not_before = not_before
         for target in service.read(_with_work, wanted):
             busy = sum(each.sender.target is target for each in self._couriers)
             if busy < COURIERS_A_TARGET and not self._stopping.is_set():
                 courier = Courier(service, target, self._stopping)
                 courier.start()
                 self._couriers.append(courier)
+
+    def _queue(self, service: Service, target: Target, due: list[needs.Need]) -> bool:
+        """Queue the target's notices, or return False if it is locked. A wait here would let the leases run out."""
+        try:
+            with service.database.skipping_locks():
+                service.read(outbox.queue, target.id, due, self._started)
+        except Locked:
+            return False
+        return True
 
     def stop(self) -> None:
         """Give the deliveries under way a moment, then kill them and leave their notices to other processes."""
@@ -116,16 +128,17 @@ class Courier(threading.Thread):
         self._service, self._target, self._stopping = service, target, stopping
         self._claim: outbox.Claim | None = None
         self._renewed = 0.0
+        self._gave_back = False
 
     def run(self) -> None:
         try:
             with self.sender:
                 while not self._stopping.is_set():
-                    self._renewed = time.monotonic()
+                    self._renewed, asked_at = time.monotonic(), self._service.clock()
                     self._claim = self._service.read(outbox.claim, self._target.id)
                     if self._claim is None:
                         return
-                    self._deliver(self._claim)
+                    self._deliver(self._claim, asked_at)
         except Exception as error:
             # The lease runs out, and then any process tries again.
             _log_trouble(error)
@@ -137,12 +150,14 @@ class Courier(threading.Thread):
             self._service.write(outbox.keep, claim)
             self._renewed = time.monotonic()
 
-    def _deliver(self, claim: outbox.Claim) -> None:
+    def _deliver(self, claim: outbox.Claim, asked_at: float) -> None:
         began, fault = time.monotonic(), None
         try:
             item = self._service.read(contents.item_for, claim.notice)
             if item is None:
                 self._service.write(outbox.drop, claim)
+                return
+            if self._gives_back(claim, asked_at):
                 return
             self.sender.send(wording.message(item, self._service.settings, more=claim.notice.more))
         except Undelivered as error:
@@ -159,6 +174,16 @@ class Courier(threading.Thread):
         self._record(claim, time.monotonic() - began, fault)
         if fault:
             logger().warning("notification_failed", target=self._target.name, why=fault)
+
+    def _gives_back(self, claim: outbox.Claim, asked_at: float) -> bool:
+        """Give up a claim that is older than a lease: if this process was frozen, another has sent the notice.
+
+        It does not do so twice running, or with a very slow database nothing would be sent.
+        """
+        self._gave_back = not self._gave_back and self._service.clock() - asked_at >= outbox.LEASE_SECONDS
+        if self._gave_back:
+            self._service.write(outbox.give_up, claim)
+        return self._gave_back
 
     def _record(self, claim: outbox.Claim, seconds: float, fault: str | None) -> None:
         """Keep the result, waiting out a database that is away. A delivery that is not kept is repeated."""

@@ -42,8 +42,9 @@ class ModelReviewer:
         """Claim the model's move in a review, ask the model, and record its moves or its failure.
 
         Do nothing if another process has the move. If cancelled, leave the move to the next.
+        Raise `Locked` rather than wait for the review's rows.
         """
-        turn = await self._write(model_turns.claim, review_id, LEASE_SECONDS)
+        turn = await anyio.to_thread.run_sync(self._claim, review_id)
         if turn is None:
             return
         try:
@@ -54,6 +55,10 @@ class ModelReviewer:
         finally:
             with anyio.CancelScope(shield=True), suppress(Refusal):
                 await self._write(model_turns.give_up, turn)
+
+    def _claim(self, review_id: str) -> Turn | None:
+        with self._service.database.skipping_locks():
+            return self._service.write(model_turns.claim, review_id, LEASE_SECONDS)
 
     async def _keep_lease(self, turn: Turn, call: anyio.CancelScope) -> None:
         """Renew the lease while the model thinks, and cancel the call once its answer is not wanted."""

@@ -10,6 +10,7 @@ from dialectic_mcp.logs import logger
 from dialectic_mcp.reviewers.turn import ModelReviewer
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.reviews import model_turns
+from dialectic_mcp.store.database import Locked
 
 POLL_SECONDS = 0.4
 AFTER_TROUBLE_SECONDS = 5.0
@@ -19,10 +20,14 @@ CALLS_AT_ONCE = 4
 async def work(open_service: Callable[[], Service]) -> None:
     """Take the model's turns until cancelled. Each look also settles the deadlines that hand it a seat."""
     running: set[str] = set()
+    # Reviews whose rows were locked at an earlier look. They go last, so that they take no other's place.
+    locked: set[str] = set()
 
     async def take_turn(review_id: str) -> None:
         try:
             await ModelReviewer(open_service()).take_turn(review_id)
+        except Locked:
+            locked.add(review_id)
         except Exception as error:
             await _wait_out(error)
         finally:
@@ -35,7 +40,8 @@ async def work(open_service: Callable[[], Service]) -> None:
             except Exception as error:
                 await _wait_out(error)
                 continue
-            for review_id in due:
+            locked.intersection_update(due)
+            for review_id in sorted(due, key=lambda each: each in locked):
                 if review_id not in running and len(running) < CALLS_AT_ONCE:
                     running.add(review_id)
                     tasks.start_soon(take_turn, review_id)

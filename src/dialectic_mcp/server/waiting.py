@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import anyio
@@ -68,14 +68,27 @@ class Waiters:
 
             return service.read(sessions.get_session, caller, sent.session_id)
 
+        def look_unless_locked(service: "Service") -> "Glance | None":
+            from dialectic_mcp.store.database import Locked
+
+            with suppress(Locked), service.database.skipping_locks():
+                return look(service)
+            return None
+
         glance = await runtime.call(look)
         sent.session_id = glance.reply.session_id
         while not (glance.ready or self._released) and (left := give_up - time.monotonic()) > 0:
             was_escalated = glance.reply.phase == "escalated"
             await self._until_changed(runtime.service(), glance, left)
             async with self._readers:
-                if not self._released:
-                    glance = await runtime.call(look)
+                if self._released:
+                    break
+                if caller.bearer:
+                    # It may have been revoked during the wait.
+                    caller.bearer.confirmed = False
+                seen = await runtime.call(look_unless_locked)
+            # One that has to wait for a lock keeps no other from reading.
+            glance = seen or await runtime.call(look)
             # An escalation is news for the user. A wait that starts after it is for the operator's word.
             if glance.reply.phase == "escalated" and not was_escalated:
                 break
