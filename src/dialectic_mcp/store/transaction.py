@@ -72,6 +72,8 @@ class Transaction:
 
     def locked_rows(self, statement: Prepared, parameters: Mapping[str, Any]) -> Sequence[Sequence[Any]]:
         """`rows` for a statement that locks what it reads."""
+        if not self.write:
+            raise NeedsWrite
         self.flush()
         return self.line.locked_rows(statement, parameters)
 
