@@ -34,6 +34,8 @@ def connect(location: Location, patience: float) -> Engine:
     """Make an engine whose connections wait `patience` seconds for a lock."""
     engine = _engine(location, patience)
     settings = {"lock_timeout": int(patience * 1000), **{f"tcp_{k}": v for k, v in _KEEPALIVES.items()}}
+    # A client that froze before reading a large answer leaves the server sending, which is not idle.
+    settings["tcp_user_timeout"] = int(ABANDONED_WRITER * 1000)
 
     @event.listens_for(engine, "connect")
     def configure(driver: Any, _: Any) -> None:
