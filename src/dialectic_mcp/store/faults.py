@@ -1,6 +1,7 @@
 """Turning the errors of either database into refusals that name their cause."""
 
 import sqlite3
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -60,6 +61,10 @@ def lost_race(error: DBAPIError) -> bool:
 
 def refusal(location: Location, error: BaseException) -> Refusal:
     """Build the refusal that names a database error's cause and its remedy."""
+    if isinstance(error, sqlite3.Error):
+        # Through its frames the error would keep the failed cursor alive, and with it the locks of a connection
+        # that has been closed. On a full disk those keep every other reader out.
+        traceback.clear_frames(error.__traceback__)
     code = "_".join(error_code(error).split("_")[:2])
     original = error.orig if isinstance(error, DBAPIError) else error
     first_line = str(original).partition("\n")[0]

@@ -14,7 +14,7 @@ _WITH = re.compile(r"\s*WITH\s+", re.IGNORECASE)
 
 
 def read_as_latest(connection: Connection) -> None:
-    """Let this connection's queries see the latest schema, for as long as it is open. Nothing is stored."""
+    """Let this connection's queries see the latest schema, until its transaction is rolled back. Nothing is stored."""
     if schema.is_latest(connection):
         return
     stand_ins = _stand_ins(connection)

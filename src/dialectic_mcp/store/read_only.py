@@ -2,14 +2,20 @@
 
 import os
 import sqlite3
+from contextlib import suppress
+from copy import copy
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Engine, event
+from sqlalchemy import Connection, Engine, event
 from sqlalchemy.pool import ConnectionPoolEntry
+
+from dialectic_mcp.store.faults import error_code
 
 # How SQLite says that it could not make the -wal or the -shm file, which even a reader needs.
 _NO_ROOM = ("SQLITE_IOERR", "SQLITE_FULL", "SQLITE_CANTOPEN")
+# The files that this process has had to open without room, each with the fault that said so.
+_lacked_room: dict[Path, sqlite3.Error] = {}
 
 
 def allow(engine: Engine, path: Path) -> None:
@@ -28,12 +34,14 @@ def allow(engine: Engine, path: Path) -> None:
         if entry.info["read_only"]:
             return _without_leave(real, options)
         try:
-            return _tried(sqlite3.connect(real, **options))
+            return _for_writing(real, options)
         except sqlite3.OperationalError as error:
-            if not error.sqlite_errorname.startswith(_NO_ROOM):
+            if error.sqlite_errorname.startswith(_NO_ROOM):
+                _lacked_room[real] = copy(error)
+            elif not (real in _lacked_room and error.sqlite_errorname.startswith("SQLITE_READONLY")):
                 raise
             entry.info["read_only"] = True
-            return _without_room(real, options, error)
+            return _without_room(real, options, copy(_lacked_room[real]))
 
     @event.listens_for(engine, "checkin")
     def use_once(_: Any, entry: ConnectionPoolEntry) -> None:
@@ -43,6 +51,39 @@ def allow(engine: Engine, path: Path) -> None:
         """
         if entry.info.get("read_only"):
             entry.invalidate()
+
+
+def require_writable(connection: Connection) -> None:
+    """Raise the error that a write would, on either database, if it is read-only. Nothing changes."""
+    connection.exec_driver_sql("UPDATE agents SET seq = seq WHERE 1 = 0")
+
+
+def may_pass(error: BaseException | None) -> bool:
+    """Say whether a reader that met this error may do better in a moment.
+
+    On a full disk each new connection first tries to make the -shm file. While one does, the others take
+    that stump for a working index of the log, and fail.
+    """
+    return error is not None and error_code(error).startswith((*_NO_ROOM, "SQLITE_READONLY"))
+
+
+def _for_writing(file: Path, options: dict[str, Any]) -> sqlite3.Connection:
+    """Open a file in the usual way, but fail if that gives a connection that could never write.
+
+    All connections of a process share one handle on the -shm file, so one that opens beside a connection
+    without room is read-only too. In a pool it would keep the whole process so, even once there is room.
+    """
+    connection = _tried(sqlite3.connect(file, **options))
+    if file in _lacked_room:
+        connection.execute("PRAGMA busy_timeout=0")
+        try:
+            connection.executescript("BEGIN IMMEDIATE; ROLLBACK")
+        except sqlite3.Error as error:
+            if not error_code(error).startswith("SQLITE_BUSY"):
+                connection.close()
+                raise
+        connection.execute(f"PRAGMA busy_timeout={int(options['timeout'] * 1000)}")
+    return connection
 
 
 def _without_leave(file: Path, options: dict[str, Any]) -> sqlite3.Connection | None:
@@ -73,11 +114,23 @@ def _without_room(file: Path, options: dict[str, Any], fault: sqlite3.Error) -> 
             return super().cursor(Cursor)
 
     # With a -shm file that it may not write, however short, SQLite indexes the log in memory.
-    how = "readonly_shm=1" if Path(f"{file}-wal").exists() else "immutable=1"
+    options = {**options, "factory": Connection}
+    log = Path(f"{file}-wal")
+    if log.exists():
+        with suppress(sqlite3.Error):
+            return _tried(_open(file, "readonly_shm=1", options))
+    # With nothing in a log, the file holds every commit.
+    if _is_empty(log):
+        with suppress(sqlite3.Error):
+            return _tried(_open(file, "immutable=1", options))
+    raise fault
+
+
+def _is_empty(log: Path) -> bool:
     try:
-        return _tried(_open(file, how, {**options, "factory": Connection}))
-    except sqlite3.Error:
-        raise fault from None
+        return not log.stat().st_size
+    except FileNotFoundError:
+        return True
 
 
 def _open(file: Path, how: str, options: dict[str, Any]) -> sqlite3.Connection:

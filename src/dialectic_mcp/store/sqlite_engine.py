@@ -44,14 +44,13 @@ def connect(path: Path, patience: float) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, entry: ConnectionPoolEntry) -> None:
-        connection.execute("PRAGMA synchronous=FULL")
-        connection.execute("PRAGMA foreign_keys=ON")
-        # Otherwise an erased excerpt would stay readable in the file until its page is used again.
-        connection.execute("PRAGMA secure_delete=ON")
-        connection.execute("PRAGMA wal_autocheckpoint=0")
-        # A log that starts again is cut back to this, so a larger file means that it has filled up since.
-        connection.execute(f"PRAGMA journal_size_limit={LOG_BYTES}")
-        entry.info["log"] = _log_path(connection)
+        try:
+            _configure(connection)
+            entry.info["log"] = _log_path(connection)
+        except sqlite3.Error:
+            # The pool would leave it open, and on a full disk its locks would keep every other reader out.
+            connection.close()
+            raise
 
     read_only.allow(engine, path)
     return engine
@@ -105,6 +104,16 @@ def has_reset_bug() -> bool:
     version = tuple(map(int, VERSION.split(".")))
     fixed_in: dict[tuple[int, ...], tuple[int, ...]] = {(3, 44): (3, 44, 6), (3, 50): (3, 50, 7)}
     return version < fixed_in.get(version[:2], (3, 51, 3))
+
+
+def _configure(connection: sqlite3.Connection) -> None:
+    connection.execute("PRAGMA synchronous=FULL")
+    connection.execute("PRAGMA foreign_keys=ON")
+    # Otherwise an erased excerpt would stay readable in the file until its page is used again.
+    connection.execute("PRAGMA secure_delete=ON")
+    connection.execute("PRAGMA wal_autocheckpoint=0")
+    # A log that starts again is cut back to this, so a larger file means that it has filled up since.
+    connection.execute(f"PRAGMA journal_size_limit={LOG_BYTES}")
 
 
 def _try_truncating(engine: Engine) -> bool:
