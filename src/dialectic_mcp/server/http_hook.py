@@ -1,11 +1,13 @@
 """The server's end of the remote hook. What a hook sends is its token's own word, and is trusted no further."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+import anyio
+import anyio.to_thread
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -33,6 +35,8 @@ if TYPE_CHECKING:
 
 # An approval is not spent on a call whose hook gives up within this many seconds.
 _WAY_BACK = 0.1
+# Hooks have threads of their own, since calls that wait for a lock may hold all the others for half a minute.
+_THREADS = 500
 # A step's summary goes into the chain as the server's own words.
 _SUMMARY = re.compile(r"[\w .,()+-]+", re.ASCII)
 _STATUS = {"invalid_argument": 400, "unauthorized": 401, "too_large": 413}
@@ -40,11 +44,12 @@ _STATUS = {"invalid_argument": 400, "unauthorized": 401, "too_large": 413}
 
 def with_hooks(mcp: ASGIApp, runtime: Runtime) -> ASGIApp:
     """Answer hooks at the URL of MCP, behind the same gate. Their media type tells them apart."""
+    threads = anyio.CapacityLimiter(_THREADS)
 
     async def application(scope: Scope, receive: Receive, send: Send) -> None:
         media_type = Headers(scope=scope).get("content-type", "").partition(";")[0].strip().lower()
         if scope["method"] == "POST" and media_type == wire.MEDIA_TYPE:
-            response = await _respond(Request(scope, receive), runtime)
+            response = await _respond(Request(scope, receive), runtime, threads)
             await response(scope, receive, send)
         else:
             await mcp(scope, receive, send)
@@ -66,14 +71,16 @@ def observed_as(caller: Caller, context: Context) -> Caller:
     )
 
 
-async def _respond(request: Request, runtime: Runtime) -> Response:
+async def _respond(request: Request, runtime: Runtime, threads: anyio.CapacityLimiter) -> Response:
     try:
         body = await _body(request)
-        reply = await runtime.call(partial(_reply, bearer=request.scope[BEARER], body=body))
+        reply = await anyio.to_thread.run_sync(
+            lambda: _reply(runtime.service(), request.scope[BEARER], body), limiter=threads
+        )
     except Refusal as refusal:
         if status := _STATUS.get(refusal.code):
             return Denied(status, str(refusal)).response
-        logger().error("hook_failed", cause=str(refusal))
+        _log(refusal)
         return Denied(503, "storage: the server cannot use its database. Try again shortly.").response
     except ClientDisconnect:
         return Response(status_code=400)
@@ -81,6 +88,12 @@ async def _respond(request: Request, runtime: Runtime) -> Response:
         logger().exception("hook_failed")
         return Denied(500, "internal_error: the server failed, and approved nothing.").response
     return Response(wire.write(reply), media_type=wire.MEDIA_TYPE)
+
+
+def _log(fault: Refusal) -> None:
+    # The log may lie on the same full disk as the database.
+    with suppress(OSError):
+        logger().error("hook_failed", cause=str(fault))
 
 
 async def _body(request: Request) -> bytes:
@@ -107,7 +120,7 @@ def _reply(service: "Service", bearer: Bearer, body: bytes) -> wire.Reply:
         return wire.Reply(wire.VERSION, answer, now.policy, now.holds)
 
     def by_reading(work: "Work", call: Intent, fault: Refusal) -> wire.Reply:
-        logger().error("hook_failed", cause=str(fault))
+        _log(fault)
         now = standing(work, caller)
         answer = outages.by_reading(work, caller, call, "the server cannot write to its database.")
         current = report.policy == wire.key_of(now.policy)
