@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -12,9 +13,12 @@ from dialectic_mcp.errors import Refusal
 from dialectic_mcp.install import probes
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.settings import ReviewerTable, Settings
-from dialectic_mcp.store import encoding, sqlite_engine
+from dialectic_mcp.store import encoding, read_only, sqlite_engine
+from dialectic_mcp.store.transaction import Transaction
 
 PATIENCE = 3.0
+# Bytes. A check-in adds less to SQLite's log.
+_ONE_WRITE = 64 * 1024
 _RESET_BUG = "its WAL-reset bug is avoided, as long as no older release or other program writes to the file"
 
 
@@ -38,13 +42,16 @@ def config(settings: Settings, usual: str) -> Check:
 
 
 def database(settings: Settings) -> Check:
-    """Open it and take the write lock, which a reading server would not show to be possible."""
+    """Open it and see that it takes writes, which a reading server would not show."""
     new = settings.db.path is not None and not os.path.lexists(settings.db.path)
     try:
         with Service(settings, patience=PATIENCE) as service:
-            narrow = service.database.run(lambda tx: encoding.other_than_utf8(tx.connection), write=True)
+            narrow = service.database.run(_try_writing, write=True)
     except Refusal as refusal:
         return refused("database", refusal.message)
+    if settings.db.path and (cause := _lack_of_room(settings.db.path)):
+        detail = f"nothing can be written beside {settings.db}: {cause}"
+        return Check("database", "fail", detail, "Free some space on its disk.")
     if narrow:
         detail = f"{settings.db} has the encoding {narrow}, so a call with other characters may be refused"
         return Check("database", "warn", detail, f"{encoding.MOVE_TO_UTF8}.")
@@ -54,6 +61,23 @@ def database(settings: Settings) -> Check:
     if settings.db.path and sqlite_engine.has_reset_bug():
         detail += f" (SQLite {sqlite_engine.VERSION}: {_RESET_BUG})"
     return Check("database", "ok", detail)
+
+
+def _try_writing(tx: Transaction) -> str | None:
+    """Run a write that changes no row, and return the database's encoding unless it is UTF8."""
+    read_only.require_writable(tx.connection)
+    return encoding.other_than_utf8(tx.connection)
+
+
+def _lack_of_room(file: Path) -> str | None:
+    """Say why the file's disk takes no more. While a server has it open, its write lock is still to be had."""
+    try:
+        with tempfile.TemporaryFile(dir=file.resolve().parent) as trial:
+            trial.write(os.urandom(_ONE_WRITE))
+            trial.flush()
+    except OSError as error:
+        return error.strerror or str(error)
+    return None
 
 
 def refused(check: str, message: str) -> Check:
