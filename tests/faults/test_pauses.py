@@ -5,12 +5,16 @@ import json
 import os
 import shutil
 import sqlite3
+import struct
 import subprocess
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import anyio
+import anyio.to_thread
 import psycopg
 import pytest
 
@@ -18,18 +22,21 @@ from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hook import alone, handover
 from dialectic_mcp.hook.listener import listening
 from dialectic_mcp.hook.options import read_options
-from dialectic_mcp.hook.remote import asking
+from dialectic_mcp.hook.remote import asking, wire
+from dialectic_mcp.install import doctor_checks
 from dialectic_mcp.location import locate
 from dialectic_mcp.service.agents import stalls, tokens
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.settings import Settings
+from dialectic_mcp.store import agent_queries, rehearsal
+from dialectic_mcp.store.database import Database
 from tests.clients import DIALECTIC
 from tests.faults.servers import BOUND_BY_MODES, Refused, Server
 from tests.faults.test_files import small_disk  # noqa: F401
 from tests.hosts import test_other_hosts as hosts
 from tests.hosts.test_hook_events import before, denial, failure
-from tests.http.replicas import replica
+from tests.http.replicas import bearer, in_process, replica, status, until
 from tests.record.story import verified
 from tests.remote.machines import Conversation
 from tests.world import World
@@ -118,6 +125,8 @@ def test_every_host_is_told(kind, tmp_path):
 def test_a_read_only_postgres(postgres_url):
     get_stuck(postgres_url)
     assert_pause_holds(lambda event: hook(read_only(postgres_url), event))
+    check = doctor_checks.database(Settings(db=locate(read_only(postgres_url))))
+    assert check.status == "fail" and "is read-only" in check.detail
     told = r"is read-only.*You are still paused\. Stuck"
     with Server(read_only(postgres_url), "claude-code-s1") as server, pytest.raises(Refused, match=told):
         server.step()
@@ -149,13 +158,136 @@ def test_a_read_only_folder_with_a_log(tmp_path):
 
 @pytest.mark.parametrize("with_log", [False, True])
 def test_a_full_disk(small_disk, tmp_path, with_log):  # noqa: F811
-    db, ballast = small_disk / "live.db", small_disk / "ballast"
+    db = small_disk / "live.db"
     copy_with_log(small_disk, tmp_path) if with_log else get_stuck(db)
-    ballast.write_bytes(bytes(shutil.disk_usage(small_disk).free))
+    ballast = fill(small_disk)
     assert_pause_holds(lambda event: hook(db, event))
     ballast.unlink()
     assert list(hook(db, before("ls"))) == ["hookSpecificOutput"]
     assert verified(db).problems == []
+
+
+def fill(disk):
+    (ballast := disk / "ballast").write_bytes(bytes(shutil.disk_usage(disk).free))
+    return ballast
+
+
+@pytest.fixture
+def full(small_disk, tmp_path):  # noqa: F811
+    """A database on a full disk that nobody has open, with a pause in its log."""
+    copy_with_log(small_disk, tmp_path)
+    fill(small_disk)
+    return small_disk / "live.db"
+
+
+@contextmanager
+def trying_to_open(db):
+    """Hold the lock that another process has while it tries to make the -shm file. Yields what releases it."""
+    import fcntl
+
+    with Path(f"{db}-shm").open("ab+") as shm:
+
+        def lock(kind=fcntl.F_UNLCK):
+            fcntl.fcntl(shm, fcntl.F_OFD_SETLK, struct.pack("hhqqi4x", kind, os.SEEK_SET, 128, 1, 0))
+
+        lock(fcntl.F_RDLCK)
+        yield lock
+
+
+def test_a_full_disk_on_which_another_process_tries_too(full, monkeypatch):
+    monkeypatch.setattr(rehearsal, "PATIENCE", 30)
+    may_pass = rehearsal.read_only.may_pass
+    with trying_to_open(full) as release:
+        monkeypatch.setattr(rehearsal.read_only, "may_pass", lambda error: release() or may_pass(error))
+        assert PAUSED in denial(hook(full, before("ls")))
+
+
+def test_a_read_that_failed_on_a_full_disk_keeps_no_lock(full):
+    def disturbed(tx):
+        with trying_to_open(full):
+            agent_queries.by_name(tx, "anyone")
+
+    with closing(Database(locate(str(full)), create=False, patience=1)) as database:
+        with pytest.raises(Refusal) as kept:
+            database.run(disturbed, write=False)
+        assert kept.value.code == "storage" and PAUSED in denial(hook(full, before("ls")))
+
+
+def test_connections_that_overlapped_on_a_full_disk_write_once_there_is_room(full):
+    with closing(Database(locate(str(full)), create=False, patience=1)) as database:
+        with database.engine.connect(), database.engine.connect():
+            pass
+        full.with_name("ballast").unlink()
+        assert hook(full, before("ls", session_id="other")) == {}
+        assert hook(full, before("ls", session_id="another")) == {}
+
+
+def test_a_disk_with_room_for_one_more_file(small_disk):  # noqa: F811
+    get_stuck(db := small_disk / "live.db")
+    # The folder, the database and its log, but not the log's index.
+    subprocess.run(["mount", "-o", "remount,nr_inodes=3", small_disk], check=True)
+    assert PAUSED in denial(hook(db, before("ls")))
+
+
+def test_the_doctor_finds_a_full_disk_under_a_running_server(small_disk):  # noqa: F811
+    settings = Settings(db=locate(str(small_disk / "live.db")))
+    with Service(settings):
+        fill(small_disk)
+        check = doctor_checks.database(settings)
+    assert check.status == "fail" and "No space left" in check.detail
+
+
+@pytest.mark.skipif(not shutil.which("prlimit"), reason="needs Linux, to limit another process")
+def test_a_remote_server_that_cannot_write_its_own_log_either(tmp_path, monkeypatch):
+    monkeypatch.setattr(asking, "PATIENCE", 30.0)
+    with Service(Settings(db=locate(db := str(tmp_path / "live.db")))) as service, replica(db) as server:
+        chat = Conversation(server.url, service.write(tokens.add, "builder"), tmp_path)
+        service.write(deciding.pause, chat.name, "Stop for the audit.")
+        subprocess.run(["prlimit", "--pid", str(server.process.pid), "--fsize=0"], check=True)
+        assert "The operator paused" in chat.denial()
+
+
+@pytest.mark.anyio
+async def test_a_remote_hook_is_answered_while_calls_hold_every_thread(tmp_path):
+    with closing((world := World(tmp_path / "live.db")).service):
+        token = world.service.write(tokens.add, "builder")
+        async with in_process(world) as http:
+            assert await status(http, token) == 200
+            report = remote_report(token, tmp_path)
+            threads = anyio.to_thread.current_default_thread_limiter()
+            for call in range(int(threads.total_tokens)):
+                threads.acquire_on_behalf_of_nowait(call + 1)
+            with anyio.fail_after(20):
+                headers = {**bearer(token), "Content-Type": wire.MEDIA_TYPE}
+                assert (await http.post("/mcp", content=report, headers=headers)).status_code == 200
+            for call in range(int(threads.total_tokens)):
+                threads.release_on_behalf_of(call + 1)
+
+
+def remote_report(token, folder):
+    """What a hook would send before a call."""
+    reports = []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(asking, "exchange", lambda _, report: reports.append(report))
+        Conversation("http://127.0.0.1:8765/mcp", token, folder).denial()
+    return wire.write(reports[0])
+
+
+def test_a_crowd_of_readers_shares_a_few_connections_and_leaves_none(postgres_url, monkeypatch):
+    World(postgres_url).service.close()
+    monkeypatch.setattr(rehearsal, "PATIENCE", 30)
+    location, gathered = locate(postgres_url), threading.Event()
+
+    def job(tx):
+        gathered.wait(30)
+        return tx.connection.connection.driver_connection
+
+    with ThreadPoolExecutor(12) as pool:
+        readers = [pool.submit(rehearsal.rehearse, location, job) for _ in range(12)]
+        until(lambda: sum(crowd.size for crowd in list(rehearsal._crowds.values())) == 12)
+        gathered.set()
+    used = {each.result() for each in readers}
+    assert len(used) <= 4 and all(each.closed for each in used)
 
 
 @pytest.mark.skipif(not shutil.which("prlimit"), reason="needs Linux, to limit another process")

@@ -11,9 +11,13 @@ import pytest
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import locate
+from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.store import engines, schema
 from tests import postgres
+from tests.faults.test_pauses import hook, read_only
+from tests.hosts import test_hook_events as events
 from tests.record.story import exported, load, verified
+from tests.record.test_pruning import prune
 from tests.record.test_upgrade import copy_into
 from tests.world import World, on_probation
 
@@ -66,6 +70,20 @@ def test_a_record_is_imported_used_and_migrated_beside_them(
     assert run(postgres_url, "SELECT * FROM dialectic_version") == {("later",)}
     assert run(postgres_url, f"SELECT xmin::text, * FROM {table}") == rows
     assert run(postgres_url, CATALOG) > catalog
+
+
+def test_a_record_beside_them_is_pruned_and_then_read_in_an_outage(postgres_url):
+    run(postgres_url, ALEMBIC)
+    with closing((world := World(postgres_url)).service):
+        for name in ("earlier", "other", "other"):
+            world.agent(name).succeed()
+        world.operator(deciding.pause, "earlier", "Wait")
+        prune(world, age=0)
+    assert run(postgres_url, "SELECT * FROM dialectic_version") == {(schema.REVISIONS[-1] + schema.PRUNED,)}
+    assert run(postgres_url, "SELECT * FROM alembic_version") == {("0001",)}
+    said = hook(read_only(postgres_url), events.before("ls"), "--agent", "earlier")
+    assert "has paused" in events.denial(said)
+    assert verified(postgres_url).problems == []
 
 
 def test_servers_that_start_together_leave_alembics_name_to_the_other_program(postgres_url):
