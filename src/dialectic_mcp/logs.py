@@ -1,8 +1,20 @@
 """Logging, to stderr: stdout is the protocol stream. structlog loads with the first message."""
 
 import sys
+from contextlib import suppress
 from functools import cache
 from typing import Any
+
+
+class _Stderr:
+    """Drops a message that cannot be written. The log may lie on a full disk, and calls must go on."""
+
+    def info(self, message: str) -> None:
+        with suppress(OSError):
+            sys.stderr.write(f"{message}\n")
+            sys.stderr.flush()
+
+    warning = error = exception = info
 
 
 @cache
@@ -11,7 +23,7 @@ def logger() -> Any:
     import structlog
 
     return structlog.wrap_logger(
-        structlog.PrintLogger(sys.stderr),
+        _Stderr(),
         processors=[
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(fmt="iso"),

@@ -28,7 +28,7 @@ def db(postgres_url):
 
 @pytest.mark.parametrize("more", [{}, {"request_id": "step-1"}])
 @pytest.mark.parametrize("pause", [0, 10])
-async def test_a_check_in_takes_three_round_trips(db, more, pause):
+async def test_a_check_in_takes_two_round_trips(db, more, pause):
     with counted(db) as line:
         world = World(line.db)
         token = world.operator(tokens.add, "agent")
@@ -37,7 +37,7 @@ async def test_a_check_in_takes_three_round_trips(db, more, pause):
             world.later(pause)
             before = line.trips
             assert (await call(http, token, "check_in", summary="A step", **more))["check_ins"] == 2
-            assert line.trips - before == 3
+            assert line.trips - before == 2
 
 
 async def test_open_seats_add_two_round_trips_to_a_check_in(db):
@@ -52,7 +52,7 @@ async def test_open_seats_add_two_round_trips_to_a_check_in(db):
                 author.thesis()
             before = line.trips
             assert len((await call(http, token, "check_in", summary="A step"))["waiting"]) == 3
-            assert line.trips - before == 5
+            assert line.trips - before == 4
 
 
 def test_a_remembered_row_is_read_again_after_a_write(world):
@@ -120,3 +120,5 @@ def test_a_review_goes_through_pgbouncer(db, tmp_path, mode):
                 author.succeed()
                 assert second.agent("author").list_sessions(status="all")["sessions"]
             assert author.get_metrics()["record"] == {"kept": 1, "breached": 0}
+        with psycopg.connect(pooled) as neighbour:
+            assert neighbour.execute("SHOW lock_timeout").fetchone() == ("0",)

@@ -21,7 +21,7 @@ from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.server.waiting import Waiters
 from dialectic_mcp.settings import Settings
 
-# On PostgreSQL a call that waits for a locked row keeps its thread. There must be some left for other agents.
+# A call that waits for a lock keeps its thread. There must be some left for other agents and for /healthz.
 THREADS = 500
 
 
@@ -80,8 +80,7 @@ def identify(context: Context) -> Caller:
 
 async def _run(runtime: Runtime, names: Names, listener: socket.socket, console: Console) -> None:
     waiters = Waiters()
-    if runtime.settings.db.path is None:
-        anyio.to_thread.current_default_thread_limiter().total_tokens = THREADS
+    anyio.to_thread.current_default_thread_limiter().total_tokens = THREADS
 
     def started() -> None:
         host, port = listener.getsockname()[:2]

@@ -1,7 +1,6 @@
 """The server's end of the remote hook. What a hook sends is its token's own word, and is trusted no further."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
@@ -80,7 +79,7 @@ async def _respond(request: Request, runtime: Runtime, threads: anyio.CapacityLi
     except Refusal as refusal:
         if status := _STATUS.get(refusal.code):
             return Denied(status, str(refusal)).response
-        _log(refusal)
+        logger().error("hook_failed", cause=str(refusal))
         return Denied(503, "storage: the server cannot use its database. Try again shortly.").response
     except ClientDisconnect:
         return Response(status_code=400)
@@ -88,12 +87,6 @@ async def _respond(request: Request, runtime: Runtime, threads: anyio.CapacityLi
         logger().exception("hook_failed")
         return Denied(500, "internal_error: the server failed, and approved nothing.").response
     return Response(wire.write(reply), media_type=wire.MEDIA_TYPE)
-
-
-def _log(fault: Refusal) -> None:
-    # The log may lie on the same full disk as the database.
-    with suppress(OSError):
-        logger().error("hook_failed", cause=str(fault))
 
 
 async def _body(request: Request) -> bytes:
@@ -120,7 +113,7 @@ def _reply(service: "Service", bearer: Bearer, body: bytes) -> wire.Reply:
         return wire.Reply(wire.VERSION, answer, now.policy, now.holds)
 
     def by_reading(work: "Work", call: Intent, fault: Refusal) -> wire.Reply:
-        _log(fault)
+        logger().error("hook_failed", cause=str(fault))
         now = standing(work, caller)
         answer = outages.by_reading(work, caller, call, "the server cannot write to its database.")
         current = report.policy == wire.key_of(now.policy)

@@ -7,6 +7,7 @@ A batch is one message, with the values quoted into it by the driver. The protoc
 them apart, but a client that freezes halfway through a pipeline holds its locks past every timeout.
 """
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -22,18 +23,18 @@ from dialectic_mcp.store.prepared import Prepared, Values
 
 Question = tuple[Prepared, tuple[Any, ...]]
 
+# After so many seconds the process was probably frozen, and the server may have ended its transaction.
+_LONG_SILENCE = 1.0
+
 
 @contextmanager
 def batched(connection: Connection, opening: Sequence[str]) -> Iterator[Line]:
     """Yield a line whose first batch starts with `opening`. What it has not committed is then rolled back."""
-    pooled = connection.connection
-    driver: Any = pooled.dbapi_connection
-    if "batching" not in pooled.info:
-        pooled.info["batching"] = psycopg.ClientCursor(driver), Transformer(driver).as_literal
+    driver: Any = connection.connection.dbapi_connection
     # Otherwise the driver would spend a round trip on a BEGIN of its own.
     driver.autocommit = True
     try:
-        yield BatchedLine(connection, *pooled.info["batching"], opening)
+        yield BatchedLine(connection, opening)
     finally:
         try:
             driver.rollback()
@@ -45,21 +46,22 @@ def batched(connection: Connection, opening: Sequence[str]) -> Iterator[Line]:
 class BatchedLine(Line):
     """The line of one transaction on PostgreSQL."""
 
-    def __init__(
-        self,
-        connection: Connection,
-        cursor: psycopg.ClientCursor[Any],
-        quote: Callable[[Any], bytes],
-        opening: Sequence[str],
-    ) -> None:
+    def __init__(self, connection: Connection, opening: Sequence[str]) -> None:
         super().__init__(connection)
-        self._cursor, self._quote = cursor, quote
+        # These last as long as the driver's connection, since each caches its adapters.
+        kept = connection.info
+        if "cursor" not in kept:
+            driver: Any = connection.connection.dbapi_connection
+            kept.update(cursor=psycopg.ClientCursor(driver), quote=Transformer(driver).as_literal)
+        self._cursor: psycopg.ClientCursor[Any] = kept["cursor"]
+        self._quote: Callable[[Any], bytes] = kept["quote"]
         self._batch = list(opening)
         # By their statement's place in the batch.
         self._checks: dict[int, Check] = {}
         # Asked last in the next batch, so that they see its writes and come after its lock.
         self._questions: dict[Question, None] = {}
         self._answers: dict[Question, list[Any]] = {}
+        self._spoke_at = time.monotonic()
 
     def connection(self) -> Connection:
         self._exchange()
@@ -91,6 +93,11 @@ class BatchedLine(Line):
             if question[0].tables & statement.tables:
                 del self._answers[question]
 
+    def before_commit(self) -> None:
+        if time.monotonic() - self._spoke_at > _LONG_SILENCE:
+            self._batch.append("SELECT 1")
+            self._exchange()
+
     def commit(self) -> None:
         if self._checks:
             self._exchange()
@@ -121,7 +128,7 @@ class BatchedLine(Line):
         if not self._batch:
             return
         batch, checks = self._batch, self._checks
-        self._batch, self._checks = [], {}
+        self._batch, self._checks, self._spoke_at = [], {}, time.monotonic()
         try:
             self._cursor.execute(";".join(batch))
         except psycopg.Error as error:

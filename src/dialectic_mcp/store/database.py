@@ -110,6 +110,7 @@ class Database:
                         earlier = tx
                         result = job(tx)
                         tx.flush()
+                        tx.line.before_commit()
                         committing = True
                     return result
                 except NeedsWrite:

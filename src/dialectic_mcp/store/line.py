@@ -38,6 +38,9 @@ class Line:
         if check:
             check(cursor)
 
+    def before_commit(self) -> None:
+        """Fail if the server has ended the transaction. A commit that fails so would leave its result unknown."""
+
     def commit(self) -> None:
         """Make everything that was sent durable."""
         self._connection.commit()

@@ -17,23 +17,25 @@ ABANDONED_READER = 60.0
 
 
 def opening(*, wait: float, idle: float) -> list[str]:
-    """Spell the start of a transaction that may wait so many seconds for a lock, and sit idle so many.
+    """Spell the start of a transaction, with its `limits`."""
+    return ["BEGIN ISOLATION LEVEL READ COMMITTED", *limits(wait=wait, idle=idle)]
 
-    Each transaction sets its own limits, since a pooler may run the next one on another connection.
+
+def limits(*, wait: float, idle: float) -> list[str]:
+    """Spell how many seconds the present transaction may wait for a lock, and sit idle. An `idle` of 0 is no limit.
+
+    Each transaction sets its own, since a pooler shares its connections between clients.
     """
-    lock_limit = f"SET LOCAL lock_timeout={max(1, int(wait * 1000))}"
-    return ["BEGIN ISOLATION LEVEL READ COMMITTED", lock_limit, idle_limit(idle)]
-
-
-def idle_limit(seconds: float) -> str:
-    """Spell how long the present transaction may sit idle. 0 is no limit."""
-    return f"SET LOCAL idle_in_transaction_session_timeout={int(seconds * 1000)}"
+    return [
+        f"SET LOCAL lock_timeout={max(1, int(wait * 1000))}",
+        f"SET LOCAL idle_in_transaction_session_timeout={int(idle * 1000)}",
+    ]
 
 
 def connect(location: Location, patience: float) -> Engine:
-    """Make an engine whose connections wait `patience` seconds for a lock."""
+    """Make an engine whose transactions wait `patience` seconds for a lock."""
     engine = _engine(location, patience)
-    settings = {"lock_timeout": int(patience * 1000), **{f"tcp_{k}": v for k, v in _KEEPALIVES.items()}}
+    settings = {f"tcp_{name}": value for name, value in _KEEPALIVES.items()}
     # A client that froze before reading a large answer leaves the server sending, which is not idle.
     settings["tcp_user_timeout"] = int(ABANDONED_WRITER * 1000)
 
@@ -71,6 +73,7 @@ def _engine(location: Location, patience: float) -> Engine:
             pool_use_lifo=True,
             pool_timeout=patience,
             hide_parameters=True,
+            execution_options={"patience": patience},
         )
     except (ArgumentError, ValueError):
         raise Refusal("bad_config", f"{location} is not a valid PostgreSQL URL.") from None
