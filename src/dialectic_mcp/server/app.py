@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -56,7 +57,9 @@ def build_server(
             given = dict(params.arguments or {})
             tag = given.pop(TAG_ARGUMENT, None)
             sent = tool.takes.read(given)
-            caller = replace(identify(context), agent_token=sent.agent_token)
+            caller = identify(context)
+            if sent.agent_token:
+                caller = replace(caller, agent_token=sent.agent_token)
             if isinstance(tag, str) and not caller.call_id:
                 caller = replace(caller, call_id=host_name(tag))
             reply = await _run(runtime, waiters, tool, caller, sent, context.request)
@@ -105,12 +108,14 @@ async def _run(
         with while_connected(request if sent.wait_seconds else None):
             return await waiters.wait_for_turn(runtime, caller, sent)
         raise Refusal("busy", "the connection closed during the wait. Call again.")
-    reply: Reply = await runtime.call(
-        lambda service: getattr(import_module("dialectic_mcp.server.handlers"), tool.name)(
-            service, caller, sent
-        )
-    )
-    return reply
+    return await runtime.call(lambda service: _handler(tool.name)(service, caller, sent))
+
+
+@cache
+def _handler(name: str) -> Callable[..., Reply]:
+    """Load a tool's handler. The first one loads the store, so this runs off the event loop."""
+    handler: Callable[..., Reply] = getattr(import_module("dialectic_mcp.server.handlers"), name)
+    return handler
 
 
 def _error(text: str) -> types.CallToolResult:

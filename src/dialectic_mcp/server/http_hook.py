@@ -65,6 +65,8 @@ def observed_as(caller: Caller, context: Context) -> Caller:
     for host in HOSTS.values():
         if conversation := host.conversation_of_call(meta):
             named = conversation_name(host.name, conversation)
+    if not (call_id or named):
+        return caller
     return replace(
         caller, call_id=host_name(call_id) if call_id else None, conversation=_name(named) if named else None
     )

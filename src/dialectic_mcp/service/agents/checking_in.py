@@ -62,7 +62,7 @@ def check_in(work: Work, caller: Caller, report: Report) -> CheckInReply:
     doubt = None
     if not (key and retries.first_try(work, me.agent, key, of_agents.CheckedIn, **sent)):
         doubt = _refutation(work, me, report)
-        record(work, me, report.summary, replace(step, refuted=doubt is not None), key)
+        record(work, me, report.summary, replace(step, refuted=True) if doubt else step, key)
     waiting = agent_views.waiting(work, me.agent)
     fields = agent_views.state_fields(
         work, me.agent, waiting, shared=caller.shared and not caller.agent_token
