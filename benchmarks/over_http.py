@@ -19,7 +19,7 @@ STRETCH = 20
 async def over_http(lab: Lab) -> list[Row]:
     machine.require_proc()
     with replicas.database(lab) as db:
-        return [*await _trips(lab, db), _cpu(lab, db)]
+        return [*await _trips(lab, db), *_cpu(lab, db)]
 
 
 async def _trips(lab: Lab, db: str) -> list[Row]:
@@ -61,27 +61,31 @@ async def _trips(lab: Lab, db: str) -> list[Row]:
     ]
 
 
-def _cpu(lab: Lab, db: str) -> Row:
-    work, (secret,) = Workload(), replicas.issue_tokens(db, ["worker"])
-    with (
-        replicas.bare_replica(lab) as bare,
-        replicas.replica(lab, db) as server,
-        closing(PlainClient([bare], secret)) as idle,
-        closing(PlainClient([server], secret)) as worker,
-    ):
+def _cpu(lab: Lab, db: str) -> list[Row]:
+    (secret,) = replicas.issue_tokens(db, ["worker"])
+    rows, work = [], Workload()
+    with replicas.bare_replica(lab) as bare, replicas.replica(lab, db) as server:
+        for revision in (replicas.EARLIER_REVISION, replicas.REVISION):
+            with (
+                closing(PlainClient([bare], secret, revision=revision)) as idle,
+                closing(PlainClient([server], secret, revision=revision)) as worker,
+            ):
+                _take_turns(idle, worker, work, 2 * lab.sizes.warm_up)
+                calls = 3 * lab.sizes.calls // STRETCH * STRETCH
+                before = {each: machine.cpu_seconds(each.pid) for each in (bare, server)}
+                _take_turns(idle, worker, work, calls)
+            took = {
+                each: (machine.cpu_seconds(each.pid) - was) * 1000 / calls for each, was in before.items()
+            }
+            name = f"`check_in` on PostgreSQL, the replica's CPU time, MCP {revision}"
+            rows.append(compared(name, took[server], took[bare], "no-op tool", 1.8))
+    return rows
 
-        def call_each(times: int) -> None:
-            for _ in range(times // STRETCH):
-                for _ in range(STRETCH):
-                    idle.noop()
-                for _ in range(STRETCH):
-                    if worker.post("check_in", work.step())["status"] != "active":
-                        raise Failed("ordinary work paused the agent")
 
-        call_each(2 * lab.sizes.warm_up)
-        calls = 3 * lab.sizes.calls // STRETCH * STRETCH
-        before = {each: machine.cpu_seconds(each.pid) for each in (bare, server)}
-        call_each(calls)
-        took = {each: (machine.cpu_seconds(each.pid) - was) * 1000 / calls for each, was in before.items()}
-    name = "`check_in` over HTTP on PostgreSQL, the server's CPU time"
-    return compared(name, took[server], took[bare], "no-op tool", 1.8)
+def _take_turns(idle: PlainClient, worker: PlainClient, work: Workload, calls: int) -> None:
+    for _ in range(calls // STRETCH):
+        for _ in range(STRETCH):
+            idle.noop()
+        for _ in range(STRETCH):
+            if worker.post("check_in", work.step())["status"] != "active":
+                raise Failed("ordinary work paused the agent")

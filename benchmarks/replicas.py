@@ -26,6 +26,8 @@ from dialectic_mcp.settings import Settings
 
 POSTGRES = Path(__file__).parent.parent / ".ci" / "postgres"
 REVISION = "2026-07-28"
+# The SDK does more work for each call of this one.
+EARLIER_REVISION = "2025-11-25"
 META = {
     "io.modelcontextprotocol/protocolVersion": REVISION,
     "io.modelcontextprotocol/clientCapabilities": {},
@@ -44,8 +46,10 @@ class Replica:
 class PlainClient:
     """Posts tool calls with one token, each to the next replica. It checks no reply against a schema."""
 
-    def __init__(self, replicas: Sequence[Replica], token: str, turn: int = 0) -> None:
-        self._token, self._turn = token, turn
+    def __init__(
+        self, replicas: Sequence[Replica], token: str, turn: int = 0, revision: str = REVISION
+    ) -> None:
+        self._token, self._turn, self._revision = token, turn, revision
         self._connections = [
             http.client.HTTPConnection("127.0.0.1", each.port, timeout=120) for each in replicas
         ]
@@ -64,12 +68,12 @@ class PlainClient:
     def post(self, tool: str, arguments: Fields) -> Fields:
         self._turn += 1
         connection = self._connections[self._turn % len(self._connections)]
-        params = {"name": tool, "arguments": arguments, "_meta": META}
+        params = {"name": tool, "arguments": arguments, "_meta": META if self._revision == REVISION else {}}
         headers = {
             "Authorization": f"Bearer {self._token}",
             "Content-Type": "application/json",
             "Accept": "application/json, text/event-stream",
-            "MCP-Protocol-Version": REVISION,
+            "MCP-Protocol-Version": self._revision,
             "Mcp-Method": "tools/call",
             "Mcp-Name": tool,
         }

@@ -75,7 +75,9 @@ def use_write_ahead_log(engine: Engine, patience: float) -> None:
 
 def begin_writing(connection: Connection) -> None:
     """Take the write lock, and first make a checkpoint if the log is full."""
-    connection.exec_driver_sql("BEGIN IMMEDIATE")
+    # Every write starts here, and SQLAlchemy's execution would cost more than the statement.
+    connection.begin()
+    connection.connection.cursor().execute("BEGIN IMMEDIATE")
     if _log_bytes(connection) <= LOG_BYTES:
         return
     copied = False

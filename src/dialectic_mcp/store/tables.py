@@ -11,6 +11,7 @@ from sqlalchemy import (
     Boolean,
     CheckConstraint,
     Column,
+    Connection,
     Double,
     ForeignKey,
     Index,
@@ -47,7 +48,15 @@ def agent_key() -> ForeignKey:
 
 def partial(name: str, *columns: str, where: str, unique: bool = False) -> Index:
     """Make an index of the rows that match `where`, for either database."""
-    return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
+    index = Index(name, *columns, unique=unique, sqlite_where=text(where))
+
+    # Naming this option earlier would load PostgreSQL's dialect, 2 MB, into every server on SQLite.
+    @event.listens_for(index, "before_create")
+    def on_postgres(_: Index, connection: Connection, **__: object) -> None:
+        if connection.dialect.name == "postgresql":
+            index.dialect_options["postgresql"]["where"] = text(where)
+
+    return index
 
 
 events = Table(
