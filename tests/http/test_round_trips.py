@@ -9,11 +9,13 @@ from contextlib import contextmanager
 
 import psycopg
 import pytest
-from sqlalchemy import make_url
+from sqlalchemy import make_url, text
 
 from benchmarks.round_trips import counted
+from dialectic_mcp.errors import Refusal
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.store import agent_queries
+from dialectic_mcp.store.prepared import Prepared
 from tests import tools
 from tests.http.replicas import call, in_process, until
 from tests.world import World, on_probation
@@ -67,15 +69,49 @@ def test_a_remembered_row_is_read_again_after_a_write(world):
     assert world.operator(move_and_look) == "/elsewhere"
 
 
+def prepared_on(world):
+    """How many statements the server process of the world's connection has prepared."""
+    count = "SELECT count(*) FROM pg_prepared_statements"
+    return world.operator(lambda work: work.tx.connection.exec_driver_sql(count).scalar())
+
+
+def test_a_statement_is_prepared_once(world):
+    agent = world.agent("agent")
+    agent.succeed()
+    agent.succeed()
+    before = prepared_on(world)
+    agent.succeed()
+    assert prepared_on(world) == before > 0
+
+
+@pytest.mark.parametrize("sent", [True, False])
+def test_a_connection_goes_on_after_a_batch_that_did_not_run_to_its_end(world, sent):
+    early, failing, late = (Prepared(text(f"SELECT {each} / CAST(:n AS integer)")) for each in (1, 2, 3))
+
+    def job(tx):
+        tx.line.send(early, {"n": 1})
+        tx.line.send(failing, {"n": 0})
+        tx.line.send(late, {"n": 1})
+        if not sent:
+            raise Refusal("invalid_argument", "The job gave up.")
+
+    with pytest.raises(Refusal):
+        world.service.database.run(job, write=True)
+    again = world.service.database.run(
+        lambda tx: [tx.rows(each, {"n": 1}) for each in (late, failing, early)], write=False
+    )
+    assert again == [[(3,)], [(2,)], [(1,)]]
+
+
 @pytest.mark.parametrize("conforming", ["on", "off"])
 def test_text_stays_text_in_a_batch(db, conforming):
-    text = r"""it's '; COMMIT; -- \' \\ $$ %s %(key)s :now /* ü 😀 """ + '"\n;'
+    odd = r"""it's '; COMMIT; -- \' \\ $$ %s %(key)s :now /* ü 😀 """ + '"\n;'
     world = World(f"{db}%20-cstandard_conforming_strings%3D{conforming}")
     with world.service:
-        agent = world.agent("agent", cwd=text)
-        review = agent.request_dialectic_review(issue_description=text)
-        assert agent.get_session(session_id=review["session_id"])["issue_description"] == text
-        assert world.operator(lambda work: agent_queries.by_name(work.tx, "agent")[1].cwd) == text
+        agent = world.agent("agent", cwd=odd)
+        review = agent.request_dialectic_review(issue_description=odd)
+        assert agent.get_session(session_id=review["session_id"])["issue_description"] == odd
+        assert world.operator(lambda work: agent_queries.by_name(work.tx, "agent")[1].cwd) == odd
 
 
 @contextmanager
@@ -120,5 +156,6 @@ def test_a_review_goes_through_pgbouncer(db, tmp_path, mode):
                 author.succeed()
                 assert second.agent("author").list_sessions(status="all")["sessions"]
             assert author.get_metrics()["record"] == {"kept": 1, "breached": 0}
+            assert prepared_on(first) == 0
         with psycopg.connect(pooled) as neighbour:
             assert neighbour.execute("SHOW lock_timeout").fetchone() == ("0",)

@@ -8,18 +8,19 @@ them apart, but a client that freezes halfway through a pipeline holds its locks
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
 import psycopg
-from psycopg.adapt import Transformer
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
+from dialectic_mcp.store import postgres_engine
 from dialectic_mcp.store.line import Check, Line
 from dialectic_mcp.store.prepared import Prepared, Values
+from dialectic_mcp.store.spelling import Speller
 
 Question = tuple[Prepared, tuple[Any, ...]]
 
@@ -48,13 +49,15 @@ class BatchedLine(Line):
 
     def __init__(self, connection: Connection, opening: Sequence[str]) -> None:
         super().__init__(connection)
-        # These last as long as the driver's connection, since each caches its adapters.
+        # These last as long as the driver's connection.
         kept = connection.info
         if "cursor" not in kept:
             driver: Any = connection.connection.dbapi_connection
-            kept.update(cursor=psycopg.ClientCursor(driver), quote=Transformer(driver).as_literal)
+            kept["cursor"] = psycopg.ClientCursor(driver)
+            kept["speller"] = Speller(driver, prepares=kept[postgres_engine.DIRECT])
         self._cursor: psycopg.ClientCursor[Any] = kept["cursor"]
-        self._quote: Callable[[Any], bytes] = kept["quote"]
+        self._speller: Speller = kept["speller"]
+        self._speller.start()
         self._batch = list(opening)
         # By their statement's place in the batch.
         self._checks: dict[int, Check] = {}
@@ -115,13 +118,12 @@ class BatchedLine(Line):
         self._answers[question] = cursor.fetchall()
 
     def _add(self, statement: Prepared, values: Values, check: Check | None) -> None:
-        if check:
-            self._checks[len(self._batch)] = check
-        text, values = statement.spelled(self._connection.dialect, values)
         try:
-            self._batch.append(text % {name: self._quote(each).decode() for name, each in values.items()})
+            self._batch += self._speller.spell(*statement.spelled(self._connection.dialect, values))
         except psycopg.Error as error:
             raise self._wrapped(error) from error
+        if check:
+            self._checks[len(self._batch) - 1] = check
 
     def _exchange(self) -> None:
         """Send the batch, and run its checks in order."""
@@ -133,6 +135,7 @@ class BatchedLine(Line):
             self._cursor.execute(";".join(batch))
         except psycopg.Error as error:
             raise self._wrapped(error) from error
+        self._speller.ran()
         for place, check in checks.items():
             check(self._cursor.set_result(place))
 

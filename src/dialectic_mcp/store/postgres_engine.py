@@ -4,11 +4,14 @@ from typing import Any
 
 from sqlalchemy import Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
 
 POOL = 20
+# The key, in a connection's `info`, of whether no pooler stands between it and its server process.
+DIRECT = "direct"
 # A peer that vanishes closes nothing. Each end gives it up after about 20 s.
 _KEEPALIVES = {"keepalives_idle": 10, "keepalives_interval": 3, "keepalives_count": 3}
 # The server ends a transaction whose client has said nothing for so many seconds. Only a writer holds row locks.
@@ -40,9 +43,13 @@ def connect(location: Location, patience: float) -> Engine:
     settings["tcp_user_timeout"] = int(ABANDONED_WRITER * 1000)
 
     @event.listens_for(engine, "connect")
-    def configure(driver: Any, _: Any) -> None:
+    def configure(driver: Any, entry: ConnectionPoolEntry) -> None:
         # PgBouncer refuses settings that come as the connection's `options`.
         driver.execute(";".join(f"SET {name}={value}" for name, value in settings.items()))
+        # A pooler makes up the process id that it announces.
+        entry.info[DIRECT] = driver.execute("SELECT pg_backend_pid()").fetchone() == (
+            driver.info.backend_pid,
+        )
         driver.commit()
 
     return engine
@@ -62,7 +69,7 @@ def _engine(location: Location, patience: float) -> Engine:
             connect_args={
                 **{name: value for name, value in defaults.items() if name not in url.query},
                 "client_encoding": "utf8",
-                # A statement prepared on one of a pooler's connections is unknown on the next.
+                # `spelling.py` prepares statements, and only where no pooler would lose them.
                 "prepare_threshold": None,
             },
             # Row locks and version checks keep order. A stricter default of the server would only add retries.

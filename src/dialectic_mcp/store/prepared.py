@@ -35,13 +35,13 @@ class Prepared:
         return frozenset([*self._tables, *find_tables(self.statement, check_columns=True, include_crud=True)])
 
     def spelled(self, dialect: Dialect, values: Values) -> tuple[str, dict[str, Any]]:
-        """Return its text for the driver, and all the values that the text names."""
+        """Return its text for the driver, and the values that the text names, always in the same order."""
         key = (dialect.name, *values)
         if key not in self._compiled:
             compiled = self.statement.compile(dialect=dialect, column_keys=list(values))
             self._compiled[key] = str(compiled), compiled.params
         text, constants = self._compiled[key]
-        return text, {**constants, **values}
+        return text, {name: values.get(name, constant) for name, constant in constants.items()}
 
     def rows(self, connection: Connection, values: Values) -> Sequence[Sequence[Any]]:
         """Run a query and return all its rows."""

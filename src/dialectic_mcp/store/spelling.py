@@ -1,0 +1,50 @@
+"""Writing statements out for one connection to PostgreSQL, with their values quoted in by the driver.
+
+Planning a hot statement costs the server more than running it. So a connection that keeps its server
+process prepares each statement in the batch that first uses it, and later only names it.
+"""
+
+from typing import Any
+
+from psycopg import Connection
+from psycopg.adapt import Transformer
+
+from dialectic_mcp.store.prepared import Values
+
+
+class Speller:
+    """Spells one connection's statements, and knows which of them its server process has prepared."""
+
+    def __init__(self, driver: Connection[Any], *, prepares: bool) -> None:
+        self._quote = Transformer(driver).as_literal
+        self._prepares = prepares
+        # By their text: those that are prepared, and those that the present batch prepares.
+        self._names: dict[str, str] = {}
+        self._pending: dict[str, str] = {}
+
+    def spell(self, text: str, values: Values) -> list[str]:
+        """Return the statements that run this text. The last one gives its result."""
+        quoted = {name: self._quote(each).decode() for name, each in values.items()}
+        if not self._prepares:
+            return [text % quoted]
+        statements = []
+        name = self._names.get(text) or self._pending.get(text)
+        if name is None:
+            if not (self._names or self._pending):
+                statements.append("DEALLOCATE ALL")
+            name = self._pending[text] = f"s{len(self._names) + len(self._pending)}"
+            numbered = {key: f"${number}" for number, key in enumerate(values, 1)}
+            statements.append(f"PREPARE {name} AS {text % numbered}")
+        arguments = f"({','.join(quoted.values())})" if quoted else ""
+        return [*statements, f"EXECUTE {name}{arguments}"]
+
+    def ran(self) -> None:
+        """Note that the batch has run to its end."""
+        self._names |= self._pending
+        self._pending.clear()
+
+    def start(self) -> None:
+        """Start a transaction. If a batch of the last one did not run to its end, what it prepared is unknown."""
+        if self._pending:
+            self._names.clear()
+            self._pending.clear()
