@@ -4,8 +4,8 @@ At each place the first phrase that matches wins. If none does, the next word is
 """
 
 import re
-from functools import cache
 
+from dialectic_mcp.conditions.language.once import once
 from dialectic_mcp.conditions.language.tokens import BANDS, COMPARISONS, Sense, Tag, Token, full_stop
 from dialectic_mcp.conditions.language.vocabulary import WORDS, Phrase, phrases
 
@@ -42,7 +42,7 @@ def _single_word(text: str) -> Token:
     return Token(*WORDS.get(text, (Tag.UNKNOWN, "")), text)
 
 
-@cache
+@once
 def _scanners() -> list[tuple[re.Pattern[str], list[Phrase]]]:
     """Compile the wordings, each with the space after it, in batches. All at once would take 4 MB more."""
     wordings = [(phrase, each) for phrase in phrases() for each in phrase.wordings.values()]

@@ -1,11 +1,11 @@
 """Matching tokens against the grammar. Lark is slow to import, so it is loaded at the first condition."""
 
 from collections.abc import Iterator
-from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from dialectic_mcp.conditions.language.draft import ClauseDraft, Form
+from dialectic_mcp.conditions.language.once import once
 from dialectic_mcp.conditions.language.refusals import BAD_SHAPE, Unreadable
 from dialectic_mcp.conditions.language.syntax.lists import with_shared_bounds
 from dialectic_mcp.conditions.language.syntax.modifiers import with_modifiers_attached
@@ -46,7 +46,7 @@ def drafts_of(tokens: list[Token]) -> list[ClauseDraft]:
     return drafts
 
 
-@cache
+@once
 def _parser() -> "lark.Lark":
     """Build the parser. Its input is a list of our tokens, each carried as the value of one of Lark's."""
     import lark
