@@ -14,7 +14,7 @@ from sqlalchemy import make_url, text
 from benchmarks.round_trips import counted
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.service.agents import tokens
-from dialectic_mcp.store import agent_queries
+from dialectic_mcp.store import agent_queries, spelling
 from dialectic_mcp.store.prepared import Prepared
 from tests import tools
 from tests.http.replicas import call, in_process, until
@@ -82,6 +82,29 @@ def test_a_statement_is_prepared_once(world):
     before = prepared_on(world)
     agent.succeed()
     assert prepared_on(world) == before > 0
+
+
+def test_an_old_plan_is_made_anew(world, monkeypatch):
+    def oldest(work):
+        work.agent("agent")
+        first = "SELECT min(prepare_time) FROM pg_prepared_statements"
+        return work.tx.connection.exec_driver_sql(first).scalar()
+
+    world.agent("agent")
+    before = world.operator(oldest)
+    assert world.operator(oldest) == before
+    monkeypatch.setattr(spelling, "PLAN_SECONDS", 0)
+    assert world.operator(oldest) > before
+
+
+def test_a_connection_goes_on_after_a_column_has_changed_under_it(world):
+    agent = world.agent("agent")
+    agent.succeed(request_id="first")
+    with psycopg.connect(world.db) as admin:
+        admin.execute("ALTER TABLE events ALTER seq TYPE bigint")
+    with pytest.raises(Refusal, match="cached plan"):
+        agent.succeed(request_id="second")
+    assert agent.succeed(request_id="second")["check_ins"] == 2
 
 
 @pytest.mark.parametrize("sent", [True, False])
@@ -158,4 +181,5 @@ def test_a_review_goes_through_pgbouncer(db, tmp_path, mode):
             assert author.get_metrics()["record"] == {"kept": 1, "breached": 0}
             assert prepared_on(first) == 0
         with psycopg.connect(pooled) as neighbour:
-            assert neighbour.execute("SHOW lock_timeout").fetchone() == ("0",)
+            left = "SELECT name FROM pg_settings WHERE source = 'session' AND name ~ 'timeout|keepalives'"
+            assert neighbour.execute(left).fetchall() == []

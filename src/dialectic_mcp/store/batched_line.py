@@ -134,6 +134,7 @@ class BatchedLine(Line):
         try:
             self._cursor.execute(";".join(batch))
         except psycopg.Error as error:
+            self._speller.forget()
             raise self._wrapped(error) from error
         self._speller.ran()
         for place, check in checks.items():

@@ -44,12 +44,12 @@ def connect(location: Location, patience: float) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(driver: Any, entry: ConnectionPoolEntry) -> None:
-        # PgBouncer refuses settings that come as the connection's `options`.
-        driver.execute(";".join(f"SET {name}={value}" for name, value in settings.items()))
         # A pooler makes up the process id that it announces.
-        entry.info[DIRECT] = driver.execute("SELECT pg_backend_pid()").fetchone() == (
-            driver.info.backend_pid,
-        )
+        pid = driver.execute("SELECT pg_backend_pid()").fetchone()[0]
+        entry.info[DIRECT] = pid == driver.info.backend_pid
+        # Behind one, these would apply to the pooler's own connection, and to its other clients.
+        if entry.info[DIRECT]:
+            driver.execute(";".join(f"SET {name}={value}" for name, value in settings.items()))
         driver.commit()
 
     return engine

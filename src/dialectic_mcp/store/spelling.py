@@ -4,12 +4,16 @@ Planning a hot statement costs the server more than running it. So a connection 
 process prepares each statement in the batch that first uses it, and later only names it.
 """
 
+import time
 from typing import Any
 
 from psycopg import Connection
 from psycopg.adapt import Transformer
 
 from dialectic_mcp.store.prepared import Values
+
+# A plan made for a small table scans it, and the server keeps that plan until the table is next analysed.
+PLAN_SECONDS = 60.0
 
 
 class Speller:
@@ -21,6 +25,7 @@ class Speller:
         # By their text: those that are prepared, and those that the present batch prepares.
         self._names: dict[str, str] = {}
         self._pending: dict[str, str] = {}
+        self._since = time.monotonic()
 
     def spell(self, text: str, values: Values) -> list[str]:
         """Return the statements that run this text. The last one gives its result."""
@@ -44,7 +49,12 @@ class Speller:
         self._pending.clear()
 
     def start(self) -> None:
-        """Start a transaction. If a batch of the last one did not run to its end, what it prepared is unknown."""
-        if self._pending:
-            self._names.clear()
-            self._pending.clear()
+        """Start a transaction, and prepare everything anew if the plans are old or the last batch was never sent."""
+        if self._pending or time.monotonic() - self._since > PLAN_SECONDS:
+            self.forget()
+
+    def forget(self) -> None:
+        """Prepare everything anew. A batch that failed may have prepared some, or met one that no longer fits."""
+        self._names.clear()
+        self._pending.clear()
+        self._since = time.monotonic()
