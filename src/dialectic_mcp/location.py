@@ -50,7 +50,7 @@ def usual_database() -> Path:
     """Return the file in the user's data directory."""
     from platformdirs import user_data_path
 
-    return user_data_path("dialectic", appauthor=False) / "dialectic.db"
+    return user_data_path("dialectic", appauthor=False).absolute() / "dialectic.db"
 
 
 def default_database() -> Path:
