@@ -2,13 +2,16 @@
 
 import itertools
 import json
+import os
+import time
+from datetime import UTC, datetime
 
 import pytest
 
 from dialectic_mcp.cli.install import install
 from dialectic_mcp.hook import answering
 from dialectic_mcp.hook.options import read_options
-from dialectic_mcp.hosts import HOSTS, own_tools, patches
+from dialectic_mcp.hosts import HOSTS, copilot, own_tools, patches
 from dialectic_mcp.observation.model import Answer
 from dialectic_mcp.server import tools
 from dialectic_mcp.service.agents import observing
@@ -303,3 +306,24 @@ async def test_a_server_with_a_bad_config_says_so_in_every_reply(tmp_path):
         for tool in tools.TOOLS:
             assert "did you mean review.rounds" in await session.refused(tool)
     assert not (tmp_path / "t.db").exists()
+
+
+@pytest.mark.parametrize(
+    "spelled", [lambda at: int(at * 1000), lambda at: datetime.fromtimestamp(at, UTC).isoformat()]
+)
+def test_copilots_last_message_is_read_once_it_has_been_written(tmp_path, monkeypatch, spelled):
+    chat, now = Copilot(tmp_path), time.time()
+    chat.log({"type": "assistant.message", "data": {"content": "An earlier message."}})
+    os.utime(chat.transcript, (now - 1, now - 1))
+
+    def write_late(_):
+        chat.log({"type": "assistant.message", "data": {"content": "All tests pass."}})
+        os.utime(chat.transcript, (now + 1, now + 1))
+
+    def last_message(at):
+        return HOSTS["copilot"].event_of(chat.event("turn_end", timestamp=spelled(at))).text
+
+    monkeypatch.setattr(copilot, "_WRITING_SECONDS", 60)
+    monkeypatch.setattr(copilot.time, "sleep", write_late)
+    assert last_message(now + 3600) == "An earlier message."
+    assert last_message(now - 0.001) == "All tests pass."

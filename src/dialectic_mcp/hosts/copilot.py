@@ -5,8 +5,12 @@ which a project's hooks for Claude Code get too. An event in Copilot's own spell
 """
 
 import re
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from dialectic_mcp.digests import digest
@@ -56,6 +60,8 @@ _EXIT = re.compile(r"\n?<(?:shellId: [^\n<>]{1,200} completed|exited) with exit 
 _RUNNING = re.compile(r"<command (?:started in|with (?:shell)?[iI]d: [^\n]{1,200} is still running)")
 # Characters at the end of a result in which its status is looked for.
 _STATUS = 1000
+# For so long after the end of a turn, its last message may not be in the transcript yet.
+_WRITING_SECONDS = 0.5
 
 
 class Copilot(JsonHost):
@@ -88,7 +94,9 @@ class Copilot(JsonHost):
         if moment == "request":
             return replace(event, text=text_at(fields, "prompt"))
         if moment == "turn_end":
-            message = last_entry(text_at(fields, "transcript_path"), "assistant.message", _own_message)
+            transcript = text_at(fields, "transcript_path")
+            _wait_for_writing(transcript, _time_of(fields))
+            message = last_entry(transcript, "assistant.message", _own_message)
             return replace(event, text=text_at(message, "content"))
         calls = self.calls(fields)
         if moment == "before":
@@ -175,6 +183,24 @@ def _who(fields: Fields) -> tuple[str, str]:
     conversation = text_at(fields, "parent_agent_id") or text_at(fields, "session_id")
     subagent = text_at(fields, "agent_id")
     return conversation, "" if subagent == conversation else subagent
+
+
+def _time_of(fields: Fields) -> float:
+    """Return when the event happened, or 0. Copilot's own spelling gives milliseconds, and the other a date."""
+    stamp = flatten(fields.get("timestamp"))
+    try:
+        return float(stamp) / 1000 if stamp.isdecimal() else datetime.fromisoformat(stamp).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return 0.0
+
+
+def _wait_for_writing(transcript: str, since: float) -> None:
+    """Wait a moment until the transcript has been written to since an event. Copilot writes it in batches."""
+    while transcript and since <= time.time() < since + _WRITING_SECONDS:
+        with suppress(OSError, ValueError):
+            if Path(transcript).stat().st_mtime >= since:
+                return
+        time.sleep(0.01)
 
 
 def _own_message(entry: Fields) -> Fields:
