@@ -41,27 +41,27 @@ def prepare(engine: Engine, location: Location, patience: float, *, upgrade: boo
 
 def mark_pruned(connection: Connection) -> None:
     """Mark a database of the latest schema as one that has been pruned."""
-    if not is_pruned(connection):
-        _stamp(connection, str(ownership.version_table(connection)), REVISIONS[-1] + PRUNED)
+    _restamp(connection, ownership.version_table(connection), REVISIONS[-1], REVISIONS[-1] + PRUNED)
 
 
 def is_pruned(connection: Connection) -> bool:
     """Say whether the database has the mark of a prune."""
-    return _stored(connection).endswith(PRUNED)
+    return str(_stored(connection, ownership.version_table(connection))).endswith(PRUNED)
 
 
 def is_latest(connection: Connection) -> bool:
     """Say whether the database has this release's schema."""
-    return _stored(connection).removesuffix(PRUNED) == REVISIONS[-1]
+    return str(_stored(connection, ownership.version_table(connection))).removesuffix(PRUNED) == REVISIONS[-1]
 
 
-def _stored(connection: Connection) -> str:
-    table = ownership.version_table(connection)
-    return str(connection.exec_driver_sql(f"SELECT version_num FROM {table}").scalar())
+def _stored(connection: Connection, version_table: str | None) -> object:
+    return connection.exec_driver_sql(f"SELECT version_num FROM {version_table}").scalar()
 
 
-def _stamp(connection: Connection, version_table: str, revision: str) -> None:
-    connection.execute(text(f"UPDATE {version_table} SET version_num = :revision"), {"revision": revision})
+def _restamp(connection: Connection, version_table: str | None, old: str, new: str) -> None:
+    """Replace the stored revision, if it is `old`."""
+    update = text(f"UPDATE {version_table} SET version_num = :new WHERE version_num = :old")
+    connection.execute(update, {"old": old, "new": new})
 
 
 def migrate(connection: Connection, version_table: str = VERSION_TABLE) -> None:
@@ -81,7 +81,7 @@ def _upgrade(connection: Connection, location: Location, version_table: str) -> 
         ownership.require_no_fence(connection, location)
     if revision != REVISIONS[-1]:
         # Alembic knows no revision with the mark of a prune.
-        _stamp(connection, version_table, revision)
+        _restamp(connection, version_table, revision + PRUNED, revision)
         migrate(connection, version_table)
 
 
@@ -107,7 +107,7 @@ def _create(connection: Connection, location: Location) -> None:
 
 def _revision(connection: Connection, location: Location, version_table: str) -> str:
     """Return the schema's revision. Refuses one that this release cannot use."""
-    revision = connection.exec_driver_sql(f"SELECT version_num FROM {version_table}").scalar()
+    revision = _stored(connection, version_table)
     if revision is None:
         raise Refusal("storage", f"the database {location} is corrupt: it names no schema. Restore a backup.")
     revision = str(revision).removesuffix(PRUNED)
