@@ -4,7 +4,6 @@ import os
 import shutil
 import socket
 import subprocess
-import uuid
 from contextlib import contextmanager
 
 import psycopg
@@ -18,6 +17,7 @@ from dialectic_mcp.store import agent_queries, spelling
 from dialectic_mcp.store.prepared import Prepared
 from tests import tools
 from tests.http.replicas import call, in_process, until
+from tests.postgres import database_in
 from tests.world import World, on_probation
 
 pytestmark = pytest.mark.anyio
@@ -139,29 +139,26 @@ def test_text_stays_text_in_a_batch(db, conforming):
 
 @contextmanager
 def pgbouncer(db, folder, mode):
-    """Yield the URL of a new database behind a PgBouncer that keeps its default, strict settings."""
+    """Yield the URL of this database behind a PgBouncer that keeps its default, strict settings."""
     program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
     program = program or tools.missing("PgBouncer", "install it and put it on PATH")
-    url, name = make_url(db), f"test_{uuid.uuid4().hex}"
+    url = make_url(db)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     login = f"user={url.username}" + (f" password={url.password}" if url.password else "")
     (folder / "pgbouncer.ini").write_text(
-        f"[databases]\n{name} = host={url.host} port={url.port or 5432} {login}\n"
+        f"[databases]\n{url.database} = host={url.host} port={url.port or 5432} {login}\n"
         f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
         f"auth_type = any\npool_mode = {mode}\nserver_round_robin = 1\n"
     )
     # It refuses to run as root.
     user = ["--user", "nobody"] if os.geteuid() == 0 else []
-    with psycopg.connect(db, autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name}")
-        with subprocess.Popen([program, "--quiet", *user, folder / "pgbouncer.ini"]) as process:
-            try:
-                until(lambda: is_listening(port))
-                yield f"postgresql://{url.username}@127.0.0.1:{port}/{name}"
-            finally:
-                process.kill()
-                admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with subprocess.Popen([program, "--quiet", *user, folder / "pgbouncer.ini"]) as process:
+        try:
+            until(lambda: is_listening(port))
+            yield f"postgresql://{url.username}@127.0.0.1:{port}/{url.database}"
+        finally:
+            process.kill()
 
 
 def is_listening(port):
@@ -171,7 +168,7 @@ def is_listening(port):
 
 @pytest.mark.parametrize("mode", ["session", "transaction"])
 def test_a_review_goes_through_pgbouncer(db, tmp_path, mode):
-    with pgbouncer(db, tmp_path, mode) as pooled:
+    with database_in("UTF8", db) as own, pgbouncer(own, tmp_path, mode) as pooled:
         first, second = World(pooled), World(pooled)
         with first.service, second.service:
             author, _, _ = on_probation(first, ["S < 0.8 within 5 check-ins"])

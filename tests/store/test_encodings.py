@@ -1,12 +1,9 @@
 """PostgreSQL databases and clients whose encoding is not UTF8."""
 
 import threading
-import uuid
-from contextlib import closing, contextmanager
+from contextlib import closing
 
-import psycopg
 import pytest
-from sqlalchemy import make_url
 
 from dialectic_mcp.errors import Refusal
 from dialectic_mcp.install import doctor_checks
@@ -14,23 +11,11 @@ from dialectic_mcp.location import locate
 from dialectic_mcp.service.reviews import sessions
 from dialectic_mcp.settings import Settings
 from dialectic_mcp.store import engines, schema
+from tests.postgres import database_in
 from tests.record.story import exported, load, verified
 from tests.world import World, in_talks, refused
 
 WIDE = "Таймаут 数据库 ✓ 🚀"
-
-
-@contextmanager
-def database_in(encoding, server):
-    """A new database, as the `createdb` line in the refusal makes it."""
-    name = f"test_{uuid.uuid4().hex}"
-    url = make_url(server).set(database=name).difference_update_query(["options"])
-    with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name} ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0")
-        try:
-            yield url.render_as_string(hide_password=False)
-        finally:
-            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 def assert_keeps_and_finds_any_text(url):

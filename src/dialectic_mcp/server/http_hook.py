@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 import anyio
-import anyio.to_thread
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -75,9 +75,7 @@ def observed_as(caller: Caller, context: Context) -> Caller:
 async def _respond(request: Request, runtime: Runtime, threads: anyio.CapacityLimiter) -> Response:
     try:
         body = await _body(request)
-        reply = await anyio.to_thread.run_sync(
-            lambda: _reply(runtime.service(), request.scope[BEARER], body), limiter=threads
-        )
+        reply = await runtime.call(partial(_reply, bearer=request.scope[BEARER], body=body), threads)
     except Refusal as refusal:
         if status := _STATUS.get(refusal.code):
             return Denied(status, str(refusal)).response

@@ -62,9 +62,7 @@ def _require_none_swallowed(sent: Mapping[str, Any], known: Collection[str]) -> 
     """Refuse a call in which an argument arrived only as markup in the text of another."""
     for carrier, value in sent.items():
         for text in value if isinstance(value, list) else [value]:
-            if not isinstance(text, str) or "<" not in text:
-                continue
-            inside = markup.swallowed(text.strip(), carrier, known)
+            inside = markup.swallowed(text.strip(), carrier, known) if isinstance(text, str) else []
             if lost := ", ".join(name[:80] for name in inside if sent.get(name) in (None, "")):
                 raise Refusal(
                     "invalid_argument",

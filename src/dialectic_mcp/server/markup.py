@@ -34,7 +34,7 @@ class _Tag:
 
 def swallowed(text: str, carrier: str, known: Collection[str]) -> list[str]:
     """List the arguments that `text`, the value of the argument `carrier`, holds as markup."""
-    if not any(name in text for name in known):
+    if "<" not in text or not any(name in text for name in known):
         return []
     text = _CODE.sub("quoted", text)
     tags = list(_tags(text))

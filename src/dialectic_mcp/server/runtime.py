@@ -43,9 +43,9 @@ class Runtime:
                 self._service = Service(self.settings)
             return self._service
 
-    async def call(self, job: "Callable[[Service], R]") -> R:
-        """Run a job off the event loop, since it may wait for a lock or the disk."""
-        return await anyio.to_thread.run_sync(lambda: job(self.service()))
+    async def call(self, job: "Callable[[Service], R]", threads: anyio.CapacityLimiter | None = None) -> R:
+        """Run a job off the event loop, since it may wait for a lock or the disk. It may bring its own `threads`."""
+        return await anyio.to_thread.run_sync(lambda: job(self.service()), limiter=threads)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

@@ -67,6 +67,14 @@ def may_pass(error: BaseException | None) -> bool:
     return error is not None and error_code(error).startswith((*_NO_ROOM, "SQLITE_READONLY"))
 
 
+def log_bytes(log: Path) -> int:
+    """Return the size of a write-ahead log. One that is not there is empty."""
+    try:
+        return log.stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
 def _for_writing(file: Path, options: dict[str, Any]) -> sqlite3.Connection:
     """Open a file in the usual way, but fail if that gives a connection that could never write.
 
@@ -120,17 +128,10 @@ def _without_room(file: Path, options: dict[str, Any], fault: sqlite3.Error) -> 
         with suppress(sqlite3.Error):
             return _tried(_open(file, "readonly_shm=1", options))
     # With nothing in a log, the file holds every commit.
-    if _is_empty(log):
+    if not log_bytes(log):
         with suppress(sqlite3.Error):
             return _tried(_open(file, "immutable=1", options))
     raise fault
-
-
-def _is_empty(log: Path) -> bool:
-    try:
-        return not log.stat().st_size
-    except FileNotFoundError:
-        return True
 
 
 def _open(file: Path, how: str, options: dict[str, Any]) -> sqlite3.Connection:

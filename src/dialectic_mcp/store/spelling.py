@@ -22,9 +22,10 @@ class Speller:
     def __init__(self, driver: Connection[Any], *, prepares: bool) -> None:
         self._quote = Transformer(driver).as_literal
         self._prepares = prepares
-        # By their text: those that are prepared, and those that the present batch prepares.
+        # The name of each prepared statement, by its text.
         self._names: dict[str, str] = {}
-        self._pending: dict[str, str] = {}
+        # Some of those are prepared by a batch that has not run yet.
+        self._pending = False
         self._since = time.monotonic()
 
     def spell(self, text: str, values: Values) -> list[str]:
@@ -33,11 +34,12 @@ class Speller:
         if not self._prepares:
             return [text % quoted]
         statements = []
-        name = self._names.get(text) or self._pending.get(text)
+        name = self._names.get(text)
         if name is None:
-            if not (self._names or self._pending):
+            if not self._names:
                 statements.append("DEALLOCATE ALL")
-            name = self._pending[text] = f"s{len(self._names) + len(self._pending)}"
+            name = self._names[text] = f"s{len(self._names)}"
+            self._pending = True
             numbered = {key: f"${number}" for number, key in enumerate(values, 1)}
             statements.append(f"PREPARE {name} AS {text % numbered}")
         arguments = f"({','.join(quoted.values())})" if quoted else ""
@@ -45,8 +47,7 @@ class Speller:
 
     def ran(self) -> None:
         """Note that the batch has run to its end."""
-        self._names |= self._pending
-        self._pending.clear()
+        self._pending = False
 
     def start(self) -> None:
         """Start a transaction, and prepare everything anew if the plans are old or the last batch was never sent."""
@@ -56,5 +57,5 @@ class Speller:
     def forget(self) -> None:
         """Prepare everything anew. A batch that failed may have prepared some, or met one that no longer fits."""
         self._names.clear()
-        self._pending.clear()
+        self._pending = False
         self._since = time.monotonic()

@@ -158,8 +158,4 @@ def _log_path(connection: sqlite3.Connection) -> Path:
 
 
 def _log_bytes(connection: Connection) -> int:
-    log: Path = connection.info["log"]
-    try:
-        return log.stat().st_size
-    except FileNotFoundError:
-        return 0
+    return read_only.log_bytes(connection.info["log"])
