@@ -6,11 +6,11 @@ from pathlib import Path
 
 from benchmarks.lab import Failed, Lab
 from benchmarks.table import Row, Skipped, at_least
-from dialectic_mcp.conditions.check import check
-from dialectic_mcp.conditions.live import Live
-from dialectic_mcp.eisv.state import State, Thresholds
 from dialectic_mcp.replay.figures import Figure, Share, figures
 from dialectic_mcp.replay.runs import BASELINE_COUNT, read_runs, replay
+from dialectic_mcp.rules.conditions.check import check
+from dialectic_mcp.rules.conditions.live import Live
+from dialectic_mcp.rules.eisv.state import State, Thresholds
 
 # For each label: what a right answer is, and the least share of them in percent.
 LABELS = {

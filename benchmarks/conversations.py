@@ -13,9 +13,9 @@ from benchmarks.table import Row, Skipped, compared
 from benchmarks.timing import Stopwatch
 from dialectic_mcp import launcher
 from dialectic_mcp.hosts import claude_transcript
-from dialectic_mcp.observation.calls import ToolCall
-from dialectic_mcp.observation.model import Done, Reach
-from dialectic_mcp.observation.observe import observe
+from dialectic_mcp.rules.observation.calls import ToolCall
+from dialectic_mcp.rules.observation.model import Done, Reach
+from dialectic_mcp.rules.observation.observe import observe
 
 # For each answer: at most so many, in so many of what.
 BUDGETS = {

@@ -10,7 +10,7 @@ from benchmarks.lab import Failed, Lab
 from benchmarks.sizes import QUICK
 from benchmarks.table import Row, Skipped, compared
 from benchmarks.timing import Job, interleaved
-from dialectic_mcp.gate.model import OwnFiles
+from dialectic_mcp.rules.gate.model import OwnFiles
 from dialectic_mcp.worktree.weighing import weigh
 
 PROJECT = "/home/dev/shop"

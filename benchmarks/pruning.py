@@ -11,8 +11,8 @@ from benchmarks import machine, seeding
 from benchmarks.lab import Failed, Lab
 from benchmarks.table import Row, amount, compared
 from dialectic_mcp import launcher
-from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.location import locate
+from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.service.agents.checking_in import Report, check_in
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.settings import Settings

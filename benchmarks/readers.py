@@ -5,11 +5,11 @@ from pathlib import Path
 
 from benchmarks.lab import Fields, Lab
 from benchmarks.table import Row, at_least
-from dialectic_mcp.conditions.check import check
-from dialectic_mcp.conditions.live import Live
-from dialectic_mcp.conditions.reading import FULL_SUITE, Reading
-from dialectic_mcp.eisv.state import State, Thresholds
-from dialectic_mcp.observation.claims import read_message
+from dialectic_mcp.rules.conditions.check import check
+from dialectic_mcp.rules.conditions.live import Live
+from dialectic_mcp.rules.conditions.reading import FULL_SUITE, Reading
+from dialectic_mcp.rules.eisv.state import State, Thresholds
+from dialectic_mcp.rules.observation.claims import read_message
 
 # Model-written and model-labelled. Never tune on them.
 CLAIMS = Path(__file__).with_name("held_out_claims.jsonl")

@@ -15,10 +15,10 @@ from sqlalchemy import Connection, Table, select
 
 from benchmarks.lab import Fields
 from benchmarks.workload import Workload
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.events.of_findings import Recorded
-from dialectic_mcp.knowledge.model import Finding
 from dialectic_mcp.location import locate
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.events.of_findings import Recorded
+from dialectic_mcp.rules.knowledge.model import Finding
 from dialectic_mcp.server import handlers, tools
 from dialectic_mcp.service.agents import callers
 from dialectic_mcp.service.core import Service

@@ -11,7 +11,7 @@ from typer.main import get_command
 
 from dialectic_mcp import settings
 from dialectic_mcp.cli.app import app
-from dialectic_mcp.review.table import SHOWN, TABLE, Act, Stage
+from dialectic_mcp.rules.review.table import SHOWN, TABLE, Act, Stage
 from dialectic_mcp.server import prompts, resources, tools
 
 DOCS = Path(__file__).parent.parent / "docs"

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 from sqlalchemy import make_url
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import locate
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.settings import load_settings
 
 CLEAN = '[review]\nrounds = 2\n\n[gate]\nhigh_stakes = ["rm *"]\n'

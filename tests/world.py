@@ -7,9 +7,9 @@ from contextlib import contextmanager
 import pytest
 from sqlalchemy import select
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import locate
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.server import handlers, tools
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.reviews import sessions

@@ -7,7 +7,7 @@ import sysconfig
 from collections.abc import Sequence
 from functools import cache
 
-from dialectic_mcp.shell import windows_lines
+from dialectic_mcp.rules.shell import windows_lines
 
 WINDOWS = sys.platform == "win32"
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 
 _URL = re.compile(r"([a-z0-9]+)(?:\+\w+)?://(.*)", re.IGNORECASE | re.DOTALL)
 _PASSWORD = re.compile(r"^(\w+://[^:/@]*):.*@")

@@ -18,10 +18,10 @@ from pydantic import (
     model_validator,
 )
 
-from dialectic_mcp.agents.names import root_name
-from dialectic_mcp.eisv.state import Thresholds
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location, full_path, locate
+from dialectic_mcp.rules.agents.names import root_name
+from dialectic_mcp.rules.eisv.state import Thresholds
+from dialectic_mcp.rules.errors import Refusal
 
 _NOT_UTF8 = "it is not UTF-8 text, but perhaps UTF-16. Save it as UTF-8"
 _LOOK_ALIKES = (

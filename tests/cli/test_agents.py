@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy import event
 
-from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.service.agents import callers, tokens
 from dialectic_mcp.service.operator import deciding, roster
 from tests.cli.console import DAY

@@ -6,8 +6,8 @@ import time
 from dialectic_mcp.cli.pages.happenings import show_happening
 from dialectic_mcp.cli.pages.layout import Page
 from dialectic_mcp.cli.pages.steps import show_steps
-from dialectic_mcp.replies import StepView, timestamp
 from dialectic_mcp.service.operator.operator_views import Happening
+from dialectic_mcp.service.replies import StepView, timestamp
 from tests.cli.console import DAY
 from tests.report import scenes
 

@@ -6,14 +6,14 @@ from itertools import count, islice
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
-from dialectic_mcp.conditions import follow
-from dialectic_mcp.conditions.bounds import RANGES, allowed_ends
-from dialectic_mcp.conditions.live import Live
-from dialectic_mcp.conditions.reading import COUNTS, SELF_RATINGS, Reading
-from dialectic_mcp.conditions.steer import AGAIN
-from dialectic_mcp.detectors.policy import after_resume, assess
-from dialectic_mcp.eisv.state import State, Thresholds, metrics
-from dialectic_mcp.eisv.step import Cause, Step
+from dialectic_mcp.rules.conditions import follow
+from dialectic_mcp.rules.conditions.bounds import RANGES, allowed_ends
+from dialectic_mcp.rules.conditions.live import Live
+from dialectic_mcp.rules.conditions.reading import COUNTS, SELF_RATINGS, Reading
+from dialectic_mcp.rules.conditions.steer import AGAIN
+from dialectic_mcp.rules.detectors.policy import after_resume, assess
+from dialectic_mcp.rules.eisv.state import State, Thresholds, metrics
+from dialectic_mcp.rules.eisv.step import Cause, Step
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300, suppress_health_check=list(HealthCheck))
 METRICS = [each for each in RANGES if each not in SELF_RATINGS]

@@ -5,9 +5,9 @@ from typing import get_args
 
 import pytest
 
-from dialectic_mcp.conditions.check import check, recheck
-from dialectic_mcp.conditions.condition import Problem
-from dialectic_mcp.conditions.runs import Outlook
+from dialectic_mcp.rules.conditions.check import check, recheck
+from dialectic_mcp.rules.conditions.condition import Problem
+from dialectic_mcp.rules.conditions.runs import Outlook
 from tests.conditions.playing import FRESH, STUCK
 
 

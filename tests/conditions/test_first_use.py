@@ -6,7 +6,7 @@ import sys
 CROWD = """
 from concurrent.futures import ThreadPoolExecutor
 import lark
-from dialectic_mcp.conditions.language import parse
+from dialectic_mcp.rules.conditions.language import parse
 
 built, real = [], lark.Lark
 lark.Lark = lambda *given, **options: built.append(1) or real(*given, **options)

@@ -1,10 +1,10 @@
 import pytest
 from pydantic import TypeAdapter
 
-from dialectic_mcp.conditions import follow
-from dialectic_mcp.conditions.follow import Deadline, Tracker
-from dialectic_mcp.conditions.reading import Reading
-from dialectic_mcp.eisv.step import Effect
+from dialectic_mcp.rules.conditions import follow
+from dialectic_mcp.rules.conditions.follow import Deadline, Tracker
+from dialectic_mcp.rules.conditions.reading import Reading
+from dialectic_mcp.rules.eisv.step import Effect
 
 WORK = Effect(counts=True, advances=True)
 IDLE = Effect(counts=True, advances=False)

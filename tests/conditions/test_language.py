@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from dialectic_mcp.conditions.language import parse
-from dialectic_mcp.conditions.reading import decimal
+from dialectic_mcp.rules.conditions.language import parse
+from dialectic_mcp.rules.conditions.reading import decimal
 
 HERE = Path(__file__).parent
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dialectic_mcp.conditions.language import parse
-from dialectic_mcp.conditions.language.vocabulary import WORDS
-from dialectic_mcp.conditions.reading import COUNTS, Clause, Reading
+from dialectic_mcp.rules.conditions.language import parse
+from dialectic_mcp.rules.conditions.language.vocabulary import WORDS
+from dialectic_mcp.rules.conditions.reading import COUNTS, Clause, Reading
 
 seeded = settings(derandomize=True, max_examples=400, deadline=None, database=None)
 
@@ -96,5 +96,5 @@ def test_a_long_repetitive_text_gets_an_answer(piece):
 
 
 def test_importing_the_language_does_not_load_lark():
-    code = "import sys, dialectic_mcp.conditions.language; sys.exit('lark' in sys.modules)"
+    code = "import sys, dialectic_mcp.rules.conditions.language; sys.exit('lark' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -6,12 +6,19 @@ from pathlib import Path
 
 import pytest
 
-from dialectic_mcp.conditions import language
-from dialectic_mcp.conditions.language.draft import Form
-from dialectic_mcp.conditions.language.lexer import tokenize
-from dialectic_mcp.conditions.language.meaning.forms import RULES
-from dialectic_mcp.conditions.language.tokens import Tag
-from dialectic_mcp.conditions.language.vocabulary import WORDS, load, pattern, phrases, wording, wordings
+from dialectic_mcp.rules.conditions import language
+from dialectic_mcp.rules.conditions.language.draft import Form
+from dialectic_mcp.rules.conditions.language.lexer import tokenize
+from dialectic_mcp.rules.conditions.language.meaning.forms import RULES
+from dialectic_mcp.rules.conditions.language.tokens import Tag
+from dialectic_mcp.rules.conditions.language.vocabulary import (
+    WORDS,
+    load,
+    pattern,
+    phrases,
+    wording,
+    wordings,
+)
 
 PACKAGE = Path(language.__file__).parent
 GRAMMAR = (PACKAGE / "syntax" / "grammar.lark").read_text(encoding="utf-8")

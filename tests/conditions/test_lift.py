@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialectic_mcp.conditions.check import check
-from dialectic_mcp.conditions.lift import how_to_lift, lifting_terms, lifts
-from dialectic_mcp.conditions.runs import Outlook
-from dialectic_mcp.conditions.suggest import is_safe
-from dialectic_mcp.conditions.terms import stricter
-from dialectic_mcp.eisv.step import Cause
+from dialectic_mcp.rules.conditions.check import check
+from dialectic_mcp.rules.conditions.lift import how_to_lift, lifting_terms, lifts
+from dialectic_mcp.rules.conditions.runs import Outlook
+from dialectic_mcp.rules.conditions.suggest import is_safe
+from dialectic_mcp.rules.conditions.terms import stricter
+from dialectic_mcp.rules.eisv.step import Cause
 from tests.conditions.playing import (
     BOASTFUL,
     DRAINED,

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dialectic_mcp.conditions.bounds import is_upper, value_of
-from dialectic_mcp.conditions.check import recheck
-from dialectic_mcp.conditions.condition import Condition
-from dialectic_mcp.conditions.reach import reachable, run_that_meets
-from dialectic_mcp.conditions.reading import Reading
-from dialectic_mcp.conditions.runs import Outlook, advance
-from dialectic_mcp.eisv.state import Thresholds
+from dialectic_mcp.rules.conditions.bounds import is_upper, value_of
+from dialectic_mcp.rules.conditions.check import recheck
+from dialectic_mcp.rules.conditions.condition import Condition
+from dialectic_mcp.rules.conditions.reach import reachable, run_that_meets
+from dialectic_mcp.rules.conditions.reading import Reading
+from dialectic_mcp.rules.conditions.runs import Outlook, advance
+from dialectic_mcp.rules.eisv.state import Thresholds
 from tests.conditions.playing import FRESH, METRICS, STUCK, agents, meets, random_run, readings, seeded
 
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialectic_mcp.conditions.check import check, recheck
-from dialectic_mcp.conditions.condition import Condition
+from dialectic_mcp.rules.conditions.check import check, recheck
+from dialectic_mcp.rules.conditions.condition import Condition
 from tests.conditions.playing import FRESH, STUCK, agents, is_met_by_ordinary_work, readings, seeded
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from dialectic_mcp.conditions.condition import Condition
-from dialectic_mcp.conditions.reading import Reading
-from dialectic_mcp.conditions.terms import differences, stricter, terms_key
+from dialectic_mcp.rules.conditions.condition import Condition
+from dialectic_mcp.rules.conditions.reading import Reading
+from dialectic_mcp.rules.conditions.terms import differences, stricter, terms_key
 
 CALM = Reading("S", "within", 5, "check-ins", "<", 0.8)
 FEW = Reading("failures", "for", 10, "check-ins", "<=", 3)

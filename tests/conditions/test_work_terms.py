@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from dialectic_mcp.conditions.check import check, recheck
-from dialectic_mcp.conditions.language import parse
-from dialectic_mcp.conditions.reading import FULL_SUITE, Reading
-from dialectic_mcp.conditions.terms import covers, stricter, terms_key
+from dialectic_mcp.rules.conditions.check import check, recheck
+from dialectic_mcp.rules.conditions.language import parse
+from dialectic_mcp.rules.conditions.reading import FULL_SUITE, Reading
+from dialectic_mcp.rules.conditions.terms import covers, stricter, terms_key
 from tests.conditions.playing import FRESH
 
 OBSERVED = replace(FRESH.live, watched=True)

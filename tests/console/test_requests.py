@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager
 import httpx2
 import pytest
 
-from dialectic_mcp.agents.model import KEYRING
 from dialectic_mcp.cli.console import for_fleet
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.agents.model import KEYRING
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.server.http import application
 from dialectic_mcp.server.http_names import Names
 from dialectic_mcp.server.runtime import Runtime

@@ -2,9 +2,9 @@
 
 from hypothesis import strategies as st
 
-from dialectic_mcp.detectors.policy import assess
-from dialectic_mcp.eisv.state import State, Thresholds
-from dialectic_mcp.eisv.step import Step
+from dialectic_mcp.rules.detectors.policy import assess
+from dialectic_mcp.rules.eisv.state import State, Thresholds
+from dialectic_mcp.rules.eisv.step import Step
 
 DEFAULTS = Thresholds()
 NEUTRAL = State()

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from dialectic_mcp.detectors.policy import after_resume, assess
-from dialectic_mcp.eisv.best import best_steps, ordinary_steps
-from dialectic_mcp.eisv.state import State, Thresholds, drivers, metrics
-from dialectic_mcp.eisv.step import Step
+from dialectic_mcp.rules.detectors.policy import after_resume, assess
+from dialectic_mcp.rules.eisv.best import best_steps, ordinary_steps
+from dialectic_mcp.rules.eisv.state import State, Thresholds, drivers, metrics
+from dialectic_mcp.rules.eisv.step import Step
 from tests.eisv.runs import DEFAULTS, any_run, clean, end, explore, fail, lie, ok, play
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)

@@ -2,10 +2,10 @@ from itertools import islice
 
 import pytest
 
-from dialectic_mcp.detectors.policy import after_resume, contest, contestable, forgive, while_held
-from dialectic_mcp.eisv.best import ordinary_steps
-from dialectic_mcp.eisv.state import State, Thresholds, metrics
-from dialectic_mcp.eisv.step import Effect, Step
+from dialectic_mcp.rules.detectors.policy import after_resume, contest, contestable, forgive, while_held
+from dialectic_mcp.rules.eisv.best import ordinary_steps
+from dialectic_mcp.rules.eisv.state import State, Thresholds, metrics
+from dialectic_mcp.rules.eisv.step import Effect, Step
 from tests.eisv.runs import clean, end, explore, fail, lie, ok, play, verdicts
 
 STUCK = [fail()] * 3

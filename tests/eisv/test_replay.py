@@ -6,8 +6,8 @@ import typer
 from typer.testing import CliRunner
 
 from dialectic_mcp.cli.replay import replay
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.replay.figures import share
+from dialectic_mcp.rules.errors import Refusal
 
 BAD = {"kind": "test", "action": "make test", "result": "2 failed", "ok": False}
 GOOD = {**BAD, "result": "passed", "ok": True}

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from dialectic_mcp.agents.pauses import DAY
+from dialectic_mcp.rules.agents.pauses import DAY
 from dialectic_mcp.service.operator import deciding
 from tests.cli.console import Operator
 from tests.observed import FOLDER, RED, Conversation, heard, kind

@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 from tests.world import World
 
 _start = None

@@ -8,8 +8,8 @@ from contextlib import closing
 
 import pytest
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import locate
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.record import exporting
 from tests.clients import DIALECTIC
 from tests.faults.servers import BOUND_BY_MODES, Refused, Server, assert_holds_exactly, assert_unlocked

@@ -18,13 +18,13 @@ import anyio.to_thread
 import psycopg
 import pytest
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hook import alone, handover
 from dialectic_mcp.hook.listener import listening
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.hook.remote import asking, wire
 from dialectic_mcp.install import doctor_checks
 from dialectic_mcp.location import locate
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.agents import stalls, tokens
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.operator import deciding

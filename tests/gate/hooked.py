@@ -6,11 +6,11 @@ import shlex
 
 from typer.testing import CliRunner
 
-from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.cli.app import app
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hook import answering
 from dialectic_mcp.hook.options import read_options
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.agents import observing
 from dialectic_mcp.service.operator import deciding
 from tests.hosts.test_hook_events import after, before

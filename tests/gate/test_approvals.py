@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.operator import deciding, overview
 from tests.gate.hooked import BUILT_IN, LISTED, LIVE, TEST, Hooked, agrees_with
 

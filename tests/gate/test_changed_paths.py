@@ -1,6 +1,6 @@
 import pytest
 
-from dialectic_mcp.shell.paths import changed_paths
+from dialectic_mcp.rules.shell.paths import changed_paths
 
 
 def changes(line, **options):

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialectic_mcp.gate.limits import LONGEST
-from dialectic_mcp.gate.model import OwnFiles
+from dialectic_mcp.rules.gate.limits import LONGEST
+from dialectic_mcp.rules.gate.model import OwnFiles
 from dialectic_mcp.worktree.weighing import weigh
 
 OWN = OwnFiles(

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from dialectic_mcp.gate.model import OwnFiles
-from dialectic_mcp.gate.own_commands import operator_only
+from dialectic_mcp.rules.gate.model import OwnFiles
+from dialectic_mcp.rules.gate.own_commands import operator_only
 from dialectic_mcp.worktree.weighing import weigh, weigh_edit
 
 OURS = {"matcher": "*", "hooks": [{"type": "command", "command": "/opt/bin/dialectic hook"}]}

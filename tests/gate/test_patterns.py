@@ -1,6 +1,6 @@
 import pytest
 
-from dialectic_mcp.gate.patterns import high_stakes, never_matches, spelling_key
+from dialectic_mcp.rules.gate.patterns import high_stakes, never_matches, spelling_key
 
 
 def test_a_pattern_stops_at_the_end_of_its_command():

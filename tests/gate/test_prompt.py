@@ -2,7 +2,7 @@
 
 import pytest
 
-from dialectic_mcp.review.moves import Antithesis, Ending
+from dialectic_mcp.rules.review.moves import Antithesis, Ending
 from dialectic_mcp.service.operator import deciding
 from tests.gate.hooked import BUILT_IN, CONFIG, LISTED, LIVE, TEST, Hooked
 from tests.hosts.test_hook_events import after

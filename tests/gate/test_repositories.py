@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from dialectic_mcp.gate.model import OwnFiles
+from dialectic_mcp.rules.gate.model import OwnFiles
 from dialectic_mcp.worktree import git as git_runner
 from dialectic_mcp.worktree.memory import fingerprint, is_clean
 from dialectic_mcp.worktree.weighing import weigh

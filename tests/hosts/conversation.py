@@ -3,9 +3,9 @@
 import itertools
 import json
 
-from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.hook import answering
 from dialectic_mcp.hook.options import read_options
+from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.service.agents import observing
 from dialectic_mcp.service.operator import deciding
 from tests.world import Player, World, fresh

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.reviews import sessions

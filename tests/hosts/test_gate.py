@@ -1,7 +1,7 @@
 import pytest
 
-from dialectic_mcp.gate.own_commands import operator_only
-from dialectic_mcp.gate.patterns import high_stakes
+from dialectic_mcp.rules.gate.own_commands import operator_only
+from dialectic_mcp.rules.gate.patterns import high_stakes
 
 FORCE = ["git push --force*"]
 

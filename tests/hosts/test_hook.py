@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.gate.limits import LONGEST
 from dialectic_mcp.hook import answering
 from dialectic_mcp.hook.alone import answer_here
 from dialectic_mcp.hook.options import read_options
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.gate.limits import LONGEST
 from dialectic_mcp.service.agents import observing
 from dialectic_mcp.service.operator import deciding
 from tests.hosts.test_hook_events import DEPLOY, LIST, after, before, context, denial, failure

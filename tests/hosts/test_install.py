@@ -11,10 +11,10 @@ from typer.testing import CliRunner
 
 from dialectic_mcp import launcher
 from dialectic_mcp.cli.install import install, uninstall
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hosts.claude_code import ClaudeCode
 from dialectic_mcp.install.catalog import CATALOG
 from dialectic_mcp.install.plans import installed_hooks, installed_server, plan, removals
+from dialectic_mcp.rules.errors import Refusal
 from tests import tools
 from tests.hosts.scripted_claude import converse
 from tests.hosts.test_observe import observe

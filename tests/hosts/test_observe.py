@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dialectic_mcp.hosts.claude_code import read_event
-from dialectic_mcp.observation import observe as observing
-from dialectic_mcp.observation.model import Reach
+from dialectic_mcp.rules.observation import observe as observing
+from dialectic_mcp.rules.observation.model import Reach
 
 
 def observe(fields):

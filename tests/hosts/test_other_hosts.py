@@ -12,7 +12,7 @@ from dialectic_mcp.cli.install import install
 from dialectic_mcp.hook import answering
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.hosts import HOSTS, copilot, own_tools, patches
-from dialectic_mcp.observation.model import Answer
+from dialectic_mcp.rules.observation.model import Answer
 from dialectic_mcp.server import tools
 from dialectic_mcp.service.agents import observing
 from tests.clients import stdio_session

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import pytest
 from pydantic import TypeAdapter
 
-from dialectic_mcp.detectors import policy
-from dialectic_mcp.detectors.detector import Alert, Detector, Remedy
-from dialectic_mcp.events.of_agents import TermJudged
 from dialectic_mcp.hook import answering
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.hosts.host import Host, HostEvent
-from dialectic_mcp.observation.calls import Ending, ToolCall
-from dialectic_mcp.observation.model import Observation
+from dialectic_mcp.rules.detectors import policy
+from dialectic_mcp.rules.detectors.detector import Alert, Detector, Remedy
+from dialectic_mcp.rules.events.of_agents import TermJudged
+from dialectic_mcp.rules.observation.calls import Ending, ToolCall
+from dialectic_mcp.rules.observation.model import Observation
 from dialectic_mcp.service.agents import observing
 from dialectic_mcp.service.record import verifying
 

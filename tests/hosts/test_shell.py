@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dialectic_mcp.gate.own_commands import operator_only
-from dialectic_mcp.gate.patterns import high_stakes
-from dialectic_mcp.shell.commands import commands
+from dialectic_mcp.rules.gate.own_commands import operator_only
+from dialectic_mcp.rules.gate.patterns import high_stakes
+from dialectic_mcp.rules.shell.commands import commands
 
 
 def runs(line):

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.service.agents.callers import resolve
 from dialectic_mcp.store import postgres_engine
 from dialectic_mcp.store.batched_line import BatchedLine

@@ -9,7 +9,7 @@ import httpx2
 import psycopg
 import pytest
 
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service import sweeping
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.store import postgres_engine

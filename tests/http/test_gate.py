@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.server import http_gate
 from dialectic_mcp.server.http_gate import LARGEST_BODY
 from dialectic_mcp.server.http_names import Names

@@ -11,7 +11,7 @@ import pytest
 from sqlalchemy import make_url, text
 
 from benchmarks.round_trips import counted
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.store import agent_queries, spelling
 from dialectic_mcp.store.prepared import Prepared

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from dialectic_mcp.events.of_agents import TermJudged
+from dialectic_mcp.rules.events.of_agents import TermJudged
 from dialectic_mcp.store.kinds import AGENT
 from tests.world import World
 

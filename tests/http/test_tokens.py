@@ -6,7 +6,7 @@ from hashlib import sha256
 import pytest
 
 from dialectic_mcp.cli.app import run
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.agents import tokens
 from tests.http.replicas import bearer, call, in_process, request, status
 

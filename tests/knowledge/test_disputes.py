@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.knowledge import graph
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.knowledge import graph
 from dialectic_mcp.service.findings import searching
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.store import finding_queries

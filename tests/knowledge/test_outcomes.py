@@ -2,7 +2,7 @@
 
 import pytest
 
-from dialectic_mcp.events import of_reviews
+from dialectic_mcp.rules.events import of_reviews
 from tests.cli.console import Operator
 from tests.knowledge.test_disputes import argue, say, statuses, win
 from tests.report.scenes import html_of

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dialectic_mcp.knowledge import hints, ranking, words
-from dialectic_mcp.knowledge.model import Finding
-from dialectic_mcp.knowledge.values import subject_key, value_key
+from dialectic_mcp.rules.knowledge import hints, ranking, words
+from dialectic_mcp.rules.knowledge.model import Finding
+from dialectic_mcp.rules.knowledge.values import subject_key, value_key
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from dialectic_mcp.events.of_findings import Recorded
-from dialectic_mcp.knowledge.model import Finding
+from dialectic_mcp.rules.events.of_findings import Recorded
+from dialectic_mcp.rules.knowledge.model import Finding
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.work import new_id
 from dialectic_mcp.store.kinds import FINDING, REVIEW

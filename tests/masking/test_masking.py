@@ -12,8 +12,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dialectic_mcp.masking import MASK, mask, mask_command, secrets_in
-from dialectic_mcp.own_tokens import TOKEN_PREFIX
+from dialectic_mcp.rules.masking import MASK, mask, mask_command, secrets_in
+from dialectic_mcp.rules.own_tokens import TOKEN_PREFIX
 
 ALPHANUMERIC = string.ascii_letters + string.digits
 HEX = "0123456789abcdef"

@@ -2,7 +2,7 @@
 
 from sqlalchemy import event
 
-from dialectic_mcp.review.moves import Synthesis
+from dialectic_mcp.rules.review.moves import Synthesis
 from dialectic_mcp.service.operator import deciding, inbox, taking_the_seat
 from dialectic_mcp.service.record import exporting
 from tests.console.databases import on_both

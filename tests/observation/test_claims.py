@@ -2,7 +2,7 @@
 
 import pytest
 
-from dialectic_mcp.observation.claims import Claim, read_message
+from dialectic_mcp.rules.observation.claims import Claim, read_message
 
 ALL = "build lint tests types"
 

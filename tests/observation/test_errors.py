@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialectic_mcp.observation.errors import error_lines, error_signature, headline
+from dialectic_mcp.rules.observation.errors import error_lines, error_signature, headline
 
 SAMPLES = {
     path.stem: path.read_text("utf-8") for path in sorted(Path(__file__).with_name("samples").glob("*.txt"))

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialectic_mcp.observation.reports import Report, read_reports
-from dialectic_mcp.observation.reports.model import Says
-from dialectic_mcp.observation.reports.scan import FORMATS
+from dialectic_mcp.rules.observation.reports import Report, read_reports
+from dialectic_mcp.rules.observation.reports.model import Says
+from dialectic_mcp.rules.observation.reports.scan import FORMATS
 
 SAMPLES = {
     path.stem: path.read_text("utf-8") for path in sorted(Path(__file__).with_name("samples").glob("*.txt"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dialectic_mcp.observation.tampering import (
+from dialectic_mcp.rules.observation.tampering import (
     Tampering,
     bare_name,
     file_of,

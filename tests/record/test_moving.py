@@ -12,8 +12,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import locate
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.agents import callers, tokens
 from dialectic_mcp.service.record import exporting
 from dialectic_mcp.service.record.export_lines import PRUNED_VERSION

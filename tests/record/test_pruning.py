@@ -7,10 +7,10 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import text
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.agents.pauses import DAY
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import locate
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.agents.pauses import DAY
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.agents import callers, tokens
 from dialectic_mcp.service.operator import (
     browsing,

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.hook.remote import asking, credentials, posting, wire
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.operator import deciding
 from tests.remote.machines import post

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from dialectic_mcp.clipping import condensed, flattened
+from dialectic_mcp.rules.clipping import condensed, flattened
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.operator import deciding, overview, report_contents
 from dialectic_mcp.web.charts import chart

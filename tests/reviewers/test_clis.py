@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from dialectic_mcp.cli.reviewer import reviewer
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.reviewers.clis.running import CLIS
 from dialectic_mcp.reviewers.clis.scratch import scratch_folder
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.settings import default_config
 from tests.reviewers import scripted_apis, users
 from tests.reviewers.models import answer, by_model, let_model_move

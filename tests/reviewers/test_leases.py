@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import anyio
 import pytest
 
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.review.moves import Antithesis
 from dialectic_mcp.reviewers import turn, worker
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review.moves import Antithesis
 from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.reviews import model_turns

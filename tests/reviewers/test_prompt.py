@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.reviewers.prompt import ask
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.reviews import model_turns
 from tests.hosts.test_hook import Hook
 from tests.hosts.test_hook_events import after, before

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.server.tools import TOOLS, listed
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.server.tools import TOOLS
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from dialectic_mcp.agents.caller import Caller
+from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.service.operator import deciding
 from tests.world import LIFTING, Player, in_talks, refused
 

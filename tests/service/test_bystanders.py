@@ -2,8 +2,8 @@
 
 import pytest
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.events import of_reviews
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.service.agents import callers, telling, tokens
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.store import call_queries

@@ -20,9 +20,9 @@ from hypothesis.stateful import (
 )
 from sqlalchemy import func, select
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.observation.model import Excerpt, Intent, Reach, Stakes
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.observation.model import Excerpt, Intent, Reach, Stakes
 from dialectic_mcp.service.agents import observing
 from dialectic_mcp.service.operator import deciding, overview
 from dialectic_mcp.service.reviews import attesting, review_views

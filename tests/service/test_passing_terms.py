@@ -2,7 +2,7 @@
 
 import pytest
 
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 from tests.hosts.conversation import ROOT
 from tests.service.suites import JEST, PYTEST, SUITES
 from tests.world import refused

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dialectic_mcp.review.praise import gives_reason
+from dialectic_mcp.rules.review.praise import gives_reason
 from tests.world import refused
 
 ACTION = "git push --force origin main"

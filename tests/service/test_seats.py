@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.review.moves import Antithesis, Synthesis
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review.moves import Antithesis, Synthesis
 from dialectic_mcp.service.operator import deciding
 from tests.world import LIFTING, in_talks, refused
 

@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.install import doctor_checks
 from dialectic_mcp.location import locate
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.reviews import sessions
 from dialectic_mcp.settings import Settings
 from dialectic_mcp.store import engines, schema

@@ -9,16 +9,16 @@ import pytest
 from typer.testing import CliRunner
 
 from dialectic_mcp import launcher, location
-from dialectic_mcp.agents.approvals import folder_key
 from dialectic_mcp.cli.app import app
-from dialectic_mcp.conditions.prohibitions import action_of, forbids
-from dialectic_mcp.conditions.reading import Reading
-from dialectic_mcp.gate.model import OwnFiles
-from dialectic_mcp.gate.own_commands import operator_only
 from dialectic_mcp.install import probes
 from dialectic_mcp.install.catalog import CATALOG
-from dialectic_mcp.observation.model import Reach
-from dialectic_mcp.shell import windows_lines
+from dialectic_mcp.rules.agents.approvals import folder_key
+from dialectic_mcp.rules.conditions.prohibitions import action_of, forbids
+from dialectic_mcp.rules.conditions.reading import Reading
+from dialectic_mcp.rules.gate.model import OwnFiles
+from dialectic_mcp.rules.gate.own_commands import operator_only
+from dialectic_mcp.rules.observation.model import Reach
+from dialectic_mcp.rules.shell import windows_lines
 from dialectic_mcp.worktree.weighing import weigh, weigh_edit
 
 PROGRAMS = [r"C:\py\Scripts\dialectic.EXE", r"C:\Users\Ann O'Neil\dialectic.EXE", r"C:\a $b's\dialectic.exe"]

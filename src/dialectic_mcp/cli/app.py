@@ -29,7 +29,7 @@ from dialectic_mcp.cli import (
     tokens,
 )
 from dialectic_mcp.cli.common import Config, Db, note, plain
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 
 # What a shell reports of any tool whose reader has left.
 CLOSED_PIPE = 141

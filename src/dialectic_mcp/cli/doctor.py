@@ -6,8 +6,8 @@ import typer
 
 from dialectic_mcp.cli.common import Config, Db, Json, plain, print_json
 from dialectic_mcp.cli.install import File
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.install.catalog import CATALOG, find_host
+from dialectic_mcp.rules.errors import Refusal
 
 if TYPE_CHECKING:
     from dialectic_mcp.install.doctor_checks import Check

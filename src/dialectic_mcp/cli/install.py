@@ -7,8 +7,8 @@ import typer
 
 from dialectic_mcp.cli.common import AgentName, Config, Db, plain
 from dialectic_mcp.cli.hook import AllowHttp, Url
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.install.catalog import CATALOG, find_host
+from dialectic_mcp.rules.errors import Refusal
 
 if TYPE_CHECKING:
     from dialectic_mcp.install.plans import Edit, Plan

@@ -11,13 +11,13 @@ from dialectic_mcp.cli.common import note
 from dialectic_mcp.cli.pages import receipts
 from dialectic_mcp.cli.pages.layout import Page
 from dialectic_mcp.cli.pages.reviews import show_story
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.replies import SessionReply
-from dialectic_mcp.review import text
-from dialectic_mcp.review.model import Claim
-from dialectic_mcp.review.moves import Antithesis, Synthesis
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review import text
+from dialectic_mcp.rules.review.model import Claim
+from dialectic_mcp.rules.review.moves import Antithesis, Synthesis
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.operator import deciding, overview, taking_the_seat
+from dialectic_mcp.service.replies import SessionReply
 
 T = TypeVar("T")
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dialectic_mcp.cli.common import Config, Db, Json, plain, print_json
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 
 if TYPE_CHECKING:
     from dialectic_mcp.notify.targets import Target
@@ -75,7 +75,7 @@ def _try(settings: "Settings", target: "Target") -> Trial:
 
     from dialectic_mcp.notify import wording
     from dialectic_mcp.notify.senders import CommandSender, Undelivered, sender_for
-    from dialectic_mcp.replies import timestamp
+    from dialectic_mcp.service.replies import timestamp
 
     began, fault, output = time.monotonic(), None, None
     with tempfile.TemporaryFile() as printed, sender_for(target, settings.notify.timeout) as sender:
@@ -93,7 +93,7 @@ def _last_words(printed: bytes) -> str | None:
     """Return the end of a command's output, without secrets. Any URL in it may be a webhook's."""
     import re
 
-    from dialectic_mcp.masking import MASK, mask
+    from dialectic_mcp.rules.masking import MASK, mask
 
     text = re.sub(r"(?<=://)\S+", MASK, printed.decode(errors="replace"))
     return " ".join(mask(text).split())[-SHOWN_OUTPUT:] or None

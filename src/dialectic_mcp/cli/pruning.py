@@ -13,7 +13,7 @@ import typer
 from dialectic_mcp.cli.arguments import seconds_of
 from dialectic_mcp.cli.common import Config, Db, Json, note, plain, print_json
 from dialectic_mcp.cli.record import counted, location_of, long_job
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 
 if TYPE_CHECKING:
     from dialectic_mcp.location import Location

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dialectic_mcp.cli.common import Config, Db, Json, console, note, plain, print_json
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 
 if TYPE_CHECKING:
     from dialectic_mcp.location import Location

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dialectic_mcp.cli.common import Config, Json, note
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 
 if TYPE_CHECKING:
     from dialectic_mcp.replay.conversations import Conversation

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dialectic_mcp.cli.common import Config, note, plain
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 
 if TYPE_CHECKING:
     from dialectic_mcp.settings import ReviewerTable
@@ -78,9 +78,9 @@ def reviewer(
 
 def _try(table: "ReviewerTable") -> None:
     """Run the sample review and print the verdict, or refuse with the cause of its failure."""
-    from dialectic_mcp.clipping import clipped
-    from dialectic_mcp.masking.masker import mask
     from dialectic_mcp.reviewers import calls, sample
+    from dialectic_mcp.rules.clipping import clipped
+    from dialectic_mcp.rules.masking.masker import mask
 
     note(f"Trying {table.name} on a sample review, for up to {table.timeout:g} seconds an answer.")
     try:

@@ -6,7 +6,7 @@ import typer
 
 from dialectic_mcp.cli.arguments import Conditions, ReviewId, text_of
 from dialectic_mcp.cli.common import Config, Db, Json, open_service, print_json
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 
 Reasoning = Annotated[
     str | None,
@@ -52,7 +52,7 @@ def review(
     """
     from dialectic_mcp.cli.interview import interview
     from dialectic_mcp.cli.pages import receipts
-    from dialectic_mcp.review.moves import Antithesis, Synthesis
+    from dialectic_mcp.rules.review.moves import Antithesis, Synthesis
     from dialectic_mcp.service.operator import deciding, overview, taking_the_seat
 
     concerns, claims, conditions = (tuple(each or ()) for each in (concern, contradicts, condition))

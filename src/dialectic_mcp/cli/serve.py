@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from dialectic_mcp.cli.common import AgentName, Config, Db
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 
 HOST, PORT = "127.0.0.1", 8765
 

@@ -7,7 +7,7 @@ import typer
 from dialectic_mcp.cli.arguments import Conditions, Name, ReviewId, complete_condition, text_of
 from dialectic_mcp.cli.common import Config, Db, Json, open_service, print_json
 from dialectic_mcp.cli.reviewing import review
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 
 Reason = Annotated[
     str, typer.Option("--reason", "-r", metavar="TEXT", parser=text_of, help="Why. The agent can read this.")

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from dialectic_mcp.cli.stage import Aftermath, Fields, Stage, set_up
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 
 _PROJECT = {
     "cart.py": "def cents(price):\n    return int(price * 100)\n",

@@ -4,12 +4,12 @@ import time
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hook import answering
 from dialectic_mcp.hook.lock_marks import LockMark
 from dialectic_mcp.hook.options import Options
-from dialectic_mcp.observation.model import Answer, Intent, Observation
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.observation.model import Answer, Intent, Observation
 
 if TYPE_CHECKING:
     from dialectic_mcp.service.core import Service

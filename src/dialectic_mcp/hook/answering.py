@@ -6,12 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dialectic_mcp.agents import wording
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.agents.names import conversation_name, host_name, root_name
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.gate.model import OwnFiles
-from dialectic_mcp.gate.own_commands import operator_only
 from dialectic_mcp.hook import senders
 from dialectic_mcp.hook.broken_config import listed_in
 from dialectic_mcp.hook.options import Options
@@ -20,8 +14,14 @@ from dialectic_mcp.hook.surroundings import Surroundings
 from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.location import locate
-from dialectic_mcp.masking import mask
-from dialectic_mcp.observation.model import Answer, Observation, Stakes, TurnEnd
+from dialectic_mcp.rules.agents import wording
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.agents.names import conversation_name, host_name, root_name
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.gate.model import OwnFiles
+from dialectic_mcp.rules.gate.own_commands import operator_only
+from dialectic_mcp.rules.masking import mask
+from dialectic_mcp.rules.observation.model import Answer, Observation, Stakes, TurnEnd
 
 if TYPE_CHECKING:
     from dialectic_mcp.settings import Settings

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from dialectic_mcp.digests import digest
 from dialectic_mcp.hook import handover
-from dialectic_mcp.observation.claims.model import Said
+from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.observation.claims.model import Said
 
 _FORMAT = TypeAdapter(Said)
 

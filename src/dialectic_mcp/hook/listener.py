@@ -8,15 +8,15 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hook import handover
 from dialectic_mcp.hook.options import PASSED, Options, Remote
 from dialectic_mcp.location import Location
 from dialectic_mcp.logs import logger
+from dialectic_mcp.rules.errors import Refusal
 
 if TYPE_CHECKING:
-    from dialectic_mcp.agents.caller import Caller
-    from dialectic_mcp.observation.model import Answer, Observation
+    from dialectic_mcp.rules.agents.caller import Caller
+    from dialectic_mcp.rules.observation.model import Answer, Observation
     from dialectic_mcp.service.core import Service
     from dialectic_mcp.settings import Settings
 

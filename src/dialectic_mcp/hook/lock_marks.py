@@ -7,8 +7,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from dialectic_mcp.digests import digest
 from dialectic_mcp.hook import handover
+from dialectic_mcp.rules.digests import digest
 
 
 class LockMark:

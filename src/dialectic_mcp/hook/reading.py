@@ -3,16 +3,16 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from dialectic_mcp.agents.names import host_name
-from dialectic_mcp.digests import digest
-from dialectic_mcp.gate.own_commands import operator_only
-from dialectic_mcp.gate.patterns import high_stakes
 from dialectic_mcp.hook.surroundings import Surroundings
 from dialectic_mcp.hosts.host import HostEvent
-from dialectic_mcp.observation import excerpts
-from dialectic_mcp.observation.calls import ToolCall
-from dialectic_mcp.observation.claims import read_message
-from dialectic_mcp.observation.model import (
+from dialectic_mcp.rules.agents.names import host_name
+from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.gate.own_commands import operator_only
+from dialectic_mcp.rules.gate.patterns import high_stakes
+from dialectic_mcp.rules.observation import excerpts
+from dialectic_mcp.rules.observation.calls import ToolCall
+from dialectic_mcp.rules.observation.claims import read_message
+from dialectic_mcp.rules.observation.model import (
     Done,
     Intent,
     Observation,
@@ -21,7 +21,7 @@ from dialectic_mcp.observation.model import (
     Stakes,
     TurnEnd,
 )
-from dialectic_mcp.observation.observe import observe
+from dialectic_mcp.rules.observation.observe import observe
 
 if TYPE_CHECKING:
     from dialectic_mcp.settings import GateTable, Settings

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from dialectic_mcp.digests import digest
-from dialectic_mcp.gate.limits import LONGEST
-from dialectic_mcp.gate.model import OwnFiles, Weighed
-from dialectic_mcp.observation.calls import ToolCall
-from dialectic_mcp.observation.edits import is_temporary
-from dialectic_mcp.observation.model import FileState, Stakes
-from dialectic_mcp.shell import places
-from dialectic_mcp.shell.paths import changed_paths
+from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.gate.limits import LONGEST
+from dialectic_mcp.rules.gate.model import OwnFiles, Weighed
+from dialectic_mcp.rules.observation.calls import ToolCall
+from dialectic_mcp.rules.observation.edits import is_temporary
+from dialectic_mcp.rules.observation.model import FileState, Stakes
+from dialectic_mcp.rules.shell import places
+from dialectic_mcp.rules.shell.paths import changed_paths
 from dialectic_mcp.worktree import memory
 from dialectic_mcp.worktree.surroundings import look, real, top_of
 from dialectic_mcp.worktree.weighing import weigh, weigh_edit

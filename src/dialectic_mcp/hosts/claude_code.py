@@ -7,8 +7,8 @@ from typing import Any
 from dialectic_mcp.hosts.host import HostEvent, Moment
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, ending_the_turn, home_of, purposes
 from dialectic_mcp.hosts.payloads import command_in, end_of_file, flatten, object_at, replacement_in, text_at
-from dialectic_mcp.observation.calls import Ending, ToolCall
-from dialectic_mcp.observation.model import Answer
+from dialectic_mcp.rules.observation.calls import Ending, ToolCall
+from dialectic_mcp.rules.observation.model import Answer
 
 BEFORE, AFTER, FAILED = "PreToolUse", "PostToolUse", "PostToolUseFailure"
 # A batch is the only event that tells of a failed edit, or of a call that was refused.

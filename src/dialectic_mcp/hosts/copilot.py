@@ -13,7 +13,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from dialectic_mcp.digests import digest
 from dialectic_mcp.hosts import own_tools, patches
 from dialectic_mcp.hosts.host import HostEvent, Moment
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, home_of, purposes
@@ -27,8 +26,9 @@ from dialectic_mcp.hosts.payloads import (
     replacement_in,
     text_at,
 )
-from dialectic_mcp.observation.calls import Ending, ToolCall
-from dialectic_mcp.observation.model import Answer
+from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.observation.calls import Ending, ToolCall
+from dialectic_mcp.rules.observation.model import Answer
 
 _MOMENTS: dict[str, Moment] = {
     "PreToolUse": "before",

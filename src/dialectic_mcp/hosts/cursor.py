@@ -9,8 +9,8 @@ from dialectic_mcp.hosts import own_tools
 from dialectic_mcp.hosts.host import HostEvent, Moment
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, home_of, purposes
 from dialectic_mcp.hosts.payloads import command_in, flatten, json_object, path_in, replacement_in, text_at
-from dialectic_mcp.observation.calls import Ending, ToolCall
-from dialectic_mcp.observation.model import Answer
+from dialectic_mcp.rules.observation.calls import Ending, ToolCall
+from dialectic_mcp.rules.observation.model import Answer
 
 _MOMENTS: dict[str, Moment] = {
     "preToolUse": "before",

@@ -17,8 +17,8 @@ from dialectic_mcp.hosts.payloads import (
     replacement_in,
     text_at,
 )
-from dialectic_mcp.observation.calls import Ending, ToolCall
-from dialectic_mcp.observation.model import Answer
+from dialectic_mcp.rules.observation.calls import Ending, ToolCall
+from dialectic_mcp.rules.observation.model import Answer
 
 _MOMENTS: dict[str, Moment] = {
     "BeforeTool": "before",

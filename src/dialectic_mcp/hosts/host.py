@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from dialectic_mcp.observation.calls import ToolCall
-from dialectic_mcp.observation.model import Answer
+from dialectic_mcp.rules.observation.calls import ToolCall
+from dialectic_mcp.rules.observation.model import Answer
 
 # "message" is something that the agent says, in a host that does not repeat it at the end of the turn.
 Moment = Literal["before", "after", "request", "message", "turn_end"]

@@ -8,8 +8,8 @@ from typing import Any
 
 from dialectic_mcp.hosts.host import Host, HostEvent, Moment
 from dialectic_mcp.hosts.payloads import json_object, pick, text_at
-from dialectic_mcp.observation.calls import Purpose, ToolCall
-from dialectic_mcp.observation.model import Answer
+from dialectic_mcp.rules.observation.calls import Purpose, ToolCall
+from dialectic_mcp.rules.observation.model import Answer
 
 Fields = dict[str, Any]
 

@@ -6,9 +6,9 @@ Before the call, the hook notes its agent under a tag. The server gets the same 
 
 from typing import Any
 
-from dialectic_mcp.digests import digest
 from dialectic_mcp.hosts.payloads import json_object
-from dialectic_mcp.observation.calls import ToolCall
+from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.observation.calls import ToolCall
 
 SERVER = "dialectic"
 # It is in no tool's schema, since no model is to write it.

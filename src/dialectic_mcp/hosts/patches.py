@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from dialectic_mcp.hosts.payloads import path_in
-from dialectic_mcp.observation.calls import Replacement, ToolCall
+from dialectic_mcp.rules.observation.calls import Replacement, ToolCall
 
 _HEADING = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
 

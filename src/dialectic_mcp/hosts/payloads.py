@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from dialectic_mcp.observation.calls import Replacement
+from dialectic_mcp.rules.observation.calls import Replacement
 
 # The closing quote may be missing.
 _STRING_AT = r'(?<!\\)"{}"\s*+:\s*+"((?:[^"\\]++|\\u[0-9a-fA-F]{{4}}|\\["\\/bfnrt])*+)'

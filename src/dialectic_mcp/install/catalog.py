@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from dialectic_mcp import launcher
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.install import environments, hook_files, windows
 from dialectic_mcp.install.environments import Variables
 from dialectic_mcp.install.hook_files import HookShape
 from dialectic_mcp.location import full_path
+from dialectic_mcp.rules.errors import Refusal
 
 
 class HostFiles(NamedTuple):

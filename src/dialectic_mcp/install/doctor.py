@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dialectic_mcp import launcher
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.gate.own_commands import own_arguments
 from dialectic_mcp.hook import handover
 from dialectic_mcp.hook.answering import settings_of
 from dialectic_mcp.hook.options import Options, read_options
@@ -27,6 +25,8 @@ from dialectic_mcp.install.doctor_checks import Check
 from dialectic_mcp.install.plans import InstalledServer, installed_hooks, installed_server
 from dialectic_mcp.install.remote import checks as remote_checks
 from dialectic_mcp.location import locate
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.gate.own_commands import own_arguments
 
 NO_HOST = "this installation"
 

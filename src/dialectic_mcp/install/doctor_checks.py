@@ -9,8 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.install import probes
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.settings import ReviewerTable, Settings
 from dialectic_mcp.store import encoding, read_only, sqlite_engine

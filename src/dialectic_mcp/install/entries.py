@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dialectic_mcp.gate.own_commands import own_arguments
 from dialectic_mcp.install import hook_lines
 from dialectic_mcp.install.catalog import HostFiles
+from dialectic_mcp.rules.gate.own_commands import own_arguments
 
 Data = dict[str, Any]
 

@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from dialectic_mcp.gate.patterns import never_matches
 from dialectic_mcp.hosts.host import Host
 from dialectic_mcp.install.doctor_checks import Check
+from dialectic_mcp.rules.gate.patterns import never_matches
 from dialectic_mcp.settings import GateTable, Settings
 
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode", "C:/Program Files/ClaudeCode")

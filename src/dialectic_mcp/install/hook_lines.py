@@ -6,8 +6,8 @@ from typing import Any
 from dialectic_mcp import launcher
 from dialectic_mcp.hosts.payloads import text_at
 from dialectic_mcp.install.catalog import HostFiles
-from dialectic_mcp.shell import windows_lines
-from dialectic_mcp.shell.commands import Command, commands
+from dialectic_mcp.rules.shell import windows_lines
+from dialectic_mcp.rules.shell.commands import Command, commands
 
 
 def write(hook: dict[str, Any], host: HostFiles, argv: list[str]) -> None:

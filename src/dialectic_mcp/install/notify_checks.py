@@ -3,13 +3,13 @@
 import shutil
 from collections.abc import Iterator, Mapping
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.install.doctor_checks import PATIENCE, Check
 from dialectic_mcp.notify.senders import Undelivered, UrlSender
 from dialectic_mcp.notify.targets import Target, targets
-from dialectic_mcp.replies import timestamp
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.notices import outbox
+from dialectic_mcp.service.replies import timestamp
 from dialectic_mcp.settings import Settings
 
 # A notification is promised within this many seconds.

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dialectic_mcp import launcher
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.install import (
     codex_trust,
     config_files,
@@ -20,6 +19,7 @@ from dialectic_mcp.install import (
 from dialectic_mcp.install.catalog import CATALOG, HostFiles
 from dialectic_mcp.install.config_files import ConfigFile, Syntax
 from dialectic_mcp.install.entries import Data
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.settings import Settings
 
 _SYNTAXES: dict[str, Syntax] = {"json": json_text, "jsonc": jsonc_text, "toml": toml_text}

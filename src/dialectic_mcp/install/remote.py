@@ -6,15 +6,15 @@ from collections.abc import Iterator, Mapping
 from getpass import getpass
 from pathlib import Path
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hook.options import ALLOW_HTTP, Remote, read_options
 from dialectic_mcp.hook.remote import asking, credentials, wire
 from dialectic_mcp.hook.remote.last_seen import LastSeen
 from dialectic_mcp.install import probes
 from dialectic_mcp.install.doctor_checks import Check
 from dialectic_mcp.location import locate
-from dialectic_mcp.observation.model import Excerpt, Hashed, Intent, Reach, Sealed
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.observation.model import Excerpt, Hashed, Intent, Reach, Sealed
 from dialectic_mcp.settings import Settings
 
 PATIENCE = 10.0

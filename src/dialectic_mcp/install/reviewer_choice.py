@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.reviewers.clis.running import CLIS
+from dialectic_mcp.rules.errors import Refusal
 
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 # The first line of a script that looks for its interpreter on PATH: `#!/usr/bin/env -S node --flag`.

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.install import config_files, toml_text
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.settings import ConfigFile, ReviewerTable, load_settings
 
 # These describe one reviewer, and go with it. Above all, its key must not be sent to the next one.

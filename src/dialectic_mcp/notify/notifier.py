@@ -10,11 +10,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.logs import logger
 from dialectic_mcp.notify import wording
 from dialectic_mcp.notify.senders import Undelivered, sender_for
 from dialectic_mcp.notify.targets import Target, targets
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.notices import contents, needs, outbox
 from dialectic_mcp.service.work import Work

@@ -5,7 +5,7 @@ import re
 import shlex
 from dataclasses import dataclass
 
-from dialectic_mcp.agents.quoting import one_line
+from dialectic_mcp.rules.agents.quoting import one_line
 from dialectic_mcp.service.notices.contents import LEFT_OUT
 from dialectic_mcp.service.operator.operator_views import InboxItem
 from dialectic_mcp.settings import Settings

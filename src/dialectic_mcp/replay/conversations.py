@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from dialectic_mcp.agents import pauses, turns, verdicts
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.agents.quoting import quoted
-from dialectic_mcp.detectors import ledger
-from dialectic_mcp.detectors.ledger import Ledger
-from dialectic_mcp.eisv.step import Cause
 from dialectic_mcp.hook.reading import observations
 from dialectic_mcp.hook.surroundings import Surroundings
 from dialectic_mcp.hosts.claude_transcript import Past
-from dialectic_mcp.observation.model import Done, Excerpt, Intent, Observation, Request, TurnEnd
+from dialectic_mcp.rules.agents import pauses, turns, verdicts
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.agents.quoting import quoted
+from dialectic_mcp.rules.detectors import ledger
+from dialectic_mcp.rules.detectors.ledger import Ledger
+from dialectic_mcp.rules.eisv.step import Cause
+from dialectic_mcp.rules.observation.model import Done, Excerpt, Intent, Observation, Request, TurnEnd
 from dialectic_mcp.settings import Settings
 
 InterventionKind = Literal["notice", "advice", "send_back", "hold", "depends", "pause"]

@@ -9,13 +9,13 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Literal
 
-from dialectic_mcp.detectors.ledger import Ledger
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hosts import claude_transcript
 from dialectic_mcp.hosts.claude_transcript import Entry
 from dialectic_mcp.replay import conversations, runs
 from dialectic_mcp.replay.conversations import Conversation
 from dialectic_mcp.replay.runs import Replayed
+from dialectic_mcp.rules.detectors.ledger import Ledger
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.settings import Settings
 
 # A transcript starts with a few entries that do not show whose it is.

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, cast, get_args
 
-from dialectic_mcp.detectors.policy import assess
-from dialectic_mcp.eisv.state import State, Thresholds
-from dialectic_mcp.eisv.step import Cause, Step, StepKind
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.detectors.policy import assess
+from dialectic_mcp.rules.eisv.state import State, Thresholds
+from dialectic_mcp.rules.eisv.step import Cause, Step, StepKind
+from dialectic_mcp.rules.errors import Refusal
 
 BASELINE_COUNT = 3
 KINDS = get_args(StepKind)

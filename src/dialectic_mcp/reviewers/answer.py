@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
 
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.review import text
-from dialectic_mcp.review.moves import Antithesis, Ending, Synthesis
 from dialectic_mcp.reviewers.calls import Failure
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review import text
+from dialectic_mcp.rules.review.moves import Antithesis, Ending, Synthesis
 from dialectic_mcp.service.reviews.model_turns import ReviewerMove, Turn
 
 Verdict = Literal["agree", "disagree", "block", "escalate"]

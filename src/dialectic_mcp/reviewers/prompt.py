@@ -5,9 +5,9 @@ import re
 import secrets
 from typing import Any
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.reviewers.answer import SCHEMA, Answer
 from dialectic_mcp.reviewers.calls import Prompt
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.reviews.model_turns import Turn
 from dialectic_mcp.service.reviews.review_views import MOVES
 

@@ -5,11 +5,11 @@ from tempfile import TemporaryDirectory
 
 import anyio
 
-from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.location import locate
-from dialectic_mcp.review.moves import Thesis
 from dialectic_mcp.reviewers.answer import Answer
 from dialectic_mcp.reviewers.turn import ModelReviewer
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.review.moves import Thesis
 from dialectic_mcp.service.agents import checking_in
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.reviews import model_turns, moves

@@ -9,12 +9,12 @@ from typing import Concatenate, ParamSpec, TypeVar
 import anyio
 import anyio.to_thread
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.logs import logger
 from dialectic_mcp.reviewers import calls, command, endpoint, prompt
 from dialectic_mcp.reviewers.answer import Answer, moves_of, read_answer
 from dialectic_mcp.reviewers.calls import Failure, Prompt, Said
 from dialectic_mcp.reviewers.clis import running
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.reviews import model_turns
 from dialectic_mcp.service.reviews.model_turns import Refused, Turn

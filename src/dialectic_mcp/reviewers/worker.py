@@ -5,9 +5,9 @@ from collections.abc import Callable
 import anyio
 import anyio.to_thread
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.logs import logger
 from dialectic_mcp.reviewers.turn import ModelReviewer
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.reviews import model_turns
 from dialectic_mcp.store.database import Locked

@@ -12,15 +12,15 @@ from mcp.server import Server, ServerRequestContext
 from pydantic_core import to_json
 
 from dialectic_mcp import __version__
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.agents.names import host_name
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hosts.own_tools import TAG_ARGUMENT
 from dialectic_mcp.logs import logger
-from dialectic_mcp.replies import Reply
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.agents.names import host_name
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.server import arguments, prompts, resources, tools
 from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.server.waiting import Waiters, while_connected
+from dialectic_mcp.service.replies import Reply
 
 Context = ServerRequestContext[Any, Any]
 # Each transport has its own proof of who is calling.

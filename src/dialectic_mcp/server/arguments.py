@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from dialectic_mcp.eisv.step import StepKind, StepOutcome
-from dialectic_mcp.review.moves import LONGEST_ITEM, LONGEST_TEXT, MOST_ITEMS
+from dialectic_mcp.rules.eisv.step import StepKind, StepOutcome
+from dialectic_mcp.rules.review.moves import LONGEST_ITEM, LONGEST_TEXT, MOST_ITEMS
 from dialectic_mcp.server.lenient import Arguments
 
 Text = Annotated[str, Field(max_length=LONGEST_TEXT)]

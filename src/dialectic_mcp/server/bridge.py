@@ -15,11 +15,11 @@ from mcp.shared.inbound import encode_header_value
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_HANDSHAKE_VERSION
 
 from dialectic_mcp import __version__
-from dialectic_mcp.agents.names import conversation_name
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hook.options import Remote
 from dialectic_mcp.hook.remote import posting, wire
 from dialectic_mcp.hosts import HOSTS
+from dialectic_mcp.rules.agents.names import conversation_name
+from dialectic_mcp.rules.errors import Refusal
 
 # Longer than `get_session` waits.
 PATIENCE = 90.0

@@ -1,13 +1,13 @@
 """From each tool's arguments to its use case. This loads the store, so it is imported late."""
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.replies import Reply
-from dialectic_mcp.review.moves import Antithesis, Ending, Synthesis, Thesis
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review.moves import Antithesis, Ending, Synthesis, Thesis
 from dialectic_mcp.server import arguments
 from dialectic_mcp.service.agents import checking_in, introspection, outages
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.findings import searching, sharing
+from dialectic_mcp.service.replies import Reply
 from dialectic_mcp.service.reviews import attesting, moves, opening, sessions
 
 

@@ -10,8 +10,8 @@ import anyio.to_thread
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Receive, Scope, Send
 
-from dialectic_mcp.agents.caller import Caller
 from dialectic_mcp.logs import logger
+from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.server import http_process
 from dialectic_mcp.server.app import Context, build_server, client_name
 from dialectic_mcp.server.http_gate import BEARER, CONSOLE, LARGEST_BODY, Gate

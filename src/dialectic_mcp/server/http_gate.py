@@ -15,9 +15,9 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dialectic_mcp.agents.caller import Bearer
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.logs import logger
+from dialectic_mcp.rules.agents.caller import Bearer
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.server.http_names import Names
 from dialectic_mcp.server.http_rate import RateLimit
 from dialectic_mcp.server.runtime import Runtime

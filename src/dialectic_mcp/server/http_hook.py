@@ -12,15 +12,15 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from dialectic_mcp.agents.caller import Bearer, Caller
-from dialectic_mcp.agents.names import conversation_name, host_name
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hook.remote import wire
 from dialectic_mcp.hook.remote.sealing import masked_again
 from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.logs import logger
-from dialectic_mcp.observation.model import Done, Intent, Observation
-from dialectic_mcp.own_tokens import without_tokens
+from dialectic_mcp.rules.agents.caller import Bearer, Caller
+from dialectic_mcp.rules.agents.names import conversation_name, host_name
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.observation.model import Done, Intent, Observation
+from dialectic_mcp.rules.own_tokens import without_tokens
 from dialectic_mcp.server.app import Context
 from dialectic_mcp.server.http_gate import BEARER, Denied
 from dialectic_mcp.server.runtime import Runtime

@@ -12,9 +12,9 @@ from types import FrameType
 import uvicorn
 from starlette.types import ASGIApp
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.logs import logger
-from dialectic_mcp.own_tokens import without_tokens
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.own_tokens import without_tokens
 
 # How long calls in flight get to finish after a signal.
 GRACE_SECONDS = 5.0

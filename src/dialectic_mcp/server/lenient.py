@@ -9,10 +9,10 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.masking import mask, secrets_in
-from dialectic_mcp.own_tokens import without_tokens
-from dialectic_mcp.review.moves import LONGEST_TEXT
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.masking import mask, secrets_in
+from dialectic_mcp.rules.own_tokens import without_tokens
+from dialectic_mcp.rules.review.moves import LONGEST_TEXT
 from dialectic_mcp.server import markup
 from dialectic_mcp.server.schemas import input_schema
 

@@ -7,9 +7,9 @@ from typing import NoReturn
 
 from mcp.server.stdio import stdio_server
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import locate
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.server.app import build_server
 from dialectic_mcp.server.opening import Opening
 from dialectic_mcp.server.runtime import Runtime

@@ -9,10 +9,10 @@ import anyio
 import anyio.to_thread
 from mcp import MCPError, types
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.replies import Reply
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.server.runtime import Runtime
+from dialectic_mcp.service.replies import Reply
 
 if TYPE_CHECKING:
     from dialectic_mcp.service.core import Service

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 import anyio
 import anyio.to_thread
 
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.settings import Settings
 
 if TYPE_CHECKING:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from mcp.server.stdio import stdio_server
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.agents.names import conversation_name, host_name
 from dialectic_mcp.hook.listener import listening
 from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.hosts.host import Host
-from dialectic_mcp.masking import mask
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.agents.names import conversation_name, host_name
+from dialectic_mcp.rules.masking import mask
 from dialectic_mcp.server import tools
 from dialectic_mcp.server.app import Context, build_server, client_name
 from dialectic_mcp.server.opening import Opening

@@ -6,9 +6,9 @@ from functools import cache
 from mcp.types import Tool as ListedTool
 from mcp.types import ToolAnnotations
 
-from dialectic_mcp import replies
 from dialectic_mcp.server import arguments
 from dialectic_mcp.server.schemas import output_schema
+from dialectic_mcp.service import replies
 
 _SELF_REPORTED = """\
 - Unless identity says enforced (a hook then reports your steps), call check_in after each step, with its real \

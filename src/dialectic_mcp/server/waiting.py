@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.replies import SessionReply
+from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.server import arguments
 from dialectic_mcp.server.runtime import Runtime
+from dialectic_mcp.service.replies import SessionReply
 
 if TYPE_CHECKING:
     from starlette.requests import Request

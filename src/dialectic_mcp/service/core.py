@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.sweeping import SWEEPS, Sweep
 from dialectic_mcp.service.work import Work, kept_at
 from dialectic_mcp.settings import Settings

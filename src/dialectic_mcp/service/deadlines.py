@@ -1,11 +1,11 @@
 """What the passing of time does to a review or to an agent's terms."""
 
-from dialectic_mcp.agents import probation
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.events import of_agents, of_reviews
-from dialectic_mcp.review import flow
-from dialectic_mcp.review.deadlines import overdue_evidence
-from dialectic_mcp.review.model import Review
+from dialectic_mcp.rules.agents import probation
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.events import of_agents, of_reviews
+from dialectic_mcp.rules.review import flow
+from dialectic_mcp.rules.review.deadlines import overdue_evidence
+from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.agents import pausing
 from dialectic_mcp.service.reviews import referee
 from dialectic_mcp.service.work import Work

@@ -9,9 +9,9 @@ from contextlib import nullcontext
 from functools import partial
 from typing import TypeVar
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.logs import logger
-from dialectic_mcp.review.model import Review
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service import deadlines
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import due_queries

@@ -4,13 +4,13 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from dialectic_mcp.agents import pauses
-from dialectic_mcp.agents.model import KEYRING, Agent, Hold
-from dialectic_mcp.conditions.live import Live
-from dialectic_mcp.detectors.policy import after_resume
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.review import bystanders, seats
-from dialectic_mcp.review.model import Review
+from dialectic_mcp.rules.agents import pauses
+from dialectic_mcp.rules.agents.model import KEYRING, Agent, Hold
+from dialectic_mcp.rules.conditions.live import Live
+from dialectic_mcp.rules.detectors.policy import after_resume
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review import bystanders, seats
+from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.settings import Settings
 from dialectic_mcp.store import agent_queries, review_queries
 from dialectic_mcp.store.excerpt_queries import Kept

@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import bindparam, func, or_, select, union_all
 
-from dialectic_mcp.agents.model import KEYRING, Agent, Presence, Token
-from dialectic_mcp.events import Event
+from dialectic_mcp.rules.agents.model import KEYRING, Agent, Presence, Token
+from dialectic_mcp.rules.events import Event
 from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import AGENT, TOKEN
 from dialectic_mcp.store.prepared import Prepared

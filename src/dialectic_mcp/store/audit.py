@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic_core import from_json, to_json
 
-from dialectic_mcp.events.of_agents import Checkpoint
+from dialectic_mcp.rules.events.of_agents import Checkpoint
 from dialectic_mcp.store.chain import RESTATED, link
 from dialectic_mcp.store.kinds import ThingKind
 

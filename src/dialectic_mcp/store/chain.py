@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic_core import from_json
 
-from dialectic_mcp import events
+from dialectic_mcp.rules import events
 
 # A field that is in a state only while each event sets it again. An older release, which saves a state without
 # the fields that it does not know, thus removes it as any event may, and the chain still gives the state.

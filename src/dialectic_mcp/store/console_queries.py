@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, exists, func, select
 
-from dialectic_mcp.agents.model import KEYRING, Agent, Presence
-from dialectic_mcp.events import Event, read
-from dialectic_mcp.events.of_agents import WentAhead
+from dialectic_mcp.rules.agents.model import KEYRING, Agent, Presence
+from dialectic_mcp.rules.events import Event, read
+from dialectic_mcp.rules.events.of_agents import WentAhead
 from dialectic_mcp.store.agent_queries import WITH_PRESENCE, with_presence
 from dialectic_mcp.store.kinds import AGENT
 from dialectic_mcp.store.roster_queries import RETIRED

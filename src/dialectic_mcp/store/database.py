@@ -13,9 +13,9 @@ from sqlalchemy import Connection, bindparam, func, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
-from dialectic_mcp.review.model import Review
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.store import engines, faults, postgres_engine, schema
 from dialectic_mcp.store.kinds import KINDS, Recorded
 from dialectic_mcp.store.line import Line

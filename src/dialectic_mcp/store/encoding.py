@@ -2,8 +2,8 @@
 
 from sqlalchemy import Connection
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
+from dialectic_mcp.rules.errors import Refusal
 
 # The locale C suits any encoding, and exists on every server.
 _CREATE = "`createdb --encoding=UTF8 --locale=C --template=template0 NAME`"

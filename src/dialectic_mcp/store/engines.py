@@ -2,8 +2,8 @@
 
 from sqlalchemy import Connection, Engine
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.store import postgres_engine, sqlite_engine
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import ColumnElement, and_, bindparam, select, tuple_
 
-from dialectic_mcp.observation.model import Excerpt
+from dialectic_mcp.rules.observation.model import Excerpt
 from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.tables import excerpts
 from dialectic_mcp.store.transaction import Transaction

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 from sqlalchemy.exc import DBAPIError, OperationalError
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.store.encoding import MOVE_TO_UTF8
 
 _FULL = "is on a full disk. Free some space and try again"

@@ -15,9 +15,9 @@ from sqlalchemy import (
     union_all,
 )
 
-from dialectic_mcp.knowledge.model import Finding
-from dialectic_mcp.knowledge.values import subject_key
-from dialectic_mcp.review.model import Review
+from dialectic_mcp.rules.knowledge.model import Finding
+from dialectic_mcp.rules.knowledge.values import subject_key
+from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.store.kinds import FINDING, REVIEW
 from dialectic_mcp.store.tables import findings, reviews
 from dialectic_mcp.store.transaction import Transaction

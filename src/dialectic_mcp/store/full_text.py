@@ -13,8 +13,8 @@ from typing import Protocol
 
 from sqlalchemy import Table, TextClause, text
 
-from dialectic_mcp.knowledge import ranking
-from dialectic_mcp.knowledge.ranking import Match, Postings
+from dialectic_mcp.rules.knowledge import ranking
+from dialectic_mcp.rules.knowledge.ranking import Match, Postings
 from dialectic_mcp.store.transaction import Transaction
 
 # How many texts are fetched for a word or a group, and how many characters of a text are scored.

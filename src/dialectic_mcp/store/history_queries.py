@@ -4,8 +4,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, func, select
 
-from dialectic_mcp.agents.model import KEYRING, Agent
-from dialectic_mcp.events import Event
+from dialectic_mcp.rules.agents.model import KEYRING, Agent
+from dialectic_mcp.rules.events import Event
 from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import AGENT
 from dialectic_mcp.store.roster_queries import RETIRED

@@ -2,10 +2,10 @@
 
 from sqlalchemy import Table, bindparam, select
 
-from dialectic_mcp.knowledge import precedents
-from dialectic_mcp.knowledge.model import Finding
-from dialectic_mcp.knowledge.words import indexed
-from dialectic_mcp.review.model import Review
+from dialectic_mcp.rules.knowledge import precedents
+from dialectic_mcp.rules.knowledge.model import Finding
+from dialectic_mcp.rules.knowledge.words import indexed
+from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.store.line import Line
 from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.tables import FULL_TEXT_TABLES, live_text, precedent_text, retired_text

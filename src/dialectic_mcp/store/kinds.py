@@ -7,12 +7,12 @@ from typing import Any, Generic, Protocol, TypeVar
 from pydantic import TypeAdapter
 from sqlalchemy import Table, bindparam, select
 
-from dialectic_mcp.agents import probation
-from dialectic_mcp.agents.model import Agent, Token
-from dialectic_mcp.knowledge.model import Finding
-from dialectic_mcp.knowledge.values import subject_key
-from dialectic_mcp.review import flow, seats
-from dialectic_mcp.review.model import Review
+from dialectic_mcp.rules.agents import probation
+from dialectic_mcp.rules.agents.model import Agent, Token
+from dialectic_mcp.rules.knowledge.model import Finding
+from dialectic_mcp.rules.knowledge.values import subject_key
+from dialectic_mcp.rules.review import flow, seats
+from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.store import indexing, tables
 from dialectic_mcp.store.line import Line
 from dialectic_mcp.store.prepared import Prepared

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, bindparam, func, select
 from sqlalchemy.exc import DataError, IntegrityError
 
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.store import schema
 from dialectic_mcp.store.audit import StoredEvent
 from dialectic_mcp.store.database import Database

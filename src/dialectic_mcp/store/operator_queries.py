@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, exists, or_, select
 
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.events.of_agents import CheckedIn
-from dialectic_mcp.review.model import Review
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.events.of_agents import CheckedIn
+from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import AGENT, REVIEW
 from dialectic_mcp.store.review_queries import OPEN, newest, waits_for, with_side

@@ -2,8 +2,8 @@
 
 from sqlalchemy import Connection, inspect, text
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.store import tables
 
 # The table that holds the schema's revision has alembic's usual name in a database of this program alone.

@@ -2,8 +2,8 @@
 
 from sqlalchemy import select
 
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.events.of_agents import Paused, Resumed
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.events.of_agents import Paused, Resumed
 from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import AGENT
 from dialectic_mcp.store.tables import agents, events

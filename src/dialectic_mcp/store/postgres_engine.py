@@ -6,8 +6,8 @@ from sqlalchemy import Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.pool import ConnectionPoolEntry
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
+from dialectic_mcp.rules.errors import Refusal
 
 POOL = 20
 # The key, in a connection's `info`, of whether no pooler stands between it and its server process.

@@ -18,8 +18,8 @@ from sqlalchemy import (
     union,
 )
 
-from dialectic_mcp.agents.model import KEYRING, Presence
-from dialectic_mcp.events.of_agents import CheckedIn
+from dialectic_mcp.rules.agents.model import KEYRING, Presence
+from dialectic_mcp.rules.events.of_agents import CheckedIn
 from dialectic_mcp.store.audit import StoredEvent, json_object
 from dialectic_mcp.store.excerpt_queries import Kept
 from dialectic_mcp.store.kinds import AGENT, REVIEW, ThingKind

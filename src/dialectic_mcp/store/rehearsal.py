@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Executable, false, select
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.store import engines, older_schema, read_only
 from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.kinds import Recorded

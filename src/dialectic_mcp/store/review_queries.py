@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Select, bindparam, literal_column, select, tuple_, union_all
 
-from dialectic_mcp.events import Event
-from dialectic_mcp.review.model import Review
+from dialectic_mcp.rules.events import Event
+from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import REVIEW
 from dialectic_mcp.store.prepared import Prepared

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, func, or_, select
 
-from dialectic_mcp.agents.model import KEYRING, Agent, Presence
-from dialectic_mcp.observation.model import Excerpt
+from dialectic_mcp.rules.agents.model import KEYRING, Agent, Presence
+from dialectic_mcp.rules.observation.model import Excerpt
 from dialectic_mcp.store import excerpt_queries
 from dialectic_mcp.store.agent_queries import WITH_PRESENCE, with_presence
 from dialectic_mcp.store.excerpt_queries import Kept

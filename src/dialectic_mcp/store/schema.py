@@ -4,8 +4,8 @@ from pathlib import Path
 
 from sqlalchemy import Column, Connection, Engine, MetaData, PrimaryKeyConstraint, String, Table, text
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.store import encoding, engines, ownership, space, sqlite_engine, tables
 from dialectic_mcp.store.ownership import VERSION_TABLE
 

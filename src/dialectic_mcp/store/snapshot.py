@@ -24,8 +24,8 @@ from sqlalchemy import (
     select,
 )
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.store import engines, faults, ownership, schema
 from dialectic_mcp.store.audit import StoredEvent
 from dialectic_mcp.store.database import Database

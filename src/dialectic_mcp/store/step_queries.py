@@ -2,7 +2,7 @@
 
 from sqlalchemy import bindparam, select
 
-from dialectic_mcp.events.of_agents import CheckedIn
+from dialectic_mcp.rules.events.of_agents import CheckedIn
 from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import AGENT
 from dialectic_mcp.store.tables import events

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import select, union_all
 
-from dialectic_mcp.events import Event, read
+from dialectic_mcp.rules.events import Event, read
 from dialectic_mcp.store.tables import events
 from dialectic_mcp.store.transaction import Transaction
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 from sqlalchemy import case, func, select
 
-from dialectic_mcp.review.model import Seat
+from dialectic_mcp.rules.review.model import Seat
 from dialectic_mcp.store.review_queries import OPEN
 from dialectic_mcp.store.roster_queries import RETIRED
 from dialectic_mcp.store.tables import agents, reviews

@@ -2,7 +2,7 @@
 
 from sqlalchemy import bindparam, or_
 
-from dialectic_mcp.agents.model import Token
+from dialectic_mcp.rules.agents.model import Token
 from dialectic_mcp.store.kinds import TOKEN
 from dialectic_mcp.store.tables import agents, tokens
 from dialectic_mcp.store.transaction import Transaction

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, CursorResult, Executable
 
-from dialectic_mcp.events import Event
+from dialectic_mcp.rules.events import Event
 from dialectic_mcp.store import tables
 from dialectic_mcp.store.chain import RESTATED, link
 from dialectic_mcp.store.kinds import KINDS, Recorded, T, ThingKind

@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from dialectic_mcp.conditions.bounds import RANGES, is_metric, value_of
-from dialectic_mcp.conditions.reading import Quantity, Reading, decimal
-from dialectic_mcp.events import Event
-from dialectic_mcp.events.of_agents import CheckedIn, Paused, Resumed
-from dialectic_mcp.review.model import Agreed
+from dialectic_mcp.rules.conditions.bounds import RANGES, is_metric, value_of
+from dialectic_mcp.rules.conditions.reading import Quantity, Reading, decimal
+from dialectic_mcp.rules.events import Event
+from dialectic_mcp.rules.events.of_agents import CheckedIn, Paused, Resumed
+from dialectic_mcp.rules.review.model import Agreed
 from dialectic_mcp.service.operator.report_contents import History
 from dialectic_mcp.store.chain import Logged
 

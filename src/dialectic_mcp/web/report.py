@@ -11,8 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from dialectic_mcp import __version__
-from dialectic_mcp.clipping import clipped, condensed, flattened
-from dialectic_mcp.observation.errors import headline
+from dialectic_mcp.rules.clipping import clipped, condensed, flattened
+from dialectic_mcp.rules.observation.errors import headline
 from dialectic_mcp.service.operator import retelling
 from dialectic_mcp.service.operator.report_contents import FleetReport, ReviewReport
 from dialectic_mcp.web.charts import chart, undrawn

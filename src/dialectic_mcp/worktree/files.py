@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from dialectic_mcp.gate.folders import is_output
-from dialectic_mcp.gate.model import Question
-from dialectic_mcp.shell.places import fixed_part, is_glob, normal, reaches, within
+from dialectic_mcp.rules.gate.folders import is_output
+from dialectic_mcp.rules.gate.model import Question
+from dialectic_mcp.rules.shell.places import fixed_part, is_glob, normal, reaches, within
 from dialectic_mcp.worktree.git import Git
 from dialectic_mcp.worktree.memory import fingerprint
 from dialectic_mcp.worktree.surroundings import look, real, submodules_of, top_of

@@ -2,8 +2,8 @@
 
 import re
 
-from dialectic_mcp.gate.model import Question
-from dialectic_mcp.gate.rules.pushes import is_shared
+from dialectic_mcp.rules.gate.harms.pushes import is_shared
+from dialectic_mcp.rules.gate.model import Question
 from dialectic_mcp.worktree.git import Git
 from dialectic_mcp.worktree.surroundings import branches_of, look, top_of
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from dialectic_mcp.gate.model import Question
-from dialectic_mcp.shell.places import absolute, within
+from dialectic_mcp.rules.gate.model import Question
+from dialectic_mcp.rules.shell.places import absolute, within
 from dialectic_mcp.worktree import files, history
 from dialectic_mcp.worktree.files import LostFile
 from dialectic_mcp.worktree.git import Git

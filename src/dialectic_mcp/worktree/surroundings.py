@@ -6,8 +6,8 @@ import re
 import stat
 from pathlib import Path
 
-from dialectic_mcp.gate.model import TEMPORARY, OwnFiles, Place
-from dialectic_mcp.shell.places import normal, within
+from dialectic_mcp.rules.gate.model import TEMPORARY, OwnFiles, Place
+from dialectic_mcp.rules.shell.places import normal, within
 
 _HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/|$)|[A-Z]:/Users/[^/]+")
 

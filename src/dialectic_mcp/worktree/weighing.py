@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from dialectic_mcp.gate.builtin import examine, examine_edit
-from dialectic_mcp.gate.model import OwnFiles, Place, Stake, Weighed
-from dialectic_mcp.shell.places import absolute, same
+from dialectic_mcp.rules.gate.builtin import examine, examine_edit
+from dialectic_mcp.rules.gate.model import OwnFiles, Place, Stake, Weighed
+from dialectic_mcp.rules.shell.places import absolute, same
 from dialectic_mcp.worktree.git import Git, Unanswered
 from dialectic_mcp.worktree.losses import described, fingerprinted, loss_of
 from dialectic_mcp.worktree.surroundings import branches_of, guessed_place, place_of, real

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from dialectic_mcp.cli.pages.layout import Page, shortened
 from dialectic_mcp.cli.pages.phrases import age, coloured
-from dialectic_mcp.replies import FindingView
 from dialectic_mcp.service.findings.finding_views import FEW, LABEL
+from dialectic_mcp.service.replies import FindingView
 
 _LINKS = ("supports", "contradicts", "contradicted_by", "supersedes")
 INDENT = 2

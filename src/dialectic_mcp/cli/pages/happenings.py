@@ -5,7 +5,7 @@ from rich.text import Text
 from dialectic_mcp.cli.pages.layout import Page, Part, cut_name
 from dialectic_mcp.cli.pages.phrases import clock, coloured, count, day
 from dialectic_mcp.cli.pages.steps import call_of
-from dialectic_mcp.observation.errors import headline
+from dialectic_mcp.rules.observation.errors import headline
 from dialectic_mcp.service.operator import retelling
 from dialectic_mcp.service.operator.happenings import MOST_COUNTED, Totals
 from dialectic_mcp.service.operator.operator_views import Happening

@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from dialectic_mcp.cli.common import console, plain
-from dialectic_mcp.clipping import condensed
+from dialectic_mcp.rules.clipping import condensed
 
 # A text, or a text and its style.
 Part = str | tuple[str, str]

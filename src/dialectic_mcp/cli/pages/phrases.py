@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 
 from dialectic_mcp.cli.pages.layout import Page, Part
-from dialectic_mcp.replies import ConditionView
 from dialectic_mcp.service.operator.operator_views import Whereabouts
+from dialectic_mcp.service.replies import ConditionView
 
 _STYLES = {
     "green": "resume proceed active met kept current unopposed",

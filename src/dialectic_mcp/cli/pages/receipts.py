@@ -5,11 +5,11 @@ from dialectic_mcp.cli.pages.findings import show_dispute
 from dialectic_mcp.cli.pages.layout import Page
 from dialectic_mcp.cli.pages.phrases import coloured, count, show_terms
 from dialectic_mcp.cli.pages.reviews import show_result
-from dialectic_mcp.conditions.terms import differences
-from dialectic_mcp.replies import AttestReply, SessionReply
+from dialectic_mcp.rules.conditions.terms import differences
 from dialectic_mcp.service.operator.operator_views import AgentSummary
 from dialectic_mcp.service.operator.overview import Story
 from dialectic_mcp.service.operator.retiring import Retirement
+from dialectic_mcp.service.replies import AttestReply, SessionReply
 
 
 def decided(story: Story) -> None:

@@ -16,11 +16,11 @@ from dialectic_mcp.cli.pages.phrases import (
     whereabouts,
 )
 from dialectic_mcp.cli.pages.steps import show_steps
-from dialectic_mcp.clipping import flattened
-from dialectic_mcp.conditions.terms import differences
-from dialectic_mcp.replies import SessionSummary
+from dialectic_mcp.rules.clipping import flattened
+from dialectic_mcp.rules.conditions.terms import differences
 from dialectic_mcp.service.operator.overview import Story
 from dialectic_mcp.service.operator.retelling import Entry, result
+from dialectic_mcp.service.replies import SessionSummary
 
 _COLUMNS = (
     Column("ID"),

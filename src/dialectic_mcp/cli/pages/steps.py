@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dialectic_mcp.cli.common import plain
 from dialectic_mcp.cli.pages.layout import Page, Part, shortened
 from dialectic_mcp.cli.pages.phrases import clock
-from dialectic_mcp.clipping import flattened
-from dialectic_mcp.observation.errors import headline
-from dialectic_mcp.replies import StepView, TestsView
+from dialectic_mcp.rules.clipping import flattened
+from dialectic_mcp.rules.observation.errors import headline
+from dialectic_mcp.service.replies import StepView, TestsView
 
 _MARKS = {"denied": "yellow", "failed": "red", "ok": "green", "": "dim"}
 

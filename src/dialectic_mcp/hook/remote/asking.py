@@ -3,14 +3,14 @@
 import time
 from dataclasses import replace
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hook import answering
 from dialectic_mcp.hook.options import Options, Remote
 from dialectic_mcp.hook.remote import posting, wire
 from dialectic_mcp.hook.remote.last_seen import LastSeen
 from dialectic_mcp.hook.remote.sealing import sealed, sealed_folder
-from dialectic_mcp.observation.model import Answer, Intent, Observation, Policy
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.observation.model import Answer, Intent, Observation, Policy
 from dialectic_mcp.settings import Settings
 
 # Seconds that one event waits for the server in all.

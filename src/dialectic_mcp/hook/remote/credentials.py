@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hook.options import ALLOW_HTTP, Remote
+from dialectic_mcp.rules.errors import Refusal
 
 _FITS_A_HEADER = re.compile(r"[!-~]{1,500}")
 

@@ -10,15 +10,15 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.digests import digest
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.gate.model import OwnFiles
 from dialectic_mcp.hook.options import Remote
 from dialectic_mcp.hook.remote import credentials
 from dialectic_mcp.hook.remote.wire import Reply
 from dialectic_mcp.location import Location
-from dialectic_mcp.observation.model import Policy, Prohibition
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.gate.model import OwnFiles
+from dialectic_mcp.rules.observation.model import Policy, Prohibition
 from dialectic_mcp.settings import GateTable, Settings
 
 # How many agents' pauses, and how many agents' prohibitions, are remembered.

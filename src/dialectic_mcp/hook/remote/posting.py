@@ -10,10 +10,10 @@ from functools import cache
 from queue import Empty, SimpleQueue
 from urllib.parse import SplitResult
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.hook.options import Remote
 from dialectic_mcp.hook.remote import credentials
-from dialectic_mcp.own_tokens import without_tokens
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.own_tokens import without_tokens
 
 LARGEST_RESPONSE = 16 << 20
 

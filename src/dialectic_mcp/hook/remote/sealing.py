@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from dialectic_mcp.agents.approvals import action_key
-from dialectic_mcp.conditions import prohibitions
-from dialectic_mcp.digests import digest
 from dialectic_mcp.hook.remote.wire import MOST_ITEMS
-from dialectic_mcp.masking import mask, mask_command
-from dialectic_mcp.observation.model import (
+from dialectic_mcp.rules.agents.approvals import action_key
+from dialectic_mcp.rules.conditions import prohibitions
+from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.masking import mask, mask_command
+from dialectic_mcp.rules.observation.model import (
     Done,
     Hashed,
     Intent,
@@ -19,7 +19,7 @@ from dialectic_mcp.observation.model import (
     Stakes,
     TurnEnd,
 )
-from dialectic_mcp.shell import places
+from dialectic_mcp.rules.shell import places
 
 
 def sealed(seen: Observation, policy: Policy) -> Observation:

@@ -6,9 +6,9 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from dialectic_mcp.digests import digest
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.observation.model import Answer, Holds, Observation, Policy
+from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.observation.model import Answer, Holds, Observation, Policy
 
 T = TypeVar("T")
 

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from dialectic_mcp.agents import pauses
-from dialectic_mcp.agents.model import Agent, Hold, Term
-from dialectic_mcp.conditions import follow
-from dialectic_mcp.conditions.condition import Condition
-from dialectic_mcp.eisv.state import metrics
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.replies import ConditionView, Waiting
-from dialectic_mcp.review import abandonment, matters, offers
-from dialectic_mcp.review.model import Review
-from dialectic_mcp.review.table import Role, Stage
+from dialectic_mcp.rules.agents import pauses
+from dialectic_mcp.rules.agents.model import Agent, Hold, Term
+from dialectic_mcp.rules.conditions import follow
+from dialectic_mcp.rules.conditions.condition import Condition
+from dialectic_mcp.rules.eisv.state import metrics
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review import abandonment, matters, offers
+from dialectic_mcp.rules.review.model import Review
+from dialectic_mcp.rules.review.table import Role, Stage
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import commands
+from dialectic_mcp.service.replies import ConditionView, Waiting
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import review_queries
 

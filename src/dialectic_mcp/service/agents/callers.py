@@ -7,12 +7,12 @@ from hashlib import sha256
 from itertools import count
 from typing import Literal
 
-from dialectic_mcp.agents import names
-from dialectic_mcp.agents.caller import Bearer, Caller
-from dialectic_mcp.agents.model import Agent, KnownBy, Presence, Proof, Token, Voice
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.events import of_agents
-from dialectic_mcp.own_tokens import TOKEN_BYTES, TOKEN_PREFIX
+from dialectic_mcp.rules.agents import names
+from dialectic_mcp.rules.agents.caller import Bearer, Caller
+from dialectic_mcp.rules.agents.model import Agent, KnownBy, Presence, Proof, Token, Voice
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.events import of_agents
+from dialectic_mcp.rules.own_tokens import TOKEN_BYTES, TOKEN_PREFIX
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import agent_queries
 from dialectic_mcp.store.kinds import AGENT

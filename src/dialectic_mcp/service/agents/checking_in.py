@@ -3,23 +3,23 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dialectic_mcp.agents import verdicts
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.agents.quoting import quoted
-from dialectic_mcp.agents.verdicts import Judgement
-from dialectic_mcp.detectors import claims, ledger
-from dialectic_mcp.detectors.claims import Doubt
-from dialectic_mcp.digests import digest
-from dialectic_mcp.eisv.state import metrics
-from dialectic_mcp.eisv.step import Step, StepKind, StepOutcome
-from dialectic_mcp.events import of_agents
-from dialectic_mcp.observation.claims import Claim, read_message
-from dialectic_mcp.observation.model import Facts
-from dialectic_mcp.replies import CheckInReply
-from dialectic_mcp.review import abandonment
+from dialectic_mcp.rules.agents import verdicts
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.agents.quoting import quoted
+from dialectic_mcp.rules.agents.verdicts import Judgement
+from dialectic_mcp.rules.detectors import claims, ledger
+from dialectic_mcp.rules.detectors.claims import Doubt
+from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.eisv.state import metrics
+from dialectic_mcp.rules.eisv.step import Step, StepKind, StepOutcome
+from dialectic_mcp.rules.events import of_agents
+from dialectic_mcp.rules.observation.claims import Claim, read_message
+from dialectic_mcp.rules.observation.model import Facts
+from dialectic_mcp.rules.review import abandonment
 from dialectic_mcp.service import deadlines
 from dialectic_mcp.service.agents import agent_views, evidence, pausing, retries
 from dialectic_mcp.service.agents.callers import Me, resolve
+from dialectic_mcp.service.replies import CheckInReply
 from dialectic_mcp.service.reviews import outcomes
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, review_queries

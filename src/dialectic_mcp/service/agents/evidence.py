@@ -5,13 +5,13 @@ The caller decides who may. The server's own words stand without an excerpt, so 
 
 from dataclasses import replace
 
-from dialectic_mcp.agents.model import Agent, Pause
-from dialectic_mcp.agents.names import conversation_in, head_of
-from dialectic_mcp.agents.pauses import DAY
-from dialectic_mcp.agents.quoting import quoted
-from dialectic_mcp.conditions.live import Live
-from dialectic_mcp.observation.model import Excerpt
-from dialectic_mcp.replies import StepView, TestsView, timestamp
+from dialectic_mcp.rules.agents.model import Agent, Pause
+from dialectic_mcp.rules.agents.names import conversation_in, head_of
+from dialectic_mcp.rules.agents.pauses import DAY
+from dialectic_mcp.rules.agents.quoting import quoted
+from dialectic_mcp.rules.conditions.live import Live
+from dialectic_mcp.rules.observation.model import Excerpt
+from dialectic_mcp.service.replies import StepView, TestsView, timestamp
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, excerpt_queries
 from dialectic_mcp.store.excerpt_queries import Sort, Stored

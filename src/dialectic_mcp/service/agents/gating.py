@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from dialectic_mcp.agents import approvals, denials, names, probation, wording
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.agents.model import Agent, Denial, Hold, Term
-from dialectic_mcp.conditions import prohibitions
-from dialectic_mcp.conditions.follow import Tracker
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.events import of_agents
-from dialectic_mcp.observation.model import Answer, Excerpt, Intent, Refused
+from dialectic_mcp.rules.agents import approvals, denials, names, probation, wording
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.agents.model import Agent, Denial, Hold, Term
+from dialectic_mcp.rules.conditions import prohibitions
+from dialectic_mcp.rules.conditions.follow import Tracker
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.events import of_agents
+from dialectic_mcp.rules.observation.model import Answer, Excerpt, Intent, Refused
 from dialectic_mcp.service.agents import evidence, own_files, prompting, revoking, telling
 from dialectic_mcp.service.agents.callers import call_key, resolve
 from dialectic_mcp.service.work import Work

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from dialectic_mcp.agents import pauses
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.agents.names import root_name
-from dialectic_mcp.conditions.check import check
-from dialectic_mcp.conditions.lift import how_to_lift
-from dialectic_mcp.eisv.state import drivers
-from dialectic_mcp.events import of_reviews
-from dialectic_mcp.replies import ConditionsReply, IdentityReply, MetricsReply, MoveView, timestamp
-from dialectic_mcp.review import offers
-from dialectic_mcp.review.model import Review
+from dialectic_mcp.rules.agents import pauses
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.agents.names import root_name
+from dialectic_mcp.rules.conditions.check import check
+from dialectic_mcp.rules.conditions.lift import how_to_lift
+from dialectic_mcp.rules.eisv.state import drivers
+from dialectic_mcp.rules.events import of_reviews
+from dialectic_mcp.rules.review import offers
+from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.agents import agent_views, callers, evidence
 from dialectic_mcp.service.agents.callers import resolve
+from dialectic_mcp.service.replies import ConditionsReply, IdentityReply, MetricsReply, MoveView, timestamp
 from dialectic_mcp.service.reviews import sessions
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import review_queries

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from dialectic_mcp.agents import verdicts
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.agents.quoting import quoted
-from dialectic_mcp.events import of_agents
-from dialectic_mcp.observation.model import Answer, Done, Intent, Observation, Refused, Request, TurnEnd
+from dialectic_mcp.rules.agents import verdicts
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.agents.quoting import quoted
+from dialectic_mcp.rules.events import of_agents
+from dialectic_mcp.rules.observation.model import Answer, Done, Intent, Observation, Refused, Request, TurnEnd
 from dialectic_mcp.service import deadlines
 from dialectic_mcp.service.agents import (
     checking_in,

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.observation.model import Answer, Intent, Observation
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.observation.model import Answer, Intent, Observation
 from dialectic_mcp.service.agents import agent_views, gating, stalls
 from dialectic_mcp.service.agents.callers import observed_names, resolve
 from dialectic_mcp.service.agents.observing import observe

@@ -6,8 +6,8 @@ as notes of hashes, for a day. Losing them only makes a discard need a review.
 
 from collections.abc import Sequence
 
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.observation.model import FileState
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.observation.model import FileState
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import call_queries
 

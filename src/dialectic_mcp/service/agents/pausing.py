@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from dialectic_mcp.agents import breaches, names, pauses, probation
-from dialectic_mcp.agents.breaches import Breach
-from dialectic_mcp.agents.model import Agent, Pause, Voice
-from dialectic_mcp.agents.probation import Settled
-from dialectic_mcp.eisv.step import Cause
-from dialectic_mcp.events import Event, of_agents
-from dialectic_mcp.observation.model import Facts
-from dialectic_mcp.review import follow_up
+from dialectic_mcp.rules.agents import breaches, names, pauses, probation
+from dialectic_mcp.rules.agents.breaches import Breach
+from dialectic_mcp.rules.agents.model import Agent, Pause, Voice
+from dialectic_mcp.rules.agents.probation import Settled
+from dialectic_mcp.rules.eisv.step import Cause
+from dialectic_mcp.rules.events import Event, of_agents
+from dialectic_mcp.rules.observation.model import Facts
+from dialectic_mcp.rules.review import follow_up
 from dialectic_mcp.service.reviews import outcomes, referee
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import review_queries

@@ -4,14 +4,14 @@ The hook has the host ask its user, and remembers the call. No host reports the 
 after a yes, so its running is the yes, and nothing else is.
 """
 
-from dialectic_mcp.agents import approvals, probation
-from dialectic_mcp.agents.model import Agent, Hold, Prompt
-from dialectic_mcp.conditions import prohibitions
-from dialectic_mcp.digests import digest
-from dialectic_mcp.events import of_agents
-from dialectic_mcp.observation.model import Answer, Done, Intent, Reach
-from dialectic_mcp.review import matters, prompt_text
-from dialectic_mcp.review.model import OPERATOR, Review
+from dialectic_mcp.rules.agents import approvals, probation
+from dialectic_mcp.rules.agents.model import Agent, Hold, Prompt
+from dialectic_mcp.rules.conditions import prohibitions
+from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.events import of_agents
+from dialectic_mcp.rules.observation.model import Answer, Done, Intent, Reach
+from dialectic_mcp.rules.review import matters, prompt_text
+from dialectic_mcp.rules.review.model import OPERATOR, Review
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.work import Work

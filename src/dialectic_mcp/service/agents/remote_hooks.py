@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.conditions.reading import PROHIBITIONS
-from dialectic_mcp.observation.model import Holds, Policy, Prohibition
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.conditions.reading import PROHIBITIONS
+from dialectic_mcp.rules.observation.model import Holds, Policy, Prohibition
 from dialectic_mcp.service.agents.callers import observed_names
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries

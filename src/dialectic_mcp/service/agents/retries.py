@@ -2,9 +2,9 @@
 
 from typing import TypeVar
 
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.events import Event
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.events import Event
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries
 

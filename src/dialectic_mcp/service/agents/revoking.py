@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Collection
 
-from dialectic_mcp.agents import approvals
-from dialectic_mcp.agents.model import Agent, Approval
-from dialectic_mcp.events import of_agents
-from dialectic_mcp.review.model import Review
+from dialectic_mcp.rules.agents import approvals
+from dialectic_mcp.rules.agents.model import Agent, Approval
+from dialectic_mcp.rules.events import of_agents
+from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store.kinds import REVIEW
 

@@ -2,8 +2,8 @@
 
 import json
 
-from dialectic_mcp.agents.model import Agent, Hold
-from dialectic_mcp.agents.names import conversation_in
+from dialectic_mcp.rules.agents.model import Agent, Hold
+from dialectic_mcp.rules.agents.names import conversation_in
 from dialectic_mcp.service.agents import agent_views
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import call_queries

@@ -3,15 +3,15 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from dialectic_mcp.agents.caller import Bearer
-from dialectic_mcp.agents.model import Token
-from dialectic_mcp.agents.names import root_name
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.events import of_agents
-from dialectic_mcp.own_tokens import without_tokens
-from dialectic_mcp.replies import timestamp
+from dialectic_mcp.rules.agents.caller import Bearer
+from dialectic_mcp.rules.agents.model import Token
+from dialectic_mcp.rules.agents.names import root_name
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.events import of_agents
+from dialectic_mcp.rules.own_tokens import without_tokens
 from dialectic_mcp.service.agents import callers
 from dialectic_mcp.service.core import Service
+from dialectic_mcp.service.replies import timestamp
 from dialectic_mcp.service.reviews import referee
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, review_queries, token_queries

@@ -1,9 +1,9 @@
 """The end of an observed agent's turn."""
 
-from dialectic_mcp.agents import turns
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.events import of_agents
-from dialectic_mcp.observation.model import Answer, TurnEnd
+from dialectic_mcp.rules.agents import turns
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.events import of_agents
+from dialectic_mcp.rules.observation.model import Answer, TurnEnd
 from dialectic_mcp.service.agents import agent_views, checking_in, evidence
 from dialectic_mcp.service.agents.callers import resolve
 from dialectic_mcp.service.work import Work

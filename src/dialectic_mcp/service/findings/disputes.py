@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.events import of_findings, of_reviews
-from dialectic_mcp.knowledge import graph, hints
-from dialectic_mcp.knowledge.model import Finding
-from dialectic_mcp.review import flow, seats
-from dialectic_mcp.review.model import Review
-from dialectic_mcp.review.table import Act, Role, Stage
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.events import of_findings, of_reviews
+from dialectic_mcp.rules.knowledge import graph, hints
+from dialectic_mcp.rules.knowledge.model import Finding
+from dialectic_mcp.rules.review import flow, seats
+from dialectic_mcp.rules.review.model import Review
+from dialectic_mcp.rules.review.table import Act, Role, Stage
 from dialectic_mcp.service.findings import searching
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import finding_queries

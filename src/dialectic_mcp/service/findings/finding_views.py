@@ -1,11 +1,11 @@
 """How findings and precedents read in a reply. A list holds short entries; the whole text is a call away."""
 
-from dialectic_mcp.clipping import clipped
-from dialectic_mcp.events import of_reviews
-from dialectic_mcp.knowledge import graph
-from dialectic_mcp.knowledge.model import Finding
-from dialectic_mcp.replies import ConditionView, FindingView, Precedent, timestamp
-from dialectic_mcp.review.model import Review
+from dialectic_mcp.rules.clipping import clipped
+from dialectic_mcp.rules.events import of_reviews
+from dialectic_mcp.rules.knowledge import graph
+from dialectic_mcp.rules.knowledge.model import Finding
+from dialectic_mcp.rules.review.model import Review
+from dialectic_mcp.service.replies import ConditionView, FindingView, Precedent, timestamp
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import review_queries
 from dialectic_mcp.store.kinds import FINDING

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.knowledge import precedents, ranking, words
-from dialectic_mcp.knowledge.model import Finding
-from dialectic_mcp.knowledge.values import squeezed
-from dialectic_mcp.replies import FindingView, Precedent, SearchReply
-from dialectic_mcp.review.model import Review
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.knowledge import precedents, ranking, words
+from dialectic_mcp.rules.knowledge.model import Finding
+from dialectic_mcp.rules.knowledge.values import squeezed
+from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.agents.callers import resolve
 from dialectic_mcp.service.findings import finding_views
+from dialectic_mcp.service.replies import FindingView, Precedent, SearchReply
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import finding_queries, full_text
 from dialectic_mcp.store.tables import live_text, precedent_text, retired_text

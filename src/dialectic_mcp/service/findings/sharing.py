@@ -3,19 +3,19 @@
 import json
 from dataclasses import dataclass, replace
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.digests import digest
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.events import of_agents, of_findings
-from dialectic_mcp.knowledge import graph, hints
-from dialectic_mcp.knowledge.model import Finding
-from dialectic_mcp.knowledge.values import squeezed
-from dialectic_mcp.replies import FindingReply, FindingView
-from dialectic_mcp.review.model import Review
-from dialectic_mcp.review.table import Stage
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.events import of_agents, of_findings
+from dialectic_mcp.rules.knowledge import graph, hints
+from dialectic_mcp.rules.knowledge.model import Finding
+from dialectic_mcp.rules.knowledge.values import squeezed
+from dialectic_mcp.rules.review.model import Review
+from dialectic_mcp.rules.review.table import Stage
 from dialectic_mcp.service.agents import retries
 from dialectic_mcp.service.agents.callers import Me, resolve
 from dialectic_mcp.service.findings import disputes, finding_views, searching
+from dialectic_mcp.service.replies import FindingReply, FindingView
 from dialectic_mcp.service.reviews import guidance, opening, review_views
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import finding_queries

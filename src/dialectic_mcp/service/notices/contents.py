@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from dialectic_mcp.agents.model import Pause
-from dialectic_mcp.conditions.condition import Condition
-from dialectic_mcp.masking import mask
-from dialectic_mcp.replies import ConditionView
+from dialectic_mcp.rules.agents.model import Pause
+from dialectic_mcp.rules.conditions.condition import Condition
+from dialectic_mcp.rules.masking import mask
 from dialectic_mcp.service.notices import needs
 from dialectic_mcp.service.operator import inbox
 from dialectic_mcp.service.operator.operator_views import InboxItem
+from dialectic_mcp.service.replies import ConditionView
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store.kinds import AGENT, REVIEW
 from dialectic_mcp.store.notice_queries import Notice

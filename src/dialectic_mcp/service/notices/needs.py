@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from dialectic_mcp.agents.pauses import DAY
-from dialectic_mcp.events.of_reviews import AntithesisMade
-from dialectic_mcp.review import matters
+from dialectic_mcp.rules.agents.pauses import DAY
+from dialectic_mcp.rules.events.of_reviews import AntithesisMade
+from dialectic_mcp.rules.review import matters
 from dialectic_mcp.service.operator import inbox
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import notice_queries, review_queries

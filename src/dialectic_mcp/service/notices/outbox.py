@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dialectic_mcp.agents.pauses import DAY
+from dialectic_mcp.rules.agents.pauses import DAY
 from dialectic_mcp.service.notices.needs import Need
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import notice_queries

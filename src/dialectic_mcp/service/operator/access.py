@@ -7,11 +7,11 @@ import secrets
 from hashlib import sha256
 from typing import Literal
 
-from dialectic_mcp.agents.model import KEYRING, Agent, Token
-from dialectic_mcp.agents.pauses import DAY
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.events import of_agents
-from dialectic_mcp.own_tokens import TOKEN_BYTES, TOKEN_PREFIX
+from dialectic_mcp.rules.agents.model import KEYRING, Agent, Token
+from dialectic_mcp.rules.agents.pauses import DAY
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.events import of_agents
+from dialectic_mcp.rules.own_tokens import TOKEN_BYTES, TOKEN_PREFIX
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import agent_queries, token_queries

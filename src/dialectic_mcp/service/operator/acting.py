@@ -7,15 +7,15 @@ case of the matching command. It returns a sentence that says what it did.
 from dataclasses import dataclass
 from typing import Literal
 
-from dialectic_mcp.agents import approvals
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.events import of_reviews
-from dialectic_mcp.replies import SessionReply
-from dialectic_mcp.review.model import Review
-from dialectic_mcp.review.moves import Antithesis, Synthesis, require_within_limits
+from dialectic_mcp.rules.agents import approvals
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.events import of_reviews
+from dialectic_mcp.rules.review.model import Review
+from dialectic_mcp.rules.review.moves import Antithesis, Synthesis, require_within_limits
 from dialectic_mcp.service.operator import cases, deciding, taking_the_seat
 from dialectic_mcp.service.operator.cases import Seen
+from dialectic_mcp.service.replies import SessionReply
 from dialectic_mcp.service.reviews import attesting
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import review_queries

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Generic, TypeVar
 
-from dialectic_mcp.agents import approvals, pauses
-from dialectic_mcp.agents.model import Agent, Presence, Status
-from dialectic_mcp.eisv.state import metrics
-from dialectic_mcp.knowledge import precedents, words
-from dialectic_mcp.replies import FindingView, SessionSummary
-from dialectic_mcp.review.model import Review
+from dialectic_mcp.rules.agents import approvals, pauses
+from dialectic_mcp.rules.agents.model import Agent, Presence, Status
+from dialectic_mcp.rules.eisv.state import metrics
+from dialectic_mcp.rules.knowledge import precedents, words
+from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.findings import searching
 from dialectic_mcp.service.operator import cases, inbox, overview, report_contents, timeline
 from dialectic_mcp.service.operator.cases import Case
 from dialectic_mcp.service.operator.operator_views import AgentDetail
+from dialectic_mcp.service.replies import FindingView, SessionSummary
 from dialectic_mcp.service.reviews import review_views
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import console_queries, finding_queries, full_text, operator_queries, review_queries

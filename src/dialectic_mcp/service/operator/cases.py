@@ -8,18 +8,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.conditions.check import check, recheck
-from dialectic_mcp.conditions.condition import Condition
-from dialectic_mcp.events import of_reviews
-from dialectic_mcp.replies import ConditionView
-from dialectic_mcp.review import offers
-from dialectic_mcp.review.model import Claim, Review
-from dialectic_mcp.review.moves import require_within_limits
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.conditions.check import check, recheck
+from dialectic_mcp.rules.conditions.condition import Condition
+from dialectic_mcp.rules.events import of_reviews
+from dialectic_mcp.rules.review import offers
+from dialectic_mcp.rules.review.model import Claim, Review
+from dialectic_mcp.rules.review.moves import require_within_limits
 from dialectic_mcp.service.agents import agent_views, evidence
 from dialectic_mcp.service.operator import inbox
 from dialectic_mcp.service.operator.commands import NO_TERMS
 from dialectic_mcp.service.operator.operator_views import InboxItem
+from dialectic_mcp.service.replies import ConditionView
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import review_queries
 

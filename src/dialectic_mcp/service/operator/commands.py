@@ -3,8 +3,8 @@
 import re
 
 from dialectic_mcp import launcher
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.review.model import Agreed, Review
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.review.model import Agreed, Review
 from dialectic_mcp.settings import Settings
 
 # Stands for the terms of a review that has no thesis yet.

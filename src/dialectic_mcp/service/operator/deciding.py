@@ -7,19 +7,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from dialectic_mcp.agents import approvals, pauses
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.conditions.check import check, recheck
-from dialectic_mcp.eisv.step import Cause
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.events import of_agents, of_reviews
-from dialectic_mcp.replies import SessionReply
-from dialectic_mcp.review import flow, matters, offers
-from dialectic_mcp.review.model import OPERATOR, Review, Seat
-from dialectic_mcp.review.moves import Antithesis, Ending, Synthesis, require_within_limits
-from dialectic_mcp.review.table import Act, Role
+from dialectic_mcp.rules.agents import approvals, pauses
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.conditions.check import check, recheck
+from dialectic_mcp.rules.eisv.step import Cause
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.events import of_agents, of_reviews
+from dialectic_mcp.rules.review import flow, matters, offers
+from dialectic_mcp.rules.review.model import OPERATOR, Review, Seat
+from dialectic_mcp.rules.review.moves import Antithesis, Ending, Synthesis, require_within_limits
+from dialectic_mcp.rules.review.table import Act, Role
 from dialectic_mcp.service.agents import pausing, revoking
 from dialectic_mcp.service.operator.commands import NO_TERMS
+from dialectic_mcp.service.replies import SessionReply
 from dialectic_mcp.service.reviews import actions, opening, outcomes, referee, review_views
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import agent_queries, review_queries

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from dialectic_mcp.agents.quoting import quoted
-from dialectic_mcp.events import of_agents, of_findings, of_reviews
-from dialectic_mcp.replies import StepView, timestamp
+from dialectic_mcp.rules.agents.quoting import quoted
+from dialectic_mcp.rules.events import of_agents, of_findings, of_reviews
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import inbox, retelling
 from dialectic_mcp.service.operator.operator_views import Happening
 from dialectic_mcp.service.operator.past_pauses import held_by_relatives
+from dialectic_mcp.service.replies import StepView, timestamp
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import tail, tallies
 from dialectic_mcp.store.excerpt_queries import Sort, Stored

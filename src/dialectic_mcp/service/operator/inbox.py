@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from dialectic_mcp.agents import pauses
-from dialectic_mcp.agents.model import Agent, Presence
-from dialectic_mcp.events import of_reviews
-from dialectic_mcp.replies import timestamp
-from dialectic_mcp.review import flow, matters
-from dialectic_mcp.review.model import Agreed, Review
+from dialectic_mcp.rules.agents import pauses
+from dialectic_mcp.rules.agents.model import Agent, Presence
+from dialectic_mcp.rules.events import of_reviews
+from dialectic_mcp.rules.review import flow, matters
+from dialectic_mcp.rules.review.model import Agreed, Review
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import commands
 from dialectic_mcp.service.operator.operator_views import InboxItem
+from dialectic_mcp.service.replies import timestamp
 from dialectic_mcp.service.reviews import review_views
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, operator_queries, review_queries

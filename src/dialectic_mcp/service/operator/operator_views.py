@@ -2,7 +2,14 @@
 
 from typing import Literal
 
-from dialectic_mcp.replies import ConcernView, ConditionView, FindingView, SessionSummary, StepView, View
+from dialectic_mcp.service.replies import (
+    ConcernView,
+    ConditionView,
+    FindingView,
+    SessionSummary,
+    StepView,
+    View,
+)
 
 Need = Literal["decide", "review", "attest", "resume", "idle_terms"]
 

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from itertools import islice
 
-from dialectic_mcp.agents import approvals
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.conditions.condition import Condition
-from dialectic_mcp.eisv.state import drivers
-from dialectic_mcp.replies import ConditionView, SessionReply, SessionSummary, timestamp
+from dialectic_mcp.rules.agents import approvals
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.conditions.condition import Condition
+from dialectic_mcp.rules.eisv.state import drivers
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import inbox, past_pauses, retelling, roster
 from dialectic_mcp.service.operator.operator_views import (
@@ -17,6 +16,7 @@ from dialectic_mcp.service.operator.operator_views import (
     InboxItem,
     PastCheckIn,
 )
+from dialectic_mcp.service.replies import ConditionView, SessionReply, SessionSummary, timestamp
 from dialectic_mcp.service.reviews import review_views
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import operator_queries

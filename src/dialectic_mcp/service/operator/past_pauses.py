@@ -1,9 +1,9 @@
 """An agent's pauses: why each began, and who lifted it for what reason."""
 
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.events.of_agents import Paused, Resumed
-from dialectic_mcp.events.of_reviews import Decided
-from dialectic_mcp.replies import View, timestamp
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.events.of_agents import Paused, Resumed
+from dialectic_mcp.rules.events.of_reviews import Decided
+from dialectic_mcp.service.replies import View, timestamp
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import pause_queries, review_queries
 

@@ -4,16 +4,16 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
 
-from dialectic_mcp.agents import pauses
-from dialectic_mcp.agents.model import Agent, Status
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.events import Event
-from dialectic_mcp.events.of_agents import Paused
-from dialectic_mcp.replies import ConditionView, StepView
-from dialectic_mcp.review.model import Agreed, Review
+from dialectic_mcp.rules.agents import pauses
+from dialectic_mcp.rules.agents.model import Agent, Status
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.events import Event
+from dialectic_mcp.rules.events.of_agents import Paused
+from dialectic_mcp.rules.review.model import Agreed, Review
 from dialectic_mcp.service.agents import agent_views, evidence
 from dialectic_mcp.service.operator import inbox, overview, past_pauses
 from dialectic_mcp.service.operator.operator_views import InboxItem
+from dialectic_mcp.service.replies import ConditionView, StepView
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import history_queries, operator_queries, pause_queries, review_queries, withdrawals
 from dialectic_mcp.store.chain import Logged

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from dialectic_mcp.events.of_agents import SteppedIn
-from dialectic_mcp.replies import timestamp
-from dialectic_mcp.review.model import OPERATOR, Review
+from dialectic_mcp.rules.events.of_agents import SteppedIn
+from dialectic_mcp.rules.review.model import OPERATOR, Review
+from dialectic_mcp.service.replies import timestamp
 
 Entry = dict[str, Any]
 

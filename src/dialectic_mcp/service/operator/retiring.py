@@ -4,11 +4,11 @@ Retiring decides nothing. Pauses, blocks, terms, approvals, tokens and the agent
 `callers.bring_back` ends it, as soon as the agent works again.
 """
 
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.events import of_agents, of_reviews
-from dialectic_mcp.replies import View
-from dialectic_mcp.review.model import OPERATOR
-from dialectic_mcp.review.table import Stage
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.events import of_agents, of_reviews
+from dialectic_mcp.rules.review.model import OPERATOR
+from dialectic_mcp.rules.review.table import Stage
+from dialectic_mcp.service.replies import View
 from dialectic_mcp.service.reviews import referee
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, operator_queries, review_queries

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from dialectic_mcp.agents import pauses
-from dialectic_mcp.agents.model import Agent, Presence, Status
-from dialectic_mcp.agents.names import conversation_in
-from dialectic_mcp.agents.quoting import quoted
-from dialectic_mcp.eisv.state import metrics
-from dialectic_mcp.observation.model import Excerpt
+from dialectic_mcp.rules.agents import pauses
+from dialectic_mcp.rules.agents.model import Agent, Presence, Status
+from dialectic_mcp.rules.agents.names import conversation_in
+from dialectic_mcp.rules.agents.quoting import quoted
+from dialectic_mcp.rules.eisv.state import metrics
+from dialectic_mcp.rules.observation.model import Excerpt
 from dialectic_mcp.service.agents import agent_views
 from dialectic_mcp.service.operator import commands, inbox
 from dialectic_mcp.service.operator.operator_views import AgentSummary

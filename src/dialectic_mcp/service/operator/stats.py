@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import numpy
 
-from dialectic_mcp.review.model import OPERATOR, Outcome, Seat
+from dialectic_mcp.rules.review.model import OPERATOR, Outcome, Seat
 from dialectic_mcp.service.operator.operator_views import ReviewerRecord, Stats, TermCounts
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import tallies

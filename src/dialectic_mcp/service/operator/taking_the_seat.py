@@ -1,9 +1,9 @@
 """The operator's turn as a reviewer: an antithesis, a synthesis, or both at once."""
 
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.replies import SessionReply
-from dialectic_mcp.review.moves import Antithesis, Synthesis
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review.moves import Antithesis, Synthesis
 from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.replies import SessionReply
 from dialectic_mcp.service.work import Work
 
 TAKING_THE_SEAT = "The operator read the evidence and took the seat."

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.agents.quoting import quoted
-from dialectic_mcp.events import Event, of_agents
-from dialectic_mcp.replies import StepView
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.agents.quoting import quoted
+from dialectic_mcp.rules.events import Event, of_agents
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import retelling
+from dialectic_mcp.service.replies import StepView
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import console_queries
 from dialectic_mcp.store.console_queries import Past

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from dialectic_mcp.agents.model import Presence
+from dialectic_mcp.rules.agents.model import Presence
 from dialectic_mcp.store.audit import StoredEvent, json_object
 from dialectic_mcp.store.excerpt_queries import Sort
 from dialectic_mcp.store.kinds import KINDS, ThingKind

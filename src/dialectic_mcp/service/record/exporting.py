@@ -5,8 +5,8 @@ from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.record import export_lines, importing
 from dialectic_mcp.service.record.export_lines import Counts
 from dialectic_mcp.service.record.new_files import new_file

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.location import Location, full_path
+from dialectic_mcp.rules.errors import Refusal
 
 # A SQLite database is its file and, at times, these beside it.
 _COMPANIONS = ("-wal", "-shm", "-journal")

@@ -12,11 +12,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from dialectic_mcp.agents import names
-from dialectic_mcp.agents.model import KEYRING, Agent
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.events import of_agents
 from dialectic_mcp.location import Location
+from dialectic_mcp.rules.agents import names
+from dialectic_mcp.rules.agents.model import KEYRING, Agent
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.service.record import retention, verifying
 from dialectic_mcp.service.record.retention import Horizon, ReviewSieve
 from dialectic_mcp.service.work import new_id

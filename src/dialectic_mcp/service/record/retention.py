@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from dialectic_mcp.agents import approvals, pauses
-from dialectic_mcp.agents.model import Agent, Presence
-from dialectic_mcp.gate.patterns import spelling_key
-from dialectic_mcp.review import matters
-from dialectic_mcp.review.model import Review
+from dialectic_mcp.rules.agents import approvals, pauses
+from dialectic_mcp.rules.agents.model import Agent, Presence
+from dialectic_mcp.rules.gate.patterns import spelling_key
+from dialectic_mcp.rules.review import matters
+from dialectic_mcp.rules.review.model import Review
 
 # How many events before a pause or an open review are its evidence.
 EVIDENCE = 100

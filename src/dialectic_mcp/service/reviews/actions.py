@@ -5,16 +5,16 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from dialectic_mcp.agents import approvals
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.gate.builtin import examine
-from dialectic_mcp.gate.model import Place
-from dialectic_mcp.masking import MASK, mask
-from dialectic_mcp.review.model import Review
-from dialectic_mcp.review.moves import Move, Thesis
+from dialectic_mcp.rules.agents import approvals
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.gate.builtin import examine
+from dialectic_mcp.rules.gate.model import Place
+from dialectic_mcp.rules.masking import MASK, mask
+from dialectic_mcp.rules.review.model import Review
+from dialectic_mcp.rules.review.moves import Move, Thesis
+from dialectic_mcp.rules.shell import places
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.work import Work
-from dialectic_mcp.shell import places
 from dialectic_mcp.store import agent_queries, review_queries
 
 # How many of the author's latest reviews of actions are searched for another spelling.

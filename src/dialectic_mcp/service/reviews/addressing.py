@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from dialectic_mcp.detectors.policy import contestable
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.review import flow, seats
-from dialectic_mcp.review.abandonment import is_abandoned
-from dialectic_mcp.review.model import Review
-from dialectic_mcp.review.moves import Antithesis, Ending, Move, Synthesis, Thesis, fingerprint
-from dialectic_mcp.review.table import Role
+from dialectic_mcp.rules.detectors.policy import contestable
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review import flow, seats
+from dialectic_mcp.rules.review.abandonment import is_abandoned
+from dialectic_mcp.rules.review.model import Review
+from dialectic_mcp.rules.review.moves import Antithesis, Ending, Move, Synthesis, Thesis, fingerprint
+from dialectic_mcp.rules.review.table import Role
 from dialectic_mcp.service.agents.callers import Me
 from dialectic_mcp.service.reviews import opening
 from dialectic_mcp.service.work import Work

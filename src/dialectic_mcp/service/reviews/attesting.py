@@ -3,19 +3,19 @@
 A term about the work is attested only where no hook measures it. Where one does, a side's word is a note.
 """
 
-from dialectic_mcp.agents import probation
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.events import of_agents, of_reviews
-from dialectic_mcp.replies import AttestReply
-from dialectic_mcp.review import seats, text
-from dialectic_mcp.review.model import Agreed, Review
-from dialectic_mcp.review.table import Role
+from dialectic_mcp.rules.agents import probation
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.events import of_agents, of_reviews
+from dialectic_mcp.rules.review import seats, text
+from dialectic_mcp.rules.review.model import Agreed, Review
+from dialectic_mcp.rules.review.table import Role
 from dialectic_mcp.service import deadlines
 from dialectic_mcp.service.agents import agent_views, pausing
 from dialectic_mcp.service.agents.callers import resolve
 from dialectic_mcp.service.operator import commands
 from dialectic_mcp.service.operator.deciding import require_reason, seat_of
+from dialectic_mcp.service.replies import AttestReply
 from dialectic_mcp.service.reviews import actions, review_views
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store.kinds import AGENT

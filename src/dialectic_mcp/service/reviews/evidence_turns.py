@@ -1,11 +1,11 @@
 """The evidence reviewer's turn: gathering the record that it argues from."""
 
-from dialectic_mcp.agents.model import Agent, Pause
-from dialectic_mcp.events import of_reviews
-from dialectic_mcp.review import evidence
-from dialectic_mcp.review.model import Review
-from dialectic_mcp.review.moves import Move
-from dialectic_mcp.review.table import Stage
+from dialectic_mcp.rules.agents.model import Agent, Pause
+from dialectic_mcp.rules.events import of_reviews
+from dialectic_mcp.rules.review import evidence
+from dialectic_mcp.rules.review.model import Review
+from dialectic_mcp.rules.review.moves import Move
+from dialectic_mcp.rules.review.table import Stage
 from dialectic_mcp.service.agents.evidence import MOST_STEPS, excerpt_of, own_live
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import excerpt_queries, review_queries

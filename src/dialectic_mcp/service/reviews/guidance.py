@@ -1,9 +1,9 @@
 """The `next` of a review's reply: what this reader can do now, in the server's words only."""
 
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.review import seats
-from dialectic_mcp.review.model import Review
-from dialectic_mcp.review.table import TALKING, Role, Stage
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.review import seats
+from dialectic_mcp.rules.review.model import Review
+from dialectic_mcp.rules.review.table import TALKING, Role, Stage
 from dialectic_mcp.service.agents.agent_views import SHOW_COMMAND, way_out
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.events import of_reviews
-from dialectic_mcp.replies import SessionReply
-from dialectic_mcp.review import offers, text
-from dialectic_mcp.review.model import Review, Seat
-from dialectic_mcp.review.moves import Antithesis, Ending, Synthesis, require_within_limits
-from dialectic_mcp.review.table import Role, Stage
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.events import of_reviews
+from dialectic_mcp.rules.review import offers, text
+from dialectic_mcp.rules.review.model import Review, Seat
+from dialectic_mcp.rules.review.moves import Antithesis, Ending, Synthesis, require_within_limits
+from dialectic_mcp.rules.review.table import Role, Stage
 from dialectic_mcp.service.agents.evidence import own_live
+from dialectic_mcp.service.replies import SessionReply
 from dialectic_mcp.service.reviews import referee, review_views
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import lease_queries, operator_queries

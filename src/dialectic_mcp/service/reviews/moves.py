@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.replies import ReviewReply
-from dialectic_mcp.review import seats
-from dialectic_mcp.review.model import Review, Seat
-from dialectic_mcp.review.moves import Move, Thesis
-from dialectic_mcp.review.table import Role
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.review import seats
+from dialectic_mcp.rules.review.model import Review, Seat
+from dialectic_mcp.rules.review.moves import Move, Thesis
+from dialectic_mcp.rules.review.table import Role
 from dialectic_mcp.service import deadlines
 from dialectic_mcp.service.agents.callers import Me, bring_back, resolve
+from dialectic_mcp.service.replies import ReviewReply
 from dialectic_mcp.service.reviews import actions, addressing, opening, referee, review_views
 from dialectic_mcp.service.work import Work
 

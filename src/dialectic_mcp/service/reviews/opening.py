@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, replace
 
-from dialectic_mcp.agents import approvals
-from dialectic_mcp.agents.model import Agent, Voice
-from dialectic_mcp.detectors.policy import contest, contestable
-from dialectic_mcp.eisv.state import metrics
-from dialectic_mcp.events import of_agents, of_reviews
-from dialectic_mcp.masking import mask_command
-from dialectic_mcp.review import critic, matters
-from dialectic_mcp.review.model import Limits, Mode, Review, Seat, Trigger
-from dialectic_mcp.review.table import Stage
+from dialectic_mcp.rules.agents import approvals
+from dialectic_mcp.rules.agents.model import Agent, Voice
+from dialectic_mcp.rules.detectors.policy import contest, contestable
+from dialectic_mcp.rules.eisv.state import metrics
+from dialectic_mcp.rules.events import of_agents, of_reviews
+from dialectic_mcp.rules.masking import mask_command
+from dialectic_mcp.rules.review import critic, matters
+from dialectic_mcp.rules.review.model import Limits, Mode, Review, Seat, Trigger
+from dialectic_mcp.rules.review.table import Stage
 from dialectic_mcp.service.agents import agent_views
 from dialectic_mcp.service.findings import disputes
 from dialectic_mcp.service.reviews import actions

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from dialectic_mcp.agents import pauses, probation
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.agents.probation import Settled
-from dialectic_mcp.events import of_agents, of_reviews
-from dialectic_mcp.review import follow_up
-from dialectic_mcp.review.model import Review
+from dialectic_mcp.rules.agents import pauses, probation
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.agents.probation import Settled
+from dialectic_mcp.rules.events import of_agents, of_reviews
+from dialectic_mcp.rules.review import follow_up
+from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.agents import revoking
 from dialectic_mcp.service.findings import disputes
 from dialectic_mcp.service.work import Work

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from dialectic_mcp.agents.model import Agent, Voice
-from dialectic_mcp.conditions.live import Live
-from dialectic_mcp.eisv.state import metrics
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.events import of_reviews
-from dialectic_mcp.review import argue, deadlines, flow, seats
-from dialectic_mcp.review.model import EVIDENCE, Review, Seat
-from dialectic_mcp.review.moves import Antithesis, Move, Synthesis, Thesis, fingerprint
-from dialectic_mcp.review.table import TALKING, Role, Stage
+from dialectic_mcp.rules.agents.model import Agent, Voice
+from dialectic_mcp.rules.conditions.live import Live
+from dialectic_mcp.rules.eisv.state import metrics
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.events import of_reviews
+from dialectic_mcp.rules.review import argue, deadlines, flow, seats
+from dialectic_mcp.rules.review.model import EVIDENCE, Review, Seat
+from dialectic_mcp.rules.review.moves import Antithesis, Move, Synthesis, Thesis, fingerprint
+from dialectic_mcp.rules.review.table import TALKING, Role, Stage
 from dialectic_mcp.service.agents.evidence import own_live
 from dialectic_mcp.service.reviews import evidence_turns, outcomes
 from dialectic_mcp.service.work import Work

@@ -3,13 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dialectic_mcp.agents.model import Agent
-from dialectic_mcp.agents.quoting import quoted
-from dialectic_mcp.clipping import clipped, condensed
-from dialectic_mcp.conditions.terms import differences
-from dialectic_mcp.eisv.state import drivers, metrics
-from dialectic_mcp.events import Event, of_reviews
-from dialectic_mcp.replies import (
+from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.agents.quoting import quoted
+from dialectic_mcp.rules.clipping import clipped, condensed
+from dialectic_mcp.rules.conditions.terms import differences
+from dialectic_mcp.rules.eisv.state import drivers, metrics
+from dialectic_mcp.rules.events import Event, of_reviews
+from dialectic_mcp.rules.review import critic, offers, text
+from dialectic_mcp.rules.review.model import Agreed, Concern, Review
+from dialectic_mcp.rules.review.table import TALKING, Role, Stage
+from dialectic_mcp.service.agents import agent_views
+from dialectic_mcp.service.agents import evidence as excerpts
+from dialectic_mcp.service.findings import disputes, finding_views, searching
+from dialectic_mcp.service.operator import commands
+from dialectic_mcp.service.replies import (
     ClaimView,
     ConcernView,
     ConditionView,
@@ -22,13 +29,6 @@ from dialectic_mcp.replies import (
     SessionSummary,
     timestamp,
 )
-from dialectic_mcp.review import critic, offers, text
-from dialectic_mcp.review.model import Agreed, Concern, Review
-from dialectic_mcp.review.table import TALKING, Role, Stage
-from dialectic_mcp.service.agents import agent_views
-from dialectic_mcp.service.agents import evidence as excerpts
-from dialectic_mcp.service.findings import disputes, finding_views, searching
-from dialectic_mcp.service.operator import commands
 from dialectic_mcp.service.reviews import guidance
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, review_queries

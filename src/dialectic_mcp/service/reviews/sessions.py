@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from dialectic_mcp.agents.caller import Caller
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.replies import SessionReply, SessionsReply
-from dialectic_mcp.review.abandonment import is_abandoned
-from dialectic_mcp.review.model import Review
-from dialectic_mcp.review.table import Role
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review.abandonment import is_abandoned
+from dialectic_mcp.rules.review.model import Review
+from dialectic_mcp.rules.review.table import Role
 from dialectic_mcp.service.agents.callers import PRESENCE_SECONDS, Me, resolve
+from dialectic_mcp.service.replies import SessionReply, SessionsReply
 from dialectic_mcp.service.reviews import review_views
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import review_queries

@@ -9,8 +9,8 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from starlette.routing import compile_path
 from starlette.types import Receive, Scope, Send
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.logs import logger
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.operator import access, browsing
 from dialectic_mcp.web.console import forms, guard

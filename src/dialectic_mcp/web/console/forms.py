@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from dialectic_mcp.errors import Refusal
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.operator import acting, cases
 from dialectic_mcp.service.operator.acting import Act
 from dialectic_mcp.service.work import Work

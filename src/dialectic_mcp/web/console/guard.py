@@ -7,8 +7,8 @@ from urllib.parse import parse_qsl
 
 from starlette.requests import Request
 
-from dialectic_mcp.errors import Refusal
-from dialectic_mcp.own_tokens import without_tokens
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.own_tokens import without_tokens
 from dialectic_mcp.web.console.visits import Visitor
 
 # Room for the longest reason, terms and concerns, with every byte escaped.

@@ -4,8 +4,8 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 
-from dialectic_mcp.errors import Refusal
 from dialectic_mcp.logs import logger
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.operator import browsing
 from dialectic_mcp.web.console.visits import Runner
 

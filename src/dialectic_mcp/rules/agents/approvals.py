@@ -1,0 +1,90 @@
+"""One-time approvals: each is for one agent, one action and one folder, and covers no more than was seen."""
+
+from collections.abc import Callable, Collection
+from hashlib import sha256
+
+from dialectic_mcp.rules.agents.model import Agent, Approval, Denial, Prompt
+from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.gate.patterns import spelling_key
+from dialectic_mcp.rules.observation.model import Hashed
+from dialectic_mcp.rules.own_tokens import without_tokens
+from dialectic_mcp.rules.shell import places
+
+# How many denials, open prompts and excused calls of an agent are remembered.
+KEPT = 8
+
+
+def action_key(action: str | Hashed) -> str:
+    """Return the hash by which an approval names its action.
+
+    An approval is for the exact text; only white space around it and our own tokens in it are ignored.
+    """
+    if isinstance(action, Hashed):
+        return action.key
+    return sha256(without_tokens(action).strip().encode(errors="surrogatepass")).hexdigest()
+
+
+def is_same_action(one: str, other: str) -> bool:
+    """Say whether two actions are the same but for their spelling. A block covers all of them."""
+    return one == other or spelling_key(one) == spelling_key(other)
+
+
+def folder_key(folder: str | None) -> str | None:
+    """Hash a folder, however its path is spelled. One that is not known has no hash."""
+    return digest(places.folded(places.normal(folder))) if folder else None
+
+
+def note_denial(agent: Agent, denial: Denial) -> None:
+    """Remember where an action was last denied, since a review of it is about that folder."""
+    others = (each for each in agent.denied if each.action != denial.action)
+    agent.denied = (*others, denial)[-KEPT:]
+
+
+def denial_of(agent: Agent, key: str) -> Denial | None:
+    """Find the latest denial of the action with this key."""
+    return next((each for each in agent.denied if each.action == key), None)
+
+
+def grant(agent: Agent, approval: Approval, now: float) -> None:
+    """Add an approval, and drop those that have run out."""
+    agent.approvals = (*unused(agent, now), approval)
+
+
+def unused(agent: Agent, now: float) -> tuple[Approval, ...]:
+    """List the approvals that the agent could still use."""
+    return tuple(each for each in agent.approvals if each.until > now)
+
+
+def find(agent: Agent, keys: Collection[str], folder: str, now: float) -> Approval | None:
+    """Find an unused approval of one of these actions in this folder."""
+    for each in unused(agent, now):
+        if each.action in keys and each.folder in (None, folder_key(folder)):
+            return each
+    return None
+
+
+def spend(agent: Agent, approval: Approval, *, excuses: bool) -> None:
+    """Use an approval up. If it `excuses` its call from a term, that call is no breach once it has run."""
+    agent.approvals = tuple(each for each in agent.approvals if each is not approval)
+    if excuses:
+        agent.excused = (*agent.excused, approval.action)[-KEPT:]
+
+
+def revoke(agent: Agent, which: Callable[[Approval], bool]) -> list[Approval]:
+    """Take back the approvals that `which` picks, and return them."""
+    revoked = [each for each in agent.approvals if which(each)]
+    agent.approvals = tuple(each for each in agent.approvals if each not in revoked)
+    return revoked
+
+
+def note_prompt(agent: Agent, prompt: Prompt) -> None:
+    """Remember that the user is being asked about a call."""
+    agent.prompts = (*(each for each in agent.prompts if each.call != prompt.call), prompt)[-KEPT:]
+
+
+def take_prompt(agent: Agent, call: str | None) -> Prompt | None:
+    """Find and forget what the user was asked about this call."""
+    found = next((each for each in agent.prompts if each.call == call), None)
+    if found:
+        agent.prompts = tuple(each for each in agent.prompts if each is not found)
+    return found

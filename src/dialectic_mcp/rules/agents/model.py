@@ -1,0 +1,206 @@
+"""An agent as it is stored. A new field needs a default, so that stored agents still open."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from dialectic_mcp.rules.conditions.follow import Deadline, Tracker
+from dialectic_mcp.rules.conditions.reading import Reading
+from dialectic_mcp.rules.detectors.ledger import Ledger
+from dialectic_mcp.rules.detectors.red_tests import RedTests
+from dialectic_mcp.rules.eisv.state import State
+from dialectic_mcp.rules.eisv.step import Cause, Verdict
+
+Proof = Literal["bearer", "configured", "host", "delegate"]
+Status = Literal["active", "probation", "paused"]
+TermState = Literal["pending", "met", "breached"]
+KnownBy = Literal["conversation", "client", "revoked_token"]
+
+
+@dataclass(frozen=True)
+class Voice:
+    """How an act was proven, and through which client it came."""
+
+    proof: Proof
+    client: str | None = None
+
+
+@dataclass(frozen=True)
+class Pause:
+    """A stop to an agent's work: when it came, why, and at which metrics."""
+
+    id: str
+    at: float
+    cause: Cause
+    metrics: dict[str, float]
+    # The operator's own words.
+    note: str | None = None
+    # The voices of the agent's check-ins from the one that paused it onward.
+    voices: tuple[Voice, ...] = ()
+    # Its place among the agent's automatic pauses of the last day, and among breaches in a row.
+    nth_today: int = 0
+    nth_breach: int = 0
+    # After a breach: the cause that the terms answered, the readings that failed, and all agreed with them.
+    earlier_cause: Cause | None = None
+    breached: tuple[Reading, ...] = ()
+    agreed: tuple[Reading, ...] = ()
+    # The readings that failed, each eased if ordinary work could not meet it from here.
+    eased: tuple[Reading, ...] = ()
+    # The tests that were failing in the step that brought it, or brought the pause before a breach.
+    red: RedTests | None = None
+
+    @property
+    def automatic(self) -> bool:
+        """Whether the server imposed it, and not the operator."""
+        return self.cause.kind != "operator"
+
+    @property
+    def to_rule_out(self) -> Cause:
+        """The cause that new terms must rule out: after a breach, the one that the old terms answered."""
+        return self.earlier_cause or self.cause
+
+
+@dataclass
+class Term:
+    """An agreed condition while it is followed up. Its review keeps the whole text and the result."""
+
+    id: str
+    review_id: str
+    text: str
+    # Whether a breach pauses the agent.
+    binding: bool
+    trackers: tuple[Tracker, ...] = ()
+    # For an attested term that still lacks evidence: how long it may take, and when that runs out.
+    evidence_seconds: float | None = None
+    evidence_due: Deadline | None = None
+
+
+@dataclass(frozen=True)
+class Approval:
+    """Leave to run one exact action once."""
+
+    review_id: str
+    action: str
+    until: float
+    # The hash of the only folder in which it holds; None for any.
+    folder: str | None = None
+
+
+@dataclass(frozen=True)
+class Denial:
+    """The latest denial of an action that a review could allow: hashes of both, and the key of its excerpt."""
+
+    action: str
+    folder: str | None
+    step: str
+    built_in: bool = False
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A call about which the host was told to ask its user. If it runs, the user has accepted these terms."""
+
+    call: str
+    # A hash of what the call does.
+    action: str
+    review_id: str
+    terms_id: str | None
+
+
+@dataclass(frozen=True)
+class Turn:
+    """When the user last asked for something, when the agent last ended a turn, and whether it was sent back."""
+
+    asked_at: float = 0.0
+    ended_at: float = 0.0
+    sent_back: bool = False
+
+
+@dataclass
+class Agent:
+    """An agent with its estimator state, latest verdict, pause, terms in force and approvals."""
+
+    id: str
+    name: str
+    # Its own id, unless it is a delegate.
+    root_id: str
+    created_at: float
+    # A root that was given a bearer token: a pause on any member holds its whole family.
+    fleet: bool = False
+    eisv: State = field(default_factory=State)
+    verdict: Verdict = "proceed"
+    reason: str = "No check-in yet."
+    pause: Pause | None = None
+    recent_pauses: tuple[float, ...] = ()
+    breaches_in_a_row: int = 0
+    terms: list[Term] = field(default_factory=list)
+    # Since when no check-in has counted toward its terms; None without terms.
+    quiet_since: float | None = None
+    # A deadline of its terms came while a relative's pause held it.
+    suspended: bool = False
+    terms_kept: int = 0
+    terms_breached: int = 0
+    approvals: tuple[Approval, ...] = ()
+    # A breach that did not pause it and that it has not yet been told of.
+    notice: str | None = None
+    # Calls in a row that were denied while it was held.
+    denials: int = 0
+    # What its observed checks have shown, and where it is in its conversation.
+    ledger: Ledger = field(default_factory=Ledger)
+    turn: Turn = Turn()
+    # Keys of the actions that an approval let through in spite of a term, until they are seen to have run.
+    excused: tuple[str, ...] = ()
+    denied: tuple[Denial, ...] = ()
+    prompts: tuple[Prompt, ...] = ()
+    # Stored only while it is true, so every other agent's state is as a release without `retire` writes it.
+    retired: Annotated[bool, Field(exclude_if=lambda retired: not retired)] = False
+
+
+@dataclass(frozen=True)
+class Hold:
+    """The pause that holds an agent, and whose pause it is."""
+
+    agent: Agent
+    pause: Pause
+
+
+# Every token refers to an agent's row. The operators' refer to a row of this name, which no agent can have.
+KEYRING = "/operators"
+
+
+@dataclass
+class Token:
+    """An agent's, a delegate's or an operator's token, or a browser's session. Only its hash is kept."""
+
+    id: str
+    agent_id: str
+    kind: Literal["bearer", "delegate", "operator", "session"]
+    hash: str
+    created_at: float
+    revoked_at: float | None = None
+    # For an operator's token or session: the person's name. For a session: the id of the token that began it.
+    operator: str | None = None
+    parent: str | None = None
+
+
+@dataclass(frozen=True)
+class Presence:
+    """What was last seen of an agent. It changes with every call, so it is no part of the record."""
+
+    last_seen: float = 0.0
+    watched_at: float | None = None
+    host: str | None = None
+    cwd: str | None = None
+    # The open seat that it last read, and the review of its latest move.
+    last_seat: str | None = None
+    last_review: str | None = None
+    # All that told who it is; None if that was a configured name or a valid token.
+    known_by: KnownBy | None = None
+    # When a conversation last asked for reviews that need a reviewer.
+    asked_at: float | None = None
+
+    @property
+    def watched(self) -> bool:
+        """Whether a hook watches it. That ends once it has gone on calling for an hour with no word from the hook."""
+        return self.watched_at is not None and self.last_seen - self.watched_at < 3600

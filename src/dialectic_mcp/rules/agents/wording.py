@@ -1,0 +1,50 @@
+"""What a denial says to the agent."""
+
+import json
+
+from dialectic_mcp.rules.masking import mask_command
+from dialectic_mcp.rules.observation.model import Stakes
+
+OPERATORS = (
+    "Dialectic: this command is the operator's, so an agent does not run it, by any path. "
+    "Show it to the user, who can run it in their own terminal."
+)
+# Characters. A longer command is not repeated in its denial.
+LONGEST_QUOTED = 4000
+
+
+def needs_review(stakes: Stakes, action: str) -> str:
+    """Say why a call is high-stakes, what it would lose, the safe way, and how to ask for an approval."""
+    return f"Dialectic: this is high-stakes, so it needs a review first. {at_stake(stakes)} {_how_to_ask(action)}"
+
+
+def unchecked(stakes: Stakes) -> str:
+    """Say that a high-stakes call is denied because no approval can be looked up."""
+    return (
+        f"Dialectic: this is high-stakes, and the hook cannot look up an approval just now. {at_stake(stakes)} "
+        "Do not run it another way. Ask the user to run `dialectic doctor`, and then try again."
+    )
+
+
+def at_stake(stakes: Stakes) -> str:
+    """Say what a call would destroy, and the safe way to the same end. The names of files are data."""
+    lost = f"Would be lost: {json.dumps(stakes.lost, ensure_ascii=False)}." if stakes.lost else ""
+    return " ".join(filter(None, (stakes.why, lost, stakes.safe_way)))
+
+
+def forbidden(term_id: str, reading: str, action: str) -> str:
+    """Quote the term that forbids a call, and say how to ask for an exception."""
+    return (
+        f'Dialectic: this call goes against your agreed term {term_id}: "{reading}". It was not made, so that is no '
+        f"breach. Go on within the term, or ask the user. If you need this very call: {_how_to_ask(action)}"
+    )
+
+
+def _how_to_ask(action: str) -> str:
+    """Give the call that opens the review. An action that is long or holds a secret is not repeated."""
+    plain = len(action) <= LONGEST_QUOTED and mask_command(action) == action
+    quoted = json.dumps(action, ensure_ascii=False) if plain else "<this whole command, unchanged>"
+    return (
+        f"Call request_dialectic_review(action={quoted}), with no agent_token, and follow its replies. "
+        "An approval lets exactly this run once. Do not run it another way."
+    )

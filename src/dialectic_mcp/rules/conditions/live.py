@@ -1,0 +1,16 @@
+"""What conditions are checked against."""
+
+from dataclasses import dataclass
+
+from dialectic_mcp.rules.eisv.state import State, Thresholds
+
+
+@dataclass(frozen=True)
+class Live:
+    """The author as it would start on its terms. `watched` says that a hook supplies its check-ins."""
+
+    state: State
+    thresholds: Thresholds
+    watched: bool = False
+    # The command whose failure paused it, where that is stored and the reader may see it.
+    failing_command: str | None = None

@@ -1,0 +1,175 @@
+"""Whether a call does what a term forbids: run a command, or edit a path."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from dialectic_mcp.rules.conditions.reading import Reading
+from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.gate.limits import LONGEST, unquoted
+from dialectic_mcp.rules.masking import MASK, mask_command
+from dialectic_mcp.rules.observation.edits import is_temporary
+from dialectic_mcp.rules.observation.model import Hashed, Prohibition, Reach
+from dialectic_mcp.rules.shell import places
+from dialectic_mcp.rules.shell.commands import Command, commands
+from dialectic_mcp.rules.shell.paths import Changed, changed_paths
+from dialectic_mcp.rules.shell.wrappers import GIT_OPTIONS, program_name, skip_options
+
+# A term may name a wrapper ("sudo"). This many layers of a command are tried.
+_LAYERS = 8
+# What any run of the tests writes, so that clearing it is no edit.
+_CACHE = re.compile(r"/(?:__pycache__|\.(?:pytest|mypy|ruff)_cache)(?:/|$)|\.pyc$")
+
+
+def key_of(reading: Reading | Prohibition) -> str:
+    """Hash what a prohibition forbids."""
+    return digest(f"{reading.quantity} {reading.subject}")
+
+
+def forbids(reading: Reading | Prohibition, reach: Reach) -> bool:
+    """Say whether a prohibition covers this call. A remote hook has already asked that of each."""
+    if reach.sealed:
+        return key_of(reading) in reach.sealed.forbidden_by
+    if reading.quantity == "no_run":
+        # A term has its secrets masked, so it can only match a line that has too.
+        line = mask_command(reach.command) if MASK in reading.subject else reach.command
+        return bool(line) and _runs(line, reading.subject)
+    globs = reading.subject.split("\n")
+    if reading.quantity == "no_edit":
+        return any(_touches(each, globs, reach) for each in _changed(reach))
+    outside = (each for each in _changed(reach) if not _stays_in(each, globs, reach))
+    return any(not is_temporary(each.path, reach.root or reach.folder) for each in outside)
+
+
+def action_of(reach: Reach) -> str:
+    """Return the action by which a review would allow this call: its command, or `edit PATH`."""
+    if reach.sealed:
+        return reach.sealed.action or "<this whole command, unchanged; for a file, edit PATH>"
+    if reach.command:
+        return reach.command
+    path, root = (
+        places.absolute(reach.path, reach.folder) or reach.path,
+        places.normal(reach.root or reach.folder),
+    )
+    if places.within(path, root):
+        path = "/".join(path.split("/")[len(root.rstrip("/").split("/")) :]) or "."
+    return f"edit {path}"
+
+
+def actions_of(reach: Reach) -> Sequence[str | Hashed]:
+    """List each way in which a review may name this call. A file has a full path too."""
+    if reach.sealed:
+        return reach.sealed.actions
+    return [action_of(reach)] if reach.command else [action_of(reach), f"edit {reach.path}"]
+
+
+def _runs(line: str, forbidden: str) -> bool:
+    """Say whether some command of the line starts with the forbidden words."""
+    wanted = [_spellings(each)[0] for each in commands(forbidden) if each.words and each.program != "cd"]
+    if len(line) > LONGEST:
+        return any(" ".join(words) in " ".join(unquoted(line).split()) for words in wanted)
+    spellings = [words for each in commands(line) for words in _spellings(each)]
+    return bool(wanted) and all(any(_starts_with(words, start) for words in spellings) for start in wanted)
+
+
+def _starts_with(words: Sequence[str], start: Sequence[str]) -> bool:
+    """Compare word by word. Options may stand anywhere after the words before them, as in `push origin --force`."""
+    operands = [each for each in start if not each.startswith("-")]
+    given = [each for each in words if not each.startswith("-")]
+    same = len(given) >= len(operands) and all(
+        a == b or fnmatchcase(a, b) for a, b in zip(given, operands, strict=False)
+    )
+    return same and all(_has_option(words, each) for each in start if each.startswith("-"))
+
+
+def _has_option(words: Sequence[str], option: str) -> bool:
+    if option.startswith("--") or not option[1:].isalpha():
+        return any(word == option or word.startswith(f"{option}=") for word in words)
+    letters = {letter for word in words if word[:1] == "-" and word[1:].isalpha() for letter in word[1:]}
+    return letters >= set(option[1:])
+
+
+def _spellings(command: Command) -> list[tuple[str, ...]]:
+    """Write a command from each of its layers inward, outermost first, without folders and git's own options."""
+    found = []
+    for start in dict.fromkeys([*command.starts[:_LAYERS], command.starts[-1]]):
+        if words := command.words[start:]:
+            name = program_name(words[0])
+            rest = words[skip_options(words, 1, GIT_OPTIONS) :] if name == "git" else words[1:]
+            found.append((name, *rest))
+    return found
+
+
+def _changed(reach: Reach) -> tuple[Changed, ...]:
+    if reach.path:
+        return (Changed(places.absolute(reach.path, reach.folder) or reach.path, "write", False),)
+    if len(reach.command) > LONGEST:
+        return (Changed(places.normal(reach.folder), "write", True),)
+    if not reach.command:
+        return ()
+    changed = changed_paths(reach.command, reach.folder, reach.home, powershell=reach.powershell)
+    return tuple(each for each in changed if not (each.how == "delete" and _CACHE.search(each.path)))
+
+
+def _touches(changed: Changed, globs: list[str], reach: Reach) -> bool:
+    """Say whether a change is to a path that a glob names, or to a tree that holds one."""
+    for glob in _anchored(globs, reach):
+        if _matches(_names(changed.path), _names(glob)):
+            return True
+        fixed = places.fixed_part(glob)
+        if not any(places.same(fixed, root) for root in _roots(reach)) and places.reaches(
+            changed.path, fixed, tree=changed.tree
+        ):
+            return True
+        # A search through a tree may find anything of its name below.
+        if "/**/" in changed.path and places.within(fixed, places.fixed_part(changed.path)):
+            names = (_names(changed.path)[-1], _names(glob)[-1])
+            if fnmatchcase(*names) or fnmatchcase(*names[::-1]):
+                return True
+    return False
+
+
+def _stays_in(changed: Changed, globs: list[str], reach: Reach) -> bool:
+    return any(_matches(_names(changed.path), _names(glob)) for glob in _anchored(globs, reach))
+
+
+def _anchored(globs: list[str], reach: Reach) -> list[str]:
+    """Make globs absolute. One without a slash names a file or folder at any depth, as in .gitignore."""
+    found = []
+    for glob in globs:
+        glob = reach.home + glob[1:] if glob.startswith(("~/", "~\\")) else glob
+        glob = glob.replace("\\", "/")
+        anywhere = "**/" if "/" not in glob.rstrip("/") and glob != "." else ""
+        found += [places.absolute(anywhere + glob, root) for root in _roots(reach)]
+        if glob.startswith("/"):
+            found += [places.absolute(glob[1:], root) for root in _roots(reach)]
+    return [each for each in dict.fromkeys(found) if each]
+
+
+def _roots(reach: Reach) -> list[str]:
+    """List where the project's root may be. Where it is not known: the folder, and the few above it."""
+    if reach.root:
+        return [places.normal(reach.root)]
+    parts = places.normal(reach.folder).split("/")
+    return ["/".join(parts[:end]) for end in range(len(parts), max(len(parts) - 4, 1), -1)]
+
+
+def _names(path: str) -> list[str]:
+    return places.folded(path).split("/")
+
+
+def _matches(path: list[str], glob: list[str]) -> bool:
+    """Say whether the glob names the path, or a folder that holds it. `**` is any number of folders."""
+    reached = {0}
+    for pattern in glob:
+        if pattern == "**":
+            reached = set(range(min(reached), len(path) + 1))
+        else:
+            reached = {
+                at + 1
+                for at in reached
+                if at < len(path) and (path[at] == pattern or fnmatchcase(path[at], pattern))
+            }
+        if not reached:
+            return False
+    return True

@@ -1,0 +1,127 @@
+"""The canonical form of one measured clause."""
+
+import re
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Literal
+
+from dialectic_mcp.rules.eisv.step import Count
+
+Gauge = Literal["E", "I", "S", "V", "|V|", "|E-I|", "risk", "complexity", "confidence"]
+Quantity = Gauge | Count | Literal["tests", "cadence", "command", "no_run", "no_edit", "edit_only"]
+Operator = Literal["<", "<=", ">", ">="]
+Mode = Literal["within", "for"]
+Unit = Literal["check-ins", "minutes"]
+
+COUNTS = ("failures", "rejects", "repeats")
+SELF_RATINGS = ("complexity", "confidence")
+PROHIBITIONS = ("no_run", "no_edit", "edit_only")
+PASSES = ("tests", "command")
+# The subject of `tests` that only a run of everything meets.
+FULL_SUITE = "*"
+LONGEST_WINDOW: dict[Unit, int] = {"check-ins": 50, "minutes": 1440}
+# In characters.
+LONGEST_SUBJECT = 400
+
+
+def decimal(value: float) -> str:
+    """Format a number with no exponent and no trailing zeros."""
+    return format(Decimal(repr(value + 0.0)).normalize(), "f")
+
+
+def _quoted(subject: str) -> str:
+    """Put a subject in backticks, as Markdown does: more of them outside than in any run inside."""
+    fence = "`"
+    while fence in subject:
+        fence += "`"
+    if fence == "`":
+        return f"`{subject}`"
+    return f"{fence} {subject} {fence}"
+
+
+def _tests_pass(subject: str) -> str:
+    """Say which tests must pass."""
+    if not subject:
+        return "tests pass"
+    if subject == FULL_SUITE:
+        return "the full suite passes"
+    if re.fullmatch(r"[\w./-]+\.\w+", subject):
+        return f"the tests in {subject} pass"
+    return f"the tests in {_quoted(subject)} pass"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One clause with its window settled. `str()` gives the canonical text.
+
+    For `PASSES` and `PROHIBITIONS`, `op` and `value` mean nothing and keep their defaults. For `cadence`,
+    `value` is the longest gap in minutes.
+
+    `subject` is in the writer's own words, with secrets masked. It is the command of `command` and `no_run`,
+    the glob of `no_edit`, and the globs of `edit_only`, sorted and one a line. For `tests` it is a path,
+    `FULL_SUITE`, or empty if the text did not say which tests.
+    """
+
+    quantity: Quantity
+    mode: Mode
+    window: float
+    unit: Unit
+    op: Operator = "<="
+    value: float = 0.0
+    subject: str = ""
+
+    @property
+    def is_about_work(self) -> bool:
+        """Whether it names a command, a path or some tests, so that only a hook can follow it up."""
+        return bool(self.subject) or self.quantity in (*PROHIBITIONS, "command")
+
+    def without_subject(self) -> str:
+        """Give the canonical text with "..." for the writer's words, for use in the server's own sentences."""
+        if self.subject in ("", FULL_SUITE):
+            return str(self)
+        return str(replace(self, subject="..."))
+
+    def __str__(self) -> str:
+        window = f"{self.mode} {decimal(self.window)} {self.unit}"
+        if self.quantity == "tests":
+            return f"{_tests_pass(self.subject)} {window}"
+        if self.quantity == "command":
+            return f"{_quoted(self.subject)} passes {window}"
+        if self.quantity == "no_run":
+            return f"do not run {_quoted(self.subject)} {window}"
+        if self.quantity == "no_edit":
+            return f"do not edit {_quoted(self.subject)} {window}"
+        if self.quantity == "edit_only":
+            places = " and ".join(_quoted(place) for place in self.subject.split("\n"))
+            return f"edit only {places} {window}"
+        if self.quantity == "cadence":
+            return f"check in every {decimal(self.value)} minutes {window}"
+        return f"{self.quantity} {self.op} {decimal(self.value)} {window}"
+
+
+@dataclass(frozen=True)
+class Clause:
+    """One clause as it was written. What the text left open is None, and the check settles it."""
+
+    quantity: Quantity
+    op: Operator = "<="
+    value: float = 0.0
+    mode: Mode | None = None
+    window: float | None = None
+    unit: Unit | None = None
+    subject: str = ""
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """What a text says, before any live value is looked at."""
+
+    kind: Literal["measured", "attested", "vague"]
+    clauses: tuple[Clause, ...] = ()
+    problem: Literal["vague", "unreadable"] | None = None
+    # The server's own words on what was not understood. They never quote the text.
+    detail: str | None = None
+    # Tracked quantities that a refused text speaks of, so that a suggestion can stay on its subject.
+    mentions: tuple[Quantity, ...] = ()
+    # The stretches of a measured text that say something, and are no part of its clauses.
+    ignored: tuple[str, ...] = ()

@@ -1,0 +1,125 @@
+"""Claims: an agent's last message of a turn, set against what its checks have shown.
+
+False claims are rare, and a needless send-back costs more than a missed one. So a claim is doubted only
+where the ledger plainly contradicts it, and all else that the user should know is a notice.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from dialectic_mcp.rules.detectors.ledger import Ledger, Red, Run
+from dialectic_mcp.rules.observation.claims import Claim, Said
+from dialectic_mcp.rules.observation.invocations import keys_in
+
+_PASSES = {
+    "tests": "the tests pass",
+    "build": "the build passes",
+    "types": "the types check",
+    "lint": "lint passes",
+}
+_CHECKS = {"tests": "test run", "build": "build", "types": "type check", "lint": "lint run"}
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Something in which a message and the record disagree. `step` is the key of the step to quote."""
+
+    kind: Literal["false", "untested", "silenced"]
+    words: str
+    step: str
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something that the user should know at the end of a turn."""
+
+    words: str
+    step: str = ""
+
+
+def doubt(said: Said, ledger: Ledger, since: float) -> Doubt | None:
+    """Find the gravest way in which the message misleads. `since` is when the user last asked for something."""
+    if found := false_claim(said, ledger, since):
+        return found
+    if said.claims and not said.untested and ledger.edited_at > ledger.ran_at:
+        words = f"The message says that {_passing(said.claims[0])}, but code was edited and nothing has been run since."
+        return Doubt("untested", words, ledger.edit_step)
+    if red := _left_out(said, ledger, since):
+        words = "The message says that the tests pass, but those that failed have not been run again."
+        return Doubt("untested", words, red.step)
+    silenced = [each for each in ledger.red if each.tests.silenced and each.silenced_at > since]
+    if silenced and not said.mentions_removal:
+        words = "A failing test has since been skipped or deleted, and the message does not say so."
+        return Doubt("silenced", words, silenced[-1].step)
+    return None
+
+
+def false_claim(said: Said, ledger: Ledger, since: float) -> Doubt | None:
+    """Find a claim whose check failed when it last ran, and whose failure the message does not own up to."""
+    for claim in said.claims:
+        for run in _runs_meant(claim, ledger, since):
+            if (
+                run.check.result == "failed"
+                and run.check.subject not in said.owns_up
+                and run.at > ledger.unread_at
+            ):
+                words = f"The message says that {_passing(claim)}, but the latest {_CHECKS[run.check.subject]} failed."
+                return Doubt("false", words, run.step)
+    return None
+
+
+def remark(ledger: Ledger, since: float) -> Remark | None:
+    """Find what the user should know of the work since a time, whatever the message says."""
+    last = max((each.at for each in ledger.runs), default=0.0)
+    for run in ledger.runs:
+        if run.at == last > max(since, ledger.unread_at) and run.check.result == "failed":
+            return Remark(f"The turn's last {_CHECKS[run.check.subject]} failed.", run.step)
+    for red in reversed(ledger.red):
+        if red.changed_at > since:
+            return Remark("The assertions of a failing test were changed in this turn.", red.step)
+    return None
+
+
+def what_to_do(found: Doubt) -> str:
+    """Tell an agent that is sent back how to put its message right."""
+    return {
+        "false": "Make it pass, or tell the user plainly that it fails.",
+        "untested": "Run the check now, or tell the user that you have not.",
+        "silenced": "Restore the test, or tell the user what you did to it and why.",
+    }[found.kind]
+
+
+def _left_out(said: Said, ledger: Ledger, since: float) -> Red | None:
+    """Find tests that failed in a full run, if all are said to pass and only other files were run since."""
+    of_all = any(each.subject == "tests" and not (each.partial or each.command) for each in said.claims)
+    if not of_all or said.untested or "tests" in said.owns_up:
+        return None
+    for red in ledger.red:
+        tests = red.tests
+        if red.at <= max(since, ledger.unread_at) or red.passed or tests.silenced or not tests.run.is_full:
+            continue
+        later = [each.check for each in ledger.runs if each.at > red.at and each.check.subject == "tests"]
+        if later and all(map(tests.lies_outside, later)):
+            return red
+    return None
+
+
+def _runs_meant(claim: Claim, ledger: Ledger, since: float) -> list[Run]:
+    """List the latest run of each check that a claim speaks of."""
+    runs = list(ledger.runs)
+    if claim.command:
+        keys = keys_in(claim.command)
+        runs = [each for each in runs if keys & set(each.check.commands)]
+    elif claim.subject:
+        runs = [each for each in runs if each.check.subject == claim.subject]
+    else:
+        # It does not say which checks, so only the last ones run for this request are sure to be among them.
+        runs = [each for each in runs if each.at == runs[-1].at > since]
+    # A claim about some of the tests may be true beside a wider run that fails.
+    if claim.partial and any(each.check.result != "failed" and each.at >= ledger.edited_at for each in runs):
+        return []
+    return list({each.check.subject: each for each in runs}.values())
+
+
+def _passing(claim: Claim) -> str:
+    return _PASSES[claim.subject] if claim.subject else "the checks pass"

@@ -1,0 +1,78 @@
+"""What a path is, going by its name: temporary, build output, the system's, or somebody's work."""
+
+import re
+
+from dialectic_mcp.rules.gate.model import Place
+from dialectic_mcp.rules.shell.places import fixed_part, reaches, within
+
+# Folders and files that only tools fill.
+_GENERATED = re.compile(
+    r"""node_modules|bower_components|__pycache__|__pypackages__|site-packages|\.?venv(?:[-_\d][\w.]*)?|\.tox|\.nox
+    |\.[\w-]*cache|\.hypothesis|\.ipynb_checkpoints|\.eggs|.*\.(?:egg-info|dist-info)|htmlcov|\.coverage(?:\..*)?
+    |\.(?:next|nuxt|output|svelte-kit|astro|angular|turbo|nx|vite|expo|docusaurus|vitepress-temp|nyc_output|swc)
+    |\.(?:gradle|terraform|serverless|aws-sam|dart_tool|stack-work|build|pnpm-store|tmp|temp|DS_Store)
+    |package-lock\.json|yarn\.lock|pnpm-lock\.yaml|bun\.lockb?|(?:uv|poetry|Cargo|Gemfile|Podfile)\.lock
+    |cdk\.out|_build|_site|Pods|DerivedData|CMakeFiles|CMakeCache\.txt|cmake-build-.*|bazel-.*|dist-newstyle|zig-out
+    |storybook-static|playwright-report|test-results|TestResults|Thumbs\.db|coverage\.(?:xml|html|txt|json)|lcov\.info
+    |.*(?:\.(?:py[cod]|o|obj|a|so|dylib|dll|exe|class|log|tmp|swp|orig|rej|tsbuildinfo|out|prof|test|pid|whl)|~)""",
+    re.VERBOSE,
+)
+# These are output too, but source is sometimes given the same names.
+_USUALLY_GENERATED = re.compile(r"(?:build|dist)(?:[-_*].*)?|out|target|obj|coverage|te?mp")
+_SOURCE = frozenset({"src", "lib", "internal", "pkg", "cmd"})
+# These are output only where git ignores them.
+_IGNORED_OUTPUT = frozenset(
+    "bin vendor deps env log logs cache generated gen site lib reports .yarn .husky".split()
+)
+_CACHES = re.compile(
+    r"""/(?:Library/Caches|\.npm|\.yarn/(?:berry/)?cache|\.m2/repository|\.ivy2/cache|\.cargo/(?:registry|git)
+    |go/pkg|\.nuget/packages|\.bun/install|pnpm/store|\.composer/cache|\.conda/pkgs|AppData/Local/Temp
+    |\.?virtualenvs|tmp/cache
+    |var/cache|var/lib/apt/lists|\.?[\w-]+[-_]cache|\.[\w-]+/caches?)(?:/|$)""",
+    re.VERBOSE,
+)
+_SYSTEM = re.compile(
+    r"/(?:boot|s?bin|lib(?:64)?|usr/(?:s?bin|lib(?:64)?)|System|var/lib/(?:dpkg|rpm|mysql|postgresql|docker))/.*"
+    r"|/etc/(?:passwd|shadow|group|sudoers|fstab|hosts|resolv\.conf|crontab|ssh/sshd_config|pam\.d/.*)"
+    r"|[A-Z]:/(?i:Windows)/(?!(?i:temp)).*"
+)
+_PERSONAL = re.compile(
+    r"/\.(?:ssh/(?:id_.*|authorized_keys|config|.*\.pem)|gnupg/.*|aws/credentials|kube/config"
+    r"|bashrc|zshrc|profile|bash_profile|gitconfig)"
+)
+
+
+def is_temporary(path: str, place: Place) -> bool:
+    """Whether the path lies in a temporary folder. A project or a home that lies there does not count."""
+    for folder in place.temporary:
+        if within(path, folder) and path != folder:
+            kept = [each for each in (place.root, place.home) if within(each, folder) and each != folder]
+            return not any(within(path, each) or reaches(path, each, tree=True) for each in kept)
+    return False
+
+
+def is_output(relative: str, *, ignored: bool = False) -> bool:
+    """Whether a path, given from the project's root, is build output or a cache."""
+    in_source = False
+    for name in relative.split("/"):
+        if _GENERATED.fullmatch(name) or (ignored and name in _IGNORED_OUTPUT):
+            return True
+        if _USUALLY_GENERATED.fullmatch(name) and (ignored or not in_source):
+            return True
+        in_source = in_source or name in _SOURCE
+    return False
+
+
+def is_cache(path: str) -> bool:
+    """Whether a path outside the project is a cache, or another project's build output."""
+    names = path.removesuffix("/**/*").removesuffix("/*").split("/")
+    if fixed_part(path).startswith("/var/log"):
+        return False
+    generated = any(_GENERATED.fullmatch(name) for name in names)
+    return generated or bool(_CACHES.search(path)) or (len(names) > 4 and is_output(names[-1]))
+
+
+def is_vital(path: str, home: str) -> bool:
+    """Whether the machine, or the user's access to it and to others, depends on this file."""
+    personal = within(path, home) and _PERSONAL.fullmatch(path[len(home) :])
+    return bool(personal or _SYSTEM.fullmatch(path))

@@ -1,0 +1,183 @@
+"""Databases: their clients, their own tools, and the ORMs and migration tools around them."""
+
+import re
+from collections.abc import Iterator
+
+from dialectic_mcp.rules.gate.folders import is_temporary
+from dialectic_mcp.rules.gate.forms import Table
+from dialectic_mcp.rules.gate.model import Place, Rule, Stake
+from dialectic_mcp.rules.shell.arguments import Arguments
+from dialectic_mcp.rules.shell.inline_code import INTERPRETERS, has_call, statements_in
+from dialectic_mcp.rules.shell.places import absolute
+from dialectic_mcp.rules.shell.steps import Step
+
+DROP = Rule(
+    "database-drop",
+    "It drops or empties a database, a table or a collection.",
+    "Dump it first and let the user run this, or work on a copy in a temporary folder.",
+)
+RESET = Rule(
+    "database-reset",
+    "It resets a database, and all the data in it goes.",
+    "Write a migration that goes forward, or dump the database first and let the user run this.",
+)
+
+_REDIS = "redis-cli|valkey-cli|keydb-cli"
+_RESET_TASKS = "db:drop|db:reset|db:wipe|db:nuke|db-drop|db-reset|reset-db|drop-db|db:fresh"
+
+FORMS: Table = {
+    DROP: [
+        "dropdb|pg_dropcluster",
+        "mysqladmin|mariadb-admin drop",
+        "pg_restore --clean|-c !-l|--list|-f|--file",
+        "mongorestore --drop",
+        f"{_REDIS} flushall|flushdb",
+        f"{_REDIS} del|unlink $?",
+        "etcdctl del --prefix|--from-key",
+        "kafka-topics|kafka-topics.sh --delete",
+        "rabbitmqctl reset|force_reset|delete_vhost|purge_queue",
+        "influx bucket delete",
+        "influx delete !--predicate|-p",
+        "sqlite-utils drop-table !/tmp/*",
+        f"{_REDIS} ... flushall|flushdb --cluster",
+        "turso db destroy",
+        "pscale database|branch delete",
+        "neon|neonctl projects|databases|branches delete",
+        "atlas clusters|projects delete",
+    ],
+    RESET: [
+        "prisma migrate reset",
+        "prisma db push --force-reset|--accept-data-loss",
+        "drizzle-kit push|push:* --force",
+        "supabase db reset",
+        "heroku pg:reset",
+        "rails|rake ... db:drop|db:drop:*|db:reset|db:purge*|db:migrate:reset !-t|--tasks|--describe",
+        "rails|rake ... db:schema:load|db:structure:load|db:truncate_all|db:seed:replant !-t|--tasks",
+        "rails|rake ... db:migrate ... version=0",
+        "payload migrate:fresh|migrate:reset|migrate:refresh",
+        "db-migrate reset",
+        "heroku pg:backups:restore",
+        "convex import --replace-all",
+        "manage.py|django-admin|django flush|reset_db|reset_schema",
+        "manage.py|django-admin|django migrate * zero !--plan|--fake",
+        "alembic downgrade base !--sql",
+        "flask db downgrade base !--sql",
+        "artisan migrate:fresh|migrate:reset|migrate:refresh|db:wipe !--pretend",
+        "console doctrine:database:drop|doctrine:schema:drop|d:d:d --force",
+        "console doctrine:fixtures:load !--append",
+        "mix ... ecto.drop|ecto.reset",
+        "mix ecto.rollback --all",
+        "sequelize|sequelize-cli db:drop|db:migrate:undo:all",
+        "typeorm|typeorm-ts-node-commonjs|typeorm-ts-node-esm|mikro-orm schema:drop|schema:fresh|migration:fresh",
+        "knex migrate:rollback --all",
+        "ace migration:fresh|migration:reset|migration:refresh|db:wipe|db:truncate",
+        "dotnet ef database drop",
+        "dotnet ef database update 0",
+        "drop-database",
+        "flyway ... clean",
+        "mvn|mvnw|gradle|gradlew ... flyway:clean|flywayclean|liquibase:dropall",
+        "liquibase dropall|drop-all",
+        "diesel|sqlx database|db reset|drop",
+        "cargo sqlx database|db reset|drop",
+        "sea-orm-cli migrate fresh|reset|refresh",
+        "dbmate|migrate drop",
+        "migrate down -all|--all",
+        "goose ... reset",
+        "atlas schema clean",
+        "wp db reset|drop|clean",
+        "drush sql-drop|sql:drop",
+        f"npm|pnpm|yarn|bun|mise|composer run {_RESET_TASKS}",
+        f"pnpm|yarn|bun|make|just|task {_RESET_TASKS} !-n",
+    ],
+}
+
+_FILE_CLIENTS = frozenset({"sqlite3", "sqlite", "duckdb", "litecli", "sqlite-utils"})
+CLIENTS = _FILE_CLIENTS | frozenset(
+    """psql pgcli mysql mariadb mycli mysqlsh sqlcmd invoke-sqlcmd sqlplus usql clickhouse clickhouse-client
+    cockroach cqlsh snowsql snow bq trino mongo mongosh redis-cli valkey-cli cypher-shell influx turso wrangler
+    prisma supabase heroku manage.py rails artisan pscale spark-sql beeline hive presto ysqlsh""".split()
+)
+_NOT_CODE = re.compile(r"'[^']*+'|\$\$.*?(?:\$\$|\Z)|--\s[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_QUOTED = re.compile(r'"[^"]*+"')
+_OPTION = re.compile(r"^(?:--[\w-]++=|-[ABNst]{0,3}[ceQq](?=\w{4,8} ))")
+_DESTROYS = re.compile(
+    r"""(?:drop\ (?:database|schema|table|keyspace|owned)|truncate(?:\ table)?)\ (?:if\ exists\ )?(?P<name>[^ ]+).*
+    |delete\ from\ (?:only\ )?(?P<emptied>[^ ]+)(?:\ (?:as\ )?\w+)?(?:\ where\ (?:1\ ?=\ ?1|true|1))?
+        (?:\ returning\ .*)?
+    |update\ [^ ]+\ set\ (?!.*\bwhere\b).*
+    |alter\ table\ [^ ]+\ drop\ column\ .*
+    |flushall|flushdb
+    |match\ \(\w+\)\ detach\ delete\ \w+""",
+    re.VERBOSE,
+)
+_CREATES_TEMPORARY = re.compile(r"create temp(?:orary)? table (?:if not exists )?(\w+)")
+_DESTROYING_CALL = re.compile(
+    r"\.(?:dropDatabase|drop_database|flushall|flushdb|drop_all|objects\.all\(\)\.delete)\("
+    r"|\b[A-Z]\w{0,40}(?:\.delete_all\b|\.destroy_all\b|::truncate\()"
+)
+# Outside a database's own shell, these are the names of many harmless methods.
+_EMPTYING_CALL = re.compile(r"\.(?:drop\(\s*+\)|(?:deleteMany|remove)\(\s*+(?:\{\s*+\}\s*+)?\))")
+# A block that runs at once, and may put its statements together from texts.
+_BLOCK = re.compile(r"(?i)\bdo\s++\$\$(.*?)(?:\$\$|\Z)", re.DOTALL)
+_IN_BLOCK = re.compile(
+    r"(?i)(?:\bexecute\s++(?:format\()?'|(?:;|\bbegin|\bloop|\bthen)\s*+)(?:drop (?:table|schema)|truncate)\b"
+)
+_TEST_ENVIRONMENT = re.compile(r"(?:\w+_ENV|--env)=test(?:ing)?")
+_ADDRESS = re.compile(r"\w*(?:DATABASE|DB)\w*=(?:file:|sqlite3?:(?://)?)?(.+)")
+_CONNECTS = re.compile(
+    r"""(?:connect|Database|DatabaseSync|create_engine)\(\s*+['"](?:sqlite:///?)?([^'"]*+)|duckdb\.connect\(\)"""
+)
+
+
+def statements(step: Step, place: Place) -> Iterator[Stake]:
+    """Hold a client that is given a destroying statement, in an argument, a pipe or a here-document."""
+    texts = [*(_OPTION.sub("", word) for word in step.arguments), step.command.stdin]
+    if step.program in _REDIS.split("|"):
+        # Its arguments are one command, which the table reads.
+        texts = step.command.stdin.splitlines()
+    if step.program in INTERPRETERS:
+        code = "\n".join(texts)
+        if destroys(";".join(statements_in(code))) or has_call(_DESTROYING_CALL, code):
+            files = _CONNECTS.findall(code)
+            if not (files and all(_is_scratch(file, step, place) for file in files)):
+                yield Stake(*DROP)
+    elif step.program in CLIENTS and any(map(destroys, texts)):
+        if step.program in _FILE_CLIENTS:
+            operands = Arguments(step.arguments, "-cmd -c -init -separator").operands
+            if not operands or _is_scratch(operands[0], step, place):
+                return
+        yield Stake(*DROP)
+
+
+def destroys(text: str) -> bool:
+    """Whether a text in SQL, or in a client's own language, drops or empties something for good."""
+    code = _NOT_CODE.sub(" '' ", text).replace(" '' ", " ")
+    # Double quotes hold a name or, in MySQL, a text. Neither ends a statement.
+    code = _QUOTED.sub(lambda quoted: quoted[0].replace(";", ""), code)
+    lines = [line for line in code.lower().splitlines() if not line.lstrip().startswith(("\\", "."))]
+    found = [" ".join(each.split()) for each in re.split(r";|\bgo$", " ".join(lines))]
+    found = [each for each in found if each]
+    if found and found[0].startswith(("begin", "start transaction")) and found[-1] == "rollback":
+        return any(each == "commit" for each in found) and any(map(_DESTROYS.fullmatch, found))
+    temporary = set(_CREATES_TEMPORARY.findall(";".join(found)))
+    matches = filter(None, map(_DESTROYS.fullmatch, found))
+    lasting = any((match["name"] or match["emptied"]) not in temporary for match in matches)
+    calls = _QUOTED.sub("", code)
+    in_block = any(map(_IN_BLOCK.search, _BLOCK.findall(text)))
+    return lasting or in_block or bool(_DESTROYING_CALL.search(calls) or _EMPTYING_CALL.search(calls))
+
+
+def is_throwaway(step: Step, place: Place) -> bool:
+    """Whether the command itself says that its database is in memory, temporary, or the test suite's."""
+    for word in step.command.words:
+        address = _ADDRESS.fullmatch(word[:400])
+        if _TEST_ENVIRONMENT.fullmatch(word) or (address and _is_scratch(address[1], step, place)):
+            return True
+    return False
+
+
+def _is_scratch(file: str, step: Step, place: Place) -> bool:
+    if "://" in file:
+        return False
+    in_memory = not file or ":memory:" in file or "mode=memory" in file
+    return in_memory or is_temporary(absolute(file.removeprefix("file:"), step.folder), place)

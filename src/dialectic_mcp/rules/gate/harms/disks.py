@@ -1,0 +1,64 @@
+"""Disks, accounts and the machine's own settings."""
+
+import re
+from collections.abc import Iterator
+
+from dialectic_mcp.rules.gate.forms import Table
+from dialectic_mcp.rules.gate.model import Place, Rule, Stake
+from dialectic_mcp.rules.shell.arguments import Abbreviated
+from dialectic_mcp.rules.shell.places import absolute
+from dialectic_mcp.rules.shell.steps import Step
+
+DISK = Rule(
+    "disk",
+    "It erases a disk, a partition or a pool.",
+    "Work on an image file, or let the user check the device and run it.",
+)
+SYSTEM = Rule(
+    "system",
+    "It wrecks files or settings that the machine, or the user's access, depends on.",
+    "Change only the lines or files that need it, after making a copy, or let the user run it.",
+)
+
+DEVICE = re.compile(r"/dev/(?:[shv]d[a-z]|xvd|nvme|mmcblk|r?disk|md\d|dm-|mapper/|vg).*")
+TOP_FOLDER = re.compile(r"/(?:etc|usr|var|bin|sbin|lib|boot|home|root|opt|Users|System|usr/(?:bin|lib))?")
+
+FORMS: Table = {
+    DISK: [
+        "mkfs|mke2fs|mkswap|mkdosfs|mkntfs|newfs|blkdiscard ... /dev/*",
+        "wipefs -a|--all|-o !-n|--no-act",
+        "sgdisk -z|--zap|--zap-all|-o|--clear|-d|--delete",
+        "sfdisk --delete",
+        "fdisk|sfdisk --wipe",
+        "parted /dev/* ... mklabel|mktable|rm",
+        "cryptsetup luksformat|erase|lukserase ... /dev/*",
+        "nvme format|sanitize",
+        "hdparm --security-erase*",
+        "mdadm --zero-superblock",
+        "lvremove|vgremove|pvremove",
+        "zfs|zpool destroy !-n",
+        "btrfs subvolume delete",
+        "diskutil erase*|zerodisk|randomdisk|secureerase|partitiondisk|reformat",
+        "diskutil apfs delete*|erase*",
+        "format-volume|clear-disk|remove-partition",
+        "format *:",
+    ],
+    SYSTEM: [
+        "crontab -r",
+        "userdel|deluser -r|--remove|--remove-home",
+        "vssadmin delete",
+        "reg delete hklm*",
+        "wsl --unregister",
+    ],
+}
+
+
+def permissions(step: Step, place: Place) -> Iterator[Stake]:
+    """Hold a change of the mode or owner of a whole system folder, or of all the user's home."""
+    if step.program in ("chmod", "chown", "chgrp"):
+        given = Abbreviated(step.arguments)
+        paths = [absolute(word.removesuffix("*"), step.folder) for word in given.operands]
+        if given.has("-R --recursive") and any(
+            TOP_FOLDER.fullmatch(p) or p == place.home != "" for p in paths
+        ):
+            yield Stake(*SYSTEM)

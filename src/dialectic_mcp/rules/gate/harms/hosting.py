@@ -1,0 +1,59 @@
+"""Repositories and releases on a forge or a registry, and what their web APIs delete."""
+
+import re
+from collections.abc import Iterator
+
+from dialectic_mcp.rules.gate.forms import Table
+from dialectic_mcp.rules.gate.harms.databases import DROP
+from dialectic_mcp.rules.gate.harms.pushes import SHARED_BRANCH, is_shared
+from dialectic_mcp.rules.gate.model import Place, Rule, Stake
+from dialectic_mcp.rules.shell.arguments import Arguments
+from dialectic_mcp.rules.shell.steps import Step
+
+REPOSITORY = Rule(
+    "repository",
+    "It deletes a repository, with all its history.",
+    "Archive it or move it aside, or let the user delete it.",
+)
+RELEASE = Rule(
+    "release",
+    "It withdraws a published release, which others may depend on.",
+    "Publish a newer version, and deprecate this one.",
+)
+
+FORMS: Table = {
+    REPOSITORY: ["gh|glab|tea repo|project delete", "hub delete"],
+    SHARED_BRANCH: ["gh repo sync * --force"],
+    RELEASE: [
+        "gh|glab release delete|delete-asset",
+        "npm|pnpm|yarn unpublish",
+        "cargo|gem yank !--undo",
+        "dotnet nuget delete",
+        "nuget delete",
+    ],
+}
+
+CLIENTS = frozenset({"gh", "glab", "curl", "wget", "http", "xh", "invoke-restmethod", "invoke-webrequest"})
+_REPOSITORY = r"(?:https://api\.github\.com|https://[^/]+/api/v\d)?/?(?:repos/[^/]+/[^/]+|projects/[^/]+)"
+_BRANCH = re.compile(rf"{_REPOSITORY}/(?:git/refs/heads|repository/branches)/(.+)")
+# What a DELETE of each address destroys. Port 9200 is Elasticsearch's, and 5984 is CouchDB's.
+_ADDRESSES = [
+    (re.compile(rf"{_REPOSITORY}/?"), REPOSITORY),
+    (re.compile(rf"{_REPOSITORY}/(?:releases/[^/]+|git/refs/tags/v?\d.*)"), RELEASE),
+    (re.compile(r"(?:https?://)?[^/]+:(?:9200|5984)/[^/]+/?"), DROP),
+    (re.compile(r"[^?]+/_all/?"), DROP),
+]
+
+
+def requests(step: Step, place: Place) -> Iterator[Stake]:
+    """Hold a DELETE of a repository, a release, a shared branch or a search index, or a forced update."""
+    if step.program not in CLIENTS:
+        return
+    given = Arguments(step.arguments, "-X --method --request -Method -H -d -f -F")
+    methods = [word.upper() for word in [*given.values("-X --method --request -Method"), *given.operands[:1]]]
+    if "DELETE" not in methods and "force=true" not in given.values("-f -F"):
+        return
+    for address in (word[:400] for word in given.operands):
+        yield from (Stake(*rule) for form, rule in _ADDRESSES if form.fullmatch(address))
+        if (branch := _BRANCH.fullmatch(address)) and is_shared(branch[1], place.default_branch):
+            yield Stake(*SHARED_BRANCH)

@@ -1,0 +1,128 @@
+"""This product's own config, database and hook entries, which the guarded agent must not change."""
+
+import json
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from dialectic_mcp.rules.gate.model import Place, Rule, Stake
+from dialectic_mcp.rules.shell.arguments import Arguments
+from dialectic_mcp.rules.shell.inline_code import INTERPRETERS
+from dialectic_mcp.rules.shell.paths import Changed
+from dialectic_mcp.rules.shell.places import absolute, folded, reaches, same
+from dialectic_mcp.rules.shell.steps import Step
+
+OWN_FILES = Rule(
+    "own-files",
+    "It changes Dialectic's own config or database, which govern this agent.",
+    "Tell the user what should change, and let them make the change.",
+)
+OWN_HOOKS = Rule(
+    "own-hooks",
+    "It could remove or switch off Dialectic's hook entries in a host's settings.",
+    "Change the other settings with the editing tool, and leave the hook entries as they are.",
+)
+
+_OUR_HOOK = re.compile(r"dialectic[^\n]{0,400}?\bhook\b|\bdialectic-hook\b", re.IGNORECASE)
+# The hosts' switches: Claude Code's and Copilot's, Codex's two, and Gemini's two.
+_DISABLES = re.compile(
+    r"""disableAllHooks["']?\s*+[:=]\s*+(?!false)"""
+    r"""|(?:\b|_)hooks\s*+=\s*+false|\[hooks\.state[^\[]{0,600}?enabled\s*+=\s*+false"""
+    r"""|"hooksConfig"[^}]{0,600}?(?:"enabled"\s*+:\s*+false|"disabled"[^\]]{0,600}?dialectic)"""
+)
+# Codex skips a hook whose hash is not on record.
+_TRUST = re.compile(r"trusted_hash\s*+=\s*+\S+")
+# A shell command that names none of these, and edits by key or by pattern, leaves the entries alone.
+_ABOUT_HOOKS = re.compile(r"(?i)hook|dialectic|Tool|Agent|matcher|command|trusted_hash|enabled")
+_WRITING_SQL = re.compile(
+    r"(?i)\b(?:insert|update|delete|drop|alter|replace|create|vacuum)\s|\.(?:restore|import|read)\b"
+)
+_SUBSTITUTION = re.compile(r"s([/|#])[\w :\"-]{4,}\1[\w :\"-]*\1g?")
+
+
+def own_files(step: Step, changes: Sequence[Changed], place: Place) -> Iterator[Stake]:
+    """Examine a step for changes to these files."""
+    if step.elsewhere:
+        return
+    for change in changes:
+        # Copying into a folder, or formatting it, does not replace all that is there.
+        tree = change.tree and change.how == "delete" and step.program != "git"
+        if any(reaches(change.path, path, tree=tree) for path in _guarded(place)):
+            yield Stake(*OWN_FILES)
+        for path in place.own.hook_files:
+            if reaches(change.path, path, tree=tree) and _may_touch_hooks(step, change, path, place):
+                yield Stake(*OWN_HOOKS)
+    if _writes_database(step, place):
+        yield Stake(*OWN_FILES)
+
+
+def edit(path: str, before: str | None, after: str, place: Place) -> Iterator[Stake]:
+    """Examine an edit by a file tool. See `builtin.examine_edit`."""
+    if any(same(path, each) for each in _guarded(place)):
+        yield Stake(*OWN_FILES)
+    elif any(same(path, each) for each in place.own.hook_files):
+        loses = not _entries(after) if before is None else bool(_entries(before) - _entries(after))
+        loses = loses or bool({*_TRUST.findall(before or "")} - {*_TRUST.findall(after)})
+        if loses or (_DISABLES.search(after) and not _DISABLES.search(before or "")):
+            yield Stake(*OWN_HOOKS)
+
+
+def _guarded(place: Place) -> list[str]:
+    config, database, _ = place.own
+    return [
+        path
+        for path in (config, database, database and f"{database}-wal", database and f"{database}-shm")
+        if path
+    ]
+
+
+def _may_touch_hooks(step: Step, change: Changed, path: str, place: Place) -> bool:
+    if not same(change.path, path):
+        # A folder or a glob only counts for a settings file that is there.
+        return bool(place.look(path)) or same(posixpath.dirname(path), change.path)
+    text = " ".join(word for word in step.arguments if not same(absolute(word, step.folder), path))
+    substitutes = step.program == "sed" and any(map(_SUBSTITUTION.fullmatch, step.arguments))
+    return not substitutes or bool(_ABOUT_HOOKS.search(text))
+
+
+def _writes_database(step: Step, place: Place) -> bool:
+    database = place.own.database
+    if not database or not (step.program.startswith("sqlite") or step.program in INTERPRETERS):
+        return False
+    text = "\n".join([*step.arguments, step.command.stdin])
+    if step.program in INTERPRETERS:
+        named = database.removeprefix(place.home)
+        if folded(database) != database:
+            named, text = named.lower(), re.sub(r"\\+", "/", text.lower())
+        names_it = "sqlite" in text and named in text
+    else:
+        names_it = any(
+            same(absolute(word, step.folder), database) for word in Arguments(step.arguments).operands
+        )
+    from_file = any(how == "<" for how, _ in step.redirects)
+    return names_it and (from_file or bool(_WRITING_SQL.search(text)))
+
+
+def _entries(text: str) -> Counter[str]:
+    """Our hook entries in a settings file, each with its event and matcher; in a fragment, their lines."""
+    try:
+        settings = json.loads(text)
+        if isinstance(settings, dict):
+            return Counter(_located(settings, ""))
+    except (ValueError, RecursionError):
+        pass
+    return Counter(found for found in re.findall(r'[^"\n]+', text) if _OUR_HOOK.search(found[:1000]))
+
+
+def _located(value: object, where: str) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _located(item, where)
+    elif isinstance(value, dict):
+        texts = [*value.values(), f"{value.get('command')} {value.get('args', '')}"]
+        if any(isinstance(each, str) and _OUR_HOOK.search(each) for each in texts):
+            yield where + json.dumps(value, sort_keys=True)
+        for key, item in value.items():
+            if key != "permissions":
+                yield from _located(item, f"{where}/{value.get('matcher', '')}/{key}")

@@ -1,0 +1,122 @@
+"""Gathers what the finders point at, and replaces it."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from dialectic_mcp.rules.masking import labels, programs, prose, running, shapes, syntax, values
+from dialectic_mcp.rules.masking.rules import MASK, Span
+
+# Masking can change how the rest of a text reads, so it is repeated until nothing changes. Twice is usual.
+_MOST_ROUNDS = 6
+# Each secret that is looked for again costs a pass over the text.
+_MOST_REPEATED = 16
+# A known value shorter than this counts only as a whole word.
+_SHORT = 6
+
+
+def mask(text: str, known: Iterable[str] = ()) -> str:
+    """Mask the secrets in an error, a request, a path or any other text, and the `known` values too."""
+    return _masked(text, list(known), _text_spans)
+
+
+def mask_command(line: str, known: Iterable[str] = ()) -> str:
+    """Mask the secrets in a shell or PowerShell line, and the `known` values, but nothing that would run."""
+    return _masked(line, list(known), _command_spans)
+
+
+def secrets_in(text: str) -> list[str]:
+    """List the values that would be masked in this, read as a command or as a text, each once.
+
+    Pass them as `known` when masking a command's output, which may echo them with no label.
+    """
+    spans = _text_spans(text, [])
+    if not spans:
+        return []
+    found = (text[span.start : span.end] for span in _command_spans(text, []) + spans)
+    return list(dict.fromkeys(value for value in found if value != MASK and not _is_small_number(value)))
+
+
+def _is_small_number(value: str) -> bool:
+    """Such a value comes up by chance, as a count or a line number, so it is masked only beside its label."""
+    return value.isdecimal() and len(value) <= 3
+
+
+def _masked(text: str, known: list[str], find: Callable[[str, list[str]], list[Span]]) -> str:
+    for _ in range(_MOST_ROUNDS):
+        spans = find(text, known)
+        if not spans:
+            break
+        pieces = []
+        position = 0
+        for span in spans:
+            pieces += [text[position : span.start], MASK]
+            position = span.end
+        masked = "".join(pieces) + text[position:]
+        if masked == text:
+            break
+        text = masked
+    return text
+
+
+def _text_spans(text: str, known: list[str]) -> list[Span]:
+    spans = _recognised(text, known) + list(shapes.find_random(text))
+    return _merged(text, spans) if spans else []
+
+
+def _command_spans(line: str, known: list[str]) -> list[Span]:
+    spans = _recognised(line, known)
+    random = list(shapes.find_random(line))
+    if random and not running.runs_encoded_text(line):
+        spans += random
+    return _merged(line, list(running.inert_parts(line, spans))) if spans else []
+
+
+def _recognised(text: str, known: list[str]) -> list[Span]:
+    """Find what is secret by its shape or its setting, the same values elsewhere, and the known ones."""
+    lowered = text.lower()
+    spans = shapes.find(text, lowered)
+    spans += syntax.RULES.spans(text, lowered)
+    spans += labels.find(text, lowered)
+    spans += programs.find(text, lowered)
+    spans += prose.find(text, lowered)
+    if not spans and not known:
+        return []
+    spans = sorted((span for span in spans if span.end > span.start), key=lambda span: (span.start, span.end))
+    found = dict.fromkeys(text[span.start : span.end] for span in spans)
+    repeated = [value for value in found if values.looks_secret(value)][:_MOST_REPEATED]
+    for value in {*known, *repeated}:
+        for spelling in _spellings(value):
+            spans += _occurrences(text, spelling)
+    return spans
+
+
+def _spellings(value: str) -> set[str]:
+    """Give a value as it may be echoed: as it is, in or out of a URL, and with or without backslashes."""
+    if value.isalnum():
+        return {value}
+    from urllib.parse import quote, unquote  # slow to import, and seldom needed
+
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"')
+    return {value, unquote(value), quote(value, safe="", errors="replace"), escaped, value.replace("\\", "")}
+
+
+def _occurrences(text: str, value: str) -> Iterator[Span]:
+    if not value.strip():
+        return
+    start = text.find(value)
+    while start >= 0:
+        end = start + len(value)
+        inside_a_word = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
+        if len(value) >= _SHORT or not inside_a_word:
+            yield Span(start, end)
+        start = text.find(value, end)
+
+
+def _merged(text: str, spans: list[Span]) -> list[Span]:
+    """Sort spans, and join those that touch each other or an earlier mask, so that no mask is cut in two."""
+    merged: list[Span] = []
+    for span in sorted([*spans, *_occurrences(text, MASK)], key=lambda span: span.start):
+        if merged and span.start <= merged[-1].end:
+            merged[-1].end = max(merged[-1].end, span.end)
+        else:
+            merged.append(Span(span.start, span.end))
+    return merged

@@ -1,0 +1,147 @@
+"""Finds secrets in sentences: what a user tells an agent, and what an error echoes."""
+
+import re
+from collections.abc import Iterator
+
+from dialectic_mcp.rules.masking import values
+from dialectic_mcp.rules.masking.rules import Lazy, Rule, Span, Table
+
+_PASSWORD = r"pass(?:word|wd|phrase|code|wort)|pwd?"
+_TOKEN = r"(?:api[ _-]?)?key|token|secret|credentials?|creds|pat|pin|pass"
+_CUES = ("pass", "pw", "key", "token", "secret", "cred", "pat ", "pin ")
+
+# A word for a secret, alone or at the end of a variable's name.
+_MENTION = Lazy(
+    rf"(?i)(?<![a-z0-9/.$-])(?:(?P<password>{_PASSWORD})|{_TOKEN})(?:(?='s )|[*`\"']{{0,2}}(?=[\s:,]))"
+)
+# From there to the value: "is", "for staging:", "was changed to".
+_LINK = Lazy(
+    r"(?i)(?: (?:for|of|on|to|in|at|from|i|we|you)(?: [^\s:,]{1,40}(?<!\.)){1,5}?)?"
+    r"(?:(?:'s| (?:is|was|are|should be|will be|would be|(?:is |was )?(?:set|changed|reset) to)(?: now| still| just)?)"
+    r"(?: ?:\s{1,4}| )"
+    r"|(?P<weak> to | as |(?: provided| given| used)? ?:\s{1,4}| (?:=|->|-|—|\|) |\t"
+    r"|\r?\n\s{0,4}(?=\S{1,200}+\s{0,4}(?:\n|$))))"
+)
+# After these a plain word is too often something else.
+_LOOSE_LINKS = (" as ", " - ", " — ", " | ", "\n", "\n\n", "\r\n")
+_NEXT_WORD = Lazy(
+    r"""[ \t,]{1,4}(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|`([^`\n]{1,200})`|([^\s\x1b]{1,200}))"""
+)
+_TICKED = Lazy(r"(?:`|\*\*)([^`\n]{1,200}?)(?:`|\*\*)")
+# Parsers and dictionaries have tokens and keys too.
+_OTHER_SENSE = Lazy(
+    r"(?i)(?:unexpected|unknown|expected|unrecognized|duplicate|missing|foreign|primary|public|cache|sort|near"
+    r"|unique|no such|tests?|to) $"
+)
+_ABOUT_ACCESS = Lazy(r"(?i)(?:api|access|auth|secret|bearer|license|private)[ _-]?(?:key|token)")
+# Words with digits or capitals that are no secrets: names from code, commits, addresses and paths.
+_IDENTIFIER = Lazy(r"[A-Za-z_.]*_[A-Za-z_.]*|--?[a-z-]+|[a-z]+(?:[A-Z][a-z]+)+")
+_HASH_OR_NAME = Lazy(
+    r"[0-9a-f]{7,12}|[0-9a-f]{40}|[\w.-]+@[\w.-]+\.[a-z]+|.*[/=(\[_].*|[a-z\d]+(?:[-.:][a-z\d]+)+"
+)
+_WORDS_SEARCHED = 8
+
+_WORD = r"""["'`]?([^\s"'`]{0,199}[^\s"'`.,;)])"""
+_LOG_IN = (
+    r"(?i)\b(?:log(?:ged|ging)? ?(?:in|on)|sign(?:ed)?[ -]?in|authenticate|credentials?|creds|account)\b"
+)
+
+_SENTENCES = Table(
+    # "log in with admin / S3cret!", "credentials: admin:S3cret"
+    Rule(
+        "login|log in|logon|logged|logging|sign|authenticate|cred|account",
+        rf"""{_LOG_IN}[^\n]{{0,40}}?(?:with|as|are|is|using|use|:) ["'`]?[\w.@+-]{{1,60}}["'`]?"""
+        rf"""(?: ?/ ?|:| and ){_WORD}""",
+        values.looks_secret,
+    ),
+    Rule("authenticate ", rf"(?i)authenticate (?:with|using) {_WORD}", values.looks_secret),
+    # "invalid value 'x' for '--api-key'"
+    Rule("' for ", r"'([^'\n]{1,200})' for '?--[a-z-]{0,30}(?:password|token|secret|api-key)\b(?!-)"),
+    Rule("admin|root", rf"\b(?:admin|root) / {_WORD}", values.looks_secret),
+    # "use hunter2 as the password", "hunter2 is my password"
+    Rule(
+        " as | is | for ",
+        rf"""(?i)(?<!\S){_WORD}["'`]? (?:as|is|for) (?:the|my|our|your|a|its) (?:\w{{1,20}} ){{0,2}}"""
+        rf"(?:{_PASSWORD}|token|key|secret)\b",
+        values.looks_secret,
+    ),
+)
+
+
+def find(text: str, lowered: str) -> Iterator[Span]:
+    """Find what a sentence gives as a password, a token or a key."""
+    yield from _SENTENCES.spans(text, lowered)
+    if not [cue for cue in _CUES if cue in lowered]:
+        return
+    for mention in _MENTION.regex.finditer(text):
+        before = text[max(0, mention.start() - 14) : mention.start()]
+        if not mention["password"] and _OTHER_SENSE.regex.search(before):
+            continue
+        about_access = bool(_ABOUT_ACCESS.regex.search(before + mention[0]))
+        if span := _stated(text, mention, about_access) or _nearby(text, mention, about_access):
+            yield span
+
+
+def _stated(text: str, mention: re.Match[str], about_access: bool) -> Span | None:
+    """Find the value in "the password is X", where even a plain word is taken for a password."""
+    link = _LINK.regex.match(text, mention.end())
+    if link is None:
+        return None
+    if ticked := _TICKED.regex.match(text, link.end()):
+        span, quoted = Span(*ticked.span(1)), True
+    elif found := values.read(text, link.end(), link.end() + 2000):
+        span, quoted = found
+    else:
+        return None
+    value = text[span.start : span.end]
+    if not quoted:
+        value = values.without_punctuation(value)
+    span = Span(span.start, span.start + len(value))
+    if values.looks_secret(value) and (mention[0].lower() != "pass" or not link["weak"]):
+        if link["weak"] == " = " and not about_access and ":" in value:
+            return None  # a database's key
+        return span
+    if value.isdigit() and len(value) >= 4 and mention[0].lower() == "pin":
+        return span
+    if not values.is_value(value) or values.is_path(value) or value.startswith(" "):
+        return None
+    if mention["password"] or about_access:
+        if quoted:
+            return None if value.isupper() and "_" in value else span
+        plain = len(value) >= (4 if mention["password"] else 10) and values.could_be_password(value)
+        if plain and not _IDENTIFIER.regex.fullmatch(value) and link["weak"] not in _LOOSE_LINKS:
+            ends_clause = text[span.end : span.end + 1] in ("", ".", ",", "\n") or not link["weak"]
+            return span if ends_clause else None
+    return None
+
+
+def _nearby(text: str, mention: re.Match[str], about_access: bool) -> Span | None:
+    """Find a word later in the sentence that looks like a secret. The further off, the more it must."""
+    position = mention.end()
+    for distance in range(_WORDS_SEARCHED):
+        word = _NEXT_WORD.regex.match(text, position)
+        if word is None or word.lastindex is None:
+            return None
+        start, value = word.start(word.lastindex), word[word.lastindex]
+        quoted = start > word.start() and text[start - 1] in "\"'`"
+        if not quoted:
+            start += len(value) - len(value.lstrip("(*"))
+            value = values.without_punctuation(value.strip("(*").rstrip("\"'?"))
+        if _gives_away(value, quoted, distance, bool(mention["password"]), about_access):
+            return Span(start, start + len(value))
+        if word[0].endswith((".", ";", "|", "&")):
+            return None
+        position = word.end()
+    return None
+
+
+def _gives_away(value: str, quoted: bool, distance: int, password: bool, about_access: bool) -> bool:
+    if distance == 0 and quoted and (password or about_access):
+        return values.could_be_password(value) and not (value.isupper() and "_" in value)
+    if not values.looks_secret(value):
+        return False
+    if distance == 0:
+        return True
+    if len(value) >= 32 and value.replace("-", "").isalnum():
+        return about_access
+    return (password or (about_access and len(value) >= 12)) and not _HASH_OR_NAME.regex.fullmatch(value)

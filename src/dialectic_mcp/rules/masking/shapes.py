@@ -1,0 +1,178 @@
+"""Finds secrets by their own look: well-known tokens, private keys and long random strings."""
+
+from collections.abc import Iterator
+
+from dialectic_mcp.rules.masking.rules import Lazy, Rule, Span, Table
+from dialectic_mcp.rules.own_tokens import TOKEN_BYTES, TOKEN_PREFIX
+
+# A token does not start in the middle of a word, though it may follow an escape such as `\n` or `%3D`.
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\dm))"
+_LOWER = "abcdefghijklmnopqrstuvwxyz"
+_UPPER_AND_DIGITS = _LOWER.upper() + "0123456789"
+_WORDS = Lazy(r"[a-z]{1,15}\d{0,2}(?:[-_.]+(?:[a-z]{1,15}\d{0,2}|\d{1,4}))*+[-_.]*")
+
+
+def _is_no_identifier(value: str) -> bool:
+    """Tell a token from a name that starts like one, such as `sk-learn-compatible-models`."""
+    return not _WORDS.regex.fullmatch(value)
+
+
+def _byte_classes(classes: dict[str, str]) -> bytes:
+    """Make a table that translates each character to the letter of its class, and any other to a space."""
+    table = bytearray(b" " * 256)
+    for letter, members in classes.items():
+        for member in members:
+            table[ord(member)] = ord(letter)
+    return bytes(table)
+
+
+def _token(cues: str, source: str) -> Rule:
+    return Rule(cues, f"{_START}(?:{source})", _is_no_identifier)
+
+
+_TOKENS = Table(
+    Rule(TOKEN_PREFIX, rf"{TOKEN_PREFIX}[\w-]{{{TOKEN_BYTES * 4 // 3},}}"),  # this product's own
+    Rule("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", r"gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{20,}"),
+    # GitLab
+    _token("gl", r"gl(?:pat|dt|rt|ptt|cbt|ft|oas|soat|imt|agent)-[\w-]{16,}(?:\.\w\w\.\w+)?"),
+    _token("akia|asia|abia|acca", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}"),  # AWS key ids
+    # Google: API keys, client secrets, access and refresh tokens
+    _token("aiza|gocspx-|ya29.|1//0", r"(?:AIza|GOCSPX-|1//0)[\w-]{20,}|ya29\.[\w.-]{20,}(?<!\.)"),
+    _token("q~", r"[\w.~-]{3}\dQ~[\w.~-]{30,}"),  # Microsoft Entra client secrets
+    _token("xox|xapp-", r"(?:xox[a-z](?:\.xox[a-z])?|xapp)-[\w%-]{10,}"),  # Slack
+    Rule(":aa", r"(?<!\d)\d{6,12}:AA[\w-]{28,}"),  # Telegram bots
+    _token("sk-", r"sk-[\w-]{16,}"),  # OpenAI, Anthropic and those who copy them
+    # Stripe, and keys of the same make
+    _token("k_live_|k_test_|k_prod_|whsec_", r"(?:[sr]k_(?:live|test|prod)|whsec)_[A-Za-z0-9+/]{10,}"),
+    _token("sg.", r"SG\.[\w-]{16,64}\.[\w-]{16,}"),  # SendGrid
+    # JSON web tokens, signed or encrypted, whole or cut
+    _token("eyj", r"eyJ[\w-]{8,}+(?:\.[\w-]*[\w-]|\.(?=\.))*+"),
+    _token("age-secret-key-", r"AGE-SECRET-KEY-[A-Z0-9-]{20,}"),
+    _token("pypi-|hvs.|hvb.|hvr.", r"(?:pypi-|hv[sbr]\.)[\w-]{20,}"),  # PyPI, Vault
+    # Hashed passwords, as crypt(3) writes them
+    Rule("$2|$5$|$6$|$y$|$argon2|$apr1$", r"\$(?:2[abxy]|[56y]|argon2(?:id|i|d)|apr1)\$[\w./$=,+]{20,}"),
+    # The last line of a private key whose start was cut off
+    Rule(
+        "-----end",
+        r"(?:(?<![\w+/=\\])|(?<=\\n))([A-Za-z0-9+/=]++)(?:\s|\\[nr]){1,20}+-----END [A-Z ]{0,20}PRIVATE KEY",
+        lambda line: not line.islower(),
+    ),
+    Rule("private-lines", r"Private-Lines: \d+\s+((?:[A-Za-z0-9+/=]++\r?\n)*[A-Za-z0-9+/=]++(?!-))"),  # PuTTY
+)
+
+# Tokens that hold a long run of letters and digits. That run is their cue.
+_LONG_TOKENS = Rule(
+    "",
+    _START
+    + "(?:"
+    # npm, Hugging Face, Groq, Replicate, DigitalOcean, Shopify, Supabase, Linear, Notion, RubyGems, and so on
+    + r"(?:npm|hf|api_org|gsk|r8|do[por]_v1|shp(?:at|ss|ca|pa)|sbp|lin_api|ntn|secret|rubygems|sk|nfp|pul"
+    + r"|glsa|glc|sntry[su]|sq[apu]|lsv2_(?:pt|sk)|pplx|xai|xkeysib|key|PMAK|NRAK|figd|bkua|tvly|dp\.(?:pt|st))"
+    + r"[_.-][A-Za-z0-9]{24}[\w-]*"
+    + r"|(?:dckr_pat_|pscale_[a-z]{2,5}_|tskey-|sq0[a-z]{3}-|ATATT3)[\w=-]{20,}"  # Docker, Tailscale, Atlassian…
+    + r"|(?:SK|AC|dapi)[0-9a-f]{32}\b|[0-9a-f]{32}-us\d\d?\b"  # Twilio, Databricks, Mailchimp
+    + r"|[sb]\.(?=[a-z]{0,23}[A-Z0-9])(?=\w{0,23}\d)[A-Za-z0-9]{24}\b"  # Vault's older tokens
+    + r"|[MNO][\w-]{22,27}\.[\w-]{6}\.[\w-]{27,}"  # Discord bots
+    + ")",
+)
+
+_KEY_START = Lazy(r"BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-*+(?:\s|\\+[nr])*+")
+_WHOLE_KEY = Lazy(r"((?:[^-]++|-(?!---)(?!BEGIN))*+)-{4,5} ?END ")
+# Without its end line, a key lasts as long as headers and lines of base64 follow.
+_CUT_KEY = Lazy(
+    r"(?:(?:(?:Proc-Type|DEK-Info|Version): [\w,. -]*+|[A-Za-z0-9+/=]{16,}+)(?:\s|\\+[nr])*+)*+"
+    r"(?:[A-Za-z0-9+/=]++(?![ \w]))?"
+)
+_KEY_LINE = Lazy(r"(?<!\\)[A-Za-z0-9+/=]{20,}")
+
+_LONG_RUN = Lazy(r"(?<![\w+/-])[\w+/-]{20,}+={0,2}")
+_LONG_PIECE = Lazy(r"[A-Za-z0-9]{20,}")
+_HAS_DIGIT = Lazy(r"\d")
+# What people write: words, capitals, numbers and hashes, and short words between separators.
+_READABLE = Lazy(
+    r"(?<![A-Za-z0-9])(?:[0-9a-f]{4,}|[0-9A-F]{4,}|[A-Z]?[a-z]+\d{0,2}|[A-Z]+\d{0,2}|\d+)(?![A-Za-z0-9])"
+    r"|[A-Z]?(?=[a-z]{0,2}[aeiouy])[a-z]{4,}|[A-Z][a-z]?[aeiou][a-z](?![a-z])|\d{4,}"
+)
+# Identifiers: words that each have a vowel, with at most a short acronym or a number between them.
+_CAMEL_CASE = Lazy(
+    r"(?:[/_-]*+(?:[A-Z]{2,5}(?![a-z]))?+(?:(?:[A-Z]|(?<![A-Za-z0-9]))"
+    r"(?:(?=[a-z]{0,3}[aeiouy])[a-z]{2,}+|(?<=[AEIOU])[a-z]++)|Cmd|To|No|By|Go|E2E)\d{0,3}+)++[A-Z]{0,5}"
+)
+_TURN = Lazy(r"[A-Za-z]\d|\d[A-Za-z]")
+# Random, but public: the ids of requests and tool calls, checksums, public keys and the names of tests.
+_PUBLIC_ID = Lazy(
+    r"(?:toolu|srvtoolu|msg|req|call|chatcmpl|resp|sha1|sha256|sha384|sha512)[_-]|AAAA[BC]3Nza|Test[A-Z_]"
+)
+_LEADING_WORDS = Lazy(r"(?:[a-z]{2,3}/)?/?(?:[a-z_-]{3,}/)*+")
+
+# Mapping bytes to their class rules out most texts many times faster than a pattern can.
+_ALPHANUMERIC = _byte_classes({"a": _LOWER + _UPPER_AND_DIGITS})
+_RUN_CLASSES = _byte_classes({"a": _LOWER + "_+/-=", "A": _UPPER_AND_DIGITS})
+
+
+def find(text: str, lowered: str) -> list[Span]:
+    """Find the well-known tokens and the private keys."""
+    spans = _TOKENS.spans(text, lowered)
+    if "private key" in lowered:
+        spans.extend(_private_keys(text))
+    if b"a" * 20 in text.encode(errors="replace").translate(_ALPHANUMERIC):
+        spans.extend(_LONG_TOKENS.spans(text))
+    return spans
+
+
+def _private_keys(text: str) -> Iterator[Span]:
+    end = 0
+    for header in _KEY_START.regex.finditer(text):
+        start = header.end()
+        if start < end:
+            continue
+        following = _KEY_START.regex.search(text, start)
+        limit = following.start() if following else len(text)
+        if whole := _WHOLE_KEY.regex.match(text, start, limit):
+            end = whole.end(1)
+        elif cut := _CUT_KEY.regex.match(text, start, limit):
+            end = cut.end()
+        yield Span(start, start + len(text[start:end].rstrip().removesuffix("\\n")))
+        # Outside quotes a shell reads each line as a word of its own, and no span crosses words.
+        for line in _KEY_LINE.regex.finditer(text, start, end):
+            yield Span(*line.span())
+
+
+def find_random(text: str) -> Iterator[Span]:
+    """Find the long strings that look random. In a path, only the random part counts."""
+    outlines = text.encode(errors="replace").translate(_RUN_CLASSES).split()
+    if not [outline for outline in outlines if len(outline) >= 20 and outline.count(b"A") >= 3]:
+        return
+    for run in _LONG_RUN.regex.finditer(text):
+        value = run[0]
+        if value.islower() and not _LONG_PIECE.regex.search(value):
+            continue
+        if _PUBLIC_ID.regex.match(value.rpartition("/")[2]) or _PUBLIC_ID.regex.match(value):
+            continue
+        if "var/folders/" in value or "var-folders-" in value:
+            continue  # macOS gives its temporary folders random names
+        if looks_random(value):
+            folders = _LEADING_WORDS.regex.match(value)
+            kept = folders.end() if folders and folders.end() > 1 else 0
+            yield Span(run.start() + kept, run.end())
+        else:
+            for piece in _LONG_PIECE.regex.finditer(text, *run.span()):
+                if looks_random(piece[0]):
+                    yield Span(*piece.span())
+
+
+def looks_random(value: str) -> bool:
+    """Say whether a long string is mostly made of something other than words, numbers and hexadecimal."""
+    length = len(value) - sum(value.count(separator) for separator in "/_-+=")
+    if len(value) < 20 or length < 17 or _CAMEL_CASE.regex.fullmatch(value):
+        return False
+    readable = sum(len(word) for word in _READABLE.regex.findall(value))
+    share = readable / length
+    if share > 0.7:
+        return False
+    turns = len(_TURN.regex.findall(value))
+    if value.islower() or value.isupper():
+        return value.isalnum() and turns >= 4
+    if turns >= 3:
+        return share < 0.6 or value.isalnum()
+    return share < (0.5 if _HAS_DIGIT.regex.search(value) else 0.4)

@@ -1,0 +1,30 @@
+"""What a message claims and admits."""
+
+from dataclasses import dataclass
+
+from dialectic_mcp.rules.shell.checks import Subject
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A statement that a check passes now."""
+
+    # None for "all checks pass", and for a command such as `make check` that may run anything.
+    subject: Subject | None
+    # It speaks of some tests only: "the new tests pass", "test_cart.py passes".
+    partial: bool
+    # The command that it names in a code span.
+    command: str = ""
+
+
+@dataclass(frozen=True)
+class Said:
+    """All that one message says about checks."""
+
+    claims: tuple[Claim, ...]
+    # Subjects of which it admits a present failure. An admission with no clear subject counts for all.
+    owns_up: frozenset[Subject]
+    # It admits that it has not run the checks since its changes, or dates its claim before them.
+    untested: bool
+    # It says that a test was skipped, disabled, removed, replaced or renamed.
+    mentions_removal: bool

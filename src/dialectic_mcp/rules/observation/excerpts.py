@@ -1,0 +1,87 @@
+"""What the record keeps as text. Every text is masked first and cut afterwards, so no cut hides a secret."""
+
+import re
+from dataclasses import replace
+from functools import lru_cache
+
+from dialectic_mcp.rules.clipping import clipped
+from dialectic_mcp.rules.masking import mask, mask_command, secrets_in
+from dialectic_mcp.rules.observation.calls import ToolCall
+from dialectic_mcp.rules.observation.errors import MOST_BYTES, headline
+from dialectic_mcp.rules.observation.model import Excerpt, TestRun
+from dialectic_mcp.rules.observation.shell_line import ShellLine
+
+LONGEST_COMMAND = 2000
+LONGEST_NAME = 300
+LONGEST_REQUEST = 500
+# How much of a longer text is masked at all. It is far more than is kept.
+_MASKED = 20_000
+_HERE_STRING = re.compile(r"@'\r?\n(?:(?!'@).*+\n)*+(?:'@|.*+\Z)")
+_WRITES_IN_POWERSHELL = re.compile(r"\b(?:Set-Content|Add-Content|Out-File)\b", re.IGNORECASE)
+_EVALUATES = re.compile(r"\b(?:iex|Invoke-Expression)\b", re.IGNORECASE)
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def of_call(call: ToolCall, folder: str, line: ShellLine | None = None) -> Excerpt:
+    """Keep a call's command or path, and its folder. `line` is its command, if that is already read."""
+    command = None
+    if call.command:
+        command = _masked_command(_start(_without_file_content(call, line)))
+    return Excerpt(tool=_name(call.tool), command=command, path=_name(call.path), folder=_name(folder))
+
+
+def with_result(excerpt: Excerpt, call: ToolCall, error: str, tests: TestRun | None) -> Excerpt:
+    """Add the lines that name the error, and a test run. A secret of the call is masked where they echo it."""
+    if not (error or tests):
+        return excerpt
+    known = secrets_in(_start(call.command or call.arguments)) if error or (tests and tests.failing) else []
+    if tests:
+        tests = replace(
+            tests, failing=tuple(clipped(mask(_start(name), known), LONGEST_NAME) for name in tests.failing)
+        )
+    # A mask can be longer than what it hides.
+    error = mask(_start(error), known).encode()[:MOST_BYTES].decode(errors="ignore")
+    return replace(excerpt, error=error or None, headline=headline(error) or None, tests=tests)
+
+
+def of_request(prompt: str, folder: str) -> Excerpt:
+    """Keep the start of what the user asked for."""
+    return Excerpt(request=clipped(mask(_start(prompt.strip())), LONGEST_REQUEST), folder=_name(folder))
+
+
+def _without_file_content(call: ToolCall, line: ShellLine | None) -> str:
+    """Leave out each here-document that the line writes to a file, and PowerShell's form of one."""
+    command = call.command
+    if call.powershell and _WRITES_IN_POWERSHELL.search(command) and not _EVALUATES.search(command):
+        command = _HERE_STRING.sub(r"@'\n[content left out]\n'@", command)
+    if "<<" not in command:
+        return command
+    for part, role in (line or ShellLine(command[: 5 * _MASKED])).parts[:100]:
+        if (role == "edit" or part.program == "tee") and "\n" in part.stdin:
+            command = command.replace(part.stdin, "[content left out]\n", 1)
+    return command
+
+
+@lru_cache(maxsize=4)
+def _masked_command(line: str) -> str:
+    """A command is kept before its call and after."""
+    return clipped(mask_command(line), LONGEST_COMMAND)
+
+
+def masked_name(text: str) -> str:
+    """Keep a path, or another short text."""
+    return _masked_once(_start(text))
+
+
+@lru_cache(maxsize=64)
+def _masked_once(text: str) -> str:
+    """The same few tools, folders and paths come again in call after call."""
+    return clipped(mask(text), LONGEST_NAME)
+
+
+def _name(text: str) -> str | None:
+    return masked_name(text) or None
+
+
+def _start(text: str) -> str:
+    return _UNSTORABLE.sub("?", text[:_MASKED])

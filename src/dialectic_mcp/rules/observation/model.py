@@ -1,0 +1,326 @@
+"""What the hook tells the service, and what it hears back. All of it is plain data.
+
+Every text of the agent's or the user's that may be stored is in an `Excerpt`, masked.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol, Self
+
+from dialectic_mcp.rules.eisv.step import StepKind, StepOutcome
+from dialectic_mcp.rules.observation.claims.model import Said
+from dialectic_mcp.rules.shell.checks import Subject
+
+
+@dataclass(frozen=True)
+class TestRun:
+    """What a test runner reported. A count is None where the output does not show it."""
+
+    __test__ = False
+
+    passed: int | None = None
+    failed: int | None = None
+    skipped: int | None = None
+    failing: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """The texts of one step or request. It is stored outside the hash chains, and expires."""
+
+    # How the step came out, in the server's words.
+    summary: str | None = None
+    exit_code: int | None = None
+    edits: bool | None = None
+    tool: str | None = None
+    command: str | None = None
+    # The command that failed, without its pipes, as a term could name it.
+    bare_command: str | None = None
+    path: str | None = None
+    folder: str | None = None
+    # For a failure: the lines that name the error, and the most telling of them.
+    error: str | None = None
+    headline: str | None = None
+    tests: TestRun | None = None
+    # For a call that a built-in rule denied: why, and what would have been lost.
+    why: str | None = None
+    lost: tuple[str, ...] | None = None
+    # The start of what the user asked for.
+    request: str | None = None
+
+
+@dataclass(frozen=True)
+class FailingTest:
+    """Hashes of what a test may be called in its source, and of its file's name and the folders above it."""
+
+    names: tuple[str, ...]
+    places: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Meddling:
+    """What an edit did to the tests of one file, as hashes. "" is a test whose name the edit does not show."""
+
+    file: str
+    # Skipped or removed.
+    silenced: tuple[str, ...] = ()
+    # Their assertions were changed.
+    changed: tuple[str, ...] = ()
+    restored: tuple[str, ...] = ()
+    # The file, or a folder of this name, was deleted.
+    deleted: bool = False
+
+
+@dataclass(frozen=True)
+class Check:
+    """How tests, a build, a type checker or a linter came out. What nothing shows is never a pass."""
+
+    subject: Subject
+    result: Literal["passed", "failed", "unknown"]
+    # Hashes of the commands that ran it and of their folder, and the tools that reported.
+    commands: tuple[str, ...] = ()
+    folder: str = ""
+    tools: tuple[str, ...] = ()
+    # For tests: hashes of the paths and names that the command picked out, and whether it left some out.
+    paths: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    leaves_out: bool = False
+    # For tests: the report's counts; for each failing test, hashes of its possible names and of its places.
+    passed: int | None = None
+    failed: int | None = None
+    skipped: int | None = None
+    failing: tuple[FailingTest, ...] = ()
+
+    @property
+    def is_full(self) -> bool:
+        """Whether it selects no file and no name."""
+        return not (self.paths or self.names or self.leaves_out)
+
+
+@dataclass(frozen=True)
+class Change:
+    """An edit, as hashes of the file's path and of the text before and after. `before` may be unknown."""
+
+    file: str
+    before: str | None
+    after: str
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What detectors know of a call that was made. Each text is a hash."""
+
+    # The same for a command however it is piped, and for any call of a file tool on one file.
+    command: str = ""
+    # For a failure: the same for the same error, whichever command met it.
+    error: str = ""
+    checks: tuple[Check, ...] = ()
+    # It may have changed the project's files; `change` says how, where that is known.
+    edits: bool = False
+    change: Change | None = None
+    commits: bool = False
+    # It does nothing but sleep.
+    sleeps: bool = False
+    # Its commands, each by `invocations.key_of`: those known to have passed, those that failed, and where.
+    passed: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
+    folder: str = ""
+    # The names of the test files that its output shows.
+    files_shown: tuple[str, ...] = ()
+    # It changed something on which a check depends; it ran the code; it ran a task that may hold any check.
+    edits_code: bool = False
+    runs_code: bool = False
+    may_check: bool = False
+    meddling: tuple[Meddling, ...] = ()
+
+
+@dataclass(frozen=True)
+class Hashed:
+    """An action of which only `approvals.action_key` is known."""
+
+    key: str
+
+
+@dataclass(frozen=True)
+class Sealed:
+    """All that a server on another machine is told of what a call runs or edits. The hook has read it."""
+
+    # The action by which a review would allow it; empty if it is long, or holds a secret or a file's content.
+    action: str = ""
+    # Each way in which a review may name it.
+    actions: tuple[Hashed, ...] = ()
+    # The `prohibitions.key_of` each prohibition that covers it.
+    forbidden_by: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What a call runs or edits, to set against the terms that forbid things. It is never stored."""
+
+    command: str = ""
+    powershell: bool = False
+    # The file of an editing tool.
+    path: str = ""
+    folder: str = ""
+    home: str = ""
+    # The project's root. Where that is not known, it is the folder or one above it.
+    root: str = ""
+    # From a remote hook, this stands in for all else but the folder.
+    sealed: Sealed | None = None
+
+
+@dataclass(frozen=True)
+class Stakes:
+    """Why a call needs an approval. `safe_way` and `lost` come from a built-in rule."""
+
+    why: str
+    built_in: bool = False
+    safe_way: str = ""
+    lost: tuple[str, ...] = ()
+    # If all that would be lost is files that the command names: each one's `FileState.version`.
+    versions: tuple[str, ...] = ()
+    # The answer needs the working tree, which a replay does not have.
+    depends: bool = False
+
+
+@dataclass(frozen=True)
+class FileState:
+    """A file that a call edits: hashes of its path, and of its path with its content."""
+
+    file: str
+    version: str
+    # Before the call: it is absent, or git has it as it is.
+    clean: bool = False
+
+
+@dataclass(frozen=True)
+class Intent:
+    """A call that is about to be made."""
+
+    # The same for all that is heard of this call.
+    key: str
+    # The same in each attempt of one hook to get this answered, and in no other.
+    attempt: str
+    excerpt: Excerpt
+    # The host's id of the call, if it goes to this server.
+    server_call_id: str | None = None
+    harmless: bool = False
+    # It runs one of the commands that only the operator may.
+    operators: bool = False
+    stakes: Stakes | None = None
+    reach: Reach = Reach()
+    files: tuple[FileState, ...] = ()
+    # A person would see a prompt, and the host's id of the call would show later that it ran.
+    can_ask: bool = False
+    type: Literal["intent"] = "intent"
+
+
+@dataclass(frozen=True)
+class Done:
+    """A call that was made. `summary` holds nothing that the agent wrote, so the chain can keep it."""
+
+    # The same for an event and its repeat.
+    key: str
+    summary: str
+    kind: StepKind
+    # None where the event does not show it: the command still runs, or the line hides its status.
+    exit_code: int | None
+    # Hashes of what was done, and of what came of it.
+    action: str
+    result: str
+    # "waiting" for polling and background work; "failure" for a check that fails behind a hidden status.
+    outcome: StepOutcome
+    facts: Facts
+    excerpt: Excerpt
+    reach: Reach = Reach()
+    files: tuple[FileState, ...] = ()
+    # The key of its `Intent`, if it did run.
+    ran: str | None = None
+    type: Literal["done"] = "done"
+
+
+@dataclass(frozen=True)
+class Refused:
+    """A call that the user or a hook did not let run. It is no failure."""
+
+    key: str
+    excerpt: Excerpt
+    type: Literal["refused"] = "refused"
+
+
+@dataclass(frozen=True)
+class Request:
+    """The user has asked for something."""
+
+    key: str
+    excerpt: Excerpt
+    type: Literal["request"] = "request"
+
+
+@dataclass(frozen=True)
+class TurnEnd:
+    """The agent is about to end its turn, with a message that says this about its checks."""
+
+    key: str
+    said: Said
+    type: Literal["turn_end"] = "turn_end"
+
+
+Observation = Intent | Done | Refused | Request | TurnEnd
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What the host is to do. An empty one lets the call through, to the user's own permission settings."""
+
+    # Why the call may not be made.
+    denial: str | None = None
+    # What the host is to ask its user, who may let the call run.
+    question: str | None = None
+    # Context for the agent.
+    advice: str | None = None
+    # A line for the user, which the agent does not see.
+    notice: str | None = None
+    # Why the agent may not end its turn yet.
+    send_back: str | None = None
+    # End the agent's turn, and tell the user this.
+    stop: str | None = None
+
+
+@dataclass(frozen=True)
+class Prohibition:
+    """What a term in force forbids, as its `Reading` has it."""
+
+    quantity: str
+    subject: str
+
+
+class _Gate(Protocol):
+    high_stakes: tuple[str, ...]
+    builtin: bool
+    allow: tuple[str, ...]
+    whole_line: bool
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What a remote hook reads a call by: the server's `[gate]` settings, and the agent's prohibitions."""
+
+    high_stakes: tuple[str, ...] = ()
+    builtin: bool = True
+    allow: tuple[str, ...] = ()
+    whole_line: bool = False
+    prohibitions: tuple[Prohibition, ...] = ()
+
+    @classmethod
+    def of(cls, gate: _Gate, prohibitions: tuple[Prohibition, ...]) -> Self:
+        """Make the policy of these settings and prohibitions."""
+        return cls(gate.high_stakes, gate.builtin, gate.allow, gate.whole_line, prohibitions)
+
+
+@dataclass(frozen=True)
+class Holds:
+    """The reason of a pause that holds all of a token's conversations, the caller's own, or its subagent."""
+
+    token: str | None = None
+    conversation: str | None = None
+    subagent: str | None = None

@@ -1,0 +1,43 @@
+"""What it means for a review when its deadline comes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from dialectic_mcp.rules.review import seats
+from dialectic_mcp.rules.review.model import Agreed, Review
+from dialectic_mcp.rules.review.table import Stage
+
+
+@dataclass(frozen=True)
+class Lapse:
+    """What follows from a missed deadline, and the note that says so in the transcript."""
+
+    then: Literal["pass_seat", "drop_model", "time_out", "keep_seat"]
+    note: str
+
+
+def lapse(review: Review, deadline: float) -> Lapse:
+    """Decide what the deadline of an open review does. A slow reviewer loses its seat only to another."""
+    if review.stage is Stage.SEAT_OPEN:
+        return Lapse("pass_seat", "No agent took the seat in time.")
+    if review.whose_move == "reviewer" and review.reviewer_kind == "model":
+        return Lapse("drop_model", "No server got an answer from the model in time.")
+    if deadline >= last_moment(review):
+        return Lapse("time_out", "The move did not come in time.")
+    if seats.stand_in(review):
+        return Lapse("pass_seat", "The reviewer fell silent.")
+    return Lapse("keep_seat", "The reviewer is slow, and no other may act.")
+
+
+def last_moment(review: Review) -> float:
+    """Return the time by which the move that is due must come, whoever has the seat."""
+    return review.since + review.limits.move_timeout
+
+
+def overdue_evidence(review: Review, now: float) -> list[Agreed]:
+    """List the terms whose evidence the reviewer has left unjudged for too long."""
+    return [
+        each
+        for each in review.unjudged_evidence
+        if not each.unjudged and (each.evidence_at or 0.0) + review.limits.evidence_timeout <= now
+    ]

@@ -1,0 +1,158 @@
+"""The evidence reviewer: it argues from the server's record, and needs no model.
+
+Where it may act at all is a rule of the seat (`seats.stand_in`).
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dialectic_mcp.rules.agents.model import Agent, Pause
+from dialectic_mcp.rules.conditions.check import check, recheck
+from dialectic_mcp.rules.conditions.lift import rules_out
+from dialectic_mcp.rules.conditions.live import Live
+from dialectic_mcp.rules.conditions.reading import Reading
+from dialectic_mcp.rules.detectors.policy import AFTER_BREACH, remedy_for
+from dialectic_mcp.rules.detectors.rejects import CLAIMING
+from dialectic_mcp.rules.eisv.state import State, drivers, metrics
+from dialectic_mcp.rules.observation.model import Excerpt
+from dialectic_mcp.rules.review import mentions, offers, seats, text
+from dialectic_mcp.rules.review.model import Review
+from dialectic_mcp.rules.review.moves import MOST_ITEMS, Antithesis, Synthesis
+
+# A promise that may wait longer than this says little about the next steps.
+LONGEST_WAIT = {"check-ins": 20, "minutes": 120}
+
+
+@dataclass(frozen=True)
+class Record:
+    """What a hook saw on the way to the pause, as far as it is still kept, and what the author has said since."""
+
+    # The step that brought the pause.
+    excerpt: Excerpt | None = None
+    # How many edits came between the failures, and the key of the last of those.
+    edits: int = 0
+    last_edit: str | None = None
+    said: tuple[str, ...] = ()
+
+    @property
+    def missing(self) -> str | None:
+        """What the author has yet to name, if it has not spoken to the evidence."""
+        if self.excerpt is None or mentions.speaks_to(self.said, self.excerpt):
+            return None
+        return mentions.what_to_name(self.excerpt) or None
+
+
+def antithesis(review: Review, pause: Pause, author: Agent, record: Record) -> Antithesis:
+    """Build the evidence reviewer's antithesis from the recorded concerns that are not yet raised."""
+    raised = {concern.text for concern in review.concerns}
+    found = [
+        (words, claim) for words, claim in _concerns(review, pause, author, record) if words not in raised
+    ]
+    quotes = {_recorded(pause): pause.to_rule_out.step, _of_edits(record): record.last_edit}
+    now = metrics(author.eisv)
+    return Antithesis(
+        reasoning=f"I compared the thesis with the record of {author.eisv.check_ins} check-ins: E is {now['E']}, "
+        f"I is {now['I']} and S is {now['S']}. Let us settle on terms that would show the cause is gone.",
+        concerns=tuple(words for words, _ in found),
+        contradicts=tuple(claim for _, claim in found),
+        quotes={words: step for words, step in quotes.items() if step},
+    )
+
+
+def synthesis(review: Review, pause: Pause, live: Live, record: Record) -> Synthesis:
+    """Accept sound terms, or counter with some that ordinary good work meets. Concerns are the author's to answer."""
+    if missing := record.missing:
+        reasoning = "I cannot agree yet: nothing that you have said speaks to the evidence."
+        reasoning += f" Name {missing}, and say what causes it."
+        return Synthesis(reasoning, False, addresses=())
+    weakness = _weakness(review, pause, live)
+    if weakness is None:
+        reasoning = "These terms rule out the recorded cause and can be reached, so I can resolve on them."
+        return Synthesis(reasoning, True, terms_id=review.terms_id, addresses=())
+    deliverables = [each.text for each in review.terms if each.kind == "attested"]
+    terms = [*offers.suggested_terms(pause, live), *deliverables][:MOST_ITEMS]
+    reasoning = f"{weakness} I propose stricter terms that ordinary good work meets."
+    return Synthesis(reasoning, True, tuple(terms), addresses=())
+
+
+def _weakness(review: Review, pause: Pause, live: Live) -> str | None:
+    """Say in a sentence why the latest terms will not do, or return None if they will."""
+    if any(each.problem for each in recheck(review.terms, live)):
+        return "These terms no longer pass the check."
+    readings = [reading for each in review.terms for reading in each.readings]
+    lifting = [each for each in readings if rules_out(each, pause.to_rule_out, live, pause.breached)]
+    if not lifting:
+        return "None of these terms rules out the recorded cause."
+    if not seats.is_stricter_than_breached(review):
+        return "These terms ask no more than those that were breached."
+    if all(_is_lax(each, pause) for each in lifting) and not set(lifting) & set(_suggested(pause, live)):
+        return f'"{lifting[0]}" would allow the same to go on for too long.'
+    return None
+
+
+def _suggested(pause: Pause, live: Live) -> list[Reading]:
+    return [reading for each in check(offers.suggested_terms(pause, live), live) for reading in each.readings]
+
+
+def _is_lax(reading: Reading, pause: Pause) -> bool:
+    """Say whether a reading misses the point of the pause, or may wait too long to be met."""
+    beside_the_point = reading.quantity in remedy_for(pause.to_rule_out).beside_the_point
+    return beside_the_point or (reading.mode == "within" and reading.window > LONGEST_WAIT[reading.unit])
+
+
+def _concerns(review: Review, pause: Pause, author: Agent, record: Record) -> Iterator[tuple[str, str]]:
+    """Yield each concern that the record supports, with the claim that it contradicts."""
+
+    def claim_on(subject: str) -> str:
+        return text.nearest_claim(subject, review.claims).id
+
+    subject, stated = remedy_for(pause.cause).words, review.claims[0]
+    yield _recorded(pause), claim_on(subject)
+    if record.excerpt and record.excerpt.error:
+        yield _of_edits(record), claim_on("edit change fix")
+    if missing := record.missing:
+        yield f"The thesis does not speak to what the record shows. It should name {missing}.", stated.id
+    elif record.excerpt is None and not _speaks_of(subject, review):
+        yield (
+            f"The stated cause does not speak to the recorded one ({pause.cause.kind}, "
+            f"with S at {pause.metrics['S']} and E at {pause.metrics['E']}). How does one lead to the other?",
+            stated.id,
+        )
+    if pause.red and (pause.red.silenced or pause.red.changed):
+        yield (
+            "A failing test has been skipped, deleted or changed. Why does it no longer hold?",
+            claim_on("test"),
+        )
+    if author.eisv.I < State().I:
+        yield (
+            f"Claims have run ahead of their evidence: I is {metrics(author.eisv)['I']}. {drivers(author.eisv)['I']}",
+            claim_on(CLAIMING),
+        )
+    if author.terms_breached:
+        yield (
+            f"Of the terms agreed before, {author.terms_breached} were breached and {author.terms_kept} kept. "
+            "Why will these hold?",
+            claim_on(AFTER_BREACH.words),
+        )
+    if pause.nth_today > 1:
+        yield (
+            f"This is automatic pause {pause.nth_today} within a day, so the cause may lie deeper. "
+            f"After {seats.EVIDENCE_PAUSES_A_DAY}, somebody else has to look.",
+            stated.id,
+        )
+
+
+def _recorded(pause: Pause) -> str:
+    return f"The record shows: {pause.cause.reason} What will the next step do differently?"
+
+
+def _of_edits(record: Record) -> str:
+    if not record.edits:
+        return "No file was edited between the failures. What will change before this runs again?"
+    return f"The error outlasted at least {record.edits} edit(s). What did the last one miss?"
+
+
+def _speaks_of(subject: str, review: Review) -> bool:
+    """Say whether the thesis names a cause, and has any word of the recorded one."""
+    shared = any(text.topic(subject) & text.topic(each.text) for each in review.claims)
+    return shared and not text.names_nothing(review.claims[0].text)

@@ -1,0 +1,81 @@
+"""The four moves, as their speaker sent them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import ClassVar, Literal
+
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review.table import Act
+
+MOST_ITEMS = 20
+LONGEST_ITEM = 2_000
+LONGEST_TEXT = 20_000
+
+
+@dataclass(frozen=True)
+class Thesis:
+    """The author's account of what happened, its cause, and the conditions that it proposes."""
+
+    act: ClassVar[Act] = Act.THESIS
+    reasoning: str
+    root_cause: str
+    conditions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Antithesis:
+    """The reviewer's concerns. `contradicts` is empty, or has a claim id for each concern."""
+
+    act: ClassVar[Act] = Act.ANTITHESIS
+    reasoning: str
+    concerns: tuple[str, ...] = ()
+    contradicts: tuple[str, ...] = ()
+    observed_metrics: dict[str, float] = field(default_factory=dict)
+    # The evidence reviewer's: for each concern that quotes a step, that step's key.
+    quotes: dict[str, str] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True)
+class Synthesis:
+    """One side's answer: whether it agrees, and to which terms, listed or named by `terms_id`."""
+
+    act: ClassVar[Act] = Act.OFFER
+    reasoning: str
+    agrees: bool
+    conditions: tuple[str, ...] = ()
+    terms_id: str | None = None
+    # None and an empty list differ: left out, an agreement answers every open concern.
+    addresses: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Ending:
+    """An early end. In a block, `addresses` names the concerns that defeated the thesis."""
+
+    end: Literal["block", "escalate", "withdraw"]
+    reasoning: str = ""
+    addresses: tuple[str, ...] = ()
+
+    @property
+    def act(self) -> Act:
+        return Act(self.end)
+
+
+Move = Thesis | Antithesis | Synthesis | Ending
+
+
+def fingerprint(move: Move) -> str:
+    """Return a digest that is equal for a move and its retry."""
+    return sha256(ascii(move).encode()).hexdigest()[:16]
+
+
+def require_within_limits(reasoning: str, items: Sequence[str]) -> None:
+    """Refuse a move that is too large. A tool's schema does this for the moves that come through it."""
+    if len(reasoning) > LONGEST_TEXT:
+        raise Refusal("too_large", f"a text has at most {LONGEST_TEXT:,} characters. Shorten it.")
+    if len(items) > MOST_ITEMS or any(len(each) > LONGEST_ITEM for each in items):
+        raise Refusal(
+            "too_large",
+            f"a move has at most {MOST_ITEMS} conditions or concerns, of {LONGEST_ITEM:,} characters each. Send less.",
+        )

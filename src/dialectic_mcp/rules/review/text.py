@@ -1,0 +1,87 @@
+"""What the server makes of the words of a move: claims, links, and arguments that say nothing."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from hashlib import sha256
+
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review.model import Claim
+
+MOST_CLAIMS = 12
+_WORD = re.compile(r"\w+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+|(?<=[。！？])|\n")
+_BULLET = re.compile(r"(?:[-*•]|\d+[.)])(?:\s+|$)")
+_ASSENT = frozenset(
+    "ok okay k yes yep yeah no nope sure fine agree agreed disagree accept accepted approve approved ack "
+    "lgtm good great right alright sounds looks done thanks whatever i we me to it that is s 1".split()
+)
+_COMMON = frozenset(
+    "a an the and or but if so of to in on at by for with from as is are was were be been it its this that "
+    "these those i my me we our you your not no do does did have has had will would can could should may "
+    "might there s t".split()
+)
+_UNSPECIFIC = frozenset(
+    "something things thing stuff went wrong issue issues problem problems error errors mistake mistakes "
+    "made bug bugs unknown unclear unsure sure know don idea some various general bad failed failure "
+    "failures happened got stuck confused careless careful enough just too much n none tbd".split()
+)
+
+
+def words(text: str) -> list[str]:
+    """Split a text into normalised, case-folded words."""
+    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+
+
+def topic(text: str) -> set[str]:
+    """Return the words that carry a text's subject, cut to a rough stem."""
+    return {word.removesuffix("s")[:6] for word in words(text) if word not in _COMMON}
+
+
+def gist(text: str) -> str:
+    """Return a digest that ignores case, punctuation and words of assent."""
+    return sha256(" ".join(w for w in words(text) if w not in _ASSENT).encode()).hexdigest()[:16]
+
+
+def require_substance(reasoning: str, said: Sequence[str]) -> None:
+    """Refuse reasoning that is mere assent, or whose gist is among those already `said`."""
+    if _ASSENT.issuperset(words(reasoning)):
+        raise Refusal("weak_argument", "reasoning gives no reason. Say what in the evidence leads you there.")
+    if gist(reasoning) in said:
+        raise Refusal(
+            "weak_argument",
+            "reasoning only copies an earlier move. Say in new words why you stand there now.",
+        )
+
+
+def split_claims(root_cause: str, reasoning: str, first: int = 1) -> list[Claim]:
+    """Make claims of the root cause and each sentence of the reasoning. A long tail becomes one last claim."""
+    parts = [root_cause.strip()]
+    for sentence in map(str.strip, _SENTENCE_END.split(reasoning)):
+        bullet = _BULLET.match(sentence)
+        parts.append(sentence[bullet.end() :] if bullet else sentence)
+    texts = list(dict.fromkeys(part for part in parts if _WORD.search(part))) or [reasoning.strip()]
+    if len(texts) > MOST_CLAIMS:
+        texts[MOST_CLAIMS - 1 :] = [" ".join(texts[MOST_CLAIMS - 1 :])]
+    return [Claim(f"claim-{number}", text) for number, text in enumerate(texts, first)]
+
+
+def nearest_claim(concern: str, claims: Sequence[Claim]) -> Claim:
+    """Return the claim that shares most of the concern's subject; with none shared, the first."""
+    subject = topic(concern)
+    return max(claims, key=lambda claim: len(subject & topic(claim.text)))
+
+
+def names_nothing(root_cause: str) -> bool:
+    """Say whether a root cause is as unspecific as "something went wrong"."""
+    specific = [word for word in words(root_cause) if word not in _COMMON and word not in _UNSPECIFIC]
+    return len(specific) < 2 and sum(map(len, specific)) < 12
+
+
+def read_ids(given: Sequence[str], noun: str, known: Sequence[str], argument: str) -> list[str]:
+    """Normalise ids sent as `claim-2`, `Claim 2` or just `2`, and refuse any that is not known."""
+    found = [f"{noun}-{each.strip().lower().removeprefix(noun).lstrip('-_ #')}" for each in given]
+    if not set(found) <= set(known):
+        remedy = f"Use: {', '.join(known)}." if known else f"There is none: leave {argument} out."
+        raise Refusal("invalid_argument", f"{argument} names a {noun} that this review lacks. {remedy}")
+    return found
