@@ -3,12 +3,13 @@
 import os
 import shutil
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
 from dialectic_mcp.rules.gate.model import OwnFiles
 from dialectic_mcp.worktree import git as git_runner
-from dialectic_mcp.worktree.memory import fingerprint, is_clean
+from dialectic_mcp.worktree.memory import clean_among, fingerprint
 from dialectic_mcp.worktree.weighing import weigh
 from tests.tools import missing
 
@@ -154,11 +155,11 @@ def test_all_of_a_project_without_git_is_work(tmp_path):
 
 def test_named_files_come_with_their_fingerprints(repo):
     cart = repo / "src/cart.py"
-    assert is_clean(str(cart)) and is_clean(str(repo / "gone"))
+    assert clean_among([str(cart), str(repo / "gone")]) == {str(cart), str(repo / "gone")}
     before = fingerprint(str(cart))
     write(repo, "src/cart.py")
     write(repo, ".env")
-    assert not is_clean(str(cart)) and not is_clean(str(repo / ".env"))
+    assert not clean_among([str(cart), str(repo / ".env")])
     assert fingerprint(str(cart)) != before
     for line in ("git restore src/cart.py", "rm -r src"):
         assert held(line, repo).named_files == ((str(cart), fingerprint(str(cart))),)
@@ -194,7 +195,7 @@ def test_nothing_that_a_repository_configures_is_run_and_nothing_is_written(repo
     assert lost("git reset --hard", repo) == ["src/cart.py (changed)"]
     assert "parts/widgets/src/cart.py (changed)" in lost("rm -rf parts", repo)
     assert held("git clean -fdx; git stash drop; git branch -D main", repo)
-    assert not is_clean(str(repo / "src/cart.py"))
+    assert not clean_among([str(repo / "src/cart.py")])
     assert not marker.exists()
     assert (repo / ".git/index").read_bytes() == index
 
@@ -207,3 +208,37 @@ def test_no_answer_holds(repo, monkeypatch):
 def test_an_ordinary_command_starts_no_process(repo, monkeypatch):
     monkeypatch.delattr(subprocess, "run")
     assert held("git checkout main && rm -rf dist && pytest -q > log.txt && git push", repo) is None
+
+
+@pytest.fixture
+def slow_git(monkeypatch):
+    """The runs of git, each of which takes a second on the runner's clock."""
+    runs, run = [], subprocess.run
+
+    def counted(words, **options):
+        runs.append(words)
+        return run(words, **options | {"timeout": None})
+
+    monkeypatch.setattr(git_runner, "time", SimpleNamespace(monotonic=lambda: len(runs)))
+    monkeypatch.setattr(subprocess, "run", counted)
+    return runs
+
+
+def test_git_is_asked_once_for_many_files_and_one_deadline_covers_an_event(repo, slow_git):
+    names = [f"src/{number}.py" for number in range(8)]
+    for name in names:
+        write(repo, name, "old")
+    git(repo, "add", ".")
+    git(repo, "commit", "-m", "More")
+    for name in names:
+        write(repo, name)
+    slow_git.clear()
+    with git_runner.deadline(6):
+        assert len(lost(f"git restore {' '.join(names)}", repo)) == 8
+        assert clean_among(str(repo / name) for name in [*names, "src/cart.py"]) == {
+            str(repo / "src/cart.py")
+        }
+        assert len(slow_git) <= 5
+        answers = [lost(f"git restore docs/{number}", repo) for number in range(8)]
+    assert answers[-1] == ["unknown, because git did not answer in time"]
+    assert len(slow_git) == 7

@@ -66,11 +66,12 @@ class Surroundings:
             paths = [each.path for each in changed if each.how == "write" and not places.is_glob(each.path)]
         root = self.root_of(folder) or folder if paths else ""
         paths = [real(each) for each in paths[:MOST_FILES] if each and not is_temporary(each, root)]
+        clean = set() if call.ending else memory.clean_among(paths)
         return tuple(
             FileState(
                 digest(each),
                 _version(each, memory.fingerprint(each)),
-                not call.ending and memory.is_clean(each),
+                each in clean,
             )
             for each in paths
             if look(each) != "folder"

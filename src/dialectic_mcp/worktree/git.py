@@ -3,9 +3,13 @@
 import os
 import subprocess
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 
-# Seconds for all the questions about one line.
-PATIENCE = 3.0
+# Seconds for all the questions of one event. Hosts give a hook 30.
+PATIENCE = 8.0
 
 _SETTINGS = (
     "core.fsmonitor=",
@@ -28,12 +32,31 @@ class Unanswered(Exception):
     """Git could not say. The message says why."""
 
 
+@dataclass(frozen=True)
+class _Event:
+    deadline: float
+    answers: dict[tuple[str, ...], str | None] = field(default_factory=dict)
+
+
+_EVENT: ContextVar[_Event] = ContextVar("event")
+
+
+@contextmanager
+def deadline(seconds: float | None = None) -> Iterator[None]:
+    """Give all that this thread asks git inside the block one deadline, and one memory of the answers."""
+    token = _EVENT.set(_Event(time.monotonic() + (PATIENCE if seconds is None else seconds)))
+    try:
+        yield
+    finally:
+        _EVENT.reset(token)
+
+
 class Git:
-    """Asks git questions against one deadline, and asks none of them twice."""
+    """Asks git questions, and none of them twice. Outside a `deadline` block it has a deadline of its own."""
 
     def __init__(self) -> None:
-        self._deadline = time.monotonic() + PATIENCE
-        self._answers: dict[tuple[str, ...], str | None] = {}
+        event = _EVENT.get(_Event(time.monotonic() + PATIENCE))
+        self._deadline, self._answers = event.deadline, event.answers
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _PASSED_ON}
         self._environment = inherited | _ENVIRONMENT
 

@@ -3,6 +3,8 @@
 import hashlib
 import posixpath
 import stat
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from dialectic_mcp.worktree.git import Git, Unanswered
@@ -31,17 +33,25 @@ def fingerprint(path: str) -> str:
     return hashlib.blake2b(content, digest_size=16).hexdigest()
 
 
-def is_clean(path: str) -> bool:
-    """Whether the file is absent, or tracked and unchanged. If git cannot say, it is not."""
-    if not look(path):
-        return True
-    folder, name = posixpath.split(real(path))
-    if not top_of(folder):
-        return False
-    git, named = Git(), f":(literal){name}"
-    try:
-        # Any letter but H marks a file that git was told not to look at.
-        tracked = git.ask(folder, "ls-files", "-v", "--", named).startswith("H")
-        return tracked and not git.status(folder, "-uno", "--", named)
-    except Unanswered:
-        return False
+def clean_among(paths: Iterable[str]) -> set[str]:
+    """Pick the files that are absent, or tracked and unchanged. If git cannot say, a file is not clean.
+
+    Git is asked once for all the files of a repository.
+    """
+    clean = set()
+    by_top: dict[str, dict[str, str]] = {}
+    for path in paths:
+        if not look(path):
+            clean.add(path)
+        elif top := top_of(posixpath.dirname(real(path))):
+            by_top.setdefault(top, {})[real(path)[len(top) + 1 :]] = path
+    git = Git()
+    for top, files in by_top.items():
+        named = [f":(literal){name}" for name in files]
+        with suppress(Unanswered):
+            # Any letter but H marks a file that git was told not to look at.
+            listed = git.ask(top, "ls-files", "-v", "-z", "--", *named).split("\0")
+            tracked = {entry[2:] for entry in listed if entry.startswith("H")}
+            changed = {name for _, name in git.status(top, "-uno", "--", *named)} if tracked else set()
+            clean.update(path for name, path in files.items() if name in tracked - changed)
+    return clean
