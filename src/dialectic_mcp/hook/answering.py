@@ -17,6 +17,7 @@ from dialectic_mcp.location import locate
 from dialectic_mcp.rules.agents import wording
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.names import conversation_name, host_name, root_name
+from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.model import OwnFiles
 from dialectic_mcp.rules.gate.own_commands import operator_only
@@ -119,7 +120,7 @@ def _caller(settings: "Settings", host: Host, event: HostEvent) -> Caller:
     """Say whose event it is: the configured agent's, or else the conversation's."""
     if not (settings.agent or event.conversation):
         raise Refusal("invalid_argument", "the event has no session_id.")
-    folder = "".join(char if char.isprintable() else "?" for char in mask(event.folder[:4096]))
+    folder = printable(mask(event.folder[:4096]))
     return Caller(
         settings.agent or conversation_name(host.name, event.conversation),
         "configured" if settings.agent else "host",
@@ -136,7 +137,7 @@ def _after_fault(options: Options, host: Host, event: HostEvent, cause: str) -> 
     if event.moment == "before":
         denial = _denial_without_database(options, host, event)
         effect = "is denied" if denial else "goes ahead unchecked"
-    cause = "".join(char if char.isprintable() else " " for char in cause[:1000])
+    cause = printable(cause[:1000], " ")
     what = {"request": "request", "turn_end": "end of the turn"}.get(event.moment or "", "call")
     warning = (
         f"Dialectic's hook failed, so this {what} {effect}: {cause} `dialectic doctor` checks the set-up."

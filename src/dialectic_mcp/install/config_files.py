@@ -3,11 +3,12 @@
 import codecs
 import os
 import shutil
-import tempfile
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any, Protocol
+
+from dialectic_mcp.files import replacing
 
 
 class Syntax(Protocol):
@@ -58,22 +59,14 @@ class ConfigFile:
         """
         target = self.path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        handle, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
-        draft = Path(name)
-        try:
-            with os.fdopen(handle, "wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(handle)
+        with replacing(target) as draft:
+            draft.write_bytes(content)
             if _bytes(target) != self.saved:
                 raise ValueError("another program changed it just now")
             backup = None
             if self.saved is not None:
                 _copy_access(target, draft)
                 backup = self._back_up(self.saved)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
         return backup
 
     def _back_up(self, content: bytes) -> Path:

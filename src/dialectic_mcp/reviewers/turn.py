@@ -14,6 +14,7 @@ from dialectic_mcp.reviewers import calls, command, endpoint, prompt
 from dialectic_mcp.reviewers.answer import Answer, moves_of, read_answer
 from dialectic_mcp.reviewers.calls import Failure, Prompt, Said
 from dialectic_mcp.reviewers.clis import running
+from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.reviews import model_turns
@@ -91,7 +92,7 @@ class ModelReviewer:
         for _ in ("answer", "repair"):
             said = await self._ask(question)
             answer = read_answer(said.text, self._hide)
-            served_by = "".join(filter(str.isprintable, self._hide(said.served_by or "")))[:LONGEST_NAME]
+            served_by = printable(self._hide(said.served_by or ""), "")[:LONGEST_NAME]
             try:
                 await self._insist(model_turns.play, turn, moves_of(answer, turn), self._name, served_by)
             except Refused as refused:

@@ -1,4 +1,4 @@
-"""Showing a long text in little room, with a sign wherever something is left out."""
+"""Showing any text in little room, with a sign wherever something is left out."""
 
 import re
 
@@ -11,6 +11,13 @@ _BLANKS = rf"{_BLANK}{{80,}}"
 def clipped(text: str, most: int) -> str:
     """Cut text to at most `most` characters, ending in an ellipsis if anything was cut."""
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def printable(text: str, mark: str = "?") -> str:
+    """Put `mark` in place of each character that does not print, such as a line break or an escape."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else mark for char in text)
 
 
 def condensed(text: str) -> str:

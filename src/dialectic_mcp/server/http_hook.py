@@ -18,6 +18,7 @@ from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.logs import logger
 from dialectic_mcp.rules.agents.caller import Bearer, Caller
 from dialectic_mcp.rules.agents.names import conversation_name, host_name
+from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.observation.model import Done, Intent, Observation
 from dialectic_mcp.rules.own_tokens import without_tokens
@@ -125,7 +126,7 @@ def _reply(service: "Service", bearer: Bearer, body: bytes) -> wire.Reply:
 
 def _caller(bearer: Bearer, report: wire.Report) -> Caller:
     """The token alone says whose family it is. No name in a report has a slash, so none leads out of it."""
-    folder = "".join(char if char.isprintable() else "?" for char in without_tokens(report.folder or ""))
+    folder = printable(without_tokens(report.folder or ""))
     return Caller(
         bearer.name,
         "bearer",

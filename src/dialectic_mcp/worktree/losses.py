@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.gate.model import Question
 from dialectic_mcp.rules.shell.places import absolute, within
 from dialectic_mcp.worktree import files, history
@@ -49,9 +50,7 @@ def described(losses: Sequence[Loss], root: str) -> tuple[str, ...]:
         for path, state in loss.files
     ]
     lines = list(dict.fromkeys([*lines, *(line for loss in losses for line in loss.others)]))
-    shown = [
-        "".join(char if char.isprintable() else "?" for char in line[:160]) for line in lines[:_MOST_SHOWN]
-    ]
+    shown = [printable(line[:160]) for line in lines[:_MOST_SHOWN]]
     if more := len(lines) - len(shown):
         shown.append(f"and {'at least ' if len(lines) >= _MOST_COUNTED else ''}{more:,} more")
     return tuple(shown)

@@ -2,12 +2,11 @@
 
 import ipaddress
 import json
-import os
 import re
-import tempfile
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
+from dialectic_mcp.files import write_private
 from dialectic_mcp.hook.options import ALLOW_HTTP, Remote
 from dialectic_mcp.rules.errors import Refusal
 
@@ -54,18 +53,6 @@ def keep(remote: Remote, token: str) -> None:
     """Keep the token for this server, in place of any earlier one."""
     kept = {**_kept(remote), address(remote).geturl(): token}
     write_private(Path(remote.token_file), json.dumps(kept, indent=2).encode())
-
-
-def write_private(path: Path, content: bytes) -> None:
-    """Replace a file in one step, by one that only this user could ever read."""
-    path.parent.mkdir(0o700, parents=True, exist_ok=True)
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(handle, "wb") as file:
-            file.write(content)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
 
 
 def _kept(remote: Remote) -> dict[str, object]:

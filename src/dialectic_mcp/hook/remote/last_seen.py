@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from dialectic_mcp.files import write_private
 from dialectic_mcp.hook.options import Remote
 from dialectic_mcp.hook.remote import credentials
 from dialectic_mcp.hook.remote.wire import Reply
@@ -109,7 +110,7 @@ class LastSeen:
             with _locked(self.path.parent):
                 self.seen = self._read()
                 change(self.seen)
-                credentials.write_private(self.path, _SEEN.dump_json(self.seen))
+                write_private(self.path, _SEEN.dump_json(self.seen), durable=False)
             _unwritten.pop(self.path, None)
         except OSError:
             _unwritten[self.path] = self.seen

@@ -2,6 +2,7 @@
 
 import unicodedata
 
+from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.errors import Refusal
 
 LONGEST = 100
@@ -19,8 +20,7 @@ def root_name(text: str) -> str:
 
 def host_name(text: str) -> str:
     """Make a valid name of what a host says of itself, which nobody could be asked to correct."""
-    if not text.isprintable():
-        text = "".join(char if char.isprintable() else "-" for char in text)
+    text = printable(text, "-")
     return root_name(text.replace("/", "-").strip()[:LONGEST] or "client")
 
 

@@ -1,6 +1,6 @@
 """Filling an excerpt into the server's own words. The record keeps the words, and only a key to the excerpt."""
 
-from dialectic_mcp.rules.clipping import clipped
+from dialectic_mcp.rules.clipping import clipped, printable
 from dialectic_mcp.rules.observation.model import Excerpt
 
 LONGEST_QUOTE = 200
@@ -34,4 +34,4 @@ def quoted(words: str, excerpt: Excerpt | None) -> str:
 def one_line(text: str, most: int = LONGEST_QUOTE) -> str:
     """Shorten a text to one printable line."""
     line = clipped(" ".join(text.split()), most)
-    return "".join(char if char.isprintable() else "?" for char in line)
+    return printable(line)

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.observation.model import Answer, Intent, Observation
 from dialectic_mcp.service.agents import agent_views, gating, stalls
@@ -71,7 +72,7 @@ def outlast(
 def by_reading(work: Work, caller: Caller, call: Intent, cause: str) -> Answer:
     """Decide on a call by the stored pauses and terms, and warn the user."""
     denial = gating.denial_by_reading(work, caller, call)
-    cause = "".join(char if char.isprintable() else " " for char in cause[:1000])
+    cause = printable(cause[:1000], " ")
     return Answer(
         denial=denial,
         notice=f"Dialectic's hook failed to record this call, which {'is denied' if denial else 'goes ahead'}: "

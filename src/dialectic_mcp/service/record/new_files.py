@@ -1,11 +1,11 @@
 """Writing a file that appears whole or not at all, and never in the place of a database in use."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from dialectic_mcp.files import replacing
 from dialectic_mcp.location import Location, full_path
 from dialectic_mcp.rules.errors import Refusal
 
@@ -19,14 +19,9 @@ def new_file(target: Path, source: Location, *, replace: bool) -> Iterator[Path]
     try:
         target = Path(os.path.realpath(full_path(target)))
         _require_free(target, source, replace)
-        with tempfile.TemporaryDirectory(prefix=".dialectic-", dir=target.parent) as folder:
-            draft = Path(folder, "draft")
-            draft.touch(0o600)
+        with replacing(target) as draft:
             yield draft
-            _sync(draft)
             _require_free(target, source, replace)
-            draft.replace(target)
-        _sync(target.parent)
     except OSError as error:
         raise Refusal(
             "storage", f"cannot write {target}: {error.strerror}. Check its folder and its disk."
@@ -53,14 +48,3 @@ def _is_part_of(target: Path, database: Path) -> bool:
     return target in parts or (
         target.exists() and any(each.exists() and each.samefile(target) for each in parts)
     )
-
-
-def _sync(path: Path) -> None:
-    """Flush a file or a folder to the disk. Windows cannot do so for a folder."""
-    if path.is_dir() and os.name == "nt":
-        return
-    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
