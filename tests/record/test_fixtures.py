@@ -73,6 +73,22 @@ def test_the_export_loads_and_its_work_goes_on(fixture, db, tmp_path):
     carry_on(db)
 
 
+@every_fixture
+def test_a_review_with_flat_fields_takes_a_further_move_and_still_moves_to_another_database(
+    fixture, db, tmp_path
+):
+    old = shutil.copy(fixture, tmp_path)
+    before = {each["id"]: each for each in states(parsed(old), "review")}
+    carry_on(old)
+    moved = [each for each in states(parsed(old), "review") if each != before[each["id"]]]
+    assert moved
+    for state in moved:
+        assert state["subject"]["kind"] and not {"trigger", "action", "pause"} & set(state)
+    load(db, exported(old))
+    assert verified(db).problems == []
+    assert exported(db) == exported(old)
+
+
 def test_this_format_has_a_fixture_with_every_kind_and_no_real_path():
     text = (FOLDER / f"format-{VERSION}.jsonl").read_text()
     assert {json.loads(line)["type"] for line in text.splitlines()} >= {each.name for each in KINDS.values()}

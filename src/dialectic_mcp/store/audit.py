@@ -132,6 +132,8 @@ class Audit:
             return self._at_next("altered", "was altered: its request_key is not the one in its body")
         self._state.pop(RESTATED, None)
         self._state.update(body["set"])
+        if isinstance(gone := body.get("unset"), list):
+            self._state = {name: value for name, value in self._state.items() if name not in gone}
         # The event after a checkpoint still links to the one that the checkpoint has replaced.
         head = body["data"].get("head") if event.kind == Checkpoint.name else event.hash
         self._seq, self._head, self._id, self._at = seq, head, event.id, event.at

@@ -1,7 +1,8 @@
 """Events and their hash chains: one chain for each recorded thing.
 
 An event's body is JSON: `data` says what happened, and `set` holds every top-level field of the
-thing that changed. Applying each `set` in order rebuilds the thing's whole state.
+thing that changed. `unset`, if it is there, names the fields of an earlier format that the state no
+longer has. Applying each in order rebuilds the thing's whole state.
 """
 
 from dataclasses import dataclass

@@ -156,8 +156,11 @@ class Transaction:
         doc = kind.adapter.dump_json(thing).decode()
         before = from_json(loaded.doc)
         before.pop(RESTATED, None)
-        changed = {name: value for name, value in from_json(doc).items() if before.get(name, ...) != value}
-        content = {"data": event.data(), "set": changed}
+        after = from_json(doc)
+        changed = {name: value for name, value in after.items() if before.get(name, ...) != value}
+        content: dict[str, Any] = {"data": event.data(), "set": changed}
+        if gone := [name for name in before if name not in after]:
+            content["unset"] = gone
         body = to_json({**content, "request_key": request_key} if request_key else content).decode()
         entry: dict[str, Any] = {
             "stream": kind.stream(thing.id),

@@ -25,7 +25,8 @@ _GENERIC = frozenset(
 
 def headline(review: Review) -> list[str | None]:
     """What is particular to this review. The recorded cause is not: it reads alike for every stuck agent."""
-    return [review.root_cause, review.doing, review.issue, review.action and review.action[:ACTION_START]]
+    own = review.subject.headline
+    return [review.root_cause, review.issue, own and own[:ACTION_START]]
 
 
 def reasoning(review: Review) -> list[str]:

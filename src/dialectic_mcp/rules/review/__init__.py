@@ -2,8 +2,8 @@
 
 An author states a thesis, a reviewer answers with an antithesis, and the two exchange syntheses until both
 accept the same terms or the review ends otherwise. Start at `table.py`, which is the whole protocol.
-`model.py` is the stored review and `moves.py` what a side sends. `argue.py` applies a move, with
-`offers.py` for its terms and `text.py` for its words, and `flow.py` changes the stage.
+`model.py` is the stored review, `subjects/` what it can be about, and `moves.py` what a side sends.
+`argue.py` applies a move, with `offers.py` for its terms and `text.py` for its words, and `flow.py` changes the stage.
 
 `seats.py` says who may review, `bystanders.py` who is asked to, and `praise.py` which assent is too little.
 `deadlines.py` says what silence does, and `follow_up.py` what a resume grants. A matter is what a review is

@@ -5,7 +5,7 @@ take a seat, but nobody asks it to. Its delegates are bystanders too. Who may re
 """
 
 from dialectic_mcp.rules.agents.model import Agent, Presence
-from dialectic_mcp.rules.review.abandonment import is_abandoned
+from dialectic_mcp.rules.review.deadlines import is_abandoned
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.seats import RECENTLY, Policy
 

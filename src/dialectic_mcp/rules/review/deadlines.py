@@ -1,4 +1,4 @@
-"""What it means for a review when its deadline comes."""
+"""What it means for a review when its deadline comes, and when it has waited so long that it is abandoned."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -41,3 +41,18 @@ def overdue_evidence(review: Review, now: float) -> list[Agreed]:
         for each in review.unjudged_evidence
         if not each.unjudged and (each.evidence_at or 0.0) + review.limits.evidence_timeout <= now
     ]
+
+
+def abandoned_before(policy: seats.Policy, now: float) -> float:
+    """Return the time before which whatever still waits counts as abandoned."""
+    return now - policy.abandoned_after if policy.abandoned_after else 0.0
+
+
+def is_abandoned(review: Review, policy: seats.Policy, now: float) -> bool:
+    """Say whether the review, or once it has ended all its evidence, has waited too long to be offered.
+
+    It stays as it is: the operator sees it, and an agent that asks for it may still take it.
+    `Review.since` would not do: a deadline that is noticed a month late starts a new stage only then.
+    """
+    given = [each.evidence_at or 0.0 for each in review.unjudged_evidence]
+    return max([review.opened_at, *given]) < abandoned_before(policy, now)

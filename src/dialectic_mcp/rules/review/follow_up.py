@@ -1,11 +1,10 @@
 """What a resume does to the review's author, and what the agreed terms later do to the review."""
 
-from dialectic_mcp.rules.agents import approvals, probation
+from dialectic_mcp.rules.agents import probation
 from dialectic_mcp.rules.agents.breaches import Agreement, Breach
-from dialectic_mcp.rules.agents.model import Agent, Approval
+from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.agents.probation import Settled
 from dialectic_mcp.rules.conditions.reading import PASSES
-from dialectic_mcp.rules.detectors.policy import forgive
 from dialectic_mcp.rules.review.model import Agreed, Review
 
 
@@ -24,17 +23,9 @@ def go_ahead(review: Review, author: Agent, now: float, *, lifted: bool) -> None
 
     The terms bind, so that a breach pauses, if they `lifted` a pause or came with an approval.
     """
-    if review.action is not None:
-        until = now + review.limits.move_timeout
-        approvals.grant(author, Approval(review.id, review.action_key, until, review.folder_key), now)
-    if review.reject:
-        author.eisv = forgive(author.eisv, review.reject)
-        probation.forgive(author, review.reject.number)
-        if author.eisv.check_ins == review.reject.number:
-            author.verdict, author.reason = "proceed", "The reject was taken back."
-
+    review.subject.grant(author, review.id, now, now + review.limits.move_timeout)
     review.agreed = [Agreed(f"{review.id}.{n}", condition) for n, condition in enumerate(review.terms, 1)]
-    binding, wait = lifted or review.action is not None, review.limits.evidence_timeout
+    binding, wait = lifted or review.subject.terms_bind, review.limits.evidence_timeout
     for each in review.agreed:
         probation.bind(
             author, each.id, review.id, each.condition, now, binding=binding, wait=wait, answers=review.pause

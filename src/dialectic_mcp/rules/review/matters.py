@@ -5,6 +5,7 @@ from hashlib import sha256
 from dialectic_mcp.rules.agents.model import Pause
 from dialectic_mcp.rules.review import flow, text
 from dialectic_mcp.rules.review.model import Concern, Past, Review
+from dialectic_mcp.rules.review.subjects import DoubtSubject
 from dialectic_mcp.rules.review.table import Act, Role
 
 BLOCKS_BEFORE_OPERATOR = 2
@@ -26,7 +27,7 @@ def inherit(review: Review, previous: Review | None, now: float) -> None:
         return
     # Doubts with no description cannot be told apart, so only a recent one counts as the same.
     age = now - (previous.resolved_at or now)
-    if review.trigger == "peer" and not review.issue and age > review.limits.evidence_timeout:
+    if isinstance(review.subject, DoubtSubject) and not review.issue and age > review.limits.evidence_timeout:
         return
     past = previous.past
     review.past = Past(

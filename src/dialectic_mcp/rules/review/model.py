@@ -1,15 +1,24 @@
 """A review as it is stored. A new field needs a default, so that stored reviews still open."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import model_validator
 
 from dialectic_mcp.rules.agents.model import Pause, TermState, Voice
 from dialectic_mcp.rules.conditions.condition import Condition
-from dialectic_mcp.rules.detectors.policy import RejectCost
+from dialectic_mcp.rules.review.subjects import (
+    ActionSubject,
+    AnySubject,
+    DoubtSubject,
+    FindingSubject,
+    PauseSubject,
+    of_flat_review,
+)
+from dialectic_mcp.rules.review.subjects.base import Trigger
 from dialectic_mcp.rules.review.table import SHOWN, Phase, Role, Stage, WhoseMove
 
 Mode = Literal["external", "internal"]
-Trigger = Literal["high_stakes", "contradiction", "verdict", "peer"]
 Outcome = Literal["resume", "block", "escalate"]
 EndedBy = Literal[
     "agreement",
@@ -137,23 +146,13 @@ class Review:
     since: float
     deadline: float | None = None
     mode: Mode = "external"
-    trigger: Trigger | None = None
     temperature: float | None = None
 
     # What it is about.
+    subject: AnySubject = field(default_factory=DoubtSubject)
     issue: str | None = None
-    # The summary of the check-in that paused the author.
-    doing: str | None = None
-    action: str | None = None
-    # For an action: the folder that an approval is for, with its hash; and the key of its denial's excerpt.
-    folder: str | None = None
-    folder_key: str | None = None
-    denial: str | None = None
     # A built-in rule holds the action, so no bystander approves it.
     built_in: bool = False
-    finding_id: str | None = None
-    pause: Pause | None = None
-    reject: RejectCost | None = None
     metrics_then: dict[str, float] = field(default_factory=dict)
     past: Past = Past()
 
@@ -194,6 +193,38 @@ class Review:
     unopposed: bool = False
     agreed: list[Agreed] = field(default_factory=list)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_subject(cls, stored: Any) -> Any:
+        if isinstance(stored, dict) and "subject" not in stored:
+            return {**stored, "subject": of_flat_review(stored)}
+        return stored
+
+    @property
+    def trigger(self) -> Trigger | None:
+        """The name of its subject in a reply. An internal review has none."""
+        return self.subject.trigger if self.mode == "external" else None
+
+    @property
+    def pause(self) -> Pause | None:
+        """The pause under review, if that is the subject."""
+        return self.subject.pause if isinstance(self.subject, PauseSubject) else None
+
+    @property
+    def action(self) -> str | None:
+        """The masked action under review, if that is the subject."""
+        return self.subject.text if isinstance(self.subject, ActionSubject) else None
+
+    @property
+    def folder(self) -> str | None:
+        """The folder to which an approval of the action is bound."""
+        return self.subject.folder if isinstance(self.subject, ActionSubject) else None
+
+    @property
+    def finding_id(self) -> str | None:
+        """The finding under review, if that is the subject."""
+        return self.subject.finding_id if isinstance(self.subject, FindingSubject) else None
+
     @property
     def phase(self) -> Phase:
         return SHOWN[self.stage][0]
@@ -205,11 +236,6 @@ class Review:
     @property
     def is_open(self) -> bool:
         return self.stage is not Stage.RESOLVED
-
-    @property
-    def action_key(self) -> str:
-        """The hash of a high-stakes action as it was asked for. `action` itself is masked."""
-        return self.matter.removeprefix("action:")
 
     @property
     def reviewer_id(self) -> str | None:
@@ -248,8 +274,8 @@ class Review:
 
         The copy keeps who checked in under the pause, which the author forgets on a resume.
         """
-        if pause and self.pause and pause.id == self.pause.id:
-            self.pause = pause
+        if pause and isinstance(self.subject, PauseSubject) and pause.id == self.subject.pause.id:
+            self.subject.pause = pause
 
     def role_of(self, agent_id: str | None) -> Role:
         """Return an agent's role here: author, reviewer, or newcomer if it is neither."""
@@ -269,7 +295,7 @@ class Review:
     @property
     def operator_only(self) -> bool:
         """Whether only the operator may resume it, because the operator paused or blocked its matter."""
-        return self.past.by_operator or (self.pause is not None and not self.pause.automatic)
+        return self.past.by_operator or self.subject.operator_only
 
     @property
     def beyond_reviewer(self) -> bool:

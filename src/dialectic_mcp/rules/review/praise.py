@@ -86,7 +86,7 @@ def require_reason(review: Review, seat: Seat | None, move: Antithesis | Synthes
 
     An objection needs none here, and neither does the operator, who could decide without any talk.
     """
-    if review.trigger != "high_stakes" or not review.limits.refuse_praise:
+    if not (review.subject.refuses_praise and review.limits.refuse_praise):
         return
     if seat is None or seat.kind == "operator" or _objects(move):
         return

@@ -47,7 +47,7 @@ def is_held_off(review: Review, agent: Agent, hold: Hold | None) -> bool:
 
 def is_open_to_family(review: Review, policy: Policy) -> bool:
     """Say whether the author's own root and delegates may review this. They always may give a second opinion."""
-    return review.trigger == "peer" or policy.family_may_review
+    return review.subject.open_to_family or policy.family_may_review
 
 
 def bar(review: Review, agent: Agent, hold: Hold | None, policy: Policy) -> str | None:

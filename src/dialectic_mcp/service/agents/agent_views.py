@@ -10,7 +10,8 @@ from dialectic_mcp.rules.conditions import follow
 from dialectic_mcp.rules.conditions.condition import Condition
 from dialectic_mcp.rules.eisv.state import metrics
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.rules.review import abandonment, matters, offers
+from dialectic_mcp.rules.review import matters, offers
+from dialectic_mcp.rules.review.deadlines import abandoned_before, is_abandoned
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.table import Role, Stage
 from dialectic_mcp.service.agents import evidence
@@ -70,7 +71,7 @@ def record(agent: Agent) -> dict[str, int]:
 
 def waiting(work: Work, agent: Agent) -> list[Waiting]:
     """List up to three reviews that need something from this agent."""
-    since = abandonment.cutoff(work.seat_policy, work.now)
+    since = abandoned_before(work.seat_policy, work.now)
     found = (_need(work, review, agent) for review in review_queries.waiting_for(work.tx, agent.id, since))
     return list(islice(filter(None, found), 3))
 
@@ -159,6 +160,6 @@ def _need(work: Work, review: Review, agent: Agent) -> Waiting | None:
         return Waiting(session_id=review.id, need="review") if work.invites(review, agent) else None
     if review.is_open:
         return Waiting(session_id=review.id, need="move")
-    if abandonment.is_abandoned(review, work.seat_policy, work.now):
+    if is_abandoned(review, work.seat_policy, work.now):
         return None
     return Waiting(session_id=review.id, need="attest")

@@ -15,7 +15,7 @@ from dialectic_mcp.rules.eisv.step import Step, StepKind, StepOutcome
 from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.rules.observation.claims import Claim, read_message
 from dialectic_mcp.rules.observation.model import Facts
-from dialectic_mcp.rules.review import abandonment
+from dialectic_mcp.rules.review.deadlines import abandoned_before
 from dialectic_mcp.service import deadlines
 from dialectic_mcp.service.agents import agent_views, evidence, pausing, retries
 from dialectic_mcp.service.agents.callers import Me, resolve
@@ -75,7 +75,7 @@ def check_in(work: Work, caller: Caller, report: Report) -> CheckInReply:
 def _read_ahead(work: Work, agent_id: str, root_id: str, request_key: str | None) -> None:
     """Ask in the next round trip for all that this agent's check-in reads."""
     agent_queries.read_ahead(work.tx, agent_id, root_id, request_key)
-    review_queries.read_ahead(work.tx, agent_id, abandonment.cutoff(work.seat_policy, work.now))
+    review_queries.read_ahead(work.tx, agent_id, abandoned_before(work.seat_policy, work.now))
 
 
 def _refutation(work: Work, me: Me, report: Report) -> Doubt | None:

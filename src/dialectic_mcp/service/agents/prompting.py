@@ -12,6 +12,7 @@ from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.rules.observation.model import Answer, Done, Intent, Reach
 from dialectic_mcp.rules.review import matters, prompt_text
 from dialectic_mcp.rules.review.model import OPERATOR, Review
+from dialectic_mcp.rules.review.subjects import ActionSubject
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.work import Work
@@ -37,7 +38,8 @@ def about_action(work: Work, agent: Agent, call: Intent) -> Answer | None:
         if (
             review
             and _may_ask(review)
-            and review.folder_key in (None, approvals.folder_key(call.reach.folder))
+            and isinstance(review.subject, ActionSubject)
+            and review.subject.folder_key in (None, approvals.folder_key(call.reach.folder))
         ):
             return _ask(work, agent, review, call, prompt_text.of_action(review, call.excerpt))
     return None

@@ -86,7 +86,7 @@ def begin(work: Work, review: Review) -> Review | None:
     finding = work.tx.get(FINDING, review.matter.removeprefix("finding:"))
     at_stake = holders(work, [finding]) or _suspected(work, finding)
     previous = _last_attempt(work, finding, at_stake)
-    review.finding_id, review.issue = finding.id, review.issue or finding.summary
+    review.issue = review.issue or finding.summary
     review.defenders, review.first_offer = _defence(work, review, at_stake)
     link(work, finding, graph.one_for_each_value(at_stake))
     join(work, finding, review.id)

@@ -64,7 +64,7 @@ def in_dispute(work: Work, new: Finding, rivals: list[Finding]) -> list[FindingV
 
 def precedent(work: Work, review: Review) -> Precedent:
     """Show a resolved review in short: what it was about, how it ended and how its terms held."""
-    about = review.action or review.issue or review.doing
+    about = review.action or review.issue or review.subject.headline
     synthesis = _synthesis(work, review)
     states: list[str | None] = [each.state for each in review.agreed]
     states += [None] * (len(review.terms) - len(states))

@@ -13,7 +13,7 @@ from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import commands
 from dialectic_mcp.service.operator.operator_views import InboxItem
 from dialectic_mcp.service.replies import timestamp
-from dialectic_mcp.service.reviews import review_views
+from dialectic_mcp.service.reviews import actions, review_views
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, operator_queries, review_queries
 from dialectic_mcp.store.kinds import AGENT, REVIEW
@@ -99,7 +99,7 @@ def _matter(work: Work, review: Review) -> dict[str, Any]:
     # The whole evidence would cost a search for precedents.
     session = review_views.reply(work, review, None)
     last = review_queries.events_of(work.tx, review.id)[-1].event
-    denied = evidence.excerpt_of(work, review.author_id, review.denial)
+    denied = actions.denial_excerpt(work, review)
     last_word = last.reasoning if isinstance(last, of_reviews.SynthesisMade | of_reviews.EndingMade) else ""
     return _outline(review) | {
         "recorded_cause": session.recorded_cause,
@@ -130,15 +130,8 @@ def _led_to(work: Work, agent: Agent, at: float) -> dict[str, Any]:
 def _resuming(work: Work, review: Review) -> str:
     """Say what deciding this review as a resume would do."""
     pause = work.author(review).pause
-    if review.action is not None:
-        effect = "Lets it run exactly this action, once"
-    elif review.finding_id:
-        effect = "Lets the new finding supersede the old one"
-    elif review.reject:
-        effect = "Takes the rejection back"
-    elif review.pause and pause and pause.id == review.pause.id:
-        effect = "Lifts the pause"
-    else:
+    effect = review.subject.resume_means
+    if review.pause and not (pause and pause.id == review.pause.id):
         effect = "Tells it to go ahead"
     terms = ", on those of the terms that still pass their check" if review.terms else ", on no terms"
     return f"{effect}{terms}. To refuse, put block in place of resume."

@@ -9,9 +9,11 @@ from dialectic_mcp.rules.agents import approvals
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.gate.builtin import examine
 from dialectic_mcp.rules.gate.model import Place
-from dialectic_mcp.rules.masking import MASK, mask
+from dialectic_mcp.rules.masking import MASK, mask, mask_command
+from dialectic_mcp.rules.observation.model import Excerpt
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.moves import Move, Thesis
+from dialectic_mcp.rules.review.subjects import ActionSubject
 from dialectic_mcp.rules.shell import places
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.work import Work
@@ -27,26 +29,41 @@ _CANDIDATES = [
 ]
 
 
-def describe(work: Work, review: Review, author: Agent, action: str) -> None:
-    """Give a new review its masked action, and the folder of its latest denial or else the author's last one."""
-    review.action = action
+def describe(work: Work, author: Agent, action: str) -> ActionSubject:
+    """Make the subject for an action: masked, in the folder of its latest denial or else the author's last."""
+    subject = ActionSubject(mask_command(action), approvals.action_key(action))
     seen = agent_queries.presence_of(work.tx, author.id)
     last_folder = seen.cwd if seen.watched else None
-    if denial := approvals.denial_of(author, review.action_key):
-        review.denial, review.folder_key, review.built_in = denial.step, denial.folder, denial.built_in
+    if denial := approvals.denial_of(author, subject.key):
+        subject.denial, subject.folder_key = denial.step, denial.folder
         excerpt = evidence.excerpt_of(work, author.id, denial.step)
-        review.folder = excerpt.folder if excerpt else None
+        subject.folder = excerpt.folder if excerpt else None
     else:
-        review.folder_key = approvals.folder_key(last_folder)
-    if last_folder and approvals.folder_key(last_folder) == review.folder_key:
-        review.folder = mask(last_folder)
-    if work.settings.gate.builtin and not review.built_in:
-        folder = places.normal(review.folder or "/project")
-        review.built_in = bool(
-            examine(action, Place(folder, folder, "/home/user"), allow=work.settings.gate.allow)
-        )
-    if review.folder_key and not review.folder:
-        review.folder = NOT_STORED
+        subject.folder_key = approvals.folder_key(last_folder)
+    if last_folder and approvals.folder_key(last_folder) == subject.folder_key:
+        subject.folder = mask(last_folder)
+    if subject.folder_key and not subject.folder:
+        subject.folder = NOT_STORED
+    return subject
+
+
+def is_built_in(work: Work, author: Agent, subject: ActionSubject) -> bool:
+    """Say whether a built-in rule holds the action, by its denial or else by its text."""
+    denial = approvals.denial_of(author, subject.key)
+    if denial and denial.built_in:
+        return True
+    if not work.settings.gate.builtin:
+        return False
+    known = subject.folder if subject.folder != NOT_STORED else None
+    folder = places.normal(known or "/project")
+    return bool(examine(subject.text, Place(folder, folder, "/home/user"), allow=work.settings.gate.allow))
+
+
+def denial_excerpt(work: Work, review: Review) -> Excerpt | None:
+    """Find what the hook said when it denied the action under review, if that is still kept."""
+    if not isinstance(review.subject, ActionSubject):
+        return None
+    return evidence.excerpt_of(work, review.author_id, review.subject.denial)
 
 
 def without_its_secret(review: Review, text: str) -> str:
@@ -54,12 +71,12 @@ def without_its_secret(review: Review, text: str) -> str:
 
     The secret is not stored. A word is known to be it if, put in place of the masks, it gives the action's hash.
     """
-    action = review.action or ""
-    if MASK not in action:
+    action = review.subject
+    if not isinstance(action, ActionSubject) or MASK not in action.text:
         return text
     words = {word for form in _CANDIDATES for word in form.findall(text)}
     words |= {word.rstrip(".,;:!?") for word in words} | {word[:-1] for word in words}
-    found = [word for word in words if approvals.action_key(action.replace(MASK, word)) == review.action_key]
+    found = [word for word in words if approvals.action_key(action.text.replace(MASK, word)) == action.key]
     return mask(text, found) if found else text
 
 
@@ -89,6 +106,6 @@ def _ended(review: Review) -> float:
 
 def is_alike(one: Review, other: Review) -> bool:
     """Say whether two reviews are of the same action, however it is spelled."""
-    return bool(one.action and other.action) and approvals.is_same_action(
-        one.action or "", other.action or ""
-    )
+    if not (one.action and other.action):
+        return False
+    return approvals.is_same_action(one.action, other.action)

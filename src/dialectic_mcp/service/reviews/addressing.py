@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dialectic_mcp.rules.detectors.policy import contestable
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review import flow, seats
-from dialectic_mcp.rules.review.abandonment import is_abandoned
+from dialectic_mcp.rules.review.deadlines import is_abandoned
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.moves import Antithesis, Ending, Move, Synthesis, Thesis, fingerprint
 from dialectic_mcp.rules.review.table import Role

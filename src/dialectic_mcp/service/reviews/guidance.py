@@ -3,6 +3,7 @@
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.review import seats
 from dialectic_mcp.rules.review.model import Review
+from dialectic_mcp.rules.review.subjects import DoubtSubject
 from dialectic_mcp.rules.review.table import TALKING, Role, Stage
 from dialectic_mcp.service.agents.agent_views import SHOW_COMMAND, way_out
 from dialectic_mcp.service.work import Work
@@ -20,12 +21,6 @@ _ESCALATED = {
     "timeout": "A move did not come in time",
     "request": "A side asked for a person",
     "policy": "Only the operator can resume this matter",
-}
-_BLOCKED = {
-    "high_stakes": "do not run the action",
-    "contradiction": "the older finding stands",
-    "verdict": "the verdict stands",
-    "peer": "do not go ahead",
 }
 _OWN_CRITIC = (
     'argue it with a critic of your own: request_dialectic_review(mode="internal", reasoning, root_cause)'
@@ -69,7 +64,9 @@ def _accepting(review: Review) -> str:
 def _before_thesis(work: Work, review: Review) -> str:
     """Ask for the thesis, and say already if nobody is there to give a second opinion on it."""
     call = f"submit_thesis({_id(review)}, reasoning, root_cause, proposed_conditions)"
-    if review.trigger == "peer" and not (seats.stand_in(review) or work.has_peer_at_hand(review)):
+    if isinstance(review.subject, DoubtSubject) and not (
+        seats.stand_in(review) or work.has_peer_at_hand(review)
+    ):
         return (
             f"{_ESCALATED['no_reviewer']}, so you can {_OWN_CRITIC}. "
             f"Or call {call}, for the operator or an agent that comes later."
@@ -117,7 +114,7 @@ def _escalated(work: Work, review: Review, role: Role) -> str:
     fresh = review.stage is Stage.NO_REVIEWER and review.past.reviewer is None and not review.answered
     if fresh and seats.evidence_could_act(review):
         return f"{first} Or withdraw with end_review, and file again on the stricter suggested_conditions."
-    ways = [_OWN_CRITIC] if fresh and review.trigger == "peer" else []
+    ways = [_OWN_CRITIC] if fresh and isinstance(review.subject, DoubtSubject) else []
     listed = work.seat_policy.reviewers
     anybody = listed is None or "*" in listed
     family = seats.is_open_to_family(review, work.seat_policy)
@@ -137,7 +134,7 @@ def _author_after(work: Work, review: Review) -> str:
     if hold := work.hold_on(author):
         return way_out(work, author, hold)
     if review.outcome != "resume":
-        return f"The review ended in a block: {_BLOCKED[review.trigger or 'peer']}. Choose another course."
+        return f"The review ended in a block: {review.subject.block_means}. Choose another course."
     if review.action is not None and any(
         a.review_id == review.id and a.until > work.now for a in author.approvals
     ):

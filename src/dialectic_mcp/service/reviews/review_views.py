@@ -11,6 +11,7 @@ from dialectic_mcp.rules.eisv.state import drivers, metrics
 from dialectic_mcp.rules.events import Event, of_reviews
 from dialectic_mcp.rules.review import critic, offers, text
 from dialectic_mcp.rules.review.model import Agreed, Concern, Review
+from dialectic_mcp.rules.review.subjects import RejectSubject
 from dialectic_mcp.rules.review.table import TALKING, Role, Stage
 from dialectic_mcp.service.agents import agent_views
 from dialectic_mcp.service.agents import evidence as excerpts
@@ -29,7 +30,7 @@ from dialectic_mcp.service.replies import (
     SessionSummary,
     timestamp,
 )
-from dialectic_mcp.service.reviews import guidance
+from dialectic_mcp.service.reviews import actions, guidance
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, review_queries
 from dialectic_mcp.store.chain import Logged
@@ -99,7 +100,7 @@ def evidence(work: Work, review: Review, *, with_steps: bool) -> Evidence:
         began = review.pause.at if review.pause else review.opened_at
         found.request = excerpts.request(work, author, began)
         found.steps = excerpts.steps(work, author.id, began, review.resolved_at or work.now) or None
-        if denied := excerpts.excerpt_of(work, author.id, review.denial):
+        if denied := actions.denial_excerpt(work, review):
             found.why_held, found.lost = denied.why, list(denied.lost or ()) or None
     return found
 
@@ -227,8 +228,8 @@ def _findings(work: Work, finding_id: str) -> list[FindingView]:
 
 
 def _cause(work: Work, review: Review, with_steps: bool) -> str | None:
-    if review.reject:
-        return f"Check-in {review.reject.number} claimed success, but what it spoke of had failed."
+    if isinstance(review.subject, RejectSubject):
+        return f"Check-in {review.subject.reject.number} claimed success, but what it spoke of had failed."
     if review.pause is None:
         return None
     return (

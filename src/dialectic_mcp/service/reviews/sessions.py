@@ -5,7 +5,7 @@ from itertools import islice
 
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.rules.review.abandonment import is_abandoned
+from dialectic_mcp.rules.review.deadlines import is_abandoned
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.table import Role
 from dialectic_mcp.service.agents.callers import PRESENCE_SECONDS, Me, resolve
