@@ -4,22 +4,22 @@ Masking has two steps. First, finders point at spans of the text, each by its ow
 
     shapes.py     the value itself: a well-known token, a private key, a long random string
     labels.py     the name before it: `DB_PASS=x`, `"apiKey": "x"`, `--token x` (names.py judges the name)
-    syntax.py     its place in a URL, a header, SQL or XML
+    formats.py    its place in a URL, a header, SQL or XML
     programs.py   the program that it is given to: `mysql -pX`, `echo X | sudo -S`
     prose.py      the sentence around it: "my password is x"
 
 They share values.py, which says where a value ends and whether it is only a type, a path or a reference.
 Then masker.py, the place to start reading, replaces the spans.
 
-A command takes one step more, because a reviewer approves it by reading its masked form. words.py splits it
-as a shell would, and running.py cuts each span down to the literal text of one word that does not run.
+A command takes one step more, because a reviewer approves it by reading its masked form. The shell reader
+splits it, and inert.py cuts each span down to the literal text of one word that does not run.
 Where hiding a secret would hide something that runs, the text stays.
 
 Every command passes through here, so a pattern is compiled and tried only when one of its cues is in the
-text (rules.py). To keep the time linear, a pattern either consumes what it scans or scans a bounded stretch.
+text (finding.py). To keep the time linear, a pattern either consumes what it scans or scans a bounded stretch.
 """
 
+from dialectic_mcp.rules.masking.finding import MASK
 from dialectic_mcp.rules.masking.masker import mask, mask_command, secrets_in
-from dialectic_mcp.rules.masking.rules import MASK
 
 __all__ = ["MASK", "mask", "mask_command", "secrets_in"]

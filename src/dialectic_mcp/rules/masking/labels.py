@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from dialectic_mcp.rules.masking import names, values
+from dialectic_mcp.rules.masking.finding import LazyPattern, Span
 from dialectic_mcp.rules.masking.names import Secrecy
-from dialectic_mcp.rules.masking.rules import Lazy, Span
 
-_LABEL = Lazy(
+_LABEL = LazyPattern(
     r"""(?x)
     (?<![\w.-]) (?P<name>[\w.-]{2,100}+)
     (?:
@@ -20,20 +20,20 @@ _LABEL = Lazy(
     """
 )
 # What makes a name followed by a space into a label, when it is no flag.
-_SETTER = Lazy(
+_SETTER = LazyPattern(
     r"(?:\bENV|\bsetx?|\bsetenv|\bset -[a-zA-Z]+|\b(?i:config(?:ure)? set)|\bconfig(?: --\w+)?) +$"
 )
 # Before a name, these show that its colon is a parser's, a test runner's, an expansion's or a path's.
-_NOT_A_LABEL = Lazy(r"(?i)(?:unexpected|unknown|unrecognized|illegal|expected) $|--- $|\$\{?$|::$|/$")
+_NOT_A_LABEL = LazyPattern(r"(?i)(?:unexpected|unknown|unrecognized|illegal|expected) $|--- $|\$\{?$|::$|/$")
 # Where a bare value ends: in a list of pairs, a query, a connection string, a line or a block of YAML.
-_NEXT_PAIR = Lazy(r"[,;&][\w.-]{1,40}[=:]|&&|\|\|")
-_END_OF_PARAMETER = Lazy(r"[&#]")
-_CONNECTION_VALUE = Lazy(r"""\{[^}\n]{1,200}\}(?=;)|[^;"'\n]{1,200}(?=;)""")
-_REST_OF_LINE = Lazy(r"(?m)(?: [^\s#=(){}|]+){1,24}(?=\r?$| +#)")
-_YAML_BLOCK = Lazy(r"[|>][+-]?\r?\n( +)(\S.*(?:\n\1.*)*+)")
-_SCHEME = Lazy(r"(?i)(?:bearer|basic|token) +")
-_UUID = Lazy(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_KEBAB_OR_SNAKE = Lazy(r"[A-Za-z]{2,}\d{0,2}(?:[-_.:/]+(?:[A-Za-z]+\d{0,2}|\d+))+")
+_NEXT_PAIR = LazyPattern(r"[,;&][\w.-]{1,40}[=:]|&&|\|\|")
+_END_OF_PARAMETER = LazyPattern(r"[&#]")
+_CONNECTION_VALUE = LazyPattern(r"""\{[^}\n]{1,200}\}(?=;)|[^;"'\n]{1,200}(?=;)""")
+_REST_OF_LINE = LazyPattern(r"(?m)(?: [^\s#=(){}|]+){1,24}(?=\r?$| +#)")
+_YAML_BLOCK = LazyPattern(r"[|>][+-]?\r?\n( +)(\S.*(?:\n\1.*)*+)")
+_SCHEME = LazyPattern(r"(?i)(?:bearer|basic|token) +")
+_UUID = LazyPattern(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_KEBAB_OR_SNAKE = LazyPattern(r"[A-Za-z]{2,}\d{0,2}(?:[-_.:/]+(?:[A-Za-z]+\d{0,2}|\d+))+")
 
 # A value is judged by this many characters, so that a line full of labels is not read again for each.
 _WINDOW = 256

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from dialectic_mcp.rules.masking import labels, programs, prose, running, shapes, syntax, values
-from dialectic_mcp.rules.masking.rules import MASK, Span
+from dialectic_mcp.rules.masking import formats, inert, labels, programs, prose, shapes, values
+from dialectic_mcp.rules.masking.finding import MASK, Span
 
 # Masking can change how the rest of a text reads, so it is repeated until nothing changes. Twice is usual.
 _MOST_ROUNDS = 6
@@ -65,16 +65,16 @@ def _text_spans(text: str, known: list[str]) -> list[Span]:
 def _command_spans(line: str, known: list[str]) -> list[Span]:
     spans = _recognised(line, known)
     random = list(shapes.find_random(line))
-    if random and not running.runs_encoded_text(line):
+    if random and not inert.runs_encoded_text(line):
         spans += random
-    return _merged(line, list(running.inert_parts(line, spans))) if spans else []
+    return _merged(line, list(inert.inert_parts(line, spans))) if spans else []
 
 
 def _recognised(text: str, known: list[str]) -> list[Span]:
     """Find what is secret by its shape or its setting, the same values elsewhere, and the known ones."""
     lowered = text.lower()
     spans = shapes.find(text, lowered)
-    spans += syntax.RULES.spans(text, lowered)
+    spans += formats.RULES.spans(text, lowered)
     spans += labels.find(text, lowered)
     spans += programs.find(text, lowered)
     spans += prose.find(text, lowered)

@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from dialectic_mcp.rules.masking.rules import Lazy
+from dialectic_mcp.rules.masking.finding import LazyPattern
 
 
 class Secrecy(Enum):
@@ -12,12 +12,12 @@ class Secrecy(Enum):
 
 
 # Every secret name holds one of these.
-CUE = Lazy(
+CUE = LazyPattern(
     r"p(?:ass|w|s[wk]|epper|at(?!h|ch|tern)|in(?!g))|s(?:e(?:cret|ssion|ed)|ig|id(?!e)|alt)|token|key|auth"
     r"|c(?:red|ookie)|otp|bearer|jwt|mnemonic|webhook|dsn|hmac|licen"
 )
 
-_PART = Lazy(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_PART = LazyPattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Words that may follow the telling one and change nothing: `SECRET_KEY_BASE`, `TOKEN_PROD`.
 _QUALIFIERS = frozenset(
     "value val string str text plain plaintext raw base b hex encoded data hash prod production staging stage"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dialectic_mcp.rules.masking import values
-from dialectic_mcp.rules.masking.rules import Lazy, Span
+from dialectic_mcp.rules.masking.finding import LazyPattern, Span
 
 # One argument, and the arguments that may stand between a program and its secret.
 _ARGUMENT = r"""(?:[^\s;&|'"\\]|\\.|'[^'\n]{0,300}+'|"[^"\n]{0,300}+"){1,300}+"""
@@ -79,8 +79,8 @@ _FORMS = (
 
 # Forms that may come many times in a command, or belong to no one program, each with its cue.
 _MARKERS = (
-    ("--from-literal", Lazy(r"""--from-literal[= ](?P<quote>["'])?[\w.-]{1,100}=""")),
-    ("pass:", Lazy(r"""-pass(?:in|out|word)? (?P<quote>["'])?pass:""")),
+    ("--from-literal", LazyPattern(r"""--from-literal[= ](?P<quote>["'])?[\w.-]{1,100}=""")),
+    ("pass:", LazyPattern(r"""-pass(?:in|out|word)? (?P<quote>["'])?pass:""")),
 )
 
 # What reads a secret from its standard input.
@@ -92,20 +92,25 @@ _READER = (
 _PRINT = rf"""\b(?:echo(?: -[neE]{{1,2}})?|printf(?: ["']?%s(?:\\n)?["']?)?){_GAP}"""
 _PIPE = rf"(?:{_GAP})?\|\s{{0,20}}"
 _INPUTS = (
-    ("|", Lazy(rf"{_PRINT}(?={_ARGUMENT}{_PIPE}{_READER})")),
+    ("|", LazyPattern(rf"{_PRINT}(?={_ARGUMENT}{_PIPE}{_READER})")),
     (
         "chpasswd",
-        Lazy(rf"""{_PRINT}(?={_ARGUMENT}{_PIPE}(?:sudo )?chpasswd)(?P<quote>["'])?[\w.-]{{1,60}}:"""),
+        LazyPattern(rf"""{_PRINT}(?={_ARGUMENT}{_PIPE}(?:sudo )?chpasswd)(?P<quote>["'])?[\w.-]{{1,60}}:"""),
     ),
-    ("securestring", Lazy(rf"""(?<![^\s(=])(?=["'][^"'\n]{{1,200}}+["']{_PIPE}(?i:ConvertTo-Secure))""")),
-    ("<<<", Lazy(r"(?:sudo -S|-stdin|--with-token|secret set)\b[^|;&\n<]{0,200}<<< ?")),
+    (
+        "securestring",
+        LazyPattern(rf"""(?<![^\s(=])(?=["'][^"'\n]{{1,200}}+["']{_PIPE}(?i:ConvertTo-Secure))"""),
+    ),
+    ("<<<", LazyPattern(r"(?:sudo -S|-stdin|--with-token|secret set)\b[^|;&\n<]{0,200}<<< ?")),
 )
 _INPUT_CUES = ("sudo", "stdin", "token", "secret", "pass", "kinit", "cryptsetup", "env add", "securestring")
 
-_BY_PROGRAM: dict[str, list[Lazy]] = {}
+_BY_PROGRAM: dict[str, list[LazyPattern]] = {}
 for _programs, _form in _FORMS:
     for _program in _programs.split():
-        _BY_PROGRAM.setdefault(_program, []).append(Lazy(rf"(?<![\w.-])(?i:{_program})(?:\.exe)?{_form}"))
+        _BY_PROGRAM.setdefault(_program, []).append(
+            LazyPattern(rf"(?<![\w.-])(?i:{_program})(?:\.exe)?{_form}")
+        )
 
 _SEPARATORS = bytes.maketrans(b"/\\;&|()`'\"=.[", b" " * 13)
 _LONGEST_VALUE = 2000

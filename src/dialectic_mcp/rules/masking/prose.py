@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator
 
 from dialectic_mcp.rules.masking import values
-from dialectic_mcp.rules.masking.rules import Lazy, Rule, Span, Table
+from dialectic_mcp.rules.masking.finding import LazyPattern, PatternTable, SecretPattern, Span
 
 _PASSWORD = r"pass(?:word|wd|phrase|code|wort)|pwd?"
 _TOKEN = r"(?:api[ _-]?)?key|token|secret|credentials?|creds|pat|pin|pass"
 _CUES = ("pass", "pw", "key", "token", "secret", "cred", "pat ", "pin ")
 
 # A word for a secret, alone or at the end of a variable's name.
-_MENTION = Lazy(
+_MENTION = LazyPattern(
     rf"(?i)(?<![a-z0-9/.$-])(?:(?P<password>{_PASSWORD})|{_TOKEN})(?:(?='s )|[*`\"']{{0,2}}(?=[\s:,]))"
 )
 # From there to the value: "is", "for staging:", "was changed to".
-_LINK = Lazy(
+_LINK = LazyPattern(
     r"(?i)(?: (?:for|of|on|to|in|at|from|i|we|you)(?: [^\s:,]{1,40}(?<!\.)){1,5}?)?"
     r"(?:(?:'s| (?:is|was|are|should be|will be|would be|(?:is |was )?(?:set|changed|reset) to)(?: now| still| just)?)"
     r"(?: ?:\s{1,4}| )"
@@ -24,19 +24,19 @@ _LINK = Lazy(
 )
 # After these a plain word is too often something else.
 _LOOSE_LINKS = (" as ", " - ", " — ", " | ", "\n", "\n\n", "\r\n")
-_NEXT_WORD = Lazy(
+_NEXT_WORD = LazyPattern(
     r"""[ \t,]{1,4}(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|`([^`\n]{1,200})`|([^\s\x1b]{1,200}))"""
 )
-_TICKED = Lazy(r"(?:`|\*\*)([^`\n]{1,200}?)(?:`|\*\*)")
+_TICKED = LazyPattern(r"(?:`|\*\*)([^`\n]{1,200}?)(?:`|\*\*)")
 # Parsers and dictionaries have tokens and keys too.
-_OTHER_SENSE = Lazy(
+_OTHER_SENSE = LazyPattern(
     r"(?i)(?:unexpected|unknown|expected|unrecognized|duplicate|missing|foreign|primary|public|cache|sort|near"
     r"|unique|no such|tests?|to) $"
 )
-_ABOUT_ACCESS = Lazy(r"(?i)(?:api|access|auth|secret|bearer|license|private)[ _-]?(?:key|token)")
+_ABOUT_ACCESS = LazyPattern(r"(?i)(?:api|access|auth|secret|bearer|license|private)[ _-]?(?:key|token)")
 # Words with digits or capitals that are no secrets: names from code, commits, addresses and paths.
-_IDENTIFIER = Lazy(r"[A-Za-z_.]*_[A-Za-z_.]*|--?[a-z-]+|[a-z]+(?:[A-Z][a-z]+)+")
-_HASH_OR_NAME = Lazy(
+_IDENTIFIER = LazyPattern(r"[A-Za-z_.]*_[A-Za-z_.]*|--?[a-z-]+|[a-z]+(?:[A-Z][a-z]+)+")
+_HASH_OR_NAME = LazyPattern(
     r"[0-9a-f]{7,12}|[0-9a-f]{40}|[\w.-]+@[\w.-]+\.[a-z]+|.*[/=(\[_].*|[a-z\d]+(?:[-.:][a-z\d]+)+"
 )
 _WORDS_SEARCHED = 8
@@ -46,20 +46,22 @@ _LOG_IN = (
     r"(?i)\b(?:log(?:ged|ging)? ?(?:in|on)|sign(?:ed)?[ -]?in|authenticate|credentials?|creds|account)\b"
 )
 
-_SENTENCES = Table(
+_SENTENCES = PatternTable(
     # "log in with admin / S3cret!", "credentials: admin:S3cret"
-    Rule(
+    SecretPattern(
         "login|log in|logon|logged|logging|sign|authenticate|cred|account",
         rf"""{_LOG_IN}[^\n]{{0,40}}?(?:with|as|are|is|using|use|:) ["'`]?[\w.@+-]{{1,60}}["'`]?"""
         rf"""(?: ?/ ?|:| and ){_WORD}""",
         values.looks_secret,
     ),
-    Rule("authenticate ", rf"(?i)authenticate (?:with|using) {_WORD}", values.looks_secret),
+    SecretPattern("authenticate ", rf"(?i)authenticate (?:with|using) {_WORD}", values.looks_secret),
     # "invalid value 'x' for '--api-key'"
-    Rule("' for ", r"'([^'\n]{1,200})' for '?--[a-z-]{0,30}(?:password|token|secret|api-key)\b(?!-)"),
-    Rule("admin|root", rf"\b(?:admin|root) / {_WORD}", values.looks_secret),
+    SecretPattern(
+        "' for ", r"'([^'\n]{1,200})' for '?--[a-z-]{0,30}(?:password|token|secret|api-key)\b(?!-)"
+    ),
+    SecretPattern("admin|root", rf"\b(?:admin|root) / {_WORD}", values.looks_secret),
     # "use hunter2 as the password", "hunter2 is my password"
-    Rule(
+    SecretPattern(
         " as | is | for ",
         rf"""(?i)(?<!\S){_WORD}["'`]? (?:as|is|for) (?:the|my|our|your|a|its) (?:\w{{1,20}} ){{0,2}}"""
         rf"(?:{_PASSWORD}|token|key|secret)\b",

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from dialectic_mcp.rules.masking.rules import Lazy, Rule, Span, Table
+from dialectic_mcp.rules.masking.finding import LazyPattern, PatternTable, SecretPattern, Span
 from dialectic_mcp.rules.own_tokens import TOKEN_BYTES, TOKEN_PREFIX
 
 # A token does not start in the middle of a word, though it may follow an escape such as `\n` or `%3D`.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\dm))"
 _LOWER = "abcdefghijklmnopqrstuvwxyz"
 _UPPER_AND_DIGITS = _LOWER.upper() + "0123456789"
-_WORDS = Lazy(r"[a-z]{1,15}\d{0,2}(?:[-_.]+(?:[a-z]{1,15}\d{0,2}|\d{1,4}))*+[-_.]*")
+_WORDS = LazyPattern(r"[a-z]{1,15}\d{0,2}(?:[-_.]+(?:[a-z]{1,15}\d{0,2}|\d{1,4}))*+[-_.]*")
 
 
 def _is_no_identifier(value: str) -> bool:
@@ -26,13 +26,13 @@ def _byte_classes(classes: dict[str, str]) -> bytes:
     return bytes(table)
 
 
-def _token(cues: str, source: str) -> Rule:
-    return Rule(cues, f"{_START}(?:{source})", _is_no_identifier)
+def _token(cues: str, source: str) -> SecretPattern:
+    return SecretPattern(cues, f"{_START}(?:{source})", _is_no_identifier)
 
 
-_TOKENS = Table(
-    Rule(TOKEN_PREFIX, rf"{TOKEN_PREFIX}[\w-]{{{TOKEN_BYTES * 4 // 3},}}"),  # this product's own
-    Rule("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", r"gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{20,}"),
+_TOKENS = PatternTable(
+    SecretPattern(TOKEN_PREFIX, rf"{TOKEN_PREFIX}[\w-]{{{TOKEN_BYTES * 4 // 3},}}"),  # this product's own
+    SecretPattern("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", r"gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{20,}"),
     # GitLab
     _token("gl", r"gl(?:pat|dt|rt|ptt|cbt|ft|oas|soat|imt|agent)-[\w-]{16,}(?:\.\w\w\.\w+)?"),
     _token("akia|asia|abia|acca", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}"),  # AWS key ids
@@ -40,7 +40,7 @@ _TOKENS = Table(
     _token("aiza|gocspx-|ya29.|1//0", r"(?:AIza|GOCSPX-|1//0)[\w-]{20,}|ya29\.[\w.-]{20,}(?<!\.)"),
     _token("q~", r"[\w.~-]{3}\dQ~[\w.~-]{30,}"),  # Microsoft Entra client secrets
     _token("xox|xapp-", r"(?:xox[a-z](?:\.xox[a-z])?|xapp)-[\w%-]{10,}"),  # Slack
-    Rule(":aa", r"(?<!\d)\d{6,12}:AA[\w-]{28,}"),  # Telegram bots
+    SecretPattern(":aa", r"(?<!\d)\d{6,12}:AA[\w-]{28,}"),  # Telegram bots
     _token("sk-", r"sk-[\w-]{16,}"),  # OpenAI, Anthropic and those who copy them
     # Stripe, and keys of the same make
     _token("k_live_|k_test_|k_prod_|whsec_", r"(?:[sr]k_(?:live|test|prod)|whsec)_[A-Za-z0-9+/]{10,}"),
@@ -50,18 +50,22 @@ _TOKENS = Table(
     _token("age-secret-key-", r"AGE-SECRET-KEY-[A-Z0-9-]{20,}"),
     _token("pypi-|hvs.|hvb.|hvr.", r"(?:pypi-|hv[sbr]\.)[\w-]{20,}"),  # PyPI, Vault
     # Hashed passwords, as crypt(3) writes them
-    Rule("$2|$5$|$6$|$y$|$argon2|$apr1$", r"\$(?:2[abxy]|[56y]|argon2(?:id|i|d)|apr1)\$[\w./$=,+]{20,}"),
+    SecretPattern(
+        "$2|$5$|$6$|$y$|$argon2|$apr1$", r"\$(?:2[abxy]|[56y]|argon2(?:id|i|d)|apr1)\$[\w./$=,+]{20,}"
+    ),
     # The last line of a private key whose start was cut off
-    Rule(
+    SecretPattern(
         "-----end",
         r"(?:(?<![\w+/=\\])|(?<=\\n))([A-Za-z0-9+/=]++)(?:\s|\\[nr]){1,20}+-----END [A-Z ]{0,20}PRIVATE KEY",
         lambda line: not line.islower(),
     ),
-    Rule("private-lines", r"Private-Lines: \d+\s+((?:[A-Za-z0-9+/=]++\r?\n)*[A-Za-z0-9+/=]++(?!-))"),  # PuTTY
+    SecretPattern(
+        "private-lines", r"Private-Lines: \d+\s+((?:[A-Za-z0-9+/=]++\r?\n)*[A-Za-z0-9+/=]++(?!-))"
+    ),  # PuTTY
 )
 
 # Tokens that hold a long run of letters and digits. That run is their cue.
-_LONG_TOKENS = Rule(
+_LONG_TOKENS = SecretPattern(
     "",
     _START
     + "(?:"
@@ -76,34 +80,34 @@ _LONG_TOKENS = Rule(
     + ")",
 )
 
-_KEY_START = Lazy(r"BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-*+(?:\s|\\+[nr])*+")
-_WHOLE_KEY = Lazy(r"((?:[^-]++|-(?!---)(?!BEGIN))*+)-{4,5} ?END ")
+_KEY_START = LazyPattern(r"BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-*+(?:\s|\\+[nr])*+")
+_WHOLE_KEY = LazyPattern(r"((?:[^-]++|-(?!---)(?!BEGIN))*+)-{4,5} ?END ")
 # Without its end line, a key lasts as long as headers and lines of base64 follow.
-_CUT_KEY = Lazy(
+_CUT_KEY = LazyPattern(
     r"(?:(?:(?:Proc-Type|DEK-Info|Version): [\w,. -]*+|[A-Za-z0-9+/=]{16,}+)(?:\s|\\+[nr])*+)*+"
     r"(?:[A-Za-z0-9+/=]++(?![ \w]))?"
 )
-_KEY_LINE = Lazy(r"(?<!\\)[A-Za-z0-9+/=]{20,}")
+_KEY_LINE = LazyPattern(r"(?<!\\)[A-Za-z0-9+/=]{20,}")
 
-_LONG_RUN = Lazy(r"(?<![\w+/-])[\w+/-]{20,}+={0,2}")
-_LONG_PIECE = Lazy(r"[A-Za-z0-9]{20,}")
-_HAS_DIGIT = Lazy(r"\d")
+_LONG_RUN = LazyPattern(r"(?<![\w+/-])[\w+/-]{20,}+={0,2}")
+_LONG_PIECE = LazyPattern(r"[A-Za-z0-9]{20,}")
+_HAS_DIGIT = LazyPattern(r"\d")
 # What people write: words, capitals, numbers and hashes, and short words between separators.
-_READABLE = Lazy(
+_READABLE = LazyPattern(
     r"(?<![A-Za-z0-9])(?:[0-9a-f]{4,}|[0-9A-F]{4,}|[A-Z]?[a-z]+\d{0,2}|[A-Z]+\d{0,2}|\d+)(?![A-Za-z0-9])"
     r"|[A-Z]?(?=[a-z]{0,2}[aeiouy])[a-z]{4,}|[A-Z][a-z]?[aeiou][a-z](?![a-z])|\d{4,}"
 )
 # Identifiers: words that each have a vowel, with at most a short acronym or a number between them.
-_CAMEL_CASE = Lazy(
+_CAMEL_CASE = LazyPattern(
     r"(?:[/_-]*+(?:[A-Z]{2,5}(?![a-z]))?+(?:(?:[A-Z]|(?<![A-Za-z0-9]))"
     r"(?:(?=[a-z]{0,3}[aeiouy])[a-z]{2,}+|(?<=[AEIOU])[a-z]++)|Cmd|To|No|By|Go|E2E)\d{0,3}+)++[A-Z]{0,5}"
 )
-_TURN = Lazy(r"[A-Za-z]\d|\d[A-Za-z]")
+_TURN = LazyPattern(r"[A-Za-z]\d|\d[A-Za-z]")
 # Random, but public: the ids of requests and tool calls, checksums, public keys and the names of tests.
-_PUBLIC_ID = Lazy(
+_PUBLIC_ID = LazyPattern(
     r"(?:toolu|srvtoolu|msg|req|call|chatcmpl|resp|sha1|sha256|sha384|sha512)[_-]|AAAA[BC]3Nza|Test[A-Z_]"
 )
-_LEADING_WORDS = Lazy(r"(?:[a-z]{2,3}/)?/?(?:[a-z_-]{3,}/)*+")
+_LEADING_WORDS = LazyPattern(r"(?:[a-z]{2,3}/)?/?(?:[a-z_-]{3,}/)*+")
 
 # Mapping bytes to their class rules out most texts many times faster than a pattern can.
 _ALPHANUMERIC = _byte_classes({"a": _LOWER + _UPPER_AND_DIGITS})

@@ -1,10 +1,10 @@
 """Says where a value ends, and whether it could be a secret at all."""
 
-from dialectic_mcp.rules.masking.rules import MASK, Lazy, Span
+from dialectic_mcp.rules.masking.finding import MASK, LazyPattern, Span
 from dialectic_mcp.rules.masking.shapes import looks_random
 
 # A value in quotes, at any depth of escaping, or cut off before its closing quote; or else a bare one.
-_VALUE = Lazy(
+_VALUE = LazyPattern(
     r"""(?x)
       (?:[bru$]|N)?(?: \"\"\"([^"]++) | '''([^']++)
                      | "((?:[^"\\\n]|\\.)*+) | '((?:[^'\\\n]|''|\\'(?=\w)|\\)*+) )
@@ -17,7 +17,7 @@ _VALUE = Lazy(
 )
 _BARE_GROUP = 9
 
-_REFERENCE = Lazy(
+_REFERENCE = LazyPattern(
     r"""(?sx)
       \$(?:[A-Z_][A-Z0-9_]*|\w{1,2}|(?i:env:\w+|[a-z_]{0,30}(?:pass|pw|token|secret|key|auth|cred)[a-z_]*))
       (?:[/;&|,):].*)?                                                        # $TOKEN, $env:Token
@@ -26,13 +26,15 @@ _REFERENCE = Lazy(
     """
 )
 # A path or an address has this outline, and a slash or a familiar ending.
-_PATH = Lazy(r"(?:~|\.{1,2}|[A-Za-z]:)?[/\\][\w./\\@ *~-]*|[\w./@-]+\.[a-z]{1,5}(?::\d+){0,2}|\w+://[^@]*")
-_FILE_ENDING = Lazy(
+_PATH = LazyPattern(
+    r"(?:~|\.{1,2}|[A-Za-z]:)?[/\\][\w./\\@ *~-]*|[\w./@-]+\.[a-z]{1,5}(?::\d+){0,2}|\w+://[^@]*"
+)
+_FILE_ENDING = LazyPattern(
     r"/|\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|[ch]|cpp|cs|php|sh|md|txt|jsonl?|ya?ml|toml|ini|conf|cfg|env|pem"
     r"|key|crt|pub|p12|log|html|css|sql|xml|csv|com|org|net|io|dev)\b|\\"
 )
 # A call, an index, or an attribute of a well-known object.
-_CODE = Lazy(
+_CODE = LazyPattern(
     r"(?s)[&*!]?(?:[A-Za-z_]+(?:\.|::|->|\?\.))*[A-Za-z_]{2,}(?:[(\[<].*|\?\..*)"
     r"|(?:self|this|os|process|env|config|cfg|conf|settings|args|opts|options|req|request|res|response|ctx|user"
     r"|var|secrets|data|params|props|import|[a-z])(?:\.[A-Za-z_]\w*)+!?"
@@ -57,11 +59,11 @@ _COMMON = frozenset(
     who why will with within without work works would written wrong yet you your""".split()
 )
 _COMMON_ENDINGS = ("ed", "ing", "ly", "able", "ible", "tion", "sion", "ment", "ory", "ous", "ful", "less")
-_LETTERS = Lazy(r"[A-Za-z][a-z]*(?:['’/-][a-z]+)*")
-_DIGIT_AND_LETTER = Lazy(r"(?s)(?=.*\d).*[A-Za-z]")
-_SYMBOL_INSIDE = Lazy(r"[A-Za-z][!@#$%^&*+~]+[A-Za-z]")
+_LETTERS = LazyPattern(r"[A-Za-z][a-z]*(?:['’/-][a-z]+)*")
+_DIGIT_AND_LETTER = LazyPattern(r"(?s)(?=.*\d).*[A-Za-z]")
+_SYMBOL_INSIDE = LazyPattern(r"[A-Za-z][!@#$%^&*+~]+[A-Za-z]")
 # Names with a digit in them: `sha256`, `utf-8`, `v1.2.3`, `test_login_2`, `256-bit`, a commit.
-_TECHNICAL = Lazy(
+_TECHNICAL = LazyPattern(
     r"(?i)(?:sha|md|aes|rsa|hs|rs|es|ed|base|utf|oauth|argon|pbkdf|x|v|u?int|float|python|gpt|p|pkcs|http|ipv|ec)"
     r"[-#]?[\d.]+(?:id|-\w+)?|\d[\d.,:]*[-+]?[a-z]{1,10}|test_\w+|(?-i:Test[A-Z_][\w/]{8,})"
     r"|\d{4}-\d\d-\d\d.*"

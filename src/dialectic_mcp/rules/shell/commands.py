@@ -105,7 +105,7 @@ def _read(
         piped = _printed(command, node)
     if depth >= _MAX_DEPTH:
         return
-    for document in reader.documents:
+    for document in reader.documents.values():
         yield from _read(
             _nested(document, depth, document=True), depth + 1, False, variables, Subshell(outer)
         )

@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from dialectic_mcp.rules.shell.arguments import Arguments
-
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)\+?=")
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
 GIT_OPTIONS = frozenset({"-C", "-c", "--git-dir", "--work-tree", "--namespace"})
@@ -71,6 +69,7 @@ _WRAPPERS = {
 _STEMS = {name[: colon.start()]: _WRAPPERS[name][0] for name in _WRAPPERS for colon in re.finditer(":", name)}
 _STEMS |= dict.fromkeys(["docker", "docker:compose", "docker-compose"], frozenset(_COMPOSE.split()))
 _STEMS["pnpm"] |= {"--filter", "-F", "-C", "--dir"}
+_JOINED_FLAG = re.compile(r"\A(?:--command=|-[Cc](?=.))")
 _SHELL_OPTIONS = frozenset({"-o", "+o", "-O", "+O", "--rcfile", "--init-file"})
 
 
@@ -99,12 +98,20 @@ def skip_options(words: Sequence[str], at: int, valued: frozenset[str]) -> int:
 
 def unwrap(words: Sequence[str]) -> tuple[list[int], str | None]:
     """Return where each layer of a command starts, and the shell text that the innermost runs, if any."""
+    starts, script = find_layers(words)
+    if script is None:
+        return starts, None
+    return starts, _JOINED_FLAG.sub("", " ".join(words[script]))
+
+
+def find_layers(words: Sequence[str]) -> tuple[list[int], slice | None]:
+    """Return where each layer of a command starts, and which words the innermost hands to a shell, if any."""
     starts = [0]
     last_syntax = max((at for at, word in enumerate(words) if _SYNTAX.search(word)), default=-1)
     while (at := starts[-1]) < len(words):
         name = program_name(words[at])
         if (script := _script_option(name, words, at + 1)) is not None:
-            return starts, script
+            return starts, slice(script, script + 1)
         inner = (
             at + 1 if words[at] in _KEYWORDS or ASSIGNMENT.match(words[at]) else _inner(name, words, at + 1)
         )
@@ -112,7 +119,7 @@ def unwrap(words: Sequence[str]) -> tuple[list[int], str | None]:
             break
         # These join their arguments and have a shell read the result.
         if name in ("eval", "watch", "ssh") and last_syntax >= inner:
-            return starts, " ".join(words[inner:])
+            return starts, slice(inner, None)
         starts.append(inner)
     return starts, None
 
@@ -168,32 +175,29 @@ def _shell_operand(words: Sequence[str], at: int) -> tuple[int, set[str]]:
     return at, letters
 
 
-def _ssh_command(words: Sequence[str]) -> str | None:
-    """The text that a platform's own `ssh` subcommand is told to run."""
-    return next(iter(Arguments(words, "-C -c --command").values("-C -c --command")), None)
-
-
-def _script_option(name: str, words: Sequence[str], at: int) -> str | None:
-    """Return the shell text that a program takes as an argument, as in `bash -c TEXT`, or None."""
+def _script_option(name: str, words: Sequence[str], at: int) -> int | None:
+    """Return the place of the shell text that a program takes as an argument, as in `bash -c TEXT`, or None."""
     if name in SHELLS:
         start, letters = _shell_operand(words, at)
-        return words[start] if "c" in letters and start < len(words) else None
+        return start if "c" in letters and start < len(words) else None
     if name == "trap" and at < len(words):
-        return words[at]
-    flags = {"env": ("-S", "--split-string"), "flock": ("-c",)}.get(name, ())
+        return at
     if name in ("fly", "flyctl", "gcloud", "vagrant") and "ssh" in words[at : at + 3]:
-        return _ssh_command(words[at:])
+        joined = (place for place in range(at, len(words)) if _JOINED_FLAG.match(words[place]))
+        return _after_flag(words, at, len(words), "-C -c --command") or next(joined, None)
     if name == "nix-shell":
-        flags = ("--run", "--command")
-    elif name in ("su", "runuser", "script"):
-        flags = ("-c", "-lc", "-qc", "-qec", "--command")
-    elif flags:
-        # Later options belong to the wrapped program.
-        words = words[at : skip_options(words, at, _WRAPPERS[name][0]) + 3 * (name == "flock") + 1]
-        at = 0
-    if not flags:
-        return None
-    for place in range(at, len(words) - 1):
-        if words[place] in flags:
-            return words[place + 1]
+        return _after_flag(words, at, len(words), "--run --command")
+    if name in ("su", "runuser", "script"):
+        return _after_flag(words, at, len(words), "-c -lc -qc -qec --command")
+    # For these two, later options belong to the wrapped program.
+    if name == "env":
+        return _after_flag(words, at, skip_options(words, at, _WRAPPERS[name][0]), "-S --split-string")
+    if name == "flock":
+        return _after_flag(words, at, skip_options(words, at, _WRAPPERS[name][0]) + 3, "-c")
     return None
+
+
+def _after_flag(words: Sequence[str], start: int, end: int, flags: str) -> int | None:
+    """Return the place of the value of the first of `flags` between `start` and `end`."""
+    wanted = flags.split()
+    return next((at + 1 for at in range(start, min(end, len(words) - 1)) if words[at] in wanted), None)

@@ -21,7 +21,7 @@ class Span:
         self.open_ended = open_ended
 
 
-class Lazy:
+class LazyPattern:
     """A pattern that is compiled when it is first used, since most processes need few of them."""
 
     def __init__(self, source: str) -> None:
@@ -32,7 +32,7 @@ class Lazy:
         return re.compile(self.source, re.ASCII)
 
 
-class Rule(Lazy):
+class SecretPattern(LazyPattern):
     """A pattern that finds a secret: the last group that took part, or the whole match if there is none.
 
     `cues` are lower-case strings, separated by `|`, of which every match holds one. `accept` judges the value.
@@ -50,11 +50,11 @@ class Rule(Lazy):
                 yield Span(*match.span(group))
 
 
-class Table:
+class PatternTable:
     """Rules, of which only those whose cue is in a text are tried on it."""
 
-    def __init__(self, *rules: Rule) -> None:
-        self._by_cue: dict[str, list[Rule]] = {}
+    def __init__(self, *rules: SecretPattern) -> None:
+        self._by_cue: dict[str, list[SecretPattern]] = {}
         for rule in rules:
             for cue in rule.cues:
                 self._by_cue.setdefault(cue, []).append(rule)
