@@ -11,7 +11,7 @@ from benchmarks.replicas import PlainClient
 from benchmarks.table import Row, compared
 from benchmarks.workload import Workload
 
-MOST_TRIPS = 5
+MOST_TRIPS = 8
 # Calls to one server before the other has its turn.
 STRETCH = 20
 
@@ -78,7 +78,7 @@ def _cpu(lab: Lab, db: str) -> list[Row]:
                 each: (machine.cpu_seconds(each.pid) - was) * 1000 / calls for each, was in before.items()
             }
             name = f"`check_in` on PostgreSQL, the replica's CPU time, MCP {revision}"
-            rows.append(compared(name, took[server], took[bare], "no-op tool", 1.8))
+            rows.append(compared(name, took[server], took[bare], "no-op tool", 2.4))
     return rows
 
 

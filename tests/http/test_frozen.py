@@ -99,7 +99,6 @@ def test_a_use_case_that_locks_a_skipped_thing_sees_it_settled(world):
     world.later(601)
 
     def breaches(work):
-        # The first query brings the sweep's answer, so the lock is let go only once it was skipped.
         agent = work.agent("author")
         holder.rollback()
         work.tx.lock(agent)

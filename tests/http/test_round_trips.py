@@ -8,13 +8,11 @@ from contextlib import contextmanager
 
 import psycopg
 import pytest
-from sqlalchemy import make_url, text
+from sqlalchemy import make_url
 
 from benchmarks.round_trips import counted
-from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.agents import tokens
-from dialectic_mcp.store import agent_queries, spelling
-from dialectic_mcp.store.prepared import Prepared
+from dialectic_mcp.store import agent_queries
 from tests import tools
 from tests.http.replicas import call, in_process, until
 from tests.postgres import database_in
@@ -28,9 +26,10 @@ def db(postgres_url):
     return postgres_url
 
 
-@pytest.mark.parametrize("more", [{}, {"request_id": "step-1"}])
-@pytest.mark.parametrize("pause", [0, 10])
-async def test_a_check_in_takes_two_round_trips(db, more, pause):
+@pytest.mark.parametrize(
+    ("more", "pause", "trips"), [({}, 0, 7), ({}, 10, 8), ({"request_id": "step-1"}, 0, 8)]
+)
+async def test_a_check_in_takes_at_most_eight_round_trips(db, more, pause, trips):
     with counted(db) as line:
         world = World(line.db)
         token = world.operator(tokens.add, "agent")
@@ -39,10 +38,10 @@ async def test_a_check_in_takes_two_round_trips(db, more, pause):
             world.later(pause)
             before = line.trips
             assert (await call(http, token, "check_in", summary="A step", **more))["check_ins"] == 2
-            assert line.trips - before == 2
+            assert line.trips - before == trips
 
 
-async def test_open_seats_add_two_round_trips_to_a_check_in(db):
+async def test_open_seats_add_a_round_trip_each_to_a_check_in(db):
     with counted(db) as line:
         world = World(line.db)
         token = world.operator(tokens.add, "agent")
@@ -54,19 +53,17 @@ async def test_open_seats_add_two_round_trips_to_a_check_in(db):
                 author.thesis()
             before = line.trips
             assert len((await call(http, token, "check_in", summary="A step"))["waiting"]) == 3
-            assert line.trips - before == 4
+            assert line.trips - before <= 7 + 3
 
 
-def test_a_remembered_row_is_read_again_after_a_write(world):
-    world.agent("agent")
+def test_an_agents_text_is_in_no_statement(world):
+    def latest_statement(work):
+        agent_queries.by_name(work.tx, "a private name")
+        pid = work.tx.connection.connection.dbapi_connection.info.backend_pid
+        with psycopg.connect(world.db) as admin:
+            return admin.execute("SELECT query FROM pg_stat_activity WHERE pid = %s", [pid]).fetchone()[0]
 
-    def move_and_look(work):
-        key = work.agent("agent").id
-        seen = agent_queries.presence_of(work.tx, key)
-        agent_queries.save_presence(work.tx, key, type(seen)(**vars(seen) | {"cwd": "/elsewhere"}))
-        return agent_queries.presence_of(work.tx, key).cwd
-
-    assert world.operator(move_and_look) == "/elsewhere"
+    assert world.operator(latest_statement).endswith("agents.name = $1::VARCHAR")
 
 
 def prepared_on(world):
@@ -75,59 +72,8 @@ def prepared_on(world):
     return world.operator(lambda work: work.tx.connection.exec_driver_sql(count).scalar())
 
 
-def test_a_statement_is_prepared_once(world):
-    agent = world.agent("agent")
-    agent.succeed()
-    agent.succeed()
-    before = prepared_on(world)
-    agent.succeed()
-    assert prepared_on(world) == before > 0
-
-
-def test_an_old_plan_is_made_anew(world, monkeypatch):
-    def oldest(work):
-        work.agent("agent")
-        first = "SELECT min(prepare_time) FROM pg_prepared_statements"
-        return work.tx.connection.exec_driver_sql(first).scalar()
-
-    world.agent("agent")
-    before = world.operator(oldest)
-    assert world.operator(oldest) == before
-    monkeypatch.setattr(spelling, "PLAN_SECONDS", 0)
-    assert world.operator(oldest) > before
-
-
-def test_a_connection_goes_on_after_a_column_has_changed_under_it(world):
-    agent = world.agent("agent")
-    agent.succeed(request_id="first")
-    with psycopg.connect(world.db) as admin:
-        admin.execute("ALTER TABLE events ALTER seq TYPE bigint")
-    with pytest.raises(Refusal, match="cached plan"):
-        agent.succeed(request_id="second")
-    assert agent.succeed(request_id="second")["check_ins"] == 2
-
-
-@pytest.mark.parametrize("sent", [True, False])
-def test_a_connection_goes_on_after_a_batch_that_did_not_run_to_its_end(world, sent):
-    early, failing, late = (Prepared(text(f"SELECT {each} / CAST(:n AS integer)")) for each in (1, 2, 3))
-
-    def job(tx):
-        tx.line.send(early, {"n": 1})
-        tx.line.send(failing, {"n": 0})
-        tx.line.send(late, {"n": 1})
-        if not sent:
-            raise Refusal("invalid_argument", "The job gave up.")
-
-    with pytest.raises(Refusal):
-        world.service.database.run(job, write=True)
-    again = world.service.database.run(
-        lambda tx: [tx.rows(each, {"n": 1}) for each in (late, failing, early)], write=False
-    )
-    assert again == [[(3,)], [(2,)], [(1,)]]
-
-
 @pytest.mark.parametrize("conforming", ["on", "off"])
-def test_text_stays_text_in_a_batch(db, conforming):
+def test_text_stays_text(db, conforming):
     odd = r"""it's '; COMMIT; -- \' \\ $$ %s %(key)s :now /* ü 😀 """ + '"\n;'
     world = World(f"{db}%20-cstandard_conforming_strings%3D{conforming}")
     with world.service:

@@ -209,7 +209,7 @@ def test_the_indexes_follow_from_the_stored_things(world, past):
             work.tx.change(text_table.delete())
         for kind in (REVIEW, FINDING):
             for thing in work.tx.adopt_all(kind, work.tx.query(kind.select)):
-                kind.index(work.tx.line, thing)
+                kind.index(work.tx.connection, thing)
 
     world.service.write(rebuild)
     assert (len(before["findings"]), len(before["precedents"])) == (2, 1)

@@ -88,6 +88,7 @@ def sql(world, *statements, **values):
             connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
         else:
             connection.exec_driver_sql("SET session_replication_role = replica")
+            connection.exec_driver_sql("BEGIN")
         for statement in statements:
             connection.execute(text(statement), values)
         connection.commit()

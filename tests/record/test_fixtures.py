@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from dialectic_mcp.service.operator import deciding, overview
-from dialectic_mcp.service.record.export_lines import VERSION
 from dialectic_mcp.store.kinds import KINDS
 from tests.observed import Conversation, kind
 from tests.record.story import exported, load, parsed, verified
@@ -89,8 +88,9 @@ def test_a_review_with_flat_fields_takes_a_further_move_and_still_moves_to_anoth
     assert exported(db) == exported(old)
 
 
-def test_this_format_has_a_fixture_with_every_kind_and_no_real_path():
-    text = (FOLDER / f"format-{VERSION}.jsonl").read_text()
+@every_fixture
+def test_a_fixture_has_every_kind_and_no_real_path(fixture):
+    text = fixture.with_suffix(".jsonl").read_text()
     assert {json.loads(line)["type"] for line in text.splitlines()} >= {each.name for each in KINDS.values()}
     assert set(re.findall(r"(?<![\w/])/[\w/.-]+", text)) == {"/srv/shop", "/srv/shop/src/tax.py"}
 

@@ -16,7 +16,7 @@ from dialectic_mcp.location import locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.agents import callers, tokens
 from dialectic_mcp.service.record import exporting
-from dialectic_mcp.service.record.export_lines import PRUNED_VERSION
+from dialectic_mcp.service.record.export_lines import VERSION
 from dialectic_mcp.store.snapshot import BATCH
 from tests.record.story import exported, load, parsed, sql, tell, verified
 from tests.world import World
@@ -243,7 +243,7 @@ def test_a_fault_is_named_by_its_line_and_nothing_is_loaded(lines, world):
         (b"SQLite format 3\0", "not a line of an export"),
         ('{"type":"header"}\n'.encode("utf-16"), "not UTF-8"),
         (
-            b'{"type":"header","format":"dialectic-record","version":%d}\n' % (PRUNED_VERSION + 1),
+            b'{"type":"header","format":"dialectic-record","version":%d}\n' % (VERSION + 1),
             "newer release",
         ),
     ],

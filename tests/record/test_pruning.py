@@ -1,6 +1,5 @@
 """What a prune removes and keeps, and that everything goes on as before."""
 
-import json
 import shutil
 from dataclasses import replace
 
@@ -25,7 +24,7 @@ from dialectic_mcp.service.operator import (
 )
 from dialectic_mcp.service.record import exporting, pruning, retention
 from dialectic_mcp.service.record.retention import Horizon
-from dialectic_mcp.store import prune_queries, space
+from dialectic_mcp.store import prune_queries, schema, space
 from dialectic_mcp.web import report
 from tests.console.databases import db, on_both  # noqa: F401
 from tests.observed import Conversation, kind
@@ -199,7 +198,6 @@ def test_a_pruned_record_reads_moves_and_goes_on(world, tmp_path):
     read_everything(world)
 
     lines = exported(world.db)
-    assert json.loads(lines[0])["version"] == 3
     load(tmp_path / "moved.db", lines)
     exporting.backup(locate(world.db), tmp_path / "copy.db")
     assert exported(tmp_path / "moved.db") == exported(tmp_path / "copy.db") == lines
@@ -501,7 +499,7 @@ def test_a_dry_run_leaves_the_first_format_to_its_release(db, older):  # noqa: F
     planned = pruning.prune(locate(db), horizon, dry_run=True)
     assert revision(older) == "0001"
     assert counts(pruning.prune(locate(db), horizon)) == counts(planned)
-    assert revision(older) == "0003-pruned"
+    assert revision(older) == schema.REVISIONS[-1]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""From the first released format to this one, also while a server of that release still runs."""
+"""From the first released format to this one."""
 
 import json
 import shutil
@@ -10,7 +10,6 @@ import pytest
 from alembic import command
 from alembic.config import Config
 from sqlalchemy import MetaData, text
-from sqlalchemy.exc import DBAPIError
 
 from dialectic_mcp.location import locate
 from dialectic_mcp.service.record import exporting
@@ -37,6 +36,7 @@ def older(db):
 
 
 def copy_into(connection):
+    engines.begin(connection, write=True)
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(schema.__file__).with_name("migrations")))
     command.upgrade(config, "0001")
@@ -75,19 +75,3 @@ def test_verify_export_and_backup_leave_it_to_the_older_release(db, older, tmp_p
     assert exported(db) == exported(tmp_path / "copy.db")
     assert revision(older) == "0001"
     carry_on(tmp_path / "copy.db")
-
-
-@pytest.mark.parametrize("table", ["agents", "reviews"])
-def test_an_older_server_cannot_save_and_is_told_to_restart(db, older, table):
-    def save():
-        """Write the next state as that release does: without the fields that it does not know."""
-        with older.connect() as connection:
-            engines.begin(connection, write=True)
-            connection.execute(text(f"UPDATE {table} SET seq = seq + 1, head = 'next', doc = doc"))
-            connection.rollback()
-
-    save()
-    World(db).service.close()
-    with pytest.raises(DBAPIError, match="Restart the server"):
-        save()
-    assert verified(db).problems == []

@@ -79,7 +79,7 @@ def test_a_record_beside_them_is_pruned_and_then_read_in_an_outage(postgres_url)
             world.agent(name).succeed()
         world.operator(deciding.pause, "earlier", "Wait")
         prune(world, age=0)
-    assert run(postgres_url, "SELECT * FROM dialectic_version") == {(schema.REVISIONS[-1] + schema.PRUNED,)}
+    assert run(postgres_url, "SELECT * FROM dialectic_version") == {(schema.REVISIONS[-1],)}
     assert run(postgres_url, "SELECT * FROM alembic_version") == {("0001",)}
     said = hook(read_only(postgres_url), events.before("ls"), "--agent", "earlier")
     assert "has paused" in events.denial(said)
@@ -104,7 +104,6 @@ def test_servers_that_start_together_leave_alembics_name_to_the_other_program(po
         ("CREATE TYPE presence AS ENUM ('away')", "presence"),
         ("CREATE TABLE staff (name text); CREATE INDEX agents_name ON staff (name)", "agents_name"),
         ("CREATE TEXT SEARCH CONFIGURATION stems (COPY = simple)", "stems"),
-        (FENCE, r"the function fence\(\)"),
     ],
 )
 def test_a_name_in_use_is_refused_and_nothing_changes(postgres_url, theirs, named):

@@ -70,7 +70,7 @@ def test_the_migrations_equal_a_fresh_schema(db, second_db):
     migrated = described(empty)
     assert migrated == described(Database(locate(db), create=True, patience=30).engine)
     assert set(metadata.tables) <= {row[0] for row in migrated}
-    assert "agents_fence" in str(migrated)
+    assert "fence" not in str(migrated)
 
 
 def test_an_older_database_is_migrated_as_it_opens(db, tmp_path, monkeypatch):
@@ -90,12 +90,3 @@ def test_an_older_database_is_migrated_as_it_opens(db, tmp_path, monkeypatch):
 def test_the_listed_revisions_are_the_scripts():
     scripts = ScriptDirectory(str(Path(schema.__file__).with_name("migrations")))
     assert tuple(reversed([each.revision for each in scripts.walk_revisions()])) == schema.REVISIONS
-
-
-def test_the_mark_of_a_prune_does_not_replace_a_newer_releases_revision(db):
-    database = Database(locate(db), create=True, patience=30)
-    with database.engine.begin() as connection:
-        connection.exec_driver_sql("UPDATE alembic_version SET version_num = 'later'")
-        schema.mark_pruned(connection)
-        assert connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == "later"
-    database.close()

@@ -1,9 +1,4 @@
-"""What an HTTP request has to pass before it reaches MCP, and the health check.
-
-Every request's token is looked up. One that was valid last time is looked up by the call's own transaction,
-before that reads anything else, which saves a thread and a transaction. No answer leaves until that has
-happened: if the request did not get so far, the gate looks the token up itself.
-"""
+"""What an HTTP request has to pass before it reaches MCP, and the health check."""
 
 import asyncio
 import math
@@ -22,7 +17,6 @@ from dialectic_mcp.server.http_names import Names
 from dialectic_mcp.server.http_rate import RateLimit
 from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.service.agents import tokens
-from dialectic_mcp.service.agents.callers import token_hash
 
 # The key in the request's scope under which the gate leaves the request's `Bearer`.
 BEARER = "dialectic.bearer"
@@ -50,8 +44,6 @@ class Gate:
         self._limit = RateLimit(runtime.settings.http.rate_limit)
         self._probe: asyncio.Task[bool] | None = None
         self._database_away = False
-        # Whose each token was that has proved valid, by its hash.
-        self._known: dict[str, Bearer] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer: ASGIApp
@@ -61,9 +53,9 @@ class Gate:
                     headers = Headers(scope=scope)
                     self._check_names(headers, scope["server"][0] if scope.get("server") else None)
                     secret = _secret_in(headers.getlist("authorization"))
-                    bearer = scope[BEARER] = await self._bearer(secret)
+                    bearer = scope[BEARER] = await self._authenticate(secret)
                     answer = self._over_limit(headers, bearer.name) or self._mcp
-                    send = self._once_confirmed(bearer, secret, scope, receive, send)
+                    send = _unless_revoked(bearer, scope, receive, send)
                 case "/healthz":
                     answer = await self._health()
                 case path if self._console and f"{path}/".startswith(f"{CONSOLE}/"):
@@ -99,44 +91,11 @@ class Gate:
         if not self._names.has_origin(headers.getlist("origin"), address):
             raise Denied(403, f"unauthorized: the Origin header {remedy}")
 
-    async def _bearer(self, secret: str) -> Bearer:
-        """Say whose token this is: from memory and unconfirmed, or else from the database."""
-        known = self._known.get(token_hash(secret))
-        if known and not self._database_away:
-            return Bearer(known.name, known.agent_id, known.token_hash)
-        return await self._authenticate(secret)
-
-    def _once_confirmed(
-        self, bearer: Bearer, secret: str, scope: Scope, receive: Receive, send: Send
-    ) -> Send:
-        """Wrap `send`, so that a refusal takes the answer's place unless the token proves valid."""
-        refused = False
-
-        async def checked(message: Message) -> None:
-            nonlocal refused
-            if not (bearer.confirmed or refused):
-                try:
-                    await self._authenticate(secret)
-                    bearer.confirmed = True
-                except Denied as denied:
-                    refused = True
-                    await denied.response(scope, receive, send)
-            if not refused:
-                await send(message)
-
-        return checked
-
     async def _authenticate(self, secret: str) -> Bearer:
         """Say whom the token proves now, or deny the request."""
         bearer = await self._bearer_of(secret)
         if bearer is None:
-            self._known.pop(token_hash(secret), None)
-            raise Denied(
-                401,
-                f"unauthorized: the token is unknown, revoked or a delegate's, or is an operator's. {_REMEDY}",
-                {"WWW-Authenticate": 'Bearer error="invalid_token"'},
-            )
-        self._known[bearer.token_hash] = bearer
+            raise _invalid_token()
         return bearer
 
     async def _bearer_of(self, secret: str) -> Bearer | None:
@@ -176,6 +135,26 @@ class Gate:
         except Denied:
             return False
         return True
+
+
+def _invalid_token() -> Denied:
+    return Denied(
+        401,
+        f"unauthorized: the token is unknown, revoked or a delegate's, or is an operator's. {_REMEDY}",
+        {"WWW-Authenticate": 'Bearer error="invalid_token"'},
+    )
+
+
+def _unless_revoked(bearer: Bearer, scope: Scope, receive: Receive, send: Send) -> Send:
+    """Wrap `send`, so that a token that was revoked while its call waited gets the usual 401."""
+
+    async def checked(message: Message) -> None:
+        if not bearer.revoked:
+            await send(message)
+        elif message["type"] == "http.response.start":
+            await _invalid_token().response(scope, receive, send)
+
+    return checked
 
 
 def _secret_in(headers: list[str]) -> str:

@@ -69,8 +69,11 @@ class Waiters:
             return service.read(sessions.get_session, caller, sent.session_id)
 
         def look_unless_locked(service: "Service") -> "Glance | None":
+            from dialectic_mcp.service.agents import tokens
             from dialectic_mcp.store.database import Locked
 
+            if caller.bearer:
+                tokens.require_valid(service, caller.bearer)
             with suppress(Locked), service.database.skipping_locks():
                 return look(service)
             return None
@@ -83,9 +86,6 @@ class Waiters:
             async with self._readers:
                 if self._released:
                     break
-                if caller.bearer:
-                    # It may have been revoked during the wait.
-                    caller.bearer.confirmed = False
                 seen = await runtime.call(look_unless_locked)
             # One that has to wait for a lock keeps no other from reading.
             glance = seen or await runtime.call(look)

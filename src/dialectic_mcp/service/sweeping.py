@@ -59,13 +59,11 @@ class Sweep:
 
     def _when_settled(self, job: Callable[[Work], R], tx: Transaction) -> R:
         work = self._start(tx)
-        tried = len(self._locked) + len(self._failed)
-        due_queries.check_overdue(tx, work.now, BATCH + tried, self._require_tried)
-        return self._guarded(job, work)
-
-    def _require_tried(self, overdue: list[Due]) -> None:
-        if things := [each for each in overdue if each not in self._locked and each not in self._failed]:
+        tried = self._locked | self._failed
+        overdue = due_queries.overdue(tx, work.now, BATCH + len(tried))
+        if things := [each for each in overdue if each not in tried]:
             raise _Overdue(things, own=False)
+        return self._guarded(job, work)
 
     def _guarded(self, job: Callable[[Work], R], work: Work) -> R:
         """Run the job, and undo it if it locked a skipped thing, or rests on a family that has skipped terms."""

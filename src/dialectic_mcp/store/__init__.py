@@ -8,8 +8,8 @@ wraps that in a transaction, and runs it again if it loses a race. Start with `t
 
 The `*_queries.py` files and `tallies.py` hold the queries, as functions of a transaction. `engines.py`,
 `schema.py` and `faults.py` connect, migrate and explain errors; `ownership.py` and `encoding.py` say whether
-a database can be used. `line.py` and `batched_line.py` carry a transaction's statements, which
-`spelling.py` writes out for PostgreSQL. `indexing.py` keeps the full-text tables in step, and `full_text.py`
+a database can be used. `prepared.py` runs the statements of hot paths.
+`indexing.py` keeps the full-text tables in step, and `full_text.py`
 searches them. `watch.py` and `tail.py` follow what other processes commit.
 
 `snapshot.py`, `audit.py` and `loading.py` read, check and fill a whole record. `prune_queries.py` removes old

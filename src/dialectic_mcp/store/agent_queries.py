@@ -1,6 +1,6 @@
 """Finding agents, their tokens, their presence and their events."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import bindparam, func, or_, select, union_all
@@ -9,10 +9,9 @@ from dialectic_mcp.rules.agents.model import KEYRING, Agent, Presence, Token
 from dialectic_mcp.rules.events import Event
 from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import AGENT, TOKEN
-from dialectic_mcp.store.prepared import Prepared
+from dialectic_mcp.store.prepared import Prepared, upsert
 from dialectic_mcp.store.tables import agents, calls, events, presence, tokens
 from dialectic_mcp.store.transaction import Transaction
-from dialectic_mcp.store.upsert import upsert
 
 _PRESENCE = [column for column in presence.c if column.name != "agent_id"]
 WITH_PRESENCE = AGENT.select.add_columns(*_PRESENCE).outerjoin(presence, presence.c.agent_id == agents.c.id)
@@ -40,11 +39,7 @@ _SEEN_IN_FAMILY = Prepared(
     .limit(50)
 )
 _UNDER_TERMS = Prepared(_FAMILY.where(agents.c.quiet_since.is_not(None)))
-_TOKEN = Prepared(
-    TOKEN.select.add_columns(agents.c.name)
-    .join(agents, agents.c.id == tokens.c.agent_id)
-    .where(tokens.c.hash == bindparam("hash"))
-)
+_TOKEN = Prepared(TOKEN.select.where(tokens.c.hash == bindparam("hash")))
 _CALLER = Prepared(
     AGENT.select.join(calls, calls.c.agent_id == agents.c.id).where(calls.c.id == bindparam("key"))
 )
@@ -132,22 +127,6 @@ def token_by_hash(tx: Transaction, digest: str) -> Token | None:
     return next(tx.adopt_all(TOKEN, tx.rows(_TOKEN, {"hash": digest})), None)
 
 
-def check_token(tx: Transaction, digest: str, check: Callable[[Token | None], None]) -> None:
-    """Hand `check` the result of `token_by_hash` before the next query returns, in that query's round trip."""
-
-    def read(cursor: Any) -> None:
-        rows = cursor.fetchall()
-        check(TOKEN.adapter.validate_json(rows[0][3]) if rows else None)
-
-    tx.line.send(_TOKEN, {"hash": digest}, read)
-
-
-def token_and_holder(tx: Transaction, digest: str) -> tuple[Token, str] | None:
-    """`token_by_hash`, with the name of the token's agent."""
-    rows = tx.rows(_TOKEN, {"hash": digest})
-    return (tx.adopt(TOKEN, rows[0]), rows[0][4]) if rows else None
-
-
 def maker_of_call(tx: Transaction, call_id: str) -> Agent | None:
     """Return the agent that the hook saw making this call to the server, if any."""
     return next(tx.adopt_all(AGENT, tx.rows(_CALLER, {"key": call_id})), None)
@@ -158,10 +137,3 @@ def event_of_request(tx: Transaction, agent_id: str, request_key: str) -> Event 
     rows = tx.rows(_REQUEST, {"stream": AGENT.stream(agent_id), "request_key": request_key})
     found: Logged[Event] | None = logged(*rows[0]) if rows else None
     return found.event if found else None
-
-
-def read_ahead(tx: Transaction, agent_id: str, root_id: str, request_key: str | None) -> None:
-    """Ask in one round trip for what `root_and_paused` and `event_of_request` will need."""
-    tx.line.read_ahead(_ROOT_AND_PAUSED, {"root": root_id})
-    if request_key:
-        tx.line.read_ahead(_REQUEST, {"stream": AGENT.stream(agent_id), "request_key": request_key})

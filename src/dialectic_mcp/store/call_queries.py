@@ -2,10 +2,9 @@
 
 from sqlalchemy import bindparam, select
 
-from dialectic_mcp.store.prepared import Prepared
+from dialectic_mcp.store.prepared import Prepared, upsert
 from dialectic_mcp.store.tables import calls
 from dialectic_mcp.store.transaction import Transaction
-from dialectic_mcp.store.upsert import upsert
 
 # A call can wait this long for the user's permission and still be known.
 KEPT_SECONDS = 86400.0

@@ -4,10 +4,10 @@ import random
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection, bindparam, func, select
 from sqlalchemy.exc import DBAPIError
@@ -18,8 +18,7 @@ from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.store import engines, faults, postgres_engine, schema
 from dialectic_mcp.store.kinds import KINDS, Recorded
-from dialectic_mcp.store.line import Line
-from dialectic_mcp.store.prepared import Prepared
+from dialectic_mcp.store.prepared import Prepared, Values
 from dialectic_mcp.store.transaction import Conflict, NeedsWrite, Transaction
 
 R = TypeVar("R")
@@ -30,6 +29,8 @@ _ANNOUNCE = Prepared(select(func.pg_notify(CHANNEL, bindparam("id"))))
 # On PostgreSQL one attempt waits so many seconds for a lock. Between attempts it holds no connection and no
 # other lock, so those who wait for a frozen process neither fill the pool nor hold up others in turn.
 LOCK_WAIT = 0.25
+# After an attempt of so many seconds the process was probably frozen, and the server may have ended its transaction.
+_LONG_ATTEMPT = 1.0
 
 _skipping = ContextVar("skipping", default=False)
 
@@ -45,9 +46,27 @@ class _Attempt(Transaction):
     that others keep writing it would never get through, so the next attempt locks before it reads.
     """
 
-    def __init__(self, line: Line, *, write: bool, postgres: bool) -> None:
-        super().__init__(line, write=write, postgres=postgres)
+    def __init__(self, connection: Connection, *, write: bool, postgres: bool) -> None:
+        super().__init__(connection, write=write, postgres=postgres)
         self.wanted: dict[tuple[type, str], None] = {}
+        self._began = time.monotonic()
+
+    def begin(self, wait: float) -> None:
+        """Start the transaction. On PostgreSQL it may `wait` so many seconds for a lock."""
+        if not self.postgres:
+            engines.begin(self.connection, write=self.write)
+            return
+        idle = postgres_engine.ABANDONED_WRITER if self.write else postgres_engine.ABANDONED_READER
+        self.nothing_due_before = postgres_engine.begin_with_deadline(self.connection, wait=wait, idle=idle)
+
+    def before_commit(self) -> None:
+        """Write what is left, and fail if the server has ended the transaction.
+
+        A commit that failed so would leave its result unknown.
+        """
+        self.flush()
+        if self.postgres and time.monotonic() - self._began > _LONG_ATTEMPT:
+            self.connection.exec_driver_sql("SELECT 1")
 
     def lock(self, thing: Recorded) -> None:
         if self.write and self.postgres:
@@ -57,7 +76,7 @@ class _Attempt(Transaction):
     def lock_ahead(self, earlier: "_Attempt") -> None:
         """Lock the rows that the earlier attempt wanted, in the same order."""
         for cls, key in earlier.wanted:
-            self.line.send(KINDS[cls].lock, {"key": key})
+            KINDS[cls].lock.run(self.connection, {"key": key})
 
 
 class Database:
@@ -102,15 +121,14 @@ class Database:
         with self.explaining():
             while time.monotonic() < began + self.patience:
                 committing, rest = False, 0.005
-                idle = postgres_engine.ABANDONED_WRITER if write else postgres_engine.ABANDONED_READER
                 try:
-                    with self._attempt(write, wait=wait, idle=idle) as tx:
+                    with self._attempt(write) as tx:
+                        tx.begin(wait)
                         if earlier:
                             tx.lock_ahead(earlier)
                         earlier = tx
                         result = job(tx)
-                        tx.flush()
-                        tx.line.before_commit()
+                        tx.before_commit()
                         committing = True
                     return result
                 except NeedsWrite:
@@ -131,26 +149,46 @@ class Database:
                 time.sleep(random.uniform(0, rest))
         raise self._busy()
 
-    def transaction(self, *, write: bool) -> AbstractContextManager[Transaction]:
-        """One attempt, for jobs that cannot start again and may wait for a pipe. Use it inside `explaining`."""
-        return self._attempt(write, wait=self.patience, idle=0)
+    def rows(self, query: Prepared, values: Values) -> Sequence[Sequence[Any]]:
+        """Run one query outside any transaction, which on PostgreSQL is one round trip."""
+        with self.explaining():
+            try:
+                return self._rows(query, values)
+            except DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+            return self._rows(query, values)
+
+    def _rows(self, query: Prepared, values: Values) -> Sequence[Sequence[Any]]:
+        with self.engine.connect() as connection:
+            return query.rows(connection, values)
 
     @contextmanager
-    def _attempt(self, write: bool, *, wait: float, idle: float) -> Iterator[_Attempt]:
-        """One transaction. On PostgreSQL it may `wait` so many seconds for a lock, and sit `idle` so many."""
+    def transaction(self, *, write: bool) -> Iterator[Transaction]:
+        """One attempt, for jobs that cannot start again and may wait for a pipe. Use it inside `explaining`."""
+        with self._attempt(write) as tx:
+            if tx.postgres:
+                postgres_engine.begin(tx.connection, wait=self.patience, idle=0)
+            else:
+                engines.begin(tx.connection, write=write)
+            yield tx
+
+    @contextmanager
+    def _attempt(self, write: bool) -> Iterator[_Attempt]:
+        """Yield a transaction that has yet to begin, and commit it if the block succeeds."""
         postgres = self.location.path is None
         lock = self._writer if write else None
         if lock and not lock.acquire(timeout=self.patience):
             raise self._busy()
         try:
-            with self.engine.connect() as connection, _begun(connection, write, wait, idle) as line:
-                tx = _Attempt(line, write=write, postgres=postgres)
+            with self.engine.connect() as connection:
+                tx = _Attempt(connection, write=write, postgres=postgres)
                 yield tx
                 tx.flush()
                 if postgres:
                     for key in {thing.id for thing in tx.saved if isinstance(thing, Review)}:
-                        line.send(_ANNOUNCE, {"id": key})
-                line.commit()
+                        _ANNOUNCE.run(connection, {"id": key})
+                connection.commit()
         finally:
             if lock:
                 lock.release()
@@ -171,14 +209,3 @@ class Database:
 
     def _busy(self) -> Refusal:
         return Refusal("busy", f"the database {self.location} is locked by other work. Try again.")
-
-
-def _begun(connection: Connection, write: bool, wait: float, idle: float) -> AbstractContextManager[Line]:
-    """Start a transaction, and return the line for its statements."""
-    if connection.dialect.name == "sqlite":
-        engines.begin(connection, write=write)
-        return nullcontext(Line(connection))
-    # It needs the driver, which is an extra.
-    from dialectic_mcp.store.batched_line import batched
-
-    return batched(connection, postgres_engine.opening(wait=wait, idle=idle))

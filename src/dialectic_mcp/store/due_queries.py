@@ -1,6 +1,5 @@
 """Finding whatever is past its deadline."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from sqlalchemy import text
@@ -24,10 +23,8 @@ class Due(NamedTuple):
     root_id: str | None
 
 
-def check_overdue(tx: Transaction, now: float, most: int, check: Callable[[list[Due]], None]) -> None:
-    """Hand `check` up to `most` overdue things, before the transaction's next query returns.
-
-    That costs no round trip of its own.
-    """
-    values = {"now": now, "most": most}
-    tx.line.send(_OVERDUE, values, lambda cursor: check([Due(*row) for row in cursor.fetchall()]))
+def overdue(tx: Transaction, now: float, most: int) -> list[Due]:
+    """List up to `most` things whose deadline has come."""
+    if now < tx.nothing_due_before:
+        return []
+    return [Due(*row) for row in tx.rows(_OVERDUE, {"now": now, "most": most})]

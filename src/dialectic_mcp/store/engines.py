@@ -25,12 +25,12 @@ def begin(connection: Connection, *, write: bool) -> None:
     """Start a transaction.
 
     A SQLite writer takes its lock at once: one that upgrades later can fail without waiting.
-    PostgreSQL's driver starts its own, and the server is told to end it if it is abandoned.
+    PostgreSQL is told to end the transaction if it is abandoned.
     """
     if connection.dialect.name != "sqlite":
         wait = connection.get_execution_options()["patience"]
         idle = postgres_engine.ABANDONED_WRITER if write else postgres_engine.ABANDONED_READER
-        connection.exec_driver_sql(";".join(postgres_engine.limits(wait=wait, idle=idle)))
+        postgres_engine.begin(connection, wait=wait, idle=idle)
     elif write:
         sqlite_engine.begin_writing(connection)
     else:

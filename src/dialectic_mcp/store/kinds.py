@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, Generic, Protocol, TypeVar
 
 from pydantic import TypeAdapter
-from sqlalchemy import Table, bindparam, select
+from sqlalchemy import Connection, Table, bindparam, select
 
 from dialectic_mcp.rules.agents import probation
 from dialectic_mcp.rules.agents.model import Agent, Token
@@ -14,7 +14,6 @@ from dialectic_mcp.rules.knowledge.values import subject_key
 from dialectic_mcp.rules.review import flow, seats
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.store import indexing, tables
-from dialectic_mcp.store.line import Line
 from dialectic_mcp.store.prepared import Prepared
 
 
@@ -39,7 +38,7 @@ class ThingKind(Generic[T]):
         cls: type[T],
         table: Table,
         columns: Callable[[T], dict[str, Any]],
-        index: Callable[[Line, T], None] | None = None,
+        index: Callable[[Connection, T], None] | None = None,
     ) -> None:
         self.name, self.cls, self.table, self.columns, self.index = name, cls, table, columns, index
         self.select = select(table.c.id, table.c.seq, table.c.head, table.c.doc)
@@ -51,6 +50,14 @@ class ThingKind(Generic[T]):
         self.update = Prepared(
             table.update().where(table.c.id == bindparam("key"), table.c.seq == bindparam("old_seq"))
         )
+
+    @cached_property
+    def update_and_append(self) -> Prepared:
+        """PostgreSQL's statement that sets each column of a row to `new_NAME`, and inserts an event."""
+        row: dict[str, Any] = {each.name: bindparam(f"new_{each.name}") for each in self.table.c}
+        del row["id"]
+        update = self.table.update().where(self.table.c.id == bindparam("key")).values(row)
+        return Prepared(tables.events.insert().inline().add_cte(update.cte()))
 
     @cached_property
     def adapter(self) -> TypeAdapter[T]:

@@ -2,10 +2,10 @@
 
 from sqlalchemy import bindparam, exists, select
 
+from dialectic_mcp.store.prepared import upsert
 from dialectic_mcp.store.review_queries import waits_for
 from dialectic_mcp.store.tables import leases, reviews
 from dialectic_mcp.store.transaction import Transaction
-from dialectic_mcp.store.upsert import upsert
 
 _RUNNING = leases.c.until > bindparam("now")
 _UNCLAIMED = (

@@ -8,11 +8,9 @@ from sqlalchemy import Connection, Table, bindparam, func, select
 from sqlalchemy.exc import DataError, IntegrityError
 
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.store import schema
 from dialectic_mcp.store.audit import StoredEvent
 from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.kinds import KINDS, ThingKind
-from dialectic_mcp.store.line import Line
 from dialectic_mcp.store.tables import events, excerpts, metadata, presence
 
 _RECORD = [*(kind.table for kind in KINDS.values()), events]
@@ -67,16 +65,12 @@ class Loader:
         self._add_row(kind.table, row)
         if kind.index:
             with _judged():
-                kind.index(Line(self._connection), thing)
+                kind.index(self._connection, thing)
 
     def add_events(self, batch: Sequence[StoredEvent]) -> None:
         """Insert events with the ids and hashes that they already have."""
         with _judged():
             self._connection.execute(_ADD[events], [event._asdict() for event in batch])
-
-    def mark_pruned(self) -> None:
-        """Note that the record has been pruned."""
-        schema.mark_pruned(self._connection)
 
     def add_presence(self, row: Mapping[str, Any]) -> None:
         """Insert when and where an agent was last seen."""

@@ -63,11 +63,10 @@ def require_free_names(connection: Connection, location: Location) -> None:
     relations += [f"{table.name}_stems" for table in tables.FULL_TEXT_TABLES]
     if taken := sorted(connection.execute(_TAKEN, {"relations": relations}).scalars()):
         raise _in_use(location, ", ".join(taken))
-    require_no_fence(connection, location)
 
 
 def require_no_fence(connection: Connection, location: Location) -> None:
-    """Refuse a PostgreSQL database with a function `fence()`, which adding this program's would replace."""
+    """Refuse a PostgreSQL database with a function `fence()`, which the migration from format 1 would replace."""
     if connection.execute(_FENCE_TAKEN).scalar():
         raise _in_use(location, "the function fence()")
 

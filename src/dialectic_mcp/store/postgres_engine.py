@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Engine, create_engine, event, make_url
+from sqlalchemy import Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.pool import ConnectionPoolEntry
 
@@ -10,29 +10,36 @@ from dialectic_mcp.location import Location
 from dialectic_mcp.rules.errors import Refusal
 
 POOL = 20
-# The key, in a connection's `info`, of whether no pooler stands between it and its server process.
-DIRECT = "direct"
 # A peer that vanishes closes nothing. Each end gives it up after about 20 s.
 _KEEPALIVES = {"keepalives_idle": 10, "keepalives_interval": 3, "keepalives_count": 3}
 # The server ends a transaction whose client has said nothing for so many seconds. Only a writer holds row locks.
 ABANDONED_WRITER = 8.0
 ABANDONED_READER = 60.0
+_EARLIEST_DEADLINE = (
+    "SELECT least((SELECT min(due_at) FROM agents), (SELECT min(due_at) FROM reviews), 'infinity')"
+)
 
 
-def opening(*, wait: float, idle: float) -> list[str]:
-    """Spell the start of a transaction, with its `limits`."""
-    return ["BEGIN ISOLATION LEVEL READ COMMITTED", *limits(wait=wait, idle=idle)]
+def begin(connection: Connection, *, wait: float, idle: float) -> None:
+    """Start a transaction that may `wait` so many seconds for a lock, and sit `idle` so many, or with 0 for ever."""
+    connection.exec_driver_sql(_opening(wait, idle))
 
 
-def limits(*, wait: float, idle: float) -> list[str]:
-    """Spell how many seconds the present transaction may wait for a lock, and sit idle. An `idle` of 0 is no limit.
+def begin_with_deadline(connection: Connection, *, wait: float, idle: float) -> float:
+    """Do as `begin`, and in the same round trip ask for the earliest deadline of any agent or review."""
+    return float(connection.exec_driver_sql(f"{_opening(wait, idle)};{_EARLIEST_DEADLINE}").scalar_one())
 
-    Each transaction sets its own, since a pooler shares its connections between clients.
+
+def _opening(wait: float, idle: float) -> str:
+    """Write the start of a transaction. Each sets its own limits, since a pooler shares its connections.
+
+    Row locks and version checks keep order, so a stricter default isolation would only add retries.
     """
-    return [
-        f"SET LOCAL lock_timeout={max(1, int(wait * 1000))}",
-        f"SET LOCAL idle_in_transaction_session_timeout={int(idle * 1000)}",
-    ]
+    return (
+        "BEGIN ISOLATION LEVEL READ COMMITTED;"
+        f"SET LOCAL lock_timeout={max(1, int(wait * 1000))};"
+        f"SET LOCAL idle_in_transaction_session_timeout={int(idle * 1000)}"
+    )
 
 
 def connect(location: Location, patience: float) -> Engine:
@@ -43,14 +50,21 @@ def connect(location: Location, patience: float) -> Engine:
     settings["tcp_user_timeout"] = int(ABANDONED_WRITER * 1000)
 
     @event.listens_for(engine, "connect")
-    def configure(driver: Any, entry: ConnectionPoolEntry) -> None:
+    def configure(driver: Any, _: ConnectionPoolEntry) -> None:
         # A pooler makes up the process id that it announces.
         pid = driver.execute("SELECT pg_backend_pid()").fetchone()[0]
-        entry.info[DIRECT] = pid == driver.info.backend_pid
         # Behind one, these would apply to the pooler's own connection, and to its other clients.
-        if entry.info[DIRECT]:
+        if pid == driver.info.backend_pid:
             driver.execute(";".join(f"SET {name}={value}" for name, value in settings.items()))
         driver.commit()
+
+    @event.listens_for(engine, "do_execute")
+    def with_last_result(cursor: Any, statement: str, parameters: Any, _: Any) -> bool:
+        """Of several statements in one text, let the last give the result. The driver starts at the first."""
+        cursor.execute(statement, parameters)
+        while cursor.nextset():
+            pass
+        return True
 
     return engine
 
@@ -69,11 +83,11 @@ def _engine(location: Location, patience: float) -> Engine:
             connect_args={
                 **{name: value for name, value in defaults.items() if name not in url.query},
                 "client_encoding": "utf8",
-                # `spelling.py` prepares statements, and only where no pooler would lose them.
+                # A pooler would lose prepared statements.
                 "prepare_threshold": None,
             },
-            # Row locks and version checks keep order. A stricter default of the server would only add retries.
-            isolation_level="READ COMMITTED",
+            # As on SQLite, only `begin` starts a transaction. The driver's own BEGIN would cost a round trip.
+            isolation_level="AUTOCOMMIT",
             pool_size=POOL,
             # An overflow connection closes after one use, so under load most calls would open one.
             max_overflow=0,

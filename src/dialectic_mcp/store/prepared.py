@@ -1,18 +1,16 @@
 """Statements that nearly every call runs.
 
 SQLAlchemy's work around such a statement costs more than the statement. So it compiles the text
-once, and the driver runs that. Values and results are not converted on that path: use it only
-with texts, numbers, truth values and None.
+once, and the driver runs that with the values as parameters. Values and results are not converted
+on that path: use it only with texts, numbers, truth values and None.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Connection, Dialect, Table
+from sqlalchemy import Connection, Dialect, Table, text
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.sql.elements import ClauseElement
-from sqlalchemy.sql.util import find_tables
 
 Values = Mapping[str, Any]
 
@@ -22,26 +20,10 @@ _SQLITE = sqlite.dialect(paramstyle="named")
 class Prepared:
     """A statement that is compiled once for each database."""
 
-    def __init__(self, statement: ClauseElement, *tables: Table) -> None:
-        """One that is written as text must be given the `tables` that it reads or writes."""
+    def __init__(self, statement: ClauseElement) -> None:
         self.statement: Any = statement
-        self._tables = tables
         # For each set of names, since an insert or update has the columns that it is given.
         self._compiled: dict[tuple[str, ...], tuple[str, dict[str, Any]]] = {}
-
-    @cached_property
-    def tables(self) -> frozenset[object]:
-        """The tables that it reads or writes."""
-        return frozenset([*self._tables, *find_tables(self.statement, check_columns=True, include_crud=True)])
-
-    def spelled(self, dialect: Dialect, values: Values) -> tuple[str, dict[str, Any]]:
-        """Return its text for the driver, and the values that the text names, always in the same order."""
-        key = (dialect.name, *values)
-        if key not in self._compiled:
-            compiled = self.statement.compile(dialect=dialect, column_keys=list(values))
-            self._compiled[key] = str(compiled), compiled.params
-        text, constants = self._compiled[key]
-        return text, {name: values.get(name, constant) for name, constant in constants.items()}
 
     def rows(self, connection: Connection, values: Values) -> Sequence[Sequence[Any]]:
         """Run a query and return all its rows."""
@@ -49,9 +31,33 @@ class Prepared:
         return rows
 
     def run(self, connection: Connection, values: Values) -> Any:
-        """Run it at once, and return the cursor."""
+        """Run it, and return the cursor."""
         if connection.dialect.name != "sqlite":
-            return connection.execute(self.statement, values)
+            # SQLAlchemy has to see a broken connection, so that it renews the pool.
+            return connection.exec_driver_sql(*self._for_driver(connection.dialect, values))
         cursor = connection.connection.cursor()
-        cursor.execute(*self.spelled(_SQLITE, values))
+        cursor.execute(*self._for_driver(_SQLITE, values))
         return cursor
+
+    def _for_driver(self, dialect: Dialect, values: Values) -> tuple[str, dict[str, Any]]:
+        """Return its text, and the parameters that the text names."""
+        key = (dialect.name, *values)
+        if key not in self._compiled:
+            compiled = self.statement.compile(dialect=dialect, column_keys=list(values))
+            self._compiled[key] = str(compiled), compiled.params
+        sql, constants = self._compiled[key]
+        return sql, {name: values.get(name, constant) for name, constant in constants.items()}
+
+
+def upsert(table: Table) -> Prepared:
+    """Build an insert or update of every column of a table with a one-column key.
+
+    The two dialects spell it alike, but SQLAlchemy builds it for each apart.
+    """
+    (key,) = table.primary_key.columns.keys()
+    names = table.columns.keys()
+    columns = ", ".join(names)
+    values = ", ".join(f":{name}" for name in names)
+    updates = ", ".join(f"{name} = excluded.{name}" for name in names if name != key)
+    insert = f"INSERT INTO {table.name} ({columns}) VALUES ({values})"
+    return Prepared(text(f"{insert} ON CONFLICT ({key}) DO UPDATE SET {updates}"))

@@ -15,7 +15,6 @@ from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.store import engines, older_schema, read_only
 from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.kinds import Recorded
-from dialectic_mcp.store.line import Line
 from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.transaction import Rows, Transaction
 
@@ -104,6 +103,6 @@ def _once(location: Location, spare: list[Database], job: Callable[[Transaction]
         with database.explaining(), database.engine.connect() as connection:
             engines.begin(connection, write=False)
             older_schema.read_as_latest(connection)
-            return job(_Rehearsal(Line(connection), write=True, postgres=location.path is None))
+            return job(_Rehearsal(connection, write=True, postgres=location.path is None))
     finally:
         spare.append(database)

@@ -49,16 +49,16 @@ def waits_for(whom: Literal["author", "reviewer", "newcomer", "model", "operator
     return literal_column(f"waits_for_{whom}")
 
 
-def _newest_ids(*where: ColumnElement[Any], limit: int) -> Select[Any]:
-    newest = select(reviews.c.id).where(*where).order_by(reviews.c.opened_at.desc())
+def _newest_few(*where: ColumnElement[Any], limit: int) -> Select[*tuple[Any, ...]]:
+    newest = REVIEW.select.where(*where).order_by(reviews.c.opened_at.desc())
     return select(newest.limit(literal_column(str(limit))).subquery())
 
 
 _WAITING = Prepared(
     union_all(
-        _newest_ids(waits_for("author"), _BY_ME, limit=3),
-        _newest_ids(waits_for("reviewer"), _FOR_ME, limit=3),
-        _newest_ids(waits_for("newcomer"), ~_BY_ME, reviews.c.opened_at >= bindparam("since"), limit=12),
+        _newest_few(waits_for("author"), _BY_ME, limit=3),
+        _newest_few(waits_for("reviewer"), _FOR_ME, limit=3),
+        _newest_few(waits_for("newcomer"), ~_BY_ME, reviews.c.opened_at >= bindparam("since"), limit=12),
     )
 )
 
@@ -103,15 +103,7 @@ def seats_of_family(tx: Transaction, root_id: str) -> list[Review]:
 
 def waiting_for(tx: Transaction, agent_id: str, since: float) -> Iterator[Review]:
     """The newest reviews that wait for this agent's move or verdict, then open seats no older than `since`."""
-    keys = [key for (key,) in tx.rows(_WAITING, {"me": agent_id, "since": since})]
-    for key in keys:
-        tx.read_ahead(REVIEW, key)
-    return (tx.get(REVIEW, key) for key in keys)
-
-
-def read_ahead(tx: Transaction, agent_id: str, since: float) -> None:
-    """Ask in the next round trip for what `waiting_for` will need."""
-    tx.line.read_ahead(_WAITING, {"me": agent_id, "since": since})
+    return tx.adopt_all(REVIEW, tx.rows(_WAITING, {"me": agent_id, "since": since}))
 
 
 def newest(

@@ -10,9 +10,9 @@ from dialectic_mcp.store import encoding, engines, ownership, space, sqlite_engi
 from dialectic_mcp.store.ownership import VERSION_TABLE
 
 # Oldest first. Knowing them here saves loading alembic at every start.
-REVISIONS = ("0001", "0002", "0003")
-# The first prune adds this to the revision, so that a release that knows no checkpoints refuses the database.
-PRUNED = "-pruned"
+REVISIONS = ("0001", "0002", "0003", "0004")
+# A pruned database of format 2 has this in place of "0003".
+_PRUNED = "0003-pruned"
 _MIGRATION_LOCK = 0x6469616C6563
 
 
@@ -39,29 +39,13 @@ def prepare(engine: Engine, location: Location, patience: float, *, upgrade: boo
         connection.commit()
 
 
-def mark_pruned(connection: Connection) -> None:
-    """Mark a database of the latest schema as one that has been pruned."""
-    _restamp(connection, ownership.version_table(connection), REVISIONS[-1], REVISIONS[-1] + PRUNED)
-
-
-def is_pruned(connection: Connection) -> bool:
-    """Say whether the database has the mark of a prune."""
-    return str(_stored(connection, ownership.version_table(connection))).endswith(PRUNED)
-
-
 def is_latest(connection: Connection) -> bool:
     """Say whether the database has this release's schema."""
-    return str(_stored(connection, ownership.version_table(connection))).removesuffix(PRUNED) == REVISIONS[-1]
+    return _stored(connection, ownership.version_table(connection)) == REVISIONS[-1]
 
 
 def _stored(connection: Connection, version_table: str | None) -> object:
     return connection.exec_driver_sql(f"SELECT version_num FROM {version_table}").scalar()
-
-
-def _restamp(connection: Connection, version_table: str | None, old: str, new: str) -> None:
-    """Replace the stored revision, if it is `old`."""
-    update = text(f"UPDATE {version_table} SET version_num = :new WHERE version_num = :old")
-    connection.execute(update, {"old": old, "new": new})
 
 
 def migrate(connection: Connection, version_table: str = VERSION_TABLE) -> None:
@@ -80,8 +64,8 @@ def _upgrade(connection: Connection, location: Location, version_table: str) -> 
     if revision == REVISIONS[0] and not location.path:
         ownership.require_no_fence(connection, location)
     if revision != REVISIONS[-1]:
-        # Alembic knows no revision with the mark of a prune.
-        _restamp(connection, version_table, revision + PRUNED, revision)
+        # Alembic does not know `_PRUNED`.
+        connection.execute(text(f"UPDATE {version_table} SET version_num = :plain"), {"plain": revision})
         migrate(connection, version_table)
 
 
@@ -110,7 +94,8 @@ def _revision(connection: Connection, location: Location, version_table: str) ->
     revision = _stored(connection, version_table)
     if revision is None:
         raise Refusal("storage", f"the database {location} is corrupt: it names no schema. Restore a backup.")
-    revision = str(revision).removesuffix(PRUNED)
+    if revision == _PRUNED:
+        return "0003"
     if revision not in REVISIONS:
         raise Refusal(
             "storage",

@@ -26,7 +26,7 @@ from sqlalchemy import (
 
 from dialectic_mcp.location import Location
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.store import engines, faults, ownership, schema
+from dialectic_mcp.store import engines, faults, ownership
 from dialectic_mcp.store.audit import StoredEvent
 from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.excerpt_queries import Kept
@@ -95,7 +95,6 @@ class Snapshot:
     def __init__(self, connection: Connection, progress: Progress) -> None:
         self._connection, self._progress = connection, progress
         self.event_count: int = connection.execute(select(func.count()).select_from(events)).scalar_one()
-        self.pruned = schema.is_pruned(connection)
         self._events_read = 0
         self._cursors: set[Rows] = set()
 

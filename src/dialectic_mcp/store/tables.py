@@ -24,11 +24,10 @@ from sqlalchemy import (
     text,
 )
 
-from dialectic_mcp.store import fence, text_schema
+from dialectic_mcp.store import text_schema
 
 metadata = MetaData()
 event.listen(metadata, "before_create", text_schema.add_stemming)
-event.listen(metadata, "after_create", fence.add)
 
 
 def recorded() -> list[Column[Any]]:

@@ -1,5 +1,6 @@
 """One transaction. State changes only through `log`, so no change lacks its event."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,7 +12,6 @@ from dialectic_mcp.rules.events import Event
 from dialectic_mcp.store import tables
 from dialectic_mcp.store.chain import RESTATED, link
 from dialectic_mcp.store.kinds import KINDS, Recorded, T, ThingKind
-from dialectic_mcp.store.line import Line
 from dialectic_mcp.store.prepared import Prepared
 
 Rows = CursorResult[*tuple[Any, ...]]
@@ -42,23 +42,26 @@ class _Loaded:
     # Its columns as of its latest event, whatever has been done to the object since.
     columns: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def chain(self) -> dict[str, Any]:
+        """The columns that change with every event."""
+        return {"seq": self.seq, "head": self.head, "doc": self.doc}
+
 
 class Transaction:
     """Loads things, one object for each, and buffers their events until the next query or the commit."""
 
-    def __init__(self, line: Line, *, write: bool, postgres: bool) -> None:
-        self.line = line
+    def __init__(self, connection: Connection, *, write: bool, postgres: bool) -> None:
+        # What was logged since the last `flush` has not reached it.
+        self.connection = connection
         self.write = write
         self.postgres = postgres
+        # No agent or review had an earlier deadline as the transaction began.
+        self.nothing_due_before = -math.inf
         self._loaded: dict[tuple[type, str], _Loaded] = {}
         self._events: list[dict[str, Any]] = []
         # Everything that was saved, for those who act after the commit.
         self.saved: list[Recorded] = []
-
-    @property
-    def connection(self) -> Connection:
-        """The connection itself. What was logged since the last `flush` has not reached it."""
-        return self.line.connection()
 
     def query(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> Rows:
         """Run a statement that sees everything logged so far."""
@@ -68,14 +71,13 @@ class Transaction:
     def rows(self, statement: Prepared, parameters: Mapping[str, Any]) -> Sequence[Sequence[Any]]:
         """`query` for a statement on a hot path."""
         self.flush()
-        return self.line.rows(statement, parameters)
+        return statement.rows(self.connection, parameters)
 
     def locked_rows(self, statement: Prepared, parameters: Mapping[str, Any]) -> Sequence[Sequence[Any]]:
         """`rows` for a statement that locks what it reads."""
         if not self.write:
             raise NeedsWrite
-        self.flush()
-        return self.line.locked_rows(statement, parameters)
+        return self.rows(statement, parameters)
 
     def change(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> Rows:
         """Run a statement that writes working state, which has no events."""
@@ -88,7 +90,7 @@ class Transaction:
         if not self.write:
             raise NeedsWrite
         self.flush()
-        self.line.send(statement, parameters)
+        statement.run(self.connection, parameters)
 
     def adopt(self, kind: ThingKind[T], row: Sequence[Any], *, locked: bool = False) -> T:
         """The one object for a row that starts with the columns of `kind.select`."""
@@ -110,12 +112,7 @@ class Transaction:
         if loaded := self._loaded.get((kind.cls, key)):
             found: T = loaded.thing
             return found
-        return next(self.adopt_all(kind, self.line.rows(kind.by_id, {"key": key})), None)
-
-    def read_ahead(self, kind: ThingKind[Any], key: str) -> None:
-        """Say that `find` will probably be asked for this, so that it can share a round trip."""
-        if (kind.cls, key) not in self._loaded:
-            self.line.read_ahead(kind.by_id, {"key": key})
+        return next(self.adopt_all(kind, kind.by_id.rows(self.connection, {"key": key})), None)
 
     def get(self, kind: ThingKind[T], key: str) -> T:
         """Load a thing that must exist, such as one that a foreign key names."""
@@ -130,7 +127,7 @@ class Transaction:
             raise NeedsWrite
         loaded = self._loaded[type(thing), thing.id]
         if self.postgres and not loaded.locked:
-            rows = self.line.locked_rows(KINDS[type(thing)].lock, {"key": thing.id})
+            rows = KINDS[type(thing)].lock.rows(self.connection, {"key": thing.id})
             if not rows or rows[0][0] != loaded.stored_seq:
                 raise Conflict
         loaded.locked = True
@@ -188,34 +185,38 @@ class Transaction:
         """Write the buffered events and the rows that they changed, without committing."""
         if not self._events:
             return
-        for loaded in self._loaded.values():
-            if loaded.seq != loaded.stored_seq:
+        events, self._events = self._events, []
+        changed = [loaded for loaded in self._loaded.values() if loaded.seq != loaded.stored_seq]
+        if self.postgres and len(events) == 1 and changed[0].locked and changed[0].stored_seq:
+            self._save_with_event(changed[0], events[0])
+        else:
+            for loaded in changed:
                 self._save(loaded)
-        for event in self._events:
-            self.line.send(_APPEND, event)
-        self._events = []
+            for event in events:
+                _APPEND.run(self.connection, event)
+        for loaded in changed:
+            if index := KINDS[type(loaded.thing)].index:
+                index(self.connection, loaded.thing)
+            loaded.stored_seq, loaded.stored_columns, loaded.locked = loaded.seq, loaded.columns, True
+            self.saved.append(loaded.thing)
 
     def _save(self, loaded: _Loaded) -> None:
         """Insert or update a thing's row. Raises `Conflict` if another transaction has changed it."""
         kind, columns = KINDS[type(loaded.thing)], loaded.columns
-        chain = {"seq": loaded.seq, "head": loaded.head, "doc": loaded.doc}
         if loaded.stored_seq is None:
-            self.line.send(kind.insert, {"id": loaded.thing.id, **columns, **chain})
-        else:
-            # Naming an unchanged column would make SQLite rewrite its indexes.
-            changed = {name: value for name, value in columns.items() if loaded.stored_columns[name] != value}
-            where = {"key": loaded.thing.id, "old_seq": loaded.stored_seq}
-            check = None if loaded.locked else _changed_one
-            self.line.send(kind.update, {**where, **changed, **chain}, check)
-        if kind.index:
-            kind.index(self.line, loaded.thing)
-        loaded.stored_seq, loaded.stored_columns, loaded.locked = loaded.seq, columns, True
-        self.saved.append(loaded.thing)
+            kind.insert.run(self.connection, {"id": loaded.thing.id, **columns, **loaded.chain})
+            return
+        # Naming an unchanged column would make SQLite rewrite its indexes.
+        changed = {name: value for name, value in columns.items() if loaded.stored_columns[name] != value}
+        where = {"key": loaded.thing.id, "old_seq": loaded.stored_seq}
+        if kind.update.run(self.connection, {**where, **changed, **loaded.chain}).rowcount != 1:
+            raise Conflict
 
-
-def _changed_one(cursor: Any) -> None:
-    if cursor.rowcount != 1:
-        raise Conflict
+    def _save_with_event(self, loaded: _Loaded, event: dict[str, Any]) -> None:
+        """Write the usual change, one event of a locked thing, in one round trip to PostgreSQL."""
+        row = {f"new_{name}": value for name, value in (loaded.columns | loaded.chain).items()}
+        statement = KINDS[type(loaded.thing)].update_and_append
+        statement.run(self.connection, {"key": loaded.thing.id, **row, **event})
 
 
 def _as_json(cls: type, thing: Recorded) -> Any:

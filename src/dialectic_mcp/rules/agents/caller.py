@@ -6,13 +6,12 @@ from typing import Literal
 
 @dataclass(eq=False)
 class Bearer:
-    """The token of one request, by its hash, and the root that it proved when it was last looked up."""
+    """The token of one request, by its hash, and the name of the root that it proved."""
 
     name: str
-    agent_id: str
     token_hash: str
-    # It was looked up for this very request. Until then, it may have been revoked.
-    confirmed: bool = False
+    # Set by a call that waited, and then found the token revoked.
+    revoked: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,12 @@
 
 import secrets
 from dataclasses import dataclass, replace
-from functools import partial
 from hashlib import sha256
 from itertools import count
 from typing import Literal
 
 from dialectic_mcp.rules.agents import names
-from dialectic_mcp.rules.agents.caller import Bearer, Caller
+from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.model import Agent, KnownBy, Presence, Proof, Token, Voice
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_agents
@@ -38,8 +37,6 @@ class Me:
 
 def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
     """Find or register the caller, and note that it was seen. `lock` if it is about to change."""
-    if caller.bearer and not caller.bearer.confirmed:
-        agent_queries.check_token(work.tx, caller.bearer.token_hash, partial(_confirm, caller.bearer))
     named = _noted_by_hook(work, caller)
     proof: Proof = caller.proof
     remote = bool(named and names.conversation_in(named.name))
@@ -75,13 +72,6 @@ def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
         seen = replace(presence, last_seen=work.now, watched_at=watched_at, host=host, cwd=cwd)
         me.remember(work, replace(seen, known_by=known_by))
     return me
-
-
-def _confirm(bearer: Bearer, token: Token | None) -> None:
-    """End the transaction unless the request's token is still valid."""
-    if token is None or not is_valid(token, "bearer"):
-        raise Refusal("unauthorized", "the token was revoked. Ask the operator for another.")
-    bearer.confirmed = True
 
 
 def bring_back(work: Work, agent: Agent) -> None:

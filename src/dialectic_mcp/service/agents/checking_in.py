@@ -15,14 +15,12 @@ from dialectic_mcp.rules.eisv.step import Step, StepKind, StepOutcome
 from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.rules.observation.claims import Claim, read_message
 from dialectic_mcp.rules.observation.model import Facts
-from dialectic_mcp.rules.review.deadlines import abandoned_before
 from dialectic_mcp.service import deadlines
 from dialectic_mcp.service.agents import agent_views, evidence, pausing, retries
 from dialectic_mcp.service.agents.callers import Me, resolve
 from dialectic_mcp.service.replies import CheckInReply
 from dialectic_mcp.service.reviews import outcomes
 from dialectic_mcp.service.work import Work
-from dialectic_mcp.store import agent_queries, review_queries
 
 
 @dataclass(frozen=True)
@@ -43,12 +41,8 @@ class Report:
 def check_in(work: Work, caller: Caller, report: Report) -> CheckInReply:
     """Record an agent's own report of a step, and tell it where it stands."""
     key = digest(report.request_id) if report.request_id else None
-    if caller.bearer and not caller.agent_token:
-        # Most likely the token's own agent calls, and these can then leave with its lock.
-        _read_ahead(work, caller.bearer.agent_id, caller.bearer.agent_id, key)
     me = resolve(work, caller, lock=True)
     deadlines.settle_agent(work, me.agent)
-    _read_ahead(work, me.agent.id, me.agent.root_id, key)
     step = Step(
         action=digest(report.action or report.summary),
         result=digest(report.result or ""),
@@ -70,12 +64,6 @@ def check_in(work: Work, caller: Caller, report: Report) -> CheckInReply:
     if doubt and fields["verdict"] == "reject":
         fields["reason"] = quoted(fields["reason"], evidence.excerpt_of(work, me.agent.id, doubt.step))
     return CheckInReply(**fields, waiting=waiting)
-
-
-def _read_ahead(work: Work, agent_id: str, root_id: str, request_key: str | None) -> None:
-    """Ask in the next round trip for all that this agent's check-in reads."""
-    agent_queries.read_ahead(work.tx, agent_id, root_id, request_key)
-    review_queries.read_ahead(work.tx, agent_id, abandoned_before(work.seat_policy, work.now))
 
 
 def _refutation(work: Work, me: Me, report: Report) -> Doubt | None:

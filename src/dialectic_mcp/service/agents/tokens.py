@@ -106,12 +106,22 @@ def _shut_out(work: Work, root_id: str, revoked: set[str]) -> None:
 
 def bearer_of(service: Service, secret: str) -> Bearer | None:
     """Say which root this token proves. It settles no deadline, so it waits for no writer."""
-    digest = callers.token_hash(secret)
-    found = service.database.run(lambda tx: agent_queries.token_and_holder(tx, digest), write=False)
-    if found is None or not callers.is_valid(found[0], "bearer"):
+    return _bearer_by_hash(service, callers.token_hash(secret))
+
+
+def require_valid(service: Service, bearer: Bearer) -> None:
+    """Refuse a token that was revoked after its request was let in."""
+    if _bearer_by_hash(service, bearer.token_hash) is None:
+        bearer.revoked = True
+        raise Refusal("unauthorized", "the token was revoked. Ask the operator for another.")
+
+
+def _bearer_by_hash(service: Service, digest: str) -> Bearer | None:
+    found = token_queries.with_holder(service.database, digest)
+    if found is None:
         return None
     token, name = found
-    return Bearer(name, token.agent_id, digest, confirmed=True)
+    return Bearer(name, digest) if callers.is_valid(token, "bearer") else None
 
 
 def checked_name(text: str) -> str:

@@ -18,9 +18,8 @@ from dialectic_mcp.store.excerpt_queries import Sort
 from dialectic_mcp.store.kinds import KINDS, ThingKind
 
 FORMAT = "dialectic-record"
-VERSION = 2
-# The same lines, of a record that may have checkpoints. Only a pruned record is closed to older releases.
-PRUNED_VERSION = 3
+# Imports also read the versions before it.
+VERSION = 4
 KIND_NAMED = {kind.name: kind for kind in KINDS.values()}
 
 # JSON allows these as they are, but they steer a terminal, or end a line for some readers.
@@ -78,9 +77,9 @@ class ExcerptLine(_Line):
     texts: dict[str, Any]
 
 
-def header(*, pruned: bool) -> bytes:
+def header() -> bytes:
     """Write the first line, which names the format and its version."""
-    return _line({"type": "header", "format": FORMAT, "version": PRUNED_VERSION if pruned else VERSION})
+    return _line({"type": "header", "format": FORMAT, "version": VERSION})
 
 
 def thing(kind: ThingKind[Any], row: Mapping[str, Any]) -> bytes:

@@ -23,7 +23,7 @@ def export(
     """
     with closing(open_existing(location)) as database, snapshot(database, progress) as record:
         counts = Counts(events=record.event_count)
-        yield export_lines.header(pruned=record.pruned)
+        yield export_lines.header()
         for kind, row, events in record.chains():
             counts.things += 1
             yield export_lines.thing(kind, row)

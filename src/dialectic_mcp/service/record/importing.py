@@ -42,8 +42,6 @@ def load(location: Location, source: Iterable[bytes]) -> Counts:
     # Before the database is opened, so that a wrong file creates none.
     line = _require_header(next(lines, None))
     with closing(Database(location, create=True, patience=PATIENCE)) as database, loading(database) as loader:
-        if line.fields["version"] == export_lines.PRUNED_VERSION:
-            loader.mark_pruned()
         job = _Import(loader)
         for line in lines:
             if line.fields.get("type") == "end":
@@ -74,7 +72,7 @@ def _require_header(line: _Line | None) -> _Line:
     version = line.fields.get("version")
     if line.fields.get("format") != export_lines.FORMAT or type(version) is not int or version < 1:
         raise BadLine(line.number, "it is not the header of an export")
-    if version > export_lines.PRUNED_VERSION:
+    if version > export_lines.VERSION:
         raise Refusal(
             "invalid_argument",
             f"line {line.number}: a newer release wrote this export (format {version}). Upgrade dialectic-mcp.",

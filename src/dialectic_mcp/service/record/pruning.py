@@ -20,7 +20,7 @@ from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.service.record import retention, verifying
 from dialectic_mcp.service.record.retention import Horizon, ReviewSieve
 from dialectic_mcp.service.work import new_id
-from dialectic_mcp.store import agent_queries, history_queries, prune_queries, schema, space
+from dialectic_mcp.store import agent_queries, history_queries, prune_queries, space
 from dialectic_mcp.store.audit import Audit, StoredEvent, thing_of
 from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.excerpt_queries import Kept
@@ -147,7 +147,6 @@ class _Prune:
 
         SQLite numbers an event one above the highest that is left, so this one also keeps numbers rising.
         """
-        schema.mark_pruned(tx.connection)
         found, key = agent_queries.by_name(tx, KEYRING, lock=True), new_id()
         keyring = found[0] if found else Agent(key, KEYRING, key, self.horizon.now)
         if not found:
