@@ -37,7 +37,7 @@ bundle:
 test-model: .venv/.test
 	$(BIN)/python scripts/try_model.py $(ARGS)
 
-# Windows Python under Wine. See docs/windows.md.
+# Windows Python under Wine. See .ci/windows.
 test-windows:
 	bash .ci/windows $(ARGS)
 

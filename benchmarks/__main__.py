@@ -1,4 +1,4 @@
-"""Measure each figure beside its baseline, and print a Markdown table. docs/benchmarks.md has the method."""
+"""Measure each figure beside its baseline, and print a Markdown table. README.md has the method."""
 
 import argparse
 import asyncio

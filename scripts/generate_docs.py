@@ -4,20 +4,19 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from typer.main import get_command
-
 from dialectic_mcp import settings
-from dialectic_mcp.cli.app import app
 from dialectic_mcp.rules.review.table import SHOWN, TABLE, Act, Stage
 from dialectic_mcp.server import prompts, resources, tools
 
 DOCS = Path(__file__).parent.parent / "docs"
 BLOCK = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 INNER = (Stage.INNER_THESIS, Stage.CRITIC_DUE, Stage.ANSWER_DUE)
-# Possible nearly everywhere, so the table has them and the drawing does not.
+# Possible nearly everywhere, so they would only clutter the drawing.
 UNDRAWN = (
     Act.BLOCK,
     Act.ESCALATE,
@@ -48,70 +47,57 @@ def diagram(stages: Sequence[Stage]) -> str:
     return f"```mermaid\nstateDiagram-v2\n    [*] --> {stages[0]}\n{''.join(lines)}```\n"
 
 
-def transitions() -> str:
-    def moves(stage: Stage) -> str:
-        targets = defaultdict(list)
-        for (role, event), target in TABLE[stage].items():
-            targets[target].append(f"{role} {event}")
-        return "<br>".join(f"{', '.join(labels)} → `{target}`" for target, labels in targets.items())
-
-    rows = ((f"`{stage}`", *SHOWN[stage], moves(stage)) for stage in TABLE)
-    return table(("Stage", "`phase`", "`whose_move`", "What may happen"), rows)
-
-
 def tool_pages() -> Iterator[str]:
-    def kind(schema: dict[str, Any]) -> str:
-        return ", ".join(f"`{each}`" for each in schema.get("enum", ())) or str(schema["type"])
-
+    """Describe each tool. Reply fields that an earlier tool has listed are referred to, not repeated."""
+    replies: dict[str, list[str]] = {}
     for tool in tools.listed():
         required = tool.input_schema.get("required", ())
-        rows = [
-            (f"`{name}`" + " (required)" * (name in required), kind(schema), schema.get("description", ""))
+        arguments = "".join(
+            argument(name, schema, required=name in required)
             for name, schema in tool.input_schema["properties"].items()
-        ]
-        fields = ", ".join(f"`{name}`" for name in (tool.output_schema or {})["properties"])
-        yield f"### `{tool.name}`\n\n{tool.description}\n\n{table(('Argument', 'Type', 'Notes'), rows)}"
-        yield f"Reply: {fields}.\n"
-
-
-def command_pages(command: Any, path: str) -> Iterator[str]:
-    for name, each in getattr(command, "commands", {}).items():
-        if hasattr(each, "commands"):
-            yield from command_pages(each, f"{path} {name}")
-            continue
-        rows = [
-            (f"`{_spelling(one)}`" + " (required)" * one.required, one.help or "")
-            for one in each.params
-            if not one.hidden and one.name not in ("db", "config")
-        ]
-        about = " ".join((each.help or "").split("\n\n")[0].split())
-        yield f"## `{path} {name}`\n\n{about}\n" + (
-            f"\n{table(('Argument', 'Meaning'), rows)}" if rows else ""
+            if name != "agent_token"
         )
+        fields = [name for name in (tool.output_schema or {})["properties"] if name != "next"]
+        yield f"### `{tool.name}`\n\n{tool.description}\n\n{arguments}\n{reply(fields, replies)}\n"
+        replies[tool.name] = fields
 
 
-def _spelling(parameter: Any) -> str:
-    if parameter.param_type_name == "argument":
-        return str(parameter.metavar or parameter.name.upper())
-    return ", ".join([*parameter.opts, *parameter.secondary_opts]) + f" {parameter.metavar or ''}".rstrip()
+def argument(name: str, schema: dict[str, Any], *, required: bool) -> str:
+    kind = ", ".join(f"`{each}`" for each in schema.get("enum", ())) or str(schema["type"])
+    if required:
+        kind += ", required"
+    note = f": {schema['description']}" if "description" in schema else ""
+    return f"- `{name}` ({kind}){note}\n"
+
+
+def reply(fields: list[str], earlier: dict[str, list[str]]) -> str:
+    for tool, theirs in earlier.items():
+        if set(theirs) <= set(fields):
+            further = "".join(f", `{name}`" for name in fields if name not in theirs)
+            return f"Reply: the fields of `{tool}`{further}."
+    return f"Reply: {', '.join(f'`{name}`' for name in fields)}."
+
+
+def setting_pages() -> Iterator[str]:
+    for section, keys in groupby(settings.keys(), key=itemgetter(0)):
+        lines = "".join(setting(name, default, meaning) for _, name, default, meaning in keys)
+        yield f"### `[{section}]`\n\n{lines}"
+
+
+def setting(name: str, default: object, meaning: str) -> str:
+    shown = "" if default is None else f" (`{json.dumps(default)}`)"
+    return f"- `{name}`{shown}: {meaning}\n"
 
 
 def blocks() -> dict[str, str]:
-    keys = (
-        (f"`[{section}] {name}`", "" if default is None else f"`{json.dumps(default)}`", meaning)
-        for section, name, default, meaning in settings.keys()  # noqa: SIM118
-    )
     return {
         "diagram": diagram([stage for stage in TABLE if stage not in INNER]),
-        "internal-diagram": diagram(INNER),
-        "transitions": transitions(),
         "tools": "\n".join(tool_pages()),
         "prompts": table(("Prompt", "Use"), ((f"`{n}`", p.description) for n, p in prompts.PROMPTS.items())),
         "resources": table(
             ("Resource", "Content"), ((f"`{uri}`", text) for _, uri, text in resources.TEMPLATES)
         ),
-        "commands": "\n".join(command_pages(get_command(app), "dialectic")),
-        "settings": table(("Key", "Default", "Meaning"), keys),
+        "settings": "\n".join(setting_pages()),
     }
 
 

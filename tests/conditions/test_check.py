@@ -143,7 +143,7 @@ def test_the_servers_words_do_not_quote_the_agent():
 
 
 def test_the_examples_in_the_manual_have_their_problems():
-    page = (Path(__file__).parents[2] / "docs" / "conditions.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "terms.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| `(\w+)` \| (.+?) \|", page.split("| `problem` |")[1].split("\n\n")[0], re.M)
     assert {problem for problem, _ in rows} == set(get_args(Problem))
     for problem, text in rows:

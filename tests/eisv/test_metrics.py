@@ -100,8 +100,8 @@ def test_a_bad_setting_is_named(bad):
 
 
 def test_the_manual_lists_the_real_settings():
-    page = (Path(__file__).parents[2] / "docs/eisv.md").read_text(encoding="utf-8")
-    listed = re.findall(r"^\| `(\w+)` \| ([\d.]+) \| ([\d.]+) to ([\d.]+) \|", page, re.MULTILINE)
+    page = (Path(__file__).parents[2] / "docs/settings.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^- `(\w+)` \(`([\d.]+)`\): .*\(([\d.]+) to ([\d.]+)\)\.$", page, re.MULTILINE)
     real = [(f.name, *map(str, (f.default, *f.metadata["range"]))) for f in fields(Thresholds)]
     assert listed == real
 

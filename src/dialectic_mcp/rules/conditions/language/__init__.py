@@ -1,7 +1,7 @@
 """The condition language: from one condition in plain English to what it promises.
 
 `parse(text)` is the entry. It is pure and uses no model, so a text always gets the same answer:
-measured, attested, unreadable or vague. docs/language.md is the reference for those who write conditions.
+measured, attested, unreadable or vague. docs/terms.md is the page for those who write conditions.
 
 Theory of operation
 -------------------
@@ -43,7 +43,7 @@ keeps its reading. For a new form:
 3. Add a rule to `syntax/grammar.lark`, and a `Form` of the same name in `draft.py`.
 4. Write its `read` and `mode` in a new file of `meaning/forms/`, and add a row to `RULES` there.
 5. If a garbled term of this form should be refused and not attested, say so in `fallback/tracked.py`.
-6. Add examples to docs/language.md, where each is run as a test.
+6. Add examples to tests/conditions/wordings.md, where each is run as a test.
 """
 
 from dialectic_mcp.rules.conditions.language.fallback.concreteness import is_concrete
