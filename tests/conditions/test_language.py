@@ -43,7 +43,9 @@ def examples():
 
 
 def documented():
-    page = "".join(each.read_text("utf-8") for each in (HERE / "wordings.md", HERE.parents[1] / "docs/terms.md"))
+    page = "".join(
+        each.read_text("utf-8") for each in (HERE / "wordings.md", HERE.parents[1] / "docs/terms.md")
+    )
     for table in re.findall(r"^\| Text \|.*\n\|[-|]+\n((?:\|.*\n)+)", page, flags=re.MULTILINE):
         for row in table.splitlines():
             text, expected = (cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", row)[1:3])

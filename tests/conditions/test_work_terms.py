@@ -186,7 +186,9 @@ def test_another_subject_is_another_term():
 
 def test_the_reference_page_is_true():
     here = Path(__file__).parent
-    page = "".join(each.read_text("utf-8") for each in (here / "wordings.md", here.parents[1] / "docs/terms.md"))
+    page = "".join(
+        each.read_text("utf-8") for each in (here / "wordings.md", here.parents[1] / "docs/terms.md")
+    )
     tables = re.findall(r"^\| Observed author's text .*\n.*\n((?:\|.*\n)+)", page, flags=re.MULTILINE)
     rows = [row.strip("| ").split(" | ") for table in tables for row in table.splitlines()]
     assert len(rows) > 10
