@@ -39,8 +39,10 @@ def _run(arguments: list[str]) -> None:
             bridge.serve(options.remote)
             return
 
+    from dialectic_mcp import ctrl_z
     from dialectic_mcp.cli.app import run
 
+    ctrl_z.handle()
     run(arguments)
 
 

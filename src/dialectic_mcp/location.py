@@ -2,12 +2,17 @@
 
 import os
 import re
+import stat
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
 from dialectic_mcp.rules.errors import Refusal
+
+# A SQLite database is its file and, at times, these beside it.
+COMPANIONS = ("-wal", "-shm", "-journal")
 
 _URL = re.compile(r"([a-z0-9]+)(?:\+\w+)?://(.*)", re.IGNORECASE | re.DOTALL)
 _PASSWORD = re.compile(r"^(\w+://[^:/@]*):.*@")
@@ -51,6 +56,29 @@ def usual_database() -> Path:
     from platformdirs import user_data_path
 
     return user_data_path("dialectic", appauthor=False).absolute() / "dialectic.db"
+
+
+def create_privately(database: Path) -> None:
+    """Make an empty file for a new database. SQLite gives its mode to the files that it makes beside it."""
+    database.parent.mkdir(0o700, parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        database.resolve().touch(0o600, exist_ok=False)
+
+
+def keep_private(database: Path | None) -> None:
+    """Close the data folder, and a SQLite database's files, to other users. No other folder is changed."""
+    _close_to_others(usual_database().parent)
+    if database:
+        for suffix in ("", *COMPANIONS):
+            _close_to_others(Path(f"{database.resolve()}{suffix}"))
+
+
+def _close_to_others(path: Path) -> None:
+    """Take away all rights but the owner's. What is missing, on a read-only disk or another user's is left."""
+    with suppress(OSError):
+        found = path.stat()
+        if os.name == "posix" and found.st_uid == os.geteuid() and found.st_mode & 0o077:
+            path.chmod(stat.S_IMODE(found.st_mode) & ~0o077)
 
 
 def default_database() -> Path:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from dialectic_mcp.rules.agents.model import KEYRING
 from dialectic_mcp.service.operator import deciding, overview
 from dialectic_mcp.store.kinds import KINDS
 from tests.observed import Conversation, kind
@@ -35,7 +36,8 @@ def carry_on(db):
         reader = world.agent("reader")
         sessions = [reader.get_session(session_id=each["id"]) for each in states(lines, "review")]
         assert all(each["transcript"] for each in sessions)
-        agents = [reader.get_metrics(agent=each["name"]) for each in states(lines, "agent")]
+        names = {each["name"] for each in states(lines, "agent")} - {KEYRING}
+        agents = [reader.get_metrics(agent=name) for name in names]
         assert {each["status"] for each in agents} == {"active", "probation", "paused"}
         found = reader.search_findings(query="pool connections")["findings"]
         assert {each["finding_id"] for each in found} == {each["id"] for each in states(lines, "finding")}
@@ -92,7 +94,7 @@ def test_a_review_with_flat_fields_takes_a_further_move_and_still_moves_to_anoth
 def test_a_fixture_has_every_kind_and_no_real_path(fixture):
     text = fixture.with_suffix(".jsonl").read_text()
     assert {json.loads(line)["type"] for line in text.splitlines()} >= {each.name for each in KINDS.values()}
-    assert set(re.findall(r"(?<![\w/])/[\w/.-]+", text)) == {"/srv/shop", "/srv/shop/src/tax.py"}
+    assert set(re.findall(r"(?<![\w/])/[\w/.-]+", text)) <= {"/srv/shop", "/srv/shop/src/tax.py", KEYRING}
 
 
 def test_the_second_format_keeps_its_excerpts_and_its_terms_about_the_work(db):

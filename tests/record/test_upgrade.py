@@ -1,4 +1,4 @@
-"""From the first released format to this one."""
+"""From each released format to this one."""
 
 import json
 import shutil
@@ -9,14 +9,14 @@ from pathlib import Path
 import pytest
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import MetaData, text
+from sqlalchemy import MetaData, inspect, text
 
 from dialectic_mcp.location import locate
 from dialectic_mcp.service.record import exporting
 from dialectic_mcp.store import engines, schema
 from tests.observed import Conversation
 from tests.record.story import exported, parsed, verified
-from tests.record.test_fixtures import FOLDER, carry_on
+from tests.record.test_fixtures import FOLDER, carry_on, every_fixture
 from tests.world import World
 
 RELEASED = FOLDER / "format-1.sqlite"
@@ -35,19 +35,21 @@ def older(db):
     engine.dispose()
 
 
-def copy_into(connection):
+def copy_into(connection, fixture=RELEASED):
+    """Build the schema that a sample has, and copy the sample's rows into it."""
     engines.begin(connection, write=True)
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(schema.__file__).with_name("migrations")))
-    command.upgrade(config, "0001")
-    tables = MetaData()
-    tables.reflect(connection, only=["agents", "tokens", "reviews", "findings", "events", "presence"])
-    with closing(sqlite3.connect(f"{RELEASED.as_uri()}?immutable=1", uri=True)) as source:
+    with closing(sqlite3.connect(f"{fixture.as_uri()}?immutable=1", uri=True)) as source:
         source.row_factory = sqlite3.Row
+        (stamp,) = source.execute("SELECT version_num FROM alembic_version").fetchone()
+        command.upgrade(config, stamp.removesuffix("-pruned"))
+        connection.execute(text("UPDATE alembic_version SET version_num = :stamp"), {"stamp": stamp})
+        tables = MetaData()
+        tables.reflect(connection, only=lambda name, _: name != "alembic_version")
         for table in tables.tables.values():
-            connection.execute(
-                table.insert(), [dict(row) for row in source.execute(f"SELECT * FROM {table.name}")]
-            )
+            if rows := [dict(row) for row in source.execute(f"SELECT * FROM {table.name}")]:
+                connection.execute(table.insert(), rows)
     connection.execute(
         text("SELECT setval(pg_get_serial_sequence('events', 'id'), (SELECT max(id) FROM events))")
     )
@@ -75,3 +77,24 @@ def test_verify_export_and_backup_leave_it_to_the_older_release(db, older, tmp_p
     assert exported(db) == exported(tmp_path / "copy.db")
     assert revision(older) == "0001"
     carry_on(tmp_path / "copy.db")
+
+
+@every_fixture
+def test_each_format_is_migrated_whole_and_keeps_its_unsent_notices(db, fixture, tmp_path):
+    on_postgres = db.startswith("postgresql")
+    if not on_postgres:
+        shutil.copy(fixture, db)
+    engine = engines.connect(locate(db), create=False, patience=30)
+    with engine.begin() as connection:
+        if on_postgres:
+            copy_into(connection, fixture)
+        if had_notices := inspect(connection).has_table("notices"):
+            names = "target, key, subject, at, due_at, failures, more"
+            connection.execute(text(f"INSERT INTO notices ({names}) VALUES ('t', 'k', 's', 1, 2, 3, true)"))
+    before = exported(shutil.copy(fixture, tmp_path))
+    with (world := World(db)).service:
+        assert world.dump()["notices"] == [repr(("t", "k", "s", 1.0, 2.0, 3, True))] * had_notices
+    assert revision(engine) == schema.REVISIONS[-1]
+    engine.dispose()
+    assert exported(db) == before
+    carry_on(db)

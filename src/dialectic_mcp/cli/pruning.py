@@ -17,7 +17,7 @@ from dialectic_mcp.rules.errors import Refusal
 
 if TYPE_CHECKING:
     from dialectic_mcp.location import Location
-    from dialectic_mcp.service.record.pruning import Pruned
+    from dialectic_mcp.service.record.pruning import PruneResult
 
 LONGEST_DAYS = 18_250
 
@@ -94,7 +94,7 @@ def prune(
         )
 
 
-def _told(result: "Pruned", location: "Location", before: float) -> Iterator[str]:
+def _told(result: "PruneResult", location: "Location", before: float) -> Iterator[str]:
     """Yield the lines that tell a person the result."""
     if result.is_empty:
         yield f"Nothing from before {_day(before)} can be removed."
@@ -117,7 +117,7 @@ def _told(result: "Pruned", location: "Location", before: float) -> Iterator[str
         yield f"The database went from {_size(result.bytes_before)} to {_size(result.bytes_after)}.{reuse}"
 
 
-def _amounts(result: "Pruned") -> str:
+def _amounts(result: "PruneResult") -> str:
     return (
         f"{counted(result.check_ins, 'check-in')}, {counted(result.reviews, 'review')} and "
         f"{counted(result.conversations, 'conversation')} ({counted(result.events, 'event')} in all)"

@@ -4,10 +4,11 @@ import os
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from dialectic_mcp import ctrl_z
 from dialectic_mcp.hook import handover
 from dialectic_mcp.hook.options import PASSED, Options, Remote
 from dialectic_mcp.location import Location
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 # How many fields every hook sends between the service's name and the event.
 FIELDS = 6 + len(PASSED)
+# Seconds between two looks at whether a server's socket is still there.
+LOOK_EVERY = 0.5
 
 
 class Answerer(Protocol):
@@ -37,20 +40,21 @@ class Answerer(Protocol):
 @contextmanager
 def listening(db: Location) -> Iterator[None]:
     """Answer the hooks of this database meanwhile. Without a socket they answer for themselves."""
-    with closing(_Database(db)) as database, answering_hooks(database):
+    with closing(_Database(db)) as database, answering_hooks(database, renewing=True):
         yield
 
 
 @contextmanager
-def answering_hooks(answerer: Answerer) -> Iterator[Path | None]:
-    """Pass the events of hooks to `answerer` meanwhile, and yield the socket, if one could be opened."""
-    path = None
-    with ExitStack() as stack:
-        if where := handover.folder(create=True):
-            with suppress(OSError):
-                _sweep(Path(where))
-                path = _Listener(answerer).start(Path(where), stack)
-        yield path
+def answering_hooks(answerer: Answerer, *, renewing: bool = False) -> Iterator[Path | None]:
+    """Pass the events of hooks to `answerer` meanwhile, and yield the socket, if one could be opened.
+
+    With `renewing`, a socket that is deleted is made again.
+    """
+    with closing(_Listener(answerer)) as listener:
+        listener.open()
+        if renewing:
+            threading.Thread(target=listener.keep_open, daemon=True).start()
+        yield listener.path
 
 
 def options_in(fields: list[str], db: str, remote: Remote | None = None) -> Options:
@@ -77,18 +81,53 @@ def _lives(pid: int) -> bool:
 
 
 class _Listener:
+    """A socket, and the threads that answer at it."""
+
     def __init__(self, answerer: Answerer) -> None:
         self.answerer = answerer
+        self.path: Path | None = None
+        self._door: socket.socket | None = None
+        self._closed = threading.Event()
+        self._changing = threading.Lock()
+        # Hooks would wait for the greeting of a stopped server. `keep_open` makes the socket again.
+        ctrl_z.before_stop.append(self._remove)
 
-    def start(self, folder: Path, stack: ExitStack) -> Path:
-        path = folder / f"{handover.prefix(self.answerer.name)}{os.urandom(3).hex()}-{os.getpid()}"
-        door = stack.enter_context(socket.socket(socket.AF_UNIX))
-        door.bind(str(path))
-        stack.callback(path.unlink, missing_ok=True)
-        door.listen()
-        stack.callback(_wake, door)
-        threading.Thread(target=self._accept, args=(door,), daemon=True).start()
-        return path
+    def open(self) -> None:
+        """Make a socket in place of any earlier one. If that fails, hooks answer for themselves."""
+        with ctrl_z.postponed(), self._changing, suppress(OSError):
+            where = handover.folder(create=True)
+            if where is None or self._closed.is_set():
+                return
+            _sweep(Path(where))
+            path = Path(where, f"{handover.prefix(self.answerer.name)}{os.urandom(3).hex()}-{os.getpid()}")
+            door = socket.create_server(str(path), family=socket.AF_UNIX)
+            self._shut()
+            self.path, self._door = path, door
+            threading.Thread(target=self._accept, args=(door,), daemon=True).start()
+
+    def keep_open(self) -> None:
+        """Until it is closed, make the socket again whenever it is missing."""
+        while not self._closed.wait(LOOK_EVERY):
+            if not (self.path and os.path.exists(self.path)):  # noqa: PTH110
+                self.open()
+
+    def close(self) -> None:
+        ctrl_z.before_stop.remove(self._remove)
+        with self._changing:
+            self._closed.set()
+            self._shut()
+
+    def _shut(self) -> None:
+        if self._door:
+            # That ends the wait in `accept`, which closing alone does not.
+            with suppress(OSError):
+                self._door.shutdown(socket.SHUT_RDWR)
+        self._remove()
+
+    def _remove(self) -> None:
+        if self.path:
+            with suppress(OSError):
+                self.path.unlink()
 
     def _accept(self, door: socket.socket) -> None:
         # Once it accepts no more, hooks are refused at once and do not wait for a greeting.
@@ -97,7 +136,8 @@ class _Listener:
                 threading.Thread(target=self._serve, args=(door.accept()[0],), daemon=True).start()
 
     def _serve(self, hook: socket.socket) -> None:
-        with hook, suppress(OSError):
+        # A hook that has been greeted waits for its answer.
+        with ctrl_z.postponed(), hook, suppress(OSError):
             hook.settimeout(handover.ANSWER_SECONDS)
             hook.sendall(handover.GREETING)
             with hook.makefile("rb") as incoming:
@@ -153,9 +193,3 @@ class _Database:
         service = copy(self._service)
         service.settings = settings
         return service
-
-
-def _wake(door: socket.socket) -> None:
-    """End the wait in `accept`, which closing alone does not."""
-    with suppress(OSError):
-        door.shutdown(socket.SHUT_RDWR)

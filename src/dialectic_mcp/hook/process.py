@@ -42,8 +42,10 @@ def _answer(options: Options, event: bytes) -> bytes:
         output = asking.answer(options, attempt, event)
         relay.start(options)
     elif output is None:
+        from dialectic_mcp import ctrl_z
         from dialectic_mcp.hook.alone import answer_here
 
+        ctrl_z.handle()
         output = answer_here(options, attempt, event)
     return output
 

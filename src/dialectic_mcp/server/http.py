@@ -25,7 +25,7 @@ from dialectic_mcp.settings import Settings
 THREADS = 500
 
 
-class Console(Protocol):
+class ConsoleApp(Protocol):
     """The ASGI application under `/console`, which admits people by its own rules."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None: ...
@@ -39,7 +39,7 @@ def serve(
     host: str,
     port: int,
     public_names: Sequence[str],
-    make_console: Callable[[Runtime, Names], Console],
+    make_console: Callable[[Runtime, Names], ConsoleApp],
 ) -> None:
     """Listen on a host and port, and serve MCP and the console until a signal comes."""
     host = host.strip().strip("[]")
@@ -55,7 +55,7 @@ def serve(
 
 @asynccontextmanager
 async def application(
-    runtime: Runtime, names: Names, waiters: Waiters, console: Console | None = None
+    runtime: Runtime, names: Names, waiters: Waiters, console: ConsoleApp | None = None
 ) -> AsyncIterator[Gate]:
     """Provide the ASGI application. The gate checks Host and Origin, on whichever address it listens."""
     manager = StreamableHTTPSessionManager(
@@ -78,7 +78,7 @@ def identify(context: Context) -> Caller:
     return observed_as(Caller(bearer.name, "bearer", client=client_name(context), bearer=bearer), context)
 
 
-async def _run(runtime: Runtime, names: Names, listener: socket.socket, console: Console) -> None:
+async def _run(runtime: Runtime, names: Names, listener: socket.socket, console: ConsoleApp) -> None:
     waiters = Waiters()
     anyio.to_thread.current_default_thread_limiter().total_tokens = THREADS
 

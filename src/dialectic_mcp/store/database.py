@@ -13,6 +13,7 @@ from sqlalchemy import Connection, bindparam, func, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
+from dialectic_mcp import ctrl_z
 from dialectic_mcp.location import Location
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review.model import Review
@@ -88,7 +89,7 @@ class Database:
         self.patience = patience
         # SQLite's own wait polls and can starve a thread, so the writers of one process queue here.
         self._writer = threading.Lock() if location.path else None
-        with self.explaining():
+        with self.explaining(), ctrl_z.postponed():
             self.engine = engines.connect(location, create=create, patience=patience)
             try:
                 schema.prepare(self.engine, location, patience, upgrade=upgrade)
@@ -97,8 +98,9 @@ class Database:
                 raise
 
     def close(self) -> None:
-        """Close the pooled connections."""
-        self.engine.dispose()
+        """Close the pooled connections. The last one to a SQLite file locks it for a moment."""
+        with ctrl_z.postponed():
+            self.engine.dispose()
 
     @contextmanager
     def skipping_locks(self) -> Iterator[None]:
@@ -122,7 +124,7 @@ class Database:
             while time.monotonic() < began + self.patience:
                 committing, rest = False, 0.005
                 try:
-                    with self._attempt(write) as tx:
+                    with ctrl_z.postponed(), self._attempt(write) as tx:
                         tx.begin(wait)
                         if earlier:
                             tx.lock_ahead(earlier)
@@ -204,7 +206,7 @@ class Database:
             refusal = faults.refusal(self.location, error)
             if self.location.path and refusal.code == "storage" and hasattr(self, "engine"):
                 # The next call opens the file afresh: it may have been repaired or replaced.
-                self.engine.dispose()
+                self.close()
             raise refusal from error
 
     def _busy(self) -> Refusal:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, Engine
 
-from dialectic_mcp.location import Location
+from dialectic_mcp.location import Location, create_privately
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.store import postgres_engine, sqlite_engine
 
@@ -17,7 +17,7 @@ def connect(location: Location, *, create: bool, patience: float) -> Engine:
     if not location.path.exists():
         if location.named and not create:
             raise Refusal("not_found", f"no database exists at {location}. Check the path given by --db.")
-        location.path.parent.mkdir(parents=True, exist_ok=True)
+        create_privately(location.path)
     return sqlite_engine.connect(location.path, patience)
 
 

@@ -1,47 +1,45 @@
-"""Leases: which process is asking the model for a review's next move."""
+"""Leases: which process is doing a job that only one should do, such as asking the model or sending a notice.
 
-from sqlalchemy import bindparam, exists, select
+A lease runs out unless it is renewed, so the job of a process that died passes to another.
+"""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, exists, select
 
 from dialectic_mcp.store.prepared import upsert
-from dialectic_mcp.store.review_queries import waits_for
-from dialectic_mcp.store.tables import leases, reviews
+from dialectic_mcp.store.tables import leases
 from dialectic_mcp.store.transaction import Transaction
 
-_RUNNING = leases.c.until > bindparam("now")
-_UNCLAIMED = (
-    select(reviews.c.id)
-    .where(waits_for("model"), ~exists().where(leases.c.review_id == reviews.c.id, _RUNNING))
-    .order_by(reviews.c.opened_at)
-    .limit(20)
-)
-_TAKEN = select(leases.c.holder).where(leases.c.review_id == bindparam("key"), _RUNNING)
+
+def is_leased(job: ColumnElement[Any]) -> ColumnElement[bool]:
+    """Build the condition that a job's lease is running at the parameter `now`."""
+    return exists().where(leases.c.job == job, leases.c.until > bindparam("now"))
+
+
+_TAKEN = select(is_leased(bindparam("key")))
 _SAVE = upsert(leases)
-_OURS = (leases.c.review_id == bindparam("key"), leases.c.holder == bindparam("me"))
+_OURS = (leases.c.job == bindparam("key"), leases.c.holder == bindparam("me"))
 _RENEW = leases.update().where(*_OURS)
 _RELEASE = leases.delete().where(*_OURS)
 
 
-def unclaimed(tx: Transaction, now: float) -> list[str]:
-    """The oldest reviews that wait for the model, and that no process is working on."""
-    return list(tx.query(_UNCLAIMED, {"now": now}).scalars())
-
-
-def take(tx: Transaction, review_id: str, holder: str, now: float, until: float) -> bool:
-    """Take a review's lease, or return False if one is still running. The review must be locked."""
-    if tx.query(_TAKEN, {"key": review_id, "now": now}).first():
+def take(tx: Transaction, job: str, holder: str, now: float, until: float) -> bool:
+    """Take a job's lease, or return False if one is still running. What the job is about must be locked."""
+    if tx.query(_TAKEN, {"key": job, "now": now}).scalar():
         return False
-    tx.send(_SAVE, {"review_id": review_id, "holder": holder, "until": until})
+    tx.send(_SAVE, {"job": job, "holder": holder, "until": until})
     return True
 
 
-def renew(tx: Transaction, review_id: str, holder: str, until: float) -> bool:
+def renew(tx: Transaction, job: str, holder: str, until: float) -> bool:
     """Extend the holder's lease, or return False if it has lost it.
 
     A lease that ran out stays its holder's until another process takes it.
     """
-    return tx.change(_RENEW, {"key": review_id, "me": holder, "until": until}).rowcount == 1
+    return tx.change(_RENEW, {"key": job, "me": holder, "until": until}).rowcount == 1
 
 
-def release(tx: Transaction, review_id: str, holder: str) -> bool:
+def release(tx: Transaction, job: str, holder: str) -> bool:
     """Give up the holder's lease, or return False if it had lost it."""
-    return tx.change(_RELEASE, {"key": review_id, "me": holder}).rowcount == 1
+    return tx.change(_RELEASE, {"key": job, "me": holder}).rowcount == 1

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, func, select, text
 
+from dialectic_mcp.store.lease_queries import is_leased
 from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.review_queries import waits_for
 from dialectic_mcp.store.tables import agents, notice_targets, notices, reviews
@@ -22,9 +23,14 @@ class Notice:
     failures: int
     more: bool
 
+    @property
+    def job(self) -> str:
+        """The name of its lease."""
+        return f"{self.target}/{self.key}"
+
 
 @dataclass(frozen=True)
-class Standing:
+class TargetState:
     """Since when a target is known, and when its latest try ended, after how long and with what fault."""
 
     since: float
@@ -56,13 +62,13 @@ _THE_NOTICE = (_ITS, notices.c.key == bindparam("which"))
 _KNOWN = select(notices.c.key).where(_ITS, notices.c.key.in_(bindparam("keys", expanding=True)))
 _NEXT = Prepared(
     select(*notices.c["key", "subject", "failures", "more"])
-    .where(_ITS, notices.c.due_at <= bindparam("now"))
+    .where(_ITS, notices.c.due_at <= bindparam("now"), ~is_leased(notices.c.target + "/" + notices.c.key))
     .order_by(notices.c.failures, notices.c.at, notices.c.due_at)
     .limit(1)
 )
 _UNSENT = select(func.count(), func.min(notices.c.at)).where(_ITS, notices.c.due_at.is_not(None))
 _CHANGE = notices.update().where(*_THE_NOTICE)
-_CHANGE_HELD = _CHANGE.where(notices.c.holder == bindparam("me"))
+_CHANGE_UNSENT = _CHANGE.where(notices.c.due_at.is_not(None))
 _FORGET = notices.delete().where(
     _ITS,
     notices.c.at < bindparam("before"),
@@ -86,16 +92,16 @@ def quiet_between(tx: Transaction, start: float, end: float) -> Sequence[Sequenc
     return tx.rows(_QUIET, {"start": start, "end": end})
 
 
-def standing(tx: Transaction, target: str) -> Standing | None:
+def standing(tx: Transaction, target: str) -> TargetState | None:
     """Return how a target fares, or None if no process has used it."""
     row = tx.query(_STANDING, {"to": target}).first()
-    return Standing(*row) if row else None
+    return TargetState(*row) if row else None
 
 
-def lock_target(tx: Transaction, target: str, since: float) -> Standing:
+def lock_target(tx: Transaction, target: str, since: float) -> TargetState:
     """Keep other processes off a target's notices until the commit. A new target is added, as of `since`."""
     tx.change(_ADD_TARGET, {"to": target, "since": since})
-    return Standing(*tx.query(_LOCK, {"to": target}).one())
+    return TargetState(*tx.query(_LOCK, {"to": target}).one())
 
 
 def note_try(tx: Transaction, target: str, at: float, seconds: float, fault: str | None) -> None:
@@ -122,7 +128,7 @@ def forget(tx: Transaction, target: str, before: float) -> None:
 
 
 def next_due(tx: Transaction, target: str, now: float) -> Notice | None:
-    """Return the notice to send next: of those that are due, the oldest that has failed least."""
+    """Return the notice to send next: of those that are due and not leased, the oldest that has failed least."""
     for key, subject, failures, more in tx.rows(_NEXT, {"to": target, "now": now}):
         return Notice(target, key, subject, failures, bool(more))
     return None
@@ -134,25 +140,14 @@ def unsent(tx: Transaction, target: str) -> tuple[int, float | None]:
     return count, oldest
 
 
-def lease(tx: Transaction, notice: Notice, holder: str, until: float) -> None:
-    """Give a notice to a holder. Its target must be locked."""
-    tx.change(_CHANGE, {**_naming(notice), "holder": holder, "due_at": until})
-
-
-def renew(tx: Transaction, notice: Notice, holder: str, until: float) -> None:
-    """Extend a lease, unless the holder has lost it."""
-    tx.change(_CHANGE_HELD, {**_naming(notice), "me": holder, "due_at": until})
-
-
-def put_back(tx: Transaction, notice: Notice, holder: str, due_at: float, failures: int) -> None:
-    """Give up a lease, unless the holder has lost it. From `due_at` on, any process may try."""
-    values = {"me": holder, "holder": None, "due_at": due_at, "failures": failures}
-    tx.change(_CHANGE_HELD, {**_naming(notice), **values})
+def put_back(tx: Transaction, notice: Notice, due_at: float, failures: int) -> None:
+    """Let a notice wait until `due_at`, unless another process has closed it."""
+    tx.change(_CHANGE_UNSENT, {**_naming(notice), "due_at": due_at, "failures": failures})
 
 
 def close(tx: Transaction, notice: Notice) -> None:
     """Mark a notice as done with, whoever holds it."""
-    tx.change(_CHANGE, {**_naming(notice), "holder": None, "due_at": None})
+    tx.change(_CHANGE, {**_naming(notice), "due_at": None})
 
 
 def _naming(notice: Notice) -> dict[str, str]:

@@ -183,7 +183,7 @@ def take(tx: Transaction, kind: ThingKind[Any], rows: Sequence[Row]) -> list[str
 def delete_reviews(tx: Transaction, keys: Sequence[str]) -> None:
     """Delete reviews with their events, leases and words."""
     tx.change(events.delete().where(events.c.stream.in_([REVIEW.stream(key) for key in keys])))
-    for column in (leases.c.review_id, precedent_text.c.id, reviews.c.id):
+    for column in (leases.c.job, precedent_text.c.id, reviews.c.id):
         tx.change(column.table.delete().where(column.in_(keys)))
 
 

@@ -11,6 +11,7 @@ from dialectic_mcp.rules.events import Event
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import REVIEW
+from dialectic_mcp.store.lease_queries import is_leased
 from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.tables import agents, events, reviews
 from dialectic_mcp.store.transaction import Transaction
@@ -61,6 +62,17 @@ _WAITING = Prepared(
         _newest_few(waits_for("newcomer"), ~_BY_ME, reviews.c.opened_at >= bindparam("since"), limit=12),
     )
 )
+_UNCLAIMED = (
+    select(reviews.c.id)
+    .where(waits_for("model"), ~is_leased(reviews.c.id))
+    .order_by(reviews.c.opened_at)
+    .limit(20)
+)
+
+
+def unclaimed(tx: Transaction, now: float) -> list[str]:
+    """List the ids of the oldest reviews that wait for the model, and that no process has leased."""
+    return list(tx.query(_UNCLAIMED, {"now": now}).scalars())
 
 
 def by_prefix(tx: Transaction, prefix: str, limit: int = 10) -> list[Review]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sqlalchemy import Column, Connection, Engine, MetaData, PrimaryKeyConstraint, String, Table, text
 
-from dialectic_mcp.location import Location
+from dialectic_mcp.location import Location, keep_private
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.store import encoding, engines, ownership, space, sqlite_engine, tables
 from dialectic_mcp.store.ownership import VERSION_TABLE
@@ -20,7 +20,10 @@ def prepare(engine: Engine, location: Location, patience: float, *, upgrade: boo
     """Create or upgrade the schema if it is not the latest. Only then is a write lock taken."""
     with engine.connect() as connection:
         engines.begin(connection, write=False)
-        if version_table := ownership.recognise(connection, location):
+        version_table = ownership.recognise(connection, location)
+        # Only now is it known that the file is no other program's.
+        keep_private(location.path)
+        if version_table:
             revision = _revision(connection, location, version_table)
             if revision == REVISIONS[-1] or not upgrade:
                 return

@@ -8,6 +8,7 @@ from typing import cast
 
 from sqlalchemy import Connection, Engine
 
+from dialectic_mcp import ctrl_z
 from dialectic_mcp.store import sqlite_engine
 from dialectic_mcp.store.tables import FULL_TEXT_TABLES, metadata
 
@@ -24,7 +25,8 @@ _LOG_SECONDS = 3.0
 def taking_turns() -> Iterator[None]:
     """Rest after a write for as long as it took. SQLite has no queue, so others get in only during a gap."""
     began = time.monotonic()
-    yield
+    with ctrl_z.postponed():
+        yield
     time.sleep(min(time.monotonic() - began, 0.15))
 
 
@@ -106,5 +108,6 @@ def _shrink(file: sqlite3.Connection, may_stall: bool) -> bool:
         if kept > QUICK_REWRITE and not may_stall:
             return False
         file.execute(f"PRAGMA auto_vacuum={_INCREMENTAL}")
-        file.execute("VACUUM")
+        with ctrl_z.postponed():
+            file.execute("VACUUM")
     return True

@@ -20,6 +20,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.pool import ConnectionPoolEntry
 
+from dialectic_mcp import ctrl_z
 from dialectic_mcp.store import read_only
 from dialectic_mcp.store.faults import error_code
 
@@ -120,7 +121,7 @@ def _configure(connection: sqlite3.Connection) -> None:
 
 def _try_truncating(engine: Engine) -> bool:
     """Make a checkpoint, and then a commit that changes nothing but starts the log again and cuts it."""
-    with engine.connect() as connection:
+    with ctrl_z.postponed(), engine.connect() as connection:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
         if not _checkpoint(connection):
             return False

@@ -238,11 +238,11 @@ calls = Table(
     Index("calls_age", "at"),
 )
 
-# Which process is asking the model for a review's next move.
+# Which process is doing a job: the model's move in the review of that id, or the sending of a notice.
 leases = Table(
     "leases",
     metadata,
-    Column("review_id", Text, ForeignKey("reviews.id"), primary_key=True),
+    Column("job", Text, primary_key=True),
     Column("holder", Text, nullable=False),
     Column("until", Double, nullable=False),
 )
@@ -268,9 +268,8 @@ notices = Table(
     # The id of the review or agent. It is no foreign key, so that either can be pruned.
     Column("subject", Text, nullable=False),
     Column("at", Double, nullable=False),
-    # When any process may take it: the end of a lease or of a back-off. None once it is done with.
+    # When any process may take it: at once, or after a back-off. None once it is done with.
     Column("due_at", Double),
-    Column("holder", Text),
     Column("failures", Integer, nullable=False),
     # It also says that older things were left out.
     Column("more", Boolean, nullable=False),

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from dialectic_mcp.rules.agents.pauses import DAY
 from dialectic_mcp.service.notices.needs import Need
 from dialectic_mcp.service.work import Work, new_id
-from dialectic_mcp.store import notice_queries
-from dialectic_mcp.store.notice_queries import Notice, Standing
+from dialectic_mcp.store import lease_queries, notice_queries
+from dialectic_mcp.store.notice_queries import Notice, TargetState
 
 LEASE_SECONDS = 5.0
 FIRST_BACK_OFF = 2.0
@@ -31,7 +31,7 @@ class Claim:
 class Health:
     """How a target's latest try went, how many notices it has yet to get, and how long the oldest has waited."""
 
-    standing: Standing | None
+    standing: TargetState | None
     unsent: int
     waited: float
 
@@ -89,33 +89,36 @@ def claim(work: Work, target: str) -> Claim | None:
     if notice is None:
         return None
     holder = new_id()
-    notice_queries.lease(work.tx, notice, holder, work.now + LEASE_SECONDS)
+    if not lease_queries.take(work.tx, notice.job, holder, work.now, work.now + LEASE_SECONDS):
+        return None
     return Claim(notice, holder)
 
 
 def keep(work: Work, claim: Claim) -> None:
     """Renew the lease of a notice that is being sent."""
-    notice_queries.renew(work.tx, claim.notice, claim.holder, work.now + LEASE_SECONDS)
+    lease_queries.renew(work.tx, claim.notice.job, claim.holder, work.now + LEASE_SECONDS)
 
 
 def give_up(work: Work, claim: Claim) -> None:
     """Leave a notice to any process, at once. It counts as no failure."""
-    notice_queries.put_back(work.tx, claim.notice, claim.holder, work.now, claim.notice.failures)
+    lease_queries.release(work.tx, claim.notice.job, claim.holder)
 
 
 def drop(work: Work, claim: Claim) -> None:
     """Close a notice whose matter no longer needs a person."""
+    give_up(work, claim)
     notice_queries.close(work.tx, claim.notice)
 
 
 def finish(work: Work, claim: Claim, seconds: float, fault: str | None) -> None:
     """End a try that took this long: close the notice, or after a fault put it back for later."""
     note_try(work, claim.notice.target, seconds, fault)
+    was_ours = lease_queries.release(work.tx, claim.notice.job, claim.holder)
     if fault is None:
         notice_queries.close(work.tx, claim.notice)
-        return
-    failures = claim.notice.failures + 1
-    notice_queries.put_back(work.tx, claim.notice, claim.holder, work.now + back_off(failures), failures)
+    elif was_ours:
+        failures = claim.notice.failures + 1
+        notice_queries.put_back(work.tx, claim.notice, work.now + back_off(failures), failures)
 
 
 def note_try(work: Work, target: str, seconds: float, fault: str | None) -> None:

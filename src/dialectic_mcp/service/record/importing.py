@@ -30,7 +30,7 @@ class BadLine(Refusal):
         super().__init__("invalid_argument", f"line {where}: {cause}. {_REMEDY}.")
 
 
-class _Line(NamedTuple):
+class _NumberedLine(NamedTuple):
     number: int
     text: str
     fields: dict[str, Any]
@@ -53,20 +53,20 @@ def load(location: Location, source: Iterable[bytes]) -> Counts:
         raise BadLine(line.number, "the file is cut off here: it has no closing line")
 
 
-def _read(source: Iterable[bytes]) -> Iterator[_Line]:
+def _read(source: Iterable[bytes]) -> Iterator[_NumberedLine]:
     for number, raw in enumerate(source, 1):
         try:
             text = raw.decode("utf-8-sig").strip()
         except UnicodeDecodeError:
             raise BadLine(number, "it is not UTF-8 text") from None
         if fields := json_object(text):
-            yield _Line(number, text, fields)
+            yield _NumberedLine(number, text, fields)
         elif text:
             cut = number > 1 and not raw.endswith(b"\n")
             raise BadLine(number, "the file is cut off here" if cut else "it is not a line of an export")
 
 
-def _require_header(line: _Line | None) -> _Line:
+def _require_header(line: _NumberedLine | None) -> _NumberedLine:
     if line is None:
         raise BadLine(1, "the file is empty")
     version = line.fields.get("version")
@@ -104,7 +104,7 @@ class _Import:
         # Events that are checked but not yet stored, by line.
         self._batch: dict[int, StoredEvent] = {}
 
-    def add(self, line: _Line) -> None:
+    def add(self, line: _NumberedLine) -> None:
         name = line.fields.get("type")
         with _naming(line.number):
             if name == "event":
@@ -118,13 +118,13 @@ class _Import:
             else:
                 raise Unfit("its type is missing, or is none that belongs here")
 
-    def finish(self, line: _Line) -> None:
+    def finish(self, line: _NumberedLine) -> None:
         self._end_chain()
         for name, count in asdict(self.counts).items():
             if line.fields.get(name, 0 if name == "excerpts" else None) != count:
                 raise BadLine(line.number, f"lines were removed or added: its count of {name} is not {count}")
 
-    def _add_thing(self, kind: ThingKind[Any], line: _Line) -> None:
+    def _add_thing(self, kind: ThingKind[Any], line: _NumberedLine) -> None:
         self._end_chain()
         given, doc = ThingLine.model_validate(line.fields), stored_text(line.text, "state")
         read = thing_of(kind, doc)
@@ -135,7 +135,7 @@ class _Import:
         self._audit, self._began = Audit(kind, row), line.number
         self.counts.things += 1
 
-    def _add_event(self, line: _Line) -> None:
+    def _add_event(self, line: _NumberedLine) -> None:
         given = EventLine.model_validate(line.fields)
         if self._audit is None or given.stream != self._audit.stream:
             raise Unfit("this event does not follow the line of its own thing")
@@ -149,13 +149,13 @@ class _Import:
         if len(self._batch) == BATCH:
             self._store_events()
 
-    def _add_presence(self, line: _Line) -> None:
+    def _add_presence(self, line: _NumberedLine) -> None:
         self._end_chain()
         seen = export_lines.PRESENCE.validate_python(line.fields)
         self._loader.add_presence({"agent_id": str(line.fields.get("agent_id")), **vars(seen)})
         self.counts.presence += 1
 
-    def _add_excerpt(self, line: _Line) -> None:
+    def _add_excerpt(self, line: _NumberedLine) -> None:
         self._end_chain()
         given, doc = export_lines.ExcerptLine.model_validate(line.fields), stored_text(line.text, "texts")
         if excerpt_queries.read(doc) is None:

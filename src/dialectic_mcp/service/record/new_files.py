@@ -6,11 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dialectic_mcp.files import replacing
-from dialectic_mcp.location import Location, full_path
+from dialectic_mcp.location import COMPANIONS, Location, full_path
 from dialectic_mcp.rules.errors import Refusal
-
-# A SQLite database is its file and, at times, these beside it.
-_COMPANIONS = ("-wal", "-shm", "-journal")
 
 
 @contextmanager
@@ -34,7 +31,7 @@ def _require_free(target: Path, source: Location, replace: bool) -> None:
         cause = "is the database itself. Name another file"
     elif target.exists() and not target.is_file():
         cause = "is not a regular file. Name a file"
-    elif any(Path(f"{target}{each}").exists() for each in _COMPANIONS):
+    elif any(Path(f"{target}{each}").exists() for each in COMPANIONS):
         cause = "is a database that is in use or was not closed. Name another file"
     elif target.exists() and not replace:
         cause = "already exists. Name another file, or add --force to replace it"
@@ -44,7 +41,7 @@ def _require_free(target: Path, source: Location, replace: bool) -> None:
 
 
 def _is_part_of(target: Path, database: Path) -> bool:
-    parts = [Path(f"{database}{each}") for each in ("", *_COMPANIONS)]
+    parts = [Path(f"{database}{each}") for each in ("", *COMPANIONS)]
     return target in parts or (
         target.exists() and any(each.exists() and each.samefile(target) for each in parts)
     )

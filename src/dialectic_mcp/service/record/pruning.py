@@ -37,7 +37,7 @@ QUIET = 300.0
 
 
 @dataclass
-class Pruned:
+class PruneResult:
     """What a prune removed, or would remove."""
 
     dry_run: bool
@@ -64,14 +64,14 @@ class Pruned:
 
 def prune(
     location: Location, horizon: Horizon, progress: Progress = quietly, *, dry_run: bool = False
-) -> Pruned:
+) -> PruneResult:
     """Remove what is older than the horizon and no longer needed, and give its room back."""
     if not dry_run:
         # For its refusal of a database with no tables, which opening it to write would fill.
         open_existing(location).close()
     opened = open_existing(location) if dry_run else Database(location, create=False, patience=PATIENCE)
     with closing(opened) as database, database.explaining():
-        result = Pruned(dry_run, bytes_before=space.size(database.engine))
+        result = PruneResult(dry_run, bytes_before=space.size(database.engine))
         with _blaming_alterations(location):
             _Prune(database, horizon, result).run(progress)
         if not dry_run:
@@ -101,7 +101,7 @@ class _Prune:
 
     database: Database
     horizon: Horizon
-    result: Pruned
+    result: PruneResult
     # The ids of the agents, and the names of the conversations, that something which stays depends on.
     needed: set[str] = field(default_factory=set)
     # The names of the conversations in which somebody is paused, is under terms or has an open review.

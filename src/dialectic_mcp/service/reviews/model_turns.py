@@ -14,7 +14,7 @@ from dialectic_mcp.service.agents.evidence import own_live
 from dialectic_mcp.service.replies import SessionReply
 from dialectic_mcp.service.reviews import referee, review_views
 from dialectic_mcp.service.work import Work, new_id
-from dialectic_mcp.store import lease_queries, operator_queries
+from dialectic_mcp.store import lease_queries, operator_queries, review_queries
 from dialectic_mcp.store.kinds import REVIEW
 
 RECENT_CHECK_INS = 15
@@ -47,7 +47,7 @@ class Turn:
 
 def due(work: Work) -> list[str]:
     """List the ids of the reviews that wait for the model, and that no process has claimed."""
-    return lease_queries.unclaimed(work.tx, work.now)
+    return review_queries.unclaimed(work.tx, work.now)
 
 
 def claim(work: Work, review_id: str, seconds: float) -> Turn | None:
