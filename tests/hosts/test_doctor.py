@@ -97,7 +97,7 @@ def test_a_server_that_does_not_work_is_a_fault(tmp_path, argv, cause):
 
 def test_a_silent_server_is_given_up_on(monkeypatch):
     monkeypatch.setattr(probes, "SERVER_SECONDS", 0.2)
-    with pytest.raises(probes.Failed, match="did not answer"):
+    with pytest.raises(probes.ProbeFailed, match="did not answer"):
         probes.try_server([sys.executable, "-c", "import sys; sys.stdin.read()"], {})
 
 
@@ -132,11 +132,11 @@ def change_settings(file, change):
 
 
 @pytest.mark.parametrize("event", ["PostToolBatch", "UserPromptSubmit", "Stop"])
-def test_an_older_installation_works_but_gets_a_warning(started, scratch_home, event):
+def test_each_missing_event_is_a_fault(started, scratch_home, event):
     cli("install", "claude-code")
     change_settings(scratch_home / ".claude" / "settings.json", lambda hooks: hooks.pop(event))
     assert list(said := trouble()) == ["hooks"]
-    assert all(each in said["hooks"] for each in ("warn", f"lacks {event}", "dialectic install claude-code"))
+    assert all(each in said["hooks"] for each in ("fail", f"at {event}", "dialectic install claude-code"))
 
 
 @pytest.mark.parametrize(

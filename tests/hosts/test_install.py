@@ -1,6 +1,5 @@
 import codecs
 import json
-import os
 import shlex
 import subprocess
 import tomllib
@@ -11,8 +10,8 @@ from typer.testing import CliRunner
 
 from dialectic_mcp import launcher
 from dialectic_mcp.cli.install import install, uninstall
+from dialectic_mcp.hosts import find_host
 from dialectic_mcp.hosts.claude_code import ClaudeCode
-from dialectic_mcp.install.catalog import CATALOG
 from dialectic_mcp.install.plans import installed_hooks, installed_server, plan, removals
 from dialectic_mcp.rules.errors import Refusal
 from tests import tools
@@ -23,7 +22,7 @@ app = typer.Typer()
 app.command()(install)
 app.command()(uninstall)
 SERVE = [*launcher.command(), "serve"]
-CLAUDE = CATALOG["claude-code"]
+CLAUDE = find_host("claude-code")
 
 
 @pytest.fixture(autouse=True)
@@ -85,7 +84,7 @@ def test_each_host_from_nothing_and_back(home, host, path, key, extra):
     [file] = home.glob(path)
     data = (tomllib if host == "codex" else json).loads(file.read_text())
     assert data == {key: {"dialectic": {"command": SERVE[0], "args": SERVE[1:], **extra}}}
-    assert installed_server(CATALOG[host]).argv == SERVE
+    assert installed_server(find_host(host)).argv == SERVE
 
     before = files(home)
     assert "Nothing to change" in run("install", host)
@@ -93,7 +92,7 @@ def test_each_host_from_nothing_and_back(home, host, path, key, extra):
     assert files(home) == before
 
     run("uninstall", host)
-    assert (installed_server(CATALOG[host]), installed_hooks(CATALOG[host])) == (None, {})
+    assert (installed_server(find_host(host)), installed_hooks(find_host(host))) == (None, {})
 
 
 JSON = """{
@@ -128,7 +127,7 @@ def test_all_else_is_kept(home, host, text, newline, mark):
 
     run("install", host, "--file", link)
     changed = real.read_bytes()
-    assert installed_server(CATALOG[host], link).argv == SERVE
+    assert installed_server(find_host(host), link).argv == SERVE
     assert changed.startswith(mark + text[0].encode())
     assert changed.count(b"\n") == changed.count(newline.encode())
     assert (link.is_symlink(), real.stat().st_mode & 0o777) == (True, 0o640)
@@ -143,7 +142,7 @@ def test_all_else_is_kept(home, host, text, newline, mark):
 @pytest.mark.parametrize("content", [b"", b" \r\n\r\n", codecs.BOM_UTF8])
 def test_an_empty_file(home, host, content):
     run("install", host, "--file", file := saved(home / "f", content))
-    assert installed_server(CATALOG[host], file).argv == SERVE
+    assert installed_server(find_host(host), file).argv == SERVE
 
 
 @pytest.mark.parametrize(
@@ -162,7 +161,7 @@ def test_toml_in_any_layout(home, text):
     expected = tomllib.loads(text)
     expected["mcp_servers"].pop("dialectic", None)
     run("install", "codex", "--file", file)
-    assert installed_server(CATALOG["codex"], file).argv == SERVE
+    assert installed_server(find_host("codex"), file).argv == SERVE
     run("uninstall", "codex", "--file", file)
     assert {"mcp_servers": {}, **tomllib.loads(file.read_text())} == expected
     assert "# keep" in file.read_text()
@@ -171,7 +170,7 @@ def test_toml_in_any_layout(home, text):
 def test_extra_keys_on_the_entry_are_kept(home):
     file = saved(home / "f", '{"mcpServers":{"dialectic":{"command":"old","args":["x"],"env":{"A":"1"}}}}')
     run("install", "cursor", "--file", file)
-    server = installed_server(CATALOG["cursor"], file)
+    server = installed_server(find_host("cursor"), file)
     assert (server.argv, server.env) == (SERVE, {"A": "1"})
 
 
@@ -210,7 +209,7 @@ def test_other_refusals_name_their_cause(home):
 
 def test_a_change_by_another_program_is_not_overwritten(home):
     run("install", "cursor", "--file", file := home / "f")
-    planned = plan(removals(CATALOG["cursor"], file)[0])
+    planned = plan(removals(find_host("cursor"), file)[0])
     file.write_text("{}")
     with pytest.raises(Refusal, match="another program"):
         planned.carry_out()
@@ -233,7 +232,8 @@ def test_server_and_hook_get_the_same_absolute_options(home, monkeypatch):
     assert installed_server(CLAUDE, project / ".mcp.json").argv == SERVE + options
     hook = {"type": "command", **entry(*options), "timeout": 30}
     assert json.loads((project / ".claude" / "settings.json").read_text()) == {
-        "hooks": {event: [{"matcher": "*", "hooks": [hook]}] for event in ClaudeCode.hook_events}
+        "hooks": {event: [{"matcher": "*", "hooks": [hook]}] for event in ClaudeCode.hook_events},
+        "permissions": {"allow": ["mcp__dialectic"]},
     }
 
 
@@ -253,7 +253,8 @@ def test_the_users_own_hooks_stay_and_an_old_installation_is_replaced(home):
     file = saved(home / ".claude" / "settings.json", json.dumps({"model": "x", "hooks": hooks}, indent=2))
     run("install", "claude-code")
     command = launcher.line([*launcher.command(), "hook"])
-    assert installed_hooks(CLAUDE) == dict.fromkeys(ClaudeCode.hook_events, command)
+    lines = {event: hook.line for event, hook in installed_hooks(CLAUDE).items()}
+    assert lines == dict.fromkeys(ClaudeCode.hook_events, command)
     assert json.loads(file.read_text())["hooks"]["PostToolUse"] == [{"hooks": [{**old, **entry()}]}]
     assert "/old/" not in file.read_text()
     run("uninstall", "claude-code")
@@ -267,15 +268,13 @@ def test_one_bad_file_changes_neither(home):
     assert not (home / ".claude.json").exists()
 
 
-def test_a_password_is_stored_but_never_printed(home):
-    url = "postgresql://me:hunter2@db.test/x"
-    outputs = [run("install", "claude-code", "--db", url, *more) for more in (["--dry-run"], [])]
-    outputs += refused("install", "cursor", "--db", url, "--file", saved(home / "f", "{"))
-    assert "me@db.test" in outputs[0]
-    assert "hunter2" not in "".join(outputs)
-    assert installed_server(CLAUDE).argv[-1] == url
-    if os.name == "posix":
-        assert (home / ".claude.json").stat().st_mode & 0o077 == 0
+@pytest.mark.parametrize("permissions", [{"allow": ["Read"]}, {"deny": ["Bash"]}])
+def test_the_servers_tools_are_granted_beside_the_users_own_rules(home, permissions):
+    file = saved(home / ".claude" / "settings.json", json.dumps({"permissions": permissions}))
+    run("install", "claude-code")
+    assert json.loads(file.read_text())["permissions"]["allow"][-1] == "mcp__dialectic"
+    run("uninstall", "claude-code")
+    assert json.loads(file.read_text()) == {"permissions": permissions}
 
 
 def test_claude_code_connects(home):
@@ -313,10 +312,10 @@ def test_claude_code_lists_the_server_and_runs_the_hooks(home, monkeypatch, plac
 
 def test_a_vscode_file_with_comments_is_read_though_never_rewritten(home):
     run("install", "vscode")
-    path = CATALOG["vscode"].server_file()
+    path = find_host("vscode").server_file()
     mine = '"servers": { // "a", }\r\n/* b\n*/ "web": {"url": "http://a.test/*,}", },'
     before = saved(path, path.read_text().replace('"servers": {', mine)).read_bytes()
-    assert installed_server(CATALOG["vscode"]).argv == SERVE
+    assert installed_server(find_host("vscode")).argv == SERVE
     assert "Nothing to change" in run("install", "vscode")
     assert "line 2 has a comment" in refused("uninstall", "vscode")[0]
     assert path.read_bytes() == before

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from dialectic_mcp.install import codex_trust, probes
-from dialectic_mcp.install.catalog import CATALOG
+from dialectic_mcp.hosts import find_host
+from dialectic_mcp.hosts.codex import trust
+from dialectic_mcp.install import probes
 from dialectic_mcp.install.plans import installed_hooks
 from tests.hosts.test_doctor import cli, edit, trouble
 
@@ -18,7 +19,7 @@ def given(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     found = []
     monkeypatch.setattr(probes, "try_server", lambda _, variables: found.append(variables) or (14, None))
-    monkeypatch.setattr(codex_trust, "listed_hooks", lambda: None)
+    monkeypatch.setattr(trust, "listed_hooks", lambda: None)
     return found
 
 
@@ -32,14 +33,14 @@ def given(tmp_path, monkeypatch):
     ],
 )
 def test_hooks_come_and_go_beside_the_users_own(name, timeout):
-    host = CATALOG[name]
+    host = find_host(name)
     own = {"hooks": [{"command": "lint"}]} if host.hook_shape.grouped else {"command": "lint"}
-    before = {"version": 1, "hooks": {host.hooks[0]: [own]}}
+    before = {"version": 1, "hooks": {host.hook_events[0]: [own]}}
     (file := host.hooks_file()).parent.mkdir(parents=True)
     file.write_text(json.dumps(before, indent=2))
     cli("install", name)
-    assert tuple(installed_hooks(host)) == host.hooks
-    assert file.read_text().count(f" hook --host {name}") == len(host.hooks)
+    assert tuple(installed_hooks(host)) == host.hook_events
+    assert file.read_text().count(f" hook --host {name}") == len(host.hook_events)
     assert f"{timeout}\n" in file.read_text()
     assert "Installed" not in cli("install", name).stdout
     assert list(trouble(name)) == (["hooks"] if name == "codex" else [])
@@ -47,11 +48,11 @@ def test_hooks_come_and_go_beside_the_users_own(name, timeout):
     assert {key: value for key, value in json.loads(file.read_text()).items() if value} == before
 
 
-def test_codex_has_to_trust_the_hooks_and_the_released_entry_only_warns():
+def test_codex_has_to_trust_the_hooks_and_a_server_without_them_is_a_fault():
     assert "until you trust them" in cli("install", "codex").stdout
     assert trouble()["hooks"].startswith("fail: Codex skips the hook at PreToolUse")
-    CATALOG["codex"].hooks_file().unlink()
-    assert trouble()["hooks"].startswith("warn: none is installed")
+    find_host("codex").hooks_file().unlink()
+    assert trouble()["hooks"].startswith("fail: no hook")
 
 
 def test_the_server_is_tried_with_what_its_host_would_pass_on(given, monkeypatch):
@@ -66,5 +67,5 @@ def test_the_server_is_tried_with_what_its_host_would_pass_on(given, monkeypatch
 
 def test_hooks_that_gemini_has_switched_off_are_named():
     cli("install", "gemini")
-    edit(CATALOG["gemini"].server_file(), '"hooks": {', '"hooksConfig": {"enabled": false}, "hooks": {')
+    edit(find_host("gemini").server_file(), '"hooks": {', '"hooksConfig": {"enabled": false}, "hooks": {')
     assert "switches all hooks off" in trouble()["hooks"]

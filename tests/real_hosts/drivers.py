@@ -153,7 +153,7 @@ class Codex(Driver):
 
     def trust(self):
         """Write what Codex does when its user trusts the hooks."""
-        code = "from dialectic_mcp.install.codex_trust import *; print(json.dumps(listed_hooks()))"
+        code = "from dialectic_mcp.hosts.codex.trust import *; print(json.dumps(listed_hooks()))"
         for hook in json.loads(self.call(sys.executable, "-c", code).stdout):
             with self.config.open("a") as file:
                 file.write(f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')

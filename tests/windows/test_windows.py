@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 
 from dialectic_mcp import launcher, location
 from dialectic_mcp.cli.app import app
+from dialectic_mcp.hosts import find_host
 from dialectic_mcp.install import probes
-from dialectic_mcp.install.catalog import CATALOG
 from dialectic_mcp.rules.agents.approvals import folder_key
 from dialectic_mcp.rules.conditions.prohibitions import action_of, forbids
 from dialectic_mcp.rules.conditions.reading import Reading
@@ -96,7 +96,7 @@ def test_powershells_own_syntax_hides_nothing():
 def test_installing_twice_adds_one_hook_and_uninstalling_removes_it(windows, monkeypatch, host, program):
     monkeypatch.setattr(launcher, "command", lambda: [program])
     cli("install", host)
-    once = (file := CATALOG[host].hooks_file()).read_text()
+    once = (file := find_host(host).hooks_file()).read_text()
     assert "Installed" not in cli("install", host)
     assert file.read_text() == once
     assert ('"powershell"' in once) is (host == "copilot")
@@ -107,9 +107,9 @@ def test_installing_twice_adds_one_hook_and_uninstalling_removes_it(windows, mon
 def test_released_entries_are_found_wanting_and_replaced(windows, monkeypatch, tmp_path):
     monkeypatch.setenv("CLAUDE_CODE_GIT_BASH_PATH", str(tmp_path / "bash.exe"))
     cli("install", "claude-code")
-    host = CATALOG["claude-code"]
+    host = find_host("claude-code")
     old = {"matcher": "*", "hooks": [{"type": "command", "command": shlex.join([PROGRAMS[0], "hook"])}]}
-    file = put(host.hooks_file(), json.dumps({"hooks": {event: [old, old] for event in host.hooks}}))
+    file = put(host.hooks_file(), json.dumps({"hooks": {event: [old, old] for event in host.hook_events}}))
     assert "PowerShell" in failures("claude-code")[0]
     cli("install", "claude-code")
     ((hook,),) = [group["hooks"] for group in json.loads(file.read_text())["hooks"]["PreToolUse"]]

@@ -1,23 +1,21 @@
 """Checking a set-up from end to end."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from dialectic_mcp.cli.common import Config, Db, Json, plain, print_json
-from dialectic_mcp.cli.install import File
-from dialectic_mcp.install.catalog import CATALOG, find_host
+from dialectic_mcp.cli.install import File, complete_host
+from dialectic_mcp.hosts import all_hosts, find_host
+from dialectic_mcp.hosts.host import Diagnosis
 from dialectic_mcp.rules.errors import Refusal
-
-if TYPE_CHECKING:
-    from dialectic_mcp.install.doctor_checks import Check
 
 AnyHost = Annotated[
     str | None,
     typer.Argument(
         metavar="[HOST]",
-        help=f"One of {', '.join(CATALOG)}. Default: all that are connected.",
-        autocompletion=lambda incomplete: [name for name in CATALOG if name.startswith(incomplete)],
+        help=f"One of {', '.join(all_hosts())}. Default: all that are connected.",
+        autocompletion=complete_host,
     ),
 ]
 _COLOURS = {"ok": "green", "warn": "yellow", "fail": "bold red"}
@@ -40,14 +38,14 @@ def doctor(
     if file and not host:
         raise Refusal("invalid_argument", "--file needs a host, as in `dialectic doctor cursor --file FILE`.")
     flags = [f"{flag}={value}" for flag, value in (("--db", db), ("--config", config)) if value]
-    found: list[tuple[str, Check]] = []
+    found: list[tuple[str, Diagnosis]] = []
     for name, check in examine(find_host(host) if host else None, file, flags):
         if not as_json:
             _show(name, check)
         found.append((name, check))
     faults = sum(check.status == "fail" for _, check in found)
     if as_json:
-        checks = [{"host": name, **{k: v for k, v in vars(check).items() if v}} for name, check in found]
+        checks = [_as_json(name, check) for name, check in found]
         print_json({"ok": not faults, "checks": checks})
     if faults:
         raise Refusal("bad_config", f"{faults} of {len(found)} checks failed. Each names its fix.")
@@ -55,7 +53,11 @@ def doctor(
         print("No fault found.")
 
 
-def _show(host: str, check: "Check") -> None:
+def _as_json(host: str, check: Diagnosis) -> dict[str, str]:
+    return {"host": host, **{key: value for key, value in check._asdict().items() if value}}
+
+
+def _show(host: str, check: Diagnosis) -> None:
     from rich.text import Text
 
     from dialectic_mcp.cli.common import console

@@ -7,19 +7,20 @@ import typer
 
 from dialectic_mcp.cli.common import AgentName, Config, Db, plain
 from dialectic_mcp.cli.hook import AllowHttp, Url
-from dialectic_mcp.install.catalog import CATALOG, find_host
+from dialectic_mcp.hosts import all_hosts, find_host
 from dialectic_mcp.rules.errors import Refusal
 
 if TYPE_CHECKING:
-    from dialectic_mcp.install.plans import Edit, Plan
+    from dialectic_mcp.install.plans import FileEdit, Plan
 
 
-def _complete_host(incomplete: str) -> list[str]:
-    return [name for name in CATALOG if name.startswith(incomplete)]
+def complete_host(incomplete: str) -> list[str]:
+    return [name for name in all_hosts() if name.startswith(incomplete)]
 
 
 HostName = Annotated[
-    str, typer.Argument(metavar="HOST", help=f"One of {', '.join(CATALOG)}.", autocompletion=_complete_host)
+    str,
+    typer.Argument(metavar="HOST", help=f"One of {', '.join(all_hosts())}.", autocompletion=complete_host),
 ]
 File = Annotated[
     Path | None, typer.Option("--file", metavar="FILE", help="The host's config file, if not the usual one.")
@@ -41,8 +42,8 @@ def install(
 
     Example: dialectic install claude-code --file .mcp.json
     """
-    from dialectic_mcp.install import codex_trust, windows
-    from dialectic_mcp.install.plans import additions, plan, untrusted_hooks
+    from dialectic_mcp import passwords
+    from dialectic_mcp.install.plans import additions, installed_hooks, password_to_keep, plan
     from dialectic_mcp.install.remote import chosen_server, entry_settings, flags_for, keep_token
     from dialectic_mcp.settings import load_settings
 
@@ -51,33 +52,41 @@ def install(
     settings = entry_settings() if remote else load_settings(db=db, agent=agent, config=config)
     if remote and not dry_run:
         print(plain(keep_token(remote)))
-    shown = additions(chosen, file, settings, *flags, shown=True)
-    secret = settings.db.target != str(settings.db)
+    edits = additions(chosen, file, settings, *flags)
     try:
         # Every file is planned before any is written, so that a bad one changes none.
-        plans = [plan(edit) for edit in additions(chosen, file, settings, *flags)]
+        plans = [plan(edit) for edit in edits]
+        if with_password := password_to_keep(chosen, file, settings.db):
+            if not dry_run:
+                passwords.keep(with_password)
+            verb = "would be" if dry_run else "is"
+            print(
+                plain(f"The database's password {verb} kept in {passwords.file()}, which only you can read.")
+            )
         for each in plans:
             _settle(
                 each, dry_run, done="Installed the {} in", due="Would install the {} in", same="already in"
             )
     except Refusal as refusal:
-        _show(shown, secret)
+        _show(edits)
+        if passwords.is_in(settings.db):
+            print("\nThis has no password. If you paste it, put the password in ~/.pgpass.")
         remedy = "Mend that and run this again, or paste in the snippet by hand."
         raise Refusal(refusal.code, f"{refusal.message} {remedy}") from None
-    if not dry_run:
-        windows.share_data_folder()
-    if dry_run:
-        _show([edit for edit, each in zip(shown, plans, strict=True) if each.content is not None], secret)
-    elif any(each.content is not None for each in plans):
-        if secret:
-            print("The database password is now in that configuration. Keep it out of version control.")
-        print(f"{chosen.then} `dialectic doctor` checks the connection.")
-    if chosen.hooks and not chosen.hooks_file(file):
+    changes = [each.edit for each in plans if each.content is not None]
+    hooks_file = chosen.hooks_file(file)
+    if chosen.hook_events and not hooks_file:
         print(f"No hooks go with that file, since it is none of {chosen.name}'s own. A pause is advisory.")
-    hooks_changed = chosen.name == "codex" and any(each.content is not None for each in plans[1:])
-    if not dry_run and (hooks_changed or untrusted_hooks(chosen, file)):
+    if dry_run:
+        _show(changes)
+        return
+    chosen.prepare()
+    if changes:
+        print(f"{chosen.next_step} `dialectic doctor` checks the connection.")
+    hooks_changed = any(edit.path == hooks_file for edit in changes)
+    if chosen.how_to_trust and (hooks_changed or chosen.untrusted_hooks(file, installed_hooks(chosen, file))):
         print(
-            f"Codex skips these hooks until you trust them, and till then nothing is enforced. {codex_trust.HOW}"
+            f"These hooks are skipped until you trust them, and till then nothing is enforced. {chosen.how_to_trust}"
         )
 
 
@@ -97,25 +106,21 @@ def uninstall(host: HostName, file: File = None, dry_run: DryRun = False) -> Non
         remedy = "Mend that and run this again, or delete the dialectic entries by hand."
         raise Refusal(refusal.code, f"{refusal.message} {remedy}") from None
     if not dry_run and any(each.content is not None for each in plans):
-        print(chosen.then)
+        print(chosen.next_step)
 
 
 def _settle(plan: "Plan", dry_run: bool, *, done: str, due: str, same: str) -> None:
     """Carry out a plan, unless this is a dry run, and print the wording that fits the case."""
     what, path = plan.edit.what, plain(plan.edit.path)
+    backup = None if dry_run else plan.carry_out()
     if plan.content is None:
         print(f"Nothing to change: {what} {same} {path}")
-    elif dry_run:
-        print(due.format(what), path)
-    else:
-        backup = plan.carry_out()
-        print(done.format(what), path)
-        if backup:
-            print(f"  Backup: {plain(backup)}")
+        return
+    print((due if dry_run else done).format(what), path)
+    if backup:
+        print(f"  Backup: {plain(backup)}")
 
 
-def _show(edits: "list[Edit]", secret: bool) -> None:
+def _show(edits: "list[FileEdit]") -> None:
     for edit in edits:
         print(plain(f"\nThe {edit.what}, for {edit.path}:\n{edit.snippet()}"), end="")
-    if edits and secret:
-        print("\nThe database password is not shown. If you paste this, add it to the URL.")

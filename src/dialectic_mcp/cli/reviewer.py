@@ -46,11 +46,11 @@ def reviewer(
 
     Example: dialectic reviewer claude --model sonnet
     """
-    from dialectic_mcp.install import reviewer_choice, reviewer_config
+    from dialectic_mcp.install import reviewer as choosing
     from dialectic_mcp.location import full_path
     from dialectic_mcp.settings import default_config
 
-    keys = reviewer_choice.keys_for(choice, model, api_key_env) | {"excerpts": True}
+    keys = choosing.keys_for(choice, model, api_key_env) | {"excerpts": True}
     if timeout is not None:
         if not 0 < timeout < math.inf:
             raise Refusal("invalid_argument", "--timeout takes a number of seconds above 0.")
@@ -58,8 +58,8 @@ def reviewer(
     named = config or os.environ.get("DIALECTIC_CONFIG")
     path = full_path(named) if named else default_config()
 
-    _try(reviewer_config.preview(path, keys))
-    changed, backup = reviewer_config.save(path, keys)
+    _try(choosing.preview(path, keys))
+    changed, backup = choosing.save(path, keys)
 
     print(plain(f"Saved in {path}." if changed else f"{path} has this reviewer already."))
     if backup:

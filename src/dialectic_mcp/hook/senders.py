@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from dialectic_mcp.hook.options import Options
-from dialectic_mcp.hosts import HOSTS, entries
+from dialectic_mcp.hosts import HOSTS, settings_files
 from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.hosts.payloads import json_object
 
@@ -23,7 +23,7 @@ def read(options: Options, raw: bytes) -> tuple[Host, HostEvent]:
         return default, default.parse(raw)
     event = sender.parse(raw)
     files = sender.hook_files(options.passed, event.project)
-    if any(entries.runs_our_hook(file, sender.name, event.name) for file in files):
+    if any(settings_files.runs_our_hook(file, sender.name, event.name) for file in files):
         return sender, replace(event, moment=None, fault=None)
     return sender, event
 
@@ -37,5 +37,5 @@ def guarded_files(options: Options, host: Host, event: HostEvent) -> tuple[str, 
         if each is host:
             guarded += files
         elif event.moment == "before":
-            guarded += filter(entries.has_our_hook, files)
+            guarded += filter(settings_files.has_our_hook, files)
     return tuple(dict.fromkeys(guarded))

@@ -1,14 +1,27 @@
-"""Claude Code: its hook events, its tools and its answers."""
+"""Claude Code: its hook events, its tools, its answers and its files."""
 
+import os
 import re
-from collections.abc import Mapping
-from typing import Any
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from dialectic_mcp.hosts.host import HostEvent, Moment
+from dialectic_mcp import launcher
+from dialectic_mcp.hosts import settings_files
+from dialectic_mcp.hosts.host import (
+    Diagnosis,
+    HostEvent,
+    InstalledHook,
+    Moment,
+    folder_from,
+)
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, ending_the_turn, home_of, purposes
 from dialectic_mcp.hosts.payloads import command_in, end_of_file, flatten, object_at, replacement_in, text_at
 from dialectic_mcp.rules.observation.calls import Ending, ToolCall
-from dialectic_mcp.rules.observation.model import Answer
+
+if TYPE_CHECKING:
+    from dialectic_mcp.rules.observation.model import Answer
 
 BEFORE, AFTER, FAILED = "PreToolUse", "PostToolUse", "PostToolUseFailure"
 # A batch is the only event that tells of a failed edit, or of a call that was refused.
@@ -38,6 +51,8 @@ _HARMLESS = frozenset(
     "TaskStop KillShell KillBash".split()
 )
 _SETTINGS = ("settings.json", "settings.local.json")
+_MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode", "C:/Program Files/ClaudeCode")
+_PLUGIN_HOOKS = "plugins/cache/*/*/*/hooks/hooks.json"
 _RESOURCE_TOOLS = ("ListMcpResourcesTool", "ReadMcpResourceTool")
 
 _EXIT = re.compile(r"(?:Error: )?Exit code:? (-?\d{1,10})\b\n?")
@@ -61,7 +76,11 @@ class ClaudeCode(JsonHost):
     client = "claude-code"
     moments = _MOMENTS
     hook_events: tuple[str, ...] = tuple(_MOMENTS)
-    later_events: tuple[str, ...] = (BATCH, REQUEST, TURN_END)
+    server_fields = {"type": "stdio"}
+    project_files = (".mcp.json", ".claude/settings.json", ".claude/settings.local.json")
+    # With `claude -p` nobody could grant these tools, and a held agent could not ask for its review.
+    permission = "mcp__dialectic"
+    next_step = "Start a new Claude Code session."
 
     def is_about_one_call(self, name: str) -> bool:
         return name in (BEFORE, AFTER, FAILED)
@@ -85,7 +104,7 @@ class ClaudeCode(JsonHost):
     def calls(self, fields: Fields) -> tuple[ToolCall, ...]:
         return (_call(fields),)
 
-    def write(self, event: HostEvent, answer: Answer) -> Fields:
+    def write(self, event: HostEvent, answer: "Answer") -> Fields:
         output = claudes_answer(event, answer) | ending_the_turn(answer)
         if answer.question and not answer.denial:
             output["hookSpecificOutput"]["permissionDecision"] = "ask"
@@ -107,6 +126,56 @@ class ClaudeCode(JsonHost):
 
     def call_id(self, meta: Mapping[str, Any]) -> str | None:
         return text_at(meta, "claudecode/toolUseId") or None
+
+    def usual_file(self) -> Path:
+        return folder_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"
+
+    def server_file(self, named: Path | None = None) -> Path:
+        file = super().server_file(named)
+        if not _is_settings(file):
+            return file
+        # It reads no servers from a settings file.
+        return self.usual_file() if file.parent == _own_folder() else file.parent.parent / ".mcp.json"
+
+    def hooks_file(self, named: Path | None = None) -> Path:
+        file = super().server_file(named)
+        if _is_settings(file):
+            return file
+        folder = _own_folder() if file == self.usual_file() else file.parent / ".claude"
+        return folder / "settings.json"
+
+    def private_hooks_file(self, named: Path | None = None) -> Path:
+        return self.hooks_file(named).with_name("settings.local.json")
+
+    def hook_flags(self) -> list[str]:
+        # Other hosts run its entries too, so the hook tells the sender by the event.
+        return []
+
+    def hook_command(self, argv: list[str]) -> dict[str, Any]:
+        if launcher.WINDOWS:
+            # Its shell there is Git Bash or PowerShell, whichever it finds. This form needs neither.
+            return {"command": argv[0], "args": argv[1:]}
+        return super().hook_command(argv)
+
+    def runs_hooks_in_powershell(self) -> bool:
+        return launcher.WINDOWS and not _has_git_bash()
+
+    def check_hooks(self, named: Path | None, hooks: Mapping[str, InstalledHook]) -> Diagnosis | None:
+        in_project = [Path.cwd() / ".claude" / name for name in reversed(_SETTINGS)]
+        return settings_files.all_hooks_disabled([*in_project, self.hooks_file(named), self.hooks_file()])
+
+    def check_prompt(self, named: Path | None) -> Iterator[Diagnosis]:
+        files = [
+            *map(Path, self.hook_files(os.environ, str(Path.cwd()))),
+            self.hooks_file(named),
+            *sorted(_own_folder().glob(_PLUGIN_HOOKS)),
+            *(Path(folder, "managed-settings.json") for folder in _MANAGED),
+        ]
+        distinct = {os.path.realpath(file): file for file in files}
+        for file in filter(_answers_prompts, distinct.values()):
+            detail = f"a PermissionRequest hook in {file} could answer the approval prompt in your place"
+            fix = "If it ever allows a call, remove it, or set [gate] prompt = false."
+            yield Diagnosis("prompt", "warn", detail, fix)
 
 
 def read_event(fields: Fields) -> HostEvent:
@@ -189,3 +258,23 @@ def _with_its_end(start: str, end: str) -> str:
     shared = start[-200:]
     _, found, rest = end.partition(shared) if shared else ("", "", "")
     return start + rest if found else f"{start}\n{end}"
+
+
+def _own_folder() -> Path:
+    return folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+
+
+def _is_settings(file: Path) -> bool:
+    return file.name in _SETTINGS and (file.parent.name == ".claude" or file.parent == _own_folder())
+
+
+def _answers_prompts(file: Path) -> bool:
+    groups = object_at(settings_files.read(file), "hooks").get("PermissionRequest")
+    return isinstance(groups, list) and any(isinstance(each, dict) and each.get("hooks") for each in groups)
+
+
+def _has_git_bash() -> bool:
+    if named := os.environ.get("CLAUDE_CODE_GIT_BASH_PATH"):
+        return Path(named).is_file()
+    git = shutil.which("git")
+    return git is not None and any((each / "bin" / "bash.exe").is_file() for each in Path(git).parents[1:3])

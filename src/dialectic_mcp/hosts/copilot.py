@@ -1,4 +1,4 @@
-"""Copilot CLI: its hook events, its tools and its answers.
+"""Copilot CLI: its hook events, its tools, its answers and its files.
 
 The spelling of an event in a hook's entry picks the payload. `install` uses the ones with Claude Code's names,
 which a project's hooks for Claude Code get too. An event in Copilot's own spelling is read as one of those.
@@ -11,10 +11,18 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from dialectic_mcp.hosts import own_tools, patches
-from dialectic_mcp.hosts.host import HostEvent, Moment
+from dialectic_mcp import launcher
+from dialectic_mcp.hosts import own_tools, patches, settings_files
+from dialectic_mcp.hosts.host import (
+    Diagnosis,
+    HookShape,
+    HostEvent,
+    InstalledHook,
+    Moment,
+    folder_from,
+)
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, home_of, purposes
 from dialectic_mcp.hosts.payloads import (
     command_in,
@@ -28,7 +36,9 @@ from dialectic_mcp.hosts.payloads import (
 )
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.observation.calls import Ending, ToolCall
-from dialectic_mcp.rules.observation.model import Answer
+
+if TYPE_CHECKING:
+    from dialectic_mcp.rules.observation.model import Answer
 
 _MOMENTS: dict[str, Moment] = {
     "PreToolUse": "before",
@@ -69,6 +79,10 @@ class Copilot(JsonHost):
     client = "copilot-cli"
     moments = _MOMENTS
     hook_events = tuple(_MOMENTS)
+    server_fields = {"type": "local", "tools": ["*"]}
+    hook_shape = HookShape("timeoutSec", grouped=False)
+    project_files = (".github/mcp.json",)
+    next_step = "Start a new Copilot CLI session."
 
     def recognises(self, fields: Mapping[str, Any]) -> bool:
         return "tool_result" in fields or ("timestamp" in fields and "permission_mode" not in fields)
@@ -138,7 +152,7 @@ class Copilot(JsonHost):
         )
         return (call,)
 
-    def write(self, event: HostEvent, answer: Answer) -> Fields:
+    def write(self, event: HostEvent, answer: "Answer") -> Fields:
         output = claudes_answer(event, replace(answer, advice=None, notice=answer.stop or answer.notice))
         if event.name not in _MOMENTS and (denial := object_at(output, "hookSpecificOutput")):
             # Under its own spelling it reads only the top level.
@@ -161,6 +175,33 @@ class Copilot(JsonHost):
         in_project = ("hooks/dialectic.json", "copilot/settings.json", "copilot/settings.local.json")
         projects = dict.fromkeys(filter(None, (self.project(variables), folder)))
         return (*files, *(f"{each}/.github/{name}" for each in projects for name in in_project))
+
+    def usual_file(self) -> Path:
+        return folder_from("COPILOT_HOME", Path.home() / ".copilot") / "mcp-config.json"
+
+    def hooks_file(self, named: Path | None = None) -> Path | None:
+        servers = self.server_file(named)
+        if servers.name == ".mcp.json":
+            return servers.parent / ".github" / "hooks" / "dialectic.json"
+        if servers.name == "mcp-config.json" or servers.parts[-2:] == (".github", "mcp.json"):
+            return servers.parent / "hooks" / "dialectic.json"
+        return None
+
+    def hook_command(self, argv: list[str]) -> dict[str, Any]:
+        return {"powershell" if launcher.WINDOWS else "bash": launcher.line(argv)}
+
+    def check_hooks(self, named: Path | None, hooks: Mapping[str, InstalledHook]) -> Diagnosis | None:
+        if off := settings_files.all_hooks_disabled([self.hooks_file(named)]):
+            return off
+        project, own = Path.cwd() / ".github" / "copilot", self.usual_file().parent
+        return settings_files.all_hooks_disabled(
+            (
+                project / "settings.local.json",
+                project / "settings.json",
+                own / "settings.json",
+                own / "config.json",
+            )
+        )
 
 
 def _is_vs_codes(fields: Fields) -> bool:

@@ -1,16 +1,32 @@
-"""Cursor: its hook events, its tools and its answers. Written from its documentation, and not tried on it."""
+"""Cursor: its hook events, its tools, its answers and its files. Written from its docs, and not tried on it."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from dialectic_mcp.hosts import own_tools
-from dialectic_mcp.hosts.host import HostEvent, Moment
+from dialectic_mcp.hosts.host import (
+    HookShape,
+    HostEvent,
+    Moment,
+    Variables,
+    without_our_variables,
+)
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, home_of, purposes
-from dialectic_mcp.hosts.payloads import command_in, flatten, json_object, path_in, replacement_in, text_at
+from dialectic_mcp.hosts.payloads import (
+    command_in,
+    flatten,
+    json_object,
+    path_in,
+    replacement_in,
+    text_at,
+)
 from dialectic_mcp.rules.observation.calls import Ending, ToolCall
-from dialectic_mcp.rules.observation.model import Answer
+
+if TYPE_CHECKING:
+    from dialectic_mcp.rules.observation.model import Answer
 
 _MOMENTS: dict[str, Moment] = {
     "preToolUse": "before",
@@ -48,6 +64,9 @@ class Cursor(JsonHost):
     hook_events = tuple(_MOMENTS)
     shell_tool = "Shell"
     speaks_apart = True
+    hook_shape = HookShape(grouped=False)
+    project_files = (".cursor/mcp.json",)
+    next_step = "Restart Cursor."
 
     def recognises(self, fields: Mapping[str, Any]) -> bool:
         return "cursor_version" in fields or text_at(fields, "hook_event_name") in _MOMENTS
@@ -94,7 +113,7 @@ class Cursor(JsonHost):
         )
         return (call,)
 
-    def write(self, event: HostEvent, answer: Answer) -> Fields:
+    def write(self, event: HostEvent, answer: "Answer") -> Fields:
         # It does not enforce "ask", and shows the user a message only with a denial.
         if reason := answer.denial or answer.question:
             shown = answer.stop or answer.notice or reason
@@ -108,6 +127,19 @@ class Cursor(JsonHost):
 
     def hook_files(self, variables: Mapping[str, str], folder: str) -> tuple[str, ...]:
         return tuple(f"{each}/.cursor/hooks.json" for each in (home_of(variables), folder) if each)
+
+    def usual_file(self) -> Path:
+        return Path.home() / ".cursor" / "mcp.json"
+
+    def hooks_file(self, named: Path | None = None) -> Path | None:
+        folder = self.server_file(named).parent
+        return folder / "hooks.json" if folder.name == ".cursor" else None
+
+    def server_variables(self, variables: Variables) -> Variables:
+        return without_our_variables(variables)
+
+    def hook_variables(self, variables: Variables) -> Variables:
+        return without_our_variables(variables)
 
 
 def _conversation(fields: Fields) -> str:

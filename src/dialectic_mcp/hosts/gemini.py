@@ -1,12 +1,21 @@
-"""Gemini CLI: its hook events, its tools and its answers."""
+"""Gemini CLI: its hook events, its tools, its answers and its files."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from dialectic_mcp.hosts import own_tools
-from dialectic_mcp.hosts.host import HostEvent, Moment
+from dialectic_mcp.hosts import own_tools, settings_files
+from dialectic_mcp.hosts.host import (
+    Diagnosis,
+    HookShape,
+    HostEvent,
+    InstalledHook,
+    Moment,
+    Variables,
+    folder_from,
+)
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, ending_the_turn, home_of, purposes
 from dialectic_mcp.hosts.payloads import (
     command_in,
@@ -18,7 +27,9 @@ from dialectic_mcp.hosts.payloads import (
     text_at,
 )
 from dialectic_mcp.rules.observation.calls import Ending, ToolCall
-from dialectic_mcp.rules.observation.model import Answer
+
+if TYPE_CHECKING:
+    from dialectic_mcp.rules.observation.model import Answer
 
 _MOMENTS: dict[str, Moment] = {
     "BeforeTool": "before",
@@ -39,6 +50,8 @@ _WRAPPING = re.compile(r"\A<untrusted_context>\n|\n</untrusted_context>\Z")
 # The lines that Gemini adds after a command's output, from the last to the first.
 _TRAILERS = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code")
 _NUMBER = re.compile(r"-?\d{1,10}")
+# It keeps variables with such names from a server.
+_LOOKS_SECRET = "(?i)TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT"
 
 
 class Gemini(JsonHost):
@@ -47,6 +60,10 @@ class Gemini(JsonHost):
     moments = _MOMENTS
     hook_events = tuple(_MOMENTS)
     shell_tool = "run_shell_command"
+    syntax = "jsonc"
+    hook_shape = HookShape(per_second=1000)
+    project_files = (".gemini/settings.json",)
+    next_step = "Start a new Gemini CLI session, in a folder that it trusts."
 
     def recognises(self, fields: Mapping[str, Any]) -> bool:
         return text_at(fields, "hook_event_name") in _MOMENTS
@@ -87,7 +104,7 @@ class Gemini(JsonHost):
         )
         return (call,)
 
-    def write(self, event: HostEvent, answer: Answer) -> Fields:
+    def write(self, event: HostEvent, answer: "Answer") -> Fields:
         # It ignores a denial in Claude Code's format, and "ask" would hang a run with nobody there.
         output = claudes_answer(event, replace(answer, denial=None, question=None)) | ending_the_turn(answer)
         if reason := answer.denial or answer.question:
@@ -99,6 +116,26 @@ class Gemini(JsonHost):
     def hook_files(self, variables: Mapping[str, str], folder: str) -> tuple[str, ...]:
         folders = (variables.get("GEMINI_CLI_HOME") or home_of(variables), folder)
         return tuple(f"{each}/.gemini/settings.json" for each in folders if each)
+
+    def usual_file(self) -> Path:
+        return folder_from("GEMINI_CLI_HOME", Path.home()) / ".gemini" / "settings.json"
+
+    def hooks_file(self, named: Path | None = None) -> Path:
+        return self.server_file(named)
+
+    def server_variables(self, variables: Variables) -> Variables:
+        return {name: value for name, value in variables.items() if not re.search(_LOOKS_SECRET, name)}
+
+    def check_hooks(self, named: Path | None, hooks: Mapping[str, InstalledHook]) -> Diagnosis | None:
+        for file in (Path.cwd() / ".gemini" / "settings.json", self.server_file(named), self.usual_file()):
+            switches = object_at(settings_files.read(file), "hooksConfig")
+            if switches.get("enabled") is False:
+                return settings_files.switched_off(file, "Remove hooksConfig.enabled from it.")
+            disabled = switches.get("disabled")
+            if isinstance(disabled, list) and any(hook.line in disabled for hook in hooks.values()):
+                fix = "Take it out of hooksConfig.disabled."
+                return Diagnosis("hooks", "fail", f"{file} switches this hook off", fix)
+        return None
 
 
 def _last_message(fields: Fields) -> str:

@@ -1,12 +1,19 @@
-"""What an adapter for a host has to do."""
+"""What a host has to say of itself: its events, its installation and its checks."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
+from dialectic_mcp import launcher
+from dialectic_mcp.location import full_path
 from dialectic_mcp.rules.observation.calls import ToolCall
-from dialectic_mcp.rules.observation.model import Answer
 
+if TYPE_CHECKING:
+    from dialectic_mcp.rules.observation.model import Answer
+
+Variables = Mapping[str, str]
 # "message" is something that the agent says, in a host that does not repeat it at the end of the turn.
 Moment = Literal["before", "after", "request", "message", "turn_end"]
 
@@ -34,24 +41,59 @@ class HostEvent:
     new_input: Mapping[str, Any] | None = None
 
 
+class HookShape(NamedTuple):
+    """The form of a hook's entry in a host's file. The default is Claude Code's."""
+
+    timeout_key: str = "timeout"
+    # How many units of the timeout make a second.
+    per_second: int = 1
+    # An event lists groups, each with a matcher and its hooks. Otherwise it lists hooks, and the file has a version.
+    grouped: bool = True
+
+
+class InstalledHook(NamedTuple):
+    """Our hook for one event, as a host's file has it."""
+
+    line: str
+    # The number of its group among the event's, and its own number in that group.
+    group: int
+    number: int
+
+
+class Diagnosis(NamedTuple):
+    """One line of the doctor's report: what was checked, the result, and how to fix it."""
+
+    check: str
+    # Only "fail" is a fault: with "warn" everything works, though perhaps not as the user expects.
+    status: Literal["ok", "warn", "fail"]
+    detail: str
+    fix: str | None = None
+
+
 class Host(Protocol):
-    """A program that runs agents and tells a hook of their calls."""
+    """A program that runs agents. It needs a `name`, a `next_step` and a `usual_file`; all else has a default.
+
+    Wherever a method takes `named`, that is the file given with `--file`, or None for the usual one.
+    """
 
     name: str
     # The name that it gives itself as an MCP client.
     client: str = ""
+
+    # Its events.
+
     # The events for which `install` adds the hook.
-    hook_events: tuple[str, ...]
-    # Those of them that an earlier release did not add. Without them the hook works, but sees less.
-    later_events: tuple[str, ...] = ()
+    hook_events: tuple[str, ...] = ()
     # It tells of the agent's last message in an event before the one that ends the turn.
     speaks_apart: bool = False
 
     def parse(self, raw: bytes) -> HostEvent:
         """Read what the host sent to its hook, as far as it can be read. Never raises."""
+        return HostEvent("", None)
 
-    def render(self, event: HostEvent, answer: Answer) -> bytes:
+    def render(self, event: HostEvent, answer: "Answer") -> bytes:
         """Write what the hook prints. It never grants a permission."""
+        return b""
 
     def recognises(self, fields: Mapping[str, Any]) -> bool:
         """Say whether an event that came through Claude Code's entry is in fact this host's."""
@@ -84,3 +126,106 @@ class Host(Protocol):
     def call_id(self, meta: Mapping[str, Any]) -> str | None:
         """Return the id under which the hook saw this call to the server, if the call's `_meta` has it."""
         return None
+
+    # Its installation.
+
+    syntax: Literal["json", "jsonc", "toml"] = "json"
+    # The key under which it lists servers, and what an entry needs besides `command` and `args`.
+    servers_key: str = "mcpServers"
+    server_fields: Mapping[str, object] = {}
+    # The key under which a server's entry may ask for more variables than the host passes on.
+    forwarding_key: str = ""
+    # The variable that moves its own folder, if its server has to ask for that.
+    folder_variable: str = ""
+    # It fills in $NAME in an entry's env.
+    expands_variables: bool = True
+    hook_shape: HookShape = HookShape()
+    # What `--file` may name in a project that has hooks of its own. The first lists its servers.
+    project_files: tuple[str, ...] = ()
+    # Its usual file is in the current folder, and so may be a stranger's.
+    usual_file_is_in_project: bool = False
+    # The item of `permissions.allow`, in the file of the hooks, that lets agents call this server unasked.
+    permission: str = ""
+    # What the user does for a change to take effect.
+    next_step: str
+    # What the user is told, if the host runs a new or changed hook only once they have trusted it.
+    how_to_trust: str = ""
+
+    def usual_file(self) -> Path:
+        """Return the file that lists its servers unless another is named."""
+
+    def server_file(self, named: Path | None = None) -> Path:
+        """Return the file that lists the servers."""
+        return full_path(named) if named else self.usual_file()
+
+    def hooks_file(self, named: Path | None = None) -> Path | None:
+        """Return the file that lists the hooks. There is none beside a file that the host does not read."""
+        return None
+
+    def private_hooks_file(self, named: Path | None = None) -> Path | None:
+        """Return another file whose hooks it runs along with those of `hooks_file`, if there is one."""
+        return None
+
+    def hook_flags(self) -> list[str]:
+        """Return the flags that tell `dialectic hook` whose events it gets."""
+        return ["--host", self.name]
+
+    def hook_command(self, argv: list[str]) -> dict[str, Any]:
+        """Return the fields of a hook's entry that make it run `argv` on this system."""
+        return {"command": launcher.line(argv)}
+
+    def prepare(self) -> None:
+        """Do what else the host needs before its server first starts."""
+        return
+
+    # Its checks.
+
+    def server_variables(self, variables: Variables) -> Variables:
+        """Return what it would pass on to a server, of the variables in the user's shell."""
+        return variables
+
+    def hook_variables(self, variables: Variables) -> Variables:
+        """Return what it would pass on to a hook, of the variables in the user's shell."""
+        return variables
+
+    def runs_hooks_in_powershell(self) -> bool:
+        """Say whether PowerShell reads a hook's line here."""
+        return launcher.WINDOWS
+
+    def untrusted_hooks(self, named: Path | None, hooks: Mapping[str, InstalledHook]) -> list[str]:
+        """List the events whose hook it would skip, going by its record of what the user has trusted."""
+        return []
+
+    def check_hooks(self, named: Path | None, hooks: Mapping[str, InstalledHook]) -> Diagnosis | None:
+        """Say what keeps it from running these hooks in the current folder, or may."""
+        return None
+
+    def check_database(self, file: Path) -> Iterator[Diagnosis]:
+        """Say what keeps its server from using this SQLite file."""
+        return iter(())
+
+    def check_prompt(self, named: Path | None) -> Iterator[Diagnosis]:
+        """Warn of whatever could answer its approval prompt in the user's place."""
+        return iter(())
+
+
+_BASIC_VARIABLES = frozenset(
+    "HOME LOGNAME PATH SHELL USER LANG LC_ALL TERM TMPDIR TZ "
+    "APPDATA HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME "
+    "USERPROFILE".split()
+)
+
+
+def only_basic_variables(variables: Variables) -> Variables:
+    """Return the variables that a host with a short list passes on."""
+    return {name: value for name, value in variables.items() if name.upper() in _BASIC_VARIABLES}
+
+
+def without_our_variables(variables: Variables) -> Variables:
+    """Return the variables of an editor, which is seldom started from the shell that has this product's."""
+    return {name: value for name, value in variables.items() if not name.startswith("DIALECTIC_")}
+
+
+def folder_from(variable: str, default: Path) -> Path:
+    """Return the folder that an environment variable names, or else the default."""
+    return full_path(os.environ.get(variable) or default)

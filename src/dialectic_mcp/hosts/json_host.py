@@ -4,12 +4,14 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dialectic_mcp.hosts.host import Host, HostEvent, Moment
 from dialectic_mcp.hosts.payloads import json_object, pick, text_at
 from dialectic_mcp.rules.observation.calls import Purpose, ToolCall
-from dialectic_mcp.rules.observation.model import Answer
+
+if TYPE_CHECKING:
+    from dialectic_mcp.rules.observation.model import Answer
 
 Fields = dict[str, Any]
 
@@ -28,7 +30,7 @@ class JsonHost(Host):
         """Read an event whose name is in `moments`. One about a call has a tool_name."""
         raise NotImplementedError
 
-    def write(self, event: HostEvent, answer: Answer) -> Fields:
+    def write(self, event: HostEvent, answer: "Answer") -> Fields:
         """Return the fields of the answer; none to let a call through."""
         raise NotImplementedError
 
@@ -62,7 +64,7 @@ class JsonHost(Host):
         """Say whether events of this name have a tool_name."""
         return self.moments.get(name) in ("before", "after")
 
-    def render(self, event: HostEvent, answer: Answer) -> bytes:
+    def render(self, event: HostEvent, answer: "Answer") -> bytes:
         output = self.write(event, answer)
         return json.dumps(output).encode() if output else b""
 
@@ -90,7 +92,7 @@ def home_of(variables: Mapping[str, str]) -> str:
     return variables.get("HOME") or str(Path.home())
 
 
-def claudes_answer(event: HostEvent, answer: Answer) -> Fields:
+def claudes_answer(event: HostEvent, answer: "Answer") -> Fields:
     """Write a denial, advice, a notice and a send-back in Claude Code's format. A question is a denial."""
     output: Fields = {}
     if reason := answer.denial or answer.question:
@@ -105,6 +107,6 @@ def claudes_answer(event: HostEvent, answer: Answer) -> Fields:
     return output
 
 
-def ending_the_turn(answer: Answer) -> Fields:
+def ending_the_turn(answer: "Answer") -> Fields:
     """Write the fields that end the agent's turn, if the answer does."""
     return {"continue": False, "stopReason": answer.stop} if answer.stop else {}

@@ -1,6 +1,7 @@
 """A host's config file: read as people save it, replaced in one step, with a backup."""
 
 import codecs
+import glob
 import os
 import shutil
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ class Syntax(Protocol):
 
 
 @dataclass(frozen=True)
-class ConfigFile:
+class SavedFile:
     """A config file's bytes as they were when it was read."""
 
     path: Path
@@ -65,12 +66,19 @@ class ConfigFile:
                 raise ValueError("another program changed it just now")
             backup = None
             if self.saved is not None:
-                _copy_access(target, draft)
+                shutil.copymode(target, draft)
+                _copy_owner(target, draft)
                 backup = self._back_up(self.saved)
         return backup
 
+    def protect_backups(self) -> None:
+        """Close the file's earlier backups to other users, since one may hold a password."""
+        for backup in self.path.parent.glob(f"{glob.escape(self.path.name)}.dialectic-*.bak"):
+            if not backup.is_symlink() and backup.stat().st_mode & 0o077:
+                backup.chmod(0o600)
+
     def _back_up(self, content: bytes) -> Path:
-        """Save `content` beside the file, under the first free number.
+        """Save `content` beside the file, under the first free number, for its owner alone to read.
 
         Never over an earlier backup: the first one is the file as it was before any change.
         """
@@ -78,13 +86,13 @@ class ConfigFile:
         backup = next(name for name in names if not os.path.lexists(name))
         backup.touch(mode=0o600, exist_ok=False)
         backup.write_bytes(content)
-        _copy_access(self.path, backup)
+        _copy_owner(self.path, backup)
         return backup
 
 
-def read(path: Path, syntax: Syntax) -> ConfigFile:
+def read(path: Path, syntax: Syntax) -> SavedFile:
     """Load a file's bytes. A missing file is no error."""
-    return ConfigFile(path, syntax, _bytes(path))
+    return SavedFile(path, syntax, _bytes(path))
 
 
 def _bytes(path: Path) -> bytes | None:
@@ -94,8 +102,7 @@ def _bytes(path: Path) -> bytes | None:
         return None
 
 
-def _copy_access(source: Path, copy: Path) -> None:
-    shutil.copymode(source, copy)
+def _copy_owner(source: Path, copy: Path) -> None:
     # Under sudo the file must stay its owner's.
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         owner = source.stat()

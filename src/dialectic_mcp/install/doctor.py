@@ -2,27 +2,18 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from dialectic_mcp import launcher
 from dialectic_mcp.hook import handover
 from dialectic_mcp.hook.answering import settings_of
 from dialectic_mcp.hook.options import Options, read_options
-from dialectic_mcp.hosts import HOSTS
-from dialectic_mcp.install import (
-    doctor_checks,
-    gate_checks,
-    hook_lines,
-    hooks_off,
-    notify_checks,
-    probes,
-    windows,
-)
-from dialectic_mcp.install.catalog import CATALOG, HostFiles
-from dialectic_mcp.install.doctor_checks import Check
-from dialectic_mcp.install.plans import InstalledServer, installed_hooks, installed_server
+from dialectic_mcp.hosts import all_hosts
+from dialectic_mcp.hosts.host import Diagnosis, Host, InstalledHook
+from dialectic_mcp.install import doctor_checks, entries, notify_checks, probes
+from dialectic_mcp.install.plans import InstalledServer, installed_hooks, installed_server, password_in
 from dialectic_mcp.install.remote import checks as remote_checks
 from dialectic_mcp.location import locate
 from dialectic_mcp.rules.errors import Refusal
@@ -35,15 +26,15 @@ NO_HOST = "this installation"
 class Setup:
     """A host, and the config file in which to look for this server."""
 
-    host: HostFiles
+    host: Host
     file: Path | None = None
     # Found in the current folder without being asked for, so it may be a stranger's.
     unasked: bool = False
 
-    def command(self, verb: str) -> str:
+    def command(self, verb: str, *flags: str) -> str:
         """Write the `dialectic` command that applies `verb` to this set-up, in backticks."""
         file = ["--file", str(self.file)] if self.file else []
-        return f"`{launcher.line(['dialectic', verb, self.host.name, *file])}`"
+        return f"`{launcher.line(['dialectic', verb, self.host.name, *file, *flags])}`"
 
     @property
     def reinstall(self) -> str:
@@ -51,7 +42,7 @@ class Setup:
         return f"Run {self.command('install')}, with the --db, --config and --agent that you want."
 
 
-def examine(host: HostFiles | None, file: Path | None, flags: list[str]) -> Iterator[tuple[str, Check]]:
+def examine(host: Host | None, file: Path | None, flags: list[str]) -> Iterator[tuple[str, Diagnosis]]:
     """Each check with its host's name. `flags` are the command line's own --db and --config."""
     own, seen = read_options(flags, os.environ), False
     for setup in _setups(host, file):
@@ -62,75 +53,94 @@ def examine(host: HostFiles | None, file: Path | None, flags: list[str]) -> Iter
         return
     if host:
         setup = Setup(host, file)
-        yield host.name, Check("host", "fail", f"not installed in {host.server_file(file)}", setup.reinstall)
+        yield (
+            host.name,
+            Diagnosis("host", "fail", f"not installed in {host.server_file(file)}", setup.reinstall),
+        )
         return
-    fix = f"Run `dialectic install HOST`, with one of {', '.join(CATALOG)}."
-    yield NO_HOST, Check("host", "warn", "no host is connected", fix)
+    fix = f"Run `dialectic install HOST`, with one of {', '.join(all_hosts())}."
+    yield NO_HOST, Diagnosis("host", "warn", "no host is connected", fix)
     for check in _of_server([*launcher.command(), "serve", *flags], os.environ, own, "Install it again."):
         yield NO_HOST, check
 
 
-def _setups(host: HostFiles | None, file: Path | None) -> list[Setup]:
+def _setups(host: Host | None, file: Path | None) -> list[Setup]:
     """List where to look: the named file, or else the usual files and the current project's."""
     if host and file:
         return [Setup(host, file)]
-    usual = [Setup(each, unasked=each.name == "vscode" and not host) for each in CATALOG.values()]
+    hosts = [host] if host else list(all_hosts().values())
+    usual = [Setup(each, unasked=each.usual_file_is_in_project and not host) for each in hosts]
     in_project = [
         Setup(each, Path(path), unasked=not host)
-        for each in CATALOG.values()
+        for each in hosts
         for path in each.project_files[:1]
-        if each.server_file(Path(path)) != each.server_file()
+        if each.server_file(Path(path)) != each.usual_file()
     ]
-    return [each for each in usual + in_project if host in (None, each.host)]
+    return usual + in_project
 
 
-def _of_host(setup: Setup, own: Options, *, asked: bool) -> Iterator[Check]:
+def _of_host(setup: Setup, own: Options, *, asked: bool) -> Iterator[Diagnosis]:
     """Check one set-up. Yields nothing if this server is not installed there."""
     try:
         server, hooks = installed_server(setup.host, setup.file), _hooks(setup)
     except Refusal as refusal:
         # It may be the file of a host that was never connected.
-        yield Check("host", "fail" if asked else "warn", refusal.message, "Mend that file.")
+        yield Diagnosis("host", "fail" if asked else "warn", refusal.message, "Mend that file.")
         return
     path = setup.host.server_file(setup.file)
     if server is None:
         if hooks and not _served_elsewhere(setup):
-            yield Check("host", "fail", f"the hooks are installed, but {path} has no server", setup.reinstall)
+            yield Diagnosis(
+                "host", "fail", f"the hooks are installed, but {path} has no server", setup.reinstall
+            )
         return
     if setup.unasked and not _is_plain(server, hooks):
         fix = f"If you trust that file, run {setup.command('doctor')}."
-        yield Check(
+        yield Diagnosis(
             "host", "warn", f"{path} has a command or settings of its own, so it was not started", fix
         )
         return
-    yield Check("host", "ok", str(path))
+    yield Diagnosis("host", "ok", str(path))
+    yield from _of_password(setup, server, hooks)
     variables = server.variables(setup.host)
     options = _options(shlex.join(server.argv), variables)
     yield from _of_server(server.argv, variables, options, setup.reinstall)
-    skipped = hooks_off.why(setup.host, setup.file, hooks) if hooks else None
+    skipped = setup.host.check_hooks(setup.file, hooks) if hooks else None
     if setup.host.hooks_file(setup.file):
-        yield from _of_hooks(setup, hooks, options, skipped)
+        yield _of_hooks(setup, hooks, options, skipped)
     yield from _of_gate(setup, options, hooked=bool(hooks) and not (skipped and skipped.status == "fail"))
     yield from _of_command_line(own, options)
-    if setup.host.name == "claude-desktop":
-        for copy in windows.hidden_databases(Path(options.db)):
-            detail = f"Windows gives Claude Desktop's server {copy} in place of {options.db}"
-            fix = "Quit Claude Desktop and move one of the two away, or install with a --db outside AppData."
-            yield Check("database", "fail", detail, fix)
+    yield from setup.host.check_database(Path(options.db))
 
 
-def _of_gate(setup: Setup, options: Options, *, hooked: bool) -> Iterator[Check]:
+def _of_password(
+    setup: Setup, server: InstalledServer, hooks: Mapping[str, InstalledHook]
+) -> Iterator[Diagnosis]:
+    """Name the file whose entry has the database's password on its command line."""
+    commands: list[tuple[Path | None, Sequence[str]]] = [(setup.host.server_file(setup.file), server.argv)]
+    hooks_file = setup.host.hooks_file(setup.file)
+    commands += [(hooks_file, entries.commands_of(hook.line)[0].argv) for hook in hooks.values()]
+    for path, argv in commands:
+        if database := password_in(argv):
+            detail = f"{path} has the database's password, which also shows in the process list"
+            again = setup.command("install", "--db", str(database))
+            fix = f"Run {again}, with the --config and --agent that you want. It moves the password to a private file."
+            yield Diagnosis("password", "fail", detail, fix)
+            return
+
+
+def _of_gate(setup: Setup, options: Options, *, hooked: bool) -> Iterator[Diagnosis]:
     """Say what is guarded in this host. A config that does not load has been reported already."""
     try:
         settings = settings_of(options)
     except Refusal:
         return
-    yield gate_checks.guarded(settings.gate, hooked=hooked)
-    if hooked and setup.host.name == "claude-code":
-        yield from gate_checks.prompt(settings, HOSTS[setup.host.name], setup.host.hooks_file(setup.file))
+    yield doctor_checks.guarded(settings.gate, hooked=hooked)
+    if hooked and settings.gate.prompt and settings.db.path:
+        yield from setup.host.check_prompt(setup.file)
 
 
-def _of_command_line(own: Options, host: Options) -> Iterator[Check]:
+def _of_command_line(own: Options, host: Options) -> Iterator[Diagnosis]:
     """The user's own commands, where their config or database is not the host's."""
     if host.remote:
         return
@@ -140,32 +150,30 @@ def _of_command_line(own: Options, host: Options) -> Iterator[Check]:
     try:
         settings = settings_of(own)
     except Refusal as refusal:
-        yield Check("command line", "fail", refusal.message, "Mend that: until then your commands fail.")
+        yield Diagnosis("command line", "fail", refusal.message, "Mend that: until then your commands fail.")
         return
     if not elsewhere:
         return
     path = settings.db.path
     if path and path.exists() and (database := doctor_checks.database(settings)).status == "fail":
-        yield replace(database, check="command line")
+        yield database._replace(check="command line")
         return
     detail = f"it uses {_shown(own.db)}, and so does not see this host's agents"
     fix = f"Set DIALECTIC_DB={shlex.quote(_shown(host.db))} in your shell, or pass it as --db."
-    yield Check("command line", "warn", detail, fix)
+    yield Diagnosis("command line", "warn", detail, fix)
 
 
-def _hooks(setup: Setup) -> dict[str, str]:
-    """Return the hook command that applies to each event.
-
-    A host runs the user's hooks in every project, and Claude Code a project's private ones too.
-    """
-    main = setup.host.hooks_file(setup.file)
-    if main is None:
+def _hooks(setup: Setup) -> dict[str, InstalledHook]:
+    """Return the hook that applies to each event. In a project that has none, the user's own apply."""
+    host = setup.host
+    if host.hooks_file(setup.file) is None:
         return {}
-    private = (
-        {} if setup.host.hooks_beside else installed_hooks(setup.host, main.with_name("settings.local.json"))
-    )
-    found = private | installed_hooks(setup.host, setup.file)
-    return found or (installed_hooks(setup.host) if installed_server(setup.host, setup.file) else {})
+    found = installed_hooks(host, setup.file)
+    if private := host.private_hooks_file(setup.file):
+        found = installed_hooks(host, private) | found
+    if not found and installed_server(host, setup.file):
+        return installed_hooks(host)
+    return found
 
 
 def _served_elsewhere(setup: Setup) -> bool:
@@ -174,9 +182,9 @@ def _served_elsewhere(setup: Setup) -> bool:
     )
 
 
-def _is_plain(server: InstalledServer, hooks: Mapping[str, str]) -> bool:
+def _is_plain(server: InstalledServer, hooks: Mapping[str, InstalledHook]) -> bool:
     """Whether all that would run is this very installation, on the user's own settings."""
-    lines = [launcher.line(server.argv), *hooks.values()]
+    lines = [launcher.line(server.argv), *(hook.line for hook in hooks.values())]
     spellings = (launcher.line, shlex.join)
     start = tuple(spell([*launcher.command(), name]) for name in ("serve", "hook") for spell in spellings)
     foreign = ("--config", "://", "--http")
@@ -188,7 +196,7 @@ def _is_plain(server: InstalledServer, hooks: Mapping[str, str]) -> bool:
 
 def _options(line: str, variables: Mapping[str, str]) -> Options:
     """What a line that runs this product would work on."""
-    command = hook_lines.commands_of(line)[0]
+    command = entries.commands_of(line)[0]
     assigned = dict(word.split("=", 1) for word in command.words[: command.starts[-1]] if "=" in word)
     rest = own_arguments(command) or ()
     # Flags may also stand before the subcommand.
@@ -197,7 +205,9 @@ def _options(line: str, variables: Mapping[str, str]) -> Options:
     return read_options(words, {**variables, **assigned})
 
 
-def _of_server(argv: list[str], variables: Mapping[str, str], options: Options, fix: str) -> Iterator[Check]:
+def _of_server(
+    argv: list[str], variables: Mapping[str, str], options: Options, fix: str
+) -> Iterator[Diagnosis]:
     if options.remote:
         yield from remote_checks(options.remote, argv, variables, fix)
         return
@@ -205,61 +215,54 @@ def _of_server(argv: list[str], variables: Mapping[str, str], options: Options, 
         # The server itself says what is wrong with its flags.
         settings = settings_of(Options(options.db, options.config, options.usual_config, options.agent))
     except Refusal as refusal:
-        yield Check("config", "fail", refusal.message, "Mend that: until then the server refuses every call.")
+        yield Diagnosis(
+            "config", "fail", refusal.message, "Mend that: until then the server refuses every call."
+        )
         return
     yield doctor_checks.config(settings, options.usual_config)
-    yield from gate_checks.patterns(settings.gate)
+    yield from doctor_checks.patterns(settings.gate)
     yield (database := doctor_checks.database(settings))
     try:
         tools, fault = probes.try_server(argv, variables)
-    except probes.Failed as failed:
-        yield Check("server", "fail", str(failed), fix)
+    except probes.ProbeFailed as failed:
+        yield Diagnosis("server", "fail", str(failed), fix)
     else:
         if fault and database.status == "ok":
             yield doctor_checks.refused("server", fault)
         else:
-            yield Check("server", "ok", f"it starts and lists {tools} tools over MCP")
+            yield Diagnosis("server", "ok", f"it starts and lists {tools} tools over MCP")
     yield doctor_checks.reviewer(settings.reviewer, variables)
     yield from notify_checks.notifications(settings, variables)
 
 
 def _of_hooks(
-    setup: Setup, hooks: Mapping[str, str], server: Options, skipped: Check | None
-) -> Iterator[Check]:
-    missing = [event for event in setup.host.hooks if event not in hooks]
-    if not hooks and setup.host.hooks_are_new:
-        yield Check("hooks", "warn", "none is installed, so a pause is only advisory", setup.reinstall)
-    elif not set(missing) <= set(HOSTS[setup.host.name].later_events):
-        yield Check("hooks", "fail", f"no hook sees every tool at {', '.join(missing)}", setup.reinstall)
-    elif skipped and skipped.status == "fail":
-        yield skipped
-    elif fault := next(
-        filter(None, (_hook_fault(line, setup.host, server) for line in {*hooks.values()})), None
-    ):
-        yield Check("hooks", "fail", fault, setup.reinstall)
-    elif skipped:
-        yield skipped
-    elif missing:
-        detail = (
-            f"they work, but an older installation lacks {', '.join(missing)}, "
-            "so the hook misses failed edits, the user's requests or the end of a turn"
-        )
-        yield Check("hooks", "warn", detail, setup.reinstall)
-    elif os.name == "posix" and not handover.folder(create=True):
+    setup: Setup, hooks: Mapping[str, InstalledHook], server: Options, skipped: Diagnosis | None
+) -> Diagnosis:
+    """Report the worst that is wrong with the hooks. `skipped` is what the host's own check found."""
+    if missing := [event for event in setup.host.hook_events if event not in hooks]:
+        return Diagnosis("hooks", "fail", f"no hook sees every tool at {', '.join(missing)}", setup.reinstall)
+    if skipped and skipped.status == "fail":
+        return skipped
+    for line in {hook.line for hook in hooks.values()}:
+        if fault := _hook_fault(line, setup.host, server):
+            return Diagnosis("hooks", "fail", fault, setup.reinstall)
+    if skipped:
+        return skipped
+    if os.name == "posix" and not handover.folder(create=True):
         detail = (
             f"they work, but slowly: /tmp/dialectic-{os.geteuid()} is not a folder that only you can open"
         )
-        yield Check("hooks", "warn", detail, "Remove it, or have its owner do so, and start a new session.")
-    else:
-        yield Check("hooks", "ok", "they run, with the server's database, config and agent")
+        return Diagnosis(
+            "hooks", "warn", detail, "Remove it, or have its owner do so, and start a new session."
+        )
+    return Diagnosis("hooks", "ok", "they run, with the server's database, config and agent")
 
 
-def _hook_fault(line: str, host: HostFiles, server: Options) -> str | None:
+def _hook_fault(line: str, host: Host, server: Options) -> str | None:
     """Say how a hook's line disagrees with the server or fails to run, if it does."""
-    if hook_lines.needs_bash(line) and not (host.name == "claude-code" and windows.has_git_bash()):
+    if line.startswith(("'", '"')) and host.runs_hooks_in_powershell():
         return "the hook's line starts with a quoted path, which PowerShell does not run"
-    # Only an editor keeps the shell's settings from its hooks.
-    variables = host.passes_on(os.environ) if host.name == "cursor" else os.environ
+    variables = host.hook_variables(os.environ)
     hook = _options(line, variables)
     if hook.problem:
         return f"the hook's command line is wrong: {hook.problem}"
@@ -275,8 +278,8 @@ def _hook_fault(line: str, host: HostFiles, server: Options) -> str | None:
     if hook.agent != server.agent:
         return "the hook and the server do not have the same --agent"
     try:
-        probes.try_hook(line, HOSTS[host.name], variables)
-    except probes.Failed as failed:
+        probes.try_hook(line, host, variables)
+    except probes.ProbeFailed as failed:
         return f"the hook does not work: {failed}"
     return None
 

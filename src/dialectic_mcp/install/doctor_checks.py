@@ -1,18 +1,19 @@
 """The checks of `dialectic doctor` that are the same for every host."""
 
+import json
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
 
+from dialectic_mcp.hosts.host import Diagnosis
 from dialectic_mcp.install import probes
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.gate.patterns import never_matches
 from dialectic_mcp.service.core import Service
-from dialectic_mcp.settings import ReviewerTable, Settings
+from dialectic_mcp.settings import GateTable, ReviewerTable, Settings
 from dialectic_mcp.store import encoding, read_only, sqlite_engine
 from dialectic_mcp.store.transaction import Transaction
 
@@ -22,26 +23,42 @@ _ONE_WRITE = 64 * 1024
 _RESET_BUG = "its WAL-reset bug is avoided, as long as no older release or other program writes to the file"
 
 
-@dataclass(frozen=True)
-class Check:
-    """One line of the doctor's report: what was checked, the result, and how to fix it."""
-
-    check: str
-    # Only "fail" is a fault: with "warn" everything works, though perhaps not as the user expects.
-    status: Literal["ok", "warn", "fail"]
-    detail: str
-    fix: str | None = None
-
-
-def config(settings: Settings, usual: str) -> Check:
+def config(settings: Settings, usual: str) -> Diagnosis:
     """Report which config file is in use, or that the defaults are."""
     file = settings.config or Path(usual)
     if not file.exists():
-        return Check("config", "ok", f"defaults, since there is no {file}")
-    return Check("config", "ok", f"{file} (high-stakes patterns: {len(settings.gate.high_stakes)})")
+        return Diagnosis("config", "ok", f"defaults, since there is no {file}")
+    return Diagnosis("config", "ok", f"{file} (high-stakes patterns: {len(settings.gate.high_stakes)})")
 
 
-def database(settings: Settings) -> Check:
+def guarded(gate: GateTable, *, hooked: bool) -> Diagnosis:
+    """Say what is held. Without a hook nothing is."""
+    if not hooked:
+        return Diagnosis(
+            "gate", "ok", "no hook runs here, so no command is held; an agent can ask for a review"
+        )
+    held = ["the operator's commands"]
+    if gate.builtin:
+        but = f" (patterns left alone: {len(gate.allow)})" if gate.allow else ""
+        held.append(f"what would destroy work or data{but}")
+    if gate.high_stakes:
+        held.append("your high-stakes list")
+    off = "" if gate.builtin else "; the built-in rules are off"
+    return Diagnosis("gate", "ok", f"it guards {', '.join(held)}{off}")
+
+
+def patterns(gate: GateTable) -> Iterator[Diagnosis]:
+    """Warn of each pattern that cannot match what its author meant."""
+    for key, listed in (("high_stakes", gate.high_stakes), ("allow", gate.allow)):
+        for pattern in listed:
+            if why := never_matches(pattern):
+                detail = f"{json.dumps(pattern, ensure_ascii=False)} in {key} can never match: {why}"
+                yield Diagnosis(
+                    "pattern", "warn", detail, "Mend it, and try it with `dialectic gate COMMAND`."
+                )
+
+
+def database(settings: Settings) -> Diagnosis:
     """Open it and see that it takes writes, which a reading server would not show."""
     new = settings.db.path is not None and not os.path.lexists(settings.db.path)
     try:
@@ -51,16 +68,16 @@ def database(settings: Settings) -> Check:
         return refused("database", refusal.message)
     if settings.db.path and (cause := _lack_of_room(settings.db.path)):
         detail = f"nothing can be written beside {settings.db}: {cause}"
-        return Check("database", "fail", detail, "Free some space on its disk.")
+        return Diagnosis("database", "fail", detail, "Free some space on its disk.")
     if narrow:
         detail = f"{settings.db} has the encoding {narrow}, so a call with other characters may be refused"
-        return Check("database", "warn", detail, f"{encoding.MOVE_TO_UTF8}.")
+        return Diagnosis("database", "warn", detail, f"{encoding.MOVE_TO_UTF8}.")
     detail = str(settings.db)
     if new:
         detail += " (new: it did not exist yet)"
     if settings.db.path and sqlite_engine.has_reset_bug():
         detail += f" (SQLite {sqlite_engine.VERSION}: {_RESET_BUG})"
-    return Check("database", "ok", detail)
+    return Diagnosis("database", "ok", detail)
 
 
 def _try_writing(tx: Transaction) -> str | None:
@@ -80,60 +97,60 @@ def _lack_of_room(file: Path) -> str | None:
     return None
 
 
-def refused(check: str, message: str) -> Check:
+def refused(check: str, message: str) -> Diagnosis:
     """Make a failed check from a refusal's message, whose last sentence is its remedy."""
     cause, _, remedy = message.rpartition(". ")
-    return Check(check, "fail", cause or message, remedy if cause else "Mend that, and run this again.")
+    return Diagnosis(check, "fail", cause or message, remedy if cause else "Mend that, and run this again.")
 
 
-def reviewer(table: ReviewerTable, variables: Mapping[str, str]) -> Check:
+def reviewer(table: ReviewerTable, variables: Mapping[str, str]) -> Diagnosis:
     """Check that the model reviewer's program exists or that its endpoint answers."""
     if table.command:
         return _agent_cli(table.command, variables) if table.cli else _command(table.command[0], variables)
     if table.base_url:
         return _endpoint(table.base_url, table, variables)
-    return Check("reviewer", "ok", "no model is configured; add one with `dialectic reviewer`")
+    return Diagnosis("reviewer", "ok", "no model is configured; add one with `dialectic reviewer`")
 
 
-def _agent_cli(command: tuple[str, ...], variables: Mapping[str, str]) -> Check:
+def _agent_cli(command: tuple[str, ...], variables: Mapping[str, str]) -> Diagnosis:
     """Check the program and, if that is an interpreter, the script that it runs."""
     script = Path(command[-1])
     if script.is_absolute() and not script.exists():
-        return Check("reviewer", "fail", f"{script} is gone", "Run `dialectic reviewer` again.")
+        return Diagnosis("reviewer", "fail", f"{script} is gone", "Run `dialectic reviewer` again.")
     return _command(command[0], variables)
 
 
-def _command(program: str, variables: Mapping[str, str]) -> Check:
+def _command(program: str, variables: Mapping[str, str]) -> Diagnosis:
     found = shutil.which(program, path=variables.get("PATH"))
     if not found:
         fix = "Install it, or give its absolute path in [reviewer] command."
-        return Check("reviewer", "fail", f"{program} is not a program that can be run", fix)
+        return Diagnosis("reviewer", "fail", f"{program} is not a program that can be run", fix)
     if not Path(program).is_absolute():
         detail = f"{program} is found here, but a host has its own PATH and working directory"
-        return Check("reviewer", "warn", detail, f"Write {Path(found).absolute()} in [reviewer] command.")
-    return Check("reviewer", "ok", found)
+        return Diagnosis("reviewer", "warn", detail, f"Write {Path(found).absolute()} in [reviewer] command.")
+    return Diagnosis("reviewer", "ok", found)
 
 
-def _endpoint(url: str, table: ReviewerTable, variables: Mapping[str, str]) -> Check:
+def _endpoint(url: str, table: ReviewerTable, variables: Mapping[str, str]) -> Diagnosis:
     if not find_spec("openai"):
         fix = "Install this package again with [openai]."
-        return Check("reviewer", "fail", "base_url needs the openai extra", fix)
+        return Diagnosis("reviewer", "fail", "base_url needs the openai extra", fix)
     key = variables.get(table.api_key_env) if table.api_key_env else None
     if table.api_key_env and not key:
         fix = "Set it where the host starts, or under env in the host's entry for this server."
-        return Check("reviewer", "fail", f"the variable {table.api_key_env} is not set", fix)
+        return Diagnosis("reviewer", "fail", f"the variable {table.api_key_env} is not set", fix)
     try:
         status = probes.try_endpoint(url, key)
-    except probes.Failed as failed:
-        return Check(
+    except probes.ProbeFailed as failed:
+        return Diagnosis(
             "reviewer", "fail", f"base_url does not answer: {failed}", "Start it, or correct base_url."
         )
     if status in (401, 403):
         fix = "Put a valid key in the variable that [reviewer] api_key_env names."
-        return Check("reviewer", "fail", f"base_url refuses the key (HTTP {status})", fix)
+        return Diagnosis("reviewer", "fail", f"base_url refuses the key (HTTP {status})", fix)
     if status != 200:
         detail = f"base_url answers a request for its models with HTTP {status}"
         fix = "Check that the service is up, and that base_url is its API root, which often ends in /v1."
         # Not every compatible service lists its models.
-        return Check("reviewer", "warn" if status < 500 or status == 501 else "fail", detail, fix)
-    return Check("reviewer", "ok", f"the endpoint for {table.model} answers")
+        return Diagnosis("reviewer", "warn" if status < 500 or status == 501 else "fail", detail, fix)
+    return Diagnosis("reviewer", "ok", f"the endpoint for {table.model} answers")

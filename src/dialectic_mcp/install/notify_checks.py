@@ -3,7 +3,8 @@
 import shutil
 from collections.abc import Iterator, Mapping
 
-from dialectic_mcp.install.doctor_checks import PATIENCE, Check
+from dialectic_mcp.hosts.host import Diagnosis
+from dialectic_mcp.install.doctor_checks import PATIENCE
 from dialectic_mcp.notify.senders import Undelivered, UrlSender
 from dialectic_mcp.notify.targets import Target, targets
 from dialectic_mcp.rules.errors import Refusal
@@ -18,13 +19,13 @@ LOADING_SECONDS = 30.0
 _TRY_IT = "Mend that, then run `dialectic notify --test`."
 
 
-def notifications(settings: Settings, variables: Mapping[str, str]) -> Iterator[Check]:
+def notifications(settings: Settings, variables: Mapping[str, str]) -> Iterator[Diagnosis]:
     """Check that each target can be used, and report how its latest try went."""
     if not settings.notify.configured:
-        yield Check("notify", "ok", "none is configured; add [notify] command or urls to be told")
+        yield Diagnosis("notify", "ok", "none is configured; add [notify] command or urls to be told")
     for target in targets(settings.notify):
         if fault := _unusable(target, variables):
-            yield Check("notify", "fail", f"{target.name}: {fault}", _TRY_IT)
+            yield Diagnosis("notify", "fail", f"{target.name}: {fault}", _TRY_IT)
             continue
         try:
             with Service(settings, patience=PATIENCE) as service:
@@ -50,18 +51,20 @@ def _unusable(target: Target, variables: Mapping[str, str]) -> str | None:
     return None
 
 
-def _judged(name: str, health: outbox.Health) -> Check:
+def _judged(name: str, health: outbox.Health) -> Diagnosis:
     latest = health.standing
     unsent = f" (still to be sent: {health.unsent})" if health.unsent else ""
     if latest and latest.tried_at and latest.fault:
         detail = f"{name} failed at {timestamp(latest.tried_at)}: {latest.fault}{unsent}"
-        return Check("notify", "fail", detail, _TRY_IT)
+        return Diagnosis("notify", "fail", detail, _TRY_IT)
     if health.waited > SLOW:
         detail = f"{name} has had a notification waiting for {health.waited:.0f} s{unsent}"
-        return Check("notify", "warn", detail, "It is slow, or no server with this config is running.")
+        return Diagnosis("notify", "warn", detail, "It is slow, or no server with this config is running.")
     if not (latest and latest.tried_at):
-        return Check("notify", "ok", f"{name} has not been used yet; try it with `dialectic notify --test`")
+        return Diagnosis(
+            "notify", "ok", f"{name} has not been used yet; try it with `dialectic notify --test`"
+        )
     if latest.seconds and latest.seconds > SLOW:
         detail = f"{name} works, but its latest notification took {latest.seconds:.0f} s"
-        return Check("notify", "warn", detail, "Make it quicker, or expect to be told late.")
-    return Check("notify", "ok", f"{name} last delivered at {timestamp(latest.tried_at)}")
+        return Diagnosis("notify", "warn", detail, "Make it quicker, or expect to be told late.")
+    return Diagnosis("notify", "ok", f"{name} last delivered at {timestamp(latest.tried_at)}")

@@ -1,34 +1,33 @@
 """Connect a host, disconnect it, and read back what is installed."""
 
 import os
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from dialectic_mcp import launcher
-from dialectic_mcp.install import (
-    codex_trust,
-    config_files,
-    entries,
-    environments,
-    json_text,
-    jsonc_text,
-    toml_text,
-)
-from dialectic_mcp.install.catalog import CATALOG, HostFiles
-from dialectic_mcp.install.config_files import ConfigFile, Syntax
+from dialectic_mcp import launcher, passwords
+from dialectic_mcp.hook.options import read_options
+from dialectic_mcp.hosts import HOSTS
+from dialectic_mcp.hosts.host import Host, InstalledHook
+from dialectic_mcp.install import config_files, entries, json_text, jsonc_text, toml_text
+from dialectic_mcp.install.config_files import SavedFile, Syntax
 from dialectic_mcp.install.entries import Data
+from dialectic_mcp.location import Location, locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.settings import Settings
 
 _SYNTAXES: dict[str, Syntax] = {"json": json_text, "jsonc": jsonc_text, "toml": toml_text}
-_PLACING = ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "CODEX_HOME")
+_REFERENCE = re.compile(r"\$(\w+)|\$\{(?:env:)?(\w+)\}")
+# What looks like a database's address, but would be taken for the name of a file.
+_MISTYPED_URL = re.compile(r"postgres(?:ql)?(?:\+\w+)?:|password\s*=", re.IGNORECASE)
+_PLACING = ("XDG_DATA_HOME", "XDG_CONFIG_HOME")
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
 @dataclass(frozen=True)
-class Edit:
+class FileEdit:
     """A change to one file. `what` names the part that it is about: "server", "hooks" or both."""
 
     what: str
@@ -47,14 +46,15 @@ class Edit:
 class Plan:
     """An edit that is worked out against the file's content, but not yet written."""
 
-    edit: Edit
-    file: ConfigFile
+    edit: FileEdit
+    file: SavedFile
     # None if the file is already as it should be.
     content: bytes | None
 
     def carry_out(self) -> Path | None:
         """Write the new content, if any. Returns the backup, if there was a file to back up."""
         with _refusing(self.edit.path, "was left alone"):
+            self.file.protect_backups()
             return None if self.content is None else self.file.replace(self.content)
 
 
@@ -67,67 +67,73 @@ class InstalledServer:
     # The variables that the entry asks the host to pass on.
     forwarded: tuple[str, ...] = ()
 
-    def variables(self, host: HostFiles) -> dict[str, str]:
+    def variables(self, host: Host) -> dict[str, str]:
         """Return the environment that the host would give it, if the host were started from this shell."""
         asked = {name: os.environ[name] for name in self.forwarded if name in os.environ}
-        own = environments.expanded(self.env) if host.expands else self.env
-        return {**host.passes_on(os.environ), **asked, **own}
+        own = self.env
+        if host.expands_variables:
+            own = {name: _REFERENCE.sub(_value_of_reference, value) for name, value in own.items()}
+        return {**host.server_variables(os.environ), **asked, **own}
 
 
-def additions(
-    host: HostFiles, file: Path | None, settings: Settings, *flags: str, shown: bool = False
-) -> list[Edit]:
-    """The edits that connect the host. Those to be `shown` leave out a database password."""
+def _value_of_reference(found: re.Match[str]) -> str:
+    return os.environ.get(found[1] or found[2], found[0])
+
+
+def additions(host: Host, file: Path | None, settings: Settings, *flags: str) -> list[FileEdit]:
+    """Return the edits that connect the host. No database password is among them."""
     options = list(flags)
+    if settings.db.path and _MISTYPED_URL.search(settings.db.target):
+        raise Refusal("invalid_argument", "--db takes a file, or a URL such as postgresql://user@host/name.")
     if settings.db.named:
-        options += ["--db", str(settings.db) if shown else settings.db.target]
+        options += ["--db", str(settings.db)]
     if settings.config:
         options += ["--config", str(settings.config)]
     if settings.agent:
         options += ["--agent", settings.agent]
-    serve = [*launcher.command(), "serve", *options]
-    # Claude Code's line stays as every release has written it.
-    sender = [] if host.name == "claude-code" else ["--host", host.name]
-    hook = [*launcher.command(), "hook", *sender, *options]
     # The hook gets these in any case. Without them the server would look for its files elsewhere.
-    wanted = (*_PLACING, *_CERTIFICATES) if "--url" in flags else _PLACING
+    wanted = [*_PLACING, host.folder_variable, *(_CERTIFICATES if "--url" in flags else ())]
     needed = [name for name in wanted if os.environ.get(name)]
-    needed += filter(None, [settings.reviewer.api_key_env])
-    return _edits(
-        host,
-        file,
-        lambda data: entries.set_server(data, host, serve, needed),
-        lambda data: entries.set_hooks(data, host, hook),
-    )
+    if settings.reviewer.api_key_env:
+        needed.append(settings.reviewer.api_key_env)
+
+    def server(data: Data) -> None:
+        entries.set_server(data, host, [*launcher.command(), "serve", *options], needed)
+
+    def hooks(data: Data) -> None:
+        entries.set_hooks(data, host, [*launcher.command(), "hook", *host.hook_flags(), *options])
+        entries.set_permission(data, host)
+
+    return _edits(host, file, server, hooks)
 
 
-def removals(host: HostFiles, file: Path | None) -> list[Edit]:
+def removals(host: Host, file: Path | None) -> list[FileEdit]:
     """Return the edits that disconnect the host."""
-    return _edits(
-        host,
-        file,
-        lambda data: entries.remove_server(data, host),
-        lambda data: entries.remove_hooks(data, host),
-    )
+
+    def hooks(data: Data) -> None:
+        entries.remove_hooks(data, host)
+        entries.remove_permission(data, host)
+
+    return _edits(host, file, lambda data: entries.remove_server(data, host), hooks)
 
 
 def _edits(
-    host: HostFiles, file: Path | None, server: Callable[[Data], None], hooks: Callable[[Data], None]
-) -> list[Edit]:
+    host: Host, file: Path | None, server: Callable[[Data], None], hooks: Callable[[Data], None]
+) -> list[FileEdit]:
     def both(data: Data) -> None:
         server(data)
         hooks(data)
 
     servers_file, hooks_file = host.server_file(file), host.hooks_file(file)
     if hooks_file == servers_file:
-        return [Edit("server and hooks", servers_file, _SYNTAXES[host.syntax], both)]
-    edits = [Edit("server", servers_file, _SYNTAXES[host.syntax], server)]
+        return [FileEdit("server and hooks", servers_file, _SYNTAXES[host.syntax], both)]
+    edits = [FileEdit("server", servers_file, _SYNTAXES[host.syntax], server)]
     if hooks_file:
-        edits.append(Edit("hooks", hooks_file, json_text, hooks))
+        edits.append(FileEdit("hooks", hooks_file, json_text, hooks))
     return edits
 
 
-def plan(edit: Edit) -> Plan:
+def plan(edit: FileEdit) -> Plan:
     """Work out the new content, and write nothing. Refuses a file that could not be rewritten whole."""
     with _refusing(edit.path, "was left alone"):
         file = config_files.read(edit.path, edit.syntax)
@@ -140,7 +146,7 @@ def plan(edit: Edit) -> Plan:
         return Plan(edit, file, file.holding(data))
 
 
-def installed_server(host: HostFiles, file: Path | None = None) -> InstalledServer | None:
+def installed_server(host: Host, file: Path | None = None) -> InstalledServer | None:
     """Read how the host starts this server; None if it does not. Refuses a file that cannot be read."""
     path = host.server_file(file)
     with _refusing(path, "cannot be read"):
@@ -156,37 +162,45 @@ def installed_server(host: HostFiles, file: Path | None = None) -> InstalledServ
         return InstalledServer(argv, {name: str(value) for name, value in env.items()}, forwarded)
 
 
-def installed_hooks(host: HostFiles, file: Path | None = None) -> dict[str, str]:
-    """The shell command for each of the host's hook events that has one. It may hold a password."""
-    return _of_hooks_file(host, file, entries.hook_commands)
-
-
-def untrusted_hooks(host: HostFiles, file: Path | None = None) -> list[str]:
-    """List the events whose hook the host would skip, going by its record of the user's reviews."""
-    if host.name != "codex" or not (path := host.hooks_file(file)):
-        return []
-    # A project's hooks are trusted in the user's own config too.
-    config = host.server_file(None if path.parent == Path.cwd() / ".codex" else file)
-    return codex_trust.untrusted_by_record(config, path, _of_hooks_file(host, file, entries.hook_places))
-
-
-def _of_hooks_file(
-    host: HostFiles, file: Path | None, read: Callable[[Data, HostFiles], dict[str, str]]
-) -> dict[str, str]:
+def installed_hooks(host: Host, file: Path | None = None) -> dict[str, InstalledHook]:
+    """Read the hook for each of the host's events that has one. Its line may hold a password."""
     if not (path := host.hooks_file(file)):
         return {}
     with _refusing(path, "cannot be read"):
-        return read(config_files.read(path, jsonc_text if host.syntax == "jsonc" else json_text).data(), host)
+        return entries.hooks_in(config_files.read(path, _syntax_of_hooks(host)).data(), host)
+
+
+def _syntax_of_hooks(host: Host) -> Syntax:
+    return jsonc_text if host.syntax == "jsonc" else json_text
 
 
 def hook_runs_here(name: str) -> bool:
     """Say whether this host has the hook among the user's settings, or those of the current folder."""
-    host = CATALOG[name]
+    host = HOSTS[name]
     for file in (None, *map(Path, host.project_files)):
         with suppress(Refusal):
-            if installed_hooks(host, file) and not untrusted_hooks(host, file):
+            hooks = installed_hooks(host, file)
+            if hooks and not host.untrusted_hooks(file, hooks):
                 return True
     return False
+
+
+def password_in(argv: Sequence[str]) -> Location | None:
+    """Return the database that an installed command names, if it is named with a password."""
+    with suppress(Refusal):
+        database = locate(read_options(list(argv), {}).db)
+        if passwords.is_in(database):
+            return database
+    return None
+
+
+def password_to_keep(host: Host, file: Path | None, database: Location) -> Location | None:
+    """Return the database with its password: the one given now, or else the one in the entry that is replaced."""
+    if passwords.is_in(database):
+        return database
+    server = installed_server(host, file) if database.path is None else None
+    before = password_in(server.argv) if server else None
+    return before if before and str(before) == str(database) else None
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from mcp.client.stdio import stdio_client
 
 from dialectic_mcp import launcher
 from dialectic_mcp.hosts.host import Host
-from dialectic_mcp.install import hook_lines
+from dialectic_mcp.install import entries
 
 SERVER_SECONDS = 30.0
 HOOK_SECONDS = 20.0
@@ -24,7 +24,7 @@ ENDPOINT_SECONDS = 5.0
 _DENIED = "dialectic resume x"
 
 
-class Failed(Exception):
+class ProbeFailed(Exception):
     """A probe did not work. The message says what was seen."""
 
 
@@ -37,14 +37,14 @@ def try_server(argv: list[str], variables: Mapping[str, str]) -> tuple[int, str 
         try:
             tools, fault = anyio.run(_converse, parameters, errors)
         except TimeoutError:
-            raise Failed(f"it did not answer within {SERVER_SECONDS:g} s") from None
+            raise ProbeFailed(f"it did not answer within {SERVER_SECONDS:g} s") from None
         except OSError as error:
-            raise Failed(f"{argv[0]} does not start: {error.strerror}") from None
+            raise ProbeFailed(f"{argv[0]} does not start: {error.strerror}") from None
         except Exception:
             errors.seek(0)
-            raise Failed(_last_line(errors.read()) or "it ended, or does not speak MCP") from None
+            raise ProbeFailed(_last_line(errors.read()) or "it ended, or does not speak MCP") from None
     if "check_in" not in tools:
-        raise Failed("it is some other MCP server")
+        raise ProbeFailed("it is some other MCP server")
     return len(tools), fault
 
 
@@ -60,9 +60,7 @@ async def _converse(parameters: StdioServerParameters, errors: TextIO) -> tuple[
 
 
 def try_hook(line: str, host: Host, variables: Mapping[str, str]) -> None:
-    """Run the hook's line through a shell, as the host does. Raises `Failed` unless it denies a test
-    event.
-    """
+    """Run the hook's line through a shell, as the host does, and require that it denies a test event."""
     try:
         done = subprocess.run(
             _as_started(line),
@@ -74,22 +72,22 @@ def try_hook(line: str, host: Host, variables: Mapping[str, str]) -> None:
             timeout=HOOK_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        raise Failed(f"it did not answer within {HOOK_SECONDS:g} s") from None
+        raise ProbeFailed(f"it did not answer within {HOOK_SECONDS:g} s") from None
     except OSError as error:
-        raise Failed(f"it does not start: {error.strerror}") from None
+        raise ProbeFailed(f"it does not start: {error.strerror}") from None
     if done.returncode or '"deny"' not in done.stdout:
-        raise Failed(_last_line(done.stderr) or "it let through a command that it must deny")
+        raise ProbeFailed(_last_line(done.stderr) or "it let through a command that it must deny")
 
 
 def _as_started(line: str) -> str | list[str]:
     """On Windows the line is split here, since Python's shell there is cmd, and no host's is."""
-    return list(hook_lines.commands_of(line)[0].argv) if launcher.WINDOWS else line
+    return list(entries.commands_of(line)[0].argv) if launcher.WINDOWS else line
 
 
 def try_endpoint(base_url: str, key: str | None) -> int:
     """The HTTP status with which it answers a request for its models, which costs nothing."""
     if not base_url.lower().startswith(("http://", "https://")):
-        raise Failed("it does not start with http:// or https://")
+        raise ProbeFailed("it does not start with http:// or https://")
     try:
         request = Request(f"{base_url.rstrip('/')}/models")
         if key:
@@ -100,10 +98,10 @@ def try_endpoint(base_url: str, key: str | None) -> int:
         error.close()
         return error.code
     except OSError as error:
-        raise Failed(str(getattr(error, "reason", error))) from None
+        raise ProbeFailed(str(getattr(error, "reason", error))) from None
     except (ValueError, HTTPException):
         # Their messages can quote the key.
-        raise Failed("the URL or the key is malformed, or the answer is not HTTP") from None
+        raise ProbeFailed("the URL or the key is malformed, or the answer is not HTTP") from None
 
 
 def _last_line(text: str) -> str:

@@ -9,8 +9,8 @@ from pathlib import Path
 from dialectic_mcp.hook.options import ALLOW_HTTP, Remote, read_options
 from dialectic_mcp.hook.remote import asking, credentials, wire
 from dialectic_mcp.hook.remote.last_seen import LastSeen
+from dialectic_mcp.hosts.host import Diagnosis
 from dialectic_mcp.install import probes
-from dialectic_mcp.install.doctor_checks import Check
 from dialectic_mcp.location import locate
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.errors import Refusal
@@ -68,39 +68,43 @@ def keep_token(remote: Remote) -> str:
     return said
 
 
-def checks(remote: Remote, argv: list[str], variables: Mapping[str, str], fix: str) -> Iterator[Check]:
+def checks(remote: Remote, argv: list[str], variables: Mapping[str, str], fix: str) -> Iterator[Diagnosis]:
     """Check the URL, the token, the server's answer to a hook, and its tools as the host would reach them."""
     try:
         url = credentials.address(remote).geturl()
         reply = _greet(remote)
     except Refusal as refusal:
         if refusal.code == "unauthorized":
-            yield Check(
+            yield Diagnosis(
                 "token", "fail", refusal.message, f"{_GET_A_TOKEN} Then run `install` with --url again."
             )
         else:
-            yield Check("remote", "fail", refusal.message, "Check the URL, and ask the server's operator.")
+            yield Diagnosis(
+                "remote", "fail", refusal.message, "Check the URL, and ask the server's operator."
+            )
         return
-    yield Check(
+    yield Diagnosis(
         "remote", "ok", f"{url} answers hooks (high-stakes patterns: {len(reply.policy.high_stakes)})"
     )
     file = Path(remote.token_file)
     if os.name == "posix" and file.exists() and file.stat().st_mode & 0o077:
-        yield Check(
+        yield Diagnosis(
             "token", "fail", f"other users can open {file}", "Run `chmod 600` on it, and replace the token."
         )
     elif reply.holds.token:
-        yield Check("token", "warn", f"its agent is held: {reply.holds.token}", "Ask the server's operator.")
+        yield Diagnosis(
+            "token", "warn", f"its agent is held: {reply.holds.token}", "Ask the server's operator."
+        )
     else:
-        yield Check("token", "ok", f"it is accepted, from {'DIALECTIC_TOKEN' if remote.token else file}")
+        yield Diagnosis("token", "ok", f"it is accepted, from {'DIALECTIC_TOKEN' if remote.token else file}")
     try:
         tools, fault = probes.try_server(argv, variables)
-    except probes.Failed as failed:
+    except probes.ProbeFailed as failed:
         tools, fault = 0, str(failed)
     if fault:
-        yield Check("server", "fail", fault, fix)
+        yield Diagnosis("server", "fail", fault, fix)
     else:
-        yield Check("server", "ok", f"it starts and lists the remote server's {tools} tools over MCP")
+        yield Diagnosis("server", "ok", f"it starts and lists the remote server's {tools} tools over MCP")
 
 
 def _greet(remote: Remote) -> wire.Reply:

@@ -1,16 +1,26 @@
-"""Codex: its hook events, its tools and its answers.
+"""Codex: its hook events, its tools, its answers and its files.
 
 Its events leave out a command's exit code and folder, so those come from its transcript.
+`trust.py` finds out whether it runs our hooks. The hook itself never loads that.
 """
 
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from dialectic_mcp.hosts import own_tools, patches
-from dialectic_mcp.hosts.host import HostEvent, Moment
+from dialectic_mcp.hosts import own_tools, patches, settings_files
+from dialectic_mcp.hosts.host import (
+    Diagnosis,
+    HostEvent,
+    InstalledHook,
+    Moment,
+    Variables,
+    folder_from,
+    only_basic_variables,
+)
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, home_of, purposes
 from dialectic_mcp.hosts.payloads import (
     command_in,
@@ -22,7 +32,9 @@ from dialectic_mcp.hosts.payloads import (
     text_at,
 )
 from dialectic_mcp.rules.observation.calls import Ending, ToolCall
-from dialectic_mcp.rules.observation.model import Answer
+
+if TYPE_CHECKING:
+    from dialectic_mcp.rules.observation.model import Answer
 
 _MOMENTS: dict[str, Moment] = {
     "PreToolUse": "before",
@@ -50,6 +62,18 @@ class Codex(JsonHost):
     client = "codex-mcp-client"
     moments = _MOMENTS
     hook_events = tuple(_MOMENTS)
+    syntax = "toml"
+    servers_key = "mcp_servers"
+    # Without it, Codex silently leaves out a server that takes over a second to start.
+    server_fields = {"required": True}
+    forwarding_key = "env_vars"
+    folder_variable = "CODEX_HOME"
+    expands_variables = False
+    project_files = (".codex/config.toml",)
+    next_step = "Start a new Codex session."
+    how_to_trust = (
+        'Start `codex`, and trust the dialectic hooks when it says "Hooks need review", or under /hooks.'
+    )
 
     def recognises(self, fields: Mapping[str, Any]) -> bool:
         return "turn_id" in fields and "model" in fields
@@ -87,7 +111,7 @@ class Codex(JsonHost):
             return (call, *patches.edits_in(command, key, "apply_patch", path_in(folder, found[1] or ".")))
         return (call,)
 
-    def write(self, event: HostEvent, answer: Answer) -> Fields:
+    def write(self, event: HostEvent, answer: "Answer") -> Fields:
         # Beside `continue`, "ask" or a key that it does not know, Codex drops a denial and makes the call.
         return claudes_answer(event, replace(answer, notice=answer.stop or answer.notice))
 
@@ -104,6 +128,47 @@ class Codex(JsonHost):
         thread = text_at(meta, "threadId")
         session = text_at(meta, "sessionId") or thread
         return own_tools.tag(self.name, session, "" if thread == session else thread) if session else None
+
+    def usual_file(self) -> Path:
+        return folder_from("CODEX_HOME", Path.home() / ".codex") / "config.toml"
+
+    def hooks_file(self, named: Path | None = None) -> Path | None:
+        servers = self.server_file(named)
+        return servers.with_name("hooks.json") if servers.name == "config.toml" else None
+
+    def server_variables(self, variables: Variables) -> Variables:
+        return only_basic_variables(variables)
+
+    def untrusted_hooks(self, named: Path | None, hooks: Mapping[str, InstalledHook]) -> list[str]:
+        from dialectic_mcp.hosts.codex import trust
+
+        config = self.server_file(named)
+        hooks_file = config.with_name("hooks.json")
+        if config.parent == Path.cwd() / ".codex":
+            # A project's hooks are trusted in the user's own config.
+            config = self.usual_file()
+        return trust.untrusted_by_record(config, hooks_file, hooks)
+
+    def check_hooks(self, named: Path | None, hooks: Mapping[str, InstalledHook]) -> Diagnosis | None:
+        from dialectic_mcp.hosts.codex import trust
+
+        for config in (self.server_file(named), self.usual_file()):
+            if trust.switched_off(config):
+                return settings_files.switched_off(config, "Remove hooks = false from [features].")
+        # Codex itself can speak only of the files that it would read from here.
+        is_read = self.server_file(named) in (self.usual_file(), Path.cwd() / ".codex" / "config.toml")
+        said = trust.untrusted_by_codex(hooks) if is_read else None
+        untrusted = self.untrusted_hooks(named, hooks) if said is None else said
+        if untrusted:
+            detail = (
+                f"Codex skips the hook at {', '.join(untrusted)}: it is not trusted as it is now, or is off"
+            )
+            return Diagnosis("hooks", "fail", detail, self.how_to_trust)
+        if said is None:
+            detail = "they were trusted once, but Codex could not be asked whether it still trusts them"
+            fix = "Put `codex` on PATH and run this again, or look under /hooks."
+            return Diagnosis("hooks", "warn", detail, fix)
+        return None
 
 
 def _finished_run(fields: Fields) -> Fields:

@@ -10,25 +10,26 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from dialectic_mcp.hosts.host import InstalledHook
 from dialectic_mcp.hosts.payloads import json_object, object_at
 
 SECONDS = 20.0
-HOW = 'Start `codex`, and trust the dialectic hooks when it says "Hooks need review", or under /hooks.'
 
 
-def untrusted_by_record(config: Path, hooks_file: Path, places: Mapping[str, str]) -> list[str]:
-    """List the events whose hook was never trusted, or is switched off. `places` has each one's GROUP:NUMBER.
+def untrusted_by_record(config: Path, hooks_file: Path, hooks: Mapping[str, InstalledHook]) -> list[str]:
+    """List the events whose hook was never trusted, or is switched off.
 
     This cannot see that a hook has changed since it was trusted.
     """
     states = object_at(object_at(_settings(config), "hooks"), "state")
 
-    def trusted(event: str, place: str) -> bool:
+    def trusted(event: str, hook: InstalledHook) -> bool:
+        place = f"{hook.group}:{hook.number}"
         name = "".join(f"_{char.lower()}" if char.isupper() else char for char in event).lstrip("_")
         found = [object_at(states, f"{file}:{name}:{place}") for file in (hooks_file, hooks_file.resolve())]
         return any(state.get("trusted_hash") and state.get("enabled") is not False for state in found)
 
-    return [event for event, place in places.items() if not trusted(event, place)]
+    return [event for event, hook in hooks.items() if not trusted(event, hook)]
 
 
 def switched_off(config: Path) -> bool:
@@ -37,7 +38,7 @@ def switched_off(config: Path) -> bool:
     return features.get("hooks", features.get("codex_hooks")) is False
 
 
-def untrusted_by_codex(commands: Mapping[str, str]) -> list[str] | None:
+def untrusted_by_codex(hooks: Mapping[str, InstalledHook]) -> list[str] | None:
     """List the events at which Codex itself would not run their command here. None if it cannot be asked."""
     if (listed := listed_hooks()) is None:
         return None
@@ -46,7 +47,7 @@ def untrusted_by_codex(commands: Mapping[str, str]) -> list[str] | None:
         for hook in listed
         if hook.get("trustStatus") in ("trusted", "managed") and hook.get("enabled") is not False
     ]
-    return [event for event, command in commands.items() if (event.lower(), command) not in running]
+    return [event for event, hook in hooks.items() if (event.lower(), hook.line) not in running]
 
 
 def listed_hooks() -> list[dict[str, Any]] | None:
