@@ -6,6 +6,7 @@ from sqlalchemy import Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.pool import ConnectionPoolEntry
 
+from dialectic_mcp import passwords
 from dialectic_mcp.location import Location
 from dialectic_mcp.rules.errors import Refusal
 
@@ -71,7 +72,7 @@ def connect(location: Location, patience: float) -> Engine:
 
 def _engine(location: Location, patience: float) -> Engine:
     try:
-        url = make_url(location.target).set(drivername="postgresql+psycopg")
+        url = make_url(passwords.restored(location)).set(drivername="postgresql+psycopg")
         defaults = {
             "application_name": "dialectic",
             "connect_timeout": max(2, min(10, int(patience))),
