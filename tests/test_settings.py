@@ -29,23 +29,26 @@ def test_a_file_as_people_save_it_means_the_same(tmp_path, saved):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("[review]\nround = 2", r"unknown key review.round \(did you mean review.rounds"),
-        ("[estimator]\nnonsense = 2", "unknown key estimator.nonsense"),
-        ("[reveiw]\nrounds = 2", "unknown key reveiw"),
-        ("[review]\nrounds = 9", "review.rounds"),
-        ("[review]\npeer_wait = nan", "review.peer_wait"),
-        ("[review]\n\nrounds = ", "line 3|end of document"),
-        ('[reviewer]\nbase_url = "http://localhost/v1"', "needs model"),
-        ('[reviewer]\ncommand = "claude -p"', "reviewer.command.*list"),
-        (CLEAN.encode("utf-16"), "UTF-8"),
-        (CLEAN.encode("utf-16-le"), "UTF-8"),
-        (CLEAN.replace('"rm *"', "“rm *”"), "line 5.*curly quotes"),
-        ('[gate]\nhigh_stakes = "rm *”', "curly quotes"),
-        ("# The team’s list\n[gate\n", r"line 2, column \d+\)\.$"),
+        ("[review]\nround = 2", r"line 2: unknown key review.round \(did you mean review.rounds"),
+        ("[estimator]\nnonsense = 2", "line 2: unknown key estimator.nonsense"),
+        ("\n[reveiw]\nrounds = 2", "line 2: unknown key reveiw"),
+        ("# rounds = 1\n[review]\n'rounds' = 9", "line 3: review.rounds"),
+        ("\ufeff[review]\r\n\r\npeer_wait = nan\r\n", "line 3: review.peer_wait"),
+        ("review.rounds = 2\nnotify = { timeout = 0 }", "line 2: notify.timeout"),
+        ("[notify]\ntimeout = 5\n[reviewer]\ntimeout = 0", "line 4: reviewer.timeout"),
+        ("[gate]\nprompt = 7\nallow = [\n1,\n]", "line 3: gate.allow.0.*; line 2: gate.prompt"),
+        ("[review]\n\nrounds = ", "line 3"),
+        ('\n[reviewer]\nbase_url = "http://localhost/v1"', "line 2: .*needs model"),
+        ('[reviewer]\ncommand = "claude -p"', "line 2: reviewer.command.*list"),
+        (CLEAN.encode("utf-16"), "line 1: .*UTF-8"),
+        (CLEAN.encode("utf-16-le"), "line 1"),
+        (b"\n# caf\xe9", "line 2: .*UTF-8"),
+        (CLEAN.replace('"rm *"', "“rm *”"), "line 5"),
+        ('[gate]\nhigh_stakes = "rm *”', "line 2"),
     ],
 )
-def test_a_fault_is_named(tmp_path, content, cause):
-    with pytest.raises(Refusal, match=cause):
+def test_a_fault_is_named_with_its_file_and_line(tmp_path, content, cause):
+    with pytest.raises(Refusal, match=f"config.toml: {cause}"):
         load(tmp_path, content)
 
 

@@ -4,7 +4,11 @@ import dataclasses
 import os
 import re
 import tomllib
+from contextlib import suppress
 from difflib import get_close_matches
+from functools import reduce
+from itertools import islice
+from operator import getitem
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -23,11 +27,9 @@ from dialectic_mcp.rules.agents.names import root_name
 from dialectic_mcp.rules.eisv.state import Thresholds
 from dialectic_mcp.rules.errors import Refusal
 
-_NOT_UTF8 = "it is not UTF-8 text, but perhaps UTF-16. Save it as UTF-8"
-_LOOK_ALIKES = (
-    ("[“”„‘’]", "that line has curly quotes. Type straight ones"),
-    ("[\u00a0\u200b\u202f\ufeff]", "that line has a no-break or invisible space. Type a plain one"),
-)
+# These bound the time that a large, faulty file takes to refuse.
+_MOST_FAULTS = 10
+_MOST_MENTIONS = 50
 
 _ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Globs = Annotated[tuple[str, ...], _ONE_OR_MANY]
@@ -216,28 +218,43 @@ def load_settings(
 
 
 def _read(path: Path) -> ConfigFile:
+    """Load a file of settings. Refuses one that does not load, and names the line of each fault."""
     try:
         text = path.read_text(encoding="utf-8-sig")
         return ConfigFile.model_validate(tomllib.loads(text))
-    except ValidationError as error:
-        cause = "; ".join(_explain(each["loc"], each["type"], each["msg"]) for each in error.errors())
     except OSError as error:
-        cause = error.strerror or str(error)
-    except UnicodeDecodeError:
-        cause = _NOT_UTF8
+        raise Refusal("bad_config", f"{path}: {error.strerror or error}.") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        faults = [(line, "it is not UTF-8 text. Save it as UTF-8")]
     except tomllib.TOMLDecodeError as error:
-        cause = _explain_syntax(str(error), text)
-    raise Refusal("bad_config", f"{path}: {cause}.")
+        cause, _, place = str(error).rpartition(" (at ")
+        stated = re.match(r"line (\d+)", place)
+        faults = [(int(stated[1]) if stated else text.rstrip().count("\n") + 1, cause)]
+    except ValidationError as error:
+        faults = [
+            (_line_of_key(text, each["loc"]), _explain(each["loc"], each["type"], each["msg"]))
+            for each in error.errors()[:_MOST_FAULTS]
+        ]
+    causes = "; ".join(f"line {line}: {cause}" for line, cause in faults)
+    raise Refusal("bad_config", f"{path}: {causes}.")
 
 
-def _explain_syntax(message: str, text: str) -> str:
-    """Word a TOML error. Add its cause where that is a character that looks right in an editor."""
-    if "\0" in text:
-        return _NOT_UTF8
-    place = re.search(r"at line (\d+)", message)
-    line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
-    hint = next((hint for form, hint in _LOOK_ALIKES if re.search(form, line)), None)
-    return f"{message}: {hint}" if hint else message
+def _line_of_key(text: str, key: tuple[int | str, ...]) -> int:
+    """Return the line on which valid TOML sets a key, or else the nearest table or list that holds the key.
+
+    The parser tells no positions. So each mention of the name is renamed in turn, until the key's name changes.
+    """
+    if not key:
+        return 1
+    *parents, name = key
+    mentions = re.finditer(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text) if isinstance(name, str) else ()
+    for mention in islice(mentions, _MOST_MENTIONS):
+        with suppress(tomllib.TOMLDecodeError, LookupError, TypeError):
+            table: Any = tomllib.loads(f"{text[: mention.end()]}-renamed{text[mention.end() :]}")
+            if f"{name}-renamed" in reduce(getitem, parents, table):
+                return text.count("\n", 0, mention.start()) + 1
+    return _line_of_key(text, tuple(parents))
 
 
 def _explain(where: tuple[int | str, ...], kind: str, message: str) -> str:
