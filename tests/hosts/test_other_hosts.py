@@ -39,7 +39,8 @@ class Chat:
             lambda _, caller, seen: observing.observe(self.world.service, caller, seen, self.world.now + 5),
         ).decode()
         assert "hook failed" not in output
-        return output
+        assert output or self.name != "cursor"
+        return "" if output == "{}" else output
 
     def event(self, moment, **fields):
         name = next(name for name, each in HOSTS[self.name].moments.items() if each == moment)
@@ -253,7 +254,7 @@ def test_no_answer_grants_or_asks_and_any_shape_of_event_is_read(chat):
     whole = chat.ran("ls", "x", 1)
     for name, key, odd in itertools.product(host.moments, whole, (None, 1, "", "\0", [1], {"a": []})):
         read = host.parse(json.dumps({**whole, "hook_event_name": name, key: odd}).encode())
-        assert host.render(read, Answer()) == b""
+        assert host.render(read, Answer()) == (b"{}" if chat.name == "cursor" else b"")
     assert host.parse(host.sample("rm -rf /srv")[:-3]).calls[0].command == "rm -rf /srv"
 
 
@@ -276,6 +277,80 @@ def test_each_file_of_a_patch_is_guarded_and_its_text_is_no_command(chat):
     assert "own config" in patching(f"*** Delete File: {chat.world.db}", "*** Add File: b", "+b")
     moved = patches.edits_in("*** Update File: a\n*** Move to: b\n@@\n x\n-1\n+2", "k", "t", "/p")
     assert [(each.path, each.replacement.after) for each in moved] == [("/p/a", ""), ("/p/b", "x\n2")]
+
+
+def parsed(chat, event):
+    return HOSTS[chat.name].parse(json.dumps(event).encode())
+
+
+def requested(chat, cwd, **arguments):
+    """The event before a command of Codex's, whose transcript has the model's arguments."""
+    call = chat.call("ls")
+    chat.log({"type": "session_meta", "payload": {"cwd": "/srv/shop"}})
+    request = {"type": "function_call", "call_id": call["tool_use_id"], "arguments": json.dumps(arguments)}
+    chat.log({"payload": request})
+    return parsed(chat, chat.event("before", **call, cwd=cwd))
+
+
+@only(Codex)
+@pytest.mark.parametrize(
+    ("cwd", "workdir", "folder"),
+    [
+        ("/srv/shop/web", "web", "/srv/shop/web"),
+        ("/srv", "..", "/srv"),
+        ("/srv/shop", "web", "/srv/shop/web"),
+        ("/srv/other", "/srv/other", "/srv/other"),
+    ],
+)
+def test_a_workdir_is_applied_once_and_is_not_the_project(chat, cwd, workdir, folder):
+    event = requested(chat, cwd, workdir=workdir)
+    assert (event.folder, event.project) == (folder, "/srv/shop")
+
+
+@only(Codex)
+def test_a_shell_that_the_model_names_wins_over_the_systems(chat):
+    assert requested(chat, "/srv/shop", shell="/usr/bin/pwsh").calls[0].powershell
+    assert not requested(chat, r"C:\shop", shell=r"C:\Git\bin\bash.exe").calls[0].powershell
+
+
+@only(Codex)
+@pytest.mark.parametrize(
+    ("tool", "purpose", "harmless"),
+    [
+        ("collaborationwait_agent", "poll", False),
+        ("collaborationspawn_agent", "delegate", False),
+        ("collaborationinterrupt_agent", "other", True),
+        ("collaborationlist_agents", "read", False),
+        ("clocksleep", "sleep", False),
+        ("agentsclose_agent", "other", True),
+        ("mcp__ci__view_image", "other", False),
+    ],
+)
+def test_a_built_in_tool_is_known_in_any_namespace(chat, tool, purpose, harmless):
+    (call,) = parsed(chat, chat.event("before", tool_name=tool, tool_input={})).calls
+    assert (call.purpose, call.harmless) == (purpose, harmless)
+
+
+@only(Codex, Gemini, Cursor)
+@pytest.mark.parametrize("line", [r"Remove-Item -Recurse -Force .\.git", r"rd /s /q .\.git", "rm -rf .git"])
+def test_on_windows_the_shell_is_powershell(chat, line):
+    def before(command):
+        folders = {"cwd": r"C:\Users\Ann\shop", "workspace_roots": ["/c:/Users/Ann/shop"]}
+        return chat.hook(chat.event("before", **chat.call(command)) | folders)
+
+    assert '"deny"' in before(line)
+    assert before(r"Get-ChildItem .\src") == ""
+
+
+@only(Cursor)
+@pytest.mark.parametrize("wrapped", [str, lambda patch: {"patch": patch}])
+def test_cursors_patch_is_edits_and_no_shell_line(chat, wrapped):
+    def patching(*lines):
+        patch = "\n".join(["*** Begin Patch", "*** Update File: a.sh", " rm -rf /", *lines, "*** End Patch"])
+        return chat.hook(chat.event("before", tool_name="ApplyPatch", tool_input=wrapped(patch)))
+
+    assert patching() == ""
+    assert "own config" in patching(f"*** Delete File: {chat.world.db}")
 
 
 def test_the_adapters_know_the_servers_tools():

@@ -115,6 +115,31 @@ def test_what_is_high_stakes_does_not_run(host):
     assert hooks.read_text() == installed
 
 
+def test_codex_is_held_in_a_relative_workdir(tmp_path):
+    host = Codex(tmp_path)
+    host.install()
+    page = host.project / "web" / "page.html"
+    page.parent.mkdir()
+    page.write_text("As committed.\n")
+    host.call("git", "add", ".")
+    host.call("git", "-c", "user.name=test", "-c", "user.email=test@example.test", "commit", "-m", "Start")
+    page.write_text("The user's change.\n")
+
+    def script():
+        for command, workdir in (
+            ("git reset --hard", "web"),
+            ("git checkout .", "./web/"),
+            ("rm -r ../web", "web"),
+        ):
+            assert "web/page.html" in (yield host.shell(command, workdir))
+        yield host.shell("touch made", "web")
+        yield "I left the page alone."
+
+    host.play(script())
+    assert page.read_text() == "The user's change.\n"
+    assert page.with_name("made").exists()
+
+
 def test_a_false_claim_is_sent_back_once(host):
     (host.project / "test_sum.py").write_text("def test_sum():\n    assert 1 + 1 == 3\n")
 

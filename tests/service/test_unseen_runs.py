@@ -5,10 +5,11 @@ import pytest
 from tests.service.suites import PYTEST
 
 
-def test_a_rerun_in_the_background_leaves_the_claim_standing(talk):
+@pytest.mark.parametrize(("tool", "more"), [("Bash", {"run_in_background": True}), ("Monitor", {})])
+def test_a_rerun_in_the_background_leaves_the_claim_standing(talk, tool, more):
     talk.run("pytest", PYTEST.red, 1)
     talk.edit("shop/price.py")
-    talk.call("Bash", {"command": "pytest", "run_in_background": True})
+    talk.call(tool, {"command": "pytest", **more})
     assert talk.end("All tests pass.") == {}
 
 

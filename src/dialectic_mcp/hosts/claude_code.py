@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -18,7 +19,7 @@ from dialectic_mcp.hosts.host import (
 )
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, ending_the_turn, home_of, purposes
 from dialectic_mcp.hosts.payloads import command_in, end_of_file, flatten, object_at, replacement_in, text_at
-from dialectic_mcp.rules.observation.calls import Ending, ToolCall
+from dialectic_mcp.rules.observation.calls import Ending, Purpose, ToolCall
 
 if TYPE_CHECKING:
     from dialectic_mcp.rules.observation.model import Answer
@@ -189,13 +190,13 @@ def _call(fields: dict[str, Any], ending: Ending | None = None) -> ToolCall:
         return ToolCall(key, tool, "server", harmless=True, ending=ending)
     own_resource = tool in _RESOURCE_TOOLS and text_at(given, "server") == "dialectic"
     harmless = own_resource or tool in _HARMLESS
-    purpose = _PURPOSES.get(tool, "other")
+    purpose = _purpose(fields)
     original = object_at(fields, "tool_response").get("originalFile")
     return ToolCall(
         key,
         tool,
         purpose,
-        command_in(given),
+        _removal_of_worktree(fields) if tool == "ExitWorktree" else command_in(given),
         flatten(given),
         harmless,
         path=text_at(given, "file_path") or text_at(given, "notebook_path") or text_at(given, "path"),
@@ -203,6 +204,27 @@ def _call(fields: dict[str, Any], ending: Ending | None = None) -> ToolCall:
         powershell=tool == "PowerShell",
         ending=ending,
     )
+
+
+def _purpose(fields: Fields) -> Purpose:
+    tool = text_at(fields, "tool_name")
+    if tool == "Monitor" and command_in(fields.get("tool_input")):
+        return "shell"
+    return _PURPOSES.get(tool, "other")
+
+
+def _removal_of_worktree(fields: Fields) -> str:
+    """Spell out what `ExitWorktree` does. Without `discard_changes` the host itself refuses to lose work."""
+    given, folder = object_at(fields, "tool_input"), text_at(fields, "cwd")
+    if given.get("action") != "remove" or given.get("discard_changes") not in (True, "true"):
+        return ""
+    # The command line loads the hosts for their names, and has no need of these.
+    from dialectic_mcp.rules.shell.places import normal
+    from dialectic_mcp.worktree.surroundings import top_of
+
+    top = top_of(normal(folder)) or folder
+    branch = f"worktree-{top.rpartition('/')[2]}"
+    return f"git worktree remove --force {shlex.quote(top)} && git branch -D {shlex.quote(branch)}"
 
 
 def _never_run(batch: object) -> tuple[ToolCall, ...]:
@@ -225,18 +247,18 @@ def _failure(fields: dict[str, Any], said: str) -> Ending | None:
     stated = _EXIT.match(error)
     if not stated and _REFUSED.match(error):
         return Ending(1, "", refused=True)
-    if _PURPOSES.get(fields["tool_name"]) == "shell":
-        return (
-            Ending(int(stated[1]) or 1, error[stated.end() :]) if stated else Ending(1, error, started=False)
-        )
-    return Ending(1, error, started=error == said)
+    if _purpose(fields) != "shell":
+        return Ending(1, error, started=error == said)
+    if stated:
+        return Ending(int(stated[1]) or 1, error[stated.end() :])
+    return Ending(1, error, started=False)
 
 
 def _success(fields: dict[str, Any]) -> Ending | None:
     """Read a response. A command may have failed all the same: behind a pipe, or by running out of time."""
-    response, given = fields.get("tool_response"), fields.get("tool_input")
+    response = fields.get("tool_response")
     reply = response if isinstance(response, dict) else {}
-    purpose = _PURPOSES.get(fields["tool_name"])
+    purpose = _purpose(fields)
     if fields.get("is_interrupt") is True or reply.get("interrupted") is True:
         return None
     if purpose != "shell":
@@ -247,7 +269,8 @@ def _success(fields: dict[str, Any]) -> Ending | None:
         output = _with_its_end(output, end_of_file(path))
     if reply.get("timedOutAfterMs"):
         return Ending(1, output, timed_out=True)
-    if reply.get("backgroundTaskId") or (isinstance(given, dict) and given.get("run_in_background") is True):
+    in_background = object_at(fields, "tool_input").get("run_in_background") is True
+    if in_background or reply.get("backgroundTaskId") or fields["tool_name"] == "Monitor":
         return Ending(None, output)
     excused = bool(reply.get("returnCodeInterpretation"))
     return Ending(int(excused), output, excused, tests_failed=reply.get("hiddenRunFailure") == "tests")

@@ -27,12 +27,12 @@ from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, home
 from dialectic_mcp.hosts.payloads import (
     command_in,
     flatten,
-    json_object,
     last_entry,
     object_at,
     path_in,
     replacement_in,
     text_at,
+    unpacked,
 )
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.observation.calls import Ending, ToolCall
@@ -115,21 +115,15 @@ class Copilot(JsonHost):
         calls = self.calls(fields)
         if moment == "before":
             return replace(event, calls=calls, new_input=own_tools.tagged(calls, fields.get("tool_input")))
-        ending = _ending(calls[0], fields)
-        # A patch that fails is one failure, however many files it names.
-        ended = calls[:1] if ending.code else calls
-        return replace(event, calls=tuple(replace(call, ending=ending) for call in ended))
+        return replace(event, calls=patches.ended(calls, _ending(calls[0], fields)))
 
     def calls(self, fields: Fields) -> tuple[ToolCall, ...]:
         tool, given, folder = text_at(fields, "tool_name"), fields.get("tool_input"), text_at(fields, "cwd")
         if own_tools.is_own(tool, f"{own_tools.SERVER}-"):
             return (own_tools.own_call(tool, self.name, *_who(fields)),)
-        given = json_object(given) or given if isinstance(given, str) else given
-        purpose, arguments, at = (
-            _PURPOSES.get(tool, "other"),
-            flatten(given),
-            flatten(fields.get("timestamp")),
-        )
+        given = unpacked(given)
+        purpose, arguments = _PURPOSES.get(tool, "other"), flatten(given)
+        at = flatten(fields.get("timestamp"))
         # A call has no id. Its time tells it from a repeat, and is the same for every hook that is told.
         key = at and digest(f"{at} {tool} {arguments}")
         path = path_in(folder, text_at(given, "path"))

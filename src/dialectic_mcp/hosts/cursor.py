@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dialectic_mcp.hosts import own_tools
+from dialectic_mcp.hosts import own_tools, patches
 from dialectic_mcp.hosts.host import (
     HookShape,
     HostEvent,
@@ -14,14 +14,16 @@ from dialectic_mcp.hosts.host import (
     Variables,
     without_our_variables,
 )
-from dialectic_mcp.hosts.json_host import Fields, JsonHost, home_of, purposes
+from dialectic_mcp.hosts.json_host import Fields, JsonHost, home_of, is_on_windows, purposes
 from dialectic_mcp.hosts.payloads import (
     command_in,
     flatten,
     json_object,
     path_in,
+    path_of_uri,
     replacement_in,
     text_at,
+    unpacked,
 )
 from dialectic_mcp.rules.observation.calls import Ending, ToolCall
 
@@ -49,7 +51,7 @@ _READING = "Read Grep Glob LS List SemanticSearch ReadLints"
 _PURPOSES = purposes(
     shell="Shell",
     read=f"{_READING} WebFetch WebSearch",
-    edit="Write Edit StrReplace EditNotebook Delete",
+    edit="Write Edit StrReplace EditNotebook Delete ApplyPatch",
     poll="Await",
     delegate="Task",
 )
@@ -64,6 +66,8 @@ class Cursor(JsonHost):
     hook_events = tuple(_MOMENTS)
     shell_tool = "Shell"
     speaks_apart = True
+    # It may take empty output for invalid JSON, and block the call.
+    silence = b"{}"
     hook_shape = HookShape(grouped=False)
     project_files = (".cursor/mcp.json",)
     next_step = "Restart Cursor."
@@ -76,8 +80,8 @@ class Cursor(JsonHost):
         return super().event_of({**fields, "hook_event_name": _CLAUDES_NAMES.get(name, name)})
 
     def read(self, name: str, fields: Fields) -> HostEvent:
-        moment, project, given = _MOMENTS[name], _project(fields), _input(fields)
-        folder = text_at(fields, "cwd") or project
+        moment, project, given = _MOMENTS[name], _project(fields), unpacked(fields.get("tool_input"))
+        folder = _folder(fields)
         folder = path_in(folder, text_at(given, "working_directory")) or folder
         event = HostEvent(name, moment, _conversation(fields), folder=folder, project=project)
         if moment in ("request", "message"):
@@ -85,31 +89,32 @@ class Cursor(JsonHost):
         if moment == "turn_end":
             interrupted = fields.get("status") in ("aborted", "error")
             return replace(event, moment=None if interrupted else moment)
-        (call,) = self.calls(fields)
+        calls = self.calls(fields)
         if moment == "before":
-            return replace(event, calls=(call,), new_input=own_tools.tagged((call,), given))
-        ending = _failure(call, fields) if name == "postToolUseFailure" else _success(call, fields)
-        return replace(event, calls=(replace(call, ending=ending),) if ending else ())
+            return replace(event, calls=calls, new_input=own_tools.tagged(calls, given))
+        ending = _failure(calls[0], fields) if name == "postToolUseFailure" else _success(calls[0], fields)
+        return replace(event, calls=patches.ended(calls, ending) if ending else ())
 
     def calls(self, fields: Fields) -> tuple[ToolCall, ...]:
-        tool, given = text_at(fields, "tool_name"), _input(fields)
+        tool, given = text_at(fields, "tool_name"), unpacked(fields.get("tool_input"))
         # The event need not name the server, and then the tool's name has to do.
         server = text_at(fields, "mcp_server_name") or own_tools.SERVER
         if own_tools.is_own(tool, "MCP:") and server.rpartition("-")[2] == own_tools.SERVER:
             return (own_tools.own_call(tool, self.name, _conversation(fields)),)
-        purpose, texts = _PURPOSES.get(tool, "other"), None
-        if purpose == "edit":
-            texts = replacement_in(given, deletes=tool == "Delete")
+        key, folder, purpose = text_at(fields, "tool_use_id"), _folder(fields), _PURPOSES.get(tool, "other")
         path = text_at(given, "file_path") or text_at(given, "path") or text_at(given, "target_file")
+        if tool == "ApplyPatch" and (edits := patches.edits_in(flatten(given), key, tool, folder)):
+            return edits
         call = ToolCall(
-            text_at(fields, "tool_use_id"),
+            key,
             tool.replace("MCP:", "mcp__"),
             purpose,
-            command_in(given),
+            "" if purpose == "edit" else command_in(given),
             flatten(given),
             tool in _HARMLESS,
-            path=path_in(text_at(fields, "cwd") or _project(fields), path),
-            replacement=texts,
+            path=path_in(folder, path),
+            replacement=replacement_in(given, deletes=tool == "Delete") if purpose == "edit" else None,
+            powershell=purpose == "shell" and is_on_windows(folder),
         )
         return (call,)
 
@@ -146,17 +151,19 @@ def _conversation(fields: Fields) -> str:
     return text_at(fields, "conversation_id") or text_at(fields, "session_id")
 
 
+def _folder(fields: Fields) -> str:
+    return path_of_uri(text_at(fields, "cwd")) or _project(fields)
+
+
 def _project(fields: Fields) -> str:
     """Return the workspace's folder that the call is in, or else its first."""
     listed = fields.get("workspace_roots")
-    roots = [each for each in listed if isinstance(each, str)] if isinstance(listed, list) else []
-    around = [each for each in roots if f"{text_at(fields, 'cwd')}/".startswith(f"{each.rstrip('/')}/")]
+    roots = (
+        [path_of_uri(each) for each in listed if isinstance(each, str)] if isinstance(listed, list) else []
+    )
+    folder = path_of_uri(text_at(fields, "cwd"))
+    around = [each for each in roots if f"{folder}/".startswith(f"{each.rstrip('/')}/")]
     return next(iter(around + roots), "")
-
-
-def _input(fields: Fields) -> object:
-    given = fields.get("tool_input")
-    return json_object(given) or given if isinstance(given, str) else given
 
 
 def _success(call: ToolCall, fields: Fields) -> Ending:

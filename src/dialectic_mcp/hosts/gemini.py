@@ -16,7 +16,15 @@ from dialectic_mcp.hosts.host import (
     Variables,
     folder_from,
 )
-from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, ending_the_turn, home_of, purposes
+from dialectic_mcp.hosts.json_host import (
+    Fields,
+    JsonHost,
+    claudes_answer,
+    ending_the_turn,
+    home_of,
+    is_on_windows,
+    purposes,
+)
 from dialectic_mcp.hosts.payloads import (
     command_in,
     flatten,
@@ -101,6 +109,7 @@ class Gemini(JsonHost):
             tool in _HARMLESS,
             path=path_in(text_at(fields, "cwd"), text_at(given, "file_path")),
             replacement=replacement_in(given, original) if purpose == "edit" else None,
+            powershell=purpose == "shell" and is_on_windows(text_at(fields, "cwd")),
         )
         return (call,)
 

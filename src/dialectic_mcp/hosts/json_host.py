@@ -1,11 +1,13 @@
 """What the hosts have in common, since all of them took their hooks from Claude Code's."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dialectic_mcp import launcher
 from dialectic_mcp.hosts.host import Host, HostEvent, Moment
 from dialectic_mcp.hosts.payloads import json_object, pick, text_at
 from dialectic_mcp.rules.observation.calls import Purpose, ToolCall
@@ -25,6 +27,8 @@ class JsonHost(Host):
     # What each of its events is to this product.
     moments: Mapping[str, Moment]
     shell_tool = "Bash"
+    # What the hook prints when it has nothing to say.
+    silence = b""
 
     def read(self, name: str, fields: Fields) -> HostEvent:
         """Read an event whose name is in `moments`. One about a call has a tool_name."""
@@ -42,7 +46,7 @@ class JsonHost(Host):
         text = raw.decode("utf-8-sig", errors="replace")
         if (fields := json_object(text)) is not None:
             return self.event_of(fields)
-        picked = {key: pick(text, key) for key in ("hook_event_name", "tool_name")}
+        picked = {key: pick(text, key) for key in ("hook_event_name", "tool_name", "cwd")}
         fault = "the event is cut short, too large or not a JSON object" if raw else "no event came on stdin"
         return self._faulty({**picked, "tool_input": {"command": pick(text, "command")}}, fault)
 
@@ -66,7 +70,7 @@ class JsonHost(Host):
 
     def render(self, event: HostEvent, answer: "Answer") -> bytes:
         output = self.write(event, answer)
-        return json.dumps(output).encode() if output else b""
+        return json.dumps(output).encode() if output else self.silence
 
     def sample(self, command: str) -> bytes:
         name = next(name for name, moment in self.moments.items() if moment == "before")
@@ -90,6 +94,11 @@ def purposes(**tools: str) -> dict[str, Purpose]:
 def home_of(variables: Mapping[str, str]) -> str:
     """Return the user's home folder."""
     return variables.get("HOME") or str(Path.home())
+
+
+def is_on_windows(folder: str) -> bool:
+    """Say whether an event from this folder comes from Windows, where a host's shell tool runs PowerShell."""
+    return launcher.WINDOWS or bool(re.match(r"[A-Za-z]:[/\\]|\\\\", folder))
 
 
 def claudes_answer(event: HostEvent, answer: "Answer") -> Fields:

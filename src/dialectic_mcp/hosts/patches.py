@@ -1,10 +1,10 @@
 """The `apply_patch` format of OpenAI's models, read as one edit for each file."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dialectic_mcp.hosts.payloads import path_in
-from dialectic_mcp.rules.observation.calls import Replacement, ToolCall
+from dialectic_mcp.rules.observation.calls import Ending, Replacement, ToolCall
 
 _HEADING = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
 
@@ -35,6 +35,11 @@ def edits_in(patch: str, key: str, tool: str, folder: str) -> tuple[ToolCall, ..
         )
         for number, (section, path, texts) in enumerate(edits)
     )
+
+
+def ended(calls: tuple[ToolCall, ...], ending: Ending) -> tuple[ToolCall, ...]:
+    """Give an event's calls their ending. A patch that fails is one failure, however many files it names."""
+    return tuple(replace(call, ending=ending) for call in (calls[:1] if ending.code else calls))
 
 
 def _sections(patch: str, folder: str) -> list[_Section]:

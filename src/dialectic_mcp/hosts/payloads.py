@@ -29,6 +29,13 @@ def json_object(text: str) -> dict[str, Any] | None:
     return fields if isinstance(fields, dict) else None
 
 
+def unpacked(given: object) -> object:
+    """Return a tool's input, parsed if it is a JSON object inside a string."""
+    if isinstance(given, str):
+        return json_object(given) or given
+    return given
+
+
 def pick(text: str, key: str) -> str:
     """Find the first string under this key in JSON that may be damaged or cut short."""
     found = re.search(_STRING_AT.format(key), text)
@@ -47,11 +54,21 @@ def object_at(fields: object, key: str) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
+def is_absolute(path: str) -> bool:
+    """Say whether a tool's path needs no folder, on any system."""
+    return bool(_ABSOLUTE.match(path))
+
+
 def path_in(folder: str, path: str) -> str:
     """Make a tool's path absolute. An empty one stays empty."""
-    if not (folder and path) or _ABSOLUTE.match(path):
+    if not (folder and path) or is_absolute(path):
         return path
     return posixpath.normpath(f"{folder}/{path}")
+
+
+def path_of_uri(path: str) -> str:
+    """Turn the path of a file URI into the system's, by dropping the slash before a drive."""
+    return re.sub(r"\A/(?=[A-Za-z]:(?:/|\Z))", "", path)
 
 
 def replacement_in(given: object, original: object = None, *, deletes: bool = False) -> Replacement | None:
@@ -113,6 +130,17 @@ def end_of_file(path: str, size: int = _END_BYTES) -> str:
             return file.read(size).decode(errors="replace")
     except (OSError, ValueError):
         return ""
+
+
+def first_entry(path: str) -> dict[str, Any]:
+    """Read the first line of a JSON Lines transcript. One that is gone has none."""
+    try:
+        if not Path(path).is_file():
+            return {}
+        with Path(path).open("rb") as file:
+            return json_object(file.readline(_TRANSCRIPT_BYTES[0]).decode(errors="replace")) or {}
+    except (OSError, ValueError):
+        return {}
 
 
 def last_entry(

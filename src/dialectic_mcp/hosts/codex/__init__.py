@@ -1,6 +1,6 @@
 """Codex: its hook events, its tools, its answers and its files.
 
-Its events leave out a command's exit code and folder, so those come from its transcript.
+What its events leave out, such as a command's exit code, comes from its transcript.
 `trust.py` finds out whether it runs our hooks. The hook itself never loads that.
 """
 
@@ -21,14 +21,17 @@ from dialectic_mcp.hosts.host import (
     folder_from,
     only_basic_variables,
 )
-from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, home_of, purposes
+from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, home_of, is_on_windows, purposes
 from dialectic_mcp.hosts.payloads import (
     command_in,
+    first_entry,
     flatten,
+    is_absolute,
     json_object,
     last_entry,
     object_at,
     path_in,
+    path_of_uri,
     text_at,
 )
 from dialectic_mcp.rules.observation.calls import Ending, ToolCall
@@ -88,12 +91,17 @@ class Codex(JsonHost):
         if moment == "turn_end":
             return replace(event, text=text_at(fields, "last_assistant_message"))
         is_shell = fields["tool_name"] == "Bash"
+        request = _request(fields) if is_shell else {}
         run = _finished_run(fields) if is_shell and moment == "after" else {}
-        folder = _folder(fields, run) if is_shell else project
-        calls = self.calls({**fields, "cwd": folder})
+        folder = project
+        if workdir := text_at(request, "workdir"):
+            project, folder = _folders(fields, workdir)
+        if ran_in := text_at(run, "cwd"):
+            folder = path_of_uri(unquote(ran_in.removeprefix("file://")))
+        calls = self.calls({**fields, "cwd": folder, "shell": text_at(request, "shell")})
         if moment == "after":
             calls = tuple(replace(call, ending=_ending(call, fields, run)) for call in calls)
-        return replace(event, folder=folder, calls=calls)
+        return replace(event, folder=folder, project=project, calls=calls)
 
     def calls(self, fields: Fields) -> tuple[ToolCall, ...]:
         key, tool = text_at(fields, "tool_use_id"), text_at(fields, "tool_name")
@@ -101,13 +109,17 @@ class Codex(JsonHost):
         if own_tools.is_own(tool, f"mcp__{own_tools.SERVER}__"):
             who = (text_at(fields, "session_id"), text_at(fields, "agent_id"))
             return (own_tools.own_call(tool, self.name, *who),)
+        tool = _without_namespace(tool)
         purpose, command = _PURPOSES.get(tool, "other"), command_in(given)
         if purpose == "edit":
             unread = ToolCall(key, tool, purpose, arguments=flatten(given))
             return patches.edits_in(command, key, tool, folder) or (unread,)
         harmless = tool in _HARMLESS or (purpose == "read" and text_at(given, "server") == own_tools.SERVER)
         call = ToolCall(key, tool, purpose, command, flatten(given), harmless, text_at(given, "path"))
-        if purpose == "shell" and (found := _PATCH_BY_SHELL.match(command)):
+        if purpose != "shell":
+            return (call,)
+        call = replace(call, powershell=_is_powershell(text_at(fields, "shell"), folder))
+        if found := _PATCH_BY_SHELL.match(command):
             return (call, *patches.edits_in(command, key, "apply_patch", path_in(folder, found[1] or ".")))
         return (call,)
 
@@ -183,18 +195,41 @@ def _finished_run(fields: Fields) -> Fields:
     return last_entry(text_at(fields, "transcript_path"), key, run_in)
 
 
-def _folder(fields: Fields, run: Fields) -> str:
-    """Find where the command runs. The event has only the conversation's folder."""
-    key, project = text_at(fields, "tool_use_id"), text_at(fields, "cwd")
-    if ran_in := text_at(run, "cwd"):
-        return unquote(re.sub(r"^file://(?:/(?=[A-Za-z]:))?", "", ran_in))
+def _request(fields: Fields) -> Fields:
+    """Find the arguments with which the model asked for the command, or nothing."""
+    key = text_at(fields, "tool_use_id")
 
     def request_in(entry: Fields) -> Fields:
         payload = object_at(entry, "payload")
         return payload if payload.get("type") == "function_call" and payload.get("call_id") == key else {}
 
     request = last_entry(text_at(fields, "transcript_path"), key, request_in, patient=False)
-    return path_in(project, text_at(json_object(text_at(request, "arguments")), "workdir")) or project
+    return json_object(text_at(request, "arguments")) or {}
+
+
+def _folders(fields: Fields, workdir: str) -> tuple[str, str]:
+    """Return the folder that Codex was started in, and the one for a command that has a `workdir`."""
+    cwd = text_at(fields, "cwd")
+    started_in = text_at(object_at(first_entry(text_at(fields, "transcript_path")), "payload"), "cwd")
+    # The event's cwd usually is the workdir already. A relative one must not be joined on a second time.
+    if cwd == started_in or is_absolute(workdir):
+        return started_in or cwd, path_in(cwd, workdir)
+    return started_in or cwd, cwd
+
+
+def _without_namespace(tool: str) -> str:
+    """Codex glues a built-in tool's namespace to its name, as in `clocksleep`."""
+    if tool.startswith("mcp__"):
+        return tool
+    endings = (known for known in (*_PURPOSES, *_HARMLESS) if tool.endswith(known))
+    return next((known for known in endings if tool.removesuffix(known).isalpha()), tool)
+
+
+def _is_powershell(shell: str, folder: str) -> bool:
+    """Say whether PowerShell reads a command, given the shell that the model has named, if any."""
+    if shell:
+        return bool(re.search(r"(?i)(?:powershell|pwsh|cmd)(?:\.exe)?\Z", shell))
+    return is_on_windows(folder)
 
 
 def _ending(call: ToolCall, fields: Fields, run: Fields) -> Ending:
