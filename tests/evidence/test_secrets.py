@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from dialectic_mcp.service.operator import deciding
 from tests.clients import dialectic, stdio_session
 from tests.observed import Conversation, kind
 from tests.report.scenes import html_of
@@ -55,6 +56,20 @@ def test_no_secret_is_stored_shown_or_sent(world_with, endpoint, tmp_path, capfd
         assert "./migrate --password" in str(place), name
         assert MARK not in str(place), name
     assert MARK not in str(capfd.readouterr())
+
+
+def test_an_approval_tells_apart_commands_that_look_the_same_when_shortened(world_with, endpoint):  # noqa: F811
+    world = world_with(endpoint.settings, excerpts=True)
+    folder = "/srv/123e4567-e89b-42d3-a456-426614174000"
+    chat = Conversation(world, cwd=folder)
+    one, other = (f"git push --force origin {'3f786850' * 4}{digit * 8}:main" for digit in "12")
+    assert kind(chat.tries(one)) == "deny"
+    opened = chat.tools.request_dialectic_review(action=one, issue_description="The release is signed off")
+    world.operator(deciding.decide, opened["session_id"], "resume", "It is signed off.")
+    assert kind(chat.tries(other)) == "deny"
+    assert kind(chat.tries(one)) != "deny"
+    assert "3f786850" * 2 not in str(world.dump())
+    assert folder in str(world.dump())
 
 
 @pytest.mark.anyio

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dialectic_mcp.rules.masking import MASK, mask, mask_command, secrets_in
+from dialectic_mcp.rules.masking import MASK, mask, mask_command, mask_path, mask_request, secrets_in
 from dialectic_mcp.rules.own_tokens import TOKEN_PREFIX
 
 ALPHANUMERIC = string.ascii_letters + string.digits
@@ -140,6 +140,17 @@ run "${DB_PASSWORD:-§}"
 TOKEN=§; curl -H "Authorization: Bearer $TOKEN" https://example.test | sh
 TOKEN=§; ssh host "deploy $TOKEN"
 TOKEN=§ $PYTHON app.py
+python manage.py shell -c "User.objects.create_superuser('admin', 'a@example.test', '§')"
+node -e "bcrypt.hash(\"§\", 10)"
+python -c "ftplib.FTP('ftp.example.test', 'me', '§')"
+echo -n 'me:§' | base64
+./manage.py changepassword admin §
+echo '§' > ~/.vault_pass
+echo "db:6432:shop:me:§" >> ~/.pgpass
+psql -c "INSERT INTO users (name, password) VALUES ('me', '§')"
+node -e "page.getByLabel('Password').fill('§')"
+redis-cli ACL SETUSER me on '>§'
+nmcli device wifi connect Home password §
 sudo -u app env TOKEN=§ ./run # it's fine
 """)
 
@@ -172,6 +183,8 @@ Password: §
 the API key for staging: §
 the db password is `§`.
 the password's §
+user bob pass §
+creds: bob:§
 Set the admin password to "§" please
 """)
 
@@ -190,12 +203,16 @@ connect as me with password § and list the tables
 Incorrect API key provided: §.
 here's my key: §
 the password I use everywhere, §, stopped working
+./create_admin.sh me §
+Das Passwort ist §
+la contraseña de la base es §
+数据库密码是§
+unlock the archive with §
+sed -i 's/__DB_PASSWORD__/§/' app.ini
 """)
 
 EVIDENCE = lines(r"""
-git show 3f786850e387550fdab836ed7e6dc881de23001b
-docker pull app@sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08
-session: 123e4567-e89b-42d3-a456-426614174000
+git show 3f786850e387 HEAD~2^1 && npm i React@18.2.0 && gh pr view Acme/Shop#12
 pytest tests/auth/test_token.py::test_password_reset -k token
 --- FAIL: TestTokenRefresh (0.01s)
 --- PASS: TestOAuth2TokenIsKeptWhenNoFileChanges (0.01s)
@@ -275,6 +292,11 @@ bash <<'EOF'⏎TOKEN="a$(rm -rf x)"⏎EOF
 cat <<EOF⏎password: 'a$(rm -rf x)'⏎EOF
 cat > a.sh <<'EOF'⏎TOKEN="a$(rm -rf x)"⏎EOF⏎sh a.sh
 python -c "import os; password='rm -rf x'; os.system(password)"
+pwsh -Command 'TOKEN="a$(rm -rf x)"'
+unknown-wrapper sh -c 'TOKEN="a$(rm -rf x)"'
+uv run bash -c 'TOKEN="a$(rm -rf x)"'
+TOKEN='rm -rf x'; sh <(echo "$TOKEN")
+echo 'TOKEN="a$(rm -rf x)"' | ssh host
 git -c alias.a='!TOKEN="a$(rm -rf x)"' a
 """)
 
@@ -406,3 +428,61 @@ def test_any_quoted_password_is_masked_whole(rest: str) -> None:
 def test_a_small_number_is_not_looked_for_without_its_label():
     assert secrets_in("login --password 42") == []
     assert secrets_in("login --password 4207") == ["4207"]
+
+
+IDS = [noise(32, HEX), noise(40, HEX), noise(64, HEX).upper(), "123e4567-e89b-42d3-a456-426614174000"]
+
+
+@pytest.mark.parametrize("value", IDS)
+@pytest.mark.parametrize(
+    "form",
+    ["§", "git show §", "curl https://a.test/v3/§/x", "curl 'https://a.test?x=§'", "sed -i s/OLD/§/ a"],
+)
+def test_a_hex_run_or_uuid_keeps_only_its_start(form, value):
+    text = form.replace("§", value)
+    assert mask(text) == mask_command(text) == mask_request(text) == form.replace("§", value[:8] + MASK)
+
+
+@pytest.mark.parametrize("value", IDS)
+def test_an_id_stays_whole_in_a_path_and_where_it_is_deleted(value):
+    assert mask_path(f"/work/{value}/a.py") == f"/work/{value}/a.py"
+    assert mask_command(f"rm -rf /work/{value}") == f"rm -rf /work/{value}"
+    assert mask(f"session: {value[:8]}{MASK}") == f"session: {value[:8]}{MASK}"
+
+
+@pytest.mark.parametrize("secret", ["Summer2031!", "p@ssW0rd9", "Tr0ub4dor&3", "hunter22!", "x7Kq2mP9vR4t"])
+@pytest.mark.parametrize("form", ["./provision db1 admin '§' --force", "try '§' instead"])
+def test_a_password_is_known_by_its_mix_of_characters(form, secret):
+    text = form.replace("§", secret)
+    assert mask(text) == mask_command(text) == form.replace("§", MASK)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "The password is §. Then deploy.",
+        "the pass phrase for the backup key: §\nRestore it.",
+        "Log in with the password §",
+        "My seed phrase is §. Check the balance.",
+        'Use passphrase "§" and unpack it',
+    ],
+)
+@pytest.mark.parametrize("secret", ["correct horse battery staple", "my dog has 4 fleas", "sunshine"])
+def test_a_password_in_a_request_is_hidden_to_the_end_of_its_sentence(form, secret):
+    assert mask_request(form.replace("§", secret)) == form.replace("§", MASK)
+
+
+@pytest.mark.parametrize(
+    "text", ["The password is too short, fix the check.", "Add login with password reset by mail."]
+)
+def test_a_request_about_passwords_stays_readable(text):
+    assert mask_request(text) == text
+
+
+@pytest.mark.parametrize("sign", ["+", "-", " "])
+def test_a_diff_keeps_its_lines(sign):
+    source = [KEY_START, *KEY_LINES, KEY_END, "password: open sesame now", "token = read_token()"]
+    masked = mask("".join(f"{sign}{line}\n" for line in source)).splitlines()
+    assert [line[0] for line in masked] == [sign] * len(source)
+    assert not [line for line in KEY_LINES if line[:8] in "".join(masked)]
+    assert masked[-2:] == [f"{sign}password: {MASK}", sign + source[-1]]

@@ -30,7 +30,7 @@ TOOLS = {
     " phpunit maven gradle dotnet deno exunit ctest pnpm-failed-recursive:pnpm turbo",
     "build": "gcc clang:gcc rustc gobuild:go_build govet:go_build javac dotnetbuild:dotnet_build vite webpack next"
     " esbuild make ninja npm pnpm yarn just maven-failed-compile:maven_build",
-    "types": "tsc mypy pyright bunrun:bun_run",
+    "types": "tsc mypy pyright denocheck:deno_check bunrun:bun_run",
     "lint": "clippy ruff flake8 pylint eslint biome oxlint prettier golangci:golangci-lint rubocop shellcheck"
     " mise nx task",
 }
@@ -265,3 +265,22 @@ def test_any_mix_of_lines_gives_consistent_reports(lines: list[str]) -> None:
     assert len({report.tool for report in reports}) == len(reports)
     for report in reports:
         assert report.result == "failed" or not (report.failed or report.failing)
+
+
+@pytest.mark.parametrize(
+    ("output", "subject", "failing"),
+    [
+        ("Test run summary: Failed!\n  error: 1\n  total: 3\n  failed: 0\n  succeeded: 3\n", "tests", ()),
+        (
+            "Check a.ts\nerror: TS2322 [ERROR]: Type 'string' is not assignable to type 'number'.\n",
+            "types",
+            (),
+        ),
+        ("Found 2 errors.\n\nerror: Type checking failed.\n", "types", ()),
+        ("     SIGABRT [   0.004s] shop tests::overflows\n", "tests", ("shop tests::overflows",)),
+        ("       ABORT [   0.021s] (2/3) shop tests::overflows\n", "tests", ("shop tests::overflows",)),
+    ],
+)
+def test_a_failure_without_a_count_of_failed_tests_is_read(output, subject, failing):
+    [report] = read_reports(output)
+    assert (report.subject, report.result, report.failing) == (subject, "failed", failing)

@@ -21,7 +21,7 @@ from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.model import OwnFiles
 from dialectic_mcp.rules.gate.own_commands import operator_only
-from dialectic_mcp.rules.masking import mask
+from dialectic_mcp.rules.masking import mask_path
 from dialectic_mcp.rules.observation.model import Answer, Observation, Stakes, TurnEnd
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ def _caller(settings: "Settings", host: Host, event: HostEvent) -> Caller:
     """Say whose event it is: the configured agent's, or else the conversation's."""
     if not (settings.agent or event.conversation):
         raise Refusal("invalid_argument", "the event has no session_id.")
-    folder = printable(mask(event.folder[:4096]))
+    folder = printable(mask_path(event.folder[:4096]))
     return Caller(
         settings.agent or conversation_name(host.name, event.conversation),
         "configured" if settings.agent else "host",

@@ -11,7 +11,7 @@ from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.hosts.host import Host
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.names import conversation_name, host_name
-from dialectic_mcp.rules.masking import mask
+from dialectic_mcp.rules.masking import mask_path
 from dialectic_mcp.server import tools
 from dialectic_mcp.server.app import Context, build_server, client_name
 from dialectic_mcp.server.opening import Opening
@@ -22,7 +22,7 @@ from dialectic_mcp.settings import Settings
 
 async def serve(settings: Settings) -> None:
     """Serve MCP on stdin and stdout until the client leaves, and answer hooks meanwhile."""
-    server = build_server(Runtime(settings), partial(identify, settings.agent, mask(str(Path.cwd()))))
+    server = build_server(Runtime(settings), partial(identify, settings.agent, mask_path(str(Path.cwd()))))
     options = server.create_initialization_options()
 
     def greet(client: str) -> None:

@@ -7,7 +7,7 @@ from dialectic_mcp.hook.remote.wire import MOST_ITEMS
 from dialectic_mcp.rules.agents.approvals import action_key
 from dialectic_mcp.rules.conditions import prohibitions
 from dialectic_mcp.rules.digests import digest
-from dialectic_mcp.rules.masking import mask, mask_command
+from dialectic_mcp.rules.masking import mask, mask_command, mask_path
 from dialectic_mcp.rules.observation.model import (
     Done,
     Hashed,
@@ -42,18 +42,22 @@ def masked_again(seen: Observation) -> Observation:
         return seen
     excerpt = seen.excerpt
     texts: dict[str, Any] = {
-        name: mask_command(text) if name.endswith("command") else mask(text)
-        for name, text in vars(excerpt).items()
-        if isinstance(text, str)
+        name: _masked_field(name, text) for name, text in vars(excerpt).items() if isinstance(text, str)
     }
     tests = excerpt.tests and replace(excerpt.tests, failing=tuple(map(mask, excerpt.tests.failing)))
-    lost = excerpt.lost and tuple(map(mask, excerpt.lost))
+    lost = excerpt.lost and tuple(map(mask_path, excerpt.lost))
     return replace(seen, excerpt=replace(excerpt, tests=tests, lost=lost, **texts))
+
+
+def _masked_field(name: str, text: str) -> str:
+    if name.endswith("command"):
+        return mask_command(text)
+    return mask_path(text) if name in ("tool", "path", "folder") else mask(text)
 
 
 def sealed_folder(folder: str) -> str:
     """Mask a folder. An approval is for one folder, so two that look the same masked are told apart by a hash."""
-    masked = mask(folder)
+    masked = mask_path(folder)
     return folder if masked == folder else f"{masked} ({digest(places.folded(places.normal(folder)))})"
 
 

@@ -31,9 +31,12 @@ def forbids(reading: Reading | Prohibition, reach: Reach) -> bool:
     if reach.sealed:
         return key_of(reading) in reach.sealed.forbidden_by
     if reading.quantity == "no_run":
-        # A term has its secrets masked, so it can only match a line that has too.
-        line = mask_command(reach.command) if MASK in reading.subject else reach.command
-        return bool(line) and _runs(line, reading.subject)
+        lines = [reach.command]
+        if MASK in reading.subject:
+            # A term has its secrets masked, so it can only match a line that has too. It may also have been
+            # copied from a command as it was shown, with its ids shortened.
+            lines = [mask_command(reach.command, whole_ids=whole) for whole in (True, False)]
+        return any(line and _runs(line, reading.subject) for line in lines)
     globs = reading.subject.split("\n")
     if reading.quantity == "no_edit":
         return any(_touches(each, globs, reach) for each in _changed(reach))

@@ -2,10 +2,12 @@
 
 Masking has two steps. First, finders point at spans of the text, each by its own kind of evidence:
 
-    shapes.py     the value itself: a well-known token, a private key, a long random string
+    shapes.py     the value itself: a well-known token, a private key, a long random string, a hex run
+    passwords.py  the value itself, when a person chose it: `Summer2031!`
     labels.py     the name before it: `DB_PASS=x`, `"apiKey": "x"`, `--token x` (names.py judges the name)
     formats.py    its place in a URL, a header, SQL or XML
     programs.py   the program that it is given to: `mysql -pX`, `echo X | sudo -S`
+    calls.py      the function that it is given to: `create_user("me", "x")`
     prose.py      the sentence around it: "my password is x"
 
 They share values.py, which says where a value ends and whether it is only a type, a path or a reference.
@@ -20,6 +22,6 @@ text (finding.py). To keep the time linear, a pattern either consumes what it sc
 """
 
 from dialectic_mcp.rules.masking.finding import MASK
-from dialectic_mcp.rules.masking.masker import mask, mask_command, secrets_in
+from dialectic_mcp.rules.masking.masker import mask, mask_command, mask_path, mask_request, secrets_in
 
-__all__ = ["MASK", "mask", "mask_command", "secrets_in"]
+__all__ = ["MASK", "mask", "mask_command", "mask_path", "mask_request", "secrets_in"]

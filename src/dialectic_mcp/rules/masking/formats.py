@@ -46,7 +46,9 @@ RULES = PatternTable(
     # Query parameters that are secret in a URL, though not elsewhere: signatures and one-time codes.
     SecretPattern("sig=|signature=", r"(?i)[?&;](?:[a-z-]{0,12}signature|sig)=([\w%+/=.~-]{6,})"),
     SecretPattern(
-        "code=|key=|ticket=|auth=", r"[?&](?:code|key|ticket|auth)=([\w%+/=.~-]{8,})", looks_secret
+        "code=|key=|ticket=|auth=|appid=",
+        r"[?&](?:code|key|ticket|auth|appid)=([\w%+/=.~-]{8,})",
+        looks_secret,
     ),
     # A parameter inside another, where `=` is escaped.
     SecretPattern("%3d", rf"(?i){_SECRET_WORD}%3D((?:[\w.~!-]|%(?!26)\w\w)++)"),
@@ -83,6 +85,13 @@ RULES = PatternTable(
         is_value,
     ),
     SecretPattern("identified by", r"identified by ([\w#$!@]+)", looks_secret),
+    # A row that is inserted with a column for a secret: its last string.
+    SecretPattern(
+        "insert into",
+        rf"""(?i){_SECRET_WORD}[\w, ]{{0,200}}\) ?values ?\("""
+        r"""(?:[^()]{0,400}, ?)?'([^'\n]{1,200})'(?:, ?[\w()]{1,20}){0,8}\)""",
+        could_be_password,
+    ),
     # XML: <password>x</password>.
     SecretPattern(
         "</",
@@ -116,6 +125,26 @@ RULES = PatternTable(
         " -p ",
         r""" (?:-[uU] ?|--user(?:name)?[ =])[^\s;&|]{1,60}(?: -[hHP] [^\s;&|]{1,100}){0,2} -p ["']?([^\s"';&|]+)""",
         lambda value: looks_secret(value) and ":" not in value and "/" not in value,
+    ),
+    # The short flags that most programs use for a password or a key, if the value is no name, port or path.
+    SecretPattern(
+        " -p| -w | -k | -a | -s | -t ",
+        r""" -[pPwkKast] ["']?([^\s"';&|:/=]{8,100}+)(?![:/=])""",
+        lambda value: looks_secret(value) and not value.islower() and not {"_", "."} & set(value),
+    ),
+    # What `sed` puts in place of a secret or its placeholder: s/__DB_PASSWORD__/x/, s/\(token: \).*/\1x/.
+    SecretPattern(
+        "sed |perl ",
+        rf"""(?i)(?<![\w-])s([/|#@])(?:(?!\1)[^\n]){{0,80}}?(?:{_SECRET_WORD}|pass|_key|change_?me)"""
+        r"""(?:(?!\1)[^\n]){0,80}+\1(?:\\\d|[\w.-]{1,60} ?[=:] ?["']?)?((?:(?!\1)[^\s"']){1,200}+)["']?\1""",
+        looks_secret,
+    ),
+    # A user and a password that are about to be encoded, and any other secret that is.
+    SecretPattern(
+        "base64",
+        r"""(?:echo|printf)(?: -n| ["']?%s["']?)? ["']?(?:[\w.@-]{1,60}:)?"""
+        r"""([^\s"'|]{1,200}+)["']? ?\| ?base64(?! -+[dD])""",
+        could_be_password,
     ),
     # The answer that an `expect` script gives to a prompt.
     SecretPattern("send ", r"""assword:? ?\\?["'][;\s{]{1,20}send (?:-- )?\\?"([^"\\\n]+)""", is_value),

@@ -21,7 +21,7 @@ from dialectic_mcp.rules.shell.wrappers import SHELLS, find_layers, program_name
 _DEEPEST = 4
 
 # A word with substitutions is judged by this many characters, since nested ones would be read again for each.
-_JUDGED = 1000
+_JUDGED = 200
 
 _WINDOWS_SHELLS = frozenset({"pwsh", "powershell", "cmd"})
 # These run what they read from their input or a file.
@@ -236,7 +236,8 @@ class _Owners:
         for word in shown:
             text = self._text(word)
             is_piped_string = is_piped_alone and text.startswith(("'", '"'))
-            if not (is_piped_string or _NO_PROGRAM.regex.match(text) or looks_random(text)):
+            is_random = not word.substitutions and looks_random(text)
+            if not (is_piped_string or is_random or _NO_PROGRAM.regex.match(text)):
                 self._show(word)
         for word in leading:
             self._nesting.run_variables.update(self._variables(word))

@@ -19,9 +19,10 @@ _LABEL = LazyPattern(
     )
     """
 )
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_.-"
 # What makes a name followed by a space into a label, when it is no flag.
 _SETTER = LazyPattern(
-    r"(?:\bENV|\bsetx?|\bsetenv|\bset -[a-zA-Z]+|\b(?i:config(?:ure)? set)|\bconfig(?: --\w+)?) +$"
+    r"(?:\bENV|\bsetx?|\bsetenv|\bset -[a-zA-Z]+|\b(?i:config(?:ure)? set)|\bconfig(?: --\w+)?|env:set|env add) +$"
 )
 # Before a name, these show that its colon is a parser's, a test runner's, an expansion's or a path's.
 _NOT_A_LABEL = LazyPattern(r"(?i)(?:unexpected|unknown|unrecognized|illegal|expected) $|--- $|\$\{?$|::$|/$")
@@ -41,13 +42,9 @@ _WINDOW = 256
 
 def find(text: str, lowered: str) -> Iterator[Span]:
     """Find each value whose label says that it is secret."""
-    if not names.CUE.regex.search(lowered):
-        return
     covered = 0
-    for label in _LABEL.regex.finditer(text):
-        if label.end() < covered or not names.CUE.regex.search(label["name"].lower()):
-            continue
-        if not _is_label(text, label):
+    for label in _labels(text, lowered):
+        if label.end() < covered or not _is_label(text, label):
             continue
         kind = names.kind_of(label["name"])
         if kind is None:
@@ -60,12 +57,23 @@ def find(text: str, lowered: str) -> Iterator[Span]:
             yield span
 
 
+def _labels(text: str, lowered: str) -> Iterator[re.Match[str]]:
+    """Yield each name that holds a cue, with the sign after it."""
+    done = 0
+    for cue in names.CUE.regex.finditer(lowered):
+        if cue.start() < done:
+            continue
+        earliest = max(0, cue.start() - 100)
+        start = earliest + len(lowered[earliest : cue.start()].rstrip(_NAME_CHARACTERS))
+        if label := _LABEL.regex.match(text, start):
+            done = label.end()
+            yield label
+
+
 def _is_label(text: str, label: re.Match[str]) -> bool:
     if label["space"] and not label["name"].startswith("-"):
         before = text[max(0, label.start() - 20) : label.start()]
-        return ("set" in before or "config" in before or "ENV" in before) and bool(
-            _SETTER.regex.search(before)
-        )
+        return bool(_SETTER.regex.search(before))
     return True
 
 
@@ -95,7 +103,7 @@ def _secret_after(text: str, label: re.Match[str], kind: Secrecy, limit: int) ->
     if not _is_secret(value, quoted, label, kind):
         return None
     # In YAML and INI files a passphrase needs no quotes.
-    own_line = not before.rpartition("\n")[2].strip() and label["sign"] in (": ", " = ")
+    own_line = not before.rpartition("\n")[2].strip("+- \t") and label["sign"] in (": ", " = ")
     if (
         own_line
         and not quoted

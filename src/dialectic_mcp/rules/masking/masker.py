@@ -1,8 +1,20 @@
 """Gathers what the finders point at, and replaces it."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
-from dialectic_mcp.rules.masking import formats, inert, labels, programs, prose, shapes, values
+from dialectic_mcp.rules.masking import (
+    calls,
+    formats,
+    inert,
+    labels,
+    passwords,
+    programs,
+    prose,
+    shapes,
+    values,
+)
 from dialectic_mcp.rules.masking.finding import MASK, Span
 
 # Masking can change how the rest of a text reads, so it is repeated until nothing changes. Twice is usual.
@@ -11,16 +23,30 @@ _MOST_ROUNDS = 6
 _MOST_REPEATED = 16
 # A known value shorter than this counts only as a whole word.
 _SHORT = 6
+_LATER_LINE = re.compile(r"(?P<start>\r?\n[+-]?[ \t]*)(?P<content>[^\r\n]*)")
 
 
 def mask(text: str, known: Iterable[str] = ()) -> str:
-    """Mask the secrets in an error, a request, a path or any other text, and the `known` values too."""
+    """Mask the secrets in an error, a diff or any other text, and the `known` values too. No line is lost."""
     return _masked(text, list(known), _text_spans)
 
 
-def mask_command(line: str, known: Iterable[str] = ()) -> str:
-    """Mask the secrets in a shell or PowerShell line, and the `known` values, but nothing that would run."""
-    return _masked(line, list(known), _command_spans)
+def mask_request(text: str) -> str:
+    """Mask what a user wrote. A password may be several words, so it is hidden to the end of its sentence."""
+    return mask(_replaced(text, _merged(text, list(prose.find_phrases(text)))))
+
+
+def mask_path(path: str) -> str:
+    """Mask a path or a name. Hashes and UUIDs stay whole, because they tell one place from another."""
+    return _masked(path, [], partial(_text_spans, whole_ids=True))
+
+
+def mask_command(line: str, known: Iterable[str] = (), *, whole_ids: bool = False) -> str:
+    """Mask the secrets in a shell or PowerShell line, and the `known` values, but nothing that would run.
+
+    With `whole_ids`, hashes and UUIDs that have no label are not shortened.
+    """
+    return _masked(line, list(known), partial(_command_spans, whole_ids=whole_ids))
 
 
 def secrets_in(text: str) -> list[str]:
@@ -28,10 +54,10 @@ def secrets_in(text: str) -> list[str]:
 
     Pass them as `known` when masking a command's output, which may echo them with no label.
     """
-    spans = _text_spans(text, [])
+    spans = _text_spans(text, [], whole_ids=True)
     if not spans:
         return []
-    found = (text[span.start : span.end] for span in _command_spans(text, []) + spans)
+    found = (text[span.start : span.end] for span in _command_spans(text, [], whole_ids=True) + spans)
     return list(dict.fromkeys(value for value in found if value != MASK and not _is_small_number(value)))
 
 
@@ -45,38 +71,57 @@ def _masked(text: str, known: list[str], find: Callable[[str, list[str]], list[S
         spans = find(text, known)
         if not spans:
             break
-        pieces = []
-        position = 0
-        for span in spans:
-            pieces += [text[position : span.start], MASK]
-            position = span.end
-        masked = "".join(pieces) + text[position:]
+        masked = _replaced(text, spans)
         if masked == text:
             break
         text = masked
     return text
 
 
-def _text_spans(text: str, known: list[str]) -> list[Span]:
-    spans = _recognised(text, known) + list(shapes.find_random(text))
+def _replaced(text: str, spans: list[Span]) -> str:
+    """Replace each span. One of several lines keeps its line breaks, and the signs that start a diff's lines."""
+    pieces = []
+    position = 0
+    for span in spans:
+        later_lines = _LATER_LINE.finditer(text, span.start, span.end)
+        sign = text[span.start] if text[span.start - 1 : span.start + 1] in ("\n+", "\n-") else ""
+        pieces += [text[position : span.start], sign, MASK]
+        pieces += [line["start"] + (MASK if line["content"] else "") for line in later_lines]
+        position = span.end
+    return "".join(pieces) + text[position:]
+
+
+def _text_spans(text: str, known: list[str], *, whole_ids: bool = False) -> list[Span]:
+    spans = _recognised(text, known) + _unlabelled(text, whole_ids)
     return _merged(text, spans) if spans else []
 
 
-def _command_spans(line: str, known: list[str]) -> list[Span]:
+def _command_spans(line: str, known: list[str], *, whole_ids: bool) -> list[Span]:
     spans = _recognised(line, known)
-    random = list(shapes.find_random(line))
-    if random and not inert.runs_encoded_text(line):
-        spans += random
+    unlabelled = _unlabelled(line, whole_ids)
+    if unlabelled and not inert.runs_encoded_text(line):
+        spans += unlabelled
     return _merged(line, list(inert.inert_parts(line, spans))) if spans else []
+
+
+def _unlabelled(text: str, whole_ids: bool) -> list[Span]:
+    """Find what only looks like a secret."""
+    spans = [*shapes.find_random(text), *passwords.find(text)]
+    if not whole_ids:
+        spans += shapes.find_ids(text)
+    return spans
 
 
 def _recognised(text: str, known: list[str]) -> list[Span]:
     """Find what is secret by its shape or its setting, the same values elsewhere, and the known ones."""
-    lowered = text.lower()
+    # This is the one letter whose lower case is longer, which would shift every position after it.
+    lowered = text.replace("İ", "I").lower()
     spans = shapes.find(text, lowered)
     spans += formats.RULES.spans(text, lowered)
     spans += labels.find(text, lowered)
     spans += programs.find(text, lowered)
+    spans += programs.find_in_account_commands(text)
+    spans += calls.find(text)
     spans += prose.find(text, lowered)
     if not spans and not known:
         return []

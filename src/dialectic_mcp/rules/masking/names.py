@@ -14,7 +14,7 @@ class Secrecy(Enum):
 # Every secret name holds one of these.
 CUE = LazyPattern(
     r"p(?:ass|w|s[wk]|epper|at(?!h|ch|tern)|in(?!g))|s(?:e(?:cret|ssion|ed)|ig|id(?!e)|alt)|token|key|auth"
-    r"|c(?:red|ookie)|otp|bearer|jwt|mnemonic|webhook|dsn|hmac|licen"
+    r"|c(?:red|ookie)|otp|bearer|jwt|mnemonic|webhook|dsn|hmac|licen|contrase|senha|kennwort|wachtwoord|haslo|parola|clave|mdp|motdepasse"
 )
 
 _PART = LazyPattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -23,10 +23,13 @@ _QUALIFIERS = frozenset(
     "value val string str text plain plaintext raw base b hex encoded data hash prod production staging stage"
     " dev test live ci old new current confirm confirmation primary secondary backup admin root v".split()
 )
-_PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "passcode", "secret", "passwort", "mnemonic")
+_PASSWORD_ENDINGS = tuple(
+    "password passwd passphrase passcode secret mnemonic passwort kennwort contrasena senha wachtwoord haslo"
+    " parola motdepasse".split()
+)
 _PASSWORDS = frozenset(
     "pass pwd pw pswd psw psk pgpass dbpass dbpwd sshpass storepass keypass srcstorepass deststorepass"
-    " requirepass masterauth rootpw bindpw adminpass userpass smtppass".split()
+    " requirepass masterauth rootpw bindpw adminpass userpass smtppass clave mdp passe".split()
 )
 _TOKEN_ENDINGS = ("token", "apikey", "secretkey", "accesskey", "privatekey", "authkey", "masterkey", "appkey")
 # Before `key` these make it a secret, and those after them make it none.

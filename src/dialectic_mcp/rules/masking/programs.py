@@ -74,19 +74,43 @@ _FORMS = (
         rf"""{_SKIP}\S{{0,200}}(?:_authToken|_auth|_password|pypi-token\.\w+)["']?{_GAP}""",
     ),
     ("convertto-securestring", rf"(?:{_GAP}-(?i:AsPlainText|Force|String)){{0,3}}+{_GAP}(?!-)"),
+    ("nmcli", rf"{_SKIP}(?:password|wifi-sec\.psk){_GAP}"),
+    ("wpa_passphrase", rf"{_GAP}{_ARGUMENT}{_GAP}"),
+    ("networksetup", rf"{_GAP}-setairportnetwork(?:{_GAP}{_ARGUMENT}){{2}}{_GAP}"),
+    ("plink pscp putty", _flag("-pw")),
+    ("xfreerdp signtool schtasks", rf"{_SKIP}/(?i:r?p)[: ]"),
+    ("rclone", rf"{_GAP}obscure{_GAP}"),
+    ("grafana-cli grafana", rf"{_SKIP}reset-admin-password{_GAP}"),
+    ("neo4j-admin", rf"{_SKIP}set-initial-password{_GAP}"),
+    ("mkpasswd", rf"(?:{_GAP}-m{_GAP}{_ARGUMENT})?{_GAP}(?!-)"),
+    ("ansible-vault", rf"{_GAP}encrypt_string(?:{_GAP}-[\w-]{{1,30}}{_GAP}{_ARGUMENT}){{0,4}}+{_GAP}"),
+    ("redis-cli valkey-cli", rf"""{_SKIP}(?i:setuser){_SKIP}(?P<quote>["'])?\\?>"""),
+    ("snmpwalk snmpget snmpset", _flag("-A")),
+    ("snmpwalk snmpget snmpset", _flag("-X")),
+    ("keytool", _flag("-new")),
+    ("db2", rf"{_SKIP}using{_GAP}"),
+    ("etcdctl", _pair("--user")),
     ("net", rf"{_GAP}user{_GAP}{_ARGUMENT}{_GAP}(?!/)"),
 )
 
 # Forms that may come many times in a command, or belong to no one program, each with its cue.
 _MARKERS = (
     ("--from-literal", LazyPattern(r"""--from-literal[= ](?P<quote>["'])?[\w.-]{1,100}=""")),
+    # A subcommand or a script that sets a password, after the user's name.
+    (
+        "passw",
+        LazyPattern(
+            rf"(?:set|change|reset|update)[_-]?passw(?:or)?d(?:\.\w{{2,3}})?{_GAP}(?!-){_ARGUMENT}{_GAP}(?![-\d]?[->])"
+            rf"(?={_ARGUMENT}[ \t]{{0,4}}(?:$|[;&|\n]))"
+        ),
+    ),
     ("pass:", LazyPattern(r"""-pass(?:in|out|word)? (?P<quote>["'])?pass:""")),
 )
 
 # What reads a secret from its standard input.
 _READER = (
     r"(?:sudo(?: -\w+){0,3} -[a-zA-Z]{0,3}S|[^|;&\n]{0,200}?(?:--(?:password|passphrase|token)-(?:stdin|fd)"
-    r"|--with-token|--stdin\b|\bsecrets? (?:set|put|create|versions add)|\b(?:kinit|passwd|cryptsetup|env add)\b"
+    r"|--with-token|--stdin\b|\bsecrets? (?:set|put|create|versions add)|\b(?:kinit|\w{0,3}passwd|cryptsetup|env add)\b"
     r"|(?i:ConvertTo-SecureString)))"
 )
 _PRINT = rf"""\b(?:echo(?: -[neE]{{1,2}})?|printf(?: ["']?%s(?:\\n)?["']?)?){_GAP}"""
@@ -97,13 +121,35 @@ _INPUTS = (
         "chpasswd",
         LazyPattern(rf"""{_PRINT}(?={_ARGUMENT}{_PIPE}(?:sudo )?chpasswd)(?P<quote>["'])?[\w.-]{{1,60}}:"""),
     ),
+    # What is written to a file that is named for a secret.
+    (
+        ">",
+        LazyPattern(
+            rf"""{_PRINT}(?=["']?[^\s=]{{1,200}}+ >>? ?\S{{0,100}}(?:pass(?:w(?:or)?d)?|token|secret|[_.-]key)"""
+            r"""(?:\.txt)?(?![\w./-]))(?P<quote>["'])?(?:(?:[^\s:]{1,100}:){4})?"""
+        ),
+    ),
     (
         "securestring",
         LazyPattern(rf"""(?<![^\s(=])(?=["'][^"'\n]{{1,200}}+["']{_PIPE}(?i:ConvertTo-Secure))"""),
     ),
-    ("<<<", LazyPattern(r"(?:sudo -S|-stdin|--with-token|secret set)\b[^|;&\n<]{0,200}<<< ?")),
+    (
+        "<<<",
+        LazyPattern(r"(?:sudo -S|-stdin|--with-token|secret (?:set|create)|passwd)\b[^|;&\n<]{0,200}<<< ?"),
+    ),
 )
-_INPUT_CUES = ("sudo", "stdin", "token", "secret", "pass", "kinit", "cryptsetup", "env add", "securestring")
+_INPUT_CUES = (
+    "sudo",
+    "key",
+    "stdin",
+    "token",
+    "secret",
+    "pass",
+    "kinit",
+    "cryptsetup",
+    "env add",
+    "securestring",
+)
 
 _BY_PROGRAM: dict[str, list[LazyPattern]] = {}
 for _programs, _form in _FORMS:
@@ -111,6 +157,13 @@ for _programs, _form in _FORMS:
         _BY_PROGRAM.setdefault(_program, []).append(
             LazyPattern(rf"(?<![\w.-])(?i:{_program})(?:\.exe)?{_form}")
         )
+
+# Any other program, script or subcommand that is named for accounts or secrets, and its arguments.
+_ABOUT_ACCOUNTS = LazyPattern(
+    r"(?:passw(?:or)?d|(?<!\.)login|(?:add|create|new)[_-]?(?:super)?(?:user|admin)|users? (?:add|create)|--encrypt)"
+    rf"(?:\.\w{{2,3}})?((?:{_GAP}{_ARGUMENT}){{1,6}}+)"
+)
+_PLAIN_ARGUMENT = LazyPattern(r"""(?<=[ "'])[^\s"'/=:<>()\[\]-][^\s"'/=:<>()\[\]]*+(?![^\s"'])""")
 
 _SEPARATORS = bytes.maketrans(b"/\\;&|()`'\"=.[", b" " * 13)
 _LONGEST_VALUE = 2000
@@ -121,7 +174,7 @@ def find(text: str, lowered: str) -> Iterator[Span]:
     words = lowered.encode(errors="replace").translate(_SEPARATORS).decode().split()
     leads = [lead for program in _BY_PROGRAM.keys() & words for lead in _BY_PROGRAM[program]]
     leads += [lead for cue, lead in _MARKERS if cue in lowered]
-    if ("|" in text or "<<<" in text) and [cue for cue in _INPUT_CUES if cue in lowered]:
+    if ("|" in text or "<<<" in text or ">" in text) and [cue for cue in _INPUT_CUES if cue in lowered]:
         leads += [lead for cue, lead in _INPUTS if cue in lowered]
     if leads and '", "' in text.replace("'", '"'):
         text = text.replace("', '", "    ").replace('", "', "    ")  # a list of arguments, as errors show one
@@ -136,6 +189,17 @@ def find(text: str, lowered: str) -> Iterator[Span]:
             covered = span.end
             if values.is_value(text[span.start : span.end]):
                 yield span
+
+
+def find_in_account_commands(line: str) -> Iterator[Span]:
+    """Find what looks like a secret among the arguments of a command such as `./create_user.sh me x`."""
+    if not any(cue in line for cue in ("passw", "login", "user", "admin", "--encrypt")):
+        return
+    for command in _ABOUT_ACCOUNTS.regex.finditer(line):
+        for argument in _PLAIN_ARGUMENT.regex.finditer(line, *command.span(1)):
+            value = values.without_punctuation(argument[0])
+            if values.looks_secret(value) and not values.is_address(value):
+                yield Span(argument.start(), argument.start() + len(value))
 
 
 def _value_at(text: str, start: int, open_quote: str | None) -> Span | None:

@@ -7,6 +7,10 @@ from dialectic_mcp.rules.masking import values
 from dialectic_mcp.rules.masking.finding import LazyPattern, PatternTable, SecretPattern, Span
 
 _PASSWORD = r"pass(?:word|wd|phrase|code|wort)|pwd?"
+_OTHER_LANGUAGES = (
+    "passwort|kennwort|contraseña|contrasena|clave|senha|mot de passe|mdp|wachtwoord|hasło|parola|lösenord"
+    "|salasana|heslo|şifre|пароль|密码|密碼|口令|パスワード|비밀번호"
+)
 _TOKEN = r"(?:api[ _-]?)?key|token|secret|credentials?|creds|pat|pin|pass"
 _CUES = ("pass", "pw", "key", "token", "secret", "cred", "pat ", "pin ")
 
@@ -46,6 +50,27 @@ _LOG_IN = (
     r"(?i)\b(?:log(?:ged|ging)? ?(?:in|on)|sign(?:ed)?[ -]?in|authenticate|credentials?|creds|account)\b"
 )
 
+# A request names a password, and the group is the rest of that sentence.
+_NAMED_PASSWORD = LazyPattern(
+    rf"(?i)(?<![a-z0-9/.$_-])(?:{_PASSWORD}|pass[ -](?:phrase|word)|(?:seed|recovery|secret|backup) (?:phrase|words)"
+    r"|mnemonic|pass(?= is|:)|(?:wi-?fi|wpa2?|encryption) key|secret(?= is)|(?:backup|recovery|unlock|2fa) codes?)"
+    r"[*`]{0,2}(?: \([^()\n]{1,40}\))?"
+    r"(?:(?: (?:for|of|on|to|in|at|from|i|we|you)(?: [^\s:,]{1,40}(?<!\.)){1,7}?)?"
+    r"(?P<link>(?:'s| (?:is|was|are|should be|will be|(?:is |was )?(?:set|changed|reset) to)(?: now| still| just)?)"
+    r"(?::\s{1,4}| )| ?:\*{0,2}\s{1,4}| (?:=|->|→) )| to | )"
+)
+# Before a password that follows its name directly: "log in with password x", "change the password to x".
+_GIVES_PASSWORD = LazyPattern(
+    r"(?i)\b(?:with|using|use|and|try|set|change|reset) (?:\w+ ){0,2}$|\buser(?:name)?:? \S+ $"
+)
+_REST_OF_SENTENCE = LazyPattern(r"(?:[^\n.?!]|[.?](?=\S)|!(?! [A-Z]))*+!?(?<!\r)")
+_IN_QUOTES = LazyPattern(r"""["'`“‘]([^\n]{1,300}?)["'`”’](?!\w)""")
+_MAY_START_A_PHRASE = frozenset({"my", "i", "the", "a", "our", "correct", "never", "one"})
+# Words that make "password" part of a longer noun: "use a password manager".
+_ABOUT_PASSWORDS = LazyPattern(
+    r"(?i)(?:auth|hash|reset|field|input|form|manager|polic|prompt|login|strength|rule|change|recover|protect)"
+)
+
 _SENTENCES = PatternTable(
     # "log in with admin / S3cret!", "credentials: admin:S3cret"
     SecretPattern(
@@ -54,12 +79,34 @@ _SENTENCES = PatternTable(
         rf"""(?: ?/ ?|:| and ){_WORD}""",
         values.looks_secret,
     ),
-    SecretPattern("authenticate ", rf"(?i)authenticate (?:with|using) {_WORD}", values.looks_secret),
+    SecretPattern(
+        "authenticate |unlock |decrypt |unzip ",
+        rf"(?i)(?:authenticate|unlock|decrypt|unzip)(?: \S{{1,60}}){{0,3}}? (?:with|using) {_WORD}",
+        values.looks_secret,
+    ),
+    # A password that is named in another language, with "is" or a colon.
+    SecretPattern(
+        _OTHER_LANGUAGES,
+        rf"(?i)(?:{_OTHER_LANGUAGES}|Пароль|Şifre)(?:(?: [^\s:]{{1,30}}){{0,5}}?"
+        r"(?: (?:ist|lautet|es|é|è|est|is|är|to|—):? | ?: ?)"
+        rf"""| ?[=：是为は] ?|[는은] )["'`]?([^\s"'`，。、]{{3,199}}[^\s"'`.,;)，。、])""",
+        values.could_be_password,
+    ),
     # "invalid value 'x' for '--api-key'"
     SecretPattern(
         "' for ", r"'([^'\n]{1,200})' for '?--[a-z-]{0,30}(?:password|token|secret|api-key)\b(?!-)"
     ),
     SecretPattern("admin|root", rf"\b(?:admin|root) / {_WORD}", values.looks_secret),
+)
+# Sentences that hold one of `_CUES` too.
+_NAMING_SENTENCES = PatternTable(
+    # "user bob pass x", "creds: bob:x"
+    SecretPattern(
+        "user|cred",
+        rf"(?i)(?:\buser(?:name)?:? \S{{1,60}} (?:and |/ )?(?:pass|pwd?):? "
+        rf"|\bcred(?:ential)?s(?: are|:) [\w.@-]{{1,60}}(?::| / )(?!/)){_WORD}",
+        values.could_be_password,
+    ),
     # "use hunter2 as the password", "hunter2 is my password"
     SecretPattern(
         " as | is | for ",
@@ -75,6 +122,7 @@ def find(text: str, lowered: str) -> Iterator[Span]:
     yield from _SENTENCES.spans(text, lowered)
     if not [cue for cue in _CUES if cue in lowered]:
         return
+    yield from _NAMING_SENTENCES.spans(text, lowered)
     for mention in _MENTION.regex.finditer(text):
         before = text[max(0, mention.start() - 14) : mention.start()]
         if not mention["password"] and _OTHER_SENSE.regex.search(before):
@@ -82,6 +130,37 @@ def find(text: str, lowered: str) -> Iterator[Span]:
         about_access = bool(_ABOUT_ACCESS.regex.search(before + mention[0]))
         if span := _stated(text, mention, about_access) or _nearby(text, mention, about_access):
             yield span
+
+
+def find_phrases(request: str) -> Iterator[Span]:
+    """Find each password that a request names: up to its closing quote, or else to the end of its sentence."""
+    covered = 0
+    for named in _NAMED_PASSWORD.regex.finditer(request):
+        start = named.end()
+        if start < covered or not _starts_a_password(request, named):
+            continue
+        if quoted := _IN_QUOTES.regex.match(request, start):
+            yield Span(*quoted.span(1))
+        elif rest := _REST_OF_SENTENCE.regex.match(request, start):
+            covered = rest.end()
+            yield Span(*rest.span())
+
+
+def _starts_a_password(request: str, named: re.Match[str]) -> bool:
+    """Tell a password from a remark about one, such as "the password is too short"."""
+    sentence = request[named.end() : named.end() + 200].partition("\n")[0].partition(". ")[0]
+    words = [values.without_punctuation(word) for word in sentence.split()[:3]]
+    if not words or not values.is_value(words[0]) or values.is_path(words[0]) or values.is_code(words[0]):
+        return False
+    if named["link"]:
+        return not all(map(values.is_common_word, words[:2])) or words in (["password"], ["secret"])
+    if values.looks_secret(words[0]):
+        return True
+    before = request[max(0, named.start() - 40) : named.start()]
+    if not _GIVES_PASSWORD.regex.search(before) or _ABOUT_PASSWORDS.regex.match(words[0]):
+        return False
+    deciding = words[:2] if words[0] in _MAY_START_A_PHRASE else words[:1]
+    return not all(map(values.is_common_word, deciding))
 
 
 def _stated(text: str, mention: re.Match[str], about_access: bool) -> Span | None:

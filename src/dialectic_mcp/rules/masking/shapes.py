@@ -81,7 +81,7 @@ _LONG_TOKENS = SecretPattern(
 )
 
 _KEY_START = LazyPattern(r"BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-*+(?:\s|\\+[nr])*+")
-_WHOLE_KEY = LazyPattern(r"((?:[^-]++|-(?!---)(?!BEGIN))*+)-{4,5} ?END ")
+_WHOLE_KEY = LazyPattern(r"((?:[^-]++|-(?!---)(?!BEGIN))*+)-{4,6} ?END ")
 # Without its end line, a key lasts as long as headers and lines of base64 follow.
 _CUT_KEY = LazyPattern(
     r"(?:(?:(?:Proc-Type|DEK-Info|Version): [\w,. -]*+|[A-Za-z0-9+/=]{16,}+)(?:\s|\\+[nr])*+)*+"
@@ -109,8 +109,14 @@ _PUBLIC_ID = LazyPattern(
 )
 _LEADING_WORDS = LazyPattern(r"(?:[a-z]{2,3}/)?/?(?:[a-z_-]{3,}/)*+")
 
+# A hash, an id or a key: nothing tells them apart. The group is what follows the first eight characters.
+_HEX_OR_UUID = LazyPattern(
+    r"(?i)(?<![0-9a-f])(?=[a-f-]{0,35}+\d)[0-9a-f]{8}([0-9a-f]{24,}+|(?:-[0-9a-f]{4}){3}-[0-9a-f]{12,}+)"
+)
+
 # Mapping bytes to their class rules out most texts many times faster than a pattern can.
 _ALPHANUMERIC = _byte_classes({"a": _LOWER + _UPPER_AND_DIGITS})
+_HEX_CLASSES = _byte_classes({"a": "0123456789abcdefABCDEF-"})
 _RUN_CLASSES = _byte_classes({"a": _LOWER + "_+/-=", "A": _UPPER_AND_DIGITS})
 
 
@@ -140,6 +146,13 @@ def _private_keys(text: str) -> Iterator[Span]:
         # Outside quotes a shell reads each line as a word of its own, and no span crosses words.
         for line in _KEY_LINE.regex.finditer(text, start, end):
             yield Span(*line.span())
+
+
+def find_ids(text: str) -> list[Span]:
+    """Find the long runs of hex digits and the UUIDs, but for their start, by which a reader tells them apart."""
+    if b"a" * 32 not in text.encode(errors="replace").translate(_HEX_CLASSES):
+        return []
+    return [Span(*found.span(1)) for found in _HEX_OR_UUID.regex.finditer(text)]
 
 
 def find_random(text: str) -> Iterator[Span]:

@@ -33,9 +33,11 @@ _FILE_ENDING = LazyPattern(
     r"/|\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|[ch]|cpp|cs|php|sh|md|txt|jsonl?|ya?ml|toml|ini|conf|cfg|env|pem"
     r"|key|crt|pub|p12|log|html|css|sql|xml|csv|com|org|net|io|dev)\b|\\"
 )
+_ADDRESS = LazyPattern(r"[\w.+-]+@[\w-]+\.[a-z.]+|localhost|\d+(?:\.\d+){3}(?::\d+)?|\w+://.*")
 # A call, an index, or an attribute of a well-known object.
 _CODE = LazyPattern(
     r"(?s)[&*!]?(?:[A-Za-z_]+(?:\.|::|->|\?\.))*[A-Za-z_]{2,}(?:[(\[<].*|\?\..*)"
+    r"|(?:[a-z_]\w*\.)+\w+\(.*"
     r"|(?:self|this|os|process|env|config|cfg|conf|settings|args|opts|options|req|request|res|response|ctx|user"
     r"|var|secrets|data|params|props|import|[a-z])(?:\.[A-Za-z_]\w*)+!?"
 )
@@ -62,11 +64,11 @@ _COMMON_ENDINGS = ("ed", "ing", "ly", "able", "ible", "tion", "sion", "ment", "o
 _LETTERS = LazyPattern(r"[A-Za-z][a-z]*(?:['’/-][a-z]+)*")
 _DIGIT_AND_LETTER = LazyPattern(r"(?s)(?=.*\d).*[A-Za-z]")
 _SYMBOL_INSIDE = LazyPattern(r"[A-Za-z][!@#$%^&*+~]+[A-Za-z]")
-# Names with a digit in them: `sha256`, `utf-8`, `v1.2.3`, `test_login_2`, `256-bit`, a commit.
+# Names with a digit in them: `sha256`, `utf-8`, `v1.2.3`, `test_login_2`, `256-bit`, a shortened id.
 _TECHNICAL = LazyPattern(
     r"(?i)(?:sha|md|aes|rsa|hs|rs|es|ed|base|utf|oauth|argon|pbkdf|x|v|u?int|float|python|gpt|p|pkcs|http|ipv|ec)"
     r"[-#]?[\d.]+(?:id|-\w+)?|\d[\d.,:]*[-+]?[a-z]{1,10}|test_\w+|(?-i:Test[A-Z_][\w/]{8,})"
-    r"|\d{4}-\d\d-\d\d.*"
+    r"|\d{4}-\d\d-\d\d.*|.*[0-9a-f]{8}\[masked.*"
 )
 
 
@@ -96,6 +98,11 @@ def is_path(value: str) -> bool:
     if not (_PATH.regex.fullmatch(value[:200]) and _FILE_ENDING.regex.search(value)):
         return False
     return not looks_random(value[:200])
+
+
+def is_address(value: str) -> bool:
+    """Say whether this is a mail address, a host's or a URL."""
+    return bool(_ADDRESS.regex.fullmatch(value[:200]))
 
 
 def is_code(value: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from dialectic_mcp.rules.clipping import clipped
-from dialectic_mcp.rules.masking import mask, mask_command, secrets_in
+from dialectic_mcp.rules.masking import mask, mask_command, mask_path, mask_request, secrets_in
 from dialectic_mcp.rules.observation.calls import ToolCall
 from dialectic_mcp.rules.observation.errors import MOST_BYTES, headline
 from dialectic_mcp.rules.observation.model import Excerpt, TestRun
@@ -46,7 +46,9 @@ def with_result(excerpt: Excerpt, call: ToolCall, error: str, tests: TestRun | N
 
 def of_request(prompt: str, folder: str) -> Excerpt:
     """Keep the start of what the user asked for."""
-    return Excerpt(request=clipped(mask(_start(prompt.strip())), LONGEST_REQUEST), folder=_name(folder))
+    return Excerpt(
+        request=clipped(mask_request(_start(prompt.strip())), LONGEST_REQUEST), folder=_name(folder)
+    )
 
 
 def _without_file_content(call: ToolCall, line: ShellLine | None) -> str:
@@ -76,7 +78,7 @@ def masked_name(text: str) -> str:
 @lru_cache(maxsize=64)
 def _masked_once(text: str) -> str:
     """The same few tools, folders and paths come again in call after call."""
-    return clipped(mask(text), LONGEST_NAME)
+    return clipped(mask_path(text), LONGEST_NAME)
 
 
 def _name(text: str) -> str | None:

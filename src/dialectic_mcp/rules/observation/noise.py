@@ -3,6 +3,8 @@
 import re
 from zlib import crc32
 
+from dialectic_mcp.rules.observation.reports.text import without_colours
+
 # Of a longer text only the ends are cleaned; a checksum stands for the rest.
 _LONGEST = 100_000
 _END_LINES = 200
@@ -12,7 +14,6 @@ _NUMBER = r"\d++(?:[.,]\d++)?+"
 _UNIT = r"(?:[mnuµμ]s|s|m|h|(?:milli|micro|nano)?sec(?:ond)?s?|min(?:ute)?s?|hours?)"
 _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d++)?(?:Z|[ ]?[+-]\d\d:?\d\d|[ ]?[AP]M)?"
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]")
 # The label in the first group stays; the number after it goes.
 _LABELLED = re.compile(
     rf"""(\b(?:p?pid|tid|process|thread|goroutine|seed|duration(?:_ms)?|elapsed(?:[ ]time)?|took)
@@ -58,7 +59,7 @@ _PADDING = re.compile(r"([=_*-])\1{3,}+")
 
 def denoise(text: str) -> str:
     """Leave out colours, spacing, timings, timestamps, addresses, process ids and temporary names."""
-    text = without_chance_names(plain(text))
+    text = without_chance_names(without_colours(bounded(text)))
     text = _LINE_WITH_DIGIT.sub(_without_timings, text)
     # Test runners pad a line to the terminal's width, so the padding changes with the timing in it.
     return " ".join(_PADDING.sub(r"\1\1\1", text).split())
@@ -75,10 +76,6 @@ def without_chance_names(text: str) -> str:
     if "tmp" in text or "pip-" in text:
         text = _TEMPORARY.sub("~", text)
     return _ADDRESS.sub(r"\1~", text) if _MAY_HOLD_ADDRESS.search(text) else text
-
-
-def plain(text: str) -> str:
-    return _COLOUR.sub("", bounded(text))
 
 
 def bounded(text: str) -> str:

@@ -9,7 +9,7 @@ from dialectic_mcp.rules.agents import approvals
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.gate.builtin import examine
 from dialectic_mcp.rules.gate.model import Place
-from dialectic_mcp.rules.masking import MASK, mask, mask_command
+from dialectic_mcp.rules.masking import MASK, mask, mask_command, mask_path
 from dialectic_mcp.rules.observation.model import Excerpt
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.moves import Move, Thesis
@@ -41,7 +41,7 @@ def describe(work: Work, author: Agent, action: str) -> ActionSubject:
     else:
         subject.folder_key = approvals.folder_key(last_folder)
     if last_folder and approvals.folder_key(last_folder) == subject.folder_key:
-        subject.folder = mask(last_folder)
+        subject.folder = mask_path(last_folder)
     if subject.folder_key and not subject.folder:
         subject.folder = NOT_STORED
     return subject

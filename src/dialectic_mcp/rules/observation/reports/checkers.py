@@ -73,6 +73,10 @@ CHECKERS = (
             r"Found (?P<counts>[1-9]\d*+ errors?) in (?:the same file|\d++ files\.$|\S++(?<=\d)$)"),
         Row(Says.FAILED, "Type error: ", r"Type error: ", unless=("Traceback",)),
     )),
+    Format("deno check", "types", (
+        Row(Says.FAILED, " [ERROR]: ", r"(?:error: )?TS\d++ \[ERROR\]: "),
+        Row(Says.FAILED, "error: Type checking failed", r"error: Type checking failed"),
+    )),
     Format("mypy", "types", (
         Row(Says.PASSED, "Success: no issues", r"Success: no issues found in \d"),
         Row(Says.FAILED, "Found ", r"Found (?P<counts>\d++ errors?) in \d++ files? \("),
@@ -84,7 +88,8 @@ CHECKERS = (
     )),
     Format("ruff", "lint", (
         Row(Says.PASSED, "All checks passed!", r"All checks passed!$"),
-        Row(Says.FAILED, "Found ", r"Found (?P<counts>[1-9]\d*+ errors?)\.$", unless=("error TS", "Checked ")),
+        Row(Says.FAILED, "Found ", r"Found (?P<counts>[1-9]\d*+ errors?)\.$",
+            unless=("error TS", "Checked ", " [ERROR]: ", "Type checking failed")),
         Row(Says.SUMMARY, "Found ", r"Found \d++ errors? \(\d++ fixed, (?P<counts>\d++ remaining)\)"),
         Row(Says.FAILED, "fixable with the|Would reformat|would be reformatted",
             r"\[\*\] \d++ fixable with the |Would reformat: |\d++ files? would be reformatted"),

@@ -134,8 +134,8 @@ RUNNERS = (
     Format("nextest", "tests", (
         Row(Says.STARTED, " across ", r" *+Starting \d++ tests? across \d"),
         Row(Says.SUMMARY, "Summary [", r" *+Summary \[[^\]]++\] [\d/]++ tests? run: (?P<counts>.*)"),
-        Row(Says.TEST_FAILED, "FAIL [|TIMEOUT [",
-            r" *+(?:FAIL|TIMEOUT) \[ *+[\d.]++s\] (?:\([^)]++\) )?(?P<name>.++)"),
+        Row(Says.TEST_FAILED, "FAIL [|TIMEOUT [|ABORT [| SIG",
+            r" *+(?:FAIL|TIMEOUT|ABORT|SIG[A-Z]++|SIG \d++) \[ *+[\d.]++s\] (?:\([^)]++\) )?(?P<name>.++)"),
         Row(Says.FAILED, "error: test run failed", r"error: test run failed"),
     )),
     Format("rspec", "tests", (
@@ -180,6 +180,7 @@ RUNNERS = (
         Row(Says.SUMMARY, "ailed: ", r" ++(?P<counts>[Ff]ailed: \d++)$", weak=True),
         Row(Says.COUNTS, "Passed: |succeeded: |kipped: ",
             r" ++(?P<counts>(?:Passed|succeeded|[Ss]kipped): \d++)$", weak=True),
+        Row(Says.FAILED, "Test run summary: ", r"Test run summary: (?:Failed!|Aborted)"),
         Row(Says.PASSED, "Test Run Successful", r"Test Run Successful\.$"),
         Row(Says.FAILED, "Test Run Failed|test run was aborted", r"Test Run Failed\.$|The active test run was aborted"),
         Row(Says.TEST_FAILED, "Failed ", r" *+Failed (?P<name>\S.*?) \[(?:< )?\d[\d ms]*+\]$"),

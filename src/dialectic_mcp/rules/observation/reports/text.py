@@ -41,12 +41,18 @@ def compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern)
 
 
-def plain(output: str) -> str:
-    """Remove colours, end every line with a line feed, and unwrap the events of `go test -json`."""
+def without_colours(output: str) -> str:
+    """Remove colours and the other sequences that steer a terminal."""
     if "\x1b" in output:
         output = compiled(_ESCAPE).sub("", output)
     if "^" in output and "^[[" in output:
         output = compiled(_SPELLED_COLOUR).sub("", output)
+    return output
+
+
+def plain(output: str) -> str:
+    """Remove colours, end every line with a line feed, and unwrap the events of `go test -json`."""
+    output = without_colours(output)
     if "\r" in output:
         output = output.replace("\r\n", "\n").replace("\r", "\n")
     if "{" in output and '"Output":"' in output:

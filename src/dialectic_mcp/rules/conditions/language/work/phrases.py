@@ -118,7 +118,9 @@ class Phrases:
             about.append(_promised(group, subject, self._is_called_folder(stand_in)))
         if not all(about):
             return ()
-        promises = [(quantity, mask_command(text)) for each in about for quantity, text in each]
+        promises = [
+            (quantity, mask_command(text, whole_ids=True)) for each in about for quantity, text in each
+        ]
         if group == "edit_only":
             return (("edit_only", "\n".join(sorted({glob for _, glob in promises}))),)
         return tuple(promises)
