@@ -1,16 +1,32 @@
 import os
+from collections import Counter
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from dialectic_mcp.store.database import Database
 from tests import needs_posix, postgres
 from tests.world import World
+
+# By default Hypothesis fails a test whose examples are slow to make or to run, as they are on a busy machine.
+settings.register_profile("untimed", deadline=None, suppress_health_check=[HealthCheck.too_slow])
+settings.load_profile("untimed")
 
 
 def pytest_collection_modifyitems(items):
     for item in items:
         if os.name == "nt" and (why := needs_posix.why(item.nodeid)):
             item.add_marker(pytest.mark.skip(reason=f"needs POSIX: {why}"))
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Say what was skipped in one line for each reason. Pytest's own summary has one for each test."""
+    reports = terminalreporter.stats.get("skipped", [])
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in reports)
+    if reasons:
+        terminalreporter.section("skipped (-rs lists each test)")
+    for reason, count in reasons.most_common():
+        terminalreporter.line(f"{count:5}  {reason}")
 
 
 @pytest.fixture(autouse=True)

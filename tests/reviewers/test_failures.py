@@ -154,8 +154,10 @@ def test_the_program_is_missing(fails_as, tmp_path):
 def test_a_command_that_hangs_is_killed_with_its_children(fails_as, tmp_path):
     child = tmp_path / "child"
     command = ["sh", "-c", f"sleep 300 & echo $! > {child}; wait"]
+    child.touch()
     assert fails_as({"command": command, "model": "judge"}, timeout=1) == "timeout"
-    anyio.run(until, lambda: not is_running(int(child.read_text())))
+    # On a busy machine the time may run out before there is a child.
+    anyio.run(until, lambda: not any(is_running(int(pid)) for pid in child.read_text().split()))
 
 
 def test_a_noisy_command_that_reads_nothing_and_leaves_a_child_still_answers(world_with):

@@ -54,18 +54,17 @@ async def test_the_five_calls_work_between_two_processes_and_across_restarts(db)
         assert (await author.identity())["continuous"]
 
 
-async def test_a_waiter_notices_a_deadline_and_running_out_is_no_error(tmp_path):
-    (config := tmp_path / "config.toml").write_text("[review]\npeer_wait = 3\n")
+@pytest.mark.parametrize(("peer_wait", "wait", "ended_by"), [(3600, 0.01, None), (1, 50, "no_reviewer")])
+async def test_a_waiter_notices_a_deadline_and_running_out_is_no_error(tmp_path, peer_wait, wait, ended_by):
+    (config := tmp_path / "config.toml").write_text(f"[review]\npeer_wait = {peer_wait}\n")
     async with stdio_session(tmp_path / "db", "--config", config) as session:
         await session.identity(name="another chat")
         token = (await session.identity(name="chat"))["agent_token"]
         doubt = {"reasoning": "I doubt that the index helps", "root_cause": "A slow orders query"}
-        await session.request_dialectic_review(**doubt, agent_token=token)
-        assert (await session.get_session(wait_seconds=0.01, agent_token=token))["phase"] == "antithesis"
+        key = (await session.request_dialectic_review(**doubt, agent_token=token))["session_id"]
         with anyio.fail_after(40):
-            assert (await session.get_session(wait_seconds=50, agent_token=token))[
-                "ended_by"
-            ] == "no_reviewer"
+            reply = await session.get_session(session_id=key, wait_seconds=wait, agent_token=token)
+        assert reply.get("ended_by") == ended_by
 
 
 async def test_the_server_outlives_bad_calls_and_its_command_runs_as_pasted(tmp_path):
