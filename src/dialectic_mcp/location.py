@@ -15,8 +15,9 @@ from dialectic_mcp.rules.errors import Refusal
 COMPANIONS = ("-wal", "-shm", "-journal")
 
 _URL = re.compile(r"([a-z0-9]+)(?:\+\w+)?://(.*)", re.IGNORECASE | re.DOTALL)
-_PASSWORD = re.compile(r"^(\w+://[^:/@]*):.*@")
-_PASSWORD_OPTION = re.compile(r"(?<=[?&])\w*password=[^&]*&?", re.IGNORECASE)
+# A user's name may have an "@" in it too.
+_PASSWORD = re.compile(r"^(\w+://[^:/]*):.*@", re.DOTALL)
+_OPTION = re.compile(r"(?<=[?&])([\w%]+)=[^&]*&?")
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,9 +39,13 @@ class Location:
     def __str__(self) -> str:
         if self.path:
             return self.target
-        return _PASSWORD.sub(r"\1@", _PASSWORD_OPTION.sub("", self.target)).rstrip("?&")
+        return _PASSWORD.sub(r"\1@", _OPTION.sub(_unless_password, self.target)).rstrip("?&")
 
     __repr__ = __str__
+
+
+def _unless_password(option: re.Match[str]) -> str:
+    return "" if unquote(option[1]).lower().endswith("password") else option[0]
 
 
 def full_path(path: str | Path) -> Path:

@@ -8,7 +8,7 @@ import json
 from pathlib import Path
 
 from dialectic_mcp.files import write_private
-from dialectic_mcp.location import Location
+from dialectic_mcp.location import Location, locate
 from dialectic_mcp.rules.errors import Refusal
 
 
@@ -24,7 +24,8 @@ def is_in(location: Location) -> bool:
 
 def keep(location: Location) -> None:
     """Keep the password that this address has, in place of any earlier one for that address."""
-    kept = {**_kept(), str(location): location.target}
+    # The key is the address as a server will read it from its command line.
+    kept = {**_kept(), str(locate(str(location))): location.target}
     try:
         write_private(file(), json.dumps(kept, indent=2).encode())
     except OSError as error:

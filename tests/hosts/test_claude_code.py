@@ -16,7 +16,7 @@ from tests.clients import dialectic
 from tests.hosts.scripted_claude import converse
 
 END_TURN = None
-ALLOWED = "Bash,Read,Edit,Agent,mcp__dialectic"
+ALLOWED = "Bash,Read,Edit,Agent"
 UNITTEST = f"{sys.executable} -B -m unittest discover -s tests"
 RED_TEST = """\
 import unittest
@@ -187,3 +187,18 @@ def test_a_stuck_agent_is_out_in_three_calls_and_only_that_command_meets_its_ter
     (term,) = json.loads(before)["conditions"]
     assert term["progress"].startswith("needs a run of that command")
     assert json.loads(after)["record"] == {"kept": 1, "breached": 0}
+
+
+@pytest.mark.parametrize("work", ["echo draft > notes.md", "git commit --allow-empty -m Draft"])
+def test_leaving_a_worktree_does_not_discard_its_work(claude, work):
+    git = "git -c user.name=Dev -c user.email=dev@example.test"
+    leave = ("ExitWorktree", {"action": "remove", "discard_changes": True})
+    subprocess.run(
+        f"git init -q && {git} commit --allow-empty -m Start", shell=True, cwd=claude.folder, check=True
+    )
+    calls = [
+        *(("EnterWorktree", {"name": "empty"}), leave),
+        *(("EnterWorktree", {"name": "draft"}), bash(work.replace("git", git)), leave),
+    ]
+    assert "Would be lost" in claude.run(calls)[-1]
+    assert [each.name for each in claude.folder.glob(".claude/worktrees/*")] == ["draft"]

@@ -222,6 +222,15 @@ def test_a_password_is_not_shown(started, tmp_path):
     assert "hunter2" not in str(said)
 
 
+@pytest.mark.parametrize("file", ["mcp.json", "hooks.json"])
+def test_an_entry_with_a_password_is_named(started, tmp_path, scratch_home, file):
+    cli("install", "cursor", "--db", f"postgresql://me@/d?host={tmp_path}")
+    edit(scratch_home / ".cursor" / file, "me@", "me:hunter2@")
+    said = trouble()
+    assert said["password"].startswith(f"fail: {scratch_home / '.cursor' / file}")
+    assert "hunter2" not in str(said)
+
+
 def test_a_strangers_command_in_this_folder_is_started_only_when_asked(started, tmp_path):
     cli("install", "vscode")
     assert trouble() == {}

@@ -1,5 +1,6 @@
 import codecs
 import json
+import os
 import shlex
 import subprocess
 import tomllib
@@ -8,12 +9,14 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from dialectic_mcp import launcher
+from dialectic_mcp import launcher, passwords
 from dialectic_mcp.cli.install import install, uninstall
-from dialectic_mcp.hosts import find_host
+from dialectic_mcp.hosts import all_hosts, find_host
 from dialectic_mcp.hosts.claude_code import ClaudeCode
 from dialectic_mcp.install.plans import installed_hooks, installed_server, plan, removals
+from dialectic_mcp.location import locate
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.store import engines
 from tests import tools
 from tests.hosts.scripted_claude import converse
 from tests.hosts.test_observe import observe
@@ -275,6 +278,68 @@ def test_the_servers_tools_are_granted_beside_the_users_own_rules(home, permissi
     assert json.loads(file.read_text())["permissions"]["allow"][-1] == "mcp__dialectic"
     run("uninstall", "claude-code")
     assert json.loads(file.read_text()) == {"permissions": permissions}
+
+
+def holding_the_password(home):
+    return {path for path, content in files(home).items() if b"ter2" in content}
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://me:hunter2@db.test/x",
+        "POSTGRES://me:hun%40ter2@db.test:5433/x?sslmode=require",
+        "postgresql+psycopg://me:hun@/?#:ter2@db.test/x",
+        "postgresql://me@corp:hun/ter2@db.test/x",
+        "postgresql://:hunter2@[::1]/x",
+        "postgresql://db.test/x?user=me&password=hun@ter2&sslmode=require",
+        "postgresql://db.test/x?pass%77ord=hunter2",
+        "postgresql://me@db.test/x?sslpassword=hunter2",
+    ],
+)
+def test_a_password_is_only_in_a_private_file(home, url):
+    outputs = [run("install", "claude-code", "--db", url, "--dry-run")]
+    assert files(home) == {}
+    for host in all_hosts():
+        outputs.append(run("install", host, "--db", url))
+        assert passwords.restored(locate(installed_server(find_host(host)).argv[-1])) == locate(url).target
+    outputs += refused("install", "cursor", "--db", url, "--file", saved(home / "f", "{"))
+    assert "ter2" not in "".join(outputs)
+    assert holding_the_password(home) == {passwords.file()}
+    assert os.name == "nt" or passwords.file().stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("db", ["host=db.test password=hunter2", "jdbc:postgresql://me:hunter2@db.test/x"])
+def test_an_address_that_is_no_url_is_not_written_as_a_files_name(home, db):
+    assert "hunter2" not in "".join(refused("install", "cursor", "--db", db))
+    assert files(home) == {}
+
+
+def test_the_kept_password_goes_to_its_own_database_alone(postgres_url, monkeypatch):
+    url = postgres_url if passwords.is_in(locate(postgres_url)) else f"{postgres_url}&password=hunter2"
+    monkeypatch.setenv("PGPASSWORD", "another database's")
+    run("install", "cursor", "--db", url)
+    installed = installed_server(find_host("cursor")).argv[-1]
+    engine = engines.connect(locate(installed), create=True, patience=30)
+    with engine.connect() as connection:
+        assert f"{connection.connection.driver_connection.info.password}" in url
+    engine.dispose()
+    assert not passwords.is_in(locate(passwords.restored(locate(f"{installed}&port=1"))))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX: file modes")
+@pytest.mark.parametrize("again", ["postgresql://me@db.test/x", "postgresql://me:hunter2@db.test/x"])
+def test_installing_again_takes_a_password_out_of_the_entries(home, again):
+    clean, whole = "postgresql://me@db.test/x", "postgresql://me:hunter2@db.test/x"
+    run("install", "claude-code", "--db", clean)
+    for path in files(home):
+        for each in (path, path.with_name(f"{path.name}.dialectic-1.bak")):
+            saved(each, path.read_text().replace(clean, whole)).chmod(0o644)
+    run("install", "claude-code", "--db", again)
+    assert passwords.restored(locate(clean)) == whole
+    for path in holding_the_password(home):
+        assert path.suffix == ".bak" or path == passwords.file()
+        assert path.stat().st_mode & 0o077 == 0
 
 
 def test_claude_code_connects(home):
