@@ -145,7 +145,7 @@ async def test_a_database_fault_is_never_a_pass_and_shows_nothing(world, token, 
     async with in_process(world) as http:
         assert await status(http, token) == 200
         with monkeypatch.context() as patch:
-            patch.setattr(world.service.database, "run", broken)
+            patch.setattr(world.service.database, "rows", broken)
             refused = await http.post("/mcp", json=request(), headers=bearer(token))
             health = await http.get("/healthz")
         assert (refused.status_code, "/srv" in refused.text) == (503, False)
@@ -156,7 +156,7 @@ async def test_a_database_fault_is_never_a_pass_and_shows_nothing(world, token, 
 async def test_health_checks_of_a_hanging_database_share_one_probe(world, monkeypatch):
     probes, back = [], threading.Event()
     monkeypatch.setattr(http_gate, "HEALTH_SECONDS", 0.05)
-    monkeypatch.setattr(world.service.database, "run", lambda *_, **__: probes.append(back.wait(60)))
+    monkeypatch.setattr(world.service.database, "rows", lambda *_, **__: probes.append(back.wait(60)) or [])
     async with in_process(world) as http:
         answers = await asyncio.gather(*(http.get("/healthz") for _ in range(20)))
         back.set()
