@@ -18,7 +18,7 @@ from benchmarks.workload import Workload
 from dialectic_mcp import launcher
 from dialectic_mcp.location import locate
 from dialectic_mcp.service.core import Service
-from dialectic_mcp.service.operator import overview
+from dialectic_mcp.service.views.reviews import listed
 from dialectic_mcp.settings import Settings
 
 MOST, IDLE_SHARE = 1.5, 0.02
@@ -52,7 +52,7 @@ async def _seed(db: Path, reviews: int, agents: int, findings: int) -> dict[str,
     await seeding.findings(db, findings)
     seeding.conversations(db, agents)
     with Service(Settings(db=locate(str(db)))) as service:
-        (review,) = service.read(overview.sessions, 1, outcome="resume")
+        (review,) = service.read(listed, 1, outcome="resume")
     return {
         "inbox": "/",
         "agents": "/agents",

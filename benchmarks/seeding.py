@@ -22,7 +22,7 @@ from dialectic_mcp.rules.knowledge.model import Finding
 from dialectic_mcp.server import handlers, tools
 from dialectic_mcp.service.agents import callers
 from dialectic_mcp.service.core import Service
-from dialectic_mcp.service.operator import roster
+from dialectic_mcp.service.views import agents as agent_lists
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.settings import Settings
 from dialectic_mcp.store.chain import link
@@ -92,7 +92,7 @@ def conversations(db: Path, total: int) -> None:
     """Register agents that were seen once, until the database has `total`."""
 
     def register(work: Work) -> None:
-        for number in range(total - roster.listed(work, roster.Wanted(), 0).left_out):
+        for number in range(total - agent_lists.count(work, agent_lists.Wanted())):
             callers.resolve(
                 work, Caller(f"agent-{number}", "configured", client="benchmark", cwd="/srv/shop")
             )

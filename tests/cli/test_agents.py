@@ -5,7 +5,8 @@ from sqlalchemy import event
 
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.service.agents import callers, tokens
-from dialectic_mcp.service.operator import deciding, roster
+from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.views import agents
 from tests.cli.console import DAY
 from tests.observed import Conversation
 from tests.world import in_talks, on_probation
@@ -42,7 +43,7 @@ def test_filters_narrow_the_list_together(operator):
 
 
 def test_the_table_has_a_limit_and_json_has_none(local, monkeypatch):
-    monkeypatch.setattr("dialectic_mcp.store.roster_queries._batches.__defaults__", (7,))
+    monkeypatch.setattr("dialectic_mcp.store.agent_list_queries._batches.__defaults__", (7,))
 
     def register(work):
         for number in range(53):
@@ -77,7 +78,7 @@ def test_more_agents_take_no_more_queries(world):
                 event.listen(work.tx.connection, "before_cursor_execute", lambda *_: ran.append(1))
             else:
                 work.tx.connection.connection.driver_connection.set_trace_callback(ran.append)
-            found = roster.listed(work, roster.Wanted()).agents
+            found = agents.listed(work, agents.Wanted())
             return len(ran), found
 
         return world.service.read(counted)

@@ -3,11 +3,11 @@
 import re
 import time
 
-from dialectic_mcp.cli.pages.happenings import show_happening
+from dialectic_mcp.cli.pages.events import show_event
 from dialectic_mcp.cli.pages.layout import Page
-from dialectic_mcp.cli.pages.steps import show_steps
-from dialectic_mcp.service.operator.operator_views import Happening
+from dialectic_mcp.cli.pages.parts import show_steps
 from dialectic_mcp.service.replies import StepView, timestamp
+from dialectic_mcp.service.views.events import EventView
 from tests.cli.console import DAY
 from tests.report import scenes
 
@@ -31,14 +31,14 @@ def test_the_operators_own_deeds_are_told_as_the_operators(local):
     review_id = local.json("sessions")[0]["session_id"]
     assert "operator opens a review" in local("show", review_id)
     page = local("agent", "author")
-    assert "paused: The operator paused this agent. The release is frozen" in page
-    assert f"lifted by the operator in review {review_id}: The freeze is over" in page
+    assert "Paused: The operator paused this agent. The release is frozen" in page
+    assert f"Lifted by the operator in review {review_id}: The freeze is over" in page
 
 
 def test_a_withdrawal_is_no_block(local):
     review_id = scenes.withdrawals(local.world)
     assert "block" not in local("sessions") + local("show", review_id)
-    assert "Outcome    withdrawn: the author withdrew." in local("show", review_id)
+    assert "Outcome    withdrawn: The author withdrew." in local("show", review_id)
     assert local.json("show", review_id)["outcome"] == "block"
 
 
@@ -56,7 +56,7 @@ def test_steps_mark_breaks_and_cuts_and_are_dated_alike(capsys):
         StepView(at=timestamp(now - DAY), command="echo done\nrm x", error="Error: no x\nTry --help"),
         StepView(at=timestamp(now), command="make", error="Error: no rule"),
     ]
-    show_steps(Page(), None, steps, brief=True)
+    show_steps(Page(), steps, brief=True)
     out = capsys.readouterr().out
     assert "echo done ↵ rm x" in out
     assert re.findall(r"Error.*", out) == ["Error: no x …", "Error: no rule"]
@@ -65,9 +65,9 @@ def test_steps_mark_breaks_and_cuts_and_are_dated_alike(capsys):
 
 def test_watch_names_a_new_day_and_a_withdrawal(capsys):
     page, now = Page(), time.time()
-    show_happening(page, Happening(at=timestamp(now - DAY), event="registered", agent="ann"))
+    show_event(page, EventView(at=timestamp(now - DAY), event="registered", word="joined", agent="ann"))
     ended = {"session_id": "ab12", "outcome": "block", "ended_by": "withdrawn"}
-    show_happening(page, Happening(at=timestamp(now), event="end", agent="ann", **ended))
+    show_event(page, EventView(at=timestamp(now), event="end", word="end", agent="ann", **ended))
     lines = capsys.readouterr().out.splitlines()
     assert lines[1] == time.strftime("%Y-%m-%d", time.localtime(now))
     assert lines[-1].endswith("review ab12 withdrawn")

@@ -2,7 +2,7 @@ import pytest
 from sqlalchemy import event
 
 from dialectic_mcp.cli.arguments import seconds_of
-from dialectic_mcp.service.operator import inbox, overview
+from dialectic_mcp.service.views import inbox, reviews
 from tests.cli.console import DAY, DROP, TEST, escalated
 from tests.world import LIFTING, in_talks, on_probation
 
@@ -63,9 +63,9 @@ def test_show_tells_the_conversation_in_order(local):
         "Stuck: the same action",
         "claim-1    A stale session holds the lock",
         "(read as S < 0.8 within 5 check-ins)",
-        "concern-1  The lock may come from a live job (the server's guess: claim-1)",
-        "- S < 0.8 within 5 check-ins",
-        f"+ {ONE_FAILURE}",
+        "concern-1  The lock may come from a live job (the server's guess: claim-1, A stale",
+        "Drops      S < 0.8 within 5 check-ins",
+        f"Adds       {ONE_FAILURE}",
         "author agrees",
         "Outcome    resume",
         f"{session_id}.1 breached",
@@ -85,7 +85,7 @@ def test_show_tells_an_internal_review(local):
     thinker.end_review(end="block", reasoning="Stale prices cost more", addresses=["concern-1"])
     told = local("show", session_id)
     assert "as its own critic raises 1 concern" in told
-    assert "the thesis was refuted, by concern-1" in told
+    assert "The thesis was refuted, by concern-1" in told
     assert local.json("stats")["internal"] == 1
 
 
@@ -210,8 +210,8 @@ def test_sqlite_never_goes_through_resolved_reviews_for_what_is_open(local):
     service, asked = local.world.service, []
     event.listen(service.database.engine, "before_cursor_execute", lambda *call: asked.append(call[2:4]))
     service.read(inbox.items, 10)
-    service.read(overview.sessions, 10, agent="author", phase="synthesis")
-    service.read(overview.sessions, 10, outcome="escalate")
+    service.read(reviews.listed, 10, agent="author", phase="synthesis")
+    service.read(reviews.listed, 10, outcome="escalate")
     with service.database.engine.connect() as connection:
         queries = [each for each in asked if "FROM reviews" in each[0]]
         steps = [

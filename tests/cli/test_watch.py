@@ -3,7 +3,7 @@ import signal
 import subprocess
 
 from dialectic_mcp.service.agents import callers
-from dialectic_mcp.service.operator import happenings
+from dialectic_mcp.service.views import events
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store.tail import Position
 from tests.cli.console import escalated
@@ -55,7 +55,7 @@ def test_an_event_that_commits_after_a_later_one_is_not_missed(postgres_url):
             callers.register(Work(slow, service.settings, world.now), "slow")
             slow.flush()
             world.agent("quick")
-            first, position = service.read(happenings.after, Position())
-        second, position = service.read(happenings.after, position)
-        third, _ = service.read(happenings.after, position)
+            first, position = service.read(events.after, Position())
+        second, position = service.read(events.after, position)
+        third, _ = service.read(events.after, position)
     assert [[each.agent for each in batch] for batch in (first, second, third)] == [["quick"], ["slow"], []]

@@ -9,7 +9,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from dialectic_mcp.service.agents import tokens
-from dialectic_mcp.service.operator import access, deciding, overview
+from dialectic_mcp.service.operator import access, deciding
+from dialectic_mcp.service.views import reviews
 from tests import tools
 from tests.console.scenes import DROP, asks, live_world, local_console
 from tests.http.replicas import bearer, replica, request
@@ -72,7 +73,7 @@ def test_terms_are_checked_as_typed_and_outlive_updates(local):
     card.get_by_text("Set terms").press("Enter")
     page.keyboard.press("Tab")
     page.keyboard.type("S < 7")
-    expect(card.locator(".checked .badge")).to_have_class("badge breached")
+    expect(card.locator(".checked .badge")).to_have_class("badge bad")
     review_id = asks(world.agent("other"))
     other = page.locator(f"#review-{review_id}")
     expect(other).to_be_visible()
@@ -134,7 +135,7 @@ def test_two_operators_click_at_once_on_two_replicas_and_the_agent_goes_on(brows
         loser = held[statuses.index(409)].request.frame.page
         winner = "operator eli" if loser is pages[0] else "operator dana"
         expect(loser.locator("#toasts")).to_contain_text(f"already ended in resume, decided by {winner}")
-        transcript = world.service.read(overview.story, review_id).session.transcript
+        transcript = world.service.read(reviews.by_id, review_id).session.transcript
         assert [each["agent"] for each in transcript if each["move"] == "decision"] == [winner]
         for page in pages:
             page.context.close()

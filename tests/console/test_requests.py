@@ -16,7 +16,8 @@ from dialectic_mcp.server.http_names import Names
 from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.server.waiting import Waiters
 from dialectic_mcp.service.agents import tokens
-from dialectic_mcp.service.operator import access, browsing, deciding, happenings, inbox, overview, retiring
+from dialectic_mcp.service.operator import access, deciding, retiring
+from dialectic_mcp.service.views import agent_detail, events, inbox, reviews
 from dialectic_mcp.store.tail import Position
 from tests.console.databases import on_both
 from tests.console.scenes import asks, gives_evidence
@@ -62,7 +63,7 @@ async def press(http, fields, act, headers=None, **typed):
 
 
 def session(world, review_id):
-    return world.service.read(overview.story, review_id).session
+    return world.service.read(reviews.by_id, review_id).session
 
 
 @on_both
@@ -159,7 +160,7 @@ async def test_an_approval_names_its_operator_is_given_once_and_can_be_revoked(w
         assert (code, session(world, review_id).outcome) == (409, "resume") and "operator dana" in message
         revoke = await form(http, "revoke")
         assert [(await press(http, revoke, "revoke"))[0] for _ in range(2)] == [200, 409]
-        assert world.service.read(overview.agent, "builder").approvals == []
+        assert world.service.read(agent_detail.by_name, "builder").approvals == []
 
 
 async def test_a_decision_about_what_has_changed_is_refused(world):
@@ -208,19 +209,19 @@ async def test_pause_resume_and_idle_terms(world):
         assert (await press(http, fields, "resume", terms="be careful"))[0] == 400
         assert await press(http, fields, "resume", terms=LIFTING[0]) == (200, "Resumed builder on 1 term.")
         world.later(world.service.settings.review.evidence_timeout + 1)
-        assert world.service.read(browsing.waiting) == 1
+        assert world.service.read(inbox.count) == 1
         assert (await press(http, await form(http, "pause"), "pause"))[0] == 200
         timeline = (await http.get("/console/agent?name=builder")).text
         assert "Paused by operator dana." in timeline and ">failed</span>" in timeline
     assert builder.identity()["status"] == "paused"
-    watched, _ = world.service.read(happenings.after, Position())
+    watched, _ = world.service.read(events.after, Position())
     assert (watched[-1].agent, watched[-1].text) == ("builder", "Paused by operator dana.")
 
 
 @on_both
 async def test_lists_filter_search_and_take_bad_input(world):
     lock_review = busy_fleet(world)
-    assert world.service.read(browsing.waiting) == len(world.service.read(inbox.items, 100)) > 0
+    assert world.service.read(inbox.count) == len(world.service.read(inbox.items, 100)) > 0
     async with signed_in(world) as http:
 
         async def rows(query):

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.service.operator import deciding, overview
+from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.views import agent_detail
 from tests.gate.hooked import BUILT_IN, LISTED, LIVE, TEST, Hooked, agrees_with
 
 SECRET = "tr0ub4dor-horse"
@@ -62,7 +63,10 @@ def test_without_excerpts_an_approval_keeps_to_its_folder_and_says_so(make_world
     agent = Hooked(make_world(record={"excerpts": False}), config)
     agent.tries(LISTED, LIVE)
     agent.world.operator(deciding.decide, agent.asks(LISTED)["session_id"], "resume", "Yes")
-    assert "the folder of its denial" in agent.world.operator(overview.agent, agent.name).approvals[0].folder
+    assert (
+        "the folder of its denial"
+        in agent.world.operator(agent_detail.by_name, agent.name).approvals[0].folder
+    )
     assert [agent.tries(LISTED, folder) for folder in (TEST, LIVE)] == ["deny", "pass"]
 
 

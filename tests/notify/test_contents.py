@@ -7,7 +7,8 @@ import apprise
 import pytest
 
 from dialectic_mcp.notify import apprise_child, wording
-from dialectic_mcp.service.operator import deciding, inbox
+from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.views import inbox
 from tests.notify.desks import Announcer, escalate
 from tests.observed import Conversation
 from tests.world import World

@@ -3,8 +3,9 @@
 from sqlalchemy import event
 
 from dialectic_mcp.rules.review.moves import Synthesis
-from dialectic_mcp.service.operator import deciding, inbox, taking_the_seat
+from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.record import exporting
+from dialectic_mcp.service.views import inbox
 from tests.console.databases import on_both
 from tests.notify.desks import Announcer, escalate
 from tests.record.story import exported, verified
@@ -46,7 +47,7 @@ def test_a_review_that_comes_back_to_the_operator_is_announced_again(world, desk
     author.end_review(end="escalate", reasoning="A person should choose")
     announce()
     objection = Synthesis("The lock may be a live job's", agrees=False, conditions=tuple(LIFTING))
-    world.operator(taking_the_seat.answer, session_id, objection, ("Who holds the lock?",))
+    world.operator(deciding.answer_as_operator, session_id, objection, ("Who holds the lock?",))
     announce()
     assert desk.needs == ["decide"]
     author.disagree()

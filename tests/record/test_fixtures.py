@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from dialectic_mcp.rules.agents.model import KEYRING
-from dialectic_mcp.service.operator import deciding, overview
+from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.views import agent_detail
 from dialectic_mcp.store.kinds import KINDS
 from tests.observed import Conversation, kind
 from tests.record.story import exported, load, parsed, verified
@@ -104,7 +105,7 @@ def test_the_second_format_keeps_its_excerpts_and_its_terms_about_the_work(db):
     world.later(60)
     with world.service:
         chat = Conversation(world)
-        seen = world.service.read(overview.agent, chat.name)
+        seen = world.service.read(agent_detail.by_name, chat.name)
         assert seen.request == "Mend the tax rounding"
         assert [each.command for each in seen.steps if each.denied] == ["terraform destroy"]
         assert seen.steps[-1].tests.failing == ["tests/test_tax.py::test_rounding"]

@@ -11,19 +11,10 @@ from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.pauses import DAY
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.agents import callers, tokens
-from dialectic_mcp.service.operator import (
-    browsing,
-    deciding,
-    happenings,
-    inbox,
-    overview,
-    report_contents,
-    retiring,
-    roster,
-    stats,
-)
+from dialectic_mcp.service.operator import deciding, retiring
 from dialectic_mcp.service.record import exporting, pruning, retention
 from dialectic_mcp.service.record.retention import Horizon
+from dialectic_mcp.service.views import agent_detail, agents, events, inbox, reports, reviews, screens, stats
 from dialectic_mcp.store import prune_queries, schema, space
 from dialectic_mcp.web import report
 from tests.console.databases import db, on_both  # noqa: F401
@@ -61,7 +52,7 @@ def ids(world, name):
 
 
 def names(world, retired=False):
-    return {each.agent for each in world.service.read(roster.listed, roster.Wanted(retired=retired)).agents}
+    return {each.agent for each in world.service.read(agents.listed, agents.Wanted(retired=retired))}
 
 
 def work(agent, steps):
@@ -87,11 +78,11 @@ def refused_by_peer(author, reviewer):
 def read_everything(world):
     read = world.service.read
     for name in names(world):
-        assert read(browsing.agent, name, None).timeline.moments
+        assert read(screens.of_agent, name, None).timeline.events
     for session_id in ids(world, "review"):
-        assert session_id in report.review_page(read(report_contents.of_review, session_id), str)
-    assert report.fleet_page(read(report_contents.of_fleet), str)
-    read(browsing.needs, 20), read(stats.stats), read(happenings.after, read(happenings.start, 500))
+        assert session_id in report.review_page(read(reports.of_review, session_id), str)
+    assert report.fleet_page(read(reports.of_fleet), str)
+    read(screens.of_inbox, 20), read(stats.stats), read(events.after, read(events.start, 500))
 
 
 @pytest.fixture
@@ -112,7 +103,7 @@ def test_old_check_ins_become_a_checkpoint_and_later_ones_keep_their_hashes(trim
     assert (checkpoint["kind"], checkpoint["seq"]) == ("checkpoint", 21)
     assert [checkpoint["body"]["data"]["head"], *(each["hash"] for each in later)] == trimmed.hashes[20:]
     assert verified(trimmed.db).problems == []
-    assert trimmed.service.read(overview.agent, "worker").check_ins == 23
+    assert trimmed.service.read(agent_detail.by_name, "worker").check_ins == 23
 
 
 @on_both
@@ -326,14 +317,14 @@ def test_a_paused_agent_keeps_its_evidence(world, monkeypatch):
         chat.ran(f"cat notes-{number}.txt")
     chat.get_stuck()
     world.later(2 * DAY)
-    before = world.service.read(overview.agent, chat.name)
+    before = world.service.read(agent_detail.by_name, chat.name)
     assert prune(world, DAY).in_question == 1
-    assert world.service.read(overview.agent, chat.name) == before
+    assert world.service.read(agent_detail.by_name, chat.name) == before
 
     world.later(100 * DAY)
-    before = world.service.read(overview.agent, chat.name)
+    before = world.service.read(agent_detail.by_name, chat.name)
     assert prune(world).check_ins == 6
-    after = world.service.read(overview.agent, chat.name)
+    after = world.service.read(agent_detail.by_name, chat.name)
     assert (after.history, after.reason, after.pauses) == (before.history[6:], before.reason, before.pauses)
     assert kind(chat.tries("make deploy")) == "deny"
     read_everything(world)
@@ -389,10 +380,10 @@ def test_a_retry_inside_the_window_is_recorded_once(world):
 
 def test_a_watcher_misses_nothing_after_the_newest_events_are_pruned(world):
     Conversation(world).ran("make")
-    position = world.service.read(happenings.start, 0)
+    position = world.service.read(events.start, 0)
     assert prune(world, 0).conversations == 1
     world.agent("newcomer")
-    told, _ = world.service.read(happenings.after, position)
+    told, _ = world.service.read(events.after, position)
     assert [(each.event, each.agent) for each in told] == [("registered", "newcomer")]
 
 
@@ -428,7 +419,7 @@ def test_a_conversation_that_another_prune_has_just_removed_is_not_called_altere
 
 
 def test_a_report_leaves_out_a_review_that_is_pruned_under_it(postgres_url, monkeypatch):
-    world, story = World(postgres_url), overview.story
+    world, story = World(postgres_url), reviews.by_id
 
     def too_late(*arguments):
         prune(world)
@@ -437,8 +428,8 @@ def test_a_report_leaves_out_a_review_that_is_pruned_under_it(postgres_url, monk
     with world.service:
         decided(world, world.agent("worker"), "resume")
         world.later(100 * DAY)
-        monkeypatch.setattr(overview, "story", too_late)
-        assert world.service.read(report_contents.of_fleet).reviews == []
+        monkeypatch.setattr(reviews, "by_id", too_late)
+        assert world.service.read(reports.of_fleet).reviews == []
 
 
 def test_a_locked_row_is_passed_over(postgres_url):

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from dialectic_mcp.service.operator import deciding, overview
+from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.views import agent_detail
 from tests.http.replicas import THESIS
 from tests.remote.machines import RED, call
 
@@ -53,7 +54,7 @@ def test_the_operators_pause_of_the_tokens_agent_holds_all_its_conversations(ser
     stranger = chat.beside(token=server.token()[1], session=chat.session)
     assert chat.denial() is None
     server.operator(deciding.pause, chat.root, "Stop for the audit.")
-    assert server.operator(overview.agent, chat.root).enforced
+    assert server.operator(agent_detail.by_name, chat.root).enforced
     assert "takes this to review" not in chat.denial()
     assert "Stop for the audit." in chat.denial() and chat.beside().denial()
     assert stranger.denial() is None

@@ -1,14 +1,15 @@
 """Databases worth reporting on."""
 
 from dialectic_mcp.cli.common import plain
-from dialectic_mcp.service.operator import deciding, report_contents
+from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.views import reports
 from dialectic_mcp.web import report
 
 
 def html_of(world, session_id=None):
     if session_id:
-        return report.review_page(world.service.read(report_contents.of_review, session_id), plain)
-    return report.fleet_page(world.service.read(report_contents.of_fleet), plain)
+        return report.review_page(world.service.read(reports.of_review, session_id), plain)
+    return report.fleet_page(world.service.read(reports.of_fleet), plain)
 
 
 def work(world, agent, steps):

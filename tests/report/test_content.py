@@ -5,7 +5,8 @@ import re
 import pytest
 
 from dialectic_mcp.cli.app import run
-from dialectic_mcp.service.operator import deciding, report_contents
+from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.views import history, reports
 from dialectic_mcp.web import report
 from dialectic_mcp.web.charts import chart
 from tests.report.scenes import busy_fleet, html_of, lock_story, work
@@ -17,8 +18,8 @@ def words(html):
 
 def chart_of(world, review_id=None):
     if review_id:
-        return chart(world.service.read(report_contents.of_review, review_id).history)
-    return chart(world.service.read(report_contents.of_fleet).agents[0].history)
+        return chart(world.service.read(reports.of_review, review_id).history)
+    return chart(world.service.read(reports.of_fleet).agents[0].history)
 
 
 def test_the_fleet_has_totals_needs_and_every_review(world):
@@ -82,13 +83,14 @@ def test_an_old_review_keeps_its_own_stretch_of_history(world):
 
     drawn = chart_of(world, review_id)
     assert len(drawn.bands) == 1
-    assert report_contents.BEFORE < drawn.check_ins < 50
+    assert history.BEFORE < drawn.check_ins < 50
     assert "Earlier and later history is left out." in words(html_of(world, review_id))
 
 
 def test_a_large_fleet_is_cut_to_what_matters_and_says_so(small, monkeypatch):
-    for name, most in (("MOST_AGENTS", 2), ("MOST_REVIEWS", 2), ("MOST_NEEDS", 1), ("MOST_EVENTS", 5)):
-        monkeypatch.setattr(report_contents, name, most)
+    for name, most in (("MOST_AGENTS", 2), ("MOST_REVIEWS", 2), ("MOST_NEEDS", 1)):
+        monkeypatch.setattr(reports, name, most)
+    monkeypatch.setattr(history, "MOST_EVENTS", 5)
     stuck = small.agent("stuck")
     work(small, stuck, "s" * 9)
     stuck.get_stuck()

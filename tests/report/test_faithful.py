@@ -6,7 +6,8 @@ import pytest
 
 from dialectic_mcp.rules.clipping import condensed, flattened
 from dialectic_mcp.service.agents import tokens
-from dialectic_mcp.service.operator import deciding, overview, report_contents
+from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.views import history, reports, reviews
 from dialectic_mcp.web.charts import chart
 from tests.report import scenes
 from tests.report.scenes import html_of, work
@@ -22,16 +23,16 @@ def text_of(world, review_id=None):
 
 def seconds_in(world, review_id):
     """Each move of a review, with how long after the opening it is dated."""
-    entries = world.service.read(overview.story, review_id).entries
-    times = [datetime.fromisoformat(each["at"]).timestamp() for each in entries]
+    entries = world.service.read(reviews.by_id, review_id).entries
+    times = [datetime.fromisoformat(each.at).timestamp() for each in entries]
     assert times == sorted(times)
-    return {each["move"]: round(at - times[0]) for each, at in zip(entries, times, strict=True)}
+    return {each.move: round(at - times[0]) for each, at in zip(entries, times, strict=True)}
 
 
 def test_held_delegates_count_as_paused_and_are_shown_first(world):
     scenes.held_family(world)
-    fleet = world.service.read(report_contents.of_fleet)
-    assert [each.name for each in fleet.agents[:4]] == ["lead", "lead/docs", "lead/lint", "lead/tests"]
+    fleet = world.service.read(reports.of_fleet)
+    assert [each.agent.agent for each in fleet.agents[:4]] == ["lead", "lead/docs", "lead/lint", "lead/tests"]
     assert "4 paused of 29 agents, 3 by a relative&#39;s pause" in text_of(world)
 
 
@@ -41,7 +42,7 @@ def test_a_delegates_pause_holds_its_family_only_in_a_fleet(small, monkeypatch):
     lead.delegate("lint").get_stuck()
     assert "1 paused of 3 agents " in text_of(small)
     small.operator(tokens.add, "lead")
-    monkeypatch.setattr(report_contents, "MOST_AGENTS", 2)
+    monkeypatch.setattr(reports, "MOST_AGENTS", 2)
     text = text_of(small)
     assert "3 paused of 3 agents" in text
     assert "Left out: 1 agent. Paused among them: 1." in text
@@ -57,7 +58,7 @@ def test_a_long_wait_is_folded_so_that_the_review_stays_on_the_chart(small):
 
 
 def test_every_pause_is_folded_even_one_that_goes_on(small, monkeypatch):
-    monkeypatch.setattr(report_contents, "MOST_EVENTS", 45)
+    monkeypatch.setattr(history, "MOST_EVENTS", 45)
     agent = small.agent("author")
     work(small, agent, "ss")
     for lifted in (True, False):
@@ -65,14 +66,14 @@ def test_every_pause_is_folded_even_one_that_goes_on(small, monkeypatch):
         work(small, agent, "s" * 50)
         if lifted:
             small.operator(deciding.resume, "author", "Go")
-    (shown,) = small.service.read(report_contents.of_fleet).agents
+    (shown,) = small.service.read(reports.of_fleet).agents
     drawn = chart(shown.history)
     assert (len(drawn.bands), len(drawn.folds), shown.history.earlier_left_out) == (2, 2, False)
     assert drawn.check_ins + sum(map(len, shown.history.folds)) == 102
 
 
 def test_terms_from_before_the_chart_are_named(small, monkeypatch):
-    monkeypatch.setattr(report_contents, "MOST_EVENTS", 5)
+    monkeypatch.setattr(history, "MOST_EVENTS", 5)
     author, _, _ = on_probation(small, ["S < 0.8 within 5 check-ins"])
     work(small, author, "s" * 12)
     assert "Not drawn: S &lt; 0.8 within 5 check-ins (met)." in text_of(small)
@@ -146,7 +147,7 @@ def test_a_withdrawal_is_no_block(world):
     assert "0 blocked, 2 withdrawn or conceded" in text
     assert "Second opinion withdrawn" in text
     assert "A finding by bob goes to review." in text
-    assert "Outcome Withdrawn. The author withdrew." in text_of(world, review_id)
+    assert "Outcome withdrawn The author withdrew." in text_of(world, review_id)
 
 
 @pytest.mark.parametrize("terms", [[], ["S < 0.8 within 5 check-ins"]])

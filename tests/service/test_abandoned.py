@@ -2,7 +2,7 @@
 
 import pytest
 
-from dialectic_mcp.service.operator import inbox
+from dialectic_mcp.service.views import inbox
 from tests.observed import Conversation
 from tests.world import LIFTING, fresh, on_probation, refused
 

@@ -24,8 +24,9 @@ from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.observation.model import Excerpt, Intent, Reach, Stakes
 from dialectic_mcp.service.agents import observing
-from dialectic_mcp.service.operator import deciding, overview
+from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.reviews import attesting, review_views
+from dialectic_mcp.service.views import agent_detail
 from dialectic_mcp.store import review_queries
 from dialectic_mcp.store.tables import events
 from tests.world import World, fresh
@@ -328,7 +329,7 @@ class Approvals(RuleBasedStateMachine):
 
     @invariant()
     def the_operator_sees_each_approval(self):
-        listed = [self.world.service.read(overview.agent, name).approvals for name in AUTHORS]
+        listed = [self.world.service.read(agent_detail.by_name, name).approvals for name in AUTHORS]
         assert sorted(each.session_id for some in listed for each in some) == sorted(self.granted)
 
 

@@ -6,7 +6,8 @@ import pytest
 
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.notices import needs
-from dialectic_mcp.service.operator import browsing, deciding, happenings, inbox, retiring, roster
+from dialectic_mcp.service.operator import deciding, retiring
+from dialectic_mcp.service.views import agents, events, inbox, screens
 from tests.record.story import exported, load, parsed, sql, verified
 from tests.report.scenes import html_of
 from tests.world import LIFTING, World, fresh, in_talks, on_probation, refused
@@ -19,7 +20,7 @@ def retire(world, name):
 
 
 def listed(world, **wanted):
-    return sorted(each.agent for each in world.service.read(roster.listed, roster.Wanted(**wanted)).agents)
+    return sorted(each.agent for each in world.service.read(agents.listed, agents.Wanted(**wanted)))
 
 
 def needed(world):
@@ -96,7 +97,7 @@ def test_its_pause_and_its_own_review_stay(world):
     done = retire(world, "author")
     assert (done.freed, done.still_open, done.still_paused) == ([], [session_id], ["author"])
     assert needed(world) == []
-    assert world.service.read(happenings.totals).paused == 0
+    assert world.service.read(events.totals).paused == 0
     assert author.get_session()["phase"] == "synthesis"
     assert author.succeed()["verdict"] == "pause"
     assert needed(world) == [("resume", "author")]
@@ -155,8 +156,8 @@ def test_the_console_and_the_report_hide_it(world):
     world.operator(deciding.pause, "kept-agent", 'It wrote "retired":true')
     retire(world, "gone-agent")
     for status, names in (("", ["kept-agent"]), ("paused", ["kept-agent"]), ("retired", ["gone-agent"])):
-        assert [each.name for each in world.service.read(browsing.agents, status, "", 1).rows] == names
-    latest = world.service.read(browsing.agent, "gone-agent", None).timeline.moments[0]
+        assert [each.agent for each in world.service.read(screens.of_agents, status, "", 1).rows] == names
+    latest, *_ = world.service.read(screens.of_agent, "gone-agent", None).timeline.events.values()
     assert (latest.word, latest.text) == ("retired", "Retired by operator.")
     html = html_of(world)
     assert "gone-agent" not in html

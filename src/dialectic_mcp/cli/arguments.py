@@ -89,9 +89,9 @@ def complete_agent(ctx: typer.Context, incomplete: str) -> list[str]:
 
 def complete_condition(ctx: typer.Context, incomplete: str) -> list[str]:
     """Offer the ids of unsettled attested terms that start with what was typed."""
-    from dialectic_mcp.service.operator import overview
+    from dialectic_mcp.service.views import agent_detail
 
-    return _look_up(ctx, overview.attestable, incomplete)
+    return _look_up(ctx, agent_detail.attestable, incomplete)
 
 
 ReviewId = Annotated[

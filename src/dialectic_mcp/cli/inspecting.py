@@ -85,7 +85,7 @@ def inbox(limit: Limit = 100, json: Json = False, db: Db = None, config: Config 
     """
     from dialectic_mcp.cli.pages.inbox import show_inbox
     from dialectic_mcp.cli.pages.layout import Page
-    from dialectic_mcp.service.operator.inbox import items
+    from dialectic_mcp.service.views.inbox import items
 
     with open_service(db, config) as service:
         found = service.read(items, limit + 1)
@@ -116,18 +116,18 @@ def sessions(
       dialectic sessions --status open
       dialectic sessions --agent builder --outcome block --since 3d
     """
-    from dialectic_mcp.cli.pages import reviews
     from dialectic_mcp.cli.pages.layout import Page
-    from dialectic_mcp.service.operator import overview
+    from dialectic_mcp.cli.pages.reviews import show_list
+    from dialectic_mcp.service.views import reviews
 
     with open_service(db, config) as service:
         found = service.read(
-            overview.sessions, limit + 1, status=status, agent=agent, phase=phase, outcome=outcome, age=since
+            reviews.listed, limit + 1, status=status, agent=agent, phase=phase, outcome=outcome, age=since
         )
     if json:
         print_json(found[:limit])
     elif found:
-        reviews.show_list(Page(), found[:limit])
+        show_list(Page(), found[:limit])
     elif agent or phase or outcome or since is not None or status != "all":
         note("No review matches.")
     else:
@@ -144,15 +144,15 @@ def show(session_id: ReviewId, json: Json = False, db: Db = None, config: Config
       dialectic show c41f --json | jq .transcript
     """
     from dialectic_mcp.cli.pages.layout import Page
-    from dialectic_mcp.cli.pages.reviews import show_story
-    from dialectic_mcp.service.operator import overview
+    from dialectic_mcp.cli.pages.reviews import show_review
+    from dialectic_mcp.service.views import reviews
 
     with open_service(db, config) as service:
-        story = service.read(overview.story, session_id)
+        review = service.read(reviews.by_id, session_id)
     if json:
-        print_json(story.session)
+        print_json(review.session)
     else:
-        show_story(Page(), story)
+        show_review(Page(), review)
 
 
 def agents(
@@ -175,30 +175,29 @@ def agents(
     """
     from dialectic_mcp.cli.pages.agents import show_list
     from dialectic_mcp.cli.pages.layout import Page
-    from dialectic_mcp.service.operator import roster
+    from dialectic_mcp.service.views.agents import Wanted, count, listed
 
-    wanted = roster.Wanted(status, name, since, retired)
+    wanted = Wanted(status, name, since, retired)
     if everyone and not retired:
         wanted = replace(wanted, retired=None)
     if limit is None and not (json or everyone):
         limit = AGENTS_SHOWN
     with open_service(db, config) as service:
-        found = service.read(roster.listed, wanted, limit)
-        hidden = 0
-        if not found.agents and not json:
-            hidden = service.read(roster.listed, replace(wanted, retired=True), 0).left_out
+        found = service.read(listed, wanted, limit)
+        left_out = service.read(count, wanted) - len(found) if len(found) == limit else 0
+        hidden = 0 if found or json else service.read(count, replace(wanted, retired=True))
     if json:
-        print_json(found.agents)
-    elif found.agents:
-        show_list(Page(), found.agents)
+        print_json(found)
+    elif found:
+        show_list(Page(), found)
     elif hidden:
         note(f"Only retired agents match: {hidden:,}. Add --retired to see them.")
     elif status or name or since is not None or retired:
         note("No agent matches.")
     else:
         note("No agent has called yet. `dialectic install HOST` connects one.")
-    if found.left_out:
-        note(f"{found.left_out:,} more left out, after the {limit:,} shown. Raise --limit, or add a filter.")
+    if left_out > 0:
+        note(f"{left_out:,} more left out, after the {limit:,} shown. Raise --limit, or add a filter.")
 
 
 def agent(name: Name, json: Json = False, db: Db = None, config: Config = None) -> None:
@@ -210,10 +209,10 @@ def agent(name: Name, json: Json = False, db: Db = None, config: Config = None) 
     """
     from dialectic_mcp.cli.pages.agents import show_agent
     from dialectic_mcp.cli.pages.layout import Page
-    from dialectic_mcp.service.operator import overview
+    from dialectic_mcp.service.views import agent_detail
 
     with open_service(db, config) as service:
-        found = service.read(overview.agent, name)
+        found = service.read(agent_detail.by_name, name)
     if json:
         print_json(found)
     else:
@@ -229,7 +228,7 @@ def stats(since: Since = None, json: Json = False, db: Db = None, config: Config
     """
     from dialectic_mcp.cli.pages.layout import Page
     from dialectic_mcp.cli.pages.stats import show_stats
-    from dialectic_mcp.service.operator.stats import stats as count_up
+    from dialectic_mcp.service.views.stats import stats as count_up
 
     with open_service(db, config) as service, console(stderr=True).status("Counting"):
         figures = service.read(count_up, since)

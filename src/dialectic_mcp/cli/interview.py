@@ -10,14 +10,15 @@ from dialectic_mcp.cli.arguments import text_of
 from dialectic_mcp.cli.common import note
 from dialectic_mcp.cli.pages import receipts
 from dialectic_mcp.cli.pages.layout import Page
-from dialectic_mcp.cli.pages.reviews import show_story
+from dialectic_mcp.cli.pages.reviews import show_review
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review import text
 from dialectic_mcp.rules.review.model import Claim
 from dialectic_mcp.rules.review.moves import Antithesis, Synthesis
 from dialectic_mcp.service.core import Service
-from dialectic_mcp.service.operator import deciding, overview, taking_the_seat
+from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.replies import SessionReply
+from dialectic_mcp.service.views import reviews
 
 T = TypeVar("T")
 
@@ -28,29 +29,29 @@ _MENDABLE = ("bad_conditions", "weak_argument", "invalid_argument", "too_large")
 
 def interview(service: Service, session_id: str) -> None:
     """Show a review, then prompt for the operator's moves and record them."""
-    page, story = Page(), service.read(overview.story, session_id)
-    session = story.session
-    show_story(page, story, commands=False)
+    page, review = Page(), service.read(reviews.by_id, session_id)
+    session = review.session
+    show_review(page, review, commands=False)
     page.blank()
     if obstacle := _obstacle(session):
         page.line(obstacle)
         return
     version = len(session.transcript)
     try:
-        if not taking_the_seat.has_seat(session):
+        if not deciding.has_seat(session):
             page.line(("Your antithesis.", "bold"), " It takes the seat. Ctrl-C leaves without it.")
             session = _until_accepted(partial(_antithesis, service, session))
             page.blank()
         page.line(("Your synthesis.", "bold"), " It resolves once both sides agree on the same terms.")
         # The terms that were shown, whatever the author has proposed since.
-        session = _synthesis(service, session, story.session.terms_id)
+        session = _synthesis(service, session, review.session.terms_id)
     except EOFError:
         page.blank()
         if len(session.transcript) == version:
             note("No move was made. To give one by flags, see `dialectic review --help`.")
     if len(session.transcript) > version:
         page.blank()
-        receipts.moved(service.read(overview.story, session.session_id))
+        receipts.moved(service.read(reviews.by_id, session.session_id))
 
 
 def _obstacle(session: SessionReply) -> str | None:
@@ -62,7 +63,7 @@ def _obstacle(session: SessionReply) -> str | None:
         return "This review has ended, so there is nothing to answer."
     if not session.claims:
         return f"There is no thesis to answer yet. {decide}"
-    if taking_the_seat.has_seat(session) and session.whose_move == "author":
+    if deciding.has_seat(session) and session.whose_move == "author":
         return f"It is the author's move. {decide}"
     return None
 
@@ -94,7 +95,7 @@ def _synthesis(service: Service, session: SessionReply, terms_id: str | None) ->
         reasoning = _until_accepted(partial(_reasoning, reasoning))
         move = Synthesis(reasoning, choice != "disagree", conditions, terms_id if choice == "agree" else None)
         try:
-            return service.write(taking_the_seat.answer, session.session_id, move)
+            return service.write(deciding.answer_as_operator, session.session_id, move)
         except Refusal as refusal:
             _tell(refusal)
     return session

@@ -37,15 +37,15 @@ def report(
       dialectic report -o fleet.html
       dialectic report c41f -o review.html
     """
-    from dialectic_mcp.service.operator import report_contents
     from dialectic_mcp.service.record.new_files import new_file
+    from dialectic_mcp.service.views import reports
     from dialectic_mcp.web import report
 
     with open_service(db, config) as service:
         if session_id is None:
-            html = report.fleet_page(service.read(report_contents.of_fleet), plain)
+            html = report.fleet_page(service.read(reports.of_fleet), plain)
         else:
-            html = report.review_page(service.read(report_contents.of_review, session_id), plain)
+            html = report.review_page(service.read(reports.of_review, session_id), plain)
     if output == "-":
         sys.stdout.buffer.write(html.encode())
         return

@@ -53,7 +53,8 @@ def review(
     from dialectic_mcp.cli.interview import interview
     from dialectic_mcp.cli.pages import receipts
     from dialectic_mcp.rules.review.moves import Antithesis, Synthesis
-    from dialectic_mcp.service.operator import deciding, overview, taking_the_seat
+    from dialectic_mcp.service.operator import deciding
+    from dialectic_mcp.service.views import reviews
 
     concerns, claims, conditions = (tuple(each or ()) for each in (concern, contradicts, condition))
     if agree is None and (conditions or terms_id):
@@ -65,15 +66,15 @@ def review(
             interview(service, session_id)
             return
         if reasoning is None:
-            session = service.read(overview.story, session_id).session
+            session = service.read(reviews.by_id, session_id).session
         elif agree is None:
             session = service.write(
                 deciding.review_as_operator, session_id, Antithesis(reasoning, concerns, claims)
             )
         else:
             move = Synthesis(reasoning, agree, conditions, terms_id)
-            session = service.write(taking_the_seat.answer, session_id, move, concerns, claims)
+            session = service.write(deciding.answer_as_operator, session_id, move, concerns, claims)
         if json:
             print_json(session)
         else:
-            receipts.moved(service.read(overview.story, session.session_id))
+            receipts.moved(service.read(reviews.by_id, session.session_id))

@@ -59,14 +59,15 @@ def decide(
       dialectic decide c41f resume -r "Lock released" -c "tests pass"
     """
     from dialectic_mcp.cli.pages import receipts
-    from dialectic_mcp.service.operator import deciding, overview
+    from dialectic_mcp.service.operator import deciding
+    from dialectic_mcp.service.views import reviews
 
     with open_service(db, config) as service:
         session = service.write(deciding.decide, session_id, outcome, reason, condition or (), terms_id)
         if json:
             print_json(session)
         else:
-            receipts.decided(service.read(overview.story, session.session_id))
+            receipts.decided(service.read(reviews.by_id, session.session_id))
 
 
 def attest(
@@ -84,8 +85,8 @@ def attest(
       dialectic attest c41f.2 --not-met --note "No such test"
     """
     from dialectic_mcp.cli.pages import receipts
-    from dialectic_mcp.service.operator import overview
     from dialectic_mcp.service.reviews import attesting
+    from dialectic_mcp.service.views import reviews
 
     if met is None:
         raise Refusal("invalid_argument", "the verdict is missing. Add --met or --not-met.")
@@ -94,7 +95,7 @@ def attest(
         if json:
             print_json(reply)
         else:
-            receipts.attested(reply, service.read(overview.story, reply.session_id).author)
+            receipts.attested(reply, service.read(reviews.by_id, reply.session_id).author)
 
 
 def pause(name: Name, reason: Reason, json: Json = False, db: Db = None, config: Config = None) -> None:
@@ -104,10 +105,11 @@ def pause(name: Name, reason: Reason, json: Json = False, db: Db = None, config:
       dialectic pause builder --reason "It is editing the wrong branch"
     """
     from dialectic_mcp.cli.pages import receipts
-    from dialectic_mcp.service.operator import deciding, overview
+    from dialectic_mcp.service.operator import deciding
+    from dialectic_mcp.service.views import agent_detail
 
     with open_service(db, config) as service:
-        agent = service.read(overview.agent, service.write(deciding.pause, name, reason).name)
+        agent = service.read(agent_detail.by_name, service.write(deciding.pause, name, reason).name)
     if json:
         print_json(agent)
     else:
@@ -130,11 +132,12 @@ def resume(
       dialectic resume builder -r "Try again" -c "S < 0.8 within 5 check-ins"
     """
     from dialectic_mcp.cli.pages import receipts
-    from dialectic_mcp.service.operator import deciding, overview
+    from dialectic_mcp.service.operator import deciding
+    from dialectic_mcp.service.views import agent_detail
 
     with open_service(db, config) as service:
         resumed, session = service.write(deciding.resume, name, reason, condition or (), pause_id)
-        agent = service.read(overview.agent, resumed.name)
+        agent = service.read(agent_detail.by_name, resumed.name)
     if json:
         fields = agent.model_dump(exclude_none=True)
         if session:

@@ -11,7 +11,7 @@ from dialectic_mcp.cli.common import Config, Db, open_service
 
 if TYPE_CHECKING:
     from dialectic_mcp.service.core import Service
-    from dialectic_mcp.service.operator.operator_views import Happening
+    from dialectic_mcp.service.views.events import EventView
 
 POLL_SECONDS = 0.25
 TOTALS_SECONDS = 2.0
@@ -34,14 +34,14 @@ def watch(json: JsonLines = False, db: Db = None, config: Config = None) -> None
             _print_lines(service)
 
 
-def _batches(service: "Service") -> "Iterator[list[Happening]]":
+def _batches(service: "Service") -> "Iterator[list[EventView]]":
     """Yield batches of new events for ever. A batch is empty if nothing has happened."""
-    from dialectic_mcp.service.operator import happenings
+    from dialectic_mcp.service.views import events
 
-    position = service.read(happenings.start, EARLIER)
+    position = service.read(events.start, EARLIER)
     while True:
         before = position.last
-        batch, position = service.read(happenings.after, position)
+        batch, position = service.read(events.after, position)
         yield batch
         if position.last == before:
             time.sleep(POLL_SECONDS)
@@ -58,16 +58,16 @@ def _print_json(service: "Service") -> None:
 def _print_lines(service: "Service") -> None:
     from rich.live import Live
 
-    from dialectic_mcp.cli.pages.happenings import footer, show_happening
+    from dialectic_mcp.cli.pages.events import footer, show_event
     from dialectic_mcp.cli.pages.layout import Page
-    from dialectic_mcp.service.operator import happenings
+    from dialectic_mcp.service.views import events
 
     page, count_at = Page(), 0.0
     totals = Live(console=page.console, auto_refresh=False, transient=True)
     with totals if page.console.is_interactive else nullcontext() as live:
         for batch in _batches(service):
             for each in batch:
-                show_happening(page, each)
+                show_event(page, each)
             if live and time.monotonic() >= count_at:
-                live.update(footer(service.read(happenings.totals)), refresh=True)
+                live.update(footer(service.read(events.totals)), refresh=True)
                 count_at = time.monotonic() + TOTALS_SECONDS

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from dialectic_mcp.rules.agents.quoting import one_line
 from dialectic_mcp.service.notices.contents import LEFT_OUT
-from dialectic_mcp.service.operator.operator_views import InboxItem
+from dialectic_mcp.service.views.inbox import InboxItem
 from dialectic_mcp.settings import Settings
 
 _WANTS = {
@@ -86,6 +86,7 @@ def sample(settings: Settings, since: str) -> Message:
         agent="test",
         status="active",
         need="decide",
+        headline="is made up",
         since=since,
         why="This is a test from dialectic notify --test. Nothing needs you.",
         effect="Lists what really needs you.",

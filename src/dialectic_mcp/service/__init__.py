@@ -5,5 +5,5 @@ settings. An edge runs it through `Service.read` or `Service.write` in `core.py`
 call first settles the deadlines that have come (`deadlines.py`), so there is no daemon.
 
 The use cases and their views are grouped by subject: `agents/`, `reviews/`, `findings/`, `operator/` and
-`record/`. `completion.py` lists ids and names for hosts and shells.
+`record/`. `views/` has what the operator reads. `completion.py` lists ids and names for hosts and shells.
 """

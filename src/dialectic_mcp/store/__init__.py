@@ -6,7 +6,7 @@ calls `Transaction.log`, which appends the event and saves the row in the same c
 wraps that in a transaction, and runs it again if it loses a race. Start with `transaction.py`, then
 `database.py`.
 
-The `*_queries.py` files and `tallies.py` hold the queries, as functions of a transaction. `engines.py`,
+The `*_queries.py` files hold the queries, as functions of a transaction. `engines.py`,
 `schema.py` and `faults.py` connect, migrate and explain errors; `ownership.py` and `encoding.py` say whether
 a database can be used. `prepared.py` runs the statements of hot paths.
 `indexing.py` keeps the full-text tables in step, and `full_text.py`

@@ -14,19 +14,13 @@ from dialectic_mcp.rules.conditions.reading import Quantity, Reading, decimal
 from dialectic_mcp.rules.events import Event
 from dialectic_mcp.rules.events.of_agents import CheckedIn, Paused, Resumed
 from dialectic_mcp.rules.review.model import Agreed
-from dialectic_mcp.service.operator.report_contents import History
+from dialectic_mcp.service.views.history import History
+from dialectic_mcp.service.views.wording import METRIC_NAMES
 from dialectic_mcp.store.chain import Logged
 
-TITLES: dict[Quantity, str] = {
-    "E": "energy",
-    "I": "integrity",
-    "S": "entropy",
-    "V": "valence",
-    "risk": "",
-    "|E-I|": "gap",
-}
-# The others get a panel only if a term bounds them.
-ALWAYS = ("E", "I", "S", "V")
+# Each metric has a panel. The other quantities get one only if a term bounds them.
+QUANTITIES: tuple[Quantity, ...] = ("E", "I", "S", "V", "risk", "|E-I|")
+TITLES = METRIC_NAMES | {"risk": "", "|E-I|": "gap"}
 # With more check-ins than this, only those that did not get `proceed` have a dot.
 MOST_DOTS = 50
 # A pause or a bound is widened to this share of the steps' room.
@@ -168,10 +162,10 @@ def chart(history: History) -> Chart | None:
         return None
     pauses, terms = _pauses(steps), _drawn(history)
     axis = Axis(steps, [*pauses, *((agreed_at, term.settled_at) for agreed_at, term in terms)])
-    panels = [_panel(quantity, check_ins, terms, axis) for quantity in TITLES]
+    panels = [_panel(quantity, check_ins, terms, axis) for quantity in QUANTITIES]
     times = {each.seq: each.at for each in history.events}
     return Chart(
-        panels=[panel for panel in panels if panel.quantity in ALWAYS or panel.bounds],
+        panels=[panel for panel in panels if panel.quantity in METRIC_NAMES or panel.bounds],
         bands=[Band(*axis.ends(pause)) for pause in pauses],
         check_ins=len(check_ins),
         began=axis.times[0],

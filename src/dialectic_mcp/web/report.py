@@ -12,9 +12,8 @@ from markupsafe import Markup
 
 from dialectic_mcp import __version__
 from dialectic_mcp.rules.clipping import clipped, condensed, flattened
-from dialectic_mcp.rules.observation.errors import headline
-from dialectic_mcp.service.operator import retelling
-from dialectic_mcp.service.operator.report_contents import FleetReport, ReviewReport
+from dialectic_mcp.service.views import findings, reviews, steps, terms, wording
+from dialectic_mcp.service.views.reports import FleetReport, ReviewReport
 from dialectic_mcp.web.charts import chart, undrawn
 
 # A fleet's report cuts long texts, and takes no more reviews once they fill this many characters.
@@ -24,6 +23,20 @@ MOST_ENTRIES_IN_FLEET, MOST_ENTRIES = 40, 400
 
 # Spells out the characters that would hide or reorder text.
 Plain = Callable[[str], str]
+
+_WORDING: dict[str, Callable[..., Any]] = {
+    "ago": wording.ago,
+    "counted": wording.counted,
+    "tone": wording.tone,
+    "step_line": steps.line,
+    "step_lines": steps.lines,
+    "term_lines": terms.lines,
+    "review_title": reviews.title,
+    "review_state": reviews.state,
+    "reviewer": reviews.reviewer,
+    "statement": findings.statement,
+    "links": findings.links,
+}
 
 
 def review_page(report: ReviewReport, plain: Plain) -> str:
@@ -36,11 +49,11 @@ def fleet_page(report: FleetReport, plain: Plain) -> str:
     """Render the fleet as a whole HTML page, with as many reviews as there is room for."""
     pages = environment(plain, LONGEST_IN_FLEET, MOST_ENTRIES_IN_FLEET)
     bodies, room = {}, ROOM_FOR_REVIEWS
-    for review in report.reviews:
+    for section in report.reviews:
         if room <= 0:
             break
-        body = Markup(pages.get_template("review.html").render(report=review))
-        bodies[review.story.session.session_id] = body
+        body = Markup(pages.get_template("review.html").render(report=section))
+        bodies[section.review.session.session_id] = body
         room -= len(body)
     return pages.get_template("fleet_page.html").render(report=report, bodies=bodies)
 
@@ -60,11 +73,10 @@ def environment(plain: Plain, longest: int | None, most_entries: int) -> Environ
         lstrip_blocks=True,
     )
     style = (files("dialectic_mcp.web") / "templates" / "style.css").read_text(encoding="utf-8")
-    pages.filters.update(when=_when, counted=_count, headline=headline, condensed=condensed, preview=_preview)
+    pages.filters.update(_WORDING, when=_when, condensed=condensed, preview=_preview)
     pages.globals.update(
         chart=chart,
         undrawn=undrawn,
-        result=retelling.result,
         longest=longest,
         most_entries=most_entries,
         style=Markup(style),
@@ -83,7 +95,3 @@ def _when(at: float | str, form: str = "%Y-%m-%d %H:%M") -> str:
 def _preview(text: str, most: int = 200) -> str:
     """Put the start of a text on one line."""
     return clipped(flattened(condensed(text)), most)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

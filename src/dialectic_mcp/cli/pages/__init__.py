@@ -1,6 +1,6 @@
-"""How the operator's commands lay out what they read. These load only when a command runs.
+"""The views of `service.views`, laid out for a terminal. These load only when a command runs.
 
 Start at `layout.py`. Its `Page` prints lines, labelled fields and tables, fits them to the terminal, and
-spells out control characters. `phrases.py` has the shared wording and colours. Each other file prints one
-kind of view that the service returns, and none reads the database.
+spells out control characters. `parts.py` prints what many pages have: states, times, facts, terms and steps.
+Each other file prints one kind of view, and none reads the database.
 """

@@ -1,14 +1,17 @@
 """Agents: as a list, and one with its history."""
 
+import time
 from collections.abc import Sequence
 
 from dialectic_mcp.cli.pages import reviews
-from dialectic_mcp.cli.pages.layout import Column, Page, Part, cut_end, cut_name, cut_start
-from dialectic_mcp.cli.pages.phrases import age, clock, coloured, count, show_terms, whereabouts
-from dialectic_mcp.cli.pages.steps import show_steps
-from dialectic_mcp.service.operator.operator_views import AgentDetail, AgentSummary
-from dialectic_mcp.service.operator.overview import AgentStory
-from dialectic_mcp.service.operator.past_pauses import PastPause
+from dialectic_mcp.cli.pages.layout import Column, Page, cut_end, cut_name, cut_start
+from dialectic_mcp.cli.pages.parts import age, aside, clock, coloured, show_steps, show_terms
+from dialectic_mcp.rules.conditions.bounds import RANGES
+from dialectic_mcp.rules.conditions.reading import Quantity
+from dialectic_mcp.service.views import terms
+from dialectic_mcp.service.views.agent_detail import AgentDetail
+from dialectic_mcp.service.views.agents import AgentSummary
+from dialectic_mcp.service.views.wording import METRIC_NAMES, counted
 
 _COLUMNS = (
     Column("AGENT", cut_name, weight=2),
@@ -18,13 +21,12 @@ _COLUMNS = (
     Column("HOST", cut_end),
     Column("DIRECTORY", cut_start),
 )
-# Bars span the whole range, so that a steady value looks steady and two agents compare.
-_RANGES = {"E": (0, 1), "I": (0, 1), "S": (0, 2), "V": (-2, 2), "risk": (0, 1)}
-_NAMES = {"E": "E energy", "I": "I integrity", "S": "S entropy", "V": "V valence", "risk": "risk"}
+_DRAWN: tuple[Quantity, ...] = ("E", "I", "S", "V", "risk")
 _BARS = "▁▂▃▄▅▆▇█"
 _ASCII_BARS = "_.-:=+*#"
 _MARKS = {"proceed": ".", "guide": "g", "reject": "r", "pause": "P"}
 _BEFORE_BARS = 19
+_ID_WIDTH = 13
 LATEST = 3
 
 
@@ -33,7 +35,7 @@ def show_list(page: Page, agents: Sequence[AgentSummary]) -> None:
     rows = [
         (
             (each.agent, "bold"),
-            _status(each),
+            coloured(*each.state),
             f"{each.metrics['risk']:.2f}" if each.check_ins else "-",
             age(each.last_activity) if each.last_activity else "-",
             each.host or "-",
@@ -44,40 +46,20 @@ def show_list(page: Page, agents: Sequence[AgentSummary]) -> None:
     page.table(_COLUMNS, rows)
 
 
-def _status(agent: AgentSummary) -> Part:
-    """Name an agent's status. Retirement hides no pause and no terms."""
-    if not agent.retired:
-        return coloured(agent.status)
-    return ("retired" if agent.status == "active" else f"retired, {agent.status}", "dim")
-
-
-def show_agent(page: Page, agent: AgentStory) -> None:
+def show_agent(page: Page, agent: AgentDetail) -> None:
     """Print one agent's state, metrics, terms and latest reviews."""
-    page.line((agent.agent, "bold"), ": ", _status(agent))
-    page.field("Where", whereabouts(agent))
-    page.field("Verdict", coloured(agent.verdict), f": {agent.reason}")
-    page.field("Your note", agent.operator_note)
-    page.field("Hook", "enforces its pauses" if agent.enforced else "none, so its pauses are advisory")
-    _history(page, agent)
+    page.line((agent.agent, "bold"), ": ", coloured(*agent.state))
+    page.field("Where", agent.where(time.time()))
+    page.field("Verdict", coloured(agent.verdict), f": {agent.held_because or agent.reason}")
+    page.field("Hook", agent.enforcement)
+    _check_ins(page, agent)
     if agent.steps or agent.request:
         page.heading("What its hook saw last")
-        show_steps(page, agent.request, agent.steps)
-    _pauses(page, agent.pauses)
-    page.heading(f"Terms: {agent.record['kept']} kept, {agent.record['breached']} breached")
-    show_terms(page, "In force", agent.conditions)
-    show_terms(page, "Settled", agent.settled_conditions)
-    if (older := agent.record["kept"] + agent.record["breached"] - len(agent.settled_conditions)) > 0:
-        page.field("", (f"and {older:,} older", "dim"))
-    if agent.approvals:
-        page.heading("Approvals that are not used yet")
-    for each in agent.approvals:
-        where = f"in {each.folder}" if each.folder else "in any folder"
-        page.field(
-            each.session_id, (each.action, "bold"), (f"  {where}, until {clock(each.until)}", "dim"), width=13
-        )
-        page.field(
-            "", (f"To revoke it: dialectic decide {each.session_id} block --reason TEXT", "dim"), width=13
-        )
+        page.field("Request", agent.request)
+        show_steps(page, agent.steps)
+    _pauses(page, agent)
+    _terms(page, agent)
+    _approvals(page, agent)
     if agent.sessions:
         page.heading("Latest reviews")
         reviews.show_list(page, agent.sessions)
@@ -92,48 +74,63 @@ def show_way_out(page: Page, agent: AgentSummary) -> None:
         page.command(agent.operator_command)
 
 
-def _pauses(page: Page, pauses: Sequence[PastPause]) -> None:
-    """Print why each pause began, and who lifted it for what reason."""
-    if not pauses:
-        return
-    page.heading("Latest pauses")
-    times = [each.at for each in pauses]
-    for each in pauses:
-        note = each.operator_note and f" {each.operator_note}"
-        page.field(clock(each.at, times), coloured("paused"), f": {each.reason}", note, width=0)
-        if each.lifted_at:
-            who = " by the operator" if each.operator_reason else ""
-            where = f" in review {each.session_id}" if each.session_id else ""
-            why = each.operator_reason and f": {each.operator_reason}"
-            page.field(clock(each.lifted_at, times), ("lifted", "green"), who, where, why, width=0)
+def _pauses(page: Page, agent: AgentDetail) -> None:
+    if agent.pauses:
+        page.heading("Latest pauses")
+    times = [pause.at for pause in agent.pauses]
+    for pause in agent.pauses:
+        for at, sentence in pause.sentences:
+            page.field(clock(at, times), sentence, width=0)
 
 
-def _sparkline(values: Sequence[float], low: float, high: float, bars: str) -> str:
-    steps = (int((value - low) / (high - low) * len(bars)) for value in values)
-    return "".join(bars[min(step, len(bars) - 1)] for step in steps)
+def _terms(page: Page, agent: AgentDetail) -> None:
+    page.heading(terms.record_of(agent.record).capitalize())
+    show_terms(page, "In force", agent.conditions)
+    show_terms(page, "Settled", agent.settled_conditions)
+    older = sum(agent.record.values()) - len(agent.settled_conditions)
+    if older > 0:
+        page.field("", (f"and {older:,} older", "dim"))
 
 
-def _history(page: Page, agent: AgentDetail) -> None:
+def _approvals(page: Page, agent: AgentDetail) -> None:
+    if agent.approvals:
+        page.heading("Approvals that are not used yet")
+    for each in agent.approvals:
+        limits = aside(f"{each.scope}, until {clock(each.until)}")
+        page.field(each.session_id, (each.action, "bold"), limits, width=_ID_WIDTH)
+        revoke = f"To revoke it: dialectic decide {each.session_id} block --reason TEXT"
+        page.field("", (revoke, "dim"), width=_ID_WIDTH)
+
+
+def _sparkline(quantity: Quantity, values: Sequence[float], bars: str) -> str:
+    """Draw values over the quantity's whole range, so that a steady one looks steady and two agents compare."""
+    low, high = RANGES[quantity]
+    heights = (int((value - low) / (high - low) * len(bars)) for value in values)
+    return "".join(bars[min(height, len(bars) - 1)] for height in heights)
+
+
+def _check_ins(page: Page, agent: AgentDetail) -> None:
     shown = agent.history[-max(20, page.console.width - _BEFORE_BARS) :]
     if not shown:
         page.heading("Its check-ins were pruned" if agent.check_ins else "No check-in yet")
         return
     part = f"The last {len(shown)} of " if len(shown) < agent.check_ins else ""
-    page.heading(f"{part}{count(agent.check_ins, 'check-in')}")
+    page.heading(f"{part}{counted(agent.check_ins, 'check-in')}")
     alphabet = _ASCII_BARS if page.console.options.ascii_only else _BARS
-    for name, (low, high) in _RANGES.items():
-        bars = _sparkline([each.metrics[name] for each in shown], low, high, alphabet)
-        page.field((f"{_NAMES[name]:<11} {agent.metrics[name]:5.2f}", ""), (bars, "cyan"), width=_BEFORE_BARS)
+    for name in _DRAWN:
+        bars = _sparkline(name, [each.metrics[name] for each in shown], alphabet)
+        title = f"{name} {METRIC_NAMES.get(name, '')}"
+        page.field((f"{title:<11} {agent.metrics[name]:5.2f}", ""), (bars, "cyan"), width=_BEFORE_BARS)
     marks = [(_MARKS[each.verdict], coloured(each.verdict)[1]) for each in shown]
     page.field(("verdict", ""), *marks, width=_BEFORE_BARS)
     page.field("", (". proceed  g guide  r reject  P pause", "dim"), width=_BEFORE_BARS)
     page.blank()
-    for name in "EISV":
-        page.field(name, agent.drivers[name], width=3)
+    for metric in METRIC_NAMES:
+        page.field(metric, agent.drivers[metric], width=3)
     if agent.steps:
         return
     page.blank()
     latest = agent.history[-LATEST:]
     for each in latest:
-        time = clock(each.at, (other.at for other in latest))
-        page.brief((f"{time} ", "dim"), coloured(each.verdict), " " * (8 - len(each.verdict)), each.summary)
+        at = clock(each.at, (other.at for other in latest))
+        page.brief((f"{at} ", "dim"), coloured(each.verdict), " " * (8 - len(each.verdict)), each.summary)

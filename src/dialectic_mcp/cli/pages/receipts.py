@@ -1,39 +1,36 @@
 """What a command that stepped in has done, and where that leaves the agent."""
 
 from dialectic_mcp.cli.pages.agents import show_way_out
-from dialectic_mcp.cli.pages.findings import show_dispute
 from dialectic_mcp.cli.pages.layout import Page
-from dialectic_mcp.cli.pages.phrases import coloured, count, show_terms
+from dialectic_mcp.cli.pages.parts import coloured, show_facts, show_terms
 from dialectic_mcp.cli.pages.reviews import show_result
-from dialectic_mcp.rules.conditions.terms import differences
-from dialectic_mcp.service.operator.operator_views import AgentSummary
-from dialectic_mcp.service.operator.overview import Story
 from dialectic_mcp.service.operator.retiring import Retirement
 from dialectic_mcp.service.replies import AttestReply, SessionReply
+from dialectic_mcp.service.views.agents import AgentSummary
+from dialectic_mcp.service.views.findings import in_dispute
+from dialectic_mcp.service.views.reviews import ReviewView
+from dialectic_mcp.service.views.wording import counted
 
 
-def decided(story: Story) -> None:
+def decided(review: ReviewView) -> None:
     """Print the result of `decide`, with any proposed terms that it dropped."""
-    page, session = Page(), story.session
+    page, session = Page(), review.session
     page.line(f"Review {session.session_id} ended in ", coloured(session.outcome or ""), ".")
     _matter(page, session)
     if session.outcome == "resume":
         show_terms(page, "Terms", session.conditions)
-        offered = [each["terms_id"] for each in session.transcript if each["move"] in ("thesis", "synthesis")]
-        if offered and session.terms_id:
-            _, dropped = differences(story.offers[session.terms_id], story.offers[offered[-1]])
-            page.field("Dropped", "\n".join(dropped))
-    _agent_status(page, story.author)
+        page.field("Dropped", "\n".join(review.dropped_terms))
+    _agent_status(page, review.author)
 
 
-def moved(story: Story) -> None:
+def moved(review: ReviewView) -> None:
     """Print where a review stands after the operator's move."""
     page = Page()
-    page.line(f"Your move is recorded in review {story.session.session_id}.")
-    _matter(page, story.session)
-    show_result(page, story)
-    if story.session.phase == "resolved":
-        _agent_status(page, story.author)
+    page.line(f"Your move is recorded in review {review.session.session_id}.")
+    _matter(page, review.session)
+    show_result(page, review)
+    if review.session.phase == "resolved":
+        _agent_status(page, review.author)
 
 
 def attested(reply: AttestReply, author: AgentSummary) -> None:
@@ -64,7 +61,7 @@ def resumed(agent: AgentSummary, session: SessionReply | None) -> None:
 def retired(done: Retirement) -> None:
     """Confirm a retirement, with the seats that it freed and what it left as it was."""
     page, name = Page(), (done.agent, "bold")
-    under = count(sum(each != done.agent for each in done.retired), "agent")
+    under = counted(sum(each != done.agent for each in done.retired), "agent")
     if not done.retired:
         page.line(name, " is already retired. Nothing changed.")
     elif done.retired == [done.agent]:
@@ -85,7 +82,7 @@ def _matter(page: Page, session: SessionReply) -> None:
         return
     if session.action:
         page.field("Approved" if session.outcome == "resume" else "Refused", (session.action, "bold"))
-    show_dispute(page, session.evidence.findings)
+    show_facts(page, in_dispute(session.evidence.findings, whole=False))
 
 
 def _agent_status(page: Page, agent: AgentSummary) -> None:

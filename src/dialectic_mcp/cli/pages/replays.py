@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from dialectic_mcp.cli.common import console, plain
 from dialectic_mcp.cli.pages.layout import Page, one_line
-from dialectic_mcp.cli.pages.phrases import count
 from dialectic_mcp.replay.conversations import Conversation
 from dialectic_mcp.replay.runs import Replayed
+from dialectic_mcp.service.views.wording import counted
 
 if TYPE_CHECKING:
     from dialectic_mcp.replay.figures import Share
@@ -34,7 +34,7 @@ def show_conversation(page: Page, found: Conversation) -> None:
     """Show what would have happened in one conversation. A quiet one shows nothing."""
     if not found.interventions:
         return
-    page.line((one_line(found.run), "bold"), (f"  {count(found.calls, 'tool call')}", "dim"))
+    page.line((one_line(found.run), "bold"), (f"  {counted(found.calls, 'tool call')}", "dim"))
     for each in found.interventions:
         label = (f"call {each.step:<4} {each.kind}", _KINDS[each.kind][0])
         page.field(label, each.reason, indent=2, width=21)
@@ -44,7 +44,7 @@ def show_conversation(page: Page, found: Conversation) -> None:
 def show_totals(page: Page, totals: Counter[str]) -> None:
     """Show how much was read, and how often each kind of answer came."""
     sizes = {"run": "conversation", "turns": "turn", "calls": "tool call", "commands": "shell command"}
-    page.line(f"Read {', '.join(count(totals[name], noun) for name, noun in sizes.items())}.")
+    page.line(f"Read {', '.join(counted(totals[name], noun) for name, noun in sizes.items())}.")
     if not any(totals[kind] for kind in _KINDS):
         page.line("The hook would have stayed silent throughout.")
     for kind, (colour, meaning) in _KINDS.items():

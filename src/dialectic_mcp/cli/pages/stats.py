@@ -1,8 +1,9 @@
 """The figures over all reviews."""
 
 from dialectic_mcp.cli.pages.layout import Column, Page, cut_name
-from dialectic_mcp.cli.pages.phrases import coloured, count, span
-from dialectic_mcp.service.operator.operator_views import Stats, TermCounts
+from dialectic_mcp.cli.pages.parts import coloured
+from dialectic_mcp.service.views.stats import ReviewerRecord, Stats, TermCounts
+from dialectic_mcp.service.views.wording import counted, span
 
 _REVIEWERS = (
     Column("ACCEPTED BY", cut_name),
@@ -14,7 +15,7 @@ _REVIEWERS = (
 def show_stats(page: Page, stats: Stats) -> None:
     """Print the outcomes, the times to resolve, and how each reviewer's terms held."""
     rest = f": {stats.in_progress:,} in progress, {stats.internal:,} internal"
-    page.line((count(stats.sessions, "review"), "bold"), rest)
+    page.line((counted(stats.sessions, "review"), "bold"), rest)
     if ended := sum(stats.outcomes.values()):
         page.blank()
         _outcomes(page, stats, ended)
@@ -27,16 +28,12 @@ def show_stats(page: Page, stats: Stats) -> None:
     page.field("Terms", f"{terms.kept:,} kept, {terms.breached:,} breached{rate}, {terms.pending:,} pending")
     if stats.reviewers:
         page.blank()
-        rows = [
-            (
-                r.reviewer,
-                r.reviewer_kind,
-                *(f"{n:,}" for n in (r.sessions, r.kept, r.breached, r.pending)),
-                _rate(r),
-            )
-            for r in stats.reviewers
-        ]
-        page.table(_REVIEWERS, rows)
+        page.table(_REVIEWERS, [_row(each) for each in stats.reviewers])
+
+
+def _row(record: ReviewerRecord) -> list[str]:
+    counts = (record.sessions, record.kept, record.breached, record.pending)
+    return [record.reviewer, record.reviewer_kind, *(f"{each:,}" for each in counts), _rate(record)]
 
 
 def _outcomes(page: Page, stats: Stats, ended: int) -> None:
@@ -51,8 +48,9 @@ def _outcomes(page: Page, stats: Stats, ended: int) -> None:
         rows.append(
             ("withdrawn", withdrawn, "by the author, or a dispute that went away or was won unopposed")
         )
+    width = len(f"{ended:,}")
     for outcome, number, how in rows:
-        share = f"{number:>{len(f'{ended:,}')},} {number / ended:>4.0%}  "
+        share = f"{number:>{width},} {number / ended:>4.0%}  "
         page.field(coloured(outcome), share, (how, "dim"))
 
 

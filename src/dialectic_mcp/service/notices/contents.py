@@ -8,9 +8,9 @@ from dialectic_mcp.rules.agents.model import Pause
 from dialectic_mcp.rules.conditions.condition import Condition
 from dialectic_mcp.rules.masking import mask
 from dialectic_mcp.service.notices import needs
-from dialectic_mcp.service.operator import inbox
-from dialectic_mcp.service.operator.operator_views import InboxItem
 from dialectic_mcp.service.replies import ConditionView
+from dialectic_mcp.service.views import inbox
+from dialectic_mcp.service.views.inbox import InboxItem
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store.kinds import AGENT, REVIEW
 from dialectic_mcp.store.notice_queries import Notice
@@ -18,7 +18,7 @@ from dialectic_mcp.store.notice_queries import Notice
 LEFT_OUT = "..."
 # The fields that hold no excerpt and nobody's argument. One that is added to the item stays out until named here.
 _ALWAYS_SENT = frozenset(
-    "agent status host cwd last_activity need since why session_id trigger phase outcome ended_by action "
+    "agent status host cwd last_activity need headline since why session_id trigger phase outcome ended_by action "
     "finding_id effect operator_command".split()
 )
 _QUOTED = re.compile(r"""`.*`|".*"|“.*”|(?<!\w)'.*'(?!\w)""", re.DOTALL)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from dialectic_mcp.rules.agents.pauses import DAY
 from dialectic_mcp.rules.events.of_reviews import AntithesisMade
 from dialectic_mcp.rules.review import matters
-from dialectic_mcp.service.operator import inbox
+from dialectic_mcp.service.views import inbox
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import notice_queries, review_queries
 from dialectic_mcp.store.kinds import AGENT, REVIEW

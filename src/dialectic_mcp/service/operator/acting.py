@@ -13,22 +13,23 @@ from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.moves import Antithesis, Synthesis, require_within_limits
-from dialectic_mcp.service.operator import cases, deciding, taking_the_seat
-from dialectic_mcp.service.operator.cases import Seen
+from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.replies import SessionReply
 from dialectic_mcp.service.reviews import attesting
+from dialectic_mcp.service.views import cases
+from dialectic_mcp.service.views.cases import Basis
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import review_queries
 
-_LOOK_AGAIN = "Nothing changed. Read it again, then decide."
+_LOOK_AGAIN = "Your answer was not recorded. Read it again, then decide."
 
 
 @dataclass(frozen=True)
-class Act:
+class Submission:
     """What an operator sent. `target` is a review's id, an agent's name or a term's id, as the act needs."""
 
     target: str
-    seen: Seen
+    basis: Basis
     reason: str
     by: str | None = None
     terms: tuple[str, ...] = ()
@@ -42,7 +43,7 @@ class Act:
         return (self.claim,) * len(self.concerns) if self.claim else ()
 
 
-def decide(work: Work, act: Act, outcome: Literal["resume", "block"]) -> str:
+def decide(work: Work, act: Submission, outcome: Literal["resume", "block"]) -> str:
     """End an open review. A resume takes the typed terms, or else the review's."""
     review = _unchanged_review(work, act)
     terms = act.terms if outcome == "resume" else ()
@@ -54,7 +55,7 @@ def decide(work: Work, act: Act, outcome: Literal["resume", "block"]) -> str:
     return f"Resumed {review.author} {_on_terms(session)}."
 
 
-def raise_concerns(work: Work, act: Act) -> str:
+def raise_concerns(work: Work, act: Submission) -> str:
     """Take the reviewer's seat with an antithesis."""
     review = _unchanged_review(work, act)
     move = Antithesis(act.reason, act.concerns, act.contradicts)
@@ -62,12 +63,12 @@ def raise_concerns(work: Work, act: Act) -> str:
     return f"You have the seat, and {review.author} can read your antithesis."
 
 
-def answer(work: Work, act: Act, *, agrees: bool) -> str:
+def answer(work: Work, act: Submission, *, agrees: bool) -> str:
     """Give a synthesis as the reviewer, on the typed terms or else on those that were shown."""
     require_within_limits(act.reason, act.concerns)
     review = _unchanged_review(work, act)
     move = Synthesis(act.reason, agrees, act.terms, review.terms_id if agrees and not act.terms else None)
-    session = taking_the_seat.answer(work, review.id, move, act.concerns, act.contradicts, by=act.by)
+    session = deciding.answer_as_operator(work, review.id, move, act.concerns, act.contradicts, by=act.by)
     if session.outcome == "resume":
         return f"You both agree: {review.author} goes on {_on_terms(session)}."
     if session.outcome == "block":
@@ -75,7 +76,7 @@ def answer(work: Work, act: Act, *, agrees: bool) -> str:
     return f"Your answer is recorded. It is the move of {review.author}."
 
 
-def revoke(work: Work, act: Act) -> str:
+def revoke(work: Work, act: Submission) -> str:
     """Take back an approval that is not used yet."""
     review = work.review(act.target)
     author = work.lock(review)
@@ -85,7 +86,7 @@ def revoke(work: Work, act: Act) -> str:
     return f"Revoked: {review.author} may not run it."
 
 
-def judge(work: Work, act: Act, *, met: bool) -> str:
+def judge(work: Work, act: Submission, *, met: bool) -> str:
     """Judge the evidence for an attested term."""
     review = work.review(act.target.partition(".")[0])
     author = work.lock(review)
@@ -94,48 +95,48 @@ def judge(work: Work, act: Act, *, met: bool) -> str:
         raise Refusal("not_found", "that review has no such term. Nothing changed.")
     if agreed.state != "pending":
         raise Refusal("not_your_move", f"that term is already {agreed.state}. Nothing changed.")
-    _require(act.seen, cases.seen_of_evidence(author, agreed.evidence), author, "the evidence has")
+    _require(act.basis, cases.basis_of_evidence(author, agreed.evidence), author, "the evidence has")
     attesting.attest_as_operator(work, agreed.id, act.reason, met=met, by=act.by)
     return f"Recorded: {review.author} {'kept' if met else 'breached'} the term."
 
 
-def pause(work: Work, act: Act) -> str:
+def pause(work: Work, act: Submission) -> str:
     """Pause an agent."""
     agent = _unchanged_agent(work, act)
     deciding.pause(work, agent.name, act.reason, by=act.by)
     return f"Paused {agent.name}. Only an operator can resume it."
 
 
-def resume(work: Work, act: Act) -> str:
+def resume(work: Work, act: Submission) -> str:
     """Lift an agent's pause, on the typed terms or on none."""
     agent = _unchanged_agent(work, act)
     _, session = deciding.resume(work, agent.name, act.reason, act.terms, by=act.by)
     return f"Resumed {agent.name} {_on_terms(session)}."
 
 
-def _unchanged_review(work: Work, act: Act) -> Review:
+def _unchanged_review(work: Work, act: Submission) -> Review:
     review = work.review(act.target)
     author = work.lock(review)
     if not review.is_open:
         # A block would else revoke what another operator approved a moment ago, unseen.
         raise Refusal("not_your_move", f"{_how_it_ended(work, review)}. Nothing changed.")
-    _require(act.seen, cases.seen_of_review(work, review), author, "the terms have")
+    _require(act.basis, cases.basis_of_review(work, review), author, "the terms have")
     return review
 
 
-def _unchanged_agent(work: Work, act: Act) -> Agent:
+def _unchanged_agent(work: Work, act: Submission) -> Agent:
     agent = work.agent(act.target)
     work.tx.lock(agent)
-    _require(act.seen, cases.seen_of_agent(agent), agent, "the terms have")
+    _require(act.basis, cases.basis_of_agent(agent), agent, "the terms have")
     return agent
 
 
-def _require(seen: Seen, now: Seen, agent: Agent, subject: str) -> None:
+def _require(shown: Basis, now: Basis, agent: Agent, subject: str) -> None:
     """Refuse unless the screen showed what is true now."""
-    if seen.pause_id != now.pause_id:
+    if shown.pause_id != now.pause_id:
         change = "is under a pause that was not on your screen" if agent.pause else "is no longer paused"
         raise Refusal("stale_terms", f"{agent.name} {change}. {_LOOK_AGAIN}")
-    if seen != now:
+    if shown != now:
         raise Refusal("stale_terms", f"{subject} changed since your screen showed it. {_LOOK_AGAIN}")
 
 

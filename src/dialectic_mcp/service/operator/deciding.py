@@ -25,6 +25,8 @@ from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import agent_queries, review_queries
 from dialectic_mcp.store.kinds import AGENT
 
+TAKING_THE_SEAT = "The operator read the evidence and took the seat."
+
 
 def seat_of(by: str | None) -> Seat:
     """Return the operator's seat, under the name that the record gives this operator."""
@@ -79,6 +81,41 @@ def review_as_operator(
     role = Role.OPERATOR if isinstance(move, Antithesis) else Role.REVIEWER
     referee.play(work, review, referee.Speaker(role, seat_of(by)), move)
     return review_views.session(work, review, None)
+
+
+def has_seat(review: Review | SessionReply) -> bool:
+    """Say whether the operator is the reviewer, in a review that has reached synthesis."""
+    return review.reviewer_kind == "operator" and review.phase == "synthesis"
+
+
+def answer_as_operator(
+    work: Work,
+    session_id: str,
+    move: Synthesis,
+    concerns: tuple[str, ...] = (),
+    contradicts: tuple[str, ...] = (),
+    *,
+    by: str | None = None,
+) -> SessionReply:
+    """Give a synthesis, after an antithesis if there are concerns or the seat has to be taken. All or nothing."""
+    review = work.review(session_id)
+    if concerns or contradicts or not has_seat(review):
+        review_as_operator(work, review.id, Antithesis(TAKING_THE_SEAT, concerns, contradicts), by=by)
+    if not review.reviewer_may_move:
+        raise Refusal(
+            "not_your_move",
+            f"review {review.id} waits for its author. Wait, or end it with: dialectic decide {review.id}",
+        )
+    try:
+        return review_as_operator(work, review.id, move, by=by)
+    except Refusal as refusal:
+        if refusal.code != "stale_terms":
+            raise
+        raise Refusal(
+            refusal.code,
+            f"say which terms you mean: either --terms-id {review.terms_id} for the latest, "
+            f"which `dialectic show {review.id}` lists, or your own with --condition.",
+        ) from None
 
 
 def pause(work: Work, name: str, reason: str, *, by: str | None = None) -> Agent:

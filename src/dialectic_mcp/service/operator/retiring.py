@@ -11,7 +11,7 @@ from dialectic_mcp.rules.review.table import Stage
 from dialectic_mcp.service.replies import View
 from dialectic_mcp.service.reviews import referee
 from dialectic_mcp.service.work import Work
-from dialectic_mcp.store import agent_queries, operator_queries, review_queries
+from dialectic_mcp.store import agent_queries, review_list_queries, review_queries
 
 
 class Retirement(View):
@@ -43,7 +43,7 @@ def retire(work: Work, name: str) -> Retirement:
         *_stop_keeping_seats(work, ids),
         *_pass_evidence(work, ids),
     ]
-    still_open = operator_queries.open_reviews_of_family(work.tx, agent.root_id)
+    still_open = review_list_queries.open_reviews_of_family(work.tx, agent.root_id)
     authors = {each.id for each in members}
     return Retirement(
         agent=agent.name,
@@ -71,7 +71,7 @@ def _free_seats(work: Work, root_id: str, ids: set[str]) -> list[str]:
 def _stop_keeping_seats(work: Work, ids: set[str]) -> list[str]:
     """Pass on the empty seats that only one of these agents may take, and return the reviews' ids."""
     freed = []
-    for review in operator_queries.seats_on_offer(work.tx):
+    for review in review_list_queries.seats_on_offer(work.tx):
         blocker = review.past.reviewer.agent_id if review.past.reviewer else None
         if review.stage is Stage.SEAT_OPEN and (review.first_offer in ids or blocker in ids):
             referee.offer_again(work, review)
@@ -82,7 +82,7 @@ def _stop_keeping_seats(work: Work, ids: set[str]) -> list[str]:
 def _pass_evidence(work: Work, ids: set[str]) -> list[str]:
     """Hand the operator the evidence that waits for these agents' verdicts, and return the reviews' ids."""
     freed = []
-    for review in operator_queries.with_evidence_to_judge(work.tx):
+    for review in review_list_queries.with_evidence_to_judge(work.tx):
         waiting = [each for each in review.unjudged_evidence if not each.unjudged]
         if review.reviewer_id not in ids or not waiting:
             continue

@@ -20,7 +20,7 @@ from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.service.record import retention, verifying
 from dialectic_mcp.service.record.retention import Horizon, ReviewSieve
 from dialectic_mcp.service.work import new_id
-from dialectic_mcp.store import agent_queries, history_queries, prune_queries, space
+from dialectic_mcp.store import agent_queries, event_queries, prune_queries, space
 from dialectic_mcp.store.audit import Audit, StoredEvent, thing_of
 from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.excerpt_queries import Kept
@@ -285,7 +285,7 @@ class _Prune:
         causes = [at for at in (row["paused_at"], *prune_queries.openings(tx, agent_id)) if at is not None]
         if not causes:
             return int(row["seq"])
-        return history_queries.last_seq_at(tx, agent_id, min(causes)) - retention.EVIDENCE
+        return event_queries.last_seq_at(tx, agent_id, min(causes)) - retention.EVIDENCE
 
     def _old_before(self, tx: Transaction, member: Member) -> float:
         """Return the time before which an agent's events are old. While it is in question, its excerpts stay."""

@@ -14,7 +14,7 @@ from dialectic_mcp.service.agents.evidence import own_live
 from dialectic_mcp.service.replies import SessionReply
 from dialectic_mcp.service.reviews import referee, review_views
 from dialectic_mcp.service.work import Work, new_id
-from dialectic_mcp.store import lease_queries, operator_queries, review_queries
+from dialectic_mcp.store import event_queries, lease_queries, review_queries
 from dialectic_mcp.store.kinds import REVIEW
 
 RECENT_CHECK_INS = 15
@@ -132,7 +132,7 @@ def _finish(work: Work, turn: Turn) -> Review | None:
 
 def _recent_check_ins(work: Work, agent_id: str) -> list[dict[str, Any]]:
     steps = (
-        each.event.data() for each in operator_queries.latest_check_ins(work.tx, agent_id, RECENT_CHECK_INS)
+        each.event.data() for each in event_queries.latest_check_ins(work.tx, agent_id, RECENT_CHECK_INS)
     )
     return [
         {"summary": step["summary"][:SHOWN_SUMMARY]} | {key: step[key] for key in _OF_A_STEP if key in step}

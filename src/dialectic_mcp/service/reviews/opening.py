@@ -23,7 +23,7 @@ from dialectic_mcp.service.agents import agent_views
 from dialectic_mcp.service.findings import disputes
 from dialectic_mcp.service.reviews import actions
 from dialectic_mcp.service.work import Work, new_id
-from dialectic_mcp.store import review_queries, step_queries
+from dialectic_mcp.store import event_queries, review_queries
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def _subject(work: Work, author: Agent, request: Request, matter: str) -> AnySub
     if kind == "pause" and author.pause:
         if not author.pause.automatic:
             return PauseSubject(author.pause)
-        return PauseSubject(author.pause, step_queries.summary_at(work.tx, author.id, author.pause.at))
+        return PauseSubject(author.pause, event_queries.summary_at(work.tx, author.id, author.pause.at))
     if kind == "reject":
         author.eisv, cost = contest(author.eisv, int(which))
         return RejectSubject(cost)

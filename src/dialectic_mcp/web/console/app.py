@@ -12,7 +12,8 @@ from starlette.types import Receive, Scope, Send
 from dialectic_mcp.logs import logger
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.core import Service
-from dialectic_mcp.service.operator import access, browsing
+from dialectic_mcp.service.operator import access
+from dialectic_mcp.service.views import inbox
 from dialectic_mcp.web.console import forms, guard
 from dialectic_mcp.web.console.entrances import Entrance
 from dialectic_mcp.web.console.live import Changes
@@ -118,7 +119,7 @@ class Console:
 
         def build(service: Service) -> str:
             name, values = page(Visit(service, visitor, fields))
-            around = {"visitor": visitor, "now": service.clock(), "waiting": service.read(browsing.waiting)}
+            around = {"visitor": visitor, "now": service.clock(), "waiting": service.read(inbox.count)}
             return self._renderer.render(name, values | around)
 
         return HTMLResponse(await self._runner.call(build))

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from functools import partial
 
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.service.operator import acting, cases
-from dialectic_mcp.service.operator.acting import Act
+from dialectic_mcp.service.operator import acting
+from dialectic_mcp.service.operator.acting import Submission
+from dialectic_mcp.service.views import cases
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.web.console.pages import Shown
 from dialectic_mcp.web.console.visits import Visit
 
 # Each act's use case, and the reason that is recorded if none is typed. An argument needs the operator's own.
-ACTS: dict[str, tuple[Callable[[Work, Act], str], str]] = {
+ACTS: dict[str, tuple[Callable[[Work, Submission], str], str]] = {
     "approve": (partial(acting.decide, outcome="resume"), "Approved in the console"),
     "block": (partial(acting.decide, outcome="block"), "Blocked in the console"),
     "object": (acting.raise_concerns, ""),
@@ -30,9 +31,9 @@ def act(visit: Visit) -> str:
     if visit.text("act") not in ACTS:
         raise Refusal("invalid_argument", "the form names nothing to do. Press one of its buttons.")
     use_case, stock_reason = ACTS[visit.text("act")]
-    sent = Act(
+    sent = Submission(
         target=visit.text("target"),
-        seen=cases.Seen(visit.text("pause_id"), visit.text("terms_id"), visit.text("detail")),
+        basis=cases.Basis(visit.text("pause_id"), visit.text("terms_id"), visit.text("detail")),
         reason=visit.text("reason") or stock_reason,
         by=visit.visitor.name,
         terms=visit.lines("terms"),

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 
 from dialectic_mcp.logs import logger
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.service.operator import browsing
+from dialectic_mcp.service.views import events, inbox
 from dialectic_mcp.web.console.visits import Runner
 
 POLL_SECONDS = 0.3
@@ -55,9 +55,9 @@ class Changes:
         version, tick_at = None, 0.0
         while self._listeners and not self._released:
             try:
-                latest = await self._runner.call(lambda service: service.read(browsing.version))
+                latest = await self._runner.call(lambda service: service.read(events.version))
                 if latest != version or time.monotonic() >= tick_at:
-                    count = await self._runner.call(lambda service: service.read(browsing.waiting))
+                    count = await self._runner.call(lambda service: service.read(inbox.count))
                     version, tick_at = latest, time.monotonic() + TICK_SECONDS
                     self._tell(f"data: {count}\n\n")
             except Exception as error:

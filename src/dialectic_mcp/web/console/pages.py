@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.service.operator import browsing
+from dialectic_mcp.service.views import screens
 from dialectic_mcp.web.console.visits import Visit
 
 Shown = tuple[str, dict[str, Any]]
@@ -20,50 +20,53 @@ def inbox(visit: Visit) -> Shown:
     """What needs a person."""
     limit = visit.number("show", CASES_AT_FIRST, MOST_CASES)
     more = min(limit + CASES_AT_FIRST, MOST_CASES) if limit < MOST_CASES else None
-    return "inbox", {"inbox": visit.service.read(browsing.needs, limit), "limit": limit, "more": more}
+    return "inbox", {"inbox": visit.service.read(screens.of_inbox, limit), "limit": limit, "more": more}
 
 
 def agents(visit: Visit) -> Shown:
     """The agents, by status and name."""
-    asked = {"q": _query(visit), "status": _one_of(visit, "status", ("", "paused", "probation", "retired"))}
-    page = visit.service.read(browsing.agents, asked["status"], asked["q"], _page_number(visit))
+    asked = {"q": _query(visit), "status": _one_of(visit, "status", screens.AGENT_STATES)}
+    page = visit.service.read(screens.of_agents, asked["status"], asked["q"], _page_number(visit))
     return "agents", {"page": page, "asked": asked}
 
 
 def agent(visit: Visit) -> Shown:
     """One agent. Its name is in the query, since a name such as `..` would not survive in a path."""
     before = visit.number("before", 0, 2**31 - 1) or None
-    return "agent", {"page": visit.service.read(browsing.agent, visit.text("name"), before), "before": before}
+    return "agent", {
+        "page": visit.service.read(screens.of_agent, visit.text("name"), before),
+        "before": before,
+    }
 
 
 def reviews(visit: Visit) -> Shown:
     """The reviews, by filters and search."""
     asked = {
         "q": _query(visit),
-        "state": _one_of(visit, "state", browsing.STATES),
+        "state": _one_of(visit, "state", screens.REVIEW_STATES),
         "agent": visit.text("agent"),
         "since": _one_of(visit, "since", AGES),
     }
     filters = (asked["q"], asked["state"], asked["agent"], AGES[asked["since"]])
     try:
-        page, problem = visit.service.read(browsing.reviews, *filters, _page_number(visit)), None
+        page, problem = visit.service.read(screens.of_reviews, *filters, _page_number(visit)), None
     except Refusal as refusal:
         if refusal.code not in ("not_found", "invalid_argument"):
             raise
         # The agent's name is mistyped, and is best mended in the form that has it.
-        page, problem = browsing.Page([], 1, has_more=False), refusal.message
+        page, problem = screens.Listing([], 1, has_more=False), refusal.message
     return "reviews", {"page": page, "asked": asked, "problem": problem}
 
 
 def review(visit: Visit) -> Shown:
     """One review."""
-    return "review", {"page": visit.service.read(browsing.review, visit.text("id"))}
+    return "review", {"page": visit.service.read(screens.of_review, visit.text("id"))}
 
 
 def findings(visit: Visit) -> Shown:
     """The findings, by status and search."""
     asked = {"q": _query(visit), "status": _one_of(visit, "status", FINDING_STATUSES)}
-    page = visit.service.read(browsing.findings, asked["q"], asked["status"], _page_number(visit))
+    page = visit.service.read(screens.of_findings, asked["q"], asked["status"], _page_number(visit))
     return "findings", {"page": page, "asked": asked}
 
 

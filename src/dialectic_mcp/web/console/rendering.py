@@ -1,20 +1,15 @@
 """Filling the console's templates, in the report's Jinja environment, and the files that pages load."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any
 from urllib.parse import urlencode
 
-from jinja2 import pass_context
-from jinja2.runtime import Context
-
-from dialectic_mcp.service.operator.browsing import MOST_COUNTED
+from dialectic_mcp.service.views.inbox import MOST_COUNTED
 from dialectic_mcp.web import report
 from dialectic_mcp.web.console.pages import LAST_PAGE
 
-_UNITS = ((86400, "d"), (3600, "h"), (60, "min"))
 _OPENERS = frozenset("a an the that this no nothing only several review reasoning you your".split())
 # Each file that is served, with its type and the files of `templates/` that it is made of.
 _ASSETS = {
@@ -41,7 +36,7 @@ class Renderer:
         self.assets = {name: _asset(*made_of) for name, made_of in _ASSETS.items()}
         self._templates = report.environment(plain, None, report.MOST_ENTRIES)
         self._templates.auto_reload = False
-        self._templates.filters.update(ago=_ago, sentence=sentence)
+        self._templates.filters.update(sentence=sentence)
         self._templates.globals.update(
             url=self.url, asset=self._asset_url, most_counted=MOST_COUNTED, last_page=LAST_PAGE
         )
@@ -70,12 +65,3 @@ def _asset(media_type: str, parts: tuple[str, ...]) -> Asset:
     folder = files("dialectic_mcp.web") / "templates"
     content = b"\n".join(folder.joinpath(*part.split("/")).read_bytes() for part in parts)
     return Asset(content, media_type, sha256(content).hexdigest()[:12])
-
-
-@pass_context
-def _ago(context: Context, at: float | str) -> str:
-    seconds = context["now"] - (datetime.fromisoformat(at).timestamp() if isinstance(at, str) else at)
-    for size, unit in _UNITS:
-        if seconds >= size:
-            return f"{seconds // size:.0f} {unit} ago"
-    return "just now"

@@ -7,11 +7,42 @@ from typing import Any, get_args
 import numpy
 
 from dialectic_mcp.rules.review.model import OPERATOR, Outcome, Seat
-from dialectic_mcp.service.operator.operator_views import ReviewerRecord, Stats, TermCounts
+from dialectic_mcp.service.replies import View
 from dialectic_mcp.service.work import Work
-from dialectic_mcp.store import tallies
+from dialectic_mcp.store import review_list_queries
 
 _SHARES = {"median": 0.5, "p90": 0.9, "max": 1.0}
+
+
+class TermCounts(View):
+    """What became of agreed terms."""
+
+    kept: int = 0
+    breached: int = 0
+    pending: int = 0
+    # Breached, as a share of kept and breached.
+    breach_rate: float | None = None
+
+
+class ReviewerRecord(TermCounts):
+    """What became of the terms that one reviewer accepted."""
+
+    reviewer: str
+    reviewer_kind: str
+    sessions: int
+
+
+class Stats(View):
+    """All but `sessions` and `internal` is about external reviews: an internal one decides nothing."""
+
+    sessions: int
+    internal: int
+    in_progress: int
+    outcomes: dict[str, int]
+    ended_by: dict[str, dict[str, int]]
+    seconds_to_resolve: dict[str, float] | None = None
+    terms: TermCounts
+    reviewers: list[ReviewerRecord]
 
 
 def stats(work: Work, age: float | None = None) -> Stats:
@@ -22,7 +53,7 @@ def stats(work: Work, age: float | None = None) -> Stats:
     counts: Counter[str] = Counter()
     ended_by: dict[str, Counter[str]] = {outcome: Counter() for outcome in get_args(Outcome)}
     accepted: dict[Seat, Counter[str]] = defaultdict(Counter)
-    groups, times = tallies.results(work.tx, None if age is None else work.now - age)
+    groups, times = review_list_queries.results(work.tx, None if age is None else work.now - age)
     for each in groups:
         if each.outcome is None or each.ended_by is None:
             counts["internal" if each.mode == "internal" else "in_progress"] += each.reviews

@@ -1,12 +1,13 @@
 """A case: one thing that the operator can settle, as it is on a screen.
 
-Its `Seen` goes to the screen with it, and comes back with the decision. `acting.py` refuses a decision whose
-`Seen` is no longer true.
+Its `Basis` goes to the screen with it, and comes back with the decision. `operator/acting.py` refuses a decision whose
+`Basis` is no longer true.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
+from typing import Literal
 
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.conditions.check import check, recheck
@@ -16,10 +17,11 @@ from dialectic_mcp.rules.review import offers
 from dialectic_mcp.rules.review.model import Claim, Review
 from dialectic_mcp.rules.review.moves import require_within_limits
 from dialectic_mcp.service.agents import agent_views, evidence
-from dialectic_mcp.service.operator import inbox
+from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.operator.commands import NO_TERMS
-from dialectic_mcp.service.operator.operator_views import InboxItem
 from dialectic_mcp.service.replies import ConditionView
+from dialectic_mcp.service.views import inbox
+from dialectic_mcp.service.views.inbox import InboxItem
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import review_queries
 
@@ -27,7 +29,7 @@ NO_PAUSE = "none"
 
 
 @dataclass(frozen=True)
-class Seen:
+class Basis:
     """What a decision is about. `detail` is a digest of what can change under the same ids."""
 
     pause_id: str
@@ -42,13 +44,14 @@ class Case:
     # The same for as long as it is the same matter, even as a pause goes to review.
     key: str
     agent: str
-    seen: Seen
+    # The act that settles it.
+    act: Literal["approve", "resume", "pause", "judge"]
+    basis: Basis
     # Why it needs a person, if it does.
     item: InboxItem | None = None
     # For evidence: its term. For an open review: the rest.
     condition_id: str | None = None
     session_id: str | None = None
-    trigger: str | None = None
     thesis: str | None = None
     claims: list[Claim] = field(default_factory=list)
     # The latest terms, checked against this moment. A resume drops those that have a problem.
@@ -65,16 +68,11 @@ class CheckedTerms:
     suggested: list[str]
 
 
-def waiting(work: Work, limit: int) -> list[Case]:
-    """Make a case of each of the inbox's first items."""
-    return [of_item(work, item) for item in inbox.items(work, limit)]
-
-
 def of_item(work: Work, item: InboxItem) -> Case:
     """Make the case of one inbox item."""
     agent = work.agent(item.agent)
     if item.need == "idle_terms":
-        return Case(f"idle-{agent.id}", agent.name, seen_of_agent(agent), item)
+        return Case(f"idle-{agent.id}", agent.name, "pause", basis_of_agent(agent), item)
     if item.session_id is None:
         return of_agent(agent, item)
     review = work.review(item.session_id)
@@ -82,29 +80,30 @@ def of_item(work: Work, item: InboxItem) -> Case:
         return of_review(work, review, item)
     assert item.conditions, "an item of evidence has its term"
     term = item.conditions[0]
-    seen = seen_of_evidence(agent, term.evidence)
-    return Case(f"term-{term.id}", agent.name, seen, item, condition_id=term.id)
+    basis = basis_of_evidence(agent, term.evidence)
+    return Case(f"term-{term.id}", agent.name, "judge", basis, item, condition_id=term.id)
 
 
 def of_agent(agent: Agent, item: InboxItem | None = None) -> Case:
     """Make the case for pausing an agent, or for lifting its pause."""
-    key = f"pause-{agent.pause.id}" if agent.pause else f"agent-{agent.id}"
-    return Case(key, agent.name, seen_of_agent(agent), item)
+    if agent.pause is None:
+        return Case(f"agent-{agent.id}", agent.name, "pause", basis_of_agent(agent), item)
+    return Case(f"pause-{agent.pause.id}", agent.name, "resume", basis_of_agent(agent), item)
 
 
 def of_review(work: Work, review: Review, item: InboxItem | None = None) -> Case:
     """Make the case of an open review."""
     moves = (each.event for each in review_queries.events_of(work.tx, review.id))
     theses = [each.reasoning for each in moves if isinstance(each, of_reviews.ThesisMade)]
-    has_seat = review.reviewer_kind == "operator" and review.phase == "synthesis"
+    has_seat = deciding.has_seat(review)
     terms = _rechecked(work, review)
     return Case(
         key=f"pause-{review.pause.id}" if review.pause else f"review-{review.id}",
         agent=review.author,
-        seen=_seen_with(work, review, terms),
+        act="resume" if review.pause else "approve",
+        basis=_basis_with(work, review, terms),
         item=item,
         session_id=review.id,
-        trigger=review.trigger,
         thesis=theses[-1] if theses else None,
         claims=review.claims,
         terms=[agent_views.condition_view(each) for each in terms],
@@ -123,19 +122,19 @@ def in_review(work: Work, review: Review) -> list[Case]:
     return [of_item(work, item) for item in items]
 
 
-def seen_of_agent(agent: Agent) -> Seen:
+def basis_of_agent(agent: Agent) -> Basis:
     """Return what a pause or a resume is about: the agent's own pause, if it has one."""
-    return Seen(agent.pause.id if agent.pause else NO_PAUSE)
+    return Basis(agent.pause.id if agent.pause else NO_PAUSE)
 
 
-def seen_of_review(work: Work, review: Review) -> Seen:
+def basis_of_review(work: Work, review: Review) -> Basis:
     """Return what a decision is about: the author's pause, the terms, and which of those still pass."""
-    return _seen_with(work, review, _rechecked(work, review))
+    return _basis_with(work, review, _rechecked(work, review))
 
 
-def seen_of_evidence(author: Agent, given: str | None) -> Seen:
+def basis_of_evidence(author: Agent, given: str | None) -> Basis:
     """Return what a verdict is about. An author can replace its evidence until it is judged."""
-    return Seen(seen_of_agent(author).pause_id, detail=_digest(given or ""))
+    return Basis(basis_of_agent(author).pause_id, detail=_digest(given or ""))
 
 
 def check_terms(work: Work, name: str, texts: Sequence[str]) -> CheckedTerms:
@@ -155,10 +154,10 @@ def _rechecked(work: Work, review: Review) -> list[Condition]:
     return recheck(review.terms, work.live(work.author(review))) if review.terms else []
 
 
-def _seen_with(work: Work, review: Review, terms: Sequence[Condition]) -> Seen:
+def _basis_with(work: Work, review: Review, terms: Sequence[Condition]) -> Basis:
     passing = [each.problem is None for each in terms]
     detail = _digest(ascii((passing, review.folder)))
-    return Seen(seen_of_agent(work.author(review)).pause_id, review.terms_id or NO_TERMS, detail)
+    return Basis(basis_of_agent(work.author(review)).pause_id, review.terms_id or NO_TERMS, detail)
 
 
 def _digest(text: str) -> str:

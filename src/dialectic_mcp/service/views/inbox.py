@@ -2,23 +2,36 @@
 
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import Any
+from typing import Any, Literal
 
 from dialectic_mcp.rules.agents import pauses
-from dialectic_mcp.rules.agents.model import Agent, Presence
+from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.review import flow, matters
 from dialectic_mcp.rules.review.model import Agreed, Review
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import commands
-from dialectic_mcp.service.operator.operator_views import InboxItem
-from dialectic_mcp.service.replies import timestamp
+from dialectic_mcp.service.replies import ConcernView, ConditionView, StepView, timestamp
 from dialectic_mcp.service.reviews import actions, review_views
+from dialectic_mcp.service.views import agents
+from dialectic_mcp.service.views.matters import Matter
+from dialectic_mcp.service.views.wording import Fact, Tone
 from dialectic_mcp.service.work import Work
-from dialectic_mcp.store import agent_queries, operator_queries, review_queries
+from dialectic_mcp.store import agent_list_queries, agent_queries, review_list_queries, review_queries
 from dialectic_mcp.store.kinds import AGENT, REVIEW
 
 STEPS_SHOWN = 3
+CONCERNS_SHOWN = 3
+MOST_COUNTED = 100
+# What the author of a review wants, by the kind of its subject.
+_HEADLINES = {
+    "action": "asks to run an action",
+    "finding": "disputes a finding",
+    "pause": "is paused",
+    "reject": "contests a rejection",
+    "doubt": "asks for a second opinion",
+}
+_TONES: dict[str, Tone] = {"decide": "warning", "review": "reviewer", "resume": "bad", "attest": "author"}
 _ESCALATED = {
     "no_reviewer": "Nobody who may review this is at hand.",
     "timeout": "A move did not come in time.",
@@ -29,11 +42,49 @@ _ESCALATED = {
 _URGENCY = {"decide": 0, "review": 0, "resume": 0, "attest": 1, "idle_terms": 2}
 
 
+class InboxItem(Matter, agents.Whereabouts):
+    """One thing that needs a person."""
+
+    need: Literal["decide", "review", "attest", "resume", "idle_terms"]
+    # What follows the agent's name in a title, and why that takes a person. Both are the server's own words.
+    headline: str
+    why: str
+    since: str
+    session_id: str | None = None
+    trigger: str | None = None
+    phase: str | None = None
+    outcome: str | None = None
+    ended_by: str | None = None
+    finding_id: str | None = None
+    their_reasoning: str | None = None
+    concerns: list[ConcernView] | None = None
+    conditions: list[ConditionView] | None = None
+    # The last few steps that led here.
+    steps: list[StepView] | None = None
+    # What `operator_command` does if it is run as it stands.
+    effect: str
+    operator_command: str
+
+    @property
+    def tone(self) -> Tone:
+        """How its title should look."""
+        return _TONES.get(self.need, "plain")
+
+    @property
+    def arguments(self) -> list[Fact]:
+        """The first concerns that are open, and the last thing that a side said."""
+        concerns = self.concerns or []
+        facts = [Fact("Concern", each.text) for each in concerns[:CONCERNS_SHOWN]]
+        if left_out := len(concerns[CONCERNS_SHOWN:]):
+            facts.append(Fact("", f"and {left_out} more, in review {self.session_id}"))
+        if self.their_reasoning:
+            facts.append(Fact("Last word", self.their_reasoning))
+        return facts
+
+
 def items(work: Work, limit: int) -> list[InboxItem]:
-    """List up to `limit` things that need the operator: the most urgent first, and among equals the
-    newest.
-    """
-    reviews = operator_queries.for_operator(work.tx, limit)
+    """List up to `limit` things that need the operator: the most urgent first, then the newest."""
+    reviews = review_list_queries.for_operator(work.tx, limit)
     sources = (
         chain.from_iterable(of_review(work, each) for each in reviews),
         of_pauses(work),
@@ -44,14 +95,12 @@ def items(work: Work, limit: int) -> list[InboxItem]:
     return found[:limit]
 
 
-def count(work: Work, limit: int) -> int:
-    """Count what `items` would list, without gathering what it says of each."""
-    in_reviews = sum(
-        1 if review.is_open else sum(each.unjudged for each in review.unjudged_evidence)
-        for review in operator_queries.for_operator(work.tx, limit)
-    )
-    others = sum(1 for _ in islice(chain(_waiting_pauses(work), _idle_terms(work)), limit))
-    return min(in_reviews + others, limit)
+def count(work: Work) -> int:
+    """Count what `items` would list, up to `MOST_COUNTED`, without gathering what it says of each."""
+    total = sum(1 for _ in islice(chain(_waiting_pauses(work), _idle_terms(work)), MOST_COUNTED))
+    for review in review_list_queries.for_operator(work.tx, MOST_COUNTED):
+        total += 1 if review.is_open else sum(each.unjudged for each in review.unjudged_evidence)
+    return min(total, MOST_COUNTED)
 
 
 def of_review(work: Work, review: Review) -> list[InboxItem]:
@@ -70,19 +119,9 @@ def of_review(work: Work, review: Review) -> list[InboxItem]:
     return [InboxItem(need="review", why=why, effect=effect, operator_command=command, **fields)]
 
 
-def last_seen(seen: Presence) -> dict[str, Any]:
-    """Turn an agent's presence into the fields of `Whereabouts`."""
-    at = timestamp(seen.last_seen) if seen.last_seen else None
-    return {"host": seen.host, "cwd": seen.cwd, "last_activity": at}
-
-
 def _agent(work: Work, agent: Agent, since: float) -> dict[str, Any]:
-    return {
-        "agent": agent.name,
-        "status": pauses.status(agent, work.hold_on(agent)),
-        "since": timestamp(since),
-        **last_seen(agent_queries.presence_of(work.tx, agent.id)),
-    }
+    seen = agent_queries.presence_of(work.tx, agent.id)
+    return agents.whereabouts(work, agent, seen) | {"since": timestamp(since)}
 
 
 def _outline(review: Review) -> dict[str, Any]:
@@ -101,7 +140,9 @@ def _matter(work: Work, review: Review) -> dict[str, Any]:
     last = review_queries.events_of(work.tx, review.id)[-1].event
     denied = actions.denial_excerpt(work, review)
     last_word = last.reasoning if isinstance(last, of_reviews.SynthesisMade | of_reviews.EndingMade) else ""
+    findings = review_views.evidence(work, review, with_steps=False).findings if review.finding_id else None
     return _outline(review) | {
+        "headline": _HEADLINES.get(review.subject.kind, "asks for a review"),
         "recorded_cause": session.recorded_cause,
         "operator_note": review.pause.note if review.pause else None,
         "their_reasoning": last_word or None,
@@ -111,9 +152,7 @@ def _matter(work: Work, review: Review) -> dict[str, Any]:
         "why_held": denied.why if denied else None,
         "lost": list(denied.lost) if denied and denied.lost else None,
         "finding_id": review.finding_id,
-        "findings": review_views.evidence(work, review, with_steps=False).findings
-        if review.finding_id
-        else None,
+        "findings": findings,
         "root_cause": review.root_cause,
         **_led_to(work, work.author(review), review.pause.at if review.pause else review.opened_at),
         "concerns": [each for each in session.concerns if each.open],
@@ -140,7 +179,8 @@ def _resuming(work: Work, review: Review) -> str:
 def _evidence(work: Work, review: Review, agreed: Agreed) -> InboxItem:
     return InboxItem(
         need="attest",
-        why="It gave evidence for a term, and no reviewer has judged it.",
+        headline="gave evidence for a term",
+        why="No reviewer has judged the evidence.",
         conditions=[review_views.agreed_view(work, review, agreed)],
         effect="Records the term as met. To record a breach, put --not-met in place of --met.",
         operator_command=commands.attest(work.settings, agreed),
@@ -160,7 +200,9 @@ def holds_anybody(work: Work, paused: Agent) -> bool:
 
 def _waiting_pauses(work: Work) -> Iterator[tuple[Agent, Review | None]]:
     """Yield each paused agent that is still about, with any open review, unless that needs the operator."""
-    for agent in operator_queries.paused_and_alive(work.tx, work.now - work.settings.review.evidence_timeout):
+    for agent in agent_list_queries.paused_and_alive(
+        work.tx, work.now - work.settings.review.evidence_timeout
+    ):
         assert agent.pause
         if not holds_anybody(work, agent):
             continue
@@ -176,11 +218,12 @@ def of_pauses(work: Work) -> Iterator[InboxItem]:
         if not agent.pause.automatic:
             why = "You paused it, so only you can resume it."
         elif review:
-            why = "It is paused. Its review is under way, and may lift the pause without you."
+            why = "Its review is under way, and may lift the pause without you."
         else:
-            why = "It is paused, and no review of the pause is open."
+            why = "No review of the pause is open."
         yield InboxItem(
             need="resume",
+            headline="is paused",
             why=why,
             recorded_cause=evidence.cause_of(work, agent.id, agent.pause),
             **_led_to(work, agent, agent.pause.at),
@@ -195,7 +238,7 @@ def of_pauses(work: Work) -> Iterator[InboxItem]:
 
 def _idle_terms(work: Work) -> Iterator[tuple[Agent, list[tuple[Review, Agreed]]]]:
     """Yield each agent that has pending terms and has stopped checking in, with those terms."""
-    for agent in operator_queries.quiet_under_terms(
+    for agent in agent_list_queries.quiet_under_terms(
         work.tx, work.now - work.settings.review.evidence_timeout
     ):
         reviews = [work.tx.get(REVIEW, key) for key in dict.fromkeys(term.review_id for term in agent.terms)]
@@ -215,6 +258,7 @@ def of_idle_agents(work: Work) -> Iterator[InboxItem]:
     for agent, idle in _idle_terms(work):
         yield InboxItem(
             need="idle_terms",
+            headline="has gone quiet under its terms",
             why="It has stopped checking in, so its terms are neither kept nor breached.",
             conditions=[review_views.agreed_view(work, *each) for each in idle],
             effect="Pauses it, so that it cannot go on until you resume it.",

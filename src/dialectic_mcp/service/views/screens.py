@@ -1,0 +1,131 @@
+"""What each page of the console gathers. Every list is cut into pages, so the size of the record hardly matters."""
+
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+from dialectic_mcp.service.findings import searching
+from dialectic_mcp.service.replies import FindingView, SessionSummary
+from dialectic_mcp.service.views import agent_detail, agents, cases, events, history, inbox, reports, reviews
+from dialectic_mcp.service.views.agent_detail import AgentDetail, ApprovalView
+from dialectic_mcp.service.views.cases import Case
+from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import agent_list_queries, event_queries
+
+T = TypeVar("T")
+
+ROWS_A_PAGE = 25
+RECENT_REVIEWS = 5
+# What each state that a list can be narrowed to stands for: a status and retirement, or a status and an outcome.
+AGENT_STATES = {
+    "": agents.Wanted(),
+    "paused": agents.Wanted(status="paused"),
+    "probation": agents.Wanted(status="probation"),
+    "retired": agents.Wanted(retired=True),
+}
+REVIEW_STATES = {
+    "": ("all", None),
+    "open": ("open", None),
+    "escalated": ("open", "escalate"),
+    "resumed": ("all", "resume"),
+    "blocked": ("all", "block"),
+}
+
+
+@dataclass(frozen=True)
+class Listing(Generic[T]):
+    """One page of a list, numbered from 1."""
+
+    rows: list[T]
+    number: int
+    has_more: bool
+
+
+@dataclass(frozen=True)
+class InboxScreen:
+    """The cases that wait, the latest approvals that can still be revoked, and the latest reviews."""
+
+    cases: list[Case]
+    approvals: list[ApprovalView]
+    recent: list[SessionSummary]
+    has_agents: bool
+
+
+@dataclass(frozen=True)
+class AgentScreen:
+    """An agent, the case for pausing or resuming it, and its past."""
+
+    agent: AgentDetail
+    case: Case
+    history: history.History
+    timeline: events.Timeline
+
+
+@dataclass(frozen=True)
+class ReviewScreen:
+    """A review's report, what can be settled in it, and its approval if that can still be revoked."""
+
+    report: reports.ReviewReport
+    cases: list[Case]
+    approvals: list[ApprovalView]
+
+
+def of_inbox(work: Work, limit: int) -> InboxScreen:
+    """Gather the first `limit` cases that need a person."""
+    waiting = [cases.of_item(work, item) for item in inbox.items(work, limit)]
+    recent = [] if waiting else reviews.listed(work, RECENT_REVIEWS)
+    resumed = event_queries.lately_resumed(work.tx)
+    approvals = [each for agent in resumed for each in agent_detail.unused_approvals(work, agent)]
+    return InboxScreen(waiting, approvals, recent, agent_list_queries.any_exists(work.tx))
+
+
+def of_agents(work: Work, state: str, name: str, number: int) -> Listing[agents.AgentSummary]:
+    """List the agents in a state of `AGENT_STATES` whose name fits. Empty means any but the retired."""
+    skip, limit = _bounds(number)
+    return _listing(agents.listed(work, replace(AGENT_STATES[state], name=name), limit, skip), number)
+
+
+def of_agent(work: Work, name: str, before: int | None) -> AgentScreen:
+    """Gather one agent's page, with its timeline from below the event `before`."""
+    agent = work.agent(name, by_prefix=True)
+    return AgentScreen(
+        agent=agent_detail.by_name(work, agent.name),
+        case=cases.of_agent(agent),
+        history=history.latest(work, agent),
+        timeline=events.timeline(work, agent, before),
+    )
+
+
+def of_reviews(
+    work: Work, query: str, state: str, name: str, age: float | None, number: int
+) -> Listing[SessionSummary]:
+    """List the reviews in a state of `REVIEW_STATES`, of an agent, and of an age in seconds. Empty means any."""
+    skip, limit = _bounds(number)
+    status, outcome = REVIEW_STATES[state]
+    found = reviews.listed(
+        work, limit, skip=skip, query=query, status=status, outcome=outcome, agent=name or None, age=age
+    )
+    return _listing(found, number)
+
+
+def of_review(work: Work, session_id: str) -> ReviewScreen:
+    """Gather one review's page."""
+    review = work.review(session_id)
+    unused = agent_detail.unused_approvals(work, work.author(review))
+    approvals = [each for each in unused if each.session_id == review.id]
+    return ReviewScreen(reports.of_review(work, review.id), cases.in_review(work, review), approvals)
+
+
+def of_findings(work: Work, query: str, status: str, number: int) -> Listing[FindingView]:
+    """List the findings that match best, or with no query the newest."""
+    skip, limit = _bounds(number)
+    found = searching.list_findings(work, query, searching.Filters(status=status or None), limit)
+    return _listing(found[skip:], number)
+
+
+def _bounds(number: int) -> tuple[int, int]:
+    """Return how many rows come before a page, and how many to ask for: one more tells if a page follows."""
+    return (number - 1) * ROWS_A_PAGE, number * ROWS_A_PAGE + 1
+
+
+def _listing(rows: list[T], number: int) -> Listing[T]:
+    return Listing(rows[:ROWS_A_PAGE], number, len(rows) > ROWS_A_PAGE)
