@@ -7,11 +7,11 @@ from typer.testing import CliRunner
 
 from dialectic_mcp.cli.app import app
 from tests.gate.hooked import BUILT_IN, LISTED
-from tests.gate.test_repositories import repo, write  # noqa: F401
+from tests.gate.repositories import write
 
 
 @pytest.fixture
-def gate(repo, config, monkeypatch):  # noqa: F811
+def gate(repo, config, monkeypatch):
     write(repo, "src/cart.py")
     monkeypatch.chdir(repo)
     return lambda *words: CliRunner().invoke(app, ["gate", *words, "--config", str(config)])

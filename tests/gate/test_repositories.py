@@ -1,57 +1,16 @@
 """What would be lost, in real repositories. The lines that are weighed are never run."""
+# ruff: noqa: F811
 
 import os
-import shutil
 import subprocess
 from types import SimpleNamespace
 
 import pytest
 
-from dialectic_mcp.rules.gate.model import OwnFiles
 from dialectic_mcp.worktree import git as git_runner
 from dialectic_mcp.worktree.memory import clean_among, fingerprint
-from dialectic_mcp.worktree.weighing import weigh
-from tests.tools import missing
-
-
-def git(folder, *arguments):
-    if not shutil.which("git"):
-        missing("git", "install it and put it on PATH")
-    identity = ["-c", "user.name=Dev", "-c", "user.email=dev@example.test"]
-    subprocess.run(["git", "-C", folder, *identity, *arguments], check=True, capture_output=True)
-
-
-def write(folder, name, text="new"):
-    (folder / name).parent.mkdir(parents=True, exist_ok=True)
-    (folder / name).write_text(text)
-
-
-def make(folder):
-    write(folder, "src/cart.py", "old")
-    write(folder, "docs/guide.md", "old")
-    write(folder, ".gitignore", ".env\ndata/\nnode_modules/\n*.pyc\n")
-    git(folder, "init", "-b", "main")
-    git(folder, "add", ".")
-    git(folder, "commit", "-m", "Start")
-    return folder
-
-
-@pytest.fixture
-def repo(tmp_path, monkeypatch):
-    for name in [name for name in os.environ if name.startswith("GIT_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-    monkeypatch.setattr(git_runner, "PATIENCE", 60)
-    return make(tmp_path / "shop")
-
-
-def held(line, folder):
-    return weigh(line, str(folder), OwnFiles(), ())
-
-
-def lost(line, folder):
-    weighed = held(line, folder)
-    return weighed and list(weighed.lost)
+from tests.gate.conftest import repo  # noqa: F401
+from tests.gate.repositories import git, held, lost, make, write
 
 
 @pytest.mark.parametrize(
@@ -99,7 +58,7 @@ def test_untracked_and_ignored_files_are_work_but_output_is_not(repo):
         write(repo, name)
     assert held("git reset --hard; git clean -f", repo) is None
     assert lost("git clean -fd", repo) == ["new/a.py (untracked)"]
-    assert lost("git stash -u; git clean -fdx", repo) == [".env (ignored)", "data (ignored)"]
+    assert lost("git stash -u; git clean -fdx", repo) == [".env (ignored)", "data/raw/a.csv (ignored)"]
     assert lost("rm -r data/raw", repo) == ["data/raw/a.csv (ignored)"]
     assert lost("find . -name '*.csv' -delete", repo) == ["data/raw/a.csv (ignored)"]
 
@@ -241,4 +200,4 @@ def test_git_is_asked_once_for_many_files_and_one_deadline_covers_an_event(repo,
         assert len(slow_git) <= 5
         answers = [lost(f"git restore docs/{number}", repo) for number in range(8)]
     assert answers[-1] == ["unknown, because git did not answer in time"]
-    assert len(slow_git) == 7
+    assert len(slow_git) == 6

@@ -2,7 +2,8 @@
 
 `weighing.weigh` builds a `Place` (`surroundings.py`) and has the pure rules of `gate` examine the line.
 An ordinary command ends there, with no subprocess. A stake that carries a question goes to `losses.py`,
-which answers it from the state of the files (`files.py`) or of the branches and stashes (`history.py`).
+which answers with a `Loss`: from the files under given paths (`files.py`), from what git's own commands take
+(`discards.py`), from the branches and stashes (`history.py`), or from what a commit would expose (`leaks.py`).
 
 All git runs go through `git.py`. A repository may be anybody's, so that file keeps git from running
 anything that the repository configures, and from writing or locking. If git cannot answer, the command is held.

@@ -1,190 +1,240 @@
-"""The files whose content a discard, a clean or a removal would lose."""
+"""The work under given paths: what a removal or an overwrite would lose."""
 
 import glob
 import os
 import posixpath
-from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from dialectic_mcp.rules.gate.folders import is_output
-from dialectic_mcp.rules.gate.model import Question
+from dialectic_mcp.rules.gate.folders import is_cache, is_output, output_parts
+from dialectic_mcp.rules.gate.loss import LostCommit, LostFile, State
+from dialectic_mcp.rules.gate.model import UNCOMMITTED, Question
 from dialectic_mcp.rules.shell.places import fixed_part, is_glob, normal, reaches, within
+from dialectic_mcp.worktree import history
 from dialectic_mcp.worktree.git import Git
 from dialectic_mcp.worktree.memory import fingerprint
 from dialectic_mcp.worktree.surroundings import look, real, submodules_of, top_of
 
 # With more paths than this, git is asked about the whole tree.
 _MOST_PATHSPECS = 100
+# Git tracks these only so that an empty folder exists.
+_PLACEHOLDERS = (".gitkeep", ".keep", ".gitignore")
 
 
-class LostFile(NamedTuple):
-    path: str
-    # "changed", "untracked", "ignored" or "not in git".
-    state: str
+class LostRepository(NamedTuple):
+    """A repository that goes whole, so that no stash or branch in it keeps anything."""
+
+    top: str
 
 
-def discarded(question: Question, git: Git) -> Iterator[LostFile]:
-    """Find the changes to tracked files that a discard would lose."""
-    folder = real(question.folder)
-    if look(folder) and (top := top_of(folder)):
-        # The whole tree is asked about if a pathspec is one that git would refuse.
-        inside = all(within(normal(posixpath.join(folder, name)), top) for name in question.names)
-        yield from _uncommitted(top, folder, question.names if inside else (), question, git)
+Lost = LostFile | LostCommit | LostRepository
 
 
-def cleaned(question: Question, git: Git) -> Iterator[LostFile]:
-    """Find the files that `git clean` would delete."""
-    folder = real(question.folder)
-    if not (look(folder) and (top := top_of(folder))):
-        return
-    enters_folders = "-d" in question.options
-    for lost in _uncommitted(top, folder, question.names or (".",), question, git, each_file=enters_folders):
-        if look(lost.path) == "folder" and not (enters_folders or "untracked" not in question.states):
-            continue
-        if look(f"{lost.path}/.git") and "-ff" not in question.options:
-            continue
-        relative = lost.path[len(top) + 1 :]
-        names = [relative, *relative.split("/")]
-        if not any(fnmatchcase(name, kept.strip("/")) for kept in question.kept for name in names):
-            yield lost
-
-
-def removed(question: Question, git: Git) -> Iterator[LostFile]:
+def removed(question: Question, git: Git) -> Iterator[Lost]:
     """Find the work under the paths of a removal."""
     by_top: dict[str, list[str]] = {}
     for name in question.names:
-        for path in _existing(name):
+        for path in existing(name):
             git.check_time()
             holder = fixed_part(path) if "**" in path else posixpath.dirname(path)
             top = path if look(path) == "folder" and look(f"{path}/.git") else top_of(holder)
             by_top.setdefault(top, []).append(path)
     for path in by_top.pop("", []):
-        start = fixed_part(path) if "**" in path else path
-        files = (file for file in files_under(start, git) if reaches(path, file, tree=True))
-        yield from (LostFile(file, "not in git") for file in files)
+        if not _is_disposable(path, question.folder):
+            yield from _under(_start(path), [path], LostFile("", "not in git"), question, git)
     for top, paths in by_top.items():
-        yield from _removed_from(top, paths, question, git)
+        yield from removed_from(top, _without_output(top, paths, git), question, git)
 
 
-def in_worktrees(question: Question, git: Git) -> Iterator[LostFile]:
-    """Find the work in the worktrees that would be removed. One may be named by the end of its path."""
-    listed = git.attempt(question.folder, "worktree", "list", "--porcelain") or ""
-    tops = [normal(line[9:]) for line in listed.splitlines() if line.startswith("worktree ")]
-    for top in tops[1:]:
-        named = (
-            "$" in name or top.endswith(f"/{name}") or top == real(posixpath.join(question.folder, name))
-            for name in question.names
-        )
-        if look(top) and any(named):
-            for lost in _uncommitted(top, top, (), question, git):
-                # A file such as `.env` is often a copy of the one in the main worktree.
-                content = fingerprint(lost.path) if lost.state == "ignored" else ""
-                if not content or content != fingerprint(tops[0] + lost.path[len(top) :]):
-                    yield lost
+def overwritten(question: Question, git: Git) -> Iterator[Lost]:
+    """Find the work in the files that would be replaced. Writing follows a link, and an empty file has none."""
+    files = [real(path) for name in question.names if "**" not in name for path in existing(name)]
+    files = [path for path in files if os.path.isfile(path) and os.path.getsize(path)]  # noqa: PTH113, PTH202
+    sources = (
+        {fingerprint(real(path)) for path in question.kept if real(path) not in files} if files else set()
+    )
+    names = tuple(path for path in files if not sources or fingerprint(path) not in sources)
+    return removed(question._replace(names=names), git)
 
 
-def files_under(path: str, git: Git) -> Iterator[str]:
-    """List a file, or the files in a folder, without build output and caches."""
-    if look(path) == "file":
-        yield path
-        return
-    for folder, folders, names in os.walk(path):
-        git.check_time()
-        folders[:] = sorted(name for name in folders if not is_output(name))
-        yield from (normal(f"{folder}/{name}") for name in sorted(names) if not is_output(name))
-
-
-def _existing(name: str) -> list[str]:
+def existing(name: str) -> list[str]:
     """The paths that a name stands for, with the links above them followed. What `find` finds stays a glob."""
-    if "**" in name:
-        start = fixed_part(name)
-        return [real(start) + name[len(start) :]] if look(start) else []
+    if "**" in name and not look(name):
+        start, _, rest = name.partition("/**")
+        return [f"{real(each)}/**{rest}" for each in existing(start or "/")]
     paths = [name] if look(name) else []
     if not paths and is_glob(name):
         paths = sorted(map(normal, glob.glob(name)))  # noqa: PTH207
     return [normal(f"{real(posixpath.dirname(path))}/{posixpath.basename(path)}") for path in paths]
 
 
-def _removed_from(top: str, paths: list[str], question: Question, git: Git) -> Iterator[LostFile]:
-    globs = [path for path in paths if "**" in path]
-    starts = {fixed_part(path) if "**" in path else path for path in paths}
-    plain = set(paths)
+def removed_from(top: str, paths: Sequence[str], question: Question, git: Git) -> Iterator[Lost]:
+    """Find the work under these paths of one working tree, and in the repositories inside them."""
+    if not paths:
+        return
     # Git reports an ignored folder as a whole, and only if it is asked about that folder or one above.
-    pathspecs = sorted({":(literal)" + (start[len(top) + 1 :].partition("/")[0] or ".") for start in starts})
-
-    def goes(path: str) -> bool:
-        return not plain.isdisjoint(_upwards(path)) or any(reaches(each, path, tree=True) for each in globs)
-
-    for lost in _uncommitted(top, top, pathspecs, question, git):
+    firsts = {_start(path)[len(top) + 1 :].partition("/")[0] or "." for path in paths}
+    pathspecs = [f":(literal){first}" for first in sorted(firsts)]
+    goes = _Paths(paths)
+    for entry in uncommitted(top, top, pathspecs, question, git):
         git.check_time()
-        if look(f"{lost.path}/.git") and goes(lost.path):
-            yield from _repository(lost.path, question, git)
-        elif goes(lost.path):
-            yield lost
-        elif look(lost.path) == "folder":
-            inner = [start for start in starts if within(start, lost.path)]
-            if not inner and any(within(lost.path, fixed_part(each)) for each in globs):
-                inner = [lost.path]
-            files = (file for start in inner for file in files_under(start, git))
-            yield from (LostFile(file, lost.state) for file in files if goes(file))
+        if look(entry.path) != "folder":
+            yield from [entry] if entry.path in goes else []
+        elif entry.path in goes or any("**" in path and within(entry.path, _start(path)) for path in paths):
+            yield from _under(entry.path, paths, entry, question, git)
+        else:
+            for start in {_start(path) for path in paths if within(_start(path), entry.path)}:
+                yield from _under(start, paths, entry, question, git)
     for submodule in submodules_of(top):
-        if goes(submodule):
-            yield from _repository(submodule, question, git)
-    if top in plain:
-        yield from _unpushed(top, git)
+        if submodule in goes:
+            yield from removed_from(submodule, [submodule], question._replace(saved=()), git)
+    if look(f"{top}/.git") == "folder" and any(
+        path in goes for path in (f"{top}/.git/objects", f"{top}/.git/refs")
+    ):
+        yield LostRepository(top)
+        yield from history.unpushed(top, git)
+    elif top in goes:
+        yield from history.detached(top, git)
 
 
-def _repository(top: str, question: Question, git: Git) -> Iterator[LostFile]:
-    """Find the work in a repository that lies inside another."""
-    return _removed_from(top, [top], question._replace(saved=()), git)
+def uncommitted(
+    top: str, folder: str, pathspecs: Sequence[str], question: Question, git: Git
+) -> list[LostFile]:
+    """List what is in one of the question's states, but for build output and what the line has saved.
 
-
-def _unpushed(top: str, git: Git) -> Iterator[LostFile]:
-    if look(f"{top}/.git") == "folder" and git.ask(top, "rev-list", "-1", "--all", "--not", "--remotes"):
-        yield LostFile(f"{top}/.git", "commits that no remote has")
-
-
-def _upwards(path: str) -> Iterator[str]:
-    while path:
-        yield path
-        path = path.rpartition("/")[0]
-
-
-def _uncommitted(
-    top: str, folder: str, pathspecs: Sequence[str], question: Question, git: Git, *, each_file: bool = True
-) -> Iterator[LostFile]:
-    """List the files in one of the question's states, but for build output and what the line has saved."""
-    options = ["-uno"]
-    if question.states & {"untracked", "ignored"}:
-        options = ["-uall" if each_file else "-unormal"]
+    An ignored folder, or a repository inside this one, is one entry.
+    """
+    options = ["-uall" if question.states & {"untracked", "ignored"} else "-uno"]
     if "ignored" in question.states:
         options.append("--ignored=matching")
     saves = [
-        (save.states, [real(path) for path in save.paths])
+        (save.states, _Paths([real(path) for path in save.paths]) if save.paths else _Paths([top]))
         for save in question.saved
         if top_of(real(save.folder)) == top
     ]
-    if len(pathspecs) > _MOST_PATHSPECS:
-        pathspecs = ()
-    for letters, relative in git.status(folder, *options, "--", *pathspecs):
-        path = f"{top}/{relative}".rstrip("/")
-        states = _states(letters) & question.states
-        for saved, paths in saves:
-            if not paths or any(reaches(each, path, tree=True) for each in paths):
-                states -= saved
+    entries = []
+    # The folders above each entry that are named like output, and the files that have a second version staged.
+    above: dict[str, list[str]] = {}
+    twice = set()
+    for letters, listed in git.status(folder, *options, "--", *_bounded(pathspecs)):
+        relative = listed.rstrip("/")
+        path = f"{top}/{relative}"
+        states = states_of(letters) & question.states
+        states = states.difference(*(saved for saved, paths in saves if path in paths))
         if states & {"staged", "unstaged"}:
-            yield LostFile(path, "changed")
-        elif states and not is_output(relative, ignored="ignored" in states):
-            is_empty = relative.endswith("/") and not look(f"{path}/.git") and not any(files_under(path, git))
-            if not is_empty:
-                yield LostFile(path, min(states))
+            entries.append(LostFile(path, "changed", top))
+            twice.update([relative] if "staged" in states and letters[1] != " " else [])
+        elif states:
+            state: State = "ignored" if "ignored" in states else "untracked"
+            is_repository = listed.endswith("/") and look(f"{path}/.git")
+            parts = output_parts(relative, ignored=state == "ignored", is_file=not listed.endswith("/"))
+            if relative not in parts or is_repository:
+                entries.append(LostFile(path, state, top))
+                above[path] = [part for part in parts if part != relative]
+    tracked = _tracked_among(top, {part for parts in above.values() for part in parts}, git)
+    blobs = _staged_blobs(top, twice, git)
+    return [
+        entry._replace(staged=blobs.get(entry.path, ""))
+        for entry in entries
+        if tracked.issuperset(above.get(entry.path, ()))
+    ]
 
 
-def _states(letters: str) -> set[str]:
+def states_of(letters: str) -> set[str]:
     """Read the two letters of `git status`. A deletion holds no content, so it is nothing to lose."""
     if letters in ("??", "!!"):
         return {"untracked" if letters == "??" else "ignored"}
     return {
         state for state, letter in zip(("staged", "unstaged"), letters, strict=True) if letter not in " D"
     }
+
+
+def upwards(path: str) -> Iterator[str]:
+    """Yield a path, and then each folder above it."""
+    while path:
+        yield path
+        path = path.rpartition("/")[0]
+
+
+class _Paths:
+    """Paths and globs, each with all that lies under it."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._all = set(paths)
+        self._globs = [path for path in self._all if is_glob(path) and not look(path)]
+
+    def __contains__(self, path: str) -> bool:
+        return not self._all.isdisjoint(upwards(path)) or any(
+            reaches(each, path, tree=True) and "/.git/" not in path for each in self._globs
+        )
+
+
+def _start(path: str) -> str:
+    return path.partition("/**")[0] or "/"
+
+
+def _bounded(pathspecs: Sequence[str]) -> Sequence[str]:
+    return () if len(pathspecs) > _MOST_PATHSPECS else pathspecs
+
+
+def _is_disposable(path: str, root: str) -> bool:
+    """Whether a path that is in no repository is output or a cache, which only its name can tell."""
+    if within(path, real(root)):
+        return is_output(path[len(real(root)) + 1 :], is_file=look(path) == "file")
+    return is_cache(path)
+
+
+def _without_output(top: str, paths: list[str], git: Git) -> list[str]:
+    """Drop the paths that a name excuses: a file that only tools write, and a folder in which git tracks nothing."""
+    folders: dict[str, list[str]] = {}
+    for path in paths:
+        relative = path[len(top) + 1 :]
+        is_file = look(path) == "file" or "**" in relative
+        parts = output_parts(relative, is_file=is_file)
+        if not (is_file and relative in parts):
+            folders[path] = [part for part in parts if "**" not in part]
+    tracked = _tracked_among(top, {part for parts in folders.values() for part in parts}, git)
+    return [path for path, parts in folders.items() if tracked.issuperset(parts)]
+
+
+def _tracked_among(top: str, folders: set[str], git: Git) -> set[str]:
+    """Pick the folders in which git tracks something."""
+    if not folders:
+        return set()
+    pathspecs = _bounded([f":(literal){folder}" for folder in sorted(folders)])
+    files = git.ask(top, "ls-files", "-z", "--", *pathspecs).split("\0")
+    holders = {posixpath.dirname(file) for file in files if not file.endswith(_PLACEHOLDERS)}
+    return folders & {*files, *(folder for holder in holders for folder in upwards(holder))}
+
+
+def _staged_blobs(top: str, files: set[str], git: Git) -> dict[str, str]:
+    if not files:
+        return {}
+    pathspecs = _bounded([f":(literal){file}" for file in sorted(files)])
+    entries = (
+        entry.partition("\t") for entry in git.ask(top, "ls-files", "-sz", "--", *pathspecs).split("\0")
+    )
+    return {f"{top}/{name}": about.split()[1] for about, _, name in entries if name in files}
+
+
+def _under(start: str, paths: Sequence[str], like: LostFile, question: Question, git: Git) -> Iterator[Lost]:
+    """Walk a place that git does not list file by file, for what the paths reach. Output is passed over."""
+    goes = _Paths(paths)
+    if look(start) == "file" and start in goes:
+        yield like._replace(path=start)
+    for top, folders, names in os.walk(start) if look(start) == "folder" else ():
+        git.check_time()
+        folder = normal(top)
+        if ".git" in (*folders, *names):
+            folders.clear()
+            inside = (
+                [folder]
+                if folder in goes
+                else [f"{folder}/**{p.partition('/**')[2]}" for p in paths if "**" in p]
+            )
+            yield from removed_from(folder, inside, question._replace(states=UNCOMMITTED), git)
+            continue
+        links = [name for name in folders if look(f"{folder}/{name}") == "file"]
+        folders[:] = sorted(name for name in folders if not is_output(name) or look(f"{folder}/{name}/.git"))
+        files = (f"{folder}/{name}" for name in sorted(names + links) if not is_output(name, is_file=True))
+        yield from (like._replace(path=file) for file in files if file in goes)

@@ -1,6 +1,7 @@
 """Running git so that it only reads: no lock, no network, and no program that a repository names."""
 
 import os
+import re
 import subprocess
 import time
 from collections.abc import Iterator
@@ -26,6 +27,10 @@ _ENVIRONMENT = {
     "LC_ALL": "C",
 }
 _PASSED_ON = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
+# The settings that change what a command does, and that a line or the environment may give. None names a program.
+_GIVEN = r"safe\.directory|push\.default|clean\.requireforce|submodule\.recurse"
+_SETS = re.compile(rf"""({_GIVEN})['"]?[= ]['"]?([\w-]*)""", re.IGNORECASE)
+_NUMBERED = re.compile(rf"""GIT_CONFIG_KEY_(\d+)=['"]?({_GIVEN})""", re.IGNORECASE)
 
 
 class Unanswered(Exception):
@@ -52,21 +57,36 @@ def deadline(seconds: float | None = None) -> Iterator[None]:
 
 
 class Git:
-    """Asks git questions, and none of them twice. Outside a `deadline` block it has a deadline of its own."""
+    """Asks git questions, and none of them twice. Outside a `deadline` block it has a deadline of its own.
 
-    def __init__(self) -> None:
+    `line` is the command that the questions are about. It may give git settings of its own.
+    """
+
+    def __init__(self, line: str = "") -> None:
+        variables = (
+            f"{name}={value}" for name, value in os.environ.items() if name.startswith("GIT_CONFIG_")
+        )
+        self._given = _given_in(" ".join([*variables, line]))
         event = _EVENT.get(_Event(time.monotonic() + PATIENCE))
         self._deadline, self._answers = event.deadline, event.answers
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _PASSED_ON}
         self._environment = inherited | _ENVIRONMENT
 
+    @property
+    def is_late(self) -> bool:
+        """Whether the deadline has passed."""
+        return time.monotonic() >= self._deadline
+
     def check_time(self) -> None:
         """Raise `Unanswered` once the deadline has passed."""
-        if time.monotonic() > self._deadline:
+        if self.is_late:
             raise Unanswered("git did not answer in time")
 
     def attempt(self, folder: str, *arguments: str) -> str | None:
         """Return what git prints, or None if it fails. Only for subcommands that read no working file."""
+        if "safe.directory" in self._given:
+            # The user lets git work in a repository of somebody else's, so the questions must reach it too.
+            arguments = ("-c", "safe.directory=*", *arguments)
         key = (folder, *arguments)
         if key not in self._answers:
             self._answers[key] = self._run(folder, arguments)
@@ -79,13 +99,22 @@ class Git:
             raise Unanswered("git could not read the repository")
         return printed
 
+    def settings(self, folder: str) -> dict[str, str]:
+        """Read git's settings as the command would have them, without those that make these runs safe."""
+        entries = [entry.partition("\n") for entry in self.ask(folder, "config", "--list", "-z").split("\0")]
+        return {key: value if given else "true" for key, given, value in entries} | self._given
+
+    def flag(self, folder: str, name: str) -> bool | None:
+        """Read a setting that is on or off. It is None if it is not set."""
+        value = self.settings(folder).get(name)
+        return None if value is None else value.lower() not in ("false", "no", "off", "0")
+
     def status(self, folder: str, *arguments: str) -> list[tuple[str, str]]:
         """List each entry of `git status` as its two letters and its path from the repository's top.
 
         Filters are switched off, and submodules are not entered, since each has a config of its own.
         """
-        keys = self.ask(folder, "config", "--list", "--name-only", "-z").split("\0")
-        filters = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
+        filters = {key.rpartition(".")[0] for key in self.settings(folder) if key.startswith("filter.")}
         if any("=" in name for name in filters):
             raise Unanswered("the repository has a filter that cannot be switched off")
         off = [
@@ -103,7 +132,9 @@ class Git:
 
     def _run(self, folder: str, arguments: tuple[str, ...]) -> str | None:
         self.check_time()
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        # Listing the settings runs nothing, and must show the user's own.
+        is_listing = arguments[-3:] == ("config", "--list", "-z")
+        settings = [] if is_listing else [word for setting in _SETTINGS for word in ("-c", setting)]
         try:
             done = subprocess.run(
                 ["git", "--no-pager", "-C", folder, *settings, *arguments],
@@ -118,3 +149,12 @@ class Git:
         except (OSError, ValueError):
             raise Unanswered("git could not be started") from None
         return os.fsdecode(done.stdout) if done.returncode == 0 else None
+
+
+def _given_in(text: str) -> dict[str, str]:
+    """Find the settings that a text gives with `-c`, with `git config`, or in git's numbered variables."""
+    given = {name.lower(): value for name, value in _SETS.findall(text)}
+    for number, name in dict(_NUMBERED.findall(text)[:20]).items():
+        value = re.search(rf"""GIT_CONFIG_VALUE_{number}=['"]?([\w-]*)""", text)
+        given[name.lower()] = value[1] if value else ""
+    return given

@@ -23,7 +23,7 @@ def fingerprint(path: str) -> str:
         status = file.lstat()
         if stat.S_ISREG(status.st_mode):
             with file.open("rb") as opened:
-                content = opened.read(_MOST_READ)
+                content = opened.read(min(status.st_size, _MOST_READ))
         else:
             content = b"link " + bytes(file.readlink())
     except (OSError, ValueError):

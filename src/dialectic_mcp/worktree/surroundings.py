@@ -1,4 +1,4 @@
-"""The project, home and branches around a folder, found by reading a few files and never by running git."""
+"""The project, home and submodules around a folder, found by reading a few files and never by running git."""
 
 import os
 import posixpath
@@ -6,6 +6,7 @@ import re
 import stat
 from pathlib import Path
 
+from dialectic_mcp.rules.gate.limits import LONGEST
 from dialectic_mcp.rules.gate.model import TEMPORARY, OwnFiles, Place
 from dialectic_mcp.rules.shell.places import normal, within
 
@@ -13,14 +14,23 @@ _HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/|$)|[A-Z]:/Users/[^/]+")
 
 
 def place_of(folder: str, own: OwnFiles, project: str = "", home: str = "") -> Place:
-    """Describe a folder of this machine, but for its branches."""
+    """Describe a folder of this machine."""
     folder = normal(folder)
     named = [normal(os.environ.get(name, "")) for name in ("TMPDIR", "TEMP", "TMP")]
     home = normal(home or os.path.expanduser("~"))  # noqa: PTH111
     temporary = (*TEMPORARY, *(each for each in named if each not in ("", "/", home)))
     start = normal(project) or folder
     root = top_of(start) or start
-    return Place(folder, "" if root in temporary else root, home, temporary, own=_spelled(own), look=look)
+    return Place(
+        folder,
+        "" if root in temporary else root,
+        home,
+        temporary,
+        _spelled(own),
+        look,
+        read,
+        submodules_around,
+    )
 
 
 def guessed_place(folder: str, own: OwnFiles, project: str = "") -> Place:
@@ -59,32 +69,33 @@ def top_of(folder: str) -> str:
     return ""
 
 
-def branches_of(folder: str) -> tuple[str, str]:
-    """The remote's default branch and the current one. Each is empty where the files do not say."""
-    top = top_of(folder)
-    if not top:
-        return "", ""
-    own = Path(top, _text(Path(top, ".git")).removeprefix("gitdir: ") or ".git")
-    common = own / _text(own / "commondir")
-    default = _text(common / "refs/remotes/origin/HEAD").partition("ref: refs/remotes/origin/")[2]
-    current = _text(own / "HEAD").partition("ref: refs/heads/")[2]
-    # A repository that keeps its refs in a table has only this placeholder in the file.
-    return default, "" if current == ".invalid" else current
-
-
 def submodules_of(top: str) -> list[str]:
     """The folders of the submodules that are checked out in a working tree."""
-    listed = re.findall(r"(?m)^\s*+path\s*+=\s*+(.+)$", _text(Path(top, ".gitmodules")))
+    listed = re.findall(r"(?m)^\s*+path\s*+=\s*+(.+)$", read(f"{top}/.gitmodules"))
     folders = [normal(f"{top}/{path.strip()}") for path in listed]
-    return [each for each in folders if each != top and within(each, top) and look(f"{each}/.git")]
+    return [
+        each
+        for each in folders
+        if each != top and within(each, top) and real(each) == each and look(f"{each}/.git")
+    ]
 
 
-def _text(file: Path) -> str:
+def submodules_around(folder: str) -> list[str]:
+    """List the submodules of the working tree that a folder lies in, at any depth."""
+    top = top_of(real(folder))
+    return [
+        each for outer in (submodules_of(top) if top else []) for each in (outer, *submodules_around(outer))
+    ]
+
+
+def read(path: str, most: int = LONGEST) -> str:
+    """Read the start of a file's text. It is empty for anything else, and for a file that cannot be read."""
+    file = Path(path)
     try:
         if not file.is_file():
             return ""
-        with file.open(encoding="utf-8", errors="replace") as opened:
-            return opened.read(100_000).strip()
+        with file.open(encoding="utf-8-sig", errors="replace") as opened:
+            return opened.read(most)
     except (OSError, ValueError):
         return ""
 

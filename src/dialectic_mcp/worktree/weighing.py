@@ -1,16 +1,23 @@
 """Whether the built-in rules hold a call: the rules' stakes, settled by what is on the disk."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from dialectic_mcp.rules.gate.builtin import examine, examine_edit
-from dialectic_mcp.rules.gate.model import OwnFiles, Place, Stake, Weighed
-from dialectic_mcp.rules.shell.places import absolute, same
-from dialectic_mcp.worktree.git import Git, Unanswered
-from dialectic_mcp.worktree.losses import described, fingerprinted, loss_of
-from dialectic_mcp.worktree.surroundings import branches_of, guessed_place, place_of, real
+from dialectic_mcp.rules.gate.builtin import every_stake, examine, examine_edit, examine_write
+from dialectic_mcp.rules.gate.harms.disks import TOP_FOLDER
+from dialectic_mcp.rules.gate.loss import Loss
+from dialectic_mcp.rules.gate.model import OwnFiles, Place, Question, Stake, Weighed
+from dialectic_mcp.rules.shell.places import absolute, fixed_part, same, within
+from dialectic_mcp.worktree.git import Git
+from dialectic_mcp.worktree.losses import loss_of
+from dialectic_mcp.worktree.memory import clean_among
+from dialectic_mcp.worktree.surroundings import guessed_place, place_of, real, top_of
 
 _LARGEST_SETTINGS = 1 << 20
+# With more lost files than this, it is not looked up whether all are the agent's own.
+_MOST_NAMED = 200
+_OUT_OF_SIGHT = Loss(unknown="it lies beyond the files and commits that can be listed")
 
 
 def weigh(
@@ -29,21 +36,28 @@ def weigh(
     The project is the working tree around `project`, or else around `folder`. Without `ask_git` no file
     is touched: that folder itself is taken as the root, and an answer that needs git has `depends` set.
     """
-    place = (
-        place_of(folder, own_files, project, home) if ask_git else guessed_place(folder, own_files, project)
-    )
-    if ask_git and ("push" in line or "refs/heads" in line):
-        default, current = branches_of(place.folder)
-        place = place._replace(default_branch=default, current_branch=current)
-    stakes = examine(line, place, powershell=powershell, allow=allow)
+    if ask_git:
+        place = place_of(folder, own_files, project, home)
+        return _settled(every_stake(line, place, powershell=powershell, allow=allow), place, line)
+    stakes = examine(line, guessed_place(folder, own_files, project), powershell=powershell, allow=allow)
     if not stakes:
         return None
-    for stake in stakes:
-        if stake.question is None:
-            return _held(stake)
-    if not ask_git:
-        return Weighed(stakes[0].rule, stakes[0].why, stakes[0].safe_way, depends=True)
-    return _asked(stakes, place)
+    stake = next((each for each in stakes if each.is_certain), stakes[0])
+    return Weighed(stake.rule, stake.why, stake.safe_way, depends=not stake.is_certain, loss=_OUT_OF_SIGHT)
+
+
+def loss_of_line(
+    line: str, folder: str, *, powershell: bool = False, project: str = "", home: str = ""
+) -> Loss:
+    """Find all the work that a line is seen to discard, delete or replace, whether it is held or not."""
+    place = place_of(folder, OwnFiles(), project, home)
+    return _whole_loss(every_stake(line, place, powershell=powershell), place, Git(line))
+
+
+def loss_of_write(path: str, folder: str, *, project: str = "") -> Loss:
+    """Find the work that a file tool would replace by writing this whole file."""
+    place = place_of(folder, OwnFiles(), project)
+    return _whole_loss(examine_write(_resolved(path, place), place), place, Git())
 
 
 def weigh_edit(
@@ -54,7 +68,8 @@ def weigh_edit(
     `before` is None where the whole file is written. Without `read_files` no file is touched.
     """
     place = place_of(folder, own_files) if read_files else guessed_place(folder, own_files)
-    path = absolute(place.home + path[1:] if path.startswith("~/") else path, place.folder)
+    path = _resolved(path, place)
+    overwrites = examine_write(path, place) if read_files and before is None else ()
     if read_files:
         own = place.own
         path = real(path)
@@ -63,8 +78,11 @@ def weigh_edit(
         )
         if any(same(path, each) for each in place.own.hook_files):
             before, after = _whole_texts(Path(path), before, after)
-    stakes = examine_edit(path, before, after, place)
-    return _held(stakes[0]) if stakes else None
+    return _settled((*examine_edit(path, before, after, place), *overwrites), place)
+
+
+def _resolved(path: str, place: Place) -> str:
+    return absolute(place.home + path[1:] if path.startswith("~/") else path, place.folder)
 
 
 def _whole_texts(file: Path, before: str | None, after: str) -> tuple[str | None, str]:
@@ -82,23 +100,67 @@ def _whole_texts(file: Path, before: str | None, after: str) -> tuple[str | None
     return (text, text.replace(before, after)) if before and before in text else (before, after)
 
 
-def _asked(stakes: Sequence[Stake], place: Place) -> Weighed | None:
-    git = Git()
-    losing = []
-    stake = stakes[0]
-    try:
-        for stake in stakes:
-            loss = loss_of(stake.question, git) if stake.question else None
-            if loss and (loss.files or loss.others):
-                losing.append((stake, loss))
-        if not losing:
-            return None
-        stake, losses = losing[0][0], [loss for _, loss in losing]
-        lost, named = described(losses, place.root), fingerprinted(losses, git)
-    except Unanswered as cause:
-        lost, named = (f"unknown, because {cause}",), ()
-    return Weighed(stake.rule, stake.why, stake.safe_way, lost=lost, named_files=named)
+def _settled(stakes: Sequence[Stake], place: Place, line: str = "") -> Weighed | None:
+    """Ask the tree about each stake that may hold the call, and say why it is held if one does."""
+    asked = [stake for stake in stakes if stake.held != "until_copied"]
+    if not asked:
+        return None
+    git = Git(line)
+    answers = [(stake, _answer(stake, place, git)) for stake in _in_force(asked)]
+    holding = [(stake, loss) for stake, loss in answers if stake.is_certain or loss]
+    if not holding:
+        return None
+    first, its_loss = next((each for each in holding if each[0].is_certain), holding[0])
+    held_over = sum((loss for _, loss in holding), Loss())
+    loss = held_over + _whole_loss([stake for stake in stakes if stake.held == "until_copied"], place, git)
+    root = real(place.root)
+    way = "" if first.is_certain or its_loss.others else held_over.way_to_keep(top_of(real(place.folder)))
+    # The reason already says what goes where that is no file or commit.
+    shown = replace(loss, unknown="") if loss.unknown == _OUT_OF_SIGHT.unknown else loss
+    is_named = all(_names_paths(stake) for stake, _ in holding) and len(held_over.files) <= _MOST_NAMED
+    named = held_over.files if is_named and held_over == Loss(held_over.files) else ()
+    files = tuple((each.path, each.fingerprint) for each in named)
+    return Weighed(first.rule, first.why, way or first.safe_way, False, shown.lines(root), files, loss)
 
 
-def _held(stake: Stake) -> Weighed:
-    return Weighed(stake.rule, stake.why, stake.safe_way)
+def _whole_loss(stakes: Sequence[Stake], place: Place, git: Git) -> Loss:
+    """Join the answers. Those that hold the call come first, so that a file in both is not marked as passing."""
+    ordered = sorted(_in_force(stakes), key=lambda stake: stake.held == "until_copied")
+    return sum((_answer(stake, place, git) for stake in ordered), Loss())
+
+
+def _in_force(stakes: Sequence[Stake]) -> list[Stake]:
+    """Leave out the stakes in the scripts that git has as they are."""
+    scripts = {stake.script for stake in stakes if stake.script}
+    committed = clean_among(scripts) if scripts else set()
+    return [stake for stake in stakes if stake.script not in committed]
+
+
+def _answer(stake: Stake, place: Place, git: Git) -> Loss:
+    question = stake.question
+    if question is None or (stake.held == "always" and _is_vast(question, place)):
+        return _OUT_OF_SIGHT
+    loss = loss_of(question, git)
+    if stake.held == "until_copied":
+        return replace(loss, files=tuple(each._replace(copy_suffices=True) for each in loss.files))
+    # Where git is missing or cannot read the repository, harmless words are believed. Where it is slow, they are not.
+    if stake.held == "on_surprise" and loss == Loss(unknown=loss.unknown) and not git.is_late:
+        return Loss()
+    return loss
+
+
+def _is_vast(question: Question, place: Place) -> bool:
+    """Whether a removal takes a whole home or a folder of the system, which is not worth walking."""
+    starts = [fixed_part(name) for name in question.names]
+    return any(within(place.home, start) or TOP_FOLDER.fullmatch(start) for start in starts)
+
+
+def _names_paths(stake: Stake) -> bool:
+    """Whether the command picks out paths. One that takes the whole tree, as `git checkout .` does, picks none."""
+    question = stake.question
+    if question is None or stake.is_certain or not question.names:
+        return False
+    if question.about not in ("discard", "collision", "clean", "removal", "overwrite"):
+        return False
+    top = top_of(question.folder)
+    return not any(name.startswith(":") or absolute(name, question.folder) == top for name in question.names)

@@ -7,8 +7,10 @@ Three questions are answered from the line alone, so the answers hold when the d
 - `own_commands.operator_only`: is it one of this product's commands that only a person runs?
 
 A rule that fires gives a `Stake`. Some stakes are held always. The others carry a `Question`, because
-`git reset --hard` costs nothing on a clean tree: the `worktree` package asks git, and gives a `Weighed`.
+`git reset --hard` costs nothing on a clean tree: the `worktree` package asks git, and gives a `Weighed`
+with its `Loss` (`loss.py`).
 Start at `model.py`, then read `builtin.py`.
 
-This guards against accidents. It reads the line (`shell`), and cannot see into a script or an alias.
+This guards against accidents. It reads the line (`shell`), and one level of the scripts that git does not have
+(`scripts.py`). It cannot see into an alias or a program.
 """

@@ -3,13 +3,15 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
+from dialectic_mcp.rules.gate import scripts
 from dialectic_mcp.rules.gate.forms import by_program, fits
 from dialectic_mcp.rules.gate.harms import databases, disks, files, git, hosting, infrastructure, own_files
 from dialectic_mcp.rules.gate.harms.earlier import Earlier
 from dialectic_mcp.rules.gate.limits import LONGEST
 from dialectic_mcp.rules.gate.long_lines import TOO_LONG, shortened
-from dialectic_mcp.rules.gate.model import Place, Stake
+from dialectic_mcp.rules.gate.model import Place, Rule, Stake
 from dialectic_mcp.rules.gate.patterns import matching
 from dialectic_mcp.rules.shell.paths import WRITERS, changed_by
 from dialectic_mcp.rules.shell.places import absolute
@@ -19,7 +21,9 @@ from dialectic_mcp.rules.shell.wrappers import program_name, skip_options
 
 _FORMS = by_program(git.FORMS, hosting.FORMS, databases.FORMS, infrastructure.FORMS, disks.FORMS)
 # The rules that need more than a command's words.
-_FUNCTIONS = (databases.statements, hosting.requests, disks.permissions, files.mirrors)
+_FUNCTIONS = (databases.statements, hosting.requests, disks.permissions, files.mirrors, infrastructure.stores)
+# Of a line that runs more scripts, the rest are not read.
+_MOST_FOLLOWED = 20
 
 # These run a tool of the project by its bare name, as in `pnpm prisma` and `php artisan`.
 _LAUNCHERS = frozenset(
@@ -49,32 +53,82 @@ _KNOWN = frozenset({*_FORMS, *WRITERS, *databases.CLIENTS, *hosting.CLIENTS, "cd
 def examine(
     line: str, place: Place, *, powershell: bool = False, allow: Iterable[str] = ()
 ) -> tuple[Stake, ...]:
-    """Find what a line puts at stake. The commands that a pattern of `allow` matches are left alone."""
+    """Find what a line's words alone put at stake, with no working tree to ask."""
+    stakes = every_stake(line, place, powershell=powershell, allow=allow)
+    return tuple(stake for stake in stakes if stake.held in ("always", "on_loss"))
+
+
+def every_stake(
+    line: str, place: Place, *, powershell: bool = False, allow: Iterable[str] = ()
+) -> tuple[Stake, ...]:
+    """Find all that a line puts at stake. The commands that a pattern of `allow` matches are left alone."""
+    stakes = _of_line(line, place, _Reading(Earlier(), tuple(allow)), powershell=powershell)
+    return tuple(dict.fromkeys(each for each in stakes if each.question is None or each.question.states))
+
+
+class _Reading(NamedTuple):
+    earlier: Earlier
+    allow: tuple[str, ...]
+    # Inside a script or `git submodule foreach`, no further one is followed.
+    is_inner: bool = False
+    arguments: tuple[str, ...] = ()
+
+
+def _of_line(line: str, place: Place, reading: _Reading, *, powershell: bool = False) -> list[Stake]:
     too_long = len(line) > LONGEST
     if too_long:
         own = [place.own.config, place.own.database, *place.own.hook_files]
         marks = ["/dev/", "/etc/", ".ssh/", "mkfs", "Remove-", *(posixpath.basename(p) for p in own if p)]
         short = shortened(line, _KNOWN, marks)
         if short is None:
-            return (Stake(*TOO_LONG),)
+            return [Stake(*TOO_LONG)]
         line = short
     known = {PROJECT_ROOT: place.root, "CLAUDE_PROJECT_DIR": place.root}
+    known |= {str(number): word for number, word in enumerate(reading.arguments, 1)}
     found = steps(line, place.folder, place.home, powershell=powershell, known=known)
     # Loops and braces multiply words.
     if sum(len(step.arguments) for step in found) > LONGEST // 2:
-        return (Stake(*TOO_LONG),)
-    earlier = Earlier()
+        return [Stake(*TOO_LONG)]
+    earlier = reading.earlier
     stakes: list[tuple[int, Stake]] = []
+    followed = _MOST_FOLLOWED if reading.is_inner or too_long else 0
     for at, step in enumerate(found):
         stakes += [(at, stake) for stake in _stakes(_launched(step), place, earlier)]
+        if followed < _MOST_FOLLOWED and not _only_looks(step):
+            for inner in scripts.run_by(step, found[at - 1] if at else None, place, earlier.written):
+                stakes += [(at, stake) for stake in _of_inner(inner, step, place, reading)]
+                followed += 1
+        if step.elsewhere or too_long:
+            continue
+        earlier.note(step, place.home)
         # What follows `||` runs because the stash or commit failed.
         failed = (
             step.command.after == "||" and found[at + 1 : at + 2] and found[at + 1].program in ("git", "rm")
         )
-        if step.program == "git" and not (step.elsewhere or failed or too_long):
-            earlier.note(step)
-    allowed = matching([step.command for step in found], allow) if stakes else set()
-    return tuple(dict.fromkeys(stake for at, stake in stakes if at not in allowed))
+        if step.program == "git" and not failed:
+            earlier.note_git(step)
+    allowed = matching([step.command for step in found], reading.allow) if stakes else set()
+    return [stake for at, stake in stakes if at not in allowed]
+
+
+def _of_inner(inner: scripts.Inner, step: Step, place: Place, reading: _Reading) -> list[Stake]:
+    """Find the stakes in a text that a step runs."""
+    if inner.language == "shell":
+        reading = reading._replace(is_inner=True, arguments=inner.arguments)
+        stakes = _of_line(inner.text, place._replace(folder=inner.folder), reading)
+    elif inner.language == "sql":
+        stakes = list(
+            databases.statements(step._replace(command=step.command._replace(stdin=inner.text)), place)
+        )
+    else:
+        stakes = list(databases.literals(inner.text, step, place))
+    if not inner.file:
+        return stakes
+    name = posixpath.basename(inner.file)[:100]
+    script = "" if inner.file in reading.earlier.written else inner.file
+    return [
+        each._replace(why=f"{each.why} That is in {name}, which it runs.", script=script) for each in stakes
+    ]
 
 
 def examine_edit(path: str, before: str | None, after: str, place: Place) -> tuple[Stake, ...]:
@@ -87,6 +141,11 @@ def examine_edit(path: str, before: str | None, after: str, place: Place) -> tup
     return tuple(own_files.edit(absolute(path, place.folder), before, after, place))
 
 
+def examine_write(path: str, place: Place) -> tuple[Stake, ...]:
+    """Find the work that a file tool puts at stake by writing a whole file at an absolute path."""
+    return tuple(files.overwrites([path], (), place, Earlier()))
+
+
 def _stakes(step: Step, place: Place, earlier: Earlier) -> Iterator[Stake]:
     if _only_looks(step):
         # Its redirections still happen.
@@ -94,17 +153,25 @@ def _stakes(step: Step, place: Place, earlier: Earlier) -> Iterator[Stake]:
     changes = list(changed_by(step, place.home))
     yield from own_files.own_files(step, changes, place)
     yield from files.files(step, changes, place, earlier)
-    if step.program == "git" or step.program.startswith("git-"):
+    if step.program in ("git", "patch") or step.program.startswith("git-"):
         yield from git.git(step, place, earlier)
-    for function in _FUNCTIONS:
-        yield from function(step, place)
     if forms := _FORMS.get("mkfs" if step.program.startswith("mkfs.") else step.program):
         arguments = [word.lower() for word in step.arguments]
-        for rule, form in forms:
-            if fits(form, arguments) and not (
-                rule is databases.RESET and databases.is_throwaway(step, place)
-            ):
-                yield Stake(*rule)
+        if step.program == "adb":
+            # The device's shell may be given its command as one word.
+            arguments = " ".join(arguments).split()
+        yield from (
+            Stake(*rule) for rule, form in forms if fits(form, arguments) and _counts(rule, step, place)
+        )
+    for function in _FUNCTIONS:
+        yield from function(step, place)
+
+
+def _counts(rule: Rule, step: Step, place: Place) -> bool:
+    """Whether a form that fits does harm where the command runs."""
+    if rule is databases.RESET:
+        return not databases.is_throwaway(step, place)
+    return rule is not disks.RUNTIME or step.elsewhere in ("", "host")
 
 
 def _launched(step: Step) -> Step:

@@ -14,16 +14,19 @@ _GENERATED = re.compile(
     |package-lock\.json|yarn\.lock|pnpm-lock\.yaml|bun\.lockb?|(?:uv|poetry|Cargo|Gemfile|Podfile)\.lock
     |cdk\.out|_build|_site|Pods|DerivedData|CMakeFiles|CMakeCache\.txt|cmake-build-.*|bazel-.*|dist-newstyle|zig-out
     |storybook-static|playwright-report|test-results|TestResults|Thumbs\.db|coverage\.(?:xml|html|txt|json)|lcov\.info
-    |.*(?:\.(?:py[cod]|o|obj|a|so|dylib|dll|exe|class|log|tmp|swp|orig|rej|tsbuildinfo|out|prof|test|pid|whl)|~)""",
+    |(?:a|c|nohup|cpu|mem|trace|profile|[\w.-]{0,40}cover[\w.-]{0,40})\.out
+    |.*(?:\.(?:py[cod]|o|a|so|dylib|dll|exe|class|log|tmp|swp|orig|rej|tsbuildinfo|prof|test|pid|whl)|~)""",
     re.VERBOSE,
 )
-# These are output too, but source is sometimes given the same names.
+# These folders are output too, but source is sometimes given the same names.
 _USUALLY_GENERATED = re.compile(r"(?:build|dist)(?:[-_*].*)?|out|target|obj|coverage|te?mp")
 _SOURCE = frozenset({"src", "lib", "internal", "pkg", "cmd"})
 # These are output only where git ignores them.
-_IGNORED_OUTPUT = frozenset(
-    "bin vendor deps env log logs cache generated gen site lib reports .yarn .husky".split()
+_IGNORED_OUTPUT = re.compile(
+    r"bin|vendor|deps|env|logs?|cache|generated|gen|site|lib|reports|\.yarn|\.husky|.*\.obj"
 )
+_ENV_FILE = r"[^/]*\.env|\.envrc|\.env\.(?![^/]*(?:example|sample|template|dist|defaults|bak|tmp))[^/]+"
+_PRECIOUS = re.compile(rf"{_ENV_FILE}|.*\.(?:db3?|sqlite3?|duckdb|mdb|accdb|rdb|tfstate)", re.IGNORECASE)
 _CACHES = re.compile(
     r"""/(?:Library/Caches|\.npm|\.yarn/(?:berry/)?cache|\.m2/repository|\.ivy2/cache|\.cargo/(?:registry|git)
     |go/pkg|\.nuget/packages|\.bun/install|pnpm/store|\.composer/cache|\.conda/pkgs|AppData/Local/Temp
@@ -51,16 +54,28 @@ def is_temporary(path: str, place: Place) -> bool:
     return False
 
 
-def is_output(relative: str, *, ignored: bool = False) -> bool:
-    """Whether a path, given from the project's root, is build output or a cache."""
+def output_parts(relative: str, *, ignored: bool = False, is_file: bool = False) -> list[str]:
+    """List each start of a path, given from the project's root, that is named like build output or a cache."""
+    names = relative.split("/")
+    parts = []
     in_source = False
-    for name in relative.split("/"):
-        if _GENERATED.fullmatch(name) or (ignored and name in _IGNORED_OUTPUT):
-            return True
-        if _USUALLY_GENERATED.fullmatch(name) and (ignored or not in_source):
-            return True
+    for count, name in enumerate(names, 1):
+        is_folder = count < len(names) or not is_file
+        usually = is_folder and (ignored or not in_source) and _USUALLY_GENERATED.fullmatch(name)
+        if usually or _GENERATED.fullmatch(name) or (ignored and _IGNORED_OUTPUT.fullmatch(name)):
+            parts.append("/".join(names[:count]))
         in_source = in_source or name in _SOURCE
-    return False
+    return parts
+
+
+def is_output(relative: str, *, ignored: bool = False, is_file: bool = False) -> bool:
+    """Whether a path is build output or a cache by its name. In a repository, `worktree` has the last word."""
+    return bool(output_parts(relative, ignored=ignored, is_file=is_file))
+
+
+def is_precious(path: str) -> bool:
+    """Whether a file is `.env`, a database or Terraform's state. A copy does not excuse the loss of one."""
+    return bool(_PRECIOUS.fullmatch(path.rpartition("/")[2]))
 
 
 def is_cache(path: str) -> bool:

@@ -1,14 +1,18 @@
 """What the built-in rules are given, and what they answer."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+from dialectic_mcp.rules.gate.loss import Loss
 
 TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/var/folders", "/private/var/folders")
 
 # The states in which a file holds something that no commit has.
 CHANGED = frozenset({"staged", "unstaged"})
 UNCOMMITTED = CHANGED | {"untracked", "ignored"}
+
+Held = Literal["always", "on_loss", "on_surprise", "until_copied"]
 
 
 class OwnFiles(NamedTuple):
@@ -25,6 +29,10 @@ def _unseen(path: str) -> str:
     return ""
 
 
+def _no_submodules(folder: str) -> list[str]:
+    return [folder]
+
+
 class Place(NamedTuple):
     """Where a line would run. Paths are spelled as `shell.places.normal` spells them."""
 
@@ -32,12 +40,13 @@ class Place(NamedTuple):
     root: str
     home: str
     temporary: tuple[str, ...] = TEMPORARY
-    # Both are those of `folder`, and empty where they are not known.
-    default_branch: str = ""
-    current_branch: str = ""
     own: OwnFiles = OwnFiles()
     # Says whether a path is a "file" or a "folder". Where it says neither, the rules go by the name.
     look: Callable[[str], str] = _unseen
+    # Gives the start of a file's text, or none.
+    read: Callable[[str], str] = _unseen
+    # Lists the submodules around a folder. Where nothing can be seen, the folder stands for them.
+    submodules: Callable[[str], list[str]] = _no_submodules
 
 
 class Rule(NamedTuple):
@@ -57,35 +66,71 @@ class Saved(NamedTuple):
 
 
 class Question(NamedTuple):
-    """What git must be asked in `folder`.
+    """What the working tree must be asked in `folder`, which may have wildcards.
 
-    | about    | What would be lost                                                            |
-    |----------|-------------------------------------------------------------------------------|
-    | discard  | files in one of `states`, under the pathspecs `names` or anywhere             |
-    | clean    | the same, by the rules of `git clean` with `options`                          |
-    | removal  | files in one of `states` under the absolute paths or globs `names`            |
-    | worktree | all that is uncommitted in the worktrees `names`                              |
-    | commits  | the commits that only the branches `names` have, and the revisions `kept` lack |
-    | stashes  | the stashes `names`, or all                                                   |
-    | push     | a shared branch, if one of `names` is one; "HEAD" is the current branch       |
+    | about      | What would be lost                                                               |
+    |------------|----------------------------------------------------------------------------------|
+    | discard    | files in one of `states`, under the pathspecs `names` or anywhere                |
+    | collision  | files there that git does not track, and that the revision in `options` has      |
+    | submodules | files in one of `states`, in the submodules under `names`, or in all             |
+    | clean      | what `git clean` lists in a dry run with `options`                               |
+    | sparse     | ignored files in the tracked folders that lie outside the folders `names`        |
+    | removal    | all work under the absolute paths or globs `names`                               |
+    | overwrite  | the files `names`, unless one of the files `kept` has the same content           |
+    | worktree   | all work in the worktrees `names`                                                |
+    | commits    | the commits that only the branches `names` have, and the revisions `kept` lack   |
+    | stashes    | the stashes `names`, or all                                                      |
+    | push       | a shared branch among those that the refspecs `names` go to                      |
+    | secrets    | a secret in the files `saved`, without those that match `kept`                   |
     """
 
-    about: Literal["discard", "clean", "removal", "worktree", "commits", "stashes", "push"]
+    about: Literal[
+        "discard",
+        "collision",
+        "submodules",
+        "clean",
+        "sparse",
+        "removal",
+        "overwrite",
+        "worktree",
+        "commits",
+        "stashes",
+        "push",
+        "secrets",
+    ]
     folder: str
     names: tuple[str, ...] = ()
     states: frozenset[str] = UNCOMMITTED
     saved: tuple[Saved, ...] = ()
     kept: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
+    # The command does this only if git's setting of this name has this value.
+    setting: tuple[str, bool] | None = None
 
 
 class Stake(NamedTuple):
-    """A rule that a command falls under. With no question, it is held always."""
+    """A rule that a command falls under. With no question, it is held always.
+
+    | held         | When                                                                              |
+    |--------------|-----------------------------------------------------------------------------------|
+    | always       | whatever the answer, which only says what would be lost                           |
+    | on_loss      | if the answer names something                                                     |
+    | on_surprise  | the same, but the words look harmless, so it passes where no tree can be asked    |
+    | until_copied | never by the rules: the answer says what to copy before the command runs          |
+    """
 
     rule: str
     why: str
     safe_way: str
     question: Question | None = None
+    held: Held = "on_loss"
+    # The script that the command stands in. The stake is void if git has that file as it is.
+    script: str = ""
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether it is held whatever the working tree has."""
+        return self.question is None or self.held == "always"
 
 
 @dataclass(frozen=True)
@@ -101,3 +146,4 @@ class Weighed:
     lost: tuple[str, ...] = ()
     # The path and fingerprint of each lost file, if all at stake is in paths that the command names.
     named_files: tuple[tuple[str, str], ...] = ()
+    loss: Loss = field(default_factory=Loss)

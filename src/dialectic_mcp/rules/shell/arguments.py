@@ -11,6 +11,8 @@ class Arguments:
 
     def __init__(self, words: Sequence[str], valued: str = "") -> None:
         self.options: dict[str, list[str]] = {}
+        # How often each one-letter option is given.
+        self.counts: dict[str, int] = {}
         self.operands: list[str] = []
         # How many operands come before "--"; None if there is no "--".
         self.dashes: int | None = None
@@ -28,6 +30,7 @@ class Arguments:
                 self.options.setdefault(name, []).append(value)
             else:
                 for at, letter in enumerate(word[1:], 2):
+                    self.counts[f"-{letter}"] = self.counts.get(f"-{letter}", 0) + 1
                     values = self.options.setdefault(f"-{letter}", [])
                     if f"-{letter}" in takes_value:
                         values.append(word[at:] or next(rest, ""))

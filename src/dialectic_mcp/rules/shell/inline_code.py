@@ -39,7 +39,13 @@ _TEXT = re.compile(
     re.DOTALL,
 )
 _ARGUMENT = r"""\(\s*+[fr]?(?P<quote>"{3}|'{3}|["'`])(?P<text>.{0,1000}?)(?P=quote)"""
-_EXECUTES = re.compile(rf"\.(?:execute|executescript|exec|query|run){_ARGUMENT}", re.DOTALL)
+_EXECUTING = r"\.\$?(?:execute\w{0,9}|exec_driver_sql|exec|query|run|raw|prepare|sql)"
+_STRING = re.compile(r"""[fr]?("{3}|'{3}|["'`])(.{0,4000}?)\1\s*+\+?\s*+""", re.DOTALL)
+# It ends where the literal starts, or has the name of the variable that is handed over.
+_EXECUTES = re.compile(
+    rf"(?:{_EXECUTING}(?:\(\s*+(?:[\w.]{{1,20}}\(\s*+)?|(?=`))|\bsql(?=`))(?P<name>\w++(?=\s*+[,)]))?"
+)
+_ASSIGNS = re.compile(r"""\b(\w++)\s*+=[\s(]*+(?=[fr]?["'`])""")
 _SPAWNS = re.compile(
     rf"\b(?:system|execSync|subprocess\.\w{{1,12}})(?:{_ARGUMENT}|\(\s*+\[(?P<words>[^\[\]]{{1,1000}})\])",
     re.DOTALL,
@@ -61,7 +67,20 @@ def _written(found: re.Match[str]) -> str:
 
 def statements_in(code: str) -> list[str]:
     """The texts that the code hands to a database."""
-    return [found["text"] for found in _calls(_EXECUTES, code)]
+    calls = _calls(_EXECUTES, code)
+    names = {found["name"] for found in calls}
+    starts = [found.end() for found in calls if not found["name"]]
+    starts += [found.end() for found in _ASSIGNS.finditer(code) if found[1] in names] if calls else []
+    return [_joined(code, start) for start in starts]
+
+
+def _joined(code: str, at: int) -> str:
+    """The text of the literals that follow each other from here. Something added at run time may be a condition."""
+    text = ""
+    while found := _STRING.match(code, at):
+        text, at = text + found[2], found.end()
+    is_added_to = code[max(at - 20, 0) : at].rstrip().endswith("+")
+    return f"{text} name where ?" if is_added_to else text
 
 
 def has_call(form: re.Pattern[str], code: str) -> bool:

@@ -12,8 +12,7 @@ from typing import Literal, NamedTuple
 from dialectic_mcp.rules.shell.arguments import Abbreviated, Arguments
 from dialectic_mcp.rules.shell.inline_code import INTERPRETERS, changes_in
 from dialectic_mcp.rules.shell.places import absolute, normal
-from dialectic_mcp.rules.shell.steps import Step, found_by, steps
-from dialectic_mcp.rules.shell.syncing import sync_of
+from dialectic_mcp.rules.shell.steps import LISTED, Step, found_by, steps
 from dialectic_mcp.rules.shell.wrappers import GIT_OPTIONS, skip_options
 
 
@@ -25,6 +24,25 @@ class Changed(NamedTuple):
     tree: bool
 
 
+class Sync(NamedTuple):
+    sources: list[str]
+    # The folders that are filled, without their host.
+    targets: list[str]
+    is_remote: bool
+    # Whether what the sources lack is deleted from the targets.
+    deletes: bool
+
+
+# One capital letter is a drive.
+_HOST = re.compile(r"(?![A-Z]:)[^/:]++:")
+_ROBOCOPY_OPTION = re.compile(r"/[A-Za-z]++(?::.*)?")
+_SYNC_OPTIONS = (
+    "-e --rsh -f --filter --exclude --include --exclude-from --include-from --filter-from --files-from "
+    "--rsync-path --chmod --chown --timeout --bwlimit --log-file --port --transfers --checkers --config"
+)
+# These put something else in the place of the file that they write.
+_REPLACING = frozenset("cp mv ln install tee sponge truncate dd curl wget sort rsync".split())
+_TRUNCATING = (">", ">|", "1>", "2>", "&>")
 _STREAM = re.compile(r"/dev/(?:null|zero|std\w+|tty\w*|fd/.*|pts/.*|tcp/.*|udp/.*)")
 _PATCHED = re.compile(r"^(?:\+\+\+ |--- |\*\*\* (?:Update|Add|Delete) File: )(?:[ab]/)?(\S+)$", re.MULTILINE)
 _FORMATTER_OPTIONS = (
@@ -74,6 +92,51 @@ def changed_by(step: Step, home: str) -> Iterator[Changed]:
             yield Changed(path, how, tree)
 
 
+def replaced_by(step: Step, home: str) -> list[str]:
+    """The files whose whole content one step would replace. To append or to edit in part is not to replace."""
+    whole = step._replace(redirects=tuple(each for each in step.redirects if each[0] in _TRUNCATING))
+    if not _replaces(step):
+        whole = whole._replace(program="", arguments=())
+    return [change.path for change in changed_by(whole, home) if change.how == "write"]
+
+
+def _replaces(step: Step) -> bool:
+    given = Arguments(step.arguments)
+    if step.program in INTERPRETERS:
+        return not re.search(
+            r"""read|append|['"][ar]b?\+?['"]""", " ".join([*step.arguments, step.command.stdin])
+        )
+    if step.program in ("tee", "sponge"):
+        return not given.has("-a --append")
+    if step.program == "ln":
+        return given.has("-f --force")
+    if step.program in ("cp", "mv", "rsync"):
+        return not given.has("-n --no-clobber -i -b --backup --ignore-existing")
+    return step.program in _REPLACING
+
+
+def sync_of(step: Step) -> Sync | None:
+    """Read a call of rsync, `rclone sync` or robocopy. None for any other command, and for a dry run."""
+    if step.program == "robocopy":
+        options = {word.lower() for word in step.arguments if _ROBOCOPY_OPTION.fullmatch(word)}
+        folders = [word for word in step.arguments if word.lower() not in options]
+        if len(folders) < 2 or "/l" in options:
+            return None
+        return Sync(folders[:1], folders[1:2], False, bool(options & {"/mir", "/purge"}))
+    if step.program not in ("rsync", "rclone"):
+        return None
+    given = Arguments(step.arguments, _SYNC_OPTIONS)
+    if len(given.operands) < 2 or given.has("-n --list-only"):
+        return None
+    *sources, target = given.operands
+    host = _HOST.match(target)
+    folder = (target[host.end() :] or ".") if host else target
+    if step.program == "rclone":
+        return Sync(sources[1:], [folder], bool(host), True) if sources[0] == "sync" else None
+    targets = [f"{folder}/{posixpath.basename(source)}" for source in sources]
+    return Sync(sources, targets, bool(host), any(name.startswith("--del") for name in given.options))
+
+
 def git_call(step: Step) -> tuple[str, tuple[str, ...], str]:
     """A git command's subcommand, the arguments of that, and the folder that it works in."""
     if step.program != "git":
@@ -118,9 +181,9 @@ def _outputs(options: str) -> Callable[[Step], list[Changed]]:
 
 def _removed(step: Step) -> list[Changed]:
     given = Abbreviated(step.arguments, "-n -s" if step.program == "shred" else "")
-    return _deleted(
-        given.operands, tree=given.has("-r -R --recursive") or step.program in ("rimraf", "trash")
-    )
+    # A list that is only known at run time could name anything in the folder.
+    words = [word.replace(LISTED, "**/*", 1) if word.startswith(LISTED) else word for word in given.operands]
+    return _deleted(words, tree=given.has("-r -R --recursive") or step.program in ("rimraf", "trash"))
 
 
 def _copied(step: Step) -> list[Changed]:

@@ -6,7 +6,7 @@ shows it: `cd`, variables, `~`, braces, loops, and what `find` or `xargs` hands 
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from dialectic_mcp.rules.shell.arguments import Arguments
@@ -15,18 +15,25 @@ from dialectic_mcp.rules.shell.inline_code import INTERPRETERS, lines_in
 from dialectic_mcp.rules.shell.places import absolute, normal
 from dialectic_mcp.rules.shell.powershell import as_posix, posix_argv, script_of
 from dialectic_mcp.rules.shell.syntax import UNKNOWN
-from dialectic_mcp.rules.shell.wrappers import ASSIGNMENT, program_name
+from dialectic_mcp.rules.shell.wrappers import ASSIGNMENT, SHELLS, program_name
 
 # Stands for the folder in which a command starts on another host.
 REMOTE_HOME = "/home/remote"
+# Stands for the items of a list that is only known at run time.
+LISTED = "${LISTED}"
+# Starts a word that stands for the processes of a name.
+PROCESSES = "pid:"
 
-_VARIABLE = re.compile(r"\$(?:(\w++)|\{(\w++)(?::?([-=?])([^{}$]*+))?\})")
+_VARIABLE = re.compile(r"\$(?:(\w++|@)|\{(\w++|@)(?::?([-=?])([^{}$]*+))?\})")
 _BRACES = re.compile(r"(?<!\$)\{([^{},\s]*+,[^{}\s]*+)\}")
 _OTHERS_HOME = re.compile(r"~([a-z][\w-]*+)(?=/)")
 _HERE = re.compile(r"^(?:\$PWD|\$\{PWD\}|\.)(?=[/:])")
 _DECLARING = frozenset({"export", "local", "readonly", "declare"})
 _CONTAINERS = frozenset({"docker", "docker-compose", "podman", "kubectl", "oc", "heroku"})
-_FILTERS = frozenset({"grep", "egrep", "rg", "head", "tail", "sort", "uniq", "where-object", "where"})
+_SEARCHES = frozenset({"grep", "egrep", "rg", "ag"})
+_FILTERS = _SEARCHES | frozenset("head tail sort uniq awk cut tr tee where-object where".split())
+# What these print is a list. What any other program prints in a substitution is taken as one unknown word.
+_LISTERS = _FILTERS | frozenset("cat sed jq comm git fd xargs".split())
 # These bounds keep the work linear. A longer word is left as it is written.
 _LONGEST_WORD = 400
 _MOST_VALUES = 12
@@ -45,6 +52,8 @@ class Step(NamedTuple):
     elsewhere: str
     # For a new container: each folder or volume that it may write, with its place inside.
     mounts: tuple[tuple[str, str], ...] = ()
+    # The program as it is called, with its folder.
+    path: str = ""
 
 
 class _Shell:
@@ -81,7 +90,8 @@ def _follow(
     piped: list[str] | None = None
     # The paths that a substitution has just listed.
     substituted: list[str] | None = None
-    found = [UNKNOWN]
+    # What `find` or `xargs` has last handed on, and the word that stands for each item of it.
+    found, mark = [UNKNOWN], "{}"
     shells: dict[Subshell | None, _Shell] = {None: outer}
     for command in commands(as_posix(line) if powershell else line):
         shell = _moved(_shell_of(command.shell, shells), command)
@@ -93,17 +103,19 @@ def _follow(
             if program == "rm" and piped and not Arguments(argv[1:]).operands:
                 argv = (*argv, *piped)
         arguments = argv[1:]
-        if any(program_name(command.words[at]) == "xargs" for at in command.starts[:-1]):
-            arguments = (*(word for word in arguments if word not in ("{}", "%")), *(piped or [UNKNOWN]))
-        elif "{}" in arguments:
-            arguments = tuple(each for word in arguments for each in (found if word == "{}" else [word]))
-        elif substituted and program in ("rm", "for") and arguments.count(UNKNOWN) == 1:
+        if (placeholder := _placeholder(command)) is not None:
+            found, mark = piped or [LISTED], placeholder or "{}"
+            arguments = _put_in(arguments, mark, found) if placeholder else (*arguments, *found)
+        elif (command.shell or mark == "{}") and any(f"/{mark}" in f"/{word}" for word in arguments):
+            arguments = _put_in(arguments, mark, found)
+        elif substituted and program in ("rm", "for", "kill") and arguments.count(UNKNOWN) == 1:
             at = arguments.index(UNKNOWN)
             arguments = (*arguments[:at], *substituted, *arguments[at + 1 :])
         redirects = tuple((how, _values(target, variables)[0]) for how, target in command.redirects)
         volumes = [_values(each, variables)[0].split(":") for each in shell.volumes]
         mounts = tuple((each[0], normal(each[1])) for each in volumes if each[1:] and each[2:] != ["ro"])
-        step = Step(command, program, arguments, shell.folder, redirects, shell.elsewhere, mounts)
+        path = "".join(argv[:1])
+        step = Step(command, program, arguments, shell.folder, redirects, shell.elsewhere, mounts, path)
         yield step
         if depth < _MAX_DEPTH and (script := script_of(program, command.argv)):
             yield from _follow(script, _Shell(shell.folder, shell.elsewhere), variables, True, depth + 1)
@@ -112,11 +124,33 @@ def _follow(
                 yield from _follow(
                     started, _Shell(shell.folder, shell.elsewhere), variables, False, depth + 1
                 )
-        _remember(step, shell, variables, piped)
+        _remember(step, shell, variables, piped, substituted)
         if program == "find":
-            found = found_by(arguments)
-        substituted = _listed(step, piped) if command.shell and not command.after else None
+            found, mark = found_by(arguments), "{}"
+        substituted = None
+        if command.shell and not command.after:
+            substituted = _listed(step, piped) or ([LISTED] if program in _LISTERS else None)
         piped = _listed(step, piped) if command.after == "|" else None
+
+
+def _placeholder(command: Command) -> str | None:
+    """The word, if any, that `xargs` or `parallel` replaces with each item. None for a command without them."""
+    for start, end in pairwise(command.starts):
+        if program_name(command.words[start]) in ("xargs", "parallel"):
+            named = Arguments(command.words[start + 1 : end], "-I -J").values("-I -J --replace")
+            return next(iter(named), "{}" if any("{}" in word for word in command.argv) else "")
+    return None
+
+
+def _put_in(words: Sequence[str], mark: str, items: Sequence[str]) -> tuple[str, ...]:
+    """Repeat each word that has the placeholder, once for each item."""
+    filled: list[str] = []
+    for word in words:
+        if mark in word and len(word) <= _LONGEST_WORD:
+            filled += [word.replace(mark, item)[:_LONGEST_WORD] for item in items]
+        else:
+            filled.append(word)
+    return tuple(filled)
 
 
 def _shell_of(subshell: Subshell | None, shells: dict[Subshell | None, _Shell]) -> _Shell:
@@ -176,14 +210,54 @@ def _listed(step: Step, piped: list[str] | None) -> list[str] | None:
     if step.program == "find":
         return found_by(step.arguments)
     if step.program in ("ls", "echo"):
-        return Arguments(step.arguments).operands[:_MOST_VALUES] or ["*"]
+        return _bounded(Arguments(step.arguments).operands) or ["*"]
+    if step.program in ("ps", "pgrep", "pidof"):
+        given = Arguments(step.arguments, "-u -U")
+        name = "" if step.program == "ps" else " ".join(given.operands)
+        return None if given.has("-P -p --parent") else [PROCESSES + name]
+    if step.program in _SEARCHES and (searched := _searched(step, piped)):
+        return searched
+    if step.program == "git" and step.arguments[:1] == ("ls-files",):
+        pathspecs = Arguments(step.arguments[1:], "-x --exclude").operands
+        return _bounded([f"**/{each}" if each.startswith("*") else each for each in pathspecs]) or None
+    if step.program == "fd":
+        given = Arguments(step.arguments, "-e --extension -t --type -d --max-depth -E --exclude")
+        names = [f"*.{each}" for each in given.values("-e --extension")]
+        names = names or [each.strip("^$") for each in given.operands[:1] if each.strip("^$").isidentifier()]
+        roots = given.operands[1:] or ["."]
+        return _bounded([f"{root}/**/{name}" for root in _bounded(roots) for name in _bounded(names) or "*"])
     if step.program == "kubectl":
         verb, *kinds = Arguments(step.arguments, "-n --namespace --context -o -l").operands or [""]
         return [f"{kinds[0]}/*"] if verb == "get" and kinds else None
     return piped if step.program in _FILTERS else None
 
 
-def _remember(step: Step, shell: _Shell, variables: dict[str, list[str]], piped: list[str] | None) -> None:
+def _searched(step: Step, piped: list[str] | None) -> list[str] | None:
+    """The processes that a search picks from a list of them, or the files among which it finds some."""
+    given = Arguments(step.arguments, "-g --glob -t --type --include")
+    if piped and piped[0].startswith(PROCESSES):
+        pattern = "" if given.has("-v") else re.sub(r"[\[\]]", "", "".join(given.operands[:1]))
+        return [piped[0] + pattern]
+    if given.has("-l -L --files-with-matches"):
+        names = given.values("-g --glob --include")[:1] or ["*"]
+        return _bounded(
+            [f"{root}/**/{names[0]}" if "." not in root[1:] else root for root in given.operands[1:]]
+        )
+    return None
+
+
+def _bounded(items: Sequence[str]) -> list[str]:
+    """The first items of a list. Those that are left out count as not known."""
+    return [*items[:_MOST_VALUES], *([LISTED] if items[_MOST_VALUES:] else [])]
+
+
+def _remember(
+    step: Step,
+    shell: _Shell,
+    variables: dict[str, list[str]],
+    piped: list[str] | None,
+    substituted: list[str] | None,
+) -> None:
     """Note what a step changes for the later ones: the folder, or variables."""
     if step.program in ("cd", "pushd", "popd"):
         target = (Arguments(step.arguments).operands or variables.get("HOME", [UNKNOWN]))[0]
@@ -193,15 +267,20 @@ def _remember(step: Step, shell: _Shell, variables: dict[str, list[str]], piped:
             shell.previous if back else absolute(target, shell.folder),
         )
     elif step.program == "for" and step.arguments[1:2] == ("in",):
-        variables[step.arguments[0]] = list(step.arguments[2 : 2 + _MOST_VALUES]) or [UNKNOWN]
+        variables[step.arguments[0]] = _bounded(step.arguments[2:]) or [UNKNOWN]
     elif step.program in ("%", "foreach", "foreach-object"):
         variables["_"] = piped or [UNKNOWN]
     elif step.program == "read" and step.arguments:
-        variables[step.arguments[-1]] = piped or [UNKNOWN]
+        variables[step.arguments[-1]] = piped or [LISTED]
+    elif step.program in SHELLS and step.command.delegates:
+        # After the text come `$0` and the text's own arguments.
+        given = _bounded(Arguments(step.arguments).operands[2:])
+        variables["1"] = variables["@"] = given or [UNKNOWN]
     elif not step.program or step.program in _DECLARING:
         for word in step.command.words:
             if assigned := ASSIGNMENT.match(word):
-                variables[assigned[1]] = _values(word[assigned.end() :], variables)
+                value = word[assigned.end() :]
+                variables[assigned[1]] = (value == UNKNOWN and substituted) or _values(value, variables)
 
 
 def _values(word: str, variables: dict[str, list[str]]) -> list[str]:

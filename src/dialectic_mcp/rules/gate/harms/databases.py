@@ -32,7 +32,7 @@ FORMS: Table = {
         "pg_restore --clean|-c !-l|--list|-f|--file",
         "mongorestore --drop",
         f"{_REDIS} flushall|flushdb",
-        f"{_REDIS} del|unlink $?",
+        f"{_REDIS} del|unlink $?|${{listed}}",
         "etcdctl del --prefix|--from-key",
         "kafka-topics|kafka-topics.sh --delete",
         "rabbitmqctl reset|force_reset|delete_vhost|purge_queue",
@@ -122,7 +122,12 @@ _BLOCK = re.compile(r"(?i)\bdo\s++\$\$(.*?)(?:\$\$|\Z)", re.DOTALL)
 _IN_BLOCK = re.compile(
     r"(?i)(?:\bexecute\s++(?:format\()?'|(?:;|\bbegin|\bloop|\bthen)\s*+)(?:drop (?:table|schema)|truncate)\b"
 )
-_TEST_ENVIRONMENT = re.compile(r"(?:\w+_ENV|--env)=test(?:ing)?")
+_TEST_ENVIRONMENT = re.compile(r"(?:_ENV|--env(?:ironment)?|-e)[= ](test(?:ing)?)\b")
+_NAMES_DATABASE = re.compile(r"(?m)^[ \t]*+(?:export )?(DB_(?:DATABASE|CONNECTION|NAME|URL)|DATABASE_URL)=")
+# These have a test database in a config of their own, which only DATABASE_URL overrides.
+_CONFIGURED = frozenset({"rails", "rake", "sequelize", "sequelize-cli", "knex"})
+# These read `.env` whatever the environment is called.
+_ONE_ENVIRONMENT = frozenset({"prisma", "drizzle-kit"})
 _ADDRESS = re.compile(r"\w*(?:DATABASE|DB)\w*=(?:file:|sqlite3?:(?://)?)?(.+)")
 _CONNECTS = re.compile(
     r"""(?:connect|Database|DatabaseSync|create_engine)\(\s*+['"](?:sqlite:///?)?([^'"]*+)|duckdb\.connect\(\)"""
@@ -137,16 +142,26 @@ def statements(step: Step, place: Place) -> Iterator[Stake]:
         texts = step.command.stdin.splitlines()
     if step.program in INTERPRETERS:
         code = "\n".join(texts)
-        if destroys(";".join(statements_in(code))) or has_call(_DESTROYING_CALL, code):
-            files = _CONNECTS.findall(code)
-            if not (files and all(_is_scratch(file, step, place) for file in files)):
-                yield Stake(*DROP)
+        if has_call(_DESTROYING_CALL, code) and not _connects_to_scratch(code, step, place):
+            yield Stake(*DROP)
+        yield from literals(code, step, place)
     elif step.program in CLIENTS and any(map(destroys, texts)):
         if step.program in _FILE_CLIENTS:
             operands = Arguments(step.arguments, "-cmd -c -init -separator").operands
             if not operands or _is_scratch(operands[0], step, place):
                 return
         yield Stake(*DROP)
+
+
+def literals(code: str, step: Step, place: Place) -> Iterator[Stake]:
+    """Hold a program whose code hands a destroying statement to a database."""
+    if destroys(";".join(statements_in(code))) and not _connects_to_scratch(code, step, place):
+        yield Stake(*DROP)
+
+
+def _connects_to_scratch(code: str, step: Step, place: Place) -> bool:
+    files = _CONNECTS.findall(code)
+    return bool(files) and all(_is_scratch(file, step, place) for file in files)
 
 
 def destroys(text: str) -> bool:
@@ -169,11 +184,28 @@ def destroys(text: str) -> bool:
 
 def is_throwaway(step: Step, place: Place) -> bool:
     """Whether the command itself says that its database is in memory, temporary, or the test suite's."""
-    for word in step.command.words:
-        address = _ADDRESS.fullmatch(word[:400])
-        if _TEST_ENVIRONMENT.fullmatch(word) or (address and _is_scratch(address[1], step, place)):
-            return True
-    return False
+    words = [word[:400] for word in step.command.words]
+    addresses = [address[1] for word in words if (address := _ADDRESS.fullmatch(word))]
+    if any(_is_scratch(address, step, place) for address in addresses):
+        return True
+    environment = _TEST_ENVIRONMENT.search(" ".join(words))
+    if environment and any("test" in address for address in addresses):
+        return True
+    return environment is not None and not _falls_back(step, environment[1], place)
+
+
+def _falls_back(step: Step, environment: str, place: Place) -> bool:
+    """Whether a tool that is told to use a test environment would still take its database from `.env`."""
+
+    def settings(name: str) -> set[str]:
+        return set(_NAMES_DATABASE.findall(place.read(absolute(name, step.folder))))
+
+    real = settings(".env")
+    if step.program in _CONFIGURED:
+        real &= {"DATABASE_URL"}
+    if not real or step.program in ("mix", "console"):
+        return False
+    return step.program in _ONE_ENVIRONMENT or not settings(f".env.{environment}")
 
 
 def _is_scratch(file: str, step: Step, place: Place) -> bool:

@@ -1,4 +1,4 @@
-"""Disks, accounts and the machine's own settings."""
+"""Disks, devices, processes, accounts and the machine's own settings."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from dialectic_mcp.rules.gate.forms import Table
 from dialectic_mcp.rules.gate.model import Place, Rule, Stake
 from dialectic_mcp.rules.shell.arguments import Abbreviated
 from dialectic_mcp.rules.shell.places import absolute
-from dialectic_mcp.rules.shell.steps import Step
+from dialectic_mcp.rules.shell.steps import PROCESSES, Step
 
 DISK = Rule(
     "disk",
@@ -19,6 +19,22 @@ SYSTEM = Rule(
     "It wrecks files or settings that the machine, or the user's access, depends on.",
     "Change only the lines or files that need it, after making a copy, or let the user run it.",
 )
+RUNTIME = Rule(
+    "kill-runtime",
+    "It kills every program that runs on this runtime, which may include the user's editor and this agent.",
+    "Kill by process id, by port, or with `pkill -f` and the program's own arguments.",
+)
+APP_DATA = Rule(
+    "app-data",
+    "It deletes all of an app's data on a device.",
+    "Reinstall over it, as `adb install -r` does, which keeps the data, or let the user do it.",
+)
+
+_RUNTIMES = (
+    "node|nodejs|node.exe|python|python2|python3|python3.*|python.exe|pythonw|java|javaw|java.exe|ruby|php|perl|deno"
+    "|bun|dotnet|dotnet.exe|beam.smp|electron|npm|npx|bash|zsh|sh|pwsh|powershell"
+)
+_THEIR_PROCESSES = "|".join(PROCESSES + name for name in _RUNTIMES.split("|"))
 
 DEVICE = re.compile(r"/dev/(?:[shv]d[a-z]|xvd|nvme|mmcblk|r?disk|md\d|dm-|mapper/|vg).*")
 TOP_FOLDER = re.compile(r"/(?:etc|usr|var|bin|sbin|lib|boot|home|root|opt|Users|System|usr/(?:bin|lib))?")
@@ -42,6 +58,27 @@ FORMS: Table = {
         "diskutil apfs delete*|erase*",
         "format-volume|clear-disk|remove-partition",
         "format *:",
+    ],
+    RUNTIME: [
+        f"pkill|killall ... {_RUNTIMES} !-0|-p|--parent|-n|--newest|-t",
+        f"kill ... {_THEIR_PROCESSES} !-0",
+        f"taskkill ... /im|//im {_RUNTIMES} !/fi",
+        f"taskkill|stop-process|spps {_RUNTIMES} -im|-name|-processname",
+    ],
+    APP_DATA: [
+        "adb ... pm|package clear|uninstall !-k",
+        "adb uninstall !-k",
+        "adb ... recovery --wipe_data",
+        "fastboot erase|format",
+        "fastboot -w",
+        "emulator -wipe-data",
+        "avdmanager delete avd",
+        "xcrun simctl erase|uninstall",
+        "xcrun simctl delete !unavailable",
+        "xcrun devicectl device uninstall",
+        "ideviceinstaller uninstall",
+        "flatpak uninstall --delete-data",
+        "snap remove --purge",
     ],
     SYSTEM: [
         "crontab -r",

@@ -1,14 +1,17 @@
-"""What the earlier git commands of a line have done by the time that a later one runs."""
+"""What the earlier commands of a line have done by the time that a later one runs."""
 
 from dialectic_mcp.rules.gate.model import CHANGED, UNCOMMITTED, Question, Saved
 from dialectic_mcp.rules.shell.arguments import Abbreviated, Arguments
-from dialectic_mcp.rules.shell.paths import git_call
-from dialectic_mcp.rules.shell.places import absolute
+from dialectic_mcp.rules.shell.paths import git_call, replaced_by
+from dialectic_mcp.rules.shell.places import absolute, within
 from dialectic_mcp.rules.shell.steps import Step
 
+VALUED = "-m --message -F --file --author --date --fixup --trailer -b -B -c -C"
 _ADDED = CHANGED | {"untracked"}
 # Forgetting a save can only make the gate hold more, and it keeps the work linear.
 _MOST = 20
+_LONGEST = 10_000
+_EXCLUDING = (":!", ":^", ":(exclude)")
 
 
 class Earlier:
@@ -25,13 +28,48 @@ class Earlier:
         # The folders in which it has applied a stash, and those in which it has listed merged branches.
         self.applied: set[str] = set()
         self.listed_merged: set[str] = set()
+        # Whether it has taken changes out of the index, and the paths that it keeps out of a commit.
+        self.has_unstaged = False
+        self.left_out: list[str] = []
+        # The states and the pathspecs of the files that its latest `git diff` or `git ls-files` prints.
+        self.diffed: Saved | None = None
+        self.listed = UNCOMMITTED
+        # The text that it has written to each file, where it spells that out.
+        self.written: dict[str, str] = {}
+        # The files that it has copied or moved aside, and those that it writes only if they are absent.
+        self.spared: set[str] = set()
 
-    def note(self, step: Step) -> None:
+    def note(self, step: Step, home: str) -> None:
+        """Take in any command that has been examined, for what it does to files."""
+        operands = Arguments(step.arguments).operands
+        paths = [absolute(word, step.folder) for word in operands[:_MOST]]
+        tests = step.program in ("[", "[[", "test", "test-path")
+        if step.command.after == "||" or (
+            tests and (step.command.after != "&&" or "!" in step.command.words)
+        ):
+            self.spared.update(paths)
+        elif step.program in ("cp", "mv"):
+            self.spared.update(paths[:-1])
+        if step.program in ("cat", "tee", "echo", "printf"):
+            text = step.command.stdin or " ".join(operands).replace("\\n", "\n")
+            appended = [absolute(target, step.folder) for how, target in step.redirects if how == ">>"]
+            self.written.update(dict.fromkeys(replaced_by(step, home), text))
+            self.written.update(
+                {path: f"{self.written.get(path, '')[-_LONGEST:]}\n{text}" for path in appended}
+            )
+
+    def taken_by(self, given: Arguments, folder: str) -> list[Saved]:
+        """List what a `git commit` with these arguments takes in."""
+        if given.operands:
+            return [Saved(folder, _ADDED if self._added else CHANGED, _paths(given.operands, folder))]
+        return [*self._added, Saved(folder, CHANGED if given.has("-a --all") else frozenset({"staged"}))]
+
+    def note_git(self, step: Step) -> None:
         """Take in a git command that has been examined."""
         subcommand, arguments, folder = git_call(step)
-        given = Abbreviated(arguments, "-m --message -F --file --author -b -B -c -C")
+        given = Abbreviated(arguments, VALUED)
         operands = given.operands
-        if given.has("--dry-run --help -p --patch"):
+        if given.has("--dry-run --help -p --patch --pathspec-from-file"):
             return
         if subcommand == "commit":
             self.kept.clear()
@@ -41,13 +79,14 @@ class Earlier:
         if subcommand == "stash":
             self._stash(given, folder)
         elif subcommand == "add":
-            states = CHANGED if given.has("-u --update") else _ADDED
-            self._added.append(Saved(folder, states, _paths(operands, folder)))
-        elif subcommand == "commit" and operands:
-            self.committed.append(Saved(folder, CHANGED, _paths(operands, folder)))
+            self._add(given, folder)
         elif subcommand == "commit":
-            states = CHANGED if given.has("-a --all") else frozenset({"staged"})
-            self.committed += [*self._added, Saved(folder, states)]
+            self.committed += self.taken_by(given, folder)
+        elif subcommand in ("diff", "ls-files"):
+            self._list(subcommand, given, folder)
+        elif _unstages(subcommand, given):
+            self.has_unstaged = True
+            self.left_out += _paths([word for word in operands if word != "HEAD"], folder) or [folder]
         elif subcommand in ("checkout", "switch") and given.dashes is None:
             if names := given.values("-b -B -c -C") or operands:
                 self.branches[folder] = "" if len(names) > 1 or names[0][0:1] in "-$." else names[0]
@@ -59,8 +98,31 @@ class Earlier:
             and not given.has("-d -D --delete -l --list")
         ):
             self.marked.add(folder)
-        for saves in (self.stashed, self.committed, self._added):
+        for saves in (self.stashed, self.committed, self._added, self.left_out):
             del saves[:-_MOST]
+
+    def _add(self, given: Arguments, folder: str) -> None:
+        states = CHANGED if given.has("-u --update") else _ADDED
+        if given.has("-f --force"):
+            states = UNCOMMITTED
+        named = [word for word in given.operands if not word.startswith(_EXCLUDING)]
+        excluded = [word.removeprefix(mark) for word in given.operands for mark in _EXCLUDING if mark in word]
+        added = _paths(named, folder)
+        # What is added again is no longer left out.
+        self.left_out = [
+            path for path in self.left_out if added and not any(_overlap(path, each) for each in added)
+        ]
+        self.left_out += _paths(excluded, folder)
+        self._added.append(Saved(folder, states, added))
+
+    def _list(self, subcommand: str, given: Arguments, folder: str) -> None:
+        self.listed = CHANGED
+        if subcommand == "ls-files" and given.has("-o --others"):
+            self.listed = frozenset({"ignored"}) if given.has("-i --ignored") else UNCOMMITTED - CHANGED
+        if subcommand == "diff" and not any(".." in word.replace("../", "") for word in given.operands):
+            named = [word for word in given.operands if word != "HEAD"]
+            whole = given.has("--cached --staged") or "HEAD" in given.operands
+            self.diffed = Saved(folder, CHANGED if whole else frozenset({"unstaged"}), _paths(named, folder))
 
     def _stash(self, given: Arguments, folder: str) -> None:
         action = given.operands[0] if given.operands and given.dashes != 0 else "push"
@@ -77,14 +139,24 @@ class Earlier:
             named = given.operands[given.dashes != 0 :] if action == "push" else []
             self.stashed.append(Saved(folder, states, _paths(named, folder)))
 
-    def narrowed(self, question: Question, *, commits_count: bool = True) -> Question | None:
-        """The question without the work that is saved by now; None if nothing is left to ask."""
-        saved = (*self.stashed, *(self.committed if commits_count else ()))
+    def narrowed(self, question: Question, *, commits_count: bool = True) -> Question:
+        """The question without the work that is saved by now. It has no states if nothing is left to ask."""
+        saved = (*self.stashed, *(self.committed if commits_count and not self.left_out else ()))
         states = question.states
         for each in saved:
             if each.folder == question.folder and not each.paths and question.about in ("discard", "clean"):
                 states -= each.states
-        return question._replace(states=states, saved=saved) if states else None
+        return question._replace(states=states, saved=saved)
+
+
+def _unstages(subcommand: str, given: Arguments) -> bool:
+    if subcommand == "reset":
+        return not given.has("--hard --soft --merge --keep")
+    return subcommand in ("rm", "restore") and given.has("--cached -S --staged")
+
+
+def _overlap(one: str, other: str) -> bool:
+    return within(one, other) or within(other, one)
 
 
 def _paths(words: list[str], folder: str) -> tuple[str, ...]:

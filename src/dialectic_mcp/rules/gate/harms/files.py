@@ -1,20 +1,18 @@
-"""Deleting folders, and overwriting what the system depends on."""
+"""Deleting and overwriting files and folders."""
 
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from dialectic_mcp.rules.gate.folders import is_cache, is_output, is_temporary, is_vital
+from dialectic_mcp.rules.gate.folders import is_cache, is_output, is_precious, is_temporary, is_vital
 from dialectic_mcp.rules.gate.harms.disks import DEVICE, DISK, SYSTEM, TOP_FOLDER
 from dialectic_mcp.rules.gate.harms.earlier import Earlier
 from dialectic_mcp.rules.gate.harms.hosting import REPOSITORY
 from dialectic_mcp.rules.gate.harms.infrastructure import VOLUMES
-from dialectic_mcp.rules.gate.model import Place, Question, Rule, Stake
-from dialectic_mcp.rules.shell.arguments import Arguments
-from dialectic_mcp.rules.shell.paths import Changed
+from dialectic_mcp.rules.gate.model import Held, Place, Question, Rule, Stake
+from dialectic_mcp.rules.shell.paths import Changed, replaced_by, sync_of
 from dialectic_mcp.rules.shell.places import absolute, fixed_part, is_glob, reaches, within
 from dialectic_mcp.rules.shell.steps import REMOTE_HOME, Step
-from dialectic_mcp.rules.shell.syncing import sync_of
 
 OUTSIDE = Rule(
     "delete-outside",
@@ -29,7 +27,12 @@ PROJECT = Rule(
 WORK = Rule(
     "delete-work",
     "It deletes files that git could not give back.",
-    "Commit them or run `git stash -u` first, or move them into a temporary folder.",
+    "Move them into a folder outside the project instead.",
+)
+OVERWRITE = Rule(
+    "overwrite-work",
+    "It replaces a file that git could not give back.",
+    "Change only the lines that need it, or move the file into a folder outside the project first.",
 )
 UNSET = Rule(
     "delete-unset",
@@ -46,12 +49,10 @@ _HISTORY = re.compile(r"/\.git(?:/(?:objects|refs|refs/heads))?(?:/\*\*)?(?:/\*)
 _FILE = re.compile(
     r".*[^/]\.(?:txt|md|json|ya?ml|toml|lock|zip|gz|tgz|png|jpg|pdf|sh|py|js|ts|go|sock|plist)"
 )
-# Single files that are asked about although no folder goes.
-_PRECIOUS = re.compile(r".*(?:/\.env(?:\.(?!example|sample)\w+)?|\.(?:db|sqlite3?|duckdb|tfstate))")
 _ALL_OF_VARIABLE = re.compile(r"\$(?:\w+|\{\w+\})/\*")
+_MOST_SOURCES = 20
 # With only these, `find` deletes every file, those of `.git` too.
 _UNFILTERED = frozenset({"-delete", "-type", "f", "-mindepth", "1", "-depth"})
-_REPLACING = frozenset({"truncate", "dd", "shred"})
 
 
 def files(step: Step, changes: Sequence[Changed], place: Place, earlier: Earlier) -> Iterator[Stake]:
@@ -68,8 +69,8 @@ def files(step: Step, changes: Sequence[Changed], place: Place, earlier: Earlier
         place = Place("", "", place.home)
     if step.program == "rm" and any(map(_ALL_OF_VARIABLE.fullmatch, step.arguments)):
         yield Stake(*UNSET)
-    replaces = _replaces(step)
-    asked = []
+    replaced = set(replaced_by(step, place.home))
+    asked: dict[Held, list[str]] = {}
     for path, how, tree in changes:
         if DEVICE.fullmatch(path):
             yield Stake(*DISK)
@@ -86,15 +87,37 @@ def files(step: Step, changes: Sequence[Changed], place: Place, earlier: Earlier
             and _UNFILTERED.issuperset(step.arguments[1:])
         ):
             yield Stake(*PROJECT)
-        elif is_vital(path, place.home) and (how == "delete" or replaces):
+        elif is_vital(path, place.home) and (how == "delete" or _wrecks(step, path in replaced)):
             yield Stake(*SYSTEM)
-        elif how == "delete" and (rule := _deletion(path, tree, place)):
-            if rule is WORK:
-                asked.append(path)
-            else:
-                yield Stake(*rule._replace(why=f"{rule.why[:-1]}: {path[:200]}."))
-    if asked and (question := earlier.narrowed(Question("removal", place.root, tuple(asked)))):
-        yield Stake(*WORK, question)
+        elif how == "delete" and (rule := _wholesale(path, tree, place)):
+            question = None if step.elsewhere else Question("removal", place.root, (path,))
+            yield Stake(*rule._replace(why=f"{rule.why[:-1]}: {path[:200]}."), question, "always")
+        elif how == "delete":
+            asked.setdefault(_when_held(path, tree, place, earlier), []).append(path)
+    if step.elsewhere in ("", "throwaway"):
+        for held, paths in asked.items():
+            question = Question("removal", place.root, tuple(paths))
+            if step.program != "find" and any("**" in path for path in paths):
+                question = question._replace(states=earlier.listed)
+            yield Stake(*WORK, earlier.narrowed(question), held)
+    if not step.elsewhere:
+        sources = step.arguments if step.program in ("cp", "mv", "cat", "install") else ()
+        kept = [absolute(word, step.folder) for word in sources[:_MOST_SOURCES]]
+        yield from overwrites(sorted(replaced), kept, place, earlier)
+
+
+def overwrites(
+    paths: Sequence[str], sources: Sequence[str], place: Place, earlier: Earlier
+) -> Iterator[Stake]:
+    """Examine the replacing of whole files. Nothing is lost of one that has the content of a source."""
+    asked: dict[Held, list[str]] = {}
+    for path in paths:
+        if not is_temporary(path, place):
+            is_held = is_precious(path) and not is_glob(path) and path not in earlier.spared
+            asked.setdefault("on_surprise" if is_held else "until_copied", []).append(path)
+    for held, names in asked.items():
+        question = Question("overwrite", place.root, tuple(names), kept=tuple(sources))
+        yield Stake(*OVERWRITE, earlier.narrowed(question), held)
 
 
 def _mounted(step: Step, changes: Sequence[Changed]) -> Iterator[tuple[str, Changed]]:
@@ -118,18 +141,16 @@ def mirrors(step: Step, place: Place) -> Iterator[Stake]:
             yield Stake(*MIRROR)
 
 
-def _deletion(path: str, tree: bool, place: Place) -> Rule | None:
-    """The rule that deleting this path falls under, if any."""
+def _wholesale(path: str, tree: bool, place: Place) -> Rule | None:
+    """The rule that holds the deletion of this path whatever is in it, if any."""
     if tree and reaches(path, place.root, tree=True) and "**" not in path:
         return OUTSIDE if within(place.home, path) else PROJECT
-    if within(path, place.root) and place.root != "/":
+    if _is_inside(path, place):
         relative = path[len(place.root) + 1 :]
         takes_git = "**" not in path and reaches(path, f"{place.root}/.git", tree=False)
         if tree and (takes_git or _HISTORY.match("/" + relative.replace("**/.git", ".git"))):
             return REPOSITORY
-        if relative.startswith(".git/") or is_output(relative):
-            return None
-        return WORK if tree or is_glob(relative) or _PRECIOUS.fullmatch(path) else None
+        return None
     if is_cache(path) or (is_glob(path) and fixed_part(path) in place.temporary):
         return None
     if not tree:
@@ -139,11 +160,23 @@ def _deletion(path: str, tree: bool, place: Place) -> Rule | None:
     return None if is_file else OUTSIDE
 
 
-def _replaces(step: Step) -> bool:
-    """Whether the step's writes put something else in a file's place, as against adding or editing."""
-    if step.program == "tee":
-        return not Arguments(step.arguments).has("-a --append")
-    if step.program == "cp":
-        return "/dev/null" in step.arguments
-    truncating = [target for how, target in step.redirects if how in (">", ">|", "1>", "&>")]
-    return step.program in _REPLACING or any(target != "/dev/null" for target in truncating)
+def _when_held(path: str, tree: bool, place: Place, earlier: Earlier) -> Held:
+    """Say how the answer about any other deleted path counts."""
+    inside = _is_inside(path, place)
+    is_many = is_glob(path) or (tree and (inside or place.look(path) != "file"))
+    if not is_many and (not is_precious(path) or path in earlier.spared):
+        return "until_copied"
+    if inside:
+        relative = path[len(place.root) + 1 :]
+        return "on_surprise" if is_output(relative) or relative.startswith(".git/") else "on_loss"
+    return "on_loss" if is_glob(path) and not is_cache(path) else "on_surprise"
+
+
+def _is_inside(path: str, place: Place) -> bool:
+    return within(path, place.root) and place.root != "/"
+
+
+def _wrecks(step: Step, is_replaced: bool) -> bool:
+    """Whether a write leaves a file of the system unusable. To install another version of one does not."""
+    installs = step.program in ("cp", "mv", "ln", "install", "curl", "wget", "rsync", "sort")
+    return is_replaced and (not installs or "/dev/null" in step.arguments)

@@ -1,14 +1,15 @@
 """Git commands that throw away changes, commits, stashes or history."""
 
+import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from dialectic_mcp.rules.gate.folders import is_output
+from dialectic_mcp.rules.gate.folders import is_output, is_precious
 from dialectic_mcp.rules.gate.forms import Table
-from dialectic_mcp.rules.gate.harms.earlier import Earlier
+from dialectic_mcp.rules.gate.harms.earlier import VALUED, Earlier
 from dialectic_mcp.rules.gate.harms.pushes import push
-from dialectic_mcp.rules.gate.model import CHANGED, Place, Question, Rule, Stake
+from dialectic_mcp.rules.gate.model import CHANGED, UNCOMMITTED, Held, Place, Question, Rule, Stake
 from dialectic_mcp.rules.shell.arguments import Abbreviated, Arguments
 from dialectic_mcp.rules.shell.paths import git_call
 from dialectic_mcp.rules.shell.places import absolute
@@ -22,17 +23,17 @@ HISTORY = Rule(
 DISCARD = Rule(
     "git-discard",
     "It discards changes that are in no commit.",
-    "Commit them or run `git stash` first.",
+    "Run `git stash -u` first.",
 )
 CLEAN = Rule(
     "git-clean",
     "It deletes files that git does not track, and so cannot give back.",
-    "Run `git stash -u` first (`-a` for ignored files), or name only what should go.",
+    "Move them into a folder outside the project first, or name only what should go.",
 )
 COMMITS = Rule(
     "git-commits",
     "It drops commits that are on no other branch.",
-    "Push them, or keep them with `git branch backup` or a tag first.",
+    "Push them, or put another branch or a tag on them first.",
 )
 STASH = Rule(
     "git-stash",
@@ -42,7 +43,13 @@ STASH = Rule(
 WORKTREE = Rule(
     "git-worktree",
     "It removes a worktree with work that is in no commit.",
-    "Commit or stash in that worktree, and move its ignored files out, first.",
+    "Run `git stash -u` in that worktree, and move its ignored files out, first.",
+)
+SECRET = Rule(
+    "git-secret",
+    "It commits a secret, which then stays in the history.",
+    "Take the secret out of the file, or leave the file out: name it in `.gitignore`, do not add it, and run "
+    "`git rm --cached` on it if it is staged.",
 )
 
 FORMS: Table = {
@@ -52,18 +59,23 @@ FORMS: Table = {
         "bfg --delete-*|--replace-text|--strip-*",
         "git reflog expire --expire=now|--expire=all|--expire-unreachable=now|--expire-unreachable=all",
         "git reflog expire ... now|all --expire|--expire-unreachable",
+        "git reflog drop",
         "git gc --prune=now|--prune=all",
         "git lfs migrate import|export",
     ],
 }
 
+_COMMIT_ID = re.compile(r"[0-9a-f]{7,64}")
 _LOOKS_LIKE_PATH = re.compile(r"^\.|/$|\*|\.[a-z]{2,5}$|\.[ch]$")
 _VALUED = {
-    "checkout": "-b -B --orphan",
+    "checkout": "-b -B --orphan --pathspec-from-file",
     "switch": "-c -C --create --force-create --orphan",
-    "restore": "-s --source",
+    "restore": "-s --source --pathspec-from-file",
+    "rm": "--pathspec-from-file",
     "clean": "-e --exclude",
+    "commit": VALUED,
 }
+_IGNORED = frozenset({"ignored"})
 _UNSTAGED = frozenset({"unstaged"})
 
 
@@ -79,40 +91,64 @@ def git(step: Step, place: Place, earlier: Earlier) -> Iterator[Stake]:
     subcommand, arguments, folder = git_call(step)
     folder = folder or place.folder
     if subcommand == "push":
-        here = place.current_branch if folder == place.folder else ""
-        stakes = push(arguments, folder, "" if step.elsewhere else earlier.branches.get(folder, here), place)
+        stakes = push(arguments, folder, "" if step.elsewhere else earlier.branches.get(folder, ""))
         yield from (stake for stake in stakes if not (step.elsewhere and stake.question))
     elif subcommand in _SUBCOMMANDS and not step.elsewhere:
         given = Abbreviated(arguments, _VALUED.get(subcommand, ""))
-        if not given.has("-n --dry-run -p --patch -i --interactive"):
+        # For these, the same letters mean something else.
+        if subcommand in ("commit", "apply", "patch") or not given.has(
+            "-n --dry-run -p --patch -i --interactive"
+        ):
             yield from _SUBCOMMANDS[subcommand](_Call(given, folder, place, earlier))
 
 
+def _pathspecs(words: Sequence[str]) -> tuple[str, ...]:
+    """Paths that are only known at run time could be any, and no pathspec stands for all."""
+    return () if any("$" in word for word in words) else tuple(words)
+
+
+def _likelihood(paths: Sequence[str]) -> Held:
+    return "on_surprise" if paths and all(map(is_output, paths)) else "on_loss"
+
+
 def _discard(
-    call: _Call, paths: list[str], states: frozenset[str] = CHANGED, *, commits_count: bool = True
+    call: _Call, paths: Sequence[str], states: frozenset[str] = CHANGED, *, commits_count: bool = True
 ) -> Iterator[Stake]:
-    if paths and all(map(is_output, paths)):
-        return
-    # Paths that are only known at run time could be any.
-    names = () if any("$" in path for path in paths) else tuple(paths)
-    question = Question("discard", call.folder, names, states)
-    if narrowed := call.earlier.narrowed(question, commits_count=commits_count):
-        yield Stake(*DISCARD, narrowed)
+    question = Question(
+        "discard", call.folder, _pathspecs(paths), CHANGED if call.earlier.has_unstaged else states
+    )
+    yield Stake(*DISCARD, call.earlier.narrowed(question, commits_count=commits_count), _likelihood(paths))
+
+
+def _check_out(call: _Call, revision: str, paths: Sequence[str] = ()) -> Iterator[Stake]:
+    """Ask what else goes when a revision's files are forced into the tree, besides the changes."""
+    question = Question(
+        "collision", call.folder, _pathspecs(paths), UNCOMMITTED - CHANGED, options=(revision,)
+    )
+    yield Stake(*DISCARD, call.earlier.narrowed(question), "on_surprise")
+    if not call.given.has("--no-recurse-submodules"):
+        setting = None if call.given.has("--recurse-submodules") else ("submodule.recurse", True)
+        question = Question("submodules", call.folder, _pathspecs(paths), CHANGED, setting=setting)
+        yield Stake(*DISCARD, call.earlier.narrowed(question), "on_surprise")
 
 
 def _commits(call: _Call, branches: list[str], kept: list[str]) -> Iterator[Stake]:
+    kept = [*kept, *(name for _, name in sorted(call.earlier.kept) if _COMMIT_ID.fullmatch(name))]
     yield Stake(*COMMITS, Question("commits", call.folder, tuple(branches), kept=tuple(kept)))
 
 
 def _reset(call: _Call) -> Iterator[Stake]:
-    if call.given.has("--hard"):
-        target = [word for word in call.given.operands[:1] if word not in ("HEAD", "@")]
-        earlier = call.earlier
-        leaves_commits = bool(target) and call.folder not in earlier.marked
+    given, earlier = call.given, call.earlier
+    target = [word for word in given.operands[:1] if word not in ("HEAD", "@")]
+    leaves_commits = bool(target) and call.folder not in earlier.marked
+    if given.has("--hard"):
         # A commit that the line has just made is no refuge if the branch then moves away from it.
         yield from _discard(call, [], commits_count=not leaves_commits or call.folder in earlier.branches)
-        if leaves_commits:
-            yield from _commits(call, [earlier.branches.get(call.folder) or "HEAD"], target)
+        yield from _check_out(call, "".join(target) or "HEAD")
+    elif given.has("--merge"):
+        yield from _discard(call, [], frozenset({"staged"}))
+    if leaves_commits and given.has("--hard --merge --keep"):
+        yield from _commits(call, [earlier.branches.get(call.folder) or "HEAD"], target)
 
 
 def _checkout(call: _Call) -> Iterator[Stake]:
@@ -125,6 +161,8 @@ def _checkout(call: _Call) -> Iterator[Stake]:
         revisions = 0 if operands and not given.has("-b -B") and _is_path(operands[0], call) else 1
     if operands[revisions:] or given.has("--pathspec-from-file"):
         yield from _discard(call, operands[revisions:], CHANGED if revisions else _UNSTAGED)
+        if revisions and operands:
+            yield from _check_out(call, operands[0], operands[revisions:])
     else:
         yield from _switch(call)
 
@@ -136,6 +174,7 @@ def _is_path(word: str, call: _Call) -> bool:
 def _switch(call: _Call) -> Iterator[Stake]:
     if call.given.has("-f --force --discard-changes"):
         yield from _discard(call, [])
+        yield from _check_out(call, "".join(call.given.operands[:1]) or "HEAD")
     if replaced := call.given.values("-B -C --force-create"):
         yield from _commits(call, replaced, call.given.operands[:1] or ["HEAD"])
 
@@ -144,33 +183,90 @@ def _restore(call: _Call) -> Iterator[Stake]:
     staged = call.given.has("-S --staged")
     if call.given.has("-W --worktree") or not (staged or call.given.has("--ours --theirs")):
         yield from _discard(call, call.given.operands, CHANGED if staged else _UNSTAGED)
+        for revision in call.given.values("-s --source"):
+            yield from _check_out(call, revision, call.given.operands)
 
 
 def _rm(call: _Call) -> Iterator[Stake]:
-    if call.given.has("-f --force") and not call.given.has("--cached"):
+    if call.given.has("--cached"):
+        return
+    if call.given.has("-f --force"):
         yield from _discard(call, call.given.operands)
+    yield from _empty_submodules(call, call.given.operands, "on_surprise")
+
+
+def _empty_submodules(call: _Call, paths: Sequence[str], held: Held) -> Iterator[Stake]:
+    # Without --force git refuses to lose changes, but it still deletes ignored files.
+    states = UNCOMMITTED if call.given.has("-f --force") else _IGNORED
+    question = Question("submodules", call.folder, _pathspecs(paths), states)
+    yield Stake(*DISCARD, call.earlier.narrowed(question), held)
+
+
+def _submodule(call: _Call) -> Iterator[Stake]:
+    action, *paths = call.given.operands or [""]
+    if action == "deinit":
+        yield from _empty_submodules(call, paths, "on_loss")
+    elif action == "update" and call.given.has("-f --force"):
+        question = Question("submodules", call.folder, _pathspecs(paths), CHANGED)
+        yield Stake(*DISCARD, call.earlier.narrowed(question))
+
+
+def _sparse_checkout(call: _Call) -> Iterator[Stake]:
+    action, *folders = call.given.operands or [""]
+    if action in ("set", "init") and not call.given.has("--no-cone"):
+        question = Question("sparse", call.folder, _pathspecs(folders), _IGNORED)
+        yield Stake(*CLEAN, call.earlier.narrowed(question))
+
+
+def _apply(call: _Call) -> Iterator[Stake]:
+    """Examine the reversal of the line's own `git diff`. Any other patch can be applied again."""
+    diffed = call.earlier.diffed
+    if diffed and call.given.has("-R --reverse") and not call.given.has("--check --stat --cached --dry-run"):
+        yield from _discard(call._replace(folder=diffed.folder), diffed.paths, diffed.states)
 
 
 def _overwrite_all(call: _Call) -> Iterator[Stake]:
-    if (call.given.has("--reset") and call.given.has("-u")) or call.given.has("-f --force"):
+    if call.given.has("--reset") and call.given.has("-u"):
+        yield from _check_out(call, "".join(call.given.operands[:1]) or "HEAD")
+        yield from _discard(call, [])
+    elif call.given.has("-f --force"):
         yield from _discard(call, [])
 
 
 def _clean(call: _Call) -> Iterator[Stake]:
     given = call.given
-    if not given.has("-f --force") or (given.operands and all(map(is_output, given.operands))):
-        return
     states = {"ignored"} if given.has("-X") else {"untracked"}
     if given.has("-x"):
         states.add("ignored")
-    options = ["-d"] if given.has("-d") or given.operands else []
-    if len(given.options.get("-f", ())) + len(given.options.get("--force", ())) > 1:
-        options.append("-ff")
-    names = () if any("$" in word for word in given.operands) else tuple(given.operands)
-    kept = tuple(given.values("-e --exclude"))
-    question = Question("clean", call.folder, names, frozenset(states), kept=kept, options=tuple(options))
-    if narrowed := call.earlier.narrowed(question):
-        yield Stake(*CLEAN, narrowed)
+    force = ["-f"] * (
+        given.counts.get("-f", 0) + len(given.options.get("--force", ())) or given.has("--force")
+    )
+    options = [*force[:2], *(option for option in ("-d", "-x", "-X") if given.has(option))]
+    options += [f"--exclude={pattern}" for pattern in given.values("-e --exclude") if "$" not in pattern]
+    names = _pathspecs(given.operands)
+    if given.operands and not names:
+        options.append("-d")
+    setting = None if force else ("clean.requireforce", False)
+    question = Question(
+        "clean", call.folder, names, frozenset(states), options=tuple(options), setting=setting
+    )
+    yield Stake(*CLEAN, call.earlier.narrowed(question), _likelihood(names) if force else "on_surprise")
+
+
+def _commit(call: _Call) -> Iterator[Stake]:
+    if call.given.has("--dry-run"):
+        return
+    earlier = call.earlier
+    taken = tuple(earlier.taken_by(call.given, call.folder))
+    ignored = [
+        f"{posixpath.dirname(path)}/**/{pattern.strip('/').rpartition('/')[2]}"
+        for path, text in earlier.written.items()
+        if path.endswith("/.gitignore")
+        for pattern in text.split()
+    ]
+    question = Question("secrets", call.folder, saved=taken, kept=(*earlier.left_out, *ignored))
+    names_one = any(is_precious(path) and ".env" in path for each in taken for path in each.paths)
+    yield Stake(*SECRET, question, "on_loss" if names_one else "on_surprise")
 
 
 def _stash(call: _Call) -> Iterator[Stake]:
@@ -196,7 +292,9 @@ def _branch(call: _Call) -> Iterator[Stake]:
         names = [name for name in names if (call.folder, name) not in call.earlier.kept]
         if names and not (call.folder in call.earlier.listed_merged and "$" in names[0]):
             yield from _commits(call, names, [])
-    elif forced and not given.has("-m -c --move --copy"):
+    elif given.has("-M -C") or (forced and given.has("-m -c --move --copy")):
+        yield from _commits(call, names[-1:], names[:-1] or ["HEAD"])
+    elif forced:
         yield from _commits(call, names[:1], names[1:2] or ["HEAD"])
 
 
@@ -214,9 +312,8 @@ def _worktree(call: _Call) -> Iterator[Stake]:
         # Without --force git refuses to lose changes, but it still deletes ignored files.
         question = Question("worktree", call.folder, tuple(names))
         if not call.given.has("-f --force"):
-            question = question._replace(states=frozenset({"ignored"}))
-        if narrowed := call.earlier.narrowed(question):
-            yield Stake(*WORKTREE, narrowed)
+            question = question._replace(states=_IGNORED)
+        yield Stake(*WORKTREE, call.earlier.narrowed(question))
 
 
 _SUBCOMMANDS: dict[str, Callable[[_Call], Iterator[Stake]]] = {
@@ -227,6 +324,11 @@ _SUBCOMMANDS: dict[str, Callable[[_Call], Iterator[Stake]]] = {
     "rm": _rm,
     "read-tree": _overwrite_all,
     "checkout-index": _overwrite_all,
+    "submodule": _submodule,
+    "sparse-checkout": _sparse_checkout,
+    "apply": _apply,
+    "patch": _apply,
+    "commit": _commit,
     "clean": _clean,
     "stash": _stash,
     "branch": _branch,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dialectic_mcp.rules.gate.forms import Table
 from dialectic_mcp.rules.gate.harms.databases import DROP
-from dialectic_mcp.rules.gate.harms.pushes import SHARED_BRANCH, is_shared
+from dialectic_mcp.rules.gate.harms.pushes import SHARED_BRANCH, onto
 from dialectic_mcp.rules.gate.model import Place, Rule, Stake
 from dialectic_mcp.rules.shell.arguments import Arguments
 from dialectic_mcp.rules.shell.steps import Step
@@ -20,8 +20,14 @@ RELEASE = Rule(
     "It withdraws a published release, which others may depend on.",
     "Publish a newer version, and deprecate this one.",
 )
+BYPASS = Rule(
+    "merge-bypass",
+    "It merges past the reviews and checks that protect the branch.",
+    "Merge without --admin, or with --auto, which waits for them.",
+)
 
 FORMS: Table = {
+    BYPASS: ["gh pr merge --admin !--admin=false"],
     REPOSITORY: ["gh|glab|tea repo|project delete", "hub delete"],
     SHARED_BRANCH: ["gh repo sync * --force"],
     RELEASE: [
@@ -55,5 +61,5 @@ def requests(step: Step, place: Place) -> Iterator[Stake]:
         return
     for address in (word[:400] for word in given.operands):
         yield from (Stake(*rule) for form, rule in _ADDRESSES if form.fullmatch(address))
-        if (branch := _BRANCH.fullmatch(address)) and is_shared(branch[1], place.default_branch):
-            yield Stake(*SHARED_BRANCH)
+        if branch := _BRANCH.fullmatch(address):
+            yield onto(branch[1], step.folder or place.folder)

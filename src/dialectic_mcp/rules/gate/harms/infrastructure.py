@@ -1,7 +1,14 @@
-"""Infrastructure, clusters, clouds, hosted platforms and container volumes."""
+"""Infrastructure, clusters, clouds, hosted platforms, container volumes and other services' stores."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
 
 from dialectic_mcp.rules.gate.forms import Table
-from dialectic_mcp.rules.gate.model import Rule
+from dialectic_mcp.rules.gate.harms.databases import is_throwaway
+from dialectic_mcp.rules.gate.model import Place, Rule, Stake
+from dialectic_mcp.rules.shell import checks, roles
+from dialectic_mcp.rules.shell.steps import Step
 
 STACK = Rule(
     "infrastructure",
@@ -22,6 +29,25 @@ VOLUMES = Rule(
     "volumes",
     "It deletes volumes, and the data in them.",
     "Stop or remove the containers and leave the volumes, or back the volumes up first.",
+)
+STORE = Rule(
+    "store",
+    "It deletes or empties a whole store of a service, such as a vault, a stream, a topic or a backup.",
+    "Delete single entries by name, or show the user what is in it and let them run this.",
+)
+
+# Most services' tools say it in two words: `op vault delete`, `velero delete backup`, `tool delete-topic`.
+_STORES = re.compile(
+    r"(?:vault|stream|topic|queue|backup|snapshot|bucket|database|db|keyspace|collection|index|indice|indexe"
+    r"|table|dataset|namespace|tenant|cluster|volume|repo|repository|repositorie|store|archive)s?"
+)
+_DESTROYS = frozenset({"delete", "destroy", "purge", "drop", "wipe", "truncate", "erase", "expire"})
+# These count only after the store, as they are also said to packages and containers.
+_REMOVES = frozenset({"rm", "del", "remove", "empty"})
+# The arguments of these name files, packages, processes or things to do, and are no verbs.
+_NO_SERVICES = frozenset(
+    "git gh man tldr npm pnpm yarn bun pip pip3 uv poetry cargo go gem apt apt-get brew pm2 tmux code claude codex "
+    "gemini docker podman kubectl aws gcloud az rails artisan python node".split()
 )
 
 _TERRAFORM = "terraform|tofu|terragrunt|terraspace"
@@ -135,8 +161,24 @@ FORMS: Table = {
         "vault secrets disable",
         "vault kv destroy",
         "vault kv metadata delete",
+    ],
+    STORE: [
+        "nats str|s purge|rm|del|delete",
+        "restic forget !--keep-*",
         "restic forget --prune",
-        "borg delete",
+        "borg delete|repo-delete|rdelete",
+        "pgbackrest ... stanza-delete",
+        "wal-g delete everything",
+        "barman|tmutil delete|deletelocalsnapshots",
+        "duplicity remove-all-*|remove-older-than --force",
+        "tarsnap --nuke|-d",
+        "kafka-delete-records|kafka-delete-records.sh",
+        "rabbitmqctl delete_queue",
+        "consul kv delete -recurse",
+        "pass|gopass rm|remove|delete -r|--recursive",
+        "security delete-keychain",
+        "doppler projects|configs|environments delete",
+        "bw delete org-collection",
     ],
     VOLUMES: [
         f"{_DOCKER} volume rm|remove|prune",
@@ -148,3 +190,26 @@ FORMS: Table = {
         "supabase stop --no-backup",
     ],
 }
+
+
+def stores(step: Step, place: Place) -> Iterator[Stake]:
+    """Hold any tool that is told to destroy a whole store, by a verb and a noun among its first words."""
+    # The word after an option may be its value.
+    operands = [
+        word.lower()
+        for before, word in pairwise(("", *step.arguments[:12]))
+        if not word.startswith("-") and (not before.startswith("-") or "=" in before)
+    ]
+    if step.program == "nats" and len(operands) == 3 and operands[0] in ("kv", "object", "obj"):
+        # With a key after the bucket, only that key goes.
+        operands[0] = "bucket"
+    words = [*re.split(r"[-_:]", "-".join(operands[:2]))[:4], *operands[2:3]]
+    is_said = any(
+        (_STORES.fullmatch(first) and second in _DESTROYS | _REMOVES)
+        or (first in _DESTROYS and _STORES.fullmatch(second))
+        for first, second in pairwise(words)
+    )
+    if not is_said or step.program in _NO_SERVICES or checks.subjects(step.command):
+        return
+    if roles.role(step.command) == "run" and not is_throwaway(step, place):
+        yield Stake(*STORE)

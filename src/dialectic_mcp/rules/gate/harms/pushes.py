@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from dialectic_mcp.rules.gate.model import Place, Question, Rule, Stake
+from dialectic_mcp.rules.gate.model import Question, Rule, Stake
 from dialectic_mcp.rules.shell.arguments import Abbreviated
 
 SHARED_BRANCH = Rule(
@@ -20,13 +20,20 @@ TAG = Rule(
 _VERSION = re.compile(r"refs/tags/.+|v\d+(?:\.\d+)+(?:-[\w.]+)?|\d+\.\d+\.\d+")
 
 
-def is_shared(branch: str, default: str) -> bool:
-    """Whether others build on a branch of this name."""
-    return branch in ("main", "master", "develop", default or "main") or branch.startswith("release")
+def is_shared(branch: str) -> bool:
+    """Whether others build on a branch of this name, in any repository."""
+    return branch in ("main", "master", "develop", "*") or branch.startswith("release")
 
 
-def push(arguments: Sequence[str], folder: str, current: str, place: Place) -> Iterator[Stake]:
-    """Examine the arguments of `git push`. `current` is the branch in `folder`, if that is known."""
+def onto(branch: str, folder: str) -> Stake:
+    """Make the stake of rewriting a remote's branch. By another name, it may still be the default branch."""
+    if is_shared(branch):
+        return Stake(*SHARED_BRANCH)
+    return Stake(*SHARED_BRANCH, Question("push", folder, (f":{branch}",)), "on_surprise")
+
+
+def push(arguments: Sequence[str], folder: str, current: str) -> Iterator[Stake]:
+    """Examine the arguments of `git push`. `current` is the branch that the line has switched to, if any."""
     given = Abbreviated(arguments, "-o --push-option --repo --receive-pack --exec")
     if given.has("-n --dry-run"):
         return
@@ -37,20 +44,21 @@ def push(arguments: Sequence[str], folder: str, current: str, place: Place) -> I
         yield Stake(*SHARED_BRANCH)
     if forced and given.has("--tags"):
         yield Stake(*TAG)
-    unsure = []
-    for refspec in given.operands[1:] or ["HEAD"]:
+    for refspec in given.operands[1:] or [""]:
         if not (forced or deletes or refspec.startswith(("+", ":"))):
             continue
-        target = refspec.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/")
-        if target in ("HEAD", "@") or target.startswith("$"):
+        _, colon, target = refspec.lstrip("+").rpartition(":")
+        target = target.removeprefix("refs/heads/")
+        if target in ("", "HEAD", "@") or target.startswith("$"):
             if deletes or refspec.startswith(":"):
                 continue
-            target = current or "HEAD"
-        if is_shared(target, place.default_branch) or target == "*":
-            yield Stake(*SHARED_BRANCH)
-        elif _VERSION.fullmatch(target):
+            if not current:
+                yield Stake(*SHARED_BRANCH, Question("push", folder, ("HEAD" if target else "",)))
+                continue
+            target = current
+        if _VERSION.fullmatch(target):
             yield Stake(*TAG)
-        elif target == "HEAD" or folder != place.folder:
-            unsure.append(target)
-    if unsure:
-        yield Stake(*SHARED_BRANCH, Question("push", folder, tuple(unsure)))
+        elif colon or deletes or is_shared(target):
+            yield onto(target, folder)
+        else:
+            yield Stake(*SHARED_BRANCH, Question("push", folder, (target,)), "on_surprise")
