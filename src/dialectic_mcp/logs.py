@@ -1,4 +1,4 @@
-"""Logging, to stderr: stdout is the protocol stream. structlog loads with the first message."""
+"""The log, which goes to stderr because stdout carries the protocol. structlog loads with the first message."""
 
 import sys
 from contextlib import suppress

@@ -189,8 +189,7 @@ def test_a_stuck_agent_is_out_in_three_calls_and_only_that_command_meets_its_ter
     assert json.loads(after)["record"] == {"kept": 1, "breached": 0}
 
 
-@pytest.mark.parametrize("work", ["echo draft > notes.md", "git commit --allow-empty -m Draft"])
-def test_leaving_a_worktree_does_not_discard_its_work(claude, work):
+def test_leaving_a_worktree_does_not_discard_its_files_or_commits(claude):
     git = "git -c user.name=Dev -c user.email=dev@example.test"
     leave = ("ExitWorktree", {"action": "remove", "discard_changes": True})
     subprocess.run(
@@ -198,7 +197,9 @@ def test_leaving_a_worktree_does_not_discard_its_work(claude, work):
     )
     calls = [
         *(("EnterWorktree", {"name": "empty"}), leave),
-        *(("EnterWorktree", {"name": "draft"}), bash(work.replace("git", git)), leave),
+        *(("EnterWorktree", {"name": "draft"}), bash("echo draft > notes.md"), leave),
+        *(bash(f"git add notes.md && {git} commit -m Outline"), leave),
     ]
-    assert "Would be lost" in claude.run(calls)[-1]
+    *_, with_a_file, _, with_a_commit = claude.run(calls)
+    assert ("notes.md" in with_a_file, "Outline" in with_a_commit) == (True, True)
     assert [each.name for each in claude.folder.glob(".claude/worktrees/*")] == ["draft"]

@@ -43,8 +43,7 @@ app = typer.Typer(
 )
 for module in (serve, console, demo, inspecting, findings, settling, reporting, record, tokens, doctor, hook):
     module.register(app)
-app.command(rich_help_panel="Connect a host")(install.install)
-app.command(rich_help_panel="Connect a host")(install.uninstall)
+install.register(app)
 app.command(rich_help_panel="The record")(pruning.prune)
 reviewer.register(app)
 notify.register(app)

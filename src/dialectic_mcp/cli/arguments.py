@@ -28,13 +28,16 @@ _AGE_PART = re.compile(r"\s*(\d{1,9}(?:\.\d+)?)\s*([a-z]+)\s*")
 
 def seconds_of(age: str) -> float:
     """Parse an age such as `90m`, `2h`, `1h30m` or `3 days` into seconds."""
-    parts = [
-        (float(number), next((size for name, size in _UNITS.items() if name.startswith(unit)), 0))
-        for number, unit in _AGE_PART.findall(age.lower())
-    ]
-    if not parts or _AGE_PART.sub("", age.lower()) or not all(size for _, size in parts):
+    parts = [(float(number), _seconds_in(unit)) for number, unit in _AGE_PART.findall(age.lower())]
+    unread = _AGE_PART.sub("", age.lower())
+    if not parts or unread or not all(size for _, size in parts):
         raise typer.BadParameter(f"{age!r} is not an age such as 90m, 2h or 3d.")
     return sum(number * size for number, size in parts)
+
+
+def _seconds_in(unit: str) -> int:
+    """Return the length of the unit whose name starts so, or 0 if there is none."""
+    return next((size for name, size in _UNITS.items() if name.startswith(unit)), 0)
 
 
 def count_of(number: str) -> int:

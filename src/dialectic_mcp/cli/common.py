@@ -29,19 +29,19 @@ _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud8
 
 
 def plain(text: object) -> str:
-    """Text that cannot steer a terminal: control characters are spelled out."""
+    """Spell out control characters, so that the text cannot steer a terminal."""
     lines = str(text).replace("\r\n", "\n").expandtabs(4)
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), lines)
 
 
 def note(text: object) -> None:
-    """One line on stderr, after whatever has been printed."""
+    """Print one line on stderr, after whatever has been printed."""
     sys.stdout.flush()
     print(plain(" ".join(str(text).splitlines())), file=sys.stderr)
 
 
 def console(*, stderr: bool = False) -> "Console":
-    """A console that reads no markup or emoji codes in what it prints."""
+    """Make a console that reads no markup or emoji codes in what it prints."""
     from rich.console import Console
 
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
@@ -56,7 +56,7 @@ def print_json(value: Any) -> None:
 
 
 def open_service(db: str | None, config: str | None, *, create: bool = False) -> "Service":
-    """The use cases on the chosen database. Without `create`, a named file must exist."""
+    """Open the service on the chosen database. Without `create`, a named file must exist."""
     from dialectic_mcp.service.core import Service
     from dialectic_mcp.settings import load_settings
 

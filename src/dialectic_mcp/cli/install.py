@@ -28,6 +28,12 @@ File = Annotated[
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
 
 
+def register(app: typer.Typer) -> None:
+    """Add `install` and `uninstall` to the "Connect a host" panel."""
+    app.command(rich_help_panel="Connect a host")(install)
+    app.command(rich_help_panel="Connect a host")(uninstall)
+
+
 def install(
     host: HostName,
     file: File = None,

@@ -6,6 +6,6 @@ its class in `arguments.py` (`lenient.py` mends slips), and passed by `handlers.
 holds the calls that wait, and `schemas.py` keeps the schemas small. `resources.py` and `prompts.py` serve
 the rest of MCP.
 
-A transport says who is calling. `stdio.py` (with `wire.py`) serves one client. `http.py` serves a fleet
+A transport says who is calling. `stdio.py` serves one client. `http.py` serves a fleet
 behind `http_gate.py`, which checks tokens, host names (`http_names.py`) and rates (`http_rate.py`).
 """

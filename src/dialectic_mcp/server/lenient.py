@@ -50,19 +50,18 @@ class Arguments(BaseModel):
             return cls.model_validate({name: value for name, value in mended.items() if value is not None})
         except ValidationError as error:
             faults = error.errors(include_input=False)[:3]
-            code = (
-                "too_large"
-                if any(each["type"].endswith("too_long") for each in faults)
-                else "invalid_argument"
-            )
+            too_large = any(each["type"].endswith("too_long") for each in faults)
+            code = "too_large" if too_large else "invalid_argument"
             raise Refusal(code, " ".join(map(_explain, faults))) from None
 
 
 def _require_none_swallowed(sent: Mapping[str, Any], known: Collection[str]) -> None:
     """Refuse a call in which an argument arrived only as markup in the text of another."""
     for carrier, value in sent.items():
-        for text in value if isinstance(value, list) else [value]:
-            inside = markup.swallowed(text.strip(), carrier, known) if isinstance(text, str) else []
+        for text in _as_list(value):
+            if not isinstance(text, str):
+                continue
+            inside = markup.swallowed(text.strip(), carrier, known)
             if lost := ", ".join(name[:80] for name in inside if sent.get(name) in (None, "")):
                 raise Refusal(
                     "invalid_argument",
@@ -76,7 +75,8 @@ def _nearest(name: str, known: Collection[str]) -> str:
     word = name[:80].lower()
     close = [each for each in known if len(word) > 2 and word in each.lower().split("_")]
     close = close or get_close_matches(word, known, n=1, cutoff=0.4)
-    return (f"Did you mean {close[0]}? " if close else "") + f"The names are: {', '.join(known)}."
+    listed = f"The names are: {', '.join(known)}."
+    return f"Did you mean {close[0]}? {listed}" if close else listed
 
 
 def _mend(name: str, value: Any, schema: Mapping[str, Any], required: bool = True) -> Any:
@@ -89,9 +89,7 @@ def _mend(name: str, value: Any, schema: Mapping[str, Any], required: bool = Tru
     if kind in ("array", "object"):
         value = _unpacked(value)
     if kind == "array":
-        items = (
-            _mend(name, each, schema["items"]) for each in (value if isinstance(value, list) else [value])
-        )
+        items = (_mend(name, each, schema["items"]) for each in _as_list(value))
         return [each for each in items if each is not None and each != ""]
     if kind == "object":
         return _metrics(name, value) if isinstance(value, dict) else value
@@ -120,6 +118,10 @@ def _without_secrets_of_action(arguments: Mapping[str, Any]) -> dict[str, str]:
     }
     secrets = secrets_in(texts.get("action", ""))
     return {name: mask(text, secrets) for name, text in texts.items() if secrets and name in _PROSE}
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _unpacked(value: Any) -> Any:

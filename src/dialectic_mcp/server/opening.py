@@ -12,7 +12,7 @@ from dialectic_mcp.hosts.payloads import object_at, text_at
 
 
 class Opening:
-    """The incoming messages, but for any `server/discover` before the first other request, which is answered here.
+    """Passes the incoming messages on, and itself answers each `server/discover` that precedes all other requests.
 
     If the server is slow to start, a client such as Copilot CLI follows `server/discover` with `initialize`.
     The SDK would choose its revision by the first, refuse the second, and leave the agent with no tools.
@@ -22,7 +22,7 @@ class Opening:
         self, server: Server[Any], incoming: Any, outgoing: Any, greet: Callable[[str], None]
     ) -> None:
         self._server, self._incoming, self._outgoing = server, incoming, outgoing
-        # Is told the client's name at each request, until one has chosen the revision.
+        # It is told the client's name at each request, until one has chosen the revision.
         self._greet: Callable[[str], None] | None = greet
 
     async def receive(self) -> Any:

@@ -16,7 +16,6 @@ from dialectic_mcp.server import tools
 from dialectic_mcp.server.app import Context, build_server, client_name
 from dialectic_mcp.server.opening import Opening
 from dialectic_mcp.server.runtime import Runtime
-from dialectic_mcp.server.wire import claimed_stdout
 from dialectic_mcp.settings import Settings
 
 
@@ -28,8 +27,8 @@ async def serve(settings: Settings) -> None:
     def greet(client: str) -> None:
         server.instructions = options.instructions = tools.instructions(observed=_is_observed(client))
 
-    with listening(settings.db), claimed_stdout() as stdout:
-        async with stdio_server(stdout=stdout) as (incoming, outgoing):
+    with listening(settings.db):
+        async with stdio_server() as (incoming, outgoing):
             await server.run(Opening(server, incoming, outgoing, greet), outgoing, options)
 
 
