@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dialectic_mcp.rules.gate.builtin import every_stake, examine, examine_edit, examine_write
+from dialectic_mcp.rules.gate.folders import is_precious
 from dialectic_mcp.rules.gate.harms.disks import TOP_FOLDER
 from dialectic_mcp.rules.gate.loss import Loss
 from dialectic_mcp.rules.gate.model import OwnFiles, Place, Question, Stake, Weighed
@@ -144,7 +145,8 @@ def _answer(stake: Stake, place: Place, git: Git) -> Loss:
     if stake.held == "until_copied":
         return replace(loss, files=tuple(each._replace(copy_suffices=True) for each in loss.files))
     # Where git is missing or cannot read the repository, harmless words are believed. Where it is slow, they are not.
-    if stake.held == "on_surprise" and loss == Loss(unknown=loss.unknown) and not git.is_late:
+    looks_harmless = stake.held == "on_surprise" and not any(map(is_precious, question.names))
+    if looks_harmless and loss == Loss(unknown=loss.unknown) and not git.is_late:
         return Loss()
     return loss
 

@@ -143,7 +143,7 @@ def examine_edit(path: str, before: str | None, after: str, place: Place) -> tup
 
 def examine_write(path: str, place: Place) -> tuple[Stake, ...]:
     """Find the work that a file tool puts at stake by writing a whole file at an absolute path."""
-    return tuple(files.overwrites([path], (), place, Earlier()))
+    return tuple(files.overwrites([path], place))
 
 
 def _stakes(step: Step, place: Place, earlier: Earlier) -> Iterator[Stake]:

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from dialectic_mcp.rules.gate.folders import is_temporary
+from dialectic_mcp.rules.gate.folders import is_output, is_temporary
 from dialectic_mcp.rules.gate.harms.databases import CLIENTS
 from dialectic_mcp.rules.gate.model import Place
 from dialectic_mcp.rules.shell.arguments import Arguments
@@ -91,11 +91,13 @@ def _is_shell(word: str) -> bool:
 
 
 def _is_to_be_read(path: str, place: Place) -> bool:
-    """Whether a file is somebody's own script, as against a test or an installed program."""
+    """Whether a file is somebody's own script, as against a test, or a built or installed program."""
     if _INSTALLED.search(path):
         return False
     if within(path, place.root):
-        return not _TEST.search(path[len(place.root) :])
+        relative = path[len(place.root) + 1 :]
+        is_built = relative.endswith(".js") and is_output(relative, is_file=True) and "tmp/" not in relative
+        return not (is_built or _TEST.search(relative))
     is_own = within(path, place.home) and "/." not in path
     return (is_own or is_temporary(path, place)) and not _TEST.search(posixpath.basename(path))
 

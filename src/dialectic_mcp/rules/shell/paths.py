@@ -108,7 +108,7 @@ def _replaces(step: Step) -> bool:
         )
     if step.program in ("tee", "sponge"):
         return not given.has("-a --append")
-    if step.program == "ln":
+    if step.program == "ln" or (step.program == "git" and git_call(step)[0] == "mv"):
         return given.has("-f --force")
     if step.program in ("cp", "mv", "rsync"):
         return not given.has("-n --no-clobber -i -b --backup --ignore-existing")

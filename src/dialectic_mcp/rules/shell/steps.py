@@ -28,6 +28,8 @@ _VARIABLE = re.compile(r"\$(?:(\w++|@)|\{(\w++|@)(?::?([-=?])([^{}$]*+))?\})")
 _BRACES = re.compile(r"(?<!\$)\{([^{},\s]*+,[^{}\s]*+)\}")
 _OTHERS_HOME = re.compile(r"~([a-z][\w-]*+)(?=/)")
 _HERE = re.compile(r"^(?:\$PWD|\$\{PWD\}|\.)(?=[/:])")
+# A word with a wildcard or an extension is taken to name files, and any other a folder.
+_FILES = re.compile(r"[*?]|[^/.]\.\w+$")
 _DECLARING = frozenset({"export", "local", "readonly", "declare"})
 _CONTAINERS = frozenset({"docker", "docker-compose", "podman", "kubectl", "oc", "heroku"})
 _SEARCHES = frozenset({"grep", "egrep", "rg", "ag"})
@@ -88,8 +90,9 @@ def _follow(
     line: str, outer: _Shell, variables: dict[str, list[str]], powershell: bool, depth: int
 ) -> Iterator[Step]:
     piped: list[str] | None = None
-    # The paths that a substitution has just listed.
+    # The paths that a substitution has just listed, and whether a variable keeps them for later commands.
     substituted: list[str] | None = None
+    is_kept = False
     # What `find` or `xargs` has last handed on, and the word that stands for each item of it.
     found, mark = [UNKNOWN], "{}"
     shells: dict[Subshell | None, _Shell] = {None: outer}
@@ -124,12 +127,16 @@ def _follow(
                 yield from _follow(
                     started, _Shell(shell.folder, shell.elsewhere), variables, False, depth + 1
                 )
-        _remember(step, shell, variables, piped, substituted)
+        _remember(step, shell, variables, piped)
         if program == "find":
             found, mark = found_by(arguments), "{}"
-        substituted = None
         if command.shell and not command.after:
-            substituted = _listed(step, piped) or ([LISTED] if program in _LISTERS else None)
+            lists = program in _LISTERS or (not program and bool(redirects))
+            substituted, is_kept = _listed(step, piped) or ([LISTED] if lists else None), False
+        elif not program and any(word.endswith(f"={UNKNOWN}") for word in command.words):
+            is_kept = True
+        elif not is_kept:
+            substituted = None
         piped = _listed(step, piped) if command.after == "|" else None
 
 
@@ -210,7 +217,12 @@ def _listed(step: Step, piped: list[str] | None) -> list[str] | None:
     if step.program == "find":
         return found_by(step.arguments)
     if step.program in ("ls", "echo"):
-        return _bounded(Arguments(step.arguments).operands) or ["*"]
+        given = Arguments(step.arguments)
+        # Of a folder, `ls` prints only the names in it.
+        is_whole = step.program == "echo" or given.has("-d")
+        return _bounded([each if is_whole or _FILES.search(each) else "*" for each in given.operands]) or [
+            "*"
+        ]
     if step.program in ("ps", "pgrep", "pidof"):
         given = Arguments(step.arguments, "-u -U")
         name = "" if step.program == "ps" else " ".join(given.operands)
@@ -241,7 +253,7 @@ def _searched(step: Step, piped: list[str] | None) -> list[str] | None:
     if given.has("-l -L --files-with-matches"):
         names = given.values("-g --glob --include")[:1] or ["*"]
         return _bounded(
-            [f"{root}/**/{names[0]}" if "." not in root[1:] else root for root in given.operands[1:]]
+            [root if _FILES.search(root) else f"{root}/**/{names[0]}" for root in given.operands[1:]]
         )
     return None
 
@@ -251,13 +263,7 @@ def _bounded(items: Sequence[str]) -> list[str]:
     return [*items[:_MOST_VALUES], *([LISTED] if items[_MOST_VALUES:] else [])]
 
 
-def _remember(
-    step: Step,
-    shell: _Shell,
-    variables: dict[str, list[str]],
-    piped: list[str] | None,
-    substituted: list[str] | None,
-) -> None:
+def _remember(step: Step, shell: _Shell, variables: dict[str, list[str]], piped: list[str] | None) -> None:
     """Note what a step changes for the later ones: the folder, or variables."""
     if step.program in ("cd", "pushd", "popd"):
         target = (Arguments(step.arguments).operands or variables.get("HOME", [UNKNOWN]))[0]
@@ -279,8 +285,7 @@ def _remember(
     elif not step.program or step.program in _DECLARING:
         for word in step.command.words:
             if assigned := ASSIGNMENT.match(word):
-                value = word[assigned.end() :]
-                variables[assigned[1]] = (value == UNKNOWN and substituted) or _values(value, variables)
+                variables[assigned[1]] = _values(word[assigned.end() :], variables)
 
 
 def _values(word: str, variables: dict[str, list[str]]) -> list[str]:

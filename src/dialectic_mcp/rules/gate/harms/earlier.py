@@ -36,22 +36,29 @@ class Earlier:
         self.listed = UNCOMMITTED
         # The text that it has written to each file, where it spells that out.
         self.written: dict[str, str] = {}
-        # The files that it has copied or moved aside, and those that it writes only if they are absent.
+        # The files that it has copied or moved aside.
         self.spared: set[str] = set()
+        # The files that it has looked for, each with whether the line goes on only if that is absent.
+        self._sought: dict[str, bool] = {}
+
+    def is_guarded(self, path: str, step: Step) -> bool:
+        """Whether a step that writes this file loses nothing, as in `[ -f .env ] || cp example .env`."""
+        if path in self._sought and self._sought[path] != (step.command.words[:1] == ("else",)):
+            return True
+        return path in self.spared
 
     def note(self, step: Step, home: str) -> None:
         """Take in any command that has been examined, for what it does to files."""
-        operands = Arguments(step.arguments).operands
-        paths = [absolute(word, step.folder) for word in operands[:_MOST]]
-        tests = step.program in ("[", "[[", "test", "test-path")
-        if step.command.after == "||" or (
-            tests and (step.command.after != "&&" or "!" in step.command.words)
-        ):
-            self.spared.update(paths)
-        elif step.program in ("cp", "mv"):
-            self.spared.update(paths[:-1])
-        if step.program in ("cat", "tee", "echo", "printf"):
-            text = step.command.stdin or " ".join(operands).replace("\\n", "\n")
+        if step.program in ("cp", "mv"):
+            self.spared.update(_paths(Arguments(step.arguments).operands[:-1], step.folder))
+        if step.program in ("[", "[[", "test", "ls", "stat", "test-path"):
+            if_absent = (step.command.after == "||") != ("!" in step.command.words)
+            self._sought.update(
+                dict.fromkeys(_paths(Arguments(step.arguments).operands, step.folder), if_absent)
+            )
+        if step.program == "tee" or (step.redirects and step.program in ("cat", "echo", "printf")):
+            printed = () if step.program in ("cat", "tee") else Arguments(step.arguments).operands
+            text = step.command.stdin or " ".join(printed).replace("\\n", "\n")
             appended = [absolute(target, step.folder) for how, target in step.redirects if how == ">>"]
             self.written.update(dict.fromkeys(replaced_by(step, home), text))
             self.written.update(
@@ -116,7 +123,7 @@ class Earlier:
         self._added.append(Saved(folder, states, added))
 
     def _list(self, subcommand: str, given: Arguments, folder: str) -> None:
-        self.listed = CHANGED
+        self.listed = frozenset() if given.has("-d --deleted") and not given.has("-m -c") else CHANGED
         if subcommand == "ls-files" and given.has("-o --others"):
             self.listed = frozenset({"ignored"}) if given.has("-i --ignored") else UNCOMMITTED - CHANGED
         if subcommand == "diff" and not any(".." in word.replace("../", "") for word in given.operands):

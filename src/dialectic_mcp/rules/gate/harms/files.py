@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from dialectic_mcp.rules.gate.folders import is_cache, is_output, is_precious, is_temporary, is_vital
 from dialectic_mcp.rules.gate.harms.disks import DEVICE, DISK, SYSTEM, TOP_FOLDER
@@ -103,21 +103,23 @@ def files(step: Step, changes: Sequence[Changed], place: Place, earlier: Earlier
     if not step.elsewhere:
         sources = step.arguments if step.program in ("cp", "mv", "cat", "install") else ()
         kept = [absolute(word, step.folder) for word in sources[:_MOST_SOURCES]]
-        yield from overwrites(sorted(replaced), kept, place, earlier)
+        guarded = {path for path in replaced if earlier.is_guarded(path, step)}
+        for stake in overwrites(sorted(replaced), place, sources=kept, guarded=guarded):
+            yield stake._replace(question=stake.question and earlier.narrowed(stake.question))
 
 
 def overwrites(
-    paths: Sequence[str], sources: Sequence[str], place: Place, earlier: Earlier
+    paths: Sequence[str], place: Place, *, sources: Sequence[str] = (), guarded: Collection[str] = ()
 ) -> Iterator[Stake]:
     """Examine the replacing of whole files. Nothing is lost of one that has the content of a source."""
     asked: dict[Held, list[str]] = {}
     for path in paths:
         if not is_temporary(path, place):
-            is_held = is_precious(path) and not is_glob(path) and path not in earlier.spared
+            is_held = is_precious(path) and not is_glob(path) and path not in guarded
             asked.setdefault("on_surprise" if is_held else "until_copied", []).append(path)
     for held, names in asked.items():
         question = Question("overwrite", place.root, tuple(names), kept=tuple(sources))
-        yield Stake(*OVERWRITE, earlier.narrowed(question), held)
+        yield Stake(*OVERWRITE, question, held)
 
 
 def _mounted(step: Step, changes: Sequence[Changed]) -> Iterator[tuple[str, Changed]]:

@@ -74,6 +74,8 @@ _VALUED = {
     "rm": "--pathspec-from-file",
     "clean": "-e --exclude",
     "commit": VALUED,
+    "worktree": "-b -B",
+    "update-ref": "-m",
 }
 _IGNORED = frozenset({"ignored"})
 _UNSTAGED = frozenset({"unstaged"})
@@ -95,7 +97,7 @@ def git(step: Step, place: Place, earlier: Earlier) -> Iterator[Stake]:
         yield from (stake for stake in stakes if not (step.elsewhere and stake.question))
     elif subcommand in _SUBCOMMANDS and not step.elsewhere:
         given = Abbreviated(arguments, _VALUED.get(subcommand, ""))
-        # For these, the same letters mean something else.
+        # For a commit or a patch, these letters ask for no dry run and no dialogue.
         if subcommand in ("commit", "apply", "patch") or not given.has(
             "-n --dry-run -p --patch -i --interactive"
         ):
@@ -302,12 +304,17 @@ def _update_ref(call: _Call) -> Iterator[Stake]:
     names = call.given.operands[:1]
     if call.given.has("-d") and names == ["refs/stash"]:
         yield Stake(*STASH, Question("stashes", call.folder))
-    elif call.given.has("-d") and names and names[0].startswith(("refs/heads/", "HEAD")):
-        yield from _commits(call, [names[0].removeprefix("refs/heads/")], [])
+    elif names and names[0].startswith(("refs/heads/", "HEAD")):
+        kept = [] if call.given.has("-d") else call.given.operands[1:2]
+        # What is only known at run time is most often a new commit on top.
+        if not any("$" in each for each in kept):
+            yield from _commits(call, [names[0].removeprefix("refs/heads/")], kept)
 
 
 def _worktree(call: _Call) -> Iterator[Stake]:
     action, *names = call.given.operands or [""]
+    if action == "add" and (replaced := call.given.values("-B")):
+        yield from _commits(call, replaced, names[1:2] or ["HEAD"])
     if action == "remove" and names:
         # Without --force git refuses to lose changes, but it still deletes ignored files.
         question = Question("worktree", call.folder, tuple(names))
