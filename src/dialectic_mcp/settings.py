@@ -88,6 +88,9 @@ class ReviewerTable(Table):
     excerpts: bool = Field(
         default=False, description="Show the model the author's commands and errors, and the request."
     )
+    code: bool = Field(
+        default=False, description="Let the model review changes, for which it is sent the code."
+    )
 
     @property
     def configured(self) -> bool:

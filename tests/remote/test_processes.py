@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,10 @@ from mcp import Client, StdioServerParameters
 from dialectic_mcp.hook import handover
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.service.agents import tokens
-from tests.clients import DIALECTIC
+from tests.clients import DIALECTIC, Session
 from tests.http.replicas import until
+from tests.projects import BUGGY, DEFECT, MENDED, TAX, Project
+from tests.remote.machines import call
 
 
 @pytest.mark.skipif(os.name != "posix", reason="a relay needs Unix sockets")
@@ -53,6 +56,31 @@ async def test_a_stdio_server_with_a_url_speaks_for_its_conversation(server, cha
         server.operator(tokens.revoke, chat.root)
         refused = await client.call_tool("identity", {})
         assert refused.is_error and "refused the token" in refused.content[0].text
+
+
+@pytest.mark.anyio
+async def test_a_stdio_server_with_a_url_freezes_the_changes_on_its_own_machine(server, tmp_path):
+    project = Project(tmp_path / "shop", {"tax.py": TAX})
+    project.write({"tax.py": BUGGY})
+    command, *arguments = [*DIALECTIC, "serve", "--url", server.url]
+    variables = {**os.environ, "DIALECTIC_TOKEN": server.token()[1]}
+    started = StdioServerParameters(command=command, args=arguments, env=variables, cwd=project.folder)
+    review = partial(call, server.url, server.token()[1])
+    async with Client(started) as client:
+        author = Session(client)
+        unknown = await author.refused("request_dialectic_review", changes="nowhere", reasoning="Round it")
+        assert unknown.startswith("invalid_argument") and "nowhere" in unknown
+        key = (await author.request_dialectic_review(changes="HEAD", reasoning="Round it"))["session_id"]
+        review("submit_antithesis", session_id=key, reasoning="I traced the callers", defects=[DEFECT])
+        project.write({"tax.py": MENDED})
+        await author.submit_synthesis(reasoning="Mended", answers=[{"concern": 1, "answer": "Fixed"}])
+        assert "+    return round(cents * RATE / 100)" in review("get_session", session_id=key)["diff"]
+        waited = await author.get_session(wait_seconds=0.1)
+        assert waited["whose_move"] == "reviewer" and len(json.dumps(waited)) < 900
+        assert "transcript" not in waited
+        review("submit_synthesis", session_id=key, agrees=True, reasoning="The divisor is a hundred now")
+        ended = await author.get_session(wait_seconds=5)
+        assert ended["outcome"] == "resume" and "diff" not in ended
 
 
 @pytest.mark.anyio

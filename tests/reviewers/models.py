@@ -20,6 +20,7 @@ def answer(verdict="agree", **more):
     return {
         "analysis": fresh("The same migration failed three times"),
         "concerns": [{"text": "A live job may hold the lock", "claim": "claim-1"}],
+        "defects": [],
         "addresses": [],
         "conditions": [],
         "reasoning": fresh("These terms would show whether the lock is gone"),

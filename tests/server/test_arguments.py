@@ -91,8 +91,8 @@ def test_the_tool_list_is_flat_and_fits_its_budget():
     tools = [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in listed()]
     whole = json.dumps(tools)
     assert len(tools) == 14
-    assert len(whole) < 36_000
-    assert len(json.dumps([{**tool, "outputSchema": None} for tool in tools])) < 12_000
+    assert len(whole) < 42_000
+    assert len(json.dumps([{**tool, "outputSchema": None} for tool in tools])) < 10_000
     assert "$ref" not in whole
     assert "anyOf" not in whole
     assert all("agent_token" in tool["inputSchema"]["properties"] for tool in tools)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
@@ -10,7 +11,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Val
 from dialectic_mcp.reviewers.calls import Failure
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review import text
-from dialectic_mcp.rules.review.moves import Antithesis, Ending, Synthesis
+from dialectic_mcp.rules.review.model import Severity
+from dialectic_mcp.rules.review.moves import Antithesis, Ending, RaisedDefect, Synthesis
 from dialectic_mcp.service.reviews.model_turns import ReviewerMove, Turn
 
 Verdict = Literal["agree", "disagree", "block", "escalate"]
@@ -34,6 +36,12 @@ _TEXT = {"type": "string"}
 SCHEMA = _object(
     analysis=_TEXT,
     concerns={"type": "array", "items": _object(text=_TEXT, claim=_TEXT)},
+    defects={
+        "type": "array",
+        "items": _object(
+            path=_TEXT, quote=_TEXT, text=_TEXT, severity={"type": "string", "enum": list(get_args(Severity))}
+        ),
+    },
     addresses={"type": "array", "items": _TEXT},
     conditions={"type": "array", "items": _TEXT},
     reasoning=_TEXT,
@@ -47,6 +55,10 @@ def _clean(words: str, info: ValidationInfo) -> str:
     return str(info.context["hide"](words)).strip()
 
 
+def _lowered(value: object) -> str:
+    return str(value).strip().lower()
+
+
 Words = Annotated[str, AfterValidator(_clean)]
 
 
@@ -58,6 +70,16 @@ class Concern(BaseModel):
     claim: Words = ""
 
 
+class AnsweredDefect(BaseModel):
+    """A fault that the model finds in changes or a document."""
+
+    model_config = ConfigDict(extra="forbid")
+    path: Words | None = None
+    quote: Words
+    text: Words
+    severity: Annotated[Severity, BeforeValidator(_lowered)] = "major"
+
+
 class Answer(BaseModel):
     """What the model answers, in the shape of `SCHEMA`."""
 
@@ -65,10 +87,11 @@ class Answer(BaseModel):
     model_config = ConfigDict(extra="forbid")
     analysis: Words
     concerns: tuple[Concern, ...] = ()
+    defects: tuple[AnsweredDefect, ...] = ()
     addresses: tuple[Words, ...] = ()
     conditions: tuple[Words, ...] = ()
     reasoning: Words
-    verdict: Annotated[Verdict, BeforeValidator(lambda value: str(value).strip().lower())]
+    verdict: Annotated[Verdict, BeforeValidator(_lowered)]
 
 
 def read_answer(said: str, hide: Callable[[str], str]) -> Answer:
@@ -103,21 +126,38 @@ def _require_each_key_once(pairs: list[tuple[str, Any]]) -> None:
         raise Failure("unparsable", "The answer gives a field twice.")
 
 
-def moves_of(answer: Answer, turn: Turn) -> list[ReviewerMove]:
+def moves_of(answer: Answer, turn: Turn, *, repaired: bool = False) -> list[ReviewerMove]:
     """Turn an answer into the moves that it stands for.
 
     The first answer is the antithesis and a position at once, which saves a call and a race.
     """
     concerns = [each for each in answer.concerns if each.text]
+    defects = tuple(
+        RaisedDefect(each.text, each.quote, each.severity, each.path or None) for each in answer.defects
+    )
+    if turn.session.subject is None:
+        concerns += [Concern.model_construct(text=each.text, claim="") for each in defects]
+        defects = ()
     if not turn.first:
         # Only an antithesis raises concerns, so later ones are told as reasoning.
         parts = dict.fromkeys([answer.analysis, *(each.text for each in concerns), answer.reasoning])
         reasoning = "\n".join(filter(None, parts))
         answered = _known(answer.addresses, "concern", [each.id for each in turn.session.concerns])
-        return [_position(answer, turn, reasoning, answered)]
+        position = _position(answer, turn, reasoning, answered)
+        if isinstance(position, Ending):
+            return [position]
+        return [replace(position, defects=defects, keep_unquoted=repaired)]
     claims = _known([each.claim for each in concerns], "claim", [each.id for each in turn.session.claims])
-    antithesis = Antithesis(answer.analysis or answer.reasoning, tuple(c.text for c in concerns), claims)
-    return [antithesis, _position(answer, turn, answer.reasoning or answer.analysis, ())]
+    antithesis = Antithesis(
+        answer.analysis or answer.reasoning,
+        tuple(c.text for c in concerns),
+        claims,
+        defects=defects,
+        keep_unquoted=repaired,
+    )
+    carried = [each.id for each in turn.session.concerns] if turn.session.subject else []
+    closed = _known(answer.addresses, "concern", carried)
+    return [antithesis, _position(answer, turn, answer.reasoning or answer.analysis, closed)]
 
 
 def _position(answer: Answer, turn: Turn, reasoning: str, answered: tuple[str, ...]) -> Synthesis | Ending:

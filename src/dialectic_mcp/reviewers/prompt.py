@@ -26,6 +26,8 @@ Some characters in it are JSON escapes, such as \\u0040 for the at sign. That is
 Answer with one JSON object and nothing else:
 - analysis: what the evidence shows, in a few sentences.
 - concerns: your objections, each with the id of the claim that it contradicts. May be empty.
+- defects: only for changes or a document, each fault with the path of its file, a quote of one line that stands \
+there, and its severity. A major or critical one blocks. Otherwise empty.
 - addresses: the ids of earlier concerns that the author has now answered.
 - conditions: the whole list of terms that you want. Leave it empty to keep the terms on the table.
 - reasoning: why you reach your verdict, in words that you have not used before.
@@ -44,6 +46,8 @@ _AT_STAKE = {
     "contradiction": "If both sides agree, the author's finding replaces the one that it contradicts.",
     "verdict": "If both sides agree, the author's pause is lifted, or its rejected check-in is forgiven.",
     "peer": "The author asked for a second opinion. If both sides agree, it goes ahead.",
+    "changes": "The author asks for a review of the diff in DATA. If you agree, its changes are approved.",
+    "document": "The author asks for a review of the document in DATA. If you agree, it is approved.",
 }
 _WORK_TERMS = """\
 A hook observes this author, so the server also enforces terms about the work itself. Prefer them where they fit, \

@@ -89,12 +89,13 @@ class ModelReviewer:
         A refused answer gets one chance of repair.
         """
         question = prompt.ask(turn)
-        for _ in ("answer", "repair"):
+        for repaired in (False, True):
             said = await self._ask(question)
             answer = read_answer(said.text, self._hide)
             served_by = printable(self._hide(said.served_by or ""), "")[:LONGEST_NAME]
             try:
-                await self._insist(model_turns.play, turn, moves_of(answer, turn), self._name, served_by)
+                moves = moves_of(answer, turn, repaired=repaired)
+                await self._insist(model_turns.play, turn, moves, self._name, served_by)
             except Refused as refused:
                 refusal = refused.refusal
                 question = prompt.ask_again(question, answer, refusal)

@@ -17,6 +17,7 @@ from dialectic_mcp.logs import logger
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.names import host_name
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review.frozen import NeedsChanges
 from dialectic_mcp.server import arguments, prompts, resources, tools
 from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.server.waiting import Waiters, while_connected
@@ -56,13 +57,20 @@ def build_server(
                 return _error(str(fault))
             given = dict(params.arguments or {})
             tag = given.pop(TAG_ARGUMENT, None)
+            attached = given.pop(arguments.ATTACHED_CHANGES, None)
             sent = tool.takes.read(given)
+            if isinstance(sent, arguments.Freezing) and isinstance(attached, dict):
+                sent.frozen_changes = attached
             caller = identify(context)
             if sent.agent_token:
                 caller = replace(caller, agent_token=sent.agent_token)
             if isinstance(tag, str) and not caller.call_id:
                 caller = replace(caller, call_id=host_name(tag))
             reply = await _run(runtime, waiters, tool, caller, sent, context.request)
+        except NeedsChanges as needed:
+            result = _error(str(needed))
+            result.meta = {arguments.NEEDS_CHANGES: {"folder": needed.folder, "revision": needed.revision}}
+            return result
         except Refusal as refusal:
             return _error(str(refusal))
         except Exception:

@@ -1,17 +1,26 @@
 """The arguments of each tool. Every conversation pays for these words, so they are few."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from dialectic_mcp.rules.eisv.step import StepKind, StepOutcome
+from dialectic_mcp.rules.review.frozen import LONGEST_DOCUMENT
 from dialectic_mcp.rules.review.moves import LONGEST_ITEM, LONGEST_TEXT, MOST_ITEMS
 from dialectic_mcp.server.lenient import Arguments
+
+# A remote server asks for the author's changes under this key of a refusal's `_meta`, and `serve --url` calls
+# again with them as this argument.
+NEEDS_CHANGES = "dialectic/needs-changes"
+ATTACHED_CHANGES = "frozen_changes"
 
 Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
 Payload = Annotated[str, Field(max_length=2**20)]
 Key = Annotated[str, Field(max_length=300)]
-Items = Annotated[tuple[Annotated[str, Field(max_length=LONGEST_ITEM)], ...], Field(max_length=MOST_ITEMS)]
+Document = Annotated[str, Field(max_length=LONGEST_DOCUMENT)]
+Item = Annotated[str, Field(max_length=LONGEST_ITEM)]
+Items = Annotated[tuple[Item, ...], Field(max_length=MOST_ITEMS)]
 # Concerns add up over rounds, and one move may answer them all.
 Keys = Annotated[tuple[Key, ...], Field(max_length=200)]
 Unit = Annotated[float, Field(ge=0, le=1)]
@@ -27,6 +36,31 @@ class InReview(Call):
     """The arguments of a tool that may name a review."""
 
     session_id: Key | None = None
+
+
+class Freezing(Call):
+    """The arguments of a tool that may need the author's changes. `serve --url` attaches them, and no model does."""
+
+    frozen_changes: SkipJsonSchema[dict[str, Any] | None] = None
+
+
+class DefectArgument(Arguments):
+    path: Item | None = None
+    quote: Item
+    text: Item
+    severity: Literal["critical", "major", "minor"] = "major"
+
+
+class AnswerArgument(Arguments):
+    concern: Key
+    answer: Literal["fixed", "disputed"]
+    note: Item = ""
+
+
+Defects = Annotated[
+    tuple[DefectArgument, ...],
+    Field(max_length=MOST_ITEMS),
+]
 
 
 class Identity(InReview):
@@ -54,34 +88,37 @@ class CheckConditions(Call):
     agent: Key | None = Field(None, description="The author; default: you")
 
 
-class RequestReview(Call):
+class RequestReview(Freezing):
+    changes: Key | None = Field(None, description="A git revision, e.g. HEAD: all your work since")
+    document: Document | None = Field(None, description="A plan, draft or other text")
     issue_description: Text | None = None
     action: Payload | None = Field(None, description="Exact high-stakes command to approve")
     finding_id: Key | None = Field(None, description="Your finding that conflicts")
     mode: Literal["external", "internal"] = Field(
-        "external", description="Default external; internal: argue with your own critic"
+        "external", description="internal: argue with your own critic"
     )
     rounds: int | None = Field(None, ge=1, le=5, description="1 to 5, default 3")
     temperature: Unit | None = Field(None, description="Critic: 0 details to 1 premises, default 0.5")
-    reasoning: Text | None = None
-    root_cause: Text | None = None
+    reasoning: Text | None = Field(None, description="Your thesis, or the work's aim")
+    root_cause: Text | None = Field(None, description="Needed if paused")
     proposed_conditions: Items = ()
 
 
 class SubmitThesis(InReview):
     reasoning: Text
-    root_cause: Text
+    root_cause: Text | None = Field(None, description="Needed if paused")
     proposed_conditions: Items = Field((), description='E.g. "S < 0.8 within 5 check-ins"')
 
 
 class SubmitAntithesis(InReview):
     reasoning: Text
     concerns: Items = Field((), description="None if you have no objection")
+    defects: Defects = ()
     contradicts: Keys = Field((), description="A claim id for each concern")
     observed_metrics: dict[str, float] = Field({}, description="E, I, S, V as you see them")
 
 
-class SubmitSynthesis(InReview):
+class SubmitSynthesis(Freezing, InReview):
     reasoning: Text
     agrees: bool
     proposed_conditions: Items = ()
@@ -89,6 +126,15 @@ class SubmitSynthesis(InReview):
     addresses: Keys | None = Field(
         None, description="Concern ids answered. If you agree: default all, but internal mode needs each"
     )
+    defects: Defects = ()
+    answers: tuple[AnswerArgument, ...] = Field((), max_length=200, description="One for each open concern")
+    document: Document | None = Field(None, description="The whole revised text")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _answering_agrees(cls, sent: dict[str, Any]) -> dict[str, Any]:
+        """An author that answers defects wants the review resolved, whether or not it says so."""
+        return {"agrees": True, **sent} if sent.get("answers") else sent
 
 
 class EndReview(InReview):

@@ -7,6 +7,8 @@ import json
 import os
 import sys
 import threading
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -28,6 +30,7 @@ OPENING_PATIENCE = 2.0
 _OPENING = ("server/discover", "initialize", "ping", "tools/list")
 # How long calls in flight get to finish once the host has left.
 GRACE_SECONDS = 2.0
+_FREEZING = ("request_dialectic_review", "submit_synthesis")
 _REVISION = "io.modelcontextprotocol/protocolVersion"
 
 
@@ -64,11 +67,29 @@ class _Bridge:
         elif "id" in message and "method" in message:
             try:
                 reply = self._ask(message, line)
+                reply = self._with_changes(message, reply)
             except Refusal as refusal:
                 reply = _in_the_servers_place(message) or _failure(message, refusal)
             if message["method"] == "initialize" and (agreed := _at(reply, "result", "protocolVersion")):
                 self._headers = {**self._headers, "MCP-Protocol-Version": agreed}
             self._print(message["id"], reply)
+
+    def _with_changes(self, message: dict[str, Any], reply: dict[str, Any]) -> dict[str, Any]:
+        """If the server needs the agent's changes for this call, freeze them on this machine and call again."""
+        if _at(message, "params", "name") not in _FREEZING:
+            return reply
+        from dialectic_mcp.server.arguments import ATTACHED_CHANGES, NEEDS_CHANGES
+        from dialectic_mcp.worktree import changes
+
+        revision = _at(reply, "result", "_meta", NEEDS_CHANGES, "revision")
+        if not revision:
+            return reply
+        folder = _at(reply, "result", "_meta", NEEDS_CHANGES, "folder") or str(Path.cwd())
+        try:
+            message["params"]["arguments"][ATTACHED_CHANGES] = asdict(changes.freeze(folder, revision))
+        except Refusal as refusal:
+            return _tool_error(str(refusal))
+        return self._ask(message, json.dumps(message).encode())
 
     def _ask(self, message: dict[str, Any], line: bytes) -> dict[str, Any]:
         patience = OPENING_PATIENCE if message["method"] in _OPENING else PATIENCE
@@ -134,6 +155,10 @@ def _failure(message: dict[str, Any], refusal: Refusal) -> dict[str, Any]:
     text = f"{refusal} Nothing is approved by this. Tell the user: `dialectic doctor` checks the set-up."
     if message["method"] != "tools/call":
         return {"error": {"code": types.INTERNAL_ERROR, "message": text}}
+    return _tool_error(text)
+
+
+def _tool_error(text: str) -> dict[str, Any]:
     return {
         "result": {"content": [{"type": "text", "text": text}], "isError": True, "resultType": "complete"}
     }

@@ -1,14 +1,27 @@
 """From each tool's arguments to its use case. This loads the store, so it is imported late."""
 
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.rules.review.moves import Antithesis, Ending, Synthesis, Thesis
+from dialectic_mcp.rules.review import frozen
+from dialectic_mcp.rules.review.frozen import Frozen, NeedsChanges
+from dialectic_mcp.rules.review.moves import (
+    Antithesis,
+    ConcernAnswer,
+    Ending,
+    RaisedDefect,
+    Synthesis,
+    Thesis,
+)
 from dialectic_mcp.server import arguments
 from dialectic_mcp.service.agents import checking_in, introspection, outages
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.findings import searching, sharing
 from dialectic_mcp.service.replies import Reply
 from dialectic_mcp.service.reviews import attesting, moves, opening, sessions
+from dialectic_mcp.worktree import changes
 
 
 def identity(service: Service, caller: Caller, sent: arguments.Identity) -> Reply:
@@ -34,19 +47,28 @@ def check_conditions(service: Service, caller: Caller, sent: arguments.CheckCond
 
 
 def request_dialectic_review(service: Service, caller: Caller, sent: arguments.RequestReview) -> Reply:
-    """Open or find a review, and file the thesis if a whole one is sent."""
-    request = opening.Request(
-        sent.issue_description, sent.action, sent.finding_id, sent.mode, sent.rounds, sent.temperature
-    )
-    thesis = None
-    if sent.reasoning and sent.root_cause:
-        thesis = Thesis(sent.reasoning, sent.root_cause, sent.proposed_conditions)
-    elif sent.reasoning or sent.root_cause or sent.proposed_conditions:
+    """Open or find a review, and file the thesis if one is sent."""
+    _require_one_subject(sent)
+    if not sent.reasoning and (sent.root_cause or sent.proposed_conditions):
         raise Refusal(
             "invalid_argument",
-            "a thesis needs both reasoning and root_cause. Send both, or neither and no proposed_conditions.",
+            "a thesis needs reasoning. Send that too, or no root_cause and no proposed_conditions.",
         )
-    return service.write(moves.request_review, caller, request, thesis)
+    thesis = Thesis(sent.reasoning, sent.root_cause, sent.proposed_conditions) if sent.reasoning else None
+    request = opening.Request(
+        sent.issue_description,
+        sent.action,
+        sent.finding_id,
+        sent.mode,
+        sent.rounds,
+        sent.temperature,
+        sent.changes,
+    )
+    return _with_work(
+        caller,
+        sent,
+        lambda work: service.write(moves.request_review, caller, replace(request, work=work), thesis),
+    )
 
 
 def submit_thesis(service: Service, caller: Caller, sent: arguments.SubmitThesis) -> Reply:
@@ -57,14 +79,29 @@ def submit_thesis(service: Service, caller: Caller, sent: arguments.SubmitThesis
 
 def submit_antithesis(service: Service, caller: Caller, sent: arguments.SubmitAntithesis) -> Reply:
     """Play the reviewer's concerns, which also takes an open seat."""
-    move = Antithesis(sent.reasoning, sent.concerns, sent.contradicts, sent.observed_metrics)
+    move = Antithesis(
+        sent.reasoning, sent.concerns, sent.contradicts, sent.observed_metrics, defects=_defects(sent.defects)
+    )
     return service.write(moves.make_move, caller, move, sent.session_id)
 
 
 def submit_synthesis(service: Service, caller: Caller, sent: arguments.SubmitSynthesis) -> Reply:
     """Play one side's offer or acceptance of terms."""
-    move = Synthesis(sent.reasoning, sent.agrees, sent.proposed_conditions, sent.terms_id, sent.addresses)
-    return service.write(moves.make_move, caller, move, sent.session_id)
+    move = Synthesis(
+        sent.reasoning,
+        sent.agrees,
+        sent.proposed_conditions,
+        sent.terms_id,
+        sent.addresses,
+        defects=_defects(sent.defects),
+        answers=tuple(ConcernAnswer(**dict(each)) for each in sent.answers),
+        document=sent.document,
+    )
+    return _with_work(
+        caller,
+        sent,
+        lambda work: service.write(moves.make_move, caller, replace(move, work=work), sent.session_id),
+    )
 
 
 def end_review(service: Service, caller: Caller, sent: arguments.EndReview) -> Reply:
@@ -93,3 +130,36 @@ def record_finding(service: Service, caller: Caller, sent: arguments.RecordFindi
 def search_findings(service: Service, caller: Caller, sent: arguments.SearchFindings) -> Reply:
     """Search the findings and past reviews."""
     return service.read(searching.search_findings, caller, sent.query, sent.limit)
+
+
+def _with_work(
+    caller: Caller,
+    sent: arguments.RequestReview | arguments.SubmitSynthesis,
+    use_case: Callable[[Frozen | None], Reply],
+) -> Reply:
+    """Run a use case on the frozen document or, if it turns out to need them, on the caller's changes."""
+    if sent.document:
+        return use_case(frozen.of_document(sent.document))
+    if caller.proof == "bearer":
+        # The caller is on another machine, and no file of this one is its to read.
+        return use_case(frozen.as_sent(sent.frozen_changes) if sent.frozen_changes else None)
+    try:
+        return use_case(None)
+    except NeedsChanges as needed:
+        return use_case(changes.freeze(needed.folder or caller.cwd, needed.revision))
+
+
+def _require_one_subject(sent: arguments.RequestReview) -> None:
+    if not (sent.changes or sent.document):
+        return
+    given = [name for name in ("changes", "document", "action", "finding_id") if getattr(sent, name)]
+    if len(given) > 1:
+        raise Refusal(
+            "invalid_argument", f"a review has one subject, and this has {' and '.join(given)}. Send one."
+        )
+    if sent.mode == "internal":
+        raise Refusal("invalid_argument", f"another agent or the model reviews {given[0]}. Leave mode out.")
+
+
+def _defects(sent: Iterable[arguments.DefectArgument]) -> tuple[RaisedDefect, ...]:
+    return tuple(RaisedDefect(**dict(each)) for each in sent)

@@ -17,7 +17,9 @@ from dialectic_mcp.server import markup
 from dialectic_mcp.server.schemas import input_schema
 
 # What an agent writes in these is stored, and may quote a command or an error.
-_PROSE = frozenset({"summary", "reasoning", "root_cause", "issue_description", "concerns", "note", "details"})
+_PROSE = frozenset(
+    {"summary", "reasoning", "root_cause", "issue_description", "concerns", "note", "details", "text"}
+)
 _METRICS = {
     **{name.lower(): name for name in ("E", "I", "S", "V", "risk")},
     **{"energy": "E", "integrity": "I", "entropy": "S", "valence": "V", "risk_score": "risk"},
@@ -91,6 +93,8 @@ def _mend(name: str, value: Any, schema: Mapping[str, Any], required: bool = Tru
     if kind == "array":
         items = (_mend(name, each, schema["items"]) for each in _as_list(value))
         return [each for each in items if each is not None and each != ""]
+    if kind == "object" and "properties" in schema:
+        return _fields(name, value, schema["properties"]) if isinstance(value, dict) else value
     if kind == "object":
         return _metrics(name, value) if isinstance(value, dict) else value
     if kind in ("number", "integer") and isinstance(value, bool):
@@ -149,6 +153,14 @@ def _as_text(name: str, value: Any) -> Any:
         ) from None
 
 
+def _fields(name: str, sent: Mapping[str, Any], known: Mapping[str, Any]) -> dict[str, Any]:
+    """Mend the fields of one entry of a list. A line is the server's to find, so one that is sent is dropped."""
+    for field in sent.keys() - known.keys() - {"line"}:
+        raise Refusal("invalid_argument", f"{name} has no field {field[:80]!r}. {_nearest(field, known)}")
+    mended = {field: _mend(field, sent[field], known[field]) for field in known.keys() & sent.keys()}
+    return {field: value for field, value in mended.items() if value is not None}
+
+
 def _metrics(name: str, sent: Mapping[str, Any]) -> dict[str, Any]:
     found = {}
     for key, value in sent.items():
@@ -164,6 +176,8 @@ def _explain(fault: ErrorDetails) -> str:
     name = ".".join(str(part + 1) if isinstance(part, int) else part for part in fault["loc"])
     if fault["type"] == "missing":
         return f"{name} is required. Add it."
+    if fault["type"] == "model_type":
+        return f"{name} is not an object. Send one with the fields that the schema names."
     if fault["type"].endswith("too_long"):
         unit = "characters" if fault["type"].startswith("string") else "items"
         return f"{name} has more than {fault['ctx']['max_length']:,} {unit}. Send less."

@@ -1,5 +1,6 @@
-"""MCP prompts: advice on arguing well, for each of the three parts."""
+"""MCP prompts: a command that has the changes reviewed, and advice on arguing well for each of the three parts."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +13,30 @@ class Prompt:
 
     description: str
     text: str
+    argument: types.PromptArgument
 
+
+_SESSION = types.PromptArgument(name="session_id", description="The review, if one is open.", required=False)
+_BASE = types.PromptArgument(
+    name="base", description="The revision that the work began from. Default: HEAD.", required=False
+)
+_REVISION = re.compile(r"[\w./@{}~^+-]{1,200}")
 
 PROMPTS = {
+    "review_changes": Prompt(
+        "Have your changes reviewed, then fix or dispute each defect.",
+        """\
+Have the changes in this project reviewed, and see the review through to its end.
+
+1. Call request_dialectic_review with changes="{base}", and with reasoning: what the work is meant to do. If it says \
+that nothing has changed, the work is committed: name the branch or commit that it began from.
+2. Follow each reply's "next". If it has a prompt for a reviewer, give that to a fresh subagent as it is, and add \
+nothing of your own view. With no subagents, ask me to paste it into another chat. Never review your own work.
+3. Check each open concern against the code. Fix those that are right and run the tests. Dispute those that are \
+wrong, with your evidence. Send all the answers in one submit_synthesis.
+4. When the review has ended or waits for the operator, tell me the outcome and what became of each concern.""",
+        _BASE,
+    ),
     "author": Prompt(
         "Take a pause, a doubt or a high-stakes step to review, and argue it well.",
         """\
@@ -28,6 +50,7 @@ reach it. Promise what ordinary good work meets, never a perfect run.
 5. Acknowledge each valid concern, and change your terms for it. Answer the others with evidence.
 6. Do not agree just to get out. The terms are followed up, and a breach brings the pause back. If you cannot \
 keep them, counter with terms that you can keep, or escalate with end_review.""",
+        _SESSION,
     ),
     "reviewer": Prompt(
         "Review another agent's thesis from the evidence.",
@@ -43,14 +66,15 @@ If you have no objection, say why and send no concerns. Praise alone approves no
 5. Acknowledge what the author has answered well. Accept terms with submit_synthesis only if they would show that the \
 cause is gone. Do not agree just to get it over: counter, or block with end_review and name the concern.
 6. After a resume, judge the author's evidence for attested conditions with attest.""",
+        _SESSION,
     ),
     "internal_critic": Prompt(
         "Test your own position against a critic of your own making.",
         """\
 You will argue with a critic of your own making. This sharpens a position; it lifts no pause and approves nothing.
 
-1. Call request_dialectic_review(mode="internal") with reasoning and a specific root_cause: the cause of a failure, \
-or the main reason for a decision. Temperature 0 tests the evidence and details; 1 attacks the premises and argues \
+1. Call request_dialectic_review(mode="internal") with your position as reasoning, and with root_cause if it \
+explains a failure. Temperature 0 tests the evidence and details; 1 attacks the premises and argues \
 the opposite course.
 2. "brief" questions every claim. Go through them all, since the flaw may be in the last, and put the strongest \
 objections as a capable opponent would. Cite metrics, \
@@ -59,9 +83,9 @@ logs and results, and check live values with get_metrics. A doubt that fits any 
 4. Acknowledge the valid concerns. If you can answer them all, call submit_synthesis with agrees=true and addresses. \
 If the thesis has to change, send agrees=false with the new one. If it is defeated, call end_review(end="block").
 5. Do not agree just to get out: an honest "still open" is worth more than a false synthesis.""",
+        _SESSION,
     ),
 }
-_SESSION = types.PromptArgument(name="session_id", description="The review, if one is open.", required=False)
 
 
 def handlers() -> dict[str, Any]:
@@ -72,7 +96,7 @@ def handlers() -> dict[str, Any]:
 async def _list(_: object, __: object) -> types.ListPromptsResult:
     return types.ListPromptsResult(
         prompts=[
-            types.Prompt(name=name, description=each.description, arguments=[_SESSION])
+            types.Prompt(name=name, description=each.description, arguments=[each.argument])
             for name, each in PROMPTS.items()
         ]
     )
@@ -82,12 +106,23 @@ async def _get(_: object, params: types.GetPromptRequestParams) -> types.GetProm
     prompt = PROMPTS.get(params.name)
     if prompt is None:
         raise MCPError(types.INVALID_PARAMS, f"Unknown prompt. The prompts are: {', '.join(PROMPTS)}.")
-    text = prompt.text
-    if session_id := (params.arguments or {}).get("session_id", "").strip():
-        if not session_id.isalnum() or len(session_id) > 64:
-            raise MCPError(
-                types.INVALID_PARAMS, "session_id is not the id of a review. Leave it out, or correct it."
-            )
-        text += f'\n\nThe review is already open: start with get_session(session_id="{session_id}").'
+    given = (params.arguments or {}).get(prompt.argument.name, "").strip()
+    text = _with_base(prompt.text, given) if prompt.argument is _BASE else _with_session(prompt.text, given)
     message = types.PromptMessage(role="user", content=types.TextContent(text=text))
     return types.GetPromptResult(description=prompt.description, messages=[message])
+
+
+def _with_base(text: str, base: str) -> str:
+    if base and not _REVISION.fullmatch(base):
+        raise MCPError(types.INVALID_PARAMS, "base is not one revision of git. Leave it out, or correct it.")
+    return text.replace("{base}", base or "HEAD")
+
+
+def _with_session(text: str, session_id: str) -> str:
+    if not session_id:
+        return text
+    if not session_id.isalnum() or len(session_id) > 64:
+        raise MCPError(
+            types.INVALID_PARAMS, "session_id is not the id of a review. Leave it out, or correct it."
+        )
+    return f'{text}\n\nThe review is already open: start with get_session(session_id="{session_id}").'

@@ -17,6 +17,8 @@ _OBSERVED = "- A hook reports your steps, so you need not. If it says that you a
 _INSTRUCTIONS = """\
 Dialectic is joint review of your work, on terms that are checked and followed up.
 {reporting}
+- To have work reviewed, call request_dialectic_review with reasoning and either changes="HEAD" (or the branch that \
+you began from) or document. Fix or dispute each defect; the reviewer checks your answers.
 - When you are paused, unsure, in conflict with a finding or before a high-stakes action, call \
 request_dialectic_review and state a thesis. A reviewer answers with an antithesis. The review resumes only \
 when both sides accept the same conditions in submit_synthesis.
@@ -54,7 +56,7 @@ _ALL = (
     ),
     Tool(
         "check_in",
-        "Report a step of your work, if no hook does. Returns a verdict (proceed, guide, reject, pause) and metrics.",
+        "Report a step of your work, if no hook does. Returns a verdict and metrics.",
         arguments.CheckIn,
         replies.CheckInReply,
     ),
@@ -74,21 +76,21 @@ _ALL = (
     ),
     Tool(
         "request_dialectic_review",
-        "Open a review when paused, unsure or before a high-stakes action. With reasoning, root_cause and "
-        "proposed_conditions it files the thesis too.",
+        "Open a review of your changes, a document, a high-stakes action, a pause or a "
+        "doubt. With reasoning it files the thesis too.",
         arguments.RequestReview,
         replies.ReviewReply,
     ),
     Tool(
         "submit_thesis",
-        "Author: say what happened, its specific cause and checkable conditions. If you are paused, this also "
-        "opens the review.",
+        "Author: state your case, with checkable conditions. If you are paused, this also opens the review.",
         arguments.SubmitThesis,
         replies.ReviewReply,
     ),
     Tool(
         "submit_antithesis",
-        "Reviewer: take an open seat and answer its thesis. Read it first with get_session.",
+        "Reviewer: take an open seat and answer its thesis. Read it first with get_session. "
+        "Changes and documents take defects.",
         arguments.SubmitAntithesis,
         replies.ReviewReply,
     ),
@@ -107,7 +109,7 @@ _ALL = (
     ),
     Tool(
         "get_session",
-        "Read a review with its transcript and evidence. wait_seconds waits for your move or the end.",
+        "Read a review: transcript, evidence, diff or document. wait_seconds waits for your move or the end.",
         arguments.GetSession,
         replies.SessionReply,
         read_only=True,

@@ -11,7 +11,7 @@ import anyio
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.server import arguments
 from dialectic_mcp.server.runtime import Runtime
-from dialectic_mcp.service.replies import SessionReply
+from dialectic_mcp.service.replies import Reply, SessionReply
 
 if TYPE_CHECKING:
     from starlette.requests import Request
@@ -43,6 +43,15 @@ def while_connected(request: "Request | None") -> Iterator[None]:
             watching.cancel()
 
 
+def _is_news(before: SessionReply, now: SessionReply) -> bool:
+    """Say whether the review has escalated, or work has lost its reviewer. Either needs the reader to act.
+
+    A wait that starts after an escalation is for the operator's word.
+    """
+    escalated = now.phase == "escalated" and before.phase != "escalated"
+    return escalated or bool(now.subject and before.reviewer and not now.reviewer)
+
+
 class Waiters:
     """The `get_session` calls of one server that are waiting for a review to change."""
 
@@ -57,16 +66,14 @@ class Waiters:
         for changed in self._asleep:
             changed.set()
 
-    async def wait_for_turn(
-        self, runtime: Runtime, caller: Caller, sent: arguments.GetSession
-    ) -> SessionReply:
-        """Return the review once it is the caller's move, it ends or escalates, or the time is up."""
+    async def wait_for_turn(self, runtime: Runtime, caller: Caller, sent: arguments.GetSession) -> Reply:
+        """Return the review once it is the caller's move, it ends or has news; after that time, where it stands."""
         give_up = time.monotonic() + sent.wait_seconds
 
         def look(service: "Service") -> "Glance":
             from dialectic_mcp.service.reviews import sessions
 
-            return service.read(sessions.get_session, caller, sent.session_id)
+            return service.read(sessions.get_session, caller, sent.session_id, waiting=sent.wait_seconds > 0)
 
         def look_unless_locked(service: "Service") -> "Glance | None":
             from dialectic_mcp.service.agents import tokens
@@ -81,7 +88,7 @@ class Waiters:
         glance = await runtime.call(look)
         sent.session_id = glance.reply.session_id
         while not (glance.ready or self._released) and (left := give_up - time.monotonic()) > 0:
-            was_escalated = glance.reply.phase == "escalated"
+            before = glance.reply
             await self._until_changed(runtime.service(), glance, left)
             async with self._readers:
                 if self._released:
@@ -89,10 +96,13 @@ class Waiters:
                 seen = await runtime.call(look_unless_locked)
             # One that has to wait for a lock keeps no other from reading.
             glance = seen or await runtime.call(look)
-            # An escalation is news for the user. A wait that starts after it is for the operator's word.
-            if glance.reply.phase == "escalated" and not was_escalated:
-                break
-        return glance.reply
+            if _is_news(before, glance.reply):
+                return glance.reply
+        if glance.ready or not sent.wait_seconds:
+            return glance.reply
+        from dialectic_mcp.service.reviews import review_views
+
+        return review_views.standing(glance.reply)
 
     async def _until_changed(self, service: "Service", glance: "Glance", seconds: float) -> None:
         """Sleep until the review changes, for at most `seconds`.

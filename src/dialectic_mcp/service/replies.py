@@ -133,6 +133,27 @@ class ConcernView(View):
     claim: str | None = None
     inferred: bool | None = None
     carried: bool | None = None
+    # In a review of work. `line` counts in the old text if the quote is of `removed` lines.
+    fate: str | None = None
+    severity: str | None = None
+    path: str | None = None
+    line: int | None = None
+    quote: str | None = None
+    removed: bool | None = None
+    unverified: bool | None = None
+    # The author's latest answer to it.
+    answer: str | None = None
+    note: str | None = None
+
+
+class SubjectView(View):
+    """The version of the work under review and, for changes, their base commit and their files."""
+
+    version: str
+    base: str | None = None
+    files: list[str] | None = None
+    # The files whose text the reviewer does not get, each with the reason.
+    not_shown: list[str] | None = None
 
 
 class Discrepancy(View):
@@ -188,6 +209,7 @@ class ReviewReply(SessionSummary, Reply):
     # The only folder in which an approval of the action holds.
     folder: str | None = None
     finding_id: str | None = None
+    subject: SubjectView | None = None
     recorded_cause: str | None = None
     root_cause: str | None = None
     terms_id: str | None = None
@@ -302,6 +324,8 @@ class Evidence(View):
     # The start of the user's request, and the steps that led to the review, for those who may see them.
     request: str | None = None
     steps: list[StepView] | None = None
+    # For changes: the latest document that the author had reviewed.
+    plan: str | None = None
     # For an action that a rule denied: why, and what it would have lost then.
     why_held: str | None = None
     lost: list[str] | None = None
@@ -317,6 +341,23 @@ class SessionReply(ReviewReply):
     # Each entry has `move` and `at`, and what that move or event carried.
     transcript: list[dict[str, Any]]
     evidence: Evidence
+    # The work. After the first round `diff` is what changed since the last, and a new reviewer gets `whole_diff`.
+    document: str | None = None
+    diff: str | None = None
+    whole_diff: str | None = None
+
+
+class StandingReply(Reply):
+    """Where a review stands, which is all that a wait returns if it runs out."""
+
+    session_id: str
+    phase: str
+    whose_move: str
+    round: int
+    outcome: str | None = None
+    ended_by: str | None = None
+    reviewer_kind: str | None = None
+    operator_command: str | None = None
 
 
 class SessionsReply(Reply):

@@ -20,6 +20,7 @@ from sqlalchemy import (
 
 from dialectic_mcp.rules.agents.model import KEYRING, Presence
 from dialectic_mcp.rules.events.of_agents import CheckedIn
+from dialectic_mcp.store import frozen_queries
 from dialectic_mcp.store.audit import StoredEvent, json_object
 from dialectic_mcp.store.excerpt_queries import Kept
 from dialectic_mcp.store.kinds import AGENT, REVIEW, ThingKind
@@ -181,7 +182,8 @@ def take(tx: Transaction, kind: ThingKind[Any], rows: Sequence[Row]) -> list[str
 
 
 def delete_reviews(tx: Transaction, keys: Sequence[str]) -> None:
-    """Delete reviews with their events, leases and words."""
+    """Delete reviews with their events, leases, words and the texts of their work."""
+    frozen_queries.erase_of_pruned(tx, keys)
     tx.change(events.delete().where(events.c.stream.in_([REVIEW.stream(key) for key in keys])))
     for column in (leases.c.job, precedent_text.c.id, reviews.c.id):
         tx.change(column.table.delete().where(column.in_(keys)))

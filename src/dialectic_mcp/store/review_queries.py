@@ -94,6 +94,12 @@ def last_resolved_on(tx: Transaction, author_id: str, matter: str) -> Review | N
     return next(tx.adopt_all(REVIEW, tx.rows(_LAST_ON, {"me": author_id, "matter": matter})), None)
 
 
+def latest_on(tx: Transaction, author_id: str, matter: str, most: int) -> list[Review]:
+    """List the author's newest reviews of any matter that starts so."""
+    mine = newest(tx, reviews.c.author_id == author_id, reviews.c.matter.startswith(matter), first=most)
+    return list(islice(mine, most))
+
+
 def resolved_actions(tx: Transaction, author_id: str) -> Iterator[Review]:
     """Yield the author's resolved reviews of high-stakes actions, the newest first."""
     # The one that is looked for is usually the latest.

@@ -1,5 +1,6 @@
 """Running git so that it only reads: no lock, no network, and no program that a repository names."""
 
+import io
 import os
 import re
 import subprocess
@@ -89,7 +90,8 @@ class Git:
             arguments = ("-c", "safe.directory=*", *arguments)
         key = (folder, *arguments)
         if key not in self._answers:
-            self._answers[key] = self._run(folder, arguments)
+            printed = self._run(folder, arguments)
+            self._answers[key] = None if printed is None else os.fsdecode(printed)
         return self._answers[key]
 
     def ask(self, folder: str, *arguments: str) -> str:
@@ -130,7 +132,21 @@ class Git:
             if entry
         ]
 
-    def _run(self, folder: str, arguments: tuple[str, ...]) -> str | None:
+    def blobs(self, folder: str, names: list[str]) -> list[bytes]:
+        """Read the contents of these objects, as they are stored, in one run."""
+        if not names:
+            return []
+        printed = io.BytesIO(self._run(folder, ("cat-file", "--batch"), "\n".join(names).encode()) or b"")
+        contents = []
+        for _ in names:
+            size = printed.readline().rpartition(b" ")[2].strip()
+            if not size.isdigit():
+                raise Unanswered("git could not read the repository")
+            contents.append(printed.read(int(size)))
+            printed.read(1)
+        return contents
+
+    def _run(self, folder: str, arguments: tuple[str, ...], given: bytes = b"") -> bytes | None:
         self.check_time()
         # Listing the settings runs nothing, and must show the user's own.
         is_listing = arguments[-3:] == ("config", "--list", "-z")
@@ -138,7 +154,7 @@ class Git:
         try:
             done = subprocess.run(
                 ["git", "--no-pager", "-C", folder, *settings, *arguments],
-                stdin=subprocess.DEVNULL,
+                input=given,
                 capture_output=True,
                 env=self._environment,
                 timeout=self._deadline - time.monotonic(),
@@ -148,7 +164,7 @@ class Git:
             raise Unanswered("git did not answer in time") from None
         except (OSError, ValueError):
             raise Unanswered("git could not be started") from None
-        return os.fsdecode(done.stdout) if done.returncode == 0 else None
+        return done.stdout if done.returncode == 0 else None
 
 
 def _given_in(text: str) -> dict[str, str]:

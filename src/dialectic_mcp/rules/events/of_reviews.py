@@ -1,6 +1,6 @@
 """Events on the chain of a review. Together they are its transcript."""
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from dialectic_mcp.rules.agents.model import Proof
 from dialectic_mcp.rules.events.base import Event
@@ -15,6 +15,17 @@ class ConcernData(TypedDict):
     id: str
     text: str
     claim: str | None
+    # For a defect.
+    severity: NotRequired[str]
+    quote: NotRequired[str]
+    path: NotRequired[str]
+    line: NotRequired[int]
+
+
+class AnswerData(TypedDict):
+    concern: str
+    answer: str
+    note: str
 
 
 class DiscrepancyData(TypedDict):
@@ -29,6 +40,7 @@ class Requested(Event, name="request"):
     agent: str
     issue_description: str | None = None
     action: str | None = None
+    version: str | None = None
     proof: Proof | None = None
     client: str | None = None
 
@@ -59,14 +71,14 @@ class MoveMade(Event):
 
 
 class ThesisMade(MoveMade, name="thesis"):
-    root_cause: str
+    root_cause: str | None = None
     claims: list[ClaimData]
     terms_id: str | None = None
     conditions: list[str]
 
     @property
     def gist(self) -> str:
-        return self.root_cause
+        return self.root_cause or self.reasoning
 
 
 class AntithesisMade(MoveMade, name="antithesis"):
@@ -80,6 +92,10 @@ class SynthesisMade(MoveMade, name="synthesis"):
     addresses: list[str]
     terms_id: str | None = None
     conditions: list[str]
+    # In a review of work: the version that it is about, the author's answers, and the reviewer's new defects.
+    version: str | None = None
+    answers: list[AnswerData] | None = None
+    concerns: list[ConcernData] | None = None
 
 
 class EndingMade(MoveMade, name="end"):
@@ -154,7 +170,11 @@ class TimedOut(Noted, name="timeout"):
 
 
 class Closed(Noted, name="closed"):
-    """The dispute went away, so the review was withdrawn."""
+    """The dispute went away, or a review of newer work took its place, so the review was withdrawn."""
+
+
+class AnswersRead(Noted, name="answers_read"):
+    """An agent that may judge the author's answers has been shown them, with the version that they are about."""
 
 
 class ModelNamed(Noted, name="model_named"):

@@ -1,4 +1,4 @@
-"""What each move does to a review, whoever plays it. `_negotiate` holds the one path to agreement."""
+"""What each move does to a review, whoever plays it. `agree` is the one path to agreement."""
 
 from dialectic_mcp.rules.clipping import clipped
 from dialectic_mcp.rules.conditions.live import Live
@@ -15,26 +15,28 @@ SYNTHESIS_KEPT = 2000
 def thesis(review: Review, role: Role, move: Thesis, live: Live, now: float) -> None:
     """Record the author's thesis: check its conditions, and split its words into claims."""
     flow.require(review, role, move.act)
-    for name, value in (("reasoning", move.reasoning), ("root_cause", move.root_cause)):
-        if not text.words(value):
-            raise Refusal("invalid_argument", f"{name} is empty. Say what happened and what caused it.")
-    offers.table(review, offers.propose(review, move.conditions, live))
+    root_cause = move.root_cause or ""
+    if not text.words(move.reasoning):
+        raise Refusal("invalid_argument", "reasoning is empty. Say what happened, or what you mean to do.")
+    if review.pause and not text.words(root_cause):
+        raise Refusal("invalid_argument", "the review of a pause needs a root_cause. Say what caused it.")
+    offer = offers.propose(review, move.conditions, live)
+    offers.table(review, offer)
+    if review.of_work:
+        review.terms_by[Role.AUTHOR] = offer.id
     review.root_cause = move.root_cause
-    review.claims = text.split_claims(move.root_cause, move.reasoning)
+    review.claims = text.split_claims(root_cause, move.reasoning)
     for carried in review.concerns:
         carried.claim, carried.inferred = text.nearest_claim(carried.text, review.claims).id, True
-    review.said += [text.gist(move.reasoning), text.gist(move.root_cause)]
+    review.said += [text.gist(move.reasoning), text.gist(root_cause)]
     flow.step(review, role, move.act, now)
 
 
 def antithesis(review: Review, role: Role, seat: Seat, move: Antithesis, now: float) -> None:
     """Raise concerns. A new reviewer starts the talks afresh: no earlier agreement carries over."""
-    flow.require(review, role, move.act)
-    if not review.claims:
-        raise Refusal("not_your_move", f"review {review.id} has no thesis yet. Wait for it, or decide.")
-    if not text.words(move.reasoning):
-        raise Refusal("weak_argument", "reasoning is empty. Say how you read the thesis and the evidence.")
-    claims = _contradicted(review, move)
+    require_antithesis(review, role, move)
+    _require_no_work(move)
+    claims = contradicted(review, move)
     if review.mode == "internal":
         require_real_objection(review, move)
     else:
@@ -42,25 +44,34 @@ def antithesis(review: Review, role: Role, seat: Seat, move: Antithesis, now: fl
         reopen_assumed(review)
         review.stance, review.syntheses, review.resisted = None, 0, False
     for words, claim in zip(move.concerns, claims, strict=True):
-        number = len(review.concerns) + 1
         step = move.quotes.get(words)
         review.concerns.append(
-            Concern(f"concern-{number}", words, claim, inferred=not move.contradicts, step=step)
+            Concern(review.next_concern_id, words, claim, inferred=not move.contradicts, step=step)
         )
     review.said += map(text.gist, (move.reasoning, *move.concerns))
     review.seat, review.answered = seat, True
     flow.step(review, role, move.act, now)
 
 
+def require_antithesis(review: Review, role: Role, move: Antithesis) -> None:
+    """Refuse an antithesis that is out of turn, or that has no reasoning."""
+    flow.require(review, role, move.act)
+    if not review.claims:
+        raise Refusal("not_your_move", f"review {review.id} has no thesis yet. Wait for it, or decide.")
+    if not text.words(move.reasoning):
+        raise Refusal("weak_argument", "reasoning is empty. Say how you read the thesis and the evidence.")
+
+
 def synthesis(review: Review, side: Role, move: Synthesis, live: Live, now: float) -> None:
     """Apply a synthesis: an offer or acceptance of terms or, in an internal review, an answer to the critic."""
     flow.require(review, side, move.act)
+    _require_no_work(move)
     if side is Role.REVIEWER:
         praise.require_reason(review, review.seat, move)
     # The evidence reviewer's words are predictable: an author must not be able to use them up.
     if not (side is Role.REVIEWER and review.reviewer_kind == "evidence"):
         text.require_substance(move.reasoning, review.said)
-    addressed = _concerns(review, move.addresses or ())
+    addressed = named_concerns(review, move.addresses or ())
     if review.mode == "internal":
         _answer_critic(review, move, addressed, live, now)
     else:
@@ -94,14 +105,20 @@ def _negotiate(
 
     # The last synthesis of the last round may still be accepted, if it agrees to something.
     spare = 2 * review.limits.rounds - review.syntheses
-    if agreed and review.beyond_reviewer:
-        flow.finish(review, side, Act.CONFIRM, now, "escalate", "policy")
-    elif agreed:
-        flow.finish(review, side, Act.AGREE, now, "resume", "agreement")
+    if agreed:
+        agree(review, side, now)
     elif spare < 0 or (spare == 0 and not move.agrees):
         flow.finish(review, side, Act.EXHAUST, now, "block", "rounds")
     else:
         flow.step(review, side, Act.OFFER, now)
+
+
+def agree(review: Review, side: Role, now: float) -> None:
+    """End a review in which both sides accept the same terms: resume, or leave the last word to the operator."""
+    if review.beyond_reviewer:
+        flow.finish(review, side, Act.CONFIRM, now, "escalate", "policy")
+    else:
+        flow.finish(review, side, Act.AGREE, now, "resume", "agreement")
 
 
 def end(review: Review, side: Role, move: Ending, now: float) -> None:
@@ -114,7 +131,7 @@ def end(review: Review, side: Role, move: Ending, now: float) -> None:
             "an internal review decides nothing, so it cannot escalate. Call request_dialectic_review.",
         )
     flow.require(review, side, move.act)
-    named = _concerns(review, move.addresses)
+    named = named_concerns(review, move.addresses)
     if move.end == "escalate":
         # A second escalation adds its reasoning to the transcript, and keeps the first one's cause.
         earlier = review.ended_by if review.stage is Stage.ESCALATED else None
@@ -161,12 +178,24 @@ def _answer_critic(review: Review, move: Synthesis, addressed: list[Concern], li
         flow.step(review, Role.AUTHOR, Act.OFFER, now)
 
 
-def _concerns(review: Review, given: tuple[str, ...]) -> list[Concern]:
-    ids = text.read_ids(given, "concern", [concern.id for concern in review.concerns], "addresses")
+def _require_no_work(move: Antithesis | Synthesis) -> None:
+    """Refuse the parts of a move that only a review of changes or a document has a use for."""
+    if move.defects:
+        raise Refusal("invalid_argument", "defects are for changes and documents. Send concerns here.")
+    if isinstance(move, Synthesis) and (move.answers or move.document is not None):
+        raise Refusal(
+            "invalid_argument",
+            "answers and document are for changes and documents. Answer in reasoning here.",
+        )
+
+
+def named_concerns(review: Review, given: tuple[str, ...], argument: str = "addresses") -> list[Concern]:
+    """Return the concerns that an argument names, or refuse an id that the review lacks."""
+    ids = text.read_ids(given, "concern", [concern.id for concern in review.concerns], argument)
     return [concern for concern in review.concerns if concern.id in ids]
 
 
-def _contradicted(review: Review, move: Antithesis) -> list[str]:
+def contradicted(review: Review, move: Antithesis) -> list[str]:
     """Return the id of the claim that each concern contradicts. An external review may infer them."""
     known = [claim.id for claim in review.claims]
     if not move.contradicts and review.mode == "external":

@@ -22,6 +22,8 @@ def lapse(review: Review, deadline: float) -> Lapse:
         return Lapse("pass_seat", "No agent took the seat in time.")
     if review.whose_move == "reviewer" and review.reviewer_kind == "model":
         return Lapse("drop_model", "No server got an answer from the model in time.")
+    if review.of_work and review.whose_move == "reviewer":
+        return Lapse("pass_seat", "The reviewer fell silent.")
     if deadline >= last_moment(review):
         return Lapse("time_out", "The move did not come in time.")
     if seats.stand_in(review):

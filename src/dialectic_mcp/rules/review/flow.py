@@ -61,10 +61,15 @@ def finish(review: Review, role: Role, act: Act, now: float, outcome: Outcome, e
         review.resolved_at = now
         for concern in review.concerns:
             concern.open = concern.open or (concern.assumed and outcome != "resume")
+            if concern.open and review.of_work and outcome == "resume":
+                concern.close("accepted")
 
 
 def time_out(review: Review, at: float) -> None:
     """End a review whose move never came: block if the author alone was due, and otherwise escalate."""
+    if review.of_work and review.stage is Stage.EITHER_DUE:
+        finish(review, Role.SERVER, Act.BLOCK, at, "block", "timeout")
+        return
     outcome: Outcome = "block" if review.whose_move == "author" else "escalate"
     finish(review, Role.SERVER, Act.TIMEOUT, at, outcome, "timeout")
 
@@ -75,10 +80,10 @@ def _patience(review: Review) -> float | None:
     if review.phase in ("escalated", "resolved"):
         return None
     if review.stage is Stage.SEAT_OPEN:
-        return limits.peer_wait
+        return None if review.of_work else limits.peer_wait
     if review.whose_move == "reviewer" and review.reviewer_kind == "model":
         return limits.model_wait
-    if review.whose_move == "reviewer" and review.reviewer_id and not review.resisted:
+    if review.whose_move == "reviewer" and review.reviewer_id and not (review.resisted or review.of_work):
         return min(limits.peer_wait, limits.move_timeout)
     return limits.move_timeout
 

@@ -1,9 +1,11 @@
 """What a review is about, and what earlier blocks of the same matter hand on to it."""
 
+from dataclasses import replace
 from hashlib import sha256
 
 from dialectic_mcp.rules.agents.model import Pause
-from dialectic_mcp.rules.review import flow, text
+from dialectic_mcp.rules.review import flow, quotes, text
+from dialectic_mcp.rules.review.frozen import Frozen
 from dialectic_mcp.rules.review.model import Concern, Past, Review
 from dialectic_mcp.rules.review.subjects import DoubtSubject
 from dialectic_mcp.rules.review.table import Act, Role
@@ -42,3 +44,18 @@ def inherit(review: Review, previous: Review | None, now: float) -> None:
     with_operator = review.past.reviewer is not None and review.past.reviewer.kind == "operator"
     if review.past.blocks >= BLOCKS_BEFORE_OPERATOR or with_operator:
         flow.finish(review, Role.SERVER, Act.ESCALATE, now, "escalate", "policy")
+
+
+def inherit_work(review: Review, previous: Review | None, work: Frozen) -> None:
+    """Carry the open concerns of the last review of the same work forward, and a block by the operator."""
+    if previous is None or previous.outcome != "block":
+        return
+    review.past = Past(by_operator=previous.past.by_operator or previous.ended_by == "operator")
+    for each in previous.open_concerns:
+        defect = each.defect
+        if defect and (found := quotes.find(work, defect.path, defect.quote)):
+            defect = replace(defect, path=found.path, line=found.line, removed=found.removed)
+        carried = Concern(
+            review.next_concern_id, each.text, carried=True, defect=defect, version=each.version
+        )
+        review.concerns.append(carried)

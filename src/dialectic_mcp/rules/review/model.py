@@ -13,6 +13,7 @@ from dialectic_mcp.rules.review.subjects import (
     DoubtSubject,
     FindingSubject,
     PauseSubject,
+    WorkSubject,
     of_flat_review,
 )
 from dialectic_mcp.rules.review.subjects.base import Trigger
@@ -33,6 +34,9 @@ EndedBy = Literal[
     "operator",
 ]
 ReviewerKind = Literal["peer", "delegate", "model", "evidence", "operator", "self"]
+Severity = Literal["critical", "major", "minor"]
+Fate = Literal["open", "fixed", "withdrawn", "accepted", "noted"]
+AnswerKind = Literal["fixed", "disputed"]
 FollowUp = Literal["pending", "kept", "breached"]
 
 
@@ -45,6 +49,8 @@ class Seat:
     agent_id: str | None = None
     # It was known only as a host's conversation when it took the seat.
     bystander: bool = False
+    # For one of the author's family: a hook saw that it is not the author under another name.
+    observed: bool = False
 
 
 EVIDENCE = Seat("evidence", "evidence")
@@ -73,6 +79,20 @@ class Claim:
     text: str
 
 
+@dataclass(frozen=True)
+class Defect:
+    """Where in the work a concern lies, and how grave it is. In a document it has no `path`."""
+
+    quote: str
+    severity: Severity
+    path: str | None = None
+    line: int | None = None
+    # The quote is of removed lines, and `line` counts in the text that had them.
+    removed: bool = False
+    # The model could not quote the work, even after its repair.
+    unverified: bool = False
+
+
 @dataclass
 class Concern:
     """An objection to a claim. `inferred`: the server chose the claim. `carried`: it is from an earlier block."""
@@ -87,6 +107,21 @@ class Concern:
     carried: bool = False
     # For a concern of the evidence reviewer's: the key of the step that it quotes.
     step: str | None = None
+    # In a review of work: the version that it was raised on, the author's latest answer, and how it was closed.
+    defect: Defect | None = None
+    version: str | None = None
+    answer: AnswerKind | None = None
+    note: str | None = None
+    closed_as: Fate | None = None
+
+    @property
+    def fate(self) -> Fate | None:
+        """What has become of it, in a review of work."""
+        return "open" if self.open else self.closed_as
+
+    def close(self, fate: Fate) -> None:
+        """Close it in a review of work."""
+        self.open, self.closed_as = False, fate
 
 
 @dataclass(frozen=True)
@@ -173,6 +208,11 @@ class Review:
     said: list[str] = field(default_factory=list)
     latest: dict[str, str] = field(default_factory=dict)
     voices: list[Voice] = field(default_factory=list)
+    # In a review of work: how often the author has answered, the agents that have read the latest answers,
+    # and the terms that each side last stood for.
+    answers: int = 0
+    read_by: list[str] = field(default_factory=list)
+    terms_by: dict[Role, str] = field(default_factory=dict)
 
     # The seat.
     seat: Seat | None = None
@@ -226,6 +266,27 @@ class Review:
         return self.subject.finding_id if isinstance(self.subject, FindingSubject) else None
 
     @property
+    def of_work(self) -> bool:
+        """Whether it is a review of changes or of a document."""
+        return isinstance(self.subject, WorkSubject)
+
+    @property
+    def awaits_verdict(self) -> bool:
+        """Whether a reviewer of work has yet to judge the author's answers, or concerns that were carried over."""
+        if self.stage is Stage.EITHER_DUE:
+            return all(each.carried or each.answer for each in self.open_concerns)
+        return self.answers > 0 and self.stage in (Stage.SEAT_OPEN, Stage.REVIEWER_DUE)
+
+    @property
+    def counts(self) -> bool:
+        """Whether it resumed by the word of somebody who is known not to be its author."""
+        if self.outcome != "resume":
+            return False
+        if self.ended_by == "operator":
+            return True
+        return self.seat is not None and (self.seat.kind != "delegate" or self.seat.observed)
+
+    @property
     def phase(self) -> Phase:
         return SHOWN[self.stage][0]
 
@@ -252,7 +313,12 @@ class Review:
 
     @property
     def round(self) -> int:
-        """The present round, from 1. A round is two syntheses, or one in an internal review."""
+        """The present round, from 1. A round is two syntheses, or one in an internal review.
+
+        In a review of work, each answer of the author's begins a round.
+        """
+        if self.of_work:
+            return min(self.answers + 1, self.limits.rounds)
         done = self.syntheses
         if done and not self.is_open:
             # The synthesis that ended the review began no further round.
@@ -286,6 +352,10 @@ class Review:
     @property
     def open_concerns(self) -> list[Concern]:
         return [concern for concern in self.concerns if concern.open]
+
+    @property
+    def next_concern_id(self) -> str:
+        return f"concern-{len(self.concerns) + 1}"
 
     @property
     def was_refused(self) -> bool:

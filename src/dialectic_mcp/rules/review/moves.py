@@ -6,6 +6,8 @@ from hashlib import sha256
 from typing import ClassVar, Literal
 
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review.frozen import Frozen
+from dialectic_mcp.rules.review.model import AnswerKind, Severity
 from dialectic_mcp.rules.review.table import Act
 
 MOST_ITEMS = 20
@@ -14,12 +16,31 @@ LONGEST_TEXT = 20_000
 
 
 @dataclass(frozen=True)
+class RaisedDefect:
+    """A fault in the work, as its reviewer states it. `path` is the file of the quote, in a review of changes."""
+
+    text: str
+    quote: str
+    severity: Severity = "major"
+    path: str | None = None
+
+
+@dataclass(frozen=True)
+class ConcernAnswer:
+    """The author's answer to one concern about its work."""
+
+    concern: str
+    answer: AnswerKind
+    note: str = ""
+
+
+@dataclass(frozen=True)
 class Thesis:
     """The author's account of what happened, its cause, and the conditions that it proposes."""
 
     act: ClassVar[Act] = Act.THESIS
     reasoning: str
-    root_cause: str
+    root_cause: str | None = None
     conditions: tuple[str, ...] = ()
 
 
@@ -34,6 +55,9 @@ class Antithesis:
     observed_metrics: dict[str, float] = field(default_factory=dict)
     # The evidence reviewer's: for each concern that quotes a step, that step's key.
     quotes: dict[str, str] = field(default_factory=dict, repr=False)
+    defects: tuple[RaisedDefect, ...] = ()
+    # The model's, after its repair: a defect whose quote is not found is noted, and does not void the move.
+    keep_unquoted: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,6 +71,13 @@ class Synthesis:
     terms_id: str | None = None
     # None and an empty list differ: left out, an agreement answers every open concern.
     addresses: tuple[str, ...] | None = None
+    # In a review of work, the reviewer's, as in an antithesis.
+    defects: tuple[RaisedDefect, ...] = ()
+    keep_unquoted: bool = False
+    # And the author's: its answers, and the work as it is now, which is frozen before the move is played.
+    answers: tuple[ConcernAnswer, ...] = ()
+    document: str | None = None
+    work: Frozen | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)

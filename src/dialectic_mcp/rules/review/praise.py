@@ -1,4 +1,4 @@
-"""Telling praise from a reason, in what a reviewer says of a high-stakes action.
+"""Telling praise from a reason, in what a reviewer says of a high-stakes action or of work.
 
 Take away the words of assent, praise and go-ahead, and those that only name the review or its action. A
 reason leaves something behind. This compares words, so it catches a rubber stamp and not a false reason.
@@ -82,21 +82,26 @@ _AFTER_A_THING = frozenset("is are was were has have".split())
 
 
 def require_reason(review: Review, seat: Seat | None, move: Antithesis | Synthesis) -> None:
-    """Refuse a reviewer's assent to a high-stakes action that gives no reason.
+    """Refuse a reviewer's assent to a high-stakes action, or to work, that gives no reason.
 
     An objection needs none here, and neither does the operator, who could decide without any talk.
     """
-    if not (review.subject.refuses_praise and review.limits.refuse_praise):
+    if move.defects or not (review.subject.refuses_praise and review.limits.refuse_praise):
         return
     if seat is None or seat.kind == "operator" or _objects(move):
         return
     concerns = move.concerns if isinstance(move, Antithesis) else ()
-    if not gives_reason(" ".join([move.reasoning, *concerns]), review.action or ""):
+    if gives_reason(" ".join([move.reasoning, *concerns]), review.action or ""):
+        return
+    if review.of_work:
         raise Refusal(
-            "weak_argument",
-            "reasoning only approves, and this action is high-stakes. "
-            "Say what you checked that makes it safe, or what could be lost.",
+            "weak_argument", "reasoning only approves. Say which cases you checked, and what you found."
         )
+    raise Refusal(
+        "weak_argument",
+        "reasoning only approves, and this action is high-stakes. "
+        "Say what you checked that makes it safe, or what could be lost.",
+    )
 
 
 def gives_reason(said: str, action: str) -> bool:

@@ -14,6 +14,10 @@ from dialectic_mcp.rules.review.table import TALKING, Act, Role, Stage
 # An agent that called within this many seconds is worth waiting for.
 RECENTLY = 600.0
 EVIDENCE_PAUSES_A_DAY = 3
+OWN_WORK = (
+    'an author cannot review its own work. If you are a subagent or another chat, call identity(name="reviewer") '
+    "first, and pass its agent_token."
+)
 HELD_OFF = "you are held by a pause. Settle that first: get_metrics says how."
 
 
@@ -32,10 +36,15 @@ class Policy:
 
 
 def is_takeable(review: Review) -> bool:
-    """Say whether an agent could take the seat: it is empty, or only the evidence reviewer has it."""
-    return review.stage in (Stage.SEAT_OPEN, Stage.NO_REVIEWER) or (
-        review.stage in TALKING and review.reviewer_kind == "evidence"
-    )
+    """Say whether an agent could take the seat: it is empty, or only the evidence reviewer has it.
+
+    A subagent has usually ended by the time that the author answers its defects, so another may judge the answers.
+    """
+    if review.stage in (Stage.SEAT_OPEN, Stage.NO_REVIEWER):
+        return True
+    if review.of_work:
+        return review.stage is Stage.REVIEWER_DUE and review.reviewer_kind == "delegate"
+    return review.stage in TALKING and review.reviewer_kind == "evidence"
 
 
 def is_held_off(review: Review, agent: Agent, hold: Hold | None) -> bool:
@@ -53,12 +62,16 @@ def is_open_to_family(review: Review, policy: Policy) -> bool:
 def bar(review: Review, agent: Agent, hold: Hold | None, policy: Policy) -> str | None:
     """Say why this agent may not review this matter, with the remedy; None if it may."""
     earlier = review.past.reviewer
+    if agent.id == review.author_id and review.of_work:
+        return OWN_WORK
     if agent.id == review.author_id:
         return "an author cannot review its own thesis. Wait for a reviewer with get_session."
     if review.mode == "internal":
         return "an internal review is its author's alone. Choose another from list_sessions."
     if is_held_off(review, agent, hold):
         return HELD_OFF
+    if review.of_work:
+        return None
     related = agent.root_id == review.family and agent.id not in review.defenders
     if related and not is_open_to_family(review, policy):
         return "the author's own family may not review this matter. Leave it to another reviewer."
@@ -99,7 +112,7 @@ def is_stricter_than_breached(review: Review) -> bool:
 
 def stand_in(review: Review) -> Seat | None:
     """Return the next reviewer after the peers. After a block, only the reviewer that blocked."""
-    earlier = review.past.reviewer.kind if review.past.reviewer else None
+    earlier = review.past.reviewer.kind if review.past.reviewer and not review.of_work else None
     if review.limits.model and not review.model_failed and earlier in (None, "model"):
         return Seat("model", review.limits.model)
     if earlier in (None, "evidence") and evidence_could_act(review) and is_stricter_than_breached(review):
@@ -123,12 +136,14 @@ def unseat(review: Review, now: float) -> None:
 
 
 def pass_on(review: Review, now: float) -> None:
-    """Give the seat to the next reviewer in line, or escalate if there is none."""
+    """Give the seat to the next reviewer in line. If there is none, escalate; a review of work stays open to all."""
     last_in_line = review.reviewer_kind == "evidence"
     review.model_failed = review.model_failed or review.reviewer_kind == "model"
     vacate(review)
     review.seat = None if last_in_line else stand_in(review)
     if review.seat:
         flow.step(review, Role.SERVER, Act.ASSIGN, now)
+    elif review.of_work:
+        flow.step(review, Role.SERVER, Act.REOPEN, now)
     else:
         flow.finish(review, Role.SERVER, Act.STRAND, now, "escalate", "no_reviewer")

@@ -55,6 +55,8 @@ class Act(StrEnum):
     ASSIGN = "assign"
     REOPEN = "reopen"
     STRAND = "strand"
+    # Another agent takes the seat of a review of work, to judge the author's answers.
+    TAKE_OVER = "take_over"
 
 
 Row = dict[tuple[Role, Act], Stage]
@@ -80,6 +82,7 @@ def _synthesis(side: Role, then: Stage) -> Row:
 
 
 _TAKE_SEAT: Row = {(R.NEWCOMER, A.ANTITHESIS): S.EITHER_DUE, (R.OPERATOR, A.ANTITHESIS): S.EITHER_DUE}
+_TAKE_OVER: Row = {(R.NEWCOMER, A.TAKE_OVER): S.REVIEWER_DUE}
 _PASS_SEAT: Row = {(R.SERVER, A.ASSIGN): S.SEATED, (R.SERVER, A.STRAND): S.NO_REVIEWER}
 _TALKS: Row = {
     **_ends(R.AUTHOR, R.REVIEWER),
@@ -100,10 +103,11 @@ TABLE: dict[Stage, Row] = {
         (R.SERVER, A.ESCALATE): S.ESCALATED,
         (R.SERVER, A.TIMEOUT): S.RESOLVED,
     },
-    S.SEAT_OPEN: {**_ends(R.AUTHOR), **_TAKE_SEAT, **_PASS_SEAT},
+    S.SEAT_OPEN: {**_ends(R.AUTHOR), **_TAKE_SEAT, **_TAKE_OVER, **_PASS_SEAT},
     S.SEATED: {
         **_ends(R.AUTHOR),
         **_PASS_SEAT,
+        (R.SERVER, A.REOPEN): S.SEAT_OPEN,
         (R.REVIEWER, A.ANTITHESIS): S.EITHER_DUE,
         (R.OPERATOR, A.ANTITHESIS): S.EITHER_DUE,
     },
@@ -112,9 +116,18 @@ TABLE: dict[Stage, Row] = {
         (R.AUTHOR, A.OFFER): S.REVIEWER_DUE,
         (R.REVIEWER, A.OFFER): S.AUTHOR_DUE,
         (R.SERVER, A.TIMEOUT): S.ESCALATED,
+        # Only in a review of work, whose thesis accepts its own terms, and whose defects wait for the author.
+        (R.REVIEWER, A.AGREE): S.RESOLVED,
+        (R.REVIEWER, A.CONFIRM): S.ESCALATED,
+        (R.SERVER, A.BLOCK): S.RESOLVED,
     },
     S.AUTHOR_DUE: {**_TALKS, **_synthesis(R.AUTHOR, S.REVIEWER_DUE), (R.SERVER, A.TIMEOUT): S.RESOLVED},
-    S.REVIEWER_DUE: {**_TALKS, **_synthesis(R.REVIEWER, S.AUTHOR_DUE), (R.SERVER, A.TIMEOUT): S.ESCALATED},
+    S.REVIEWER_DUE: {
+        **_TALKS,
+        **_TAKE_OVER,
+        **_synthesis(R.REVIEWER, S.AUTHOR_DUE),
+        (R.SERVER, A.TIMEOUT): S.ESCALATED,
+    },
     S.NO_REVIEWER: {**_ends(R.AUTHOR), **_TAKE_SEAT},
     S.ESCALATED: {
         **_ends(R.AUTHOR, R.REVIEWER),

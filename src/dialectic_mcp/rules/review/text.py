@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
 from dialectic_mcp.rules.errors import Refusal
@@ -10,7 +10,14 @@ from dialectic_mcp.rules.review.model import Claim
 
 MOST_CLAIMS = 12
 _WORD = re.compile(r"\w+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+|(?<=[。！？])|\n")
+_STOP = re.compile(r"[.!?]+[\"'”’)]*\s+|[。！？]|\n")
+# After one of these a full stop ends no sentence, since a name or a number follows.
+_BEFORE_A_NAME = frozenset(
+    "mr mrs ms dr prof st mt sr jr gen gov sen rep vs cf viz e.g i.e approx ca est incl excl".split()
+)
+# A word that a number follows after its full stop, as in "Sec. 4.2", is short.
+_LONGEST_ABBREVIATION = 4
+_INITIALS = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]")
 _BULLET = re.compile(r"(?:[-*•]|\d+[.)])(?:\s+|$)")
 _ASSENT = frozenset(
     "ok okay k yes yep yeah no nope sure fine agree agreed disagree accept accepted approve approved ack "
@@ -54,10 +61,33 @@ def require_substance(reasoning: str, said: Sequence[str]) -> None:
         )
 
 
+def sentences(text: str) -> Iterator[str]:
+    """Split prose at its line ends and at the stops that end a sentence."""
+    start = 0
+    for stop in _STOP.finditer(text):
+        before = text[max(start, stop.start() - 40) : stop.start()].split()
+        if stop[0][0] != "." or "\n" in stop[0] or _ends_sentence(before, text[stop.end() : stop.end() + 1]):
+            yield text[start : stop.end()].strip()
+            start = stop.end()
+    yield text[start:].strip()
+
+
+def _ends_sentence(before: list[str], following: str) -> bool:
+    """Say whether a full stop ends a sentence, by the words before it and the character after it."""
+    word = before[-1].lstrip("([\"'“‘") if before else ""
+    if word.lower() in _BEFORE_A_NAME or _INITIALS.fullmatch(word):
+        return False
+    short = word.isalpha() and len(word) <= _LONGEST_ABBREVIATION
+    if short and (following.islower() or following.isdigit() or following in "$€£§#("):
+        return False
+    # The initial of a name follows a capitalised word; "plan B" does not.
+    return not (len(word) == 1 and word.isupper() and (len(before) == 1 or before[-2][0].isupper()))
+
+
 def split_claims(root_cause: str, reasoning: str, first: int = 1) -> list[Claim]:
     """Make claims of the root cause and each sentence of the reasoning. A long tail becomes one last claim."""
     parts = [root_cause.strip()]
-    for sentence in map(str.strip, _SENTENCE_END.split(reasoning)):
+    for sentence in sentences(reasoning):
         bullet = _BULLET.match(sentence)
         parts.append(sentence[bullet.end() :] if bullet else sentence)
     texts = list(dict.fromkeys(part for part in parts if _WORD.search(part))) or [reasoning.strip()]

@@ -83,7 +83,7 @@ def without_its_secret(review: Review, text: str) -> str:
 def move_without_secret(review: Review, move: Move) -> Move:
     """Mask the action's secret in a move's prose. Conditions stay as they are, since they are measured."""
     prose: dict[str, Any] = {"reasoning": without_its_secret(review, move.reasoning)}
-    if isinstance(move, Thesis):
+    if isinstance(move, Thesis) and move.root_cause:
         prose["root_cause"] = without_its_secret(review, move.root_cause)
     return replace(move, **prose)
 

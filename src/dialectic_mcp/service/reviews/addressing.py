@@ -32,14 +32,19 @@ def review_meant(work: Work, me: Me, move: Move) -> Review:
     last = work.tx.find(REVIEW, me.presence.last_review) if me.presence.last_review else None
     if last and repeats(last, me, move):
         return last
+    read = work.tx.find(REVIEW, me.presence.last_seat) if me.presence.last_seat else None
     mine = review_queries.open_with(work.tx, me.agent.id)
+    if read and not mine and _takes_over(work, read, me, move):
+        return read
     fitting = [review for review in mine if flow.fits(review, review.role_of(me.agent.id), move.act)]
     if isinstance(move, Antithesis):
-        return _seat_meant(work, me, move, mine, fitting)
+        return _seat_meant(work, me, move, read, mine, fitting)
     pause = me.agent.pause
     if isinstance(move, Thesis) and pause:
         # An internal review from before the pause must not swallow the thesis on the pause.
         fitting = [review for review in fitting if review.mode == "external" or review.opened_at > pause.at]
+    if isinstance(move, Synthesis) and (move.answers or move.defects or move.document):
+        fitting = [review for review in fitting if review.of_work] or fitting
     external = [review for review in fitting if review.mode == "external"]
     # `addresses` is how an internal review is answered, so with it neither kind goes first.
     if fitting:
@@ -58,10 +63,9 @@ def review_meant(work: Work, me: Me, move: Move) -> Review:
 
 
 def _seat_meant(
-    work: Work, me: Me, move: Antithesis, mine: Sequence[Review], inner: Sequence[Review]
+    work: Work, me: Me, move: Antithesis, read: Review | None, mine: Sequence[Review], inner: Sequence[Review]
 ) -> Review:
     """Find the review that an antithesis is meant for: an internal one, the seat last read, or an open one."""
-    read = work.tx.find(REVIEW, me.presence.last_seat) if me.presence.last_seat else None
     if inner and move.contradicts:
         return _only([*inner, *([read] if read and seats.is_takeable(read) else [])])
     if read:
@@ -103,7 +107,7 @@ def require_role(work: Work, review: Review, me: Me, move: Move) -> Role:
                 "not_eligible",
                 f'the seat of review {review.id} is gone. Find another with list_sessions(status="needs_reviewer").',
             )
-    elif role is Role.NEWCOMER:
+    elif role is Role.NEWCOMER and not _takes_over(work, review, me, move):
         remedy = (
             "Take its seat with submit_antithesis first"
             if work.may_take(review, me.agent)
@@ -113,3 +117,8 @@ def require_role(work: Work, review: Review, me: Me, move: Move) -> Role:
     elif role is Role.REVIEWER and seats.is_held_off(review, me.agent, work.hold_on(me.agent)):
         raise Refusal("not_eligible", seats.HELD_OFF)
     return role
+
+
+def _takes_over(work: Work, review: Review, me: Me, move: Move) -> bool:
+    """Say whether this is a new reviewer's verdict on the answers in a review of work."""
+    return isinstance(move, Synthesis) and review.answers > 0 and work.may_take(review, me.agent)

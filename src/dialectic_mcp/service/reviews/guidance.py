@@ -6,8 +6,9 @@ from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.subjects import DoubtSubject
 from dialectic_mcp.rules.review.table import TALKING, Role, Stage
 from dialectic_mcp.service.agents.agent_views import SHOW_COMMAND, way_out
+from dialectic_mcp.service.reviews import work_guidance
 from dialectic_mcp.service.work import Work
-from dialectic_mcp.store import agent_queries
+from dialectic_mcp.store import agent_queries, review_queries
 
 _REVIEWER = {
     "peer": "another agent",
@@ -19,12 +20,11 @@ _REVIEWER = {
 _ESCALATED = {
     "no_reviewer": "Nobody who may review this is at hand",
     "timeout": "A move did not come in time",
+    "rounds": "The rounds are used up",
     "request": "A side asked for a person",
     "policy": "Only the operator can resume this matter",
 }
-_OWN_CRITIC = (
-    'argue it with a critic of your own: request_dialectic_review(mode="internal", reasoning, root_cause)'
-)
+_OWN_CRITIC = 'argue it with a critic of your own: request_dialectic_review(mode="internal", reasoning)'
 _BY_SUBAGENT = "have a subagent call identity(name=...) and then submit_antithesis with its agent_token"
 _NOT_BY_BYSTANDER = "A built-in rule holds this action, and a bystander's agreement does not approve it"
 _UNOPPOSED = (
@@ -38,10 +38,12 @@ def next_step(work: Work, review: Review, reader: Agent | None) -> str:
     role = review.role_of(reader.id if reader else None)
     if review.unopposed and role is not Role.AUTHOR:
         return _UNOPPOSED
+    if review.of_work and (particular := work_guidance.next_step(work, review, reader)):
+        return particular
     if role is Role.NEWCOMER:
         return _for_outsider(work, review, reader)
     if review.mode == "internal":
-        return _internal(review)
+        return _internal(work, review)
     if not review.is_open:
         return _author_after(work, review) if role is Role.AUTHOR else _reviewer_after(review)
     if review.phase == "escalated":
@@ -63,7 +65,8 @@ def _accepting(review: Review) -> str:
 
 def _before_thesis(work: Work, review: Review) -> str:
     """Ask for the thesis, and say already if nobody is there to give a second opinion on it."""
-    call = f"submit_thesis({_id(review)}, reasoning, root_cause, proposed_conditions)"
+    cause = "root_cause, " if review.pause else ""
+    call = f"submit_thesis({_id(review)}, reasoning, {cause}proposed_conditions)"
     if isinstance(review.subject, DoubtSubject) and not (
         seats.stand_in(review) or work.has_peer_at_hand(review)
     ):
@@ -179,12 +182,9 @@ def _for_outsider(work: Work, review: Review, reader: Agent | None) -> str:
     return "You are no side in this review, so it needs nothing from you."
 
 
-def _internal(review: Review) -> str:
+def _internal(work: Work, review: Review) -> str:
     if review.stage is Stage.INNER_THESIS:
-        return (
-            f"State your position with submit_thesis({_id(review)}, reasoning, root_cause). "
-            "For a decision, root_cause is your main reason."
-        )
+        return f"State your position with submit_thesis({_id(review)}, reasoning), and root_cause if a failure has one."
     if review.stage is Stage.CRITIC_DUE:
         return (
             "Go through every claim in brief, and put the strongest objections that a capable opponent would raise. "
@@ -201,4 +201,24 @@ def _internal(review: Review) -> str:
         "synthesis": "The contradictions are resolved.",
         "refutation": f"The thesis was defeated by {', '.join(review.defeated_by) or 'your own reasoning'}.",
     }.get(review.ended_by or "", f"It ended without a synthesis; still open: {still}.")
+    if review.ended_by == "refutation" and (withdraw := _to_withdraw(work, review)):
+        return f"{result} {withdraw}"
     return f"{result} An internal review lifts no pause and approves nothing: request_dialectic_review does."
+
+
+def _to_withdraw(work: Work, refuted: Review) -> str | None:
+    """Tell an author that has refuted itself of its external reviews, which somebody could still approve."""
+    mine = [
+        each
+        for each in review_queries.open_with(work.tx, refuted.author_id)
+        if each.author_id == refuted.author_id
+    ]
+    calls = [
+        f'end_review({_id(each)}, end="withdraw")' for each in mine if each.mode == "external" and each.claims
+    ]
+    if not calls:
+        return None
+    return (
+        "You also have an external review open, which could still be approved. "
+        f"If it rests on this thesis, withdraw it: {' or '.join(calls[-3:])}."
+    )

@@ -1,7 +1,7 @@
 """The model's turns: claiming one, keeping it during the call, and ending it with moves or a failure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dialectic_mcp.rules.errors import Refusal
@@ -9,10 +9,11 @@ from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.review import offers, text
 from dialectic_mcp.rules.review.model import Review, Seat
 from dialectic_mcp.rules.review.moves import Antithesis, Ending, Synthesis, require_within_limits
+from dialectic_mcp.rules.review.subjects import ChangesSubject
 from dialectic_mcp.rules.review.table import Role, Stage
 from dialectic_mcp.service.agents.evidence import own_live
 from dialectic_mcp.service.replies import SessionReply
-from dialectic_mcp.service.reviews import referee, review_views
+from dialectic_mcp.service.reviews import frozen_work, referee, review_views
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import event_queries, lease_queries, review_queries
 from dialectic_mcp.store.kinds import REVIEW
@@ -56,16 +57,20 @@ def claim(work: Work, review_id: str, seconds: float) -> Turn | None:
     author, holder = work.lock(review), new_id()
     if review.reviewer_kind != "model" or not review.reviewer_may_move:
         return None
+    if review.of_work and (why := _may_not_read(work, review)):
+        referee.pass_on(work, review, why, failed=True)
+        return None
     if not lease_queries.take(work.tx, review_id, holder, work.now, work.now + seconds):
         return None
     pause, with_steps = review.pause, work.settings.reviewer.excerpts
     live = own_live(work, author) if with_steps else work.live(author)
+    session = review_views.session(work, review, None, with_steps=with_steps)
     return Turn(
         review_id,
         holder,
         work.tx.version(review),
         first=review.stage is Stage.SEATED,
-        session=review_views.session(work, review, None, with_steps=with_steps),
+        session=review_views.with_work(work, review, None, session),
         check_ins=_recent_check_ins(work, author.id),
         lifting_terms=offers.suggested_terms(pause, live) if pause and pause.automatic else None,
     )
@@ -90,13 +95,14 @@ def play(work: Work, turn: Turn, moves: Sequence[ReviewerMove], model: str, serv
     if served_by and served_by != model:
         note = f"The endpoint names its model {served_by}."
         work.tx.log(review, of_reviews.ModelNamed(agent=model, served_by=served_by, note=note), work.now)
+    known = len(review.concerns)
     try:
         for move in moves:
-            listed = move.concerns if isinstance(move, Antithesis) else getattr(move, "conditions", ())
-            require_within_limits(move.reasoning, listed)
+            _require_within_limits(move)
             if isinstance(move, Synthesis):
                 _allow_restating(review, turn, move.reasoning)
-            referee.play(work, review, referee.Speaker(Role.REVIEWER, Seat("model", model)), move)
+            speaker = referee.Speaker(Role.REVIEWER, Seat("model", model))
+            referee.play(work, review, speaker, _upholding(review, move, known))
     except Refusal as refusal:
         raise Refused(refusal) from None
 
@@ -107,6 +113,28 @@ def fail(work: Work, turn: Turn, model: str, why: str) -> None:
         review.seat = Seat("model", model)
         referee.pass_on(work, review, why, failed=True)
         referee.advance(work, review)
+
+
+def _require_within_limits(move: ReviewerMove) -> None:
+    listed = move.concerns if isinstance(move, Antithesis) else getattr(move, "conditions", ())
+    require_within_limits(move.reasoning, listed)
+    if not isinstance(move, Ending):
+        require_within_limits("", [each.text for each in move.defects])
+        require_within_limits("", [each.quote for each in move.defects])
+
+
+def _upholding(review: Review, move: ReviewerMove, known: int) -> ReviewerMove:
+    """Keep the model from agreeing away, in a review of work, what the same answer has raised as blocking."""
+    if review.of_work and isinstance(move, Synthesis) and any(each.open for each in review.concerns[known:]):
+        return replace(move, agrees=False)
+    return move
+
+
+def _may_not_read(work: Work, review: Review) -> str | None:
+    """Say why this server cannot put the work to its model. Another server may have opened the review."""
+    if isinstance(review.subject, ChangesSubject) and not work.settings.reviewer.code:
+        return "The model may not see code: [reviewer] code is off."
+    return None if frozen_work.texts(work, review) else "The text of the work has expired."
 
 
 def _allow_restating(review: Review, turn: Turn, reasoning: str) -> None:

@@ -3,15 +3,17 @@
 from dataclasses import replace
 
 from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.agents.names import head_of
 from dialectic_mcp.rules.review import seats
 from dialectic_mcp.rules.review.model import Review, Seat
 from dialectic_mcp.rules.review.moves import Move, Thesis
-from dialectic_mcp.rules.review.table import Role
+from dialectic_mcp.rules.review.table import Role, Stage
 from dialectic_mcp.service import deadlines
 from dialectic_mcp.service.agents.callers import Me, bring_back, resolve
 from dialectic_mcp.service.replies import ReviewReply
 from dialectic_mcp.service.reviews import actions, addressing, opening, referee, review_views
 from dialectic_mcp.service.work import Work
+from dialectic_mcp.store import agent_queries
 
 
 def request_review(
@@ -20,7 +22,8 @@ def request_review(
     """Open the review that a request is about, or find it open, and play the thesis if there is one."""
     me = resolve(work, caller, lock=True)
     review = opening.review_for(work, me.agent, request, me.voice)
-    if thesis:
+    # Asking again about the same work is no new thesis.
+    if thesis and not (review.of_work and review.stage is not Stage.THESIS):
         return _play(work, review, me, thesis)
     me.remember(work, replace(me.presence, last_review=review.id))
     return review_views.reply(work, review, me.agent)
@@ -47,7 +50,16 @@ def _play(work: Work, review: Review, me: Me, move: Move) -> ReviewReply:
         seat = Seat("self", me.agent.name)
     else:
         seat = seats.seat_for(review, me.agent, bystander=work.is_bystander(me.agent))
+        seat = replace(seat, observed=_is_told_apart(work, review, me))
     referee.play(work, review, referee.Speaker(role, seat, me.agent.id, me.voice), move)
     last_seat = None if role is Role.NEWCOMER else me.presence.last_seat
     me.remember(work, replace(me.presence, last_review=review.id, last_seat=last_seat))
     return review_views.reply(work, review, me.agent)
+
+
+def _is_told_apart(work: Work, review: Review, me: Me) -> bool:
+    """Say whether a hook tells this reviewer from the author. A conversation may be the author behind a token."""
+    is_subagent = me.agent.name != head_of(me.agent.name)
+    return me.presence.watched and (
+        is_subagent or agent_queries.presence_of(work.tx, review.author_id).watched
+    )

@@ -8,7 +8,8 @@ from dialectic_mcp.rules.detectors.policy import contest, contestable
 from dialectic_mcp.rules.eisv.state import metrics
 from dialectic_mcp.rules.events import of_agents, of_reviews
 from dialectic_mcp.rules.masking import mask_command
-from dialectic_mcp.rules.review import critic, matters
+from dialectic_mcp.rules.review import critic, flow, matters
+from dialectic_mcp.rules.review.frozen import Frozen
 from dialectic_mcp.rules.review.model import Limits, Mode, Review, Seat
 from dialectic_mcp.rules.review.subjects import (
     ActionSubject,
@@ -18,10 +19,10 @@ from dialectic_mcp.rules.review.subjects import (
     PauseSubject,
     RejectSubject,
 )
-from dialectic_mcp.rules.review.table import Stage
+from dialectic_mcp.rules.review.table import Act, Role, Stage
 from dialectic_mcp.service.agents import agent_views
 from dialectic_mcp.service.findings import disputes
-from dialectic_mcp.service.reviews import actions
+from dialectic_mcp.service.reviews import actions, frozen_work
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import event_queries, review_queries
 
@@ -36,12 +37,20 @@ class Request:
     mode: Mode = "external"
     rounds: int | None = None
     temperature: float | None = None
+    # The revision since which changes are to be reviewed; and those changes, or a document, once frozen.
+    changes: str | None = None
+    work: Frozen | None = None
 
 
 def review_for(work: Work, author: Agent, request: Request, voice: Voice | None = None) -> Review:
     """Find or open the author's review of the matter that the request is about. The author must be locked."""
+    if request.changes and request.work is None:
+        raise frozen_work.ask_for_changes(work, author, request.changes)
     matter = _matter(work, author, request)
-    if found := review_queries.open_on(work.tx, author.id, matter):
+    found = review_queries.open_on(work.tx, author.id, matter)
+    if request.work:
+        found = _of_same_version(work, author, matter, request.work, found)
+    if found:
         return found
     rules, model = work.settings.review, work.settings.reviewer
     limits = Limits(
@@ -50,7 +59,7 @@ def review_for(work: Work, author: Agent, request: Request, voice: Voice | None 
         move_timeout=rules.move_timeout,
         evidence_timeout=rules.evidence_timeout,
         refuse_praise=rules.refuse_praise,
-        model=model.name,
+        model=model.name if model.code or not request.changes else None,
         # Time for an answer and its repair, and then for a second process to try both again.
         model_wait=4 * model.timeout + 30,
     )
@@ -74,13 +83,37 @@ def review_for(work: Work, author: Agent, request: Request, voice: Voice | None 
     _begin(work, review, author, request)
     speaker = vars(voice) if voice else {}
     action = request.action and mask_command(request.action)
-    event = of_reviews.Requested(agent=author.name, issue_description=request.issue, action=action, **speaker)
+    event = of_reviews.Requested(
+        agent=author.name,
+        issue_description=request.issue,
+        action=action,
+        version=request.work.version if request.work else None,
+        **speaker,
+    )
     work.tx.log(review, event, work.now)
     return review
 
 
+def _of_same_version(
+    work: Work, author: Agent, matter: str, version: Frozen, still_open: Review | None
+) -> Review | None:
+    """Find the review that stands for this version of the work. If none does, end the open one of an older version."""
+    found = frozen_work.review_of(work, author, matter, version)
+    if found and (not found.is_open or frozen_work.texts(work, found)):
+        return found
+    if still_open:
+        work.lock(still_open)
+        flow.finish(still_open, Role.AUTHOR, Act.WITHDRAW, work.now, "block", "withdrawn")
+        note = "A new review of the work takes its place, and its open concerns."
+        work.tx.log(still_open, of_reviews.Closed(note=note), work.now)
+        frozen_work.after_end(work, still_open)
+    return None
+
+
 def _matter(work: Work, author: Agent, request: Request) -> str:
     """Return the key that all reviews of the same thing share. The first rule that matches decides."""
+    if request.work:
+        return frozen_work.matter_of(work, author, request.work)
     if request.mode == "internal":
         return matters.issue_matter("internal", request.issue or request.action)
     if request.action:
@@ -106,6 +139,8 @@ def _matter(work: Work, author: Agent, request: Request) -> str:
 
 def _subject(work: Work, author: Agent, request: Request, matter: str) -> AnySubject:
     """Make the subject of a new review of this matter."""
+    if request.work:
+        return frozen_work.subject_of(request.work, work.now)
     kind, _, which = matter.partition(":")
     if kind == "action" and request.action:
         return actions.describe(work, author, request.action)
@@ -128,6 +163,11 @@ def _begin(work: Work, review: Review, author: Agent, request: Request) -> None:
         review.temperature = request.temperature
         if review.temperature is None:
             review.temperature = critic.DEFAULT_TEMPERATURE
+        return
+    if request.work:
+        frozen_work.keep(work, review, request.work)
+        last = review_queries.last_resolved_on(work.tx, author.id, review.matter)
+        matters.inherit_work(review, last, request.work)
         return
     if isinstance(review.subject, RejectSubject):
         work.tx.log(author, of_agents.Contested(session_id=review.id), work.now)

@@ -10,6 +10,7 @@ from dialectic_mcp.rules.review import follow_up
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.agents import revoking
 from dialectic_mcp.service.findings import disputes
+from dialectic_mcp.service.reviews import frozen_work
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries
 from dialectic_mcp.store.kinds import REVIEW
@@ -22,6 +23,7 @@ def carry_out(work: Work, review: Review) -> None:
     """
     if review.finding_id:
         disputes.settle(work, review)
+    frozen_work.after_end(work, review)
     author = work.author(review)
     if review.was_refused and review.action:
         revoking.after_block(work, review)

@@ -8,12 +8,12 @@ from dialectic_mcp.rules.conditions.live import Live
 from dialectic_mcp.rules.eisv.state import metrics
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_reviews
-from dialectic_mcp.rules.review import argue, deadlines, flow, seats
-from dialectic_mcp.rules.review.model import EVIDENCE, Review, Seat
+from dialectic_mcp.rules.review import argue, argue_work, deadlines, flow, seats
+from dialectic_mcp.rules.review.model import EVIDENCE, Concern, Review, Seat
 from dialectic_mcp.rules.review.moves import Antithesis, Move, Synthesis, Thesis, fingerprint
 from dialectic_mcp.rules.review.table import TALKING, Role, Stage
 from dialectic_mcp.service.agents.evidence import own_live
-from dialectic_mcp.service.reviews import evidence_turns, outcomes
+from dialectic_mcp.service.reviews import evidence_turns, frozen_work, outcomes
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store.kinds import AGENT
 
@@ -57,9 +57,8 @@ def pass_on(work: Work, review: Review, why: str, *, failed: bool = False) -> No
     leaving = review.seat.name if review.seat else None
     seats.pass_on(review, work.now)
     event = of_reviews.ReviewerFailed if failed else of_reviews.SeatPassed
-    work.tx.log(
-        review, event(agent=leaving, note=why, passed_to=review.reviewer_kind or "operator"), work.now
-    )
+    nobody = "next" if review.stage is Stage.SEAT_OPEN else "operator"
+    work.tx.log(review, event(agent=leaving, note=why, passed_to=review.reviewer_kind or nobody), work.now)
 
 
 def unseat_if_held(work: Work, review: Review) -> None:
@@ -92,6 +91,9 @@ def _apply(work: Work, review: Review, speaker: Speaker, move: Move) -> None:
     """Apply one move by the rules of `argue`, log it, and act on a review that it ended or opened to peers."""
     author = work.lock(review)
     event = _argued(work, review, author, speaker, move)
+    if review.of_work:
+        # The same words may be a new move here, since the work behind them changes.
+        review.latest.clear()
     if speaker.voice and speaker.agent_id:
         review.latest[speaker.agent_id] = fingerprint(move)
         if speaker.role is Role.AUTHOR and speaker.voice not in review.voices:
@@ -111,23 +113,66 @@ def _argued(work: Work, review: Review, author: Agent, speaker: Speaker, move: M
         argue.thesis(review, speaker.role, move, _live(work, author, speaker), work.now)
         claims = [of_reviews.ClaimData(id=each.id, text=each.text) for each in review.claims]
         return of_reviews.ThesisMade(**said, root_cause=move.root_cause, claims=claims, **_terms(review))
+    earlier, was_open = len(review.concerns), review.open_concerns
     if isinstance(move, Antithesis):
-        earlier = len(review.concerns)
-        argue.antithesis(review, speaker.role, speaker.seat, move, work.now)
-        raised = review.concerns[earlier:]
+        if review.of_work:
+            flow.require(review, speaker.role, move.act)
+            texts = frozen_work.require_texts(work, review)
+            argue_work.antithesis(review, speaker.role, speaker.seat, move, texts, work.now)
+        else:
+            argue.antithesis(review, speaker.role, speaker.seat, move, work.now)
         return of_reviews.AntithesisMade(
             **said,
-            concerns=[of_reviews.ConcernData(id=c.id, text=c.text, claim=c.claim) for c in raised],
+            concerns=[_concern_data(each) for each in review.concerns[earlier:]],
             observed_metrics=move.observed_metrics or None,
             discrepancies=_discrepancies(move.observed_metrics, author) or None,
         )
     if isinstance(move, Synthesis):
-        was_open = review.open_concerns
-        argue.synthesis(review, speaker.role, move, _live(work, author, speaker), work.now)
-        answered = [each.id for each in was_open if not each.open]
-        return of_reviews.SynthesisMade(**said, agrees=move.agrees, addresses=answered, **_terms(review))
+        live = _live(work, author, speaker)
+        if review.of_work:
+            said |= _synthesis_on_work(work, review, speaker, move, live)
+        else:
+            argue.synthesis(review, speaker.role, move, live, work.now)
+        return of_reviews.SynthesisMade(
+            **said,
+            agrees=move.agrees,
+            addresses=[each.id for each in was_open if not each.open],
+            concerns=[_concern_data(each) for each in review.concerns[earlier:]] or None,
+            **_terms(review),
+        )
     argue.end(review, speaker.role, move, work.now)
     return of_reviews.EndingMade(**said, end=move.end, addresses=review.defeated_by or None)
+
+
+def _synthesis_on_work(
+    work: Work, review: Review, speaker: Speaker, move: Synthesis, live: Live
+) -> dict[str, Any]:
+    """Apply a synthesis in a review of work, and return what its event tells beyond that of any synthesis."""
+    if speaker.role is Role.NEWCOMER:
+        argue_work.take_over(review, speaker.seat, work.now)
+    side = Role.AUTHOR if speaker.role is Role.AUTHOR else Role.REVIEWER
+    flow.require(review, side, move.act)
+    if side is Role.REVIEWER:
+        texts = frozen_work.require_texts(work, review)
+        argue_work.judge(review, move, texts, live, work.now)
+        return {"version": texts.version}
+    texts, answered = frozen_work.as_answered(work, review, move), review.open_concerns
+    argue_work.answer(review, move, texts, live, work.now)
+    if review.stage is Stage.REVIEWER_DUE:
+        frozen_work.keep(work, review, texts)
+    answers = [{"concern": each.id, "answer": each.answer, "note": each.note} for each in answered]
+    return {"version": texts.version, "answers": answers or None}
+
+
+def _concern_data(concern: Concern) -> of_reviews.ConcernData:
+    data = of_reviews.ConcernData(id=concern.id, text=concern.text, claim=concern.claim)
+    if defect := concern.defect:
+        data["severity"], data["quote"] = defect.severity, defect.quote
+        if defect.path:
+            data["path"] = defect.path
+        if defect.line:
+            data["line"] = defect.line
+    return data
 
 
 def _live(work: Work, author: Agent, speaker: Speaker) -> Live:
@@ -163,7 +208,14 @@ def _discrepancies(observed: dict[str, float], author: Agent) -> list[of_reviews
 
 
 def _offer_seat(work: Work, review: Review) -> None:
-    """Keep a seat that has just opened for the peers, if one is worth waiting for."""
+    """Keep a seat that has just opened for the peers, if one is worth waiting for.
+
+    Work goes to the model at once, and with none its seat stays open.
+    """
+    if review.of_work:
+        if seats.stand_in(review):
+            pass_on(work, review, "The model reviews work at once.")
+        return
     if work.has_peer_at_hand(review):
         return
     if review.first_offer:

@@ -11,7 +11,7 @@ from dialectic_mcp.rules.eisv.state import drivers, metrics
 from dialectic_mcp.rules.events import Event, of_reviews
 from dialectic_mcp.rules.review import critic, offers, text
 from dialectic_mcp.rules.review.model import Agreed, Concern, Review
-from dialectic_mcp.rules.review.subjects import RejectSubject
+from dialectic_mcp.rules.review.subjects import ChangesSubject, RejectSubject, WorkSubject
 from dialectic_mcp.rules.review.table import TALKING, Role, Stage
 from dialectic_mcp.service.agents import agent_views
 from dialectic_mcp.service.agents import evidence as excerpts
@@ -28,9 +28,11 @@ from dialectic_mcp.service.replies import (
     ReviewReply,
     SessionReply,
     SessionSummary,
+    StandingReply,
+    SubjectView,
     timestamp,
 )
-from dialectic_mcp.service.reviews import actions, guidance
+from dialectic_mcp.service.reviews import actions, frozen_work, guidance
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, review_queries
 from dialectic_mcp.store.chain import Logged
@@ -38,11 +40,14 @@ from dialectic_mcp.store.kinds import FINDING
 
 MOVES = ("thesis", "antithesis", "synthesis", "end")
 ABOUT = 160
+# With room for the spaces that a client may put into the JSON.
+SHORT_REPLY = 850
 
 
 def summary(work: Work, review: Review) -> SessionSummary:
     """Describe a review briefly, for a list."""
     about = review.action or review.issue or review.root_cause or (review.pause and review.pause.cause.reason)
+    about = about or (review.claims[0].text if review.claims else review.subject.headline)
     return SessionSummary(**_outline(work, review), about=clipped(condensed(about), ABOUT) if about else None)
 
 
@@ -81,6 +86,76 @@ def session(work: Work, review: Review, reader: Agent | None, *, with_steps: boo
     )
 
 
+def with_work(work: Work, review: Review, reader: Agent | None, shown: SessionReply) -> SessionReply:
+    """Add the diff or the document to the full view of a review of work, for a reader who may see it."""
+    texts = frozen_work.texts(work, review) if sees_steps(work, review, reader) else None
+    if texts is None:
+        return shown
+    shown.document, shown.diff = texts.document, texts.since_diff
+    if texts.root is None:
+        return shown
+    role = review.role_of(reader.id if reader else None)
+    if texts.since_diff is None:
+        shown.diff = texts.diff
+    elif reader and role is Role.NEWCOMER:
+        shown.whole_diff = texts.diff
+    if role is not Role.AUTHOR:
+        shown.evidence.plan = frozen_work.latest_document(work, review.author_id)
+    return shown
+
+
+def standing(whole: SessionReply) -> StandingReply:
+    """Cut a review down to where it stands, in under `SHORT_REPLY` bytes."""
+    short = StandingReply(**{name: getattr(whole, name) for name in StandingReply.model_fields})
+    if len(short.model_dump_json(exclude_none=True).encode()) >= SHORT_REPLY:
+        short.operator_command = None
+        short.next = (
+            "Nothing has changed. Wait again, or call get_session with no wait_seconds for all of it."
+        )
+    return short
+
+
+def concern_view(work: Work, review: Review, concern: Concern, *, with_steps: bool) -> ConcernView:
+    """Show a concern. In a review of work it has a fate, and a plain one counts as major."""
+    view = ConcernView(
+        id=concern.id,
+        text=_concern_text(work, review, concern, with_steps),
+        open=concern.open,
+        claim=concern.claim,
+        inferred=concern.inferred or None,
+        carried=concern.carried or None,
+    )
+    if review.of_work:
+        view.fate, view.severity, view.answer, view.note = (
+            concern.fate,
+            "major",
+            concern.answer,
+            concern.note or None,
+        )
+    if defect := concern.defect:
+        view.severity, view.path, view.line, view.quote = (
+            defect.severity,
+            defect.path,
+            defect.line,
+            defect.quote,
+        )
+        view.removed, view.unverified = defect.removed or None, defect.unverified or None
+    return view
+
+
+def subject_view(review: Review) -> SubjectView | None:
+    """Show the work under review without its text."""
+    subject = review.subject
+    if isinstance(subject, ChangesSubject):
+        return SubjectView(
+            version=subject.version,
+            base=subject.base,
+            files=[each.path for each in subject.files],
+            not_shown=[f"{each.path}: {each.withheld}" for each in subject.files if each.withheld] or None,
+        )
+    return SubjectView(version=subject.version) if isinstance(subject, WorkSubject) else None
+
+
 def evidence(work: Work, review: Review, *, with_steps: bool) -> Evidence:
     """Gather what the server itself knows of the author and the matter."""
     author = work.author(review)
@@ -94,11 +169,15 @@ def evidence(work: Work, review: Review, *, with_steps: bool) -> Evidence:
         record=agent_views.record(author),
         enforced=agent_queries.presence_of(work.tx, author.id).watched,
         findings=_findings(work, review.finding_id) if review.finding_id else None,
-        precedents=searching.precedents_of(work, review) or None,
     )
+    if not review.of_work:
+        found.precedents = searching.precedents_of(work, review) or None
     if with_steps:
         began = review.pause.at if review.pause else review.opened_at
         found.request = excerpts.request(work, author, began)
+        if isinstance(review.subject, WorkSubject):
+            # These then include the checks that came before the latest answer.
+            began = review.subject.frozen_at
         found.steps = excerpts.steps(work, author.id, began, review.resolved_at or work.now) or None
         if denied := actions.denial_excerpt(work, review):
             found.why_held, found.lost = denied.why, list(denied.lost or ()) or None
@@ -164,23 +243,14 @@ def _whole(
         "action": review.action,
         "folder": review.folder,
         "finding_id": review.finding_id,
+        "subject": subject_view(review),
         "recorded_cause": _cause(work, review, with_steps),
         "root_cause": review.root_cause,
         "terms_id": review.terms_id,
         "conditions": [agreed_view(work, review, each) for each in review.agreed]
         or [agent_views.condition_view(each) for each in review.terms],
         "claims": [ClaimView(**vars(claim)) for claim in review.claims],
-        "concerns": [
-            ConcernView(
-                id=c.id,
-                text=_concern_text(work, review, c, with_steps),
-                open=c.open,
-                claim=c.claim,
-                inferred=c.inferred or None,
-                carried=c.carried or None,
-            )
-            for c in review.concerns
-        ],
+        "concerns": [concern_view(work, review, each, with_steps=with_steps) for each in review.concerns],
         "their_reasoning": their_reasoning,
         "differences": _differences(review),
         "discrepancies": objections[-1].discrepancies if objections else None,
@@ -239,7 +309,7 @@ def _cause(work: Work, review: Review, with_steps: bool) -> str | None:
 
 def _advice(review: Review) -> str | None:
     notes = []
-    if review.is_open and review.root_cause and text.names_nothing(review.root_cause):
+    if review.is_open and not review.of_work and review.root_cause and text.names_nothing(review.root_cause):
         notes.append(
             "The root cause names nothing specific. Name the file, command, input or assumption at fault."
         )

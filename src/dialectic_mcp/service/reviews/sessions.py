@@ -5,6 +5,7 @@ from itertools import islice
 
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.review.deadlines import is_abandoned
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.table import Role
@@ -30,8 +31,13 @@ class Glance:
     deadline: float | None
 
 
-def get_session(work: Work, caller: Caller, session_id: str | None = None) -> Glance:
-    """Read the named or current review. An open seat is remembered, for an antithesis that names none."""
+def get_session(
+    work: Work, caller: Caller, session_id: str | None = None, *, waiting: bool = False
+) -> Glance:
+    """Read the named or current review. An open seat is remembered, for an antithesis that names none.
+
+    A reader that is `waiting` gets the text of the work only when it is its turn to review that.
+    """
     me = resolve(work, caller)
     review = work.review(session_id) if session_id else current_review(work, me)
     if review is None:
@@ -43,9 +49,16 @@ def get_session(work: Work, caller: Caller, session_id: str | None = None) -> Gl
         due = work.may_take(review, me.agent)
         if due:
             me.remember(work, replace(me.presence, last_seat=review.id))
+    elif review.of_work and role is Role.REVIEWER:
+        due = review.awaits_verdict
     else:
         due = review.whose_move in (role.value, "either")
+    reviews_now = due and role is not Role.AUTHOR
     reply = review_views.session(work, review, me.agent)
+    if review.of_work and (reviews_now or not waiting):
+        review_views.with_work(work, review, me.agent, reply)
+    if reviews_now and review.answers and me.agent.id not in review.read_by:
+        _note_reading(work, review, me)
     return Glance(reply, due or not review.is_open, work.tx.version(review), review.deadline)
 
 
@@ -96,6 +109,14 @@ def list_sessions(
         cursor=reviews[-1].id if beyond else None,
         next=then + (" Pass cursor for older ones." if beyond else ""),
     )
+
+
+def _note_reading(work: Work, review: Review, me: Me) -> None:
+    """Record that an agent has been shown the author's latest answers, which lets it judge them."""
+    work.lock(review)
+    review.read_by.append(me.agent.id)
+    note = "Read the author's answers, and what changed."
+    work.tx.log(review, of_reviews.AnswersRead(agent=me.agent.name, note=note), work.now)
 
 
 def _note_asking(work: Work, me: Me) -> None:

@@ -8,20 +8,30 @@ from dialectic_mcp.rules.review.subjects.action import ActionSubject
 from dialectic_mcp.rules.review.subjects.base import DoubtSubject, Subject
 from dialectic_mcp.rules.review.subjects.finding import FindingSubject
 from dialectic_mcp.rules.review.subjects.verdict import PauseSubject, RejectSubject
+from dialectic_mcp.rules.review.subjects.work import ChangesSubject, DocumentSubject, WorkSubject
 
 __all__ = [
     "ActionSubject",
     "AnySubject",
+    "ChangesSubject",
+    "DocumentSubject",
     "DoubtSubject",
     "FindingSubject",
     "PauseSubject",
     "RejectSubject",
     "Subject",
+    "WorkSubject",
     "of_flat_review",
 ]
 
 AnySubject = Annotated[
-    PauseSubject | RejectSubject | ActionSubject | FindingSubject | DoubtSubject,
+    PauseSubject
+    | RejectSubject
+    | ActionSubject
+    | FindingSubject
+    | DoubtSubject
+    | ChangesSubject
+    | DocumentSubject,
     Field(discriminator="kind"),
 ]
 

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 
 from dialectic_mcp.rules.agents.model import Agent
 
-Trigger = Literal["high_stakes", "contradiction", "verdict", "peer"]
+Trigger = Literal["high_stakes", "contradiction", "verdict", "peer", "changes", "document"]
 
 
 @dataclass

@@ -1,0 +1,198 @@
+"""Freezing all that a working tree has since it parted from a revision.
+
+Git names the files that may differ. Each is then read once and compared with the base, so the digests, the
+diff and the copy in the store of content are all of the same bytes. No link is followed.
+"""
+
+import hashlib
+import os
+import stat
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from dialectic_mcp.rules.clipping import clipped, printable
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.masking import MASK, mask_path
+from dialectic_mcp.rules.review import frozen
+from dialectic_mcp.rules.review.frozen import FileRead, Frozen
+from dialectic_mcp.rules.review.subjects.work import FileChange, Withheld
+from dialectic_mcp.rules.shell.places import normal
+from dialectic_mcp.worktree import git
+from dialectic_mcp.worktree.contents import Contents
+from dialectic_mcp.worktree.surroundings import real, top_of
+
+# Seconds for all that git is asked. A client waits about a minute for a tool.
+PATIENCE = 30.0
+_LINK, _REPOSITORY = "120000", "160000"
+_PATHS_AT_ONCE = 200
+
+
+@dataclass(frozen=True)
+class _Side:
+    """A file at the base or in the working tree. With no digest, there is none."""
+
+    digest: str | None = None
+    mode: str | None = None
+    content: bytes = b""
+    withheld: Withheld | None = None
+
+
+def freeze(folder: str | None, revision: str) -> Frozen:
+    """Freeze the changes of the project that a folder lies in, or refuse with the cause."""
+    # A folder's name is stored masked, and this process may know it whole.
+    if folder and MASK in folder and folder == mask_path(str(Path.cwd())):
+        folder = str(Path.cwd())
+    root = top_of(real(folder or ""))
+    if not root or root in (real(str(Path.home())), normal(Path(root).anchor)):
+        raise Refusal(
+            "invalid_argument",
+            "there is no project here: changes need a working tree of git. Send the text to review as document.",
+        )
+    try:
+        with git.deadline(PATIENCE):
+            base, read = _read(git.Git(), root, revision)
+    except git.Unanswered as error:
+        raise Refusal(
+            "busy", f"the changes could not be read: {error}. Try again, or send a diff as document."
+        ) from None
+    except OSError as error:
+        name = printable(str(error.filename))
+        raise Refusal(
+            "storage", f"{name} cannot be read ({error.strerror}). Mend that, or have git ignore it."
+        ) from None
+    work = frozen.of_changes(root, base, read)
+    # The review itself goes by the masked texts, so it can do without these copies.
+    contents = Contents.of_user()
+    with suppress(OSError):
+        for each in read:
+            if each.new and frozen.why_withheld(each) in (None, "generated"):
+                contents.put(each.new)
+    return work
+
+
+def _read(asker: git.Git, root: str, revision: str) -> tuple[str | None, list[FileRead]]:
+    """Return the base commit, and each file that differs from it."""
+    head = _commit(asker, root, "HEAD")
+    base = _base(asker, root, revision, head)
+    present = _candidates(asker, root, base, head)
+    if len(present) > frozen.MOST_FILES:
+        raise frozen.too_large(f"{len(present):,} files have changed, of at most {frozen.MOST_FILES:,}")
+    paths = sorted(present)
+    at_base = _at_commit(asker, root, base, paths) if base else {}
+    nested = [path for path in paths if present[path] and Path(root, path, ".git").exists()]
+    at_head = _at_commit(asker, root, head, nested) if head else {}
+    read, size = [], 0
+    for path in paths:
+        old, new = at_base.get(path, _Side()), _Side()
+        if present[path]:
+            new = at_head.get(path) or _on_disk(Path(root, path), old.mode)
+        if (old.digest, old.mode) == (new.digest, new.mode):
+            continue
+        name = os.fsencode(path).decode(errors="replace")
+        change = FileChange(
+            name, old.digest, new.digest, old.mode, new.mode, None, new.withheld or old.withheld
+        )
+        read.append(FileRead(change, old.content, new.content))
+        if not (change.withheld or frozen.why_withheld(read[-1])):
+            size += len(old.content) + len(new.content)
+        if size > frozen.LONGEST_TEXTS:
+            raise frozen.too_large(f"the changed files have more than {frozen.LONGEST_TEXTS:,} characters")
+    return base, read
+
+
+def _commit(asker: git.Git, root: str, revision: str) -> str | None:
+    named = asker.attempt(
+        root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
+    )
+    return named.strip() if named and named.strip().isalnum() else None
+
+
+def _base(asker: git.Git, root: str, revision: str, head: str | None) -> str | None:
+    """Return the commit at which the working tree parted from a revision. With no commit yet, all is new."""
+    if revision == "HEAD":
+        return head
+    if revision == frozen.NO_COMMIT:
+        return None
+    shown = repr(clipped(revision, 80))
+    commit = _commit(asker, root, revision) if revision.isprintable() else None
+    if commit is None:
+        raise Refusal(
+            "invalid_argument",
+            f"changes names one revision, and git knows no {shown}. "
+            'Send "HEAD" for what is not committed, or the branch or commit that the work began from.',
+        )
+    if commit == head:
+        return head
+    parted = asker.attempt(root, "merge-base", commit, head) if head else None
+    if not parted:
+        raise Refusal("invalid_argument", f"{shown} shares no history with this working tree. Name another.")
+    return parted.strip()
+
+
+def _candidates(asker: git.Git, root: str, base: str | None, head: str | None) -> dict[str, bool]:
+    """Name each path that may differ from the base, and say whether the working tree has a file there."""
+    present: dict[str, bool] = {}
+    if head and not base:
+        listed = asker.ask(root, "ls-tree", "-r", "-z", "--name-only", head)
+        present = dict.fromkeys(filter(None, listed.split("\0")), True)
+    elif head and base and head != base:
+        fields = asker.ask(root, "diff-tree", "-r", "-z", "--no-renames", "--name-status", base, head).split(
+            "\0"
+        )
+        present = {path: letter != "D" for letter, path in zip(fields[::2], fields[1::2], strict=False)}
+    # Untracked files come last, so one that was only taken out of the index counts as there.
+    for letters, path in asker.status(root, "--untracked-files=all"):
+        present[path.rstrip("/")] = "D" not in letters or "U" in letters
+    return present
+
+
+def _at_commit(asker: git.Git, root: str, commit: str, paths: list[str]) -> dict[str, _Side]:
+    """Read these files as a commit has them."""
+    entries = {}
+    for start in range(0, len(paths), _PATHS_AT_ONCE):
+        some = paths[start : start + _PATHS_AT_ONCE]
+        listed = asker.ask(root, "--literal-pathspecs", "ls-tree", "-z", "-l", commit, "--", *some)
+        for entry in filter(None, listed.split("\0")):
+            details, _, path = entry.partition("\t")
+            entries[path] = details.split()
+    found = {
+        path: _Side(_digest(name.encode()), mode, b"", "repository")
+        for path, (mode, kind, name, _) in entries.items()
+        if kind == "commit"
+    }
+    blobs = {path: entry for path, entry in entries.items() if entry[1] == "blob"}
+    for path, content in zip(blobs, asker.blobs(root, [entry[2] for entry in blobs.values()]), strict=True):
+        found[path] = _side(content, blobs[path][0])
+    return found
+
+
+def _on_disk(file: Path, base_mode: str | None) -> _Side:
+    """Read what the working tree has at a path."""
+    try:
+        status = file.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return _Side()
+    if stat.S_ISLNK(status.st_mode):
+        return _side(os.fsencode(file.readlink()), _LINK)
+    if stat.S_ISDIR(status.st_mode) and (file / ".git").exists():
+        return _Side(_digest(b""), _REPOSITORY, withheld="repository")
+    if not stat.S_ISREG(status.st_mode):
+        return _Side()
+    mode = "100755" if status.st_mode & stat.S_IXUSR else "100644"
+    if os.name == "nt":
+        mode = base_mode or "100644"
+    with file.open("rb") as opened:
+        if status.st_size > frozen.LARGEST_FILE:
+            return _Side(hashlib.file_digest(opened, "sha256").hexdigest(), mode, withheld="large")
+        return _side(opened.read(), mode)
+
+
+def _side(content: bytes, mode: str) -> _Side:
+    if len(content) > frozen.LARGEST_FILE:
+        return _Side(_digest(content), mode, withheld="large")
+    return _Side(_digest(content), mode, content)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
