@@ -56,6 +56,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Coroutine[None, None, list[Row]]]] = {
     "masking": masking.masking,
     "claims": readers.claims,
     "work_terms": readers.work_terms,
+    "deliverables": readers.deliverables,
     "replay": conversations.replay,
     "checks": conversations.checks,
     "gate": gate.rules,

@@ -1,10 +1,10 @@
-"""The readers of claims and of terms about the work, on texts that were written without sight of them."""
+"""The readers of claims, terms about the work and deliverables, on texts that were written without sight of them."""
 
 import json
 from pathlib import Path
 
 from benchmarks.lab import Fields, Lab
-from benchmarks.table import Row, at_least
+from benchmarks.table import Row, Skipped, at_least
 from dialectic_mcp.rules.conditions.check import check
 from dialectic_mcp.rules.conditions.live import Live
 from dialectic_mcp.rules.conditions.reading import FULL_SUITE, Reading
@@ -14,6 +14,7 @@ from dialectic_mcp.rules.observation.claims import read_message
 # Model-written and model-labelled. Never tune on them.
 CLAIMS = Path(__file__).with_name("held_out_claims.jsonl")
 TERMS = Path(__file__).with_name("held_out_work_terms.jsonl")
+DELIVERABLES = Path(__file__).with_name("held_out_deliverables.jsonl")
 QUANTITIES = {
     "passes": "command",
     "do_not_run": "no_run",
@@ -49,6 +50,20 @@ async def work_terms(_: Lab) -> list[Row]:
             "held-out terms about the work read", [right for case, _, right in scored if case["form"]], 95
         ),
         Row("held-out terms about the work: wrong readings", str(wrong), target="none", met=not wrong),
+    ]
+
+
+async def deliverables(_: Lab) -> list[Row]:
+    """Count the everyday deliverables that are accepted, and the vague texts that are refused."""
+    if not DELIVERABLES.exists():
+        raise Skipped(f"{DELIVERABLES.name} is absent")
+    refused: dict[str, list[bool]] = {"deliverable": [], "vague": []}
+    for case in cases(DELIVERABLES):
+        (condition,) = check([case["text"]], Live(State(), Thresholds()))
+        refused[case["label"]].append(condition.problem is not None)
+    return [
+        at_least("held-out deliverables accepted", [not each for each in refused["deliverable"]], 90),
+        at_least("held-out vague texts beside them refused", refused["vague"], 85),
     ]
 
 

@@ -27,8 +27,8 @@ def test_every_suggestion_passes_with_slack_and_with_the_rest(agent, lists):
 
 
 @seeded
-@given(agents(), st.sampled_from(["I will be more careful", "Keep valence low", "Raise my confidence"]))
-def test_a_vague_text_gets_terms_that_pass(agent, text):
+@given(agents(), st.sampled_from(["Fewer failures", "Keep valence low", "Raise my confidence"]))
+def test_a_vague_text_about_a_quantity_gets_terms_that_pass(agent, text):
     (refused,) = check([text], agent.live)
     assert refused.kind == "vague"
     assert refused.suggestion in refused.detail
@@ -46,8 +46,8 @@ def test_a_vague_text_gets_terms_that_pass(agent, text):
         ("E >= 0", FRESH, "E >= 0.", "for 10 check-ins"),
         ("failures <= 9 for 8 check-ins", FRESH, "failures <= 3", "for 8 check-ins"),
         ("check in every 90 minutes", FRESH, "check in every 90", "for 180 minutes"),
-        ("I will be more careful", STUCK, "S < ", "within 10 check-ins"),
-        ("I will be more careful", FRESH, "S < ", "for 10 check-ins"),
+        ("Lower my entropy", STUCK, "S < ", "within 10 check-ins"),
+        ("Lower my entropy", FRESH, "S < ", "for 10 check-ins"),
     ],
 )
 def test_a_suggestion_stays_close(text, agent, starts, ends):

@@ -19,7 +19,6 @@ from dialectic_mcp.rules.conditions.reading import (
     Clause,
     Mode,
     Parsed,
-    Quantity,
     Reading,
     Unit,
 )
@@ -27,7 +26,7 @@ from dialectic_mcp.rules.conditions.runs import Outlook
 from dialectic_mcp.rules.conditions.suggest import DEFAULT_MINUTES, DEFAULT_WINDOW, fitted, replacement
 from dialectic_mcp.rules.conditions.terms import strictest
 
-_EXAMPLES: tuple[Quantity, ...] = ("S", "failures", "tests")
+_MOST_EXAMPLES = 3
 _THAT_COMMAND = re.compile(
     r"(?<![\w`])(?:(?:that|this|the) (?:same|failing|failed)|that|this) command\b(?!:? ?[`\"'“‘(])",
     re.IGNORECASE,
@@ -65,14 +64,15 @@ def _parsed(text: str, live: Live) -> Parsed:
 
 
 def _read(text: str, parsed: Parsed, outlook: Outlook) -> Condition:
-    """Make a condition of a parsed text. A vague one gets examples that suit the live values."""
+    """Make a condition of a parsed text. A refused one gets examples for the quantities that it speaks of."""
     if parsed.kind != "vague":
         readings = dict.fromkeys(_settled(clause, outlook) for clause in parsed.clauses)
         return Condition(text, parsed.kind, tuple(readings), ignored=parsed.ignored)
-    subjects = list(dict.fromkeys((*parsed.mentions, *_EXAMPLES)))[: len(_EXAMPLES)]
-    examples = replacement([fitted(each, outlook) for each in subjects], (), outlook)
+    if not parsed.mentions:
+        return Condition(text, "vague", problem=parsed.problem, detail=parsed.detail)
+    examples = replacement([fitted(each, outlook) for each in parsed.mentions[:_MOST_EXAMPLES]], (), outlook)
     shown = ", ".join(f'"{each}"' for each in examples)
-    detail = f"{parsed.detail or ''} Terms that suit the live values: {shown}.".lstrip()
+    detail = f"{parsed.detail} Terms that suit the live values: {shown}."
     return Condition(text, "vague", problem=parsed.problem, detail=detail, suggestion=str(examples[0]))
 
 

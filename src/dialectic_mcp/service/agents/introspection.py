@@ -90,7 +90,7 @@ def check_conditions(
         conditions=[agent_views.condition_view(each) for each in conditions],
         next="These pass: use them as proposed_conditions."
         if ok
-        else "Replace each condition that has a problem, with its suggestion for one, and check again.",
+        else "Reword each condition that has a problem, or take its suggestion, and check again.",
     )
     if hold:
         pause = agent.pause if agent.pause and agent.pause.automatic else None

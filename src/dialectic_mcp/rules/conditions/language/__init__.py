@@ -20,7 +20,7 @@ choose. Take "Keep entropy (now 1.4) under .8 for an hour". The stages are, in o
 If that fails, stages 3 to 5 run once more and leave out more: labels, lead-ins, courtesies and unknown verbs.
 
 6. `fallback/` answers for a text that is still not read. It is unreadable if it bounds a tracked quantity,
-   attested if it names an action and a thing, and vague otherwise.
+   attested if somebody could check it, and vague otherwise.
 
 For an author that a hook observes, `work/` comes before all of these. It hides each command or path, with the
 phrase around it, behind one token. A text that cannot be read that way is read as anybody else's is.
@@ -74,7 +74,7 @@ _Read = tuple[tuple[Clause, ...], list[Token]]
 _REMEDY = (
     "Write each bound plainly, such as 'S < 0.8 within 5 check-ins', and anything else as its own condition."
 )
-_VAGUE = "Nobody could check this yet. Give a number to stay above or below, or an action and the thing it is done to."
+_VAGUE = "Nobody could check this yet. Say who does what and by when, such as 'the client approves the draft by Friday'."
 
 
 def parse(text: str, *, observed: bool = False) -> Parsed:

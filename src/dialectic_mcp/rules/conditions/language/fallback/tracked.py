@@ -33,7 +33,7 @@ _EXCEPTIONS = word_class("exceptions")
 _NEAR_METRICS = word_class("near_metrics")
 _POINTING_WORDS = word_class("pointing_words")
 _NOT_NOUNS = word_class("function_words") | word_class("statistics")
-_NEVER_QUALIFIERS = word_class("attitudes") | word_class("light_verbs")
+_NEVER_QUALIFIERS = word_class("attitudes") | word_class("light_verbs") | {"fewer", "less", "more"}
 _ACTIONS_OR_TRIGGERS = _ACTIONS | _CONTENT_OPENERS | {"after", "upon"}
 # The values of tokens that point at a number without comparing.
 _POINTING = frozenset(
@@ -43,6 +43,7 @@ _UNDERTAKING = MOVES | {Sense.SO, Sense.KEEP}
 _VALUE_TAGS = BANDS | {Tag.NUMBER, Tag.NO, Tag.SIGN, Tag.FREE}
 _FIGURES = (Tag.NUMBER, Tag.NO)
 _ONE_SIDED_BOUNDS = ([Tag.COMPARISON, Tag.NUMBER], [Tag.AMOUNT, Tag.NUMBER], [Tag.NUMBER, Tag.POSTFIX])
+_ATTACHING = ("of", "in", "on", "per", "that", "to", "with")
 _CADENCE_TAGS = (Tag.CHECKIN, Tag.GAP)
 
 
@@ -50,6 +51,8 @@ def mentions(tokens: list[Token]) -> tuple[Quantity, ...]:
     """List the tracked quantities that the tokens speak of, each once."""
     found: list[Quantity] = []
     for place, token in enumerate(tokens):
+        if _belongs_elsewhere(tokens, place):
+            continue
         if token.tag in (Tag.METRIC, Tag.COUNT) and not _is_qualified(tokens, place):
             found.append(token.quantity)
         elif token.tag is Tag.TESTS:
@@ -69,6 +72,8 @@ def bounds_tracked(tokens: list[Token]) -> bool:
     timed = bool(windows) or any(token.text == "hour" for token in tokens)
     excepted = any(token.text in _EXCEPTIONS for token in tokens)
     for place, token in enumerate(tokens):
+        if not in_checkins and _belongs_elsewhere(tokens, place):
+            continue
         if _is_metric(token):
             bounded = (timed or not _is_described(tokens, place)) and _bounds_metric(tokens, place, timed)
         elif token.tag in _CADENCE_TAGS:
@@ -241,6 +246,14 @@ def _is_qualified(tokens: list[Token], place: int) -> bool:
     # The word stands where a verb would, as in "wrestle entropy down".
     is_moved = place + 1 < len(tokens) and tokens[place + 1].text in ("to", "back", "down", "up")
     return not is_moved and word not in _ACTIONS
+
+
+def _belongs_elsewhere(tokens: list[Token], place: int) -> bool:
+    """Whether the phrase after a quantity makes it another thing: "risk of stroke", "check in with the client"."""
+    if tokens[place].tag not in (Tag.METRIC, Tag.CHECKIN):
+        return False
+    ahead = [token for token in tokens[place + 1 : place + 4] if token.text not in ("a", "an", "the")]
+    return len(ahead) > 1 and ahead[0].text in _ATTACHING and _is_noun(ahead[1])
 
 
 def _extends_name(token: Token) -> bool:

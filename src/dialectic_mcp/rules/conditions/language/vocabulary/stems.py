@@ -3,7 +3,7 @@
 from dialectic_mcp.rules.conditions.language.vocabulary import load, word_class
 
 VERBS = word_class("actions") | word_class("attitudes") | word_class("light_verbs")
-_LISTED = VERBS | word_class("things") | word_class("ideals") | word_class("notions")
+NOUNS = word_class("things") | word_class("ideals") | word_class("notions")
 _IRREGULAR: dict[str, str] = load("spelling")["irregular_verbs"]
 # An ending, and what stood in its place.
 _SUFFIXES = (
@@ -11,18 +11,18 @@ _SUFFIXES = (
 )  # fmt: skip
 
 
-def stem(word: str) -> str:
+def stem(word: str, verbs: frozenset[str] = VERBS, nouns: frozenset[str] = NOUNS) -> str:
     """Give the form in which a verb or a noun is listed, or else the word without any "re-"."""
-    if word in _LISTED:
+    if word in verbs or word in nouns:
         return word
     word = word.removeprefix("re-")
     for suffix, ending in _SUFFIXES:
         if not word.endswith(suffix):
             continue
         base = word.removesuffix(suffix) + ending
-        if base in _LISTED:
+        if base in verbs or base in nouns:
             return base
         doubled = base[-2:-1] == base[-1:]  # As in "pinned".
-        if doubled and base[:-1] in VERBS:
+        if doubled and base[:-1] in verbs:
             return base[:-1]
     return _IRREGULAR.get(word, word)
