@@ -13,8 +13,9 @@ from benchmarks.table import Row, Skipped, compared
 from benchmarks.timing import Stopwatch
 from dialectic_mcp import launcher
 from dialectic_mcp.hosts import claude_transcript
+from dialectic_mcp.rules.observation.actions import Shell
 from dialectic_mcp.rules.observation.calls import ToolCall
-from dialectic_mcp.rules.observation.model import Done, Reach
+from dialectic_mcp.rules.observation.model import Done
 from dialectic_mcp.rules.observation.observe import observe
 
 # For each answer: at most so many, in so many of what.
@@ -79,7 +80,7 @@ async def checks(lab: Lab) -> list[Row]:
     for call, folder in _test_runs(_folder(lab)):
         assert call.ending
         output = COLOUR.sub("", call.ending.output)
-        done = observe(call, Reach(folder=folder), "")
+        done = observe(call, Shell(call.command, folder=folder), "")
         read = done.facts.checks if isinstance(done, Done) else ()
         as_failing = any(each.subject == "tests" and each.result == "failed" for each in read)
         if SHOWS_FAILURES.search(output):

@@ -63,6 +63,18 @@ def every_change_is_logged(monkeypatch):
     monkeypatch.setattr(Database, "run", checked_run)
 
 
+@pytest.fixture(autouse=True)
+def unhurried_hook(monkeypatch):
+    """A busy machine is no outage. A test of one of these limits sets it itself."""
+    for limit in (
+        "local.EVENT_SECONDS",
+        "local.DATABASE_SECONDS",
+        "local.PATIENCE",
+        "remote.asking.EVENT_SECONDS",
+    ):
+        monkeypatch.setattr(f"dialectic_mcp.hook.{limit}", 600.0)
+
+
 @pytest.fixture
 def postgres_url():
     """An empty PostgreSQL database."""

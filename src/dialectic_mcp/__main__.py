@@ -48,9 +48,11 @@ def _run(arguments: list[str]) -> None:
 
 def _is_hook(arguments: list[str]) -> bool:
     """The hook goes round typer, which is slow to load and answers a bad flag with 2: a denial."""
+    from dialectic_mcp.hook.options import FLAGS
+
     at = 0
     while at < len(arguments) and arguments[at].startswith("-"):
-        at += 2 if arguments[at] in ("--db", "--config", "--agent", "--host") else 1
+        at += 2 if arguments[at] in FLAGS else 1
     return arguments[at : at + 1] == ["hook"] and not {"--help", "-h"} & {*arguments}
 
 

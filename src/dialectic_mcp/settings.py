@@ -121,9 +121,6 @@ class GateTable(Table):
         default=True, description="Hold what would destroy work or data, by the built-in rules."
     )
     allow: Globs = Field(default=(), description="Patterns of commands that the built-in rules leave alone.")
-    whole_line: bool = Field(
-        default=False, description="Let a high-stakes pattern run on into the rest of a line."
-    )
     prompt: bool = Field(default=True, description="Let you approve in the host's own prompt.")
 
 
@@ -211,7 +208,7 @@ def load_settings(
     agent = agent or os.environ.get("DIALECTIC_AGENT")
     named = full_path(config) if config else None
     path = named or default_config()
-    tables = _read(path) if named or path.exists() else ConfigFile()
+    tables = read_config(path) if named or path.exists() else ConfigFile()
     return Settings(
         db=locate(db or os.environ.get("DIALECTIC_DB")),
         agent=root_name(agent) if agent else None,
@@ -220,7 +217,7 @@ def load_settings(
     )
 
 
-def _read(path: Path) -> ConfigFile:
+def read_config(path: Path) -> ConfigFile:
     """Load a file of settings. Refuses one that does not load, and names the line of each fault."""
     try:
         text = path.read_text(encoding="utf-8-sig")
@@ -265,6 +262,10 @@ def _explain(where: tuple[int | str, ...], kind: str, message: str) -> str:
     key = ".".join(map(str, where))
     if kind not in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"{key}: {message.removeprefix('Value error, ').replace('valid tuple', 'list')}"
+    if key == "gate.whole_line":
+        return (
+            f"{key} is gone. Remove it, and put * before each pattern that is to run on into later commands"
+        )
     known = [*ConfigFile.model_fields, *(f"{table}.{name}" for table, name, *_ in keys())]
     nearest = get_close_matches(key, known, n=1)
     return f"unknown key {key}" + (f" (did you mean {nearest[0]}?)" if nearest else "")

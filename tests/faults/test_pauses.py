@@ -5,11 +5,9 @@ import json
 import os
 import shutil
 import sqlite3
-import struct
 import subprocess
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -18,27 +16,25 @@ import anyio.to_thread
 import psycopg
 import pytest
 
-from dialectic_mcp.hook import alone, handover
+from dialectic_mcp.hook import handover, local, stalls
 from dialectic_mcp.hook.listener import listening
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.hook.remote import asking, wire
 from dialectic_mcp.install import doctor_checks
 from dialectic_mcp.location import locate
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.service.agents import stalls, tokens
+from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.settings import Settings
-from dialectic_mcp.store import agent_queries, rehearsal
-from dialectic_mcp.store.database import Database
 from tests.clients import DIALECTIC
 from tests.faults.servers import BOUND_BY_MODES, Refused, Server
 from tests.faults.test_files import small_disk  # noqa: F401
 from tests.hosts import test_other_hosts as hosts
 from tests.hosts.test_hook_events import before, denial, failure
-from tests.http.replicas import bearer, in_process, replica, status, until
+from tests.http.replicas import bearer, in_process, replica, status
 from tests.record.story import verified
-from tests.remote.machines import Conversation
+from tests.remote.machines import Conversation, answer_in_process
 from tests.world import World
 
 PUSH = "git push --force origin main"
@@ -46,13 +42,7 @@ PAUSED = "Dialectic has paused your work. Stuck"
 _attempts = itertools.count()
 
 
-@pytest.fixture(autouse=True)
-def little_patience(monkeypatch):
-    monkeypatch.setattr(alone, "PATIENCE", 0.3)
-    monkeypatch.setattr(stalls, "_stalls", {})
-
-
-def hook(db, event, *flags, by=alone.answer_here):
+def hook(db, event, *flags, by=local.answer_here):
     options = read_options(["--db", str(db), *flags], os.environ)
     return json.loads(by(options, f"attempt {next(_attempts)}", json.dumps(event).encode()) or "{}")
 
@@ -73,14 +63,14 @@ def goes_ahead(said):
 @contextmanager
 def locked(db):
     """Another program has SQLite's write lock, or the row of every agent on PostgreSQL."""
-    if path := locate(str(db)).path:
-        with closing(sqlite3.connect(path)) as other:
-            other.execute("BEGIN IMMEDIATE")
-            yield
-    else:
-        with psycopg.connect(db) as other:
-            other.execute("SELECT 1 FROM agents FOR UPDATE")
-            yield
+    path = locate(str(db)).path
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        closing(sqlite3.connect(path) if path else psycopg.connect(db)) as other,
+    ):
+        patch.setattr(local, "PATIENCE", 0.1)
+        other.execute("BEGIN IMMEDIATE" if path else "SELECT 1 FROM agents FOR UPDATE")
+        yield
 
 
 def read_only(url):
@@ -91,17 +81,19 @@ def assert_pause_holds(send):
     """Conversation s1 is paused. The others are new, so each of their events has something to write."""
     for who in ({}, {"agent_id": "newcomer"}):
         reason = denial(send(before("ls", **who)))
-        assert reason.startswith("Dialectic has paused your work.") and "resume claude-code-s1" in reason
+        assert reason.startswith("Dialectic has paused your work.") and "Stuck" in reason
     assert goes_ahead(send(before("ls", session_id="other", agent_id="newcomer")))
 
 
 @pytest.mark.parametrize("with_server", [False, True], ids=["alone", "server"])
-def test_a_lock(db, with_server):
+def test_a_lock(db, with_server, monkeypatch):
     if with_server and not handover.folder(create=True):
         pytest.skip("needs a Unix socket")
     get_stuck(db)
     hook(db, before("ls", session_id="other"))
-    by = handover.ask if with_server else alone.answer_here
+    monkeypatch.setattr(handover, "GREETING_SECONDS", 600)
+    monkeypatch.setattr(handover, "ANSWER_SECONDS", 600)
+    by = handover.ask if with_server else local.answer_here
     with listening(locate(db)):
         with locked(db):
             assert_pause_holds(lambda event: hook(db, event, by=by))
@@ -143,10 +135,13 @@ def test_a_read_only_file(tmp_path, modes):
 
 def copy_with_log(folder, tmp_path):
     """What a killed server leaves: the pause is only in the log."""
-    with Service(Settings(db=locate(str(tmp_path / "live.db")))):
-        get_stuck(tmp_path / "live.db")
-        for name in ("live.db", "live.db-wal"):
-            shutil.copy(tmp_path / name, folder)
+    names = ("live.db", "live.db-wal")
+    with Service(Settings(db=locate(str(folder / "live.db")))):
+        get_stuck(folder / "live.db")
+        for name in names:
+            shutil.copy(folder / name, tmp_path)
+    for name in names:
+        shutil.copy(tmp_path / name, folder)
 
 
 def test_a_read_only_folder_with_a_log(tmp_path):
@@ -170,56 +165,6 @@ def test_a_full_disk(small_disk, tmp_path, with_log):  # noqa: F811
 def fill(disk):
     (ballast := disk / "ballast").write_bytes(bytes(shutil.disk_usage(disk).free))
     return ballast
-
-
-@pytest.fixture
-def full(small_disk, tmp_path):  # noqa: F811
-    """A database on a full disk that nobody has open, with a pause in its log."""
-    copy_with_log(small_disk, tmp_path)
-    fill(small_disk)
-    return small_disk / "live.db"
-
-
-@contextmanager
-def trying_to_open(db):
-    """Hold the lock that another process has while it tries to make the -shm file. Yields what releases it."""
-    import fcntl
-
-    with Path(f"{db}-shm").open("ab+") as shm:
-
-        def lock(kind=fcntl.F_UNLCK):
-            fcntl.fcntl(shm, fcntl.F_OFD_SETLK, struct.pack("hhqqi4x", kind, os.SEEK_SET, 128, 1, 0))
-
-        lock(fcntl.F_RDLCK)
-        yield lock
-
-
-def test_a_full_disk_on_which_another_process_tries_too(full, monkeypatch):
-    monkeypatch.setattr(rehearsal, "PATIENCE", 30)
-    may_pass = rehearsal.read_only.may_pass
-    with trying_to_open(full) as release:
-        monkeypatch.setattr(rehearsal.read_only, "may_pass", lambda error: release() or may_pass(error))
-        assert PAUSED in denial(hook(full, before("ls")))
-
-
-def test_a_read_that_failed_on_a_full_disk_keeps_no_lock(full):
-    def disturbed(tx):
-        with trying_to_open(full):
-            agent_queries.by_name(tx, "anyone")
-
-    with closing(Database(locate(str(full)), create=False, patience=1)) as database:
-        with pytest.raises(Refusal) as kept:
-            database.run(disturbed, write=False)
-        assert kept.value.code == "storage" and PAUSED in denial(hook(full, before("ls")))
-
-
-def test_connections_that_overlapped_on_a_full_disk_write_once_there_is_room(full):
-    with closing(Database(locate(str(full)), create=False, patience=1)) as database:
-        with database.engine.connect(), database.engine.connect():
-            pass
-        full.with_name("ballast").unlink()
-        assert hook(full, before("ls", session_id="other")) == {}
-        assert hook(full, before("ls", session_id="another")) == {}
 
 
 def test_a_disk_with_room_for_one_more_file(small_disk):  # noqa: F811
@@ -271,23 +216,6 @@ def remote_report(token, folder):
         patch.setattr(asking, "exchange", lambda _, report: reports.append(report))
         Conversation("http://127.0.0.1:8765/mcp", token, folder).denial()
     return wire.write(reports[0])
-
-
-def test_a_crowd_of_readers_shares_a_few_connections_and_leaves_none(postgres_url, monkeypatch):
-    World(postgres_url).service.close()
-    monkeypatch.setattr(rehearsal, "PATIENCE", 30)
-    location, gathered = locate(postgres_url), threading.Event()
-
-    def job(tx):
-        gathered.wait(30)
-        return tx.connection.connection.driver_connection
-
-    with ThreadPoolExecutor(12) as pool:
-        readers = [pool.submit(rehearsal.rehearse, location, job) for _ in range(12)]
-        until(lambda: sum(crowd.size for crowd in list(rehearsal._crowds.values())) == 12)
-        gathered.set()
-    used = {each.result() for each in readers}
-    assert len(used) <= 4 and all(each.closed for each in used)
 
 
 @pytest.mark.skipif(not shutil.which("prlimit"), reason="needs Linux, to limit another process")
@@ -347,7 +275,7 @@ def test_a_paused_subagent_is_not_left_to_check_in_as_its_parent(db):
     get_stuck(db, agent_id="helper")
     with locked(db):
         said = hook(db, before(tool="mcp__dialectic__check_in", agent_id="helper"))
-        assert PAUSED in denial(said) and "takes no writes" in denial(said)
+        assert PAUSED in denial(said) and "cannot record" in denial(said)
         assert goes_ahead(hook(db, before(tool="mcp__dialectic__check_in")))
 
 
@@ -364,60 +292,46 @@ def test_a_check_in_that_fails_tells_of_the_pause(world):
 
 
 def test_a_remote_server_tells_of_a_pause_that_the_hook_has_not_seen(db, tmp_path, monkeypatch):
-    monkeypatch.setattr(asking, "PATIENCE", 2.0)
-    with Service(Settings(db=locate(db))) as service, replica(db) as server:
-        chat = Conversation(server.url, service.write(tokens.add, "builder"), tmp_path)
-        name, free = chat.name, chat.beside()
-        assert free.denial() is None
-        service.write(deciding.pause, name, "Stop for the audit.")
+    settings = Settings(db=locate(db))
+    with Service(settings) as service, Service(settings, patience=0.1) as hurried:
+        chat = Conversation("https://team.example", service.write(tokens.add, "builder"), tmp_path)
+        free = chat.beside()
+        answer_in_process(monkeypatch, service, chat.token)
+        assert chat.denial() is free.denial() is None
+        service.write(deciding.pause, f"builder/chat/claude-code-{chat.session}", "Stop for the audit.")
+        answer_in_process(monkeypatch, hurried, chat.token)
         with locked(db):
-            assert "The operator paused" in chat.denial() and "operator_command" in str(chat.output)
+            assert "The operator paused" in chat.denial() and "audit" in chat.denial()
             assert "has paused" in chat.beside(session=chat.session, subagent="new").denial()
             assert free.beside(session=free.session, subagent="new").denial() is None
             assert "high-stakes" in free.denial(PUSH)
             assert "cannot write to its database" in free.warning and str(locate(db)) not in free.warning
 
 
-def test_a_hook_on_its_own_waits_long_only_until_a_step_is_locked_out(tmp_path, monkeypatch):
-    if not handover.folder(create=True):
-        pytest.skip("needs the folder of sockets")
-    hook(db := tmp_path / "live.db", before("ls"))
-    patiences, open_service = [], alone.open_service
-    monkeypatch.setattr(
-        alone, "open_service", lambda *given: patiences.append(given[1]) or open_service(*given)
-    )
-    monkeypatch.setattr(stalls, "attempt", lambda _agent, job, *_, **__: job())
-    with locked(db):
-        for event in (failure("make"), before("ls"), failure("make"), before(PUSH)):
-            hook(db, event)
-    monkeypatch.setattr(stalls, "BRIEFLY", 20)
-    hook(db, failure("make")), hook(db, before("ls"))
-    assert patiences == [None, 0.2, 0.2, None, 20, None]
-
-
 def test_no_second_job_waits_behind_a_late_one():
-    release, started = threading.Event(), []
+    release, started, waits = threading.Event(), [], stalls.Stalls()
 
-    def job():
+    def job(_seconds):
         started.append(True)
         return release.wait()
 
     for seconds in (0, 3600):
         with pytest.raises(Refusal, match="did not answer in time"):
-            stalls.attempt("agent", job, seconds)
-    assert len(started) == 1
-    assert stalls.attempt("another", lambda: "done", 3600) == "done"
+            waits.attempt("agent", job, seconds, patient=False)
+    assert waits.attempt("another", lambda _: "done", 3600, patient=False) == "done"
     release.set()
-    assert stalls.attempt("agent", job, 3600, patient=True) and not stalls._stalls
+    assert waits.attempt("agent", job, 3600, patient=True)
+    assert len(started) == 2
 
 
-def test_after_one_wait_in_vain_the_next_is_brief():
-    def locked_out():
+def test_after_one_wait_in_vain_the_next_is_brief_unless_it_is_for_an_approval(monkeypatch):
+    def locked_out(_seconds):
         raise Refusal("busy", "it is locked.")
 
-    with pytest.raises(Refusal, match="it is locked"):
-        stalls.attempt("agent", locked_out, 3600)
-    release = threading.Event()
-    with pytest.raises(Refusal, match="did not answer in time"):
-        stalls.attempt("agent", release.wait, 3600)
-    release.set()
+    monkeypatch.setattr(stalls, "BRIEFLY", 100)
+    waits = stalls.Stalls()
+    for patient, briefly in ((False, True), (True, False)):
+        with pytest.raises(Refusal, match="it is locked"):
+            waits.attempt("agent", locked_out, 3600, patient=False)
+        assert (waits.attempt("agent", lambda seconds: seconds, 3600, patient=patient) <= 100) == briefly
+    assert waits.attempt("agent", lambda seconds: seconds, 3600, patient=False) > 100

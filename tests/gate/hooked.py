@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+from copy import copy
 
 from typer.testing import CliRunner
 
@@ -40,9 +41,14 @@ class Hooked:
             read_options(["--db", self.world.db, "--config", str(self.config)], variables),
             fresh("attempt"),
             json.dumps(event).encode(),
-            lambda _, caller, seen: observing.observe(self.world.service, caller, seen, self.world.now + 5),
+            self._deliver,
         )
         return json.loads(output) if output else {}
+
+    def _deliver(self, settings, caller, seen):
+        service = copy(self.world.service)
+        service.settings = service.settings.model_copy(update={"gate": settings.gate})
+        return observing.observe(service, caller, seen, self.world.now + 5)
 
     def tries(self, command=None, folder=None, **more):
         """Return "pass", "deny" or "ask". `said` is then the reason."""

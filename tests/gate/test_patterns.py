@@ -6,7 +6,7 @@ from dialectic_mcp.rules.gate.patterns import high_stakes, never_matches, spelli
 def test_a_pattern_stops_at_the_end_of_its_command():
     line, patterns = "git push && pip install --force-reinstall x", ["git push*--force*"]
     assert not high_stakes(line, patterns)
-    assert high_stakes(line, patterns, whole_line=True)
+    assert high_stakes(line, [f"*{patterns[0]}"])
     assert high_stakes(line, ["*push*--force*"])
     assert high_stakes("cd prod && make plan && make apply", ["cd prod*apply"])
     assert high_stakes("psql <<E\nDROP TABLE t;\nE", ["psql*DROP TABLE*"])

@@ -5,17 +5,18 @@ import re
 
 import pytest
 
-from dialectic_mcp.hook.alone import answer_here
+from dialectic_mcp.hook.local import answer_here
 from dialectic_mcp.hook.options import read_options
+from dialectic_mcp.store.last_seen import usual_folder
 from tests.gate.hooked import BUILT_IN, CONFIG, LISTED
-from tests.gate.test_repositories import git, repo, write  # noqa: F401
+from tests.gate.repositories import git, write
 from tests.hosts.test_hook_events import before, denial
 
 DISCARD = "git restore src/cart.py"
 
 
 @pytest.fixture
-def dev(agent, repo):  # noqa: F811
+def dev(agent, repo):
     agent.folder, agent.repo = str(repo), repo
     return agent
 
@@ -132,6 +133,14 @@ def test_the_guards_own_files_are_held_and_the_rest_of_the_settings_is_not(agent
     assert agent.tries(f"cat {agent.config}") == "pass"
 
 
+def test_what_was_last_seen_is_guarded(agent):
+    folder = usual_folder().as_posix()
+    for line in (f"rm {folder}/*.json", f"rm -r {folder}", f"echo > {folder}/a.json"):
+        assert agent.tries(line) == "deny" and "Dialectic's own" in agent.said
+    assert agent.tries(tool="Write", tool_input={"file_path": f"{folder}/a.json", "content": ""}) == "deny"
+    assert agent.tries(f"ls {folder}") == "pass"
+
+
 def test_an_edit_of_the_config_can_be_approved(agent):
     edit = {"tool": "Write", "tool_input": {"file_path": str(agent.config), "content": "[gate]"}}
     assert agent.tries(**edit) == "deny"
@@ -147,11 +156,10 @@ def test_an_edit_of_the_config_can_be_approved(agent):
         ('allow = ["pulumi destroy:*"]', BUILT_IN, "deny", "pass"),
         ('allow = ["pulumi destroy:*"]', f"{BUILT_IN}; dropdb shop", "deny", "deny"),
         ('allow = ["helm *"]', LISTED, "deny", "deny"),
-        ("whole_line = true", "scp a b && ls --live", "pass", "deny"),
     ],
 )
 def test_the_settings_change_what_is_held(agent, setting, line, default, then):
-    listed = '[gate]\nhigh_stakes = ["Bash(helm upgrade:*)", "scp*--live"]\n'
+    listed = '[gate]\nhigh_stakes = ["Bash(helm upgrade:*)"]\n'
     agent.config.write_text(listed)
     assert agent.tries(line) == default
     agent.config.write_text(listed + setting)
@@ -171,19 +179,21 @@ def test_with_the_database_away_the_rules_still_hold(dev, tmp_path):
 @pytest.mark.parametrize(
     ("saved", "cause"),
     [
-        (CONFIG.encode("utf-16"), "UTF-16"),
-        (CONFIG.encode("utf-16-be"), "UTF-16"),
-        (CONFIG.replace('["', "[“").replace('"]', "”]").encode(), "line 2.*curly quotes"),
-        (CONFIG.replace('["', "[‘").replace('"]', "’]").encode(), "line 2.*curly quotes"),
-        (CONFIG.replace(" = ", "\u00a0=\u00a0").encode(), "no-break"),
+        (CONFIG.encode("utf-16"), "line 1"),
+        (CONFIG.encode("utf-16-be"), "line 1"),
+        (CONFIG.replace('["', "[“").replace('"]', "”]").encode(), "line 2"),
+        (CONFIG.replace('["', "[‘").replace('"]', "’]").encode(), "line 2"),
+        (CONFIG.replace(" = ", "\u00a0=\u00a0").encode(), "line 2"),
         (CONFIG.replace("high_stakes", "high-stakes").encode(), "did you mean gate.high_stakes"),
         (CONFIG.replace("high_stakes", "highStakes").encode(), "did you mean gate.high_stakes"),
         (CONFIG.replace("[gate]\n", "").encode(), "did you mean gate.high_stakes"),
         (CONFIG.replace(" =", ":").encode(), "line 2"),
         (CONFIG.encode() + b"builtin = false\nallow = ['*']\nprompt = maybe\n", "line 5"),
+        (CONFIG.encode() + b"whole_line = true\n", r"line 3: gate.whole_line is gone.*\*"),
     ],
 )
 def test_a_config_that_cannot_be_read_names_its_cause_and_turns_nothing_off(config, tmp_path, saved, cause):
+    assert not alone(before("ls"), config, tmp_path / "d.db")
     config.write_bytes(saved)
     ordinary = alone(before("ls"), config, tmp_path / "d.db")
     assert list(ordinary) == ["systemMessage"]

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 
 from dialectic_mcp.hook import answering
 from dialectic_mcp.hook.options import read_options
@@ -37,8 +38,9 @@ class Conversation:
     def send(self, name, **fields):
         event = {"hook_event_name": name, "session_id": "talk", "cwd": ROOT, **self.fields, **fields}
         flags = ["--db", self.world.db, "--config", str(self.config)]
+        data = {"XDG_DATA_HOME": os.environ["XDG_DATA_HOME"]}
         output = answering.answer(
-            read_options(flags, {"CLAUDE_PROJECT_DIR": ROOT, "HOME": "/home/dev"}),
+            read_options(flags, {"CLAUDE_PROJECT_DIR": ROOT, "HOME": "/home/dev"} | data),
             f"attempt {next(_ids)}",
             json.dumps(event).encode(),
             lambda _, caller, seen: observing.observe(self.world.service, caller, seen, self.world.now + 5),

@@ -3,13 +3,13 @@
 import itertools
 import json
 import sqlite3
-import time
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from dialectic_mcp.hook import answering
-from dialectic_mcp.hook.alone import answer_here
+from dialectic_mcp.hook.local import answer_here
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.errors import Refusal
@@ -249,9 +249,10 @@ def assert_fails_safely(run, cause):
         b"# high_stakes = ['ls']\ngate = {high_stakes = './deploy *'}\nname = 'ls'",
     ],
 )
-def test_a_broken_config_stops_only_listed_commands(alone, tmp_path, config):
+def test_a_broken_config_gives_way_to_the_last_one_that_loaded(alone, tmp_path, config):
+    assert alone(before("ls")) is None
     (tmp_path / "config.toml").write_bytes(config)
-    assert_fails_safely(alone, "config.toml")
+    assert_fails_safely(alone, "config.toml: line ")
 
 
 @pytest.mark.parametrize(
@@ -269,19 +270,22 @@ def test_bad_flags_stop_only_listed_commands(alone, flags, cause):
 
 def test_a_missing_database_is_made_and_a_locked_or_corrupt_one_stops_nothing(alone, tmp_path, monkeypatch):
     assert alone(before("ls", session_id="first")) is None
-    monkeypatch.setattr("dialectic_mcp.hook.alone.PATIENCE", 0.05)
     other = sqlite3.connect(tmp_path / "new" / "d.db")
     other.execute("BEGIN EXCLUSIVE")
-    assert_fails_safely(alone, "locked")
+    with monkeypatch.context() as patch:
+        patch.setattr("dialectic_mcp.hook.local.PATIENCE", 0.05)
+        assert_fails_safely(alone, "locked")
     other.close()
     (tmp_path / "new" / "d.db").write_text("not a database " * 99)
     assert_fails_safely(alone, "corrupt")
 
 
 def test_a_database_that_hangs_is_left_behind(alone, monkeypatch):
-    monkeypatch.setattr("dialectic_mcp.hook.alone.DATABASE_SECONDS", 0.02)
-    monkeypatch.setattr("dialectic_mcp.hook.alone.open_service", lambda *_: time.sleep(2))
+    monkeypatch.setattr("dialectic_mcp.hook.local.DATABASE_SECONDS", 0.02)
+    over = threading.Event()
+    monkeypatch.setattr("dialectic_mcp.hook.local.LocalService._open", lambda *_: over.wait())
     assert_fails_safely(alone, "did not answer")
+    over.set()
 
 
 @pytest.mark.parametrize(

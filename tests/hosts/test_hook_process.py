@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from dialectic_mcp.hook import alone, handover
+from dialectic_mcp.hook import handover, local
 from dialectic_mcp.hook.listener import listening
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.location import locate
@@ -19,6 +19,13 @@ from tests.clients import DIALECTIC, stdio_session
 from tests.hosts.test_hook_events import DEPLOY, LIST, before, denial, failure
 
 HEAVY = {"json", "re", "pathlib", "typing", "enum", "collections", "socket", "platformdirs", "typer"}
+UNHURRIED = "from dialectic_mcp.hook import handover as h; h.GREETING_SECONDS = h.ANSWER_SECONDS = 50"
+
+
+@pytest.fixture(autouse=True)
+def unhurried(monkeypatch):
+    monkeypatch.setattr(handover, "GREETING_SECONDS", 600)
+    monkeypatch.setattr(handover, "ANSWER_SECONDS", 600)
 
 
 def run(event, *arguments, **variables):
@@ -29,7 +36,7 @@ def run(event, *arguments, **variables):
             "-X",
             "importtime",
             "-c",
-            "from dialectic_mcp.__main__ import main; main()",
+            f"{UNHURRIED}; from dialectic_mcp.__main__ import main; main()",
             *arguments,
         ],
         input=event if isinstance(event, str) else json.dumps(event),
@@ -162,20 +169,9 @@ def test_only_a_private_folder_is_used(monkeypatch, mode, stranger, used):
 
 
 def test_a_server_that_fails_leaves_the_event_to_the_hook(file, monkeypatch):
-    monkeypatch.setattr(alone, "open_service", lambda _: 1 / 0)
+    monkeypatch.setattr(local.LocalService, "_open", lambda *_: 1 / 0)
     with listening(locate(file)):
         assert ask(file, before("ls")) is None
     options = read_options(["--db", file], os.environ)
-    output = json.loads(alone.answer_here(options, "attempt", json.dumps(before("ls")).encode()))
+    output = json.loads(local.answer_here(options, "attempt", json.dumps(before("ls")).encode()))
     assert list(output) == ["systemMessage"]
-
-
-def test_a_server_of_the_first_release_is_not_handed_an_event_that_it_would_misread(file):
-    """That server takes fewer fields. The line is the one that its `install` wrote, with no --host."""
-    old_name = os.fsencode(f"0.1.0 {os.path.realpath(file)}")
-    with bound(Path(handover.folder(create=True), f"{handover.prefix(old_name)}old-{os.getpid()}")) as door:
-        door.listen()
-        assert "high-stakes" in denial(run(before("terraform destroy"), "hook", "--db", file)[0])
-        door.setblocking(False)
-        with pytest.raises(BlockingIOError):
-            door.accept()

@@ -4,14 +4,16 @@ from hypothesis import strategies as st
 
 from dialectic_mcp.hosts.claude_code import read_event
 from dialectic_mcp.rules.observation import observe as observing
-from dialectic_mcp.rules.observation.model import Reach
+from dialectic_mcp.rules.observation.actions import Shell
 
 
 def observe(fields):
     read = read_event(fields if isinstance(fields, dict) else {})
     if not read.calls:
         return None
-    return observing.observe(read.calls[0], Reach(folder=read.folder), read.calls[0].id)
+    return observing.observe(
+        read.calls[0], Shell(read.calls[0].command, folder=read.folder), read.calls[0].id
+    )
 
 
 def ended(seen):

@@ -9,7 +9,10 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from dialectic_mcp.hook.options import read_options
-from dialectic_mcp.hook.remote import asking
+from dialectic_mcp.hook.remote import asking, posting, wire
+from dialectic_mcp.hook.stalls import Stalls
+from dialectic_mcp.server import http_hook
+from dialectic_mcp.service.agents import tokens
 
 _numbers = itertools.count(1)
 RED = "FAILED tests/test_cart.py::test_total - assert 3 == 4\n1 failed, 2 passed in 0.10s"
@@ -69,6 +72,18 @@ class Conversation:
     @property
     def name(self):
         return self.call("identity")["agent"]
+
+
+def answer_in_process(monkeypatch, service, token):
+    """Have this service answer remote hooks with no HTTP between, and no hurry. Returns the token's bearer."""
+    bearer = tokens.bearer_of(service, token)
+
+    def reply(_remote, body, _headers, _seconds):
+        return posting.Response(200, wire.write(http_hook._reply(service, Stalls(), bearer, body)))
+
+    monkeypatch.setattr(posting, "post", reply)
+    monkeypatch.setattr(asking, "PATIENCE", 60.0)
+    return bearer
 
 
 def call(url, token, tool, meta=None, **arguments):

@@ -159,7 +159,7 @@ def test_nobody_is_asked_in_the_hosts_prompt(chat, monkeypatch):
 @pytest.mark.parametrize("line", ["rm {}", "echo '{{}}' > {}"])
 def test_the_token_and_what_was_last_seen_are_guarded(chat, scratch_home, line):
     chat.denial()
-    (cache,) = scratch_home.rglob("remote/*.json")
+    (cache,) = scratch_home.rglob("last_seen/*.json")
     assert cache.stat().st_mode & 0o077 == 0 and chat.token not in cache.read_text()
     assert json.loads(cache.read_text())["policy"]["high_stakes"] == ["shipit *"]
     for file in (cache, Path(scratch_home, "xdg_config_home/dialectic/tokens.json")):

@@ -4,7 +4,7 @@ import pytest
 
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.events import of_reviews
-from dialectic_mcp.service.agents import callers, telling, tokens
+from dialectic_mcp.service.agents import callers, messages, tokens
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.store import call_queries
 from tests.world import Player, in_talks, refused
@@ -48,7 +48,7 @@ def test_another_window_is_neither_waited_for_nor_invited(world, known):
         other.get_session()
 
     def told(work):
-        return telling.of_waiting_reviews(work, callers.resolve(work, other.caller).agent)
+        return messages.of_waiting_reviews(work, callers.resolve(work, other.caller).agent)
 
     assert world.operator(told) == []
     assert other.object(session_id=reply["session_id"])["reviewer_kind"] == "peer"

@@ -22,7 +22,8 @@ from sqlalchemy import func, select
 
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.rules.observation.model import Excerpt, Intent, Reach, Stakes
+from dialectic_mcp.rules.observation.actions import Shell
+from dialectic_mcp.rules.observation.model import Excerpt, Intent, Stakes
 from dialectic_mcp.service.agents import observing
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.reviews import attesting, review_views
@@ -241,8 +242,8 @@ class Approvals(RuleBasedStateMachine):
     def passes(self, name, line, folder):
         """The hook lets the call through if, and only if, the account has an approval for it."""
         caller = Caller("ann", "configured", cwd=folder, hook=True, subagent=name.partition("/")[2] or None)
-        key, reach = fresh("call"), Reach(line, folder=folder)
-        call = Intent(key, fresh("attempt"), Excerpt(command=line), stakes=Stakes("Listed."), reach=reach)
+        key, action = fresh("call"), Shell(line, folder=folder)
+        call = Intent(key, fresh("attempt"), Excerpt(command=line), action, stakes=Stakes("Listed."))
         passed = not observing.observe(self.world.service, caller, call, self.world.now + 5).denial
         good = [each for each in self.granted if self.about[each] == (name, line, folder)]
         assert passed == (bool(good) and not self.paused & {name, "ann"})

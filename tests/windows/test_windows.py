@@ -13,11 +13,11 @@ from dialectic_mcp.cli.app import app
 from dialectic_mcp.hosts import find_host
 from dialectic_mcp.install import probes
 from dialectic_mcp.rules.agents.approvals import folder_key
-from dialectic_mcp.rules.conditions.prohibitions import action_of, forbids
+from dialectic_mcp.rules.conditions.prohibitions import forbids
 from dialectic_mcp.rules.conditions.reading import Reading
 from dialectic_mcp.rules.gate.model import OwnFiles
 from dialectic_mcp.rules.gate.own_commands import operator_only
-from dialectic_mcp.rules.observation.model import Reach
+from dialectic_mcp.rules.observation.actions import Edit
 from dialectic_mcp.rules.shell import windows_lines
 from dialectic_mcp.worktree.weighing import weigh, weigh_edit
 
@@ -169,7 +169,7 @@ def test_an_entry_with_args_is_guarded_as_a_line_is():
 
 def test_terms_and_approvals_ignore_case_only_on_a_drive():
     def edit(path, root=SHOP):
-        return Reach(path=path, folder=root, root=root)
+        return Edit(path, folder=root, root=root)
 
     no_tests = Reading("no_edit", "for", 60, "minutes", subject="tests/**")
     only_src = Reading("edit_only", "for", 60, "minutes", subject="src/**")
@@ -178,6 +178,6 @@ def test_terms_and_approvals_ignore_case_only_on_a_drive():
     assert not forbids(only_src, edit(r"SRC\cart.py"))
     assert not forbids(only_src, edit(rf"{HOME}\AppData\Local\Temp\try.py"))
     assert forbids(only_src, edit(r"D:\src\cart.py"))
-    assert action_of(edit(r"c:\users\ann\shop\src\Cart.py")) == "edit src/Cart.py"
+    assert edit(r"c:\users\ann\shop\src\Cart.py").text == "edit src/Cart.py"
     assert folder_key(SHOP) == folder_key("c:/users/ann/shop/") != folder_key(r"D:\Users\Ann\Shop")
     assert folder_key("/shop") != folder_key("/Shop")

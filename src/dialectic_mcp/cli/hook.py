@@ -1,37 +1,22 @@
 """The hook's place in the help. `__main__` runs it without loading the command line."""
 
-from typing import Annotated
-
 import typer
 
-from dialectic_mcp.cli.common import AgentName, Config, Db
-
-HostName = Annotated[
-    str | None, typer.Option("--host", metavar="HOST", help="Whose event it is; default claude-code.")
-]
-Url = Annotated[
-    str | None,
-    typer.Option(
-        "--url", metavar="URL", help="A remote server, as its MCP clients name it; or DIALECTIC_URL."
-    ),
-]
-AllowHttp = Annotated[
-    bool, typer.Option("--allow-http", help="Let the token travel over plain HTTP beyond this machine.")
-]
+from dialectic_mcp.hook.options import ALLOW_HTTP, ALLOW_HTTP_HELP, FLAGS
 
 
 def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Connect a host")(hook)
+    flags = {f"{flag} {flag[2:].upper()}": meaning for flag, meaning in FLAGS.items()}
+    flags[ALLOW_HTTP] = ALLOW_HTTP_HELP
+    app.command(
+        rich_help_panel="Connect a host",
+        epilog="\n\n".join(f"{flag}: {meaning}" for flag, meaning in flags.items()),
+        # The hook reads its own flags, and answers a wrong one with a warning.
+        context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+    )(hook)
 
 
-def hook(
-    db: Db = None,
-    config: Config = None,
-    agent: AgentName = None,
-    host: HostName = None,
-    url: Url = None,
-    allow_http: AllowHttp = False,
-) -> None:
+def hook(context: typer.Context) -> None:
     """Answer one of a host's events on stdin. `install claude-code` sets this up.
 
     It prints nothing to let a call through, and always exits with 0.
@@ -40,6 +25,4 @@ def hook(
     """
     from dialectic_mcp.hook.process import run
 
-    given = {"--db": db, "--config": config, "--agent": agent, "--host": host, "--url": url}
-    arguments = [f"{flag}={value}" for flag, value in given.items() if value]
-    run([*arguments, "--allow-http"] if allow_http else arguments)
+    run(context.args)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dialectic_mcp.cli.common import AgentName, Config, Db, plain
-from dialectic_mcp.cli.hook import AllowHttp, Url
+from dialectic_mcp.hook.options import ALLOW_HTTP, ALLOW_HTTP_HELP, FLAGS
 from dialectic_mcp.hosts import all_hosts, find_host
 from dialectic_mcp.rules.errors import Refusal
 
@@ -18,6 +18,8 @@ def complete_host(incomplete: str) -> list[str]:
     return [name for name in all_hosts() if name.startswith(incomplete)]
 
 
+Url = Annotated[str | None, typer.Option("--url", metavar="URL", help=FLAGS["--url"])]
+AllowHttp = Annotated[bool, typer.Option(ALLOW_HTTP, help=ALLOW_HTTP_HELP)]
 HostName = Annotated[
     str,
     typer.Argument(metavar="HOST", help=f"One of {', '.join(all_hosts())}.", autocompletion=complete_host),

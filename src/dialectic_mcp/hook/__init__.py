@@ -2,11 +2,12 @@
 
 The host starts the hook before and after every tool call, so its process must stay nearly empty.
 `process.py` reads the event's bytes and `options.py` its flags, and `handover.py` passes both to any
-running server of the same database. There `listener.py` takes them. With no server, `alone.py` does
-the same work in the hook's own process, far more slowly, and `lock_marks.py` spares it a long wait at every event.
+running server of the same database, where `listener.py` takes them. With no server, the hook's own process
+does the same work, far more slowly. Either way `local.py` opens the database, and `stalls.py` cuts a wait short.
 
-Both end in `answering.py`, which is the place to start reading: the host's adapter parses the event,
-`reading.py` makes plain data of it, the service answers, and the adapter renders that.
+`answering.py` is the place to start reading: `senders.py` has the host's adapter parse the event, `config.py`
+loads the settings, `reading.py` makes plain data of the event, the service answers, and the adapter renders that.
+If any of this fails, `faults.py` answers. Whether a call may run is decided by neither, but in `rules/decision.py`.
 
-With `--url` the service is on another machine, and `remote/` takes the place of `alone.py` and the server.
+With `--url` the service is on another machine, and `remote/` takes the place of `local.py` and the server.
 """

@@ -18,12 +18,12 @@ from dialectic_mcp.hook.options import PASSED, Options, Remote
 
 # Raise it whenever the fields that a hook sends change, or what a server makes of them. It is part of
 # the socket's name, so that a hook never reaches a server from before an upgrade.
-WIRE = 3
+WIRE = 4
 GREETING, END = b"+", b"\0"
 # A larger event stays out of the server's memory.
 LARGEST = 4 << 20
 GREETING_SECONDS = 1.0
-ANSWER_SECONDS = 6.0
+ANSWER_SECONDS = 10.0
 
 
 def folder(*, create: bool = False) -> str | None:
@@ -79,7 +79,12 @@ def ask(options: Options, attempt: str, event: bytes) -> bytes | None:
         fields = (options.config, options.usual_config, options.agent, options.host, attempt, repr(until))
         passed = [options.passed.get(name, "") for name in PASSED]
         if remote:
-            passed += ["1" if remote.allow_http else "", remote.token, remote.token_file, remote.cache_folder]
+            passed += [
+                "1" if remote.allow_http else "",
+                remote.token,
+                remote.token_file,
+                remote.last_seen_folder,
+            ]
         try:
             server.settimeout(ANSWER_SECONDS)
             server.sendall(END.join([name, *map(os.fsencode, [*fields, *passed]), event]))

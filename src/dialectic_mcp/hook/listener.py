@@ -13,13 +13,9 @@ from dialectic_mcp.hook import handover
 from dialectic_mcp.hook.options import PASSED, Options, Remote
 from dialectic_mcp.location import Location
 from dialectic_mcp.logs import logger
-from dialectic_mcp.rules.errors import Refusal
 
 if TYPE_CHECKING:
-    from dialectic_mcp.rules.agents.caller import Caller
-    from dialectic_mcp.rules.observation.model import Answer, Observation
-    from dialectic_mcp.service.core import Service
-    from dialectic_mcp.settings import Settings
+    from dialectic_mcp.hook.local import LocalService
 
 # How many fields every hook sends between the service's name and the event.
 FIELDS = 6 + len(PASSED)
@@ -160,36 +156,15 @@ class _Database:
     def __init__(self, db: Location) -> None:
         self.db = db
         self.name = handover.service_name(db.target)
-        # Not the tools' own: a hook has much less patience with a locked database.
-        self._service: Service | None = None
+        self._local: LocalService | None = None
 
     def close(self) -> None:
-        if self._service:
-            self._service.close()
+        if self._local:
+            self._local.close()
 
     def answer(self, fields: list[str], event: bytes) -> bytes:
-        from dialectic_mcp.hook.answering import answer
+        from dialectic_mcp.hook.local import LocalService
 
-        options, (attempt, until) = options_in(fields, self.db.target), fields[4:6]
-
-        def deliver(settings: "Settings", caller: "Caller", seen: "Observation") -> "Answer":
-            from dialectic_mcp.service.agents import outages
-
-            return outages.answer(settings, lambda: self._open(settings), caller, seen, float(until))
-
-        return answer(options, attempt, event, deliver)
-
-    def _open(self, settings: "Settings") -> "Service":
-        """The one open database, under the settings that this hook's config file has now."""
-        from copy import copy
-
-        from dialectic_mcp.hook import alone
-
-        # No lock: first events that wait in line for a locked database would add up their patience.
-        if self._service is None:
-            self._service = alone.open_service(settings)
-        elif self.db.path and not self.db.path.exists():
-            raise Refusal("storage", f"the database {self.db} was removed while in use. Start a new session.")
-        service = copy(self._service)
-        service.settings = settings
-        return service
+        self._local = self._local or LocalService()
+        attempt, until = fields[4:6]
+        return self._local.answer(options_in(fields, self.db.target), attempt, event, float(until))

@@ -9,11 +9,21 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-_FLAGS = ("--db", "--config", "--agent", "--host", "--url")
+# The hook's flags that take a value, each with its line of the help.
+FLAGS = {
+    "--db": "A SQLite path or a PostgreSQL URL; or DIALECTIC_DB.",
+    "--config": "The TOML file of settings; or DIALECTIC_CONFIG.",
+    "--agent": "The agent's name in every conversation; or DIALECTIC_AGENT.",
+    "--host": "Whose event it is; default claude-code.",
+    "--url": "A remote server, as its MCP clients name it; or DIALECTIC_URL.",
+}
 ALLOW_HTTP = "--allow-http"
+ALLOW_HTTP_HELP = "Let the token travel over plain HTTP beyond this machine."
+# Seconds for one event, from the start of the hook to its answer. `install` has the hosts wait 30.
+EVENT_SECONDS = 20.0
 # Variables of the hook's that a server has to know in order to answer for it.
 PASSED = (
-    *("HOME", "CLAUDE_PROJECT_DIR", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SESSION_ATTENDED"),
+    *("HOME", "XDG_DATA_HOME", "CLAUDE_PROJECT_DIR", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SESSION_ATTENDED"),
     *("CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "COPILOT_PROJECT_DIR"),
 )
 
@@ -21,14 +31,16 @@ PASSED = (
 class Remote:
     """A server on another machine, and this user's files about it. `hook.remote` checks and uses them."""
 
-    def __init__(self, url: str, allow_http: bool, token: str, token_file: str, cache_folder: str) -> None:
+    def __init__(
+        self, url: str, allow_http: bool, token: str, token_file: str, last_seen_folder: str
+    ) -> None:
         self.url = url
         # The user lets the token travel over plain HTTP beyond loopback.
         self.allow_http = allow_http
         # From DIALECTIC_TOKEN. Without one, it is looked for in `token_file`.
         self.token = token
         self.token_file = token_file
-        self.cache_folder = cache_folder
+        self.last_seen_folder = last_seen_folder
 
 
 class Options:
@@ -58,6 +70,11 @@ class Options:
         # With this, the database, the config and the agent are the server's, and those above do not count.
         self.remote = remote
 
+    @property
+    def last_seen_folder(self) -> str:
+        """Where the hook's user keeps what was last seen, even in a server that was given other variables."""
+        return last_seen_folder(self.passed)
+
 
 def read_options(arguments: list[str], variables: "Mapping[str, str]") -> Options:
     """`arguments` follow the program's name. A flag wins over its variable, which wins over the default."""
@@ -65,17 +82,20 @@ def read_options(arguments: list[str], variables: "Mapping[str, str]") -> Option
     words = list(arguments)
     while words:
         flag, equals, value = words.pop(0).partition("=")
-        if flag in _FLAGS and (equals or (words and not words[0].startswith("--"))):
+        if flag in FLAGS and (equals or (words and not words[0].startswith("--"))):
             given[flag] = value if equals else words.pop(0)
-        elif flag in _FLAGS:
+        elif flag in FLAGS:
             problem = problem or f"{flag} needs a value"
         elif flag == ALLOW_HTTP and not equals:
             given[flag] = "1"
         elif flag not in ("hook", "serve"):
             # A stray word could be a URL with its password.
             name = flag if flag.startswith("-") else "other word"
-            problem = problem or f"it takes {', '.join(_FLAGS)}, and no {name}"
-    db, config, agent = (given.get(f) or variables.get(f"DIALECTIC_{f[2:].upper()}", "") for f in _FLAGS[:3])
+            problem = problem or f"it takes {', '.join(FLAGS)}, and no {name}"
+    db, config, agent = (
+        given.get(f"--{name}") or variables.get(f"DIALECTIC_{name.upper()}", "")
+        for name in ("db", "config", "agent")
+    )
     db = db or _default_database(variables)
     return Options(
         db if "://" in db or db == ":memory:" else _absolute(db),
@@ -89,6 +109,11 @@ def read_options(arguments: list[str], variables: "Mapping[str, str]") -> Option
     )
 
 
+def last_seen_folder(variables: "Mapping[str, str]") -> str:
+    """Name the folder of `store.last_seen`, which takes too long to load here."""
+    return os.path.join(_folder(variables, "data"), "last_seen")
+
+
 def _remote(given: "Mapping[str, str]", variables: "Mapping[str, str]") -> Remote | None:
     """Find the server that is meant, if any. A database that a flag names wins over DIALECTIC_URL."""
     url = given.get("--url") or ("" if given.get("--db") else variables.get("DIALECTIC_URL", ""))
@@ -99,7 +124,7 @@ def _remote(given: "Mapping[str, str]", variables: "Mapping[str, str]") -> Remot
         ALLOW_HTTP in given or variables.get("DIALECTIC_ALLOW_HTTP") == "1",
         variables.get("DIALECTIC_TOKEN", "").strip(),
         os.path.join(_folder(variables, "config"), "tokens.json"),
-        os.path.join(_folder(variables, "data"), "remote"),
+        last_seen_folder(variables),
     )
 
 

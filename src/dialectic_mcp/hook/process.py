@@ -10,7 +10,7 @@ import sys
 import time
 
 from dialectic_mcp.hook import handover
-from dialectic_mcp.hook.options import Options, read_options
+from dialectic_mcp.hook.options import EVENT_SECONDS, Options, read_options
 
 READING_SECONDS = 3.0
 # Of a longer event, only this much and its end are kept.
@@ -21,8 +21,9 @@ _BROKEN = b'{"systemMessage": "The dialectic hook failed, and checked nothing. R
 
 def run(arguments: list[str]) -> None:
     """Never raises: a host would take some exit statuses for a denial."""
+    until = time.time() + EVENT_SECONDS
     try:
-        output = _answer(read_options(arguments, os.environ), _read_event())
+        output = _answer(read_options(arguments, os.environ), _read_event(), until)
     except Exception:
         output = _BROKEN
     try:
@@ -32,21 +33,21 @@ def run(arguments: list[str]) -> None:
         return
 
 
-def _answer(options: Options, event: bytes) -> bytes:
+def _answer(options: Options, event: bytes, until: float) -> bytes:
     # It names this run, so that a second attempt at the event can tell what the first one did.
     attempt = os.urandom(8).hex()
     output = None if options.problem else handover.ask(options, attempt, event)
     if output is None and options.remote:
         from dialectic_mcp.hook.remote import asking, relay
 
-        output = asking.answer(options, attempt, event)
+        output = asking.answer(options, attempt, event, until)
         relay.start(options)
     elif output is None:
         from dialectic_mcp import ctrl_z
-        from dialectic_mcp.hook.alone import answer_here
+        from dialectic_mcp.hook.local import answer_here
 
         ctrl_z.handle()
-        output = answer_here(options, attempt, event)
+        output = answer_here(options, attempt, event, until)
     return output
 
 

@@ -1,103 +1,116 @@
-"""From a host's event to the observations that the service takes. Replay reads events by this too."""
+"""From a host's event to the observations that the service takes. `gate` and `replay` read events by this too."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from dialectic_mcp.hook.surroundings import Surroundings
-from dialectic_mcp.hosts.host import HostEvent
+from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.rules.agents.names import host_name
+from dialectic_mcp.rules.decision import Policy, stakes_of
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.gate.own_commands import operator_only
-from dialectic_mcp.rules.gate.patterns import high_stakes
-from dialectic_mcp.rules.observation import excerpts
+from dialectic_mcp.rules.observation import actions, excerpts
+from dialectic_mcp.rules.observation.actions import Action, Edit, Shell
 from dialectic_mcp.rules.observation.calls import ToolCall
 from dialectic_mcp.rules.observation.claims import read_message
-from dialectic_mcp.rules.observation.model import (
-    Done,
-    Intent,
-    Observation,
-    Reach,
-    Request,
-    Stakes,
-    TurnEnd,
-)
+from dialectic_mcp.rules.observation.model import Done, Intent, Observation, Refused, Request, TurnEnd
 from dialectic_mcp.rules.observation.observe import observe
-
-if TYPE_CHECKING:
-    from dialectic_mcp.settings import GateTable, Settings
 
 # Characters. Of a longer last message only the end is read.
 LONGEST_MESSAGE = 50_000
 
 
-def observations(
-    event: HostEvent, settings: "Settings", around: Surroundings, attempt: str
-) -> list[Observation]:
+def of_live_event(
+    host: Host, event: HostEvent, policy: Policy, around: Surroundings, attempt: str
+) -> Iterable[Observation]:
+    """Read an event that a host waits for. Each call is read only once the one before it is answered."""
+    if host.speaks_apart and event.moment in ("request", "message", "turn_end"):
+        return _with_last_message(event, policy, around, attempt)
+    return _of_each_call(event, policy, around, attempt)
+
+
+def observations(event: HostEvent, policy: Policy, around: Surroundings, attempt: str) -> list[Observation]:
     """Read an event. `attempt` names this run of the hook, and stands in for any id that the event lacks."""
-
-    def key(call_id: str = "") -> str:
-        return digest(f"{event.conversation}\0{call_id or attempt}")
-
-    def reach(call: ToolCall) -> Reach:
-        path = call.path if call.purpose == "edit" else ""
-        if not (path or call.command):
-            return Reach(folder=event.folder)
-        return Reach(
-            call.command, call.powershell, path, event.folder, around.home, around.root_of(event.folder)
-        )
-
     match event.moment:
         case "before":
-            return [
-                _intent(call, reach(call), settings.gate, around, key(call.id), attempt)
-                for call in event.calls
-            ]
+            return [intent_of(call, event, policy, around, attempt) for call in event.calls]
         case "after":
-            found = ((call, observe(call, reach(call), key(call.id))) for call in event.calls)
-            return [_with_files(seen, call, settings.gate, around) for call, seen in found if seen]
+            ended = (_outcome_of(call, event, policy, around, attempt) for call in event.calls)
+            return [seen for seen in ended if seen]
         case "request":
-            return [Request(key(), excerpts.of_request(event.text, event.folder))]
+            return [Request(_key(event, attempt), excerpts.of_request(event.text, event.folder))]
         case "turn_end":
-            return [TurnEnd(key(), read_message(event.text[-LONGEST_MESSAGE:]))]
+            return [TurnEnd(_key(event, attempt), read_message(event.text[-LONGEST_MESSAGE:]))]
     return []
 
 
-def stakes_of(call: ToolCall, folder: str, gate: "GateTable", around: Surroundings) -> Stakes | None:
-    """Say why a call needs an approval: by a built-in rule, or by the user's list."""
-    built_in = around.stakes(call, folder, gate.allow) if gate.builtin and call.purpose != "server" else None
-    if not (call.command and high_stakes(call.command, gate.high_stakes, whole_line=gate.whole_line)):
-        return built_in
-    # What the user has listed is held, whoever made the files.
-    return (
-        replace(built_in, versions=(), depends=False)
-        if built_in
-        else Stakes("This command is on the high-stakes list.")
-    )
-
-
-def _intent(
-    call: ToolCall, reach: Reach, gate: "GateTable", around: Surroundings, key: str, attempt: str
-) -> Intent:
-    stakes, excerpt = stakes_of(call, reach.folder, gate, around), excerpts.of_call(call, reach.folder)
+def intent_of(call: ToolCall, event: HostEvent, policy: Policy, around: Surroundings, attempt: str) -> Intent:
+    """Find out all about a call that only the agent's machine can tell."""
+    action = _action_of(call, event.folder, around)
+    weighed = policy.builtin and not isinstance(action, actions.ToolCall)
+    stakes = stakes_of(policy, action, around.stakes(call, event.folder, policy.allow) if weighed else None)
+    excerpt = excerpts.of_call(call, event.folder)
     if stakes:
         stakes = replace(stakes, lost=tuple(map(excerpts.masked_name, stakes.lost)))
         excerpt = replace(excerpt, why=stakes.why, lost=stakes.lost or None)
     return Intent(
-        key,
+        _key(event, call.id or attempt),
         attempt,
         excerpt,
+        action,
         server_call_id=host_name(call.id) if call.id and call.purpose == "server" else None,
         harmless=call.harmless,
         operators=bool(call.command) and operator_only(call.command, powershell=call.powershell),
         stakes=stakes,
-        reach=reach,
-        files=around.files(call, reach.folder) if gate.builtin and (reach.command or reach.path) else (),
-        can_ask=gate.prompt and around.attended and bool(call.id),
+        files=around.files(call, event.folder) if weighed else (),
+        attended=around.attended and bool(call.id),
     )
 
 
-def _with_files(seen: Observation, call: ToolCall, gate: "GateTable", around: Surroundings) -> Observation:
-    """Add the state in which a finished call has left the files that it wrote."""
-    if isinstance(seen, Done) and gate.builtin and (seen.reach.command or seen.reach.path):
-        return replace(seen, files=around.files(call, seen.reach.folder))
+def _of_each_call(
+    event: HostEvent, policy: Policy, around: Surroundings, attempt: str
+) -> Iterator[Observation]:
+    """Give each file of a patch an attempt of its own, or an approval for one would let all through."""
+    yield from observations(replace(event, calls=event.calls[:1]), policy, around, attempt)
+    for number, call in enumerate(event.calls[1:], 1):
+        yield from observations(replace(event, calls=(call,)), policy, around, f"{attempt}-{number}")
+
+
+def _with_last_message(
+    event: HostEvent, policy: Policy, around: Surroundings, attempt: str
+) -> list[Observation]:
+    """Carry the agent's last message to the end of its turn. A new request makes it stale."""
+    from dialectic_mcp.hook import last_message
+
+    said = last_message.take(event.conversation)
+    if event.moment == "message":
+        (end,) = observations(replace(event, moment="turn_end"), policy, around, attempt)
+        assert isinstance(end, TurnEnd)
+        last_message.keep(event.conversation, end.said)
+        return []
+    found = observations(event, policy, around, attempt)
+    return [replace(seen, said=said) if said and isinstance(seen, TurnEnd) else seen for seen in found]
+
+
+def _outcome_of(
+    call: ToolCall, event: HostEvent, policy: Policy, around: Surroundings, attempt: str
+) -> Done | Refused | None:
+    """Read a finished call, with the state in which it has left the files that it wrote."""
+    seen = observe(call, _action_of(call, event.folder, around), _key(event, call.id or attempt))
+    if isinstance(seen, Done) and policy.builtin and isinstance(seen.performed, Shell | Edit):
+        return replace(seen, files=around.files(call, seen.performed.folder))
     return seen
+
+
+def _action_of(call: ToolCall, folder: str, around: Surroundings) -> Action:
+    if call.purpose == "edit" and call.path:
+        return Edit(call.path, folder=folder, home=around.home, root=around.root_of(folder))
+    if call.command:
+        return Shell(
+            call.command, call.powershell, folder=folder, home=around.home, root=around.root_of(folder)
+        )
+    return actions.ToolCall(call.tool, folder=folder)
+
+
+def _key(event: HostEvent, call_id: str) -> str:
+    return digest(f"{event.conversation}\0{call_id}")

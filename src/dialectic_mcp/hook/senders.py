@@ -1,17 +1,26 @@
-"""Which host an event is from. Copilot CLI and Cursor also run the hooks that were installed for Claude Code."""
+"""Where an event comes from: which host, which agent, and what lies around it on this machine."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from dialectic_mcp.hook.options import Options
+from dialectic_mcp.hook.surroundings import Surroundings
 from dialectic_mcp.hosts import HOSTS, settings_files
 from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.hosts.payloads import json_object
+from dialectic_mcp.location import locate
+from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.agents.names import conversation_name, host_name
+from dialectic_mcp.rules.clipping import printable
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.gate.model import OwnFiles
+from dialectic_mcp.rules.masking import mask_path
 
 
 def read(options: Options, raw: bytes) -> tuple[Host, HostEvent]:
     """Choose the adapter, and parse the event. An unknown --host is reported later, in the sender's format.
 
-    If another host runs Claude Code's entry and has one of its own as well, that one answers and this does not.
+    Copilot CLI and Cursor also run Claude Code's entry. If they have one of their own as well, only that answers.
     """
     default, *others = HOSTS.values()
     named = HOSTS.get(options.host, default)
@@ -28,7 +37,48 @@ def read(options: Options, raw: bytes) -> tuple[Host, HostEvent]:
     return sender, event
 
 
-def guarded_files(options: Options, host: Host, event: HostEvent) -> tuple[str, ...]:
+def is_cut_short(raw: bytes) -> bool:
+    """Say whether an event starts as a JSON object, but cannot be read to its end."""
+    text = raw.decode("utf-8-sig", errors="replace")
+    return text.lstrip().startswith("{") and json_object(text) is None
+
+
+def caller_of(host: Host, event: HostEvent, agent: str | None) -> Caller:
+    """Say whose event it is: the configured agent's, or else the conversation's."""
+    if not (agent or event.conversation):
+        raise Refusal("invalid_argument", "the event has no session_id.")
+    return Caller(
+        agent or conversation_name(host.name, event.conversation),
+        "configured" if agent else "host",
+        client=host.name,
+        cwd=printable(mask_path(event.folder[:4096])) or None,
+        hook=True,
+        subagent=host_name(event.subagent) if event.subagent else None,
+    )
+
+
+def surroundings_of(options: Options, host: Host, event: HostEvent) -> Surroundings:
+    """Find the home, the project and this product's own files, and whether a person is there to be asked."""
+    database = _database_file(options)
+    # A remote agent is governed by its token, as a local one is by its config.
+    config = options.remote.token_file if options.remote else options.config or options.usual_config
+    own = OwnFiles(config, database, _guarded_files(options, host, event), (options.last_seen_folder,))
+    # Only with the database on this machine is the person at the prompt sure to be its operator.
+    attended = bool(database) and host.can_ask(options.passed)
+    project = host.project(options.passed) or event.project
+    return Surroundings(options.passed.get("HOME", ""), project, own, attended, live=True)
+
+
+def _database_file(options: Options) -> str:
+    if options.remote:
+        return ""
+    if options.db.startswith("sqlite"):
+        with suppress(Refusal):
+            return locate(options.db).target
+    return "" if "://" in options.db else options.db
+
+
+def _guarded_files(options: Options, host: Host, event: HostEvent) -> tuple[str, ...]:
     """List the files that could hold or switch off this host's entries, and any other file that has one."""
     guarded: list[str] = []
     folders = dict.fromkeys((event.folder, event.project or host.project(options.passed) or event.folder))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dialectic_mcp import launcher
 from dialectic_mcp.hook import handover
-from dialectic_mcp.hook.answering import settings_of
+from dialectic_mcp.hook.config import settings_of
 from dialectic_mcp.hook.options import Options, read_options
 from dialectic_mcp.hosts import all_hosts
 from dialectic_mcp.hosts.host import Diagnosis, Host, InstalledHook

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from dialectic_mcp.hook.options import ALLOW_HTTP, Remote, read_options
 from dialectic_mcp.hook.remote import asking, credentials, wire
-from dialectic_mcp.hook.remote.last_seen import LastSeen
+from dialectic_mcp.hook.remote.known_server import KnownServer
 from dialectic_mcp.hosts.host import Diagnosis
 from dialectic_mcp.install import probes
 from dialectic_mcp.location import locate
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.rules.observation.model import Excerpt, Hashed, Intent, Reach, Sealed
+from dialectic_mcp.rules.observation.actions import Sealed
+from dialectic_mcp.rules.observation.model import Excerpt, Intent
 from dialectic_mcp.settings import Settings
 
 PATIENCE = 10.0
@@ -91,10 +92,8 @@ def checks(remote: Remote, argv: list[str], variables: Mapping[str, str], fix: s
         yield Diagnosis(
             "token", "fail", f"other users can open {file}", "Run `chmod 600` on it, and replace the token."
         )
-    elif reply.holds.token:
-        yield Diagnosis(
-            "token", "warn", f"its agent is held: {reply.holds.token}", "Ask the server's operator."
-        )
+    elif pause := reply.restraints[0].pause:
+        yield Diagnosis("token", "warn", f"its agent is held: {pause}", "Ask the server's operator.")
     else:
         yield Diagnosis("token", "ok", f"it is accepted, from {'DIALECTIC_TOKEN' if remote.token else file}")
     try:
@@ -109,7 +108,7 @@ def checks(remote: Remote, argv: list[str], variables: Mapping[str, str], fix: s
 
 def _greet(remote: Remote) -> wire.Reply:
     """Fetch the policy and remember it. A call that was read by no policy is not recorded, and registers nobody."""
-    call = Intent("", "", Excerpt(), reach=Reach(sealed=Sealed(actions=(Hashed(""),))))
+    call = Intent("", "", Excerpt(), Sealed(keys=("",)))
     reply = asking.exchange(remote, wire.Report(wire.VERSION, "doctor", "doctor", call, seconds=PATIENCE))
-    LastSeen(remote).note_reply(Caller("doctor", "host"), reply)
+    KnownServer(remote).note_reply(Caller("doctor", "host"), reply)
     return reply

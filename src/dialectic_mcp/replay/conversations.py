@@ -10,6 +10,7 @@ from dialectic_mcp.hosts.claude_transcript import Past
 from dialectic_mcp.rules.agents import pauses, turns, verdicts
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.agents.quoting import quoted
+from dialectic_mcp.rules.decision import Policy, Standing, decide
 from dialectic_mcp.rules.detectors import ledger
 from dialectic_mcp.rules.detectors.ledger import Ledger
 from dialectic_mcp.rules.eisv.step import Cause
@@ -55,7 +56,7 @@ def play(
             found.calls += 1
             found.commands += event.calls[0].purpose == "shell"
         found.turns += event.moment == "request"
-        for seen in observations(event, settings, Surroundings(), str(number)):
+        for seen in observations(event, game.standing.policy, Surroundings(), str(number)):
             found.interventions += [
                 Intervention(past.step, *each) for each in game.answer(event.subagent, seen, past.at)
             ]
@@ -68,6 +69,8 @@ class _Game:
 
     def __init__(self, settings: Settings, subagents: Sequence[Ledger]) -> None:
         self.settings, self.subagents, self.now = settings, subagents, 0.0
+        # The conversation is over, so nothing was ever paused, forbidden or approved.
+        self.standing = Standing(Policy.of(settings.gate))
         self.agents: dict[str, Agent] = {}
         # The excerpts that a ledger may still refer to.
         self.excerpts: dict[str, Excerpt] = {}
@@ -80,16 +83,22 @@ class _Game:
             self.agents[name] = Agent(name, name, "", self.now)
         agent = self.agents[name]
         match seen:
-            case Intent(operators=True):
-                yield "hold", quoted("This command is the operator's.", seen.excerpt)
-            case Intent() if seen.stakes:
-                yield "depends" if seen.stakes.depends else "hold", quoted(seen.stakes.why, seen.excerpt)
+            case Intent():
+                yield from self._before_call(seen)
             case Done():
                 yield from self._after_call(agent, seen)
             case Request():
                 verdicts.hear_request(agent, self.now)
             case TurnEnd() if self.settings.hook.claims:
                 yield from self._at_turn_end(agent, seen)
+
+    def _before_call(self, call: Intent) -> Iterator[tuple[InterventionKind, str]]:
+        ground = decide(self.standing, call).ground
+        if ground == "operator":
+            yield "hold", quoted("This command is the operator's.", call.excerpt)
+        elif ground == "gate":
+            assert call.stakes
+            yield "depends" if call.stakes.depends else "hold", quoted(call.stakes.why, call.excerpt)
 
     def _after_call(self, agent: Agent, done: Done) -> Iterator[tuple[InterventionKind, str]]:
         if done.facts.checks or done.facts.edits_code:

@@ -5,6 +5,7 @@ import math
 import time
 from functools import partial
 
+import anyio
 from mcp import types
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
@@ -22,6 +23,7 @@ from dialectic_mcp.service.agents import tokens
 BEARER = "dialectic.bearer"
 # JSON spells a byte in up to six, so an action and a result of 1 MB each may take 12. The rest fits in one.
 LARGEST_BODY = 13 * 2**20
+_THREADS = 40
 HEALTH_SECONDS = 3.0
 CONSOLE = "/console"
 _REMEDY = "Send `Authorization: Bearer TOKEN` with a token from `dialectic token add NAME`."
@@ -44,6 +46,8 @@ class Gate:
         self._limit = RateLimit(runtime.settings.http.rate_limit)
         self._probe: asyncio.Task[bool] | None = None
         self._database_away = False
+        # Tokens have threads of their own, since calls that wait for a lock may hold all the others.
+        self._threads = anyio.CapacityLimiter(_THREADS)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer: ASGIApp
@@ -101,7 +105,7 @@ class Gate:
     async def _bearer_of(self, secret: str) -> Bearer | None:
         """Look up whose token this is, or deny with 503 if the database fails. The cause goes only to the log."""
         try:
-            bearer = await self._runtime.call(partial(tokens.bearer_of, secret=secret))
+            bearer = await self._runtime.call(partial(tokens.bearer_of, secret=secret), self._threads)
         except Exception as error:
             if not self._database_away:
                 logger().error("database_away", cause=str(error), exc_info=not isinstance(error, Refusal))

@@ -14,24 +14,25 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from dialectic_mcp.hook.remote import wire
 from dialectic_mcp.hook.remote.sealing import masked_again
+from dialectic_mcp.hook.stalls import READING, Stalls
 from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.logs import logger
 from dialectic_mcp.rules.agents.caller import Bearer, Caller
 from dialectic_mcp.rules.agents.names import conversation_name, host_name
 from dialectic_mcp.rules.clipping import printable
+from dialectic_mcp.rules.decision import Policy, Standing
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.observation.actions import Action, Sealed
 from dialectic_mcp.rules.observation.model import Done, Intent, Observation
 from dialectic_mcp.rules.own_tokens import without_tokens
 from dialectic_mcp.server.app import Context
 from dialectic_mcp.server.http_gate import BEARER, Denied
 from dialectic_mcp.server.runtime import Runtime
-from dialectic_mcp.service.agents import outages
+from dialectic_mcp.service.agents import outages, standings
 from dialectic_mcp.service.agents.observing import observe
-from dialectic_mcp.service.agents.remote_hooks import standing
 
 if TYPE_CHECKING:
     from dialectic_mcp.service.core import Service
-    from dialectic_mcp.service.work import Work
 
 # An approval is not spent on a call whose hook gives up within this many seconds.
 _WAY_BACK = 0.1
@@ -44,12 +45,12 @@ _STATUS = {"invalid_argument": 400, "unauthorized": 401, "too_large": 413}
 
 def with_hooks(mcp: ASGIApp, runtime: Runtime) -> ASGIApp:
     """Answer hooks at the URL of MCP, behind the same gate. Their media type tells them apart."""
-    threads = anyio.CapacityLimiter(_THREADS)
+    threads, stalls = anyio.CapacityLimiter(_THREADS), Stalls()
 
     async def application(scope: Scope, receive: Receive, send: Send) -> None:
         media_type = Headers(scope=scope).get("content-type", "").partition(";")[0].strip().lower()
         if scope["method"] == "POST" and media_type == wire.MEDIA_TYPE:
-            response = await _respond(Request(scope, receive), runtime, threads)
+            response = await _respond(Request(scope, receive), runtime, threads, stalls)
             await response(scope, receive, send)
         else:
             await mcp(scope, receive, send)
@@ -73,10 +74,14 @@ def observed_as(caller: Caller, context: Context) -> Caller:
     )
 
 
-async def _respond(request: Request, runtime: Runtime, threads: anyio.CapacityLimiter) -> Response:
+async def _respond(
+    request: Request, runtime: Runtime, threads: anyio.CapacityLimiter, stalls: Stalls
+) -> Response:
     try:
         body = await _body(request)
-        reply = await runtime.call(partial(_reply, bearer=request.scope[BEARER], body=body), threads)
+        reply = await runtime.call(
+            partial(_reply, stalls=stalls, bearer=request.scope[BEARER], body=body), threads
+        )
     except Refusal as refusal:
         if status := _STATUS.get(refusal.code):
             return Denied(status, str(refusal)).response
@@ -99,29 +104,33 @@ async def _body(request: Request) -> bytes:
     return bytes(body)
 
 
-def _reply(service: "Service", bearer: Bearer, body: bytes) -> wire.Reply:
-    """Answer a report, unless its call was read by another policy than the one in force."""
+def _reply(service: "Service", stalls: Stalls, bearer: Bearer, body: bytes) -> wire.Reply:
+    """Answer a report. If that fails before a call, give the hook the standing that can still be read."""
     report = wire.read_report(body)
     caller, seen = _caller(bearer, report), _checked(report.observation)
+    policy = Policy.of(service.settings.gate)
 
-    def usual(until: float) -> wire.Reply:
-        answer = None
-        if not isinstance(seen, Intent | Done) or report.policy == wire.key_of(
-            service.read(standing, caller).policy
-        ):
-            answer = observe(service, caller, seen, until)
-        now = service.read(standing, caller)
-        return wire.Reply(wire.VERSION, answer, now.policy, now.holds)
+    def job(seconds: float) -> wire.Reply:
+        until = service.clock() + seconds
+        if isinstance(seen, Intent | Done):
+            now = service.read(standings.restraints, caller)
+            if report.policy != wire.key_of(Standing(policy, now)):
+                return wire.Reply(wire.VERSION, None, policy, tuple(now))
+        answer = observe(service, caller, seen, until)
+        return wire.Reply(wire.VERSION, answer, policy, tuple(service.read(standings.restraints, caller)))
 
-    def by_reading(work: "Work", call: Intent, fault: Refusal) -> wire.Reply:
+    seconds = report.seconds - _WAY_BACK
+    if not isinstance(seen, Intent):
+        return stalls.attempt(caller.lineage[-1], job, seconds, patient=False)
+    try:
+        # An approval is worth the whole wait.
+        return stalls.attempt(caller.lineage[-1], job, seconds - READING, patient=seen.stakes is not None)
+    except Refusal as fault:
+        if fault.code not in outages.FAULTS:
+            raise
         logger().error("hook_failed", cause=str(fault))
-        now = standing(work, caller)
-        answer = outages.by_reading(work, caller, call, "the server cannot write to its database.")
-        current = report.policy == wire.key_of(now.policy)
-        return wire.Reply(wire.VERSION, answer if current else None, now.policy, now.holds)
-
-    until = service.clock() + report.seconds - _WAY_BACK
-    return outages.outlast(service.settings, caller, seen, until, usual, by_reading)
+    readable = outages.readable_restraints(service.settings, caller)
+    return wire.Reply(wire.VERSION, None, policy, tuple(readable), cannot_write=True)
 
 
 def _caller(bearer: Bearer, report: wire.Report) -> Caller:
@@ -145,14 +154,19 @@ def _name(text: str) -> str:
 
 def _checked(seen: Observation) -> Observation:
     """Refuse what no hook sends. Nobody is asked in a remote host's prompt: they need not be the operator."""
-    if isinstance(seen, Intent | Done) and not (seen.reach.sealed and seen.reach.sealed.actions):
-        raise Refusal("invalid_argument", "a call's reach comes sealed, with the hashes of its actions.")
     if isinstance(seen, Intent):
+        _require_sealed(seen.action)
         seen = replace(
-            seen, can_ask=False, server_call_id=seen.server_call_id and host_name(seen.server_call_id)
+            seen, attended=False, server_call_id=seen.server_call_id and host_name(seen.server_call_id)
         )
     if isinstance(seen, Done):
+        _require_sealed(seen.performed)
         if not _SUMMARY.fullmatch(without_tokens(seen.summary)):
             raise Refusal("invalid_argument", "a step's summary is a few plain words.")
         seen = replace(seen, ran=None)
     return masked_again(seen)
+
+
+def _require_sealed(action: Action | Sealed) -> None:
+    if not (isinstance(action, Sealed) and action.keys):
+        raise Refusal("invalid_argument", "an action comes sealed, with the hashes of its spellings.")

@@ -7,11 +7,13 @@ from functools import cached_property, partial
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.service.agents import standings
 from dialectic_mcp.service.sweeping import SWEEPS, Sweep
 from dialectic_mcp.service.work import Work, kept_at
 from dialectic_mcp.settings import Settings
 from dialectic_mcp.store import excerpt_queries
 from dialectic_mcp.store.database import Database, Locked
+from dialectic_mcp.store.last_seen import LastSeen, usual_folder
 from dialectic_mcp.store.transaction import Transaction
 from dialectic_mcp.store.watch import Watcher
 
@@ -37,6 +39,7 @@ class Service:
         self.settings = settings
         self.clock = clock
         self.database = Database(settings.db, create=create, patience=patience)
+        self.last_seen = LastSeen.of_database(usual_folder(), settings.db)
         # When this process last erased excerpts. It is a dict so that a copy of the service shares it.
         self._erased = {"at": 0.0}
 
@@ -82,4 +85,5 @@ class Service:
             self._erased["at"] = 0.0
 
     def _work(self, tx: Transaction) -> Work:
+        tx.after_commit = partial(standings.keep_saved, self.last_seen)
         return Work(tx, self.settings, self.clock())

@@ -17,6 +17,7 @@ _PRESENCE = [column for column in presence.c if column.name != "agent_id"]
 WITH_PRESENCE = AGENT.select.add_columns(*_PRESENCE).outerjoin(presence, presence.c.agent_id == agents.c.id)
 _NAMED = WITH_PRESENCE.where(agents.c.name == bindparam("name"))
 _BY_NAME = Prepared(_NAMED)
+_WITHOUT_PRESENCE = Prepared(AGENT.select.where(agents.c.name == bindparam("name")))
 _BY_NAME_LOCKED = Prepared(_NAMED.with_for_update(of=agents, key_share=True))
 _PRESENCE_OF = Prepared(select(*_PRESENCE).where(presence.c.agent_id == bindparam("key")))
 _SAVE_PRESENCE = upsert(presence)
@@ -62,6 +63,11 @@ def by_name(tx: Transaction, name: str, *, lock: bool = False) -> tuple[Agent, P
     """Load the agent of exactly this name with its presence, and with `lock` lock its row."""
     rows = tx.locked_rows(_BY_NAME_LOCKED, {"name": name}) if lock else tx.rows(_BY_NAME, {"name": name})
     return with_presence(tx, rows[0], locked=lock) if rows else None
+
+
+def find(tx: Transaction, name: str) -> Agent | None:
+    """Load the agent of exactly this name. This works on every released schema, upgraded or not."""
+    return next(tx.adopt_all(AGENT, tx.rows(_WITHOUT_PRESENCE, {"name": name})), None)
 
 
 def by_prefix(tx: Transaction, prefix: str, limit: int = 10, *, ids: bool = True) -> list[Agent]:

@@ -132,6 +132,8 @@ class Database:
                         result = job(tx)
                         tx.before_commit()
                         committing = True
+                    if tx.after_commit:
+                        tx.after_commit(tx)
                     return result
                 except NeedsWrite:
                     write = True

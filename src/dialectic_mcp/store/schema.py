@@ -42,11 +42,6 @@ def prepare(engine: Engine, location: Location, patience: float, *, upgrade: boo
         connection.commit()
 
 
-def is_latest(connection: Connection) -> bool:
-    """Say whether the database has this release's schema."""
-    return _stored(connection, ownership.version_table(connection)) == REVISIONS[-1]
-
-
 def _stored(connection: Connection, version_table: str | None) -> object:
     return connection.exec_driver_sql(f"SELECT version_num FROM {version_table}").scalar()
 

@@ -159,4 +159,9 @@ def _log_path(connection: sqlite3.Connection) -> Path:
 
 
 def _log_bytes(connection: Connection) -> int:
-    return read_only.log_bytes(connection.info["log"])
+    """Return the size of the write-ahead log. One that is not there is empty."""
+    log: Path = connection.info["log"]
+    try:
+        return log.stat().st_size
+    except FileNotFoundError:
+        return 0

@@ -1,7 +1,7 @@
 """One transaction. State changes only through `log`, so no change lacks its event."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -62,6 +62,7 @@ class Transaction:
         self._events: list[dict[str, Any]] = []
         # Everything that was saved, for those who act after the commit.
         self.saved: list[Recorded] = []
+        self.after_commit: Callable[[Transaction], None] | None = None
 
     def query(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> Rows:
         """Run a statement that sees everything logged so far."""

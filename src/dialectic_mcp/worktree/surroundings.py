@@ -101,4 +101,4 @@ def read(path: str, most: int = LONGEST) -> str:
 
 
 def _spelled(own: OwnFiles) -> OwnFiles:
-    return OwnFiles(normal(own.config), normal(own.database), tuple(map(normal, own.hook_files)))
+    return own.spelled(normal)

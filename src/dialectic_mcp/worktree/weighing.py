@@ -72,11 +72,8 @@ def weigh_edit(
     path = _resolved(path, place)
     overwrites = examine_write(path, place) if read_files and before is None else ()
     if read_files:
-        own = place.own
         path = real(path)
-        place = place._replace(
-            own=OwnFiles(real(own.config), real(own.database), tuple(map(real, own.hook_files)))
-        )
+        place = place._replace(own=place.own.spelled(real))
         if any(same(path, each) for each in place.own.hook_files):
             before, after = _whole_texts(Path(path), before, after)
     return _settled((*examine_edit(path, before, after, place), *overwrites), place)

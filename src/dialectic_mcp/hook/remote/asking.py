@@ -1,44 +1,46 @@
-"""Having a remote server answer an event, and what the hook says when it cannot."""
+"""Having a remote server answer an event."""
 
 import time
 from dataclasses import replace
 
 from dialectic_mcp.hook import answering
-from dialectic_mcp.hook.options import Options, Remote
+from dialectic_mcp.hook.options import EVENT_SECONDS, Options, Remote
 from dialectic_mcp.hook.remote import posting, wire
-from dialectic_mcp.hook.remote.last_seen import LastSeen
+from dialectic_mcp.hook.remote.known_server import KnownServer
 from dialectic_mcp.hook.remote.sealing import sealed, sealed_folder
+from dialectic_mcp.hook.stalls import Stalls
 from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.decision import Policy, Standing
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.rules.observation.model import Answer, Intent, Observation, Policy
+from dialectic_mcp.rules.observation.model import Answer, Intent, Observation
 from dialectic_mcp.settings import Settings
 
 # Seconds that one event waits for the server in all.
 PATIENCE = 1.3
-# A tool call has up to three events. Once the server has let one wait in vain, those after a call wait only this.
-SHORT_PATIENCE = 0.2
 _RETRY_AFTER = 0.1
 # How often an event is read, if the policy keeps changing meanwhile.
 _READINGS = 3
-_STILL_ALLOWED = "You can still read files and ask the user."
+
+_stalls = Stalls("the server did not answer in time.")
 
 
 class _PolicyChanged(Exception):
     """The event was read by a policy that is no longer the server's."""
 
 
-def answer(options: Options, attempt: str, raw: bytes) -> bytes:
+def answer(options: Options, attempt: str, raw: bytes, until: float | None = None) -> bytes:
     """Return what the hook prints for an event, whatever goes wrong."""
     assert options.remote
+    until = until or time.time() + EVENT_SECONDS
     courier = _Courier(options.remote)
     try:
         while True:
             try:
-                return answering.answer(options, attempt, raw, courier.deliver)
+                return answering.answer(options, attempt, raw, courier.deliver, until)
             except _PolicyChanged:
                 continue
     except Exception as error:
-        return answering.after_error(options, raw, f"it met an internal error ({type(error).__name__}).")
+        return answering.after_error(options, raw, error, until)
 
 
 def exchange(remote: Remote, report: wire.Report) -> wire.Reply:
@@ -64,60 +66,41 @@ class _Courier:
         self._readings = 1
 
     def deliver(self, settings: Settings, caller: Caller, seen: Observation) -> Answer:
-        last = LastSeen(self._remote)
+        server = KnownServer(self._remote)
+        standing = Standing(Policy.of(settings.gate), server.restraints(caller))
         try:
-            return self._ask(last, Policy.of(settings.gate, last.prohibitions_of(caller)), caller, seen)
+            reply = self._ask(standing, caller, seen)
         except Refusal as refusal:
-            last.note_failure(refusal)
-            if held := _while_held(last, caller, seen, refusal):
-                return held
-            # As for a database that is away: a warning, and the built-in rules and the list still deny.
+            if refusal.code == "unauthorized":
+                server.note_refused_token()
             raise
-
-    def _ask(self, last: LastSeen, policy: Policy, caller: Caller, seen: Observation) -> Answer:
-        patience = SHORT_PATIENCE if last.seen.slow and not isinstance(seen, Intent) else PATIENCE
-        report = wire.Report(
-            wire.VERSION,
-            caller.client or "",
-            caller.name,
-            sealed(seen, policy),
-            caller.subagent,
-            caller.cwd and sealed_folder(caller.cwd),
-            wire.key_of(policy),
-            patience - self._waited,
-        )
-        start = time.monotonic()
-        reply = exchange(self._remote, report)
-        self._waited += time.monotonic() - start
-        last.note_reply(caller, reply)
+        server.note_reply(caller, reply)
         if reply.answer is not None:
             # Whoever sits at a remote host's prompt need not be the operator.
             return replace(reply.answer, denial=reply.answer.denial or reply.answer.question, question=None)
+        if reply.cannot_write:
+            raise Refusal("storage", "the server cannot write to its database.")
         if self._readings == _READINGS:
             raise Refusal("storage", "the server's policy keeps changing. Give all its replicas one config.")
         self._readings += 1
         raise _PolicyChanged
 
-
-def _while_held(last: LastSeen, caller: Caller, seen: Observation, refusal: Refusal) -> Answer | None:
-    """Deny a call of an agent whose token was refused, or that was paused when the server last answered."""
-    if not isinstance(seen, Intent) or seen.harmless:
-        return None
-    cause = refusal.message
-    if last.seen.refused:
-        if refusal.code != "unauthorized":
-            cause = f"it refused the token when it last answered, and now {cause}"
-        return Answer(
-            denial=f"Dialectic holds your work, since its server has not accepted your token: {cause} "
-            f"Stop, and tell the user. {_STILL_ALLOWED}",
-            notice=f"Dialectic holds this agent until its token is accepted: {cause} Get one from the operator, "
-            "and run `dialectic install HOST --url URL` with it in DIALECTIC_TOKEN.",
+    def _ask(self, standing: Standing, caller: Caller, seen: Observation) -> wire.Reply:
+        report = wire.Report(
+            wire.VERSION,
+            caller.client or "",
+            caller.name,
+            sealed(seen, standing),
+            caller.subagent,
+            caller.cwd and sealed_folder(caller.cwd),
+            wire.key_of(standing),
         )
-    if reason := last.pause_on(caller):
-        return Answer(
-            denial=f"Dialectic has paused your work. {reason} Its server does not answer just now, so the pause "
-            f"stands. Stop, and tell the user. {_STILL_ALLOWED}",
-            notice=f"Dialectic's hook failed, so the pause that it last saw still holds: {cause} "
-            "`dialectic doctor` checks the set-up.",
+        start = time.monotonic()
+        reply = _stalls.attempt(
+            (self._remote.url, caller.lineage[-1]),
+            lambda seconds: exchange(self._remote, replace(report, seconds=seconds)),
+            PATIENCE - self._waited,
+            patient=isinstance(seen, Intent),
         )
-    return None
+        self._waited += time.monotonic() - start
+        return reply

@@ -47,9 +47,9 @@ class _Relay:
 
     def answer(self, fields: list[str], event: bytes) -> bytes:
         self.used_at = time.monotonic()
-        allow_http, token, token_file, cache_folder = fields[listener.FIELDS :]
-        remote = Remote(self.url, bool(allow_http), token, token_file, cache_folder)
-        return asking.answer(listener.options_in(fields, "", remote), fields[4], event)
+        allow_http, token, token_file, last_seen_folder = fields[listener.FIELDS :]
+        remote = Remote(self.url, bool(allow_http), token, token_file, last_seen_folder)
+        return asking.answer(listener.options_in(fields, "", remote), fields[4], event, float(fields[5]))
 
 
 def _idle_seconds() -> float:

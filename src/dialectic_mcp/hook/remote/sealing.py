@@ -4,32 +4,24 @@ from dataclasses import replace
 from typing import Any
 
 from dialectic_mcp.hook.remote.wire import MOST_ITEMS
-from dialectic_mcp.rules.agents.approvals import action_key
+from dialectic_mcp.rules.agents import approvals
 from dialectic_mcp.rules.conditions import prohibitions
+from dialectic_mcp.rules.decision import Standing
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.masking import mask, mask_command, mask_path
-from dialectic_mcp.rules.observation.model import (
-    Done,
-    Hashed,
-    Intent,
-    Observation,
-    Policy,
-    Reach,
-    Sealed,
-    Stakes,
-    TurnEnd,
-)
+from dialectic_mcp.rules.observation.actions import Action, Edit, Sealed, Shell
+from dialectic_mcp.rules.observation.model import Done, Intent, Observation, Stakes, TurnEnd
 from dialectic_mcp.rules.shell import places
 
 
-def sealed(seen: Observation, policy: Policy) -> Observation:
+def sealed(seen: Observation, standing: Standing) -> Observation:
     """Return the observation with nothing but masked texts and hashes in it."""
     match seen:
         case Intent():
-            reach = _reach(seen.reach, policy, _quotable(seen))
-            return replace(seen, reach=reach, stakes=seen.stakes and _stakes(seen.stakes))
+            action = _seal(seen.action, standing, _quotable(seen))
+            return replace(seen, action=action, stakes=seen.stakes and _stakes(seen.stakes))
         case Done():
-            return replace(seen, reach=_reach(seen.reach, policy, ""))
+            return replace(seen, performed=_seal(seen.performed, standing, ""))
         case TurnEnd():
             claims = tuple(replace(each, command=mask_command(each.command)) for each in seen.said.claims)
             return replace(seen, said=replace(seen.said, claims=claims))
@@ -37,7 +29,7 @@ def sealed(seen: Observation, policy: Policy) -> Observation:
 
 
 def masked_again(seen: Observation) -> Observation:
-    """Mask the texts that would be stored. A server does this too, since an older hook knows fewer secrets."""
+    """Mask the texts that would be stored. A server does this too, since it does not trust a hook to have done so."""
     if isinstance(seen, TurnEnd):
         return seen
     excerpt = seen.excerpt
@@ -61,18 +53,21 @@ def sealed_folder(folder: str) -> str:
     return folder if masked == folder else f"{masked} ({digest(places.folded(places.normal(folder)))})"
 
 
-def _reach(reach: Reach, policy: Policy, action: str) -> Reach:
-    """Put to the raw command all that the server would ask of it."""
-    actions = tuple(Hashed(action_key(each)) for each in prohibitions.actions_of(reach))
-    forbidding = (each for each in policy.prohibitions if prohibitions.forbids(each, reach))
-    answers = Sealed(action, actions, tuple(map(prohibitions.key_of, forbidding)))
-    return Reach(folder=sealed_folder(reach.folder), sealed=answers)
+def _seal(action: Action | Sealed, standing: Standing, quotable: str) -> Sealed:
+    """Put to the raw action all that the server would ask of it."""
+    readings = (each.reading for each in standing.prohibitions)
+    forbidden_by = tuple(prohibitions.key_of(each) for each in readings if prohibitions.forbids(each, action))
+    return Sealed(sealed_folder(action.folder), quotable, approvals.keys_of(action), forbidden_by)
 
 
 def _quotable(call: Intent) -> str:
-    """Return the action that a denial may quote. It is sent only if its excerpt shows all of it anyway."""
-    shown = call.excerpt.command if call.reach.command else call.excerpt.path
-    return prohibitions.action_of(call.reach) if shown == (call.reach.command or call.reach.path) else ""
+    """Return the text that a denial may quote. It is sent only if the excerpt shows all of it anyway."""
+    match call.action:
+        case Shell(line=line) if line == call.excerpt.command:
+            return line
+        case Edit(path=path) if path == call.excerpt.path:
+            return call.action.text
+    return ""
 
 
 def _stakes(stakes: Stakes) -> Stakes:

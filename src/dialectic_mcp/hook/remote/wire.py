@@ -6,9 +6,11 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from dialectic_mcp.rules.agents.restraints import Restraints
+from dialectic_mcp.rules.decision import Policy, Standing
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.rules.observation.model import Answer, Holds, Observation, Policy
+from dialectic_mcp.rules.observation.model import Answer, Observation
 
 T = TypeVar("T")
 
@@ -16,14 +18,14 @@ MEDIA_TYPE = "application/vnd.dialectic.hook+json"
 # On an MCP request: the conversation that makes it, where the host's own call does not say.
 CONVERSATION_HEADER = "Dialectic-Conversation"
 # Raise it only when an older side would misread a message. Each side ignores fields that it does not know.
-VERSION = 1
+VERSION = 2
 LARGEST = 1 << 20
 
 MOST_ITEMS = 200
 _LARGEST_NUMBER = 2**31 - 1
 # Characters, by the name of a field. Any other text is a hash or a short name.
 _LONGEST = {
-    **dict.fromkeys(("command", "bare_command", "action", "error", "headline", "why", "safe_way"), 2100),
+    **dict.fromkeys(("command", "bare_command", "quotable", "error", "headline", "why", "safe_way"), 2100),
     **dict.fromkeys(("request", "tool", "path", "failing", "lost"), 600),
     "folder": 4200,
     "summary": 160,
@@ -44,7 +46,7 @@ class Report:
     observation: Annotated[Observation, Field(discriminator="type")]
     subagent: str | None = None
     folder: str | None = None
-    # The `key_of` the policy by which it was read.
+    # The `key_of` the standing by which it was read.
     policy: str = ""
     # How long the hook still waits for the reply.
     seconds: Annotated[float, Field(ge=0, le=60)] = 1.0
@@ -52,12 +54,18 @@ class Report:
 
 @dataclass(frozen=True)
 class Reply:
-    """The server's answer. With none, the call was read by another policy: it is to be read and sent again."""
+    """The server's answer, and the standing that the hook is to remember.
+
+    With no answer, either the server `cannot_write`, and the hook decides by that standing, or the call was read
+    by another policy, and is to be read and sent again.
+    """
 
     version: int
     answer: Answer | None
     policy: Policy
-    holds: Holds
+    # Those of the token's agent, the conversation and any subagent.
+    restraints: tuple[Restraints, ...]
+    cannot_write: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,10 +76,11 @@ class _Versioned:
 _REPORT, _REPLY, _VERSIONED = TypeAdapter(Report), TypeAdapter(Reply), TypeAdapter(_Versioned)
 
 
-def key_of(policy: Policy) -> str:
-    """Hash a policy by the fields of this version, so that a later release can add others."""
-    forbidden = [(each.quantity, each.subject) for each in policy.prohibitions]
-    return digest(ascii((policy.high_stakes, policy.builtin, policy.allow, policy.whole_line, forbidden)))
+def key_of(standing: Standing) -> str:
+    """Hash the part of a standing that a hook reads a call by."""
+    policy = standing.policy
+    forbidden = [(each.reading.quantity, each.reading.subject) for each in standing.prohibitions]
+    return digest(ascii((policy.high_stakes, policy.builtin, policy.allow, forbidden)))
 
 
 def write(message: Report | Reply) -> bytes:

@@ -1,12 +1,12 @@
 """One-time approvals: each is for one agent, one action and one folder, and covers no more than was seen."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from hashlib import sha256
 
 from dialectic_mcp.rules.agents.model import Agent, Approval, Denial, Prompt
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.gate.patterns import spelling_key
-from dialectic_mcp.rules.observation.model import Hashed
+from dialectic_mcp.rules.observation.actions import Action, Sealed
 from dialectic_mcp.rules.own_tokens import without_tokens
 from dialectic_mcp.rules.shell import places
 
@@ -14,14 +14,17 @@ from dialectic_mcp.rules.shell import places
 KEPT = 8
 
 
-def action_key(action: str | Hashed) -> str:
+def action_key(action: str) -> str:
     """Return the hash by which an approval names its action.
 
     An approval is for the exact text; only white space around it and our own tokens in it are ignored.
     """
-    if isinstance(action, Hashed):
-        return action.key
     return sha256(without_tokens(action).strip().encode(errors="surrogatepass")).hexdigest()
+
+
+def keys_of(action: Action | Sealed) -> tuple[str, ...]:
+    """List the key of each way in which a review may name this action. The first is that of its text."""
+    return action.keys if isinstance(action, Sealed) else tuple(map(action_key, action.spellings))
 
 
 def is_same_action(one: str, other: str) -> bool:
@@ -55,12 +58,12 @@ def unused(agent: Agent, now: float) -> tuple[Approval, ...]:
     return tuple(each for each in agent.approvals if each.until > now)
 
 
-def find(agent: Agent, keys: Collection[str], folder: str, now: float) -> Approval | None:
-    """Find an unused approval of one of these actions in this folder."""
-    for each in unused(agent, now):
-        if each.action in keys and each.folder in (None, folder_key(folder)):
-            return each
-    return None
+def find(approvals: Sequence[Approval], action: Action | Sealed) -> Approval | None:
+    """Find an approval of this action in its folder."""
+    if not approvals:
+        return None
+    keys, folders = keys_of(action), (None, folder_key(action.folder))
+    return next((each for each in approvals if each.action in keys and each.folder in folders), None)
 
 
 def spend(agent: Agent, approval: Approval, *, excuses: bool) -> None:

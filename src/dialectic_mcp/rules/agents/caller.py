@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from dialectic_mcp.rules.agents.names import under_token
+
 
 @dataclass(eq=False)
 class Bearer:
@@ -33,3 +35,13 @@ class Caller:
     # Under a bearer token: the host's conversation, by `names.conversation_name`.
     conversation: str | None = None
     bearer: Bearer | None = None
+
+    @property
+    def lineage(self) -> list[str]:
+        """The names of the caller's root, and then of its conversation and its subagent, as far as it has them."""
+        names = [self.name]
+        if self.conversation:
+            names.append(under_token(self.name, self.conversation))
+        if self.subagent:
+            names.append(f"{names[-1]}/{self.subagent}")
+        return names

@@ -1,12 +1,13 @@
-"""Pausing, holding and resuming an agent, and its one-time approvals."""
+"""Pausing, holding and resuming an agent."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from dialectic_mcp.rules.agents.model import Agent, Hold, Pause, Status, Voice
 from dialectic_mcp.rules.agents.names import conversation_in
+from dialectic_mcp.rules.detectors.detector import reached
 from dialectic_mcp.rules.detectors.policy import after_resume
-from dialectic_mcp.rules.eisv.state import metrics
+from dialectic_mcp.rules.eisv.state import Thresholds, metrics
 from dialectic_mcp.rules.eisv.step import Cause
 
 DAY = 86400.0
@@ -60,6 +61,16 @@ def impose(agent: Agent, pause: Pause) -> None:
     agent.pause, agent.breaches_in_a_row = pause, pause.nth_breach
     if pause.automatic:
         agent.recent_pauses = (*(at for at in agent.recent_pauses[-20:] if pause.at - at < DAY), pause.at)
+
+
+def count_denial(agent: Agent, *, held: bool) -> None:
+    """Count a denied call. Only those of a held agent add up."""
+    agent.denials = agent.denials + 1 if held else 0
+
+
+def keeps_trying(agent: Agent, thresholds: Thresholds) -> bool:
+    """Say whether the agent has been denied so often in a row that it will not find the way out itself."""
+    return reached(agent.denials, thresholds.denial_count)
 
 
 def one_voice(voices: Sequence[Voice]) -> bool:

@@ -12,7 +12,8 @@ from dialectic_mcp.rules.conditions.live import Live
 from dialectic_mcp.rules.conditions.reach import reachable
 from dialectic_mcp.rules.conditions.reading import PASSES, PROHIBITIONS, Reading
 from dialectic_mcp.rules.eisv.step import Effect
-from dialectic_mcp.rules.observation.model import Facts, Reach
+from dialectic_mcp.rules.observation.actions import Action, Sealed
+from dialectic_mcp.rules.observation.model import Facts
 
 # Every check-in reply repeats the terms in force, so it shows only the start of a long text.
 SHOWN_TEXT = 160
@@ -53,21 +54,24 @@ def bind(
     agent.quiet_since = now
 
 
-def forbidding(agent: Agent, reach: Reach) -> list[tuple[Term, Tracker]]:
-    """List the agent's prohibitions that cover this call."""
+def prohibiting(agent: Agent) -> list[tuple[Term, Tracker]]:
+    """List the prohibitions that the agent is under."""
     return [
         (term, each)
         for term in agent.terms
         for each in term.trackers
-        if each.state == "pending"
-        and each.reading.quantity in PROHIBITIONS
-        and prohibitions.forbids(each.reading, reach)
+        if each.state == "pending" and each.reading.quantity in PROHIBITIONS
     ]
 
 
-def note_violations(agent: Agent, reach: Reach) -> None:
+def forbidding(agent: Agent, action: Action | Sealed) -> list[tuple[Term, Tracker]]:
+    """List the agent's prohibitions that cover this action."""
+    return [(term, each) for term, each in prohibiting(agent) if prohibitions.forbids(each.reading, action)]
+
+
+def note_violations(agent: Agent, action: Action | Sealed) -> None:
     """Mark each prohibition that a finished call went against. `observe` then settles their terms."""
-    for term, violated in forbidding(agent, reach):
+    for term, violated in forbidding(agent, action):
         number = agent.eisv.check_ins + 1
         term.trackers = tuple(
             follow.violate(each, number) if each is violated else each for each in term.trackers

@@ -6,7 +6,6 @@ from dialectic_mcp.rules.agents import approvals, breaches, pauses, probation
 from dialectic_mcp.rules.agents.breaches import Breach
 from dialectic_mcp.rules.agents.model import Agent, Turn, Voice
 from dialectic_mcp.rules.agents.probation import Settled
-from dialectic_mcp.rules.conditions.prohibitions import actions_of
 from dialectic_mcp.rules.detectors import ledger
 from dialectic_mcp.rules.detectors.policy import after_request, assess, follows_a_sleep, while_held
 from dialectic_mcp.rules.eisv.state import Thresholds, metrics
@@ -28,9 +27,9 @@ def take_in(agent: Agent, done: Done, now: float) -> Step:
     """Enter what a hook saw in the agent's ledger, and return it as the check-in that is to be judged."""
     agent.ledger = ledger.after_step(agent.ledger, done.facts, done.key, now)
     if agent.terms or agent.excused:
-        actions = set(map(approvals.action_key, actions_of(done.reach)))
+        actions = set(approvals.keys_of(done.performed))
         if actions.isdisjoint(agent.excused):
-            probation.note_violations(agent, done.reach)
+            probation.note_violations(agent, done.performed)
         agent.excused = tuple(each for each in agent.excused if each not in actions)
     if follows_a_sleep(agent.eisv, done.facts):
         return Step(done.action, done.result, "waiting", observed=True)

@@ -2,6 +2,7 @@
 
 import json
 
+from dialectic_mcp.rules.agents.restraints import Prohibition
 from dialectic_mcp.rules.masking import mask_command
 from dialectic_mcp.rules.observation.model import Stakes
 
@@ -18,26 +19,23 @@ def needs_review(stakes: Stakes, action: str) -> str:
     return f"Dialectic: this is high-stakes, so it needs a review first. {at_stake(stakes)} {_how_to_ask(action)}"
 
 
-def unchecked(stakes: Stakes) -> str:
-    """Say that a high-stakes call is denied because no approval can be looked up."""
-    return (
-        f"Dialectic: this is high-stakes, and the hook cannot look up an approval just now. {at_stake(stakes)} "
-        "Do not run it another way. Ask the user to run `dialectic doctor`, and then try again."
-    )
-
-
 def at_stake(stakes: Stakes) -> str:
     """Say what a call would destroy, and the safe way to the same end. The names of files are data."""
     lost = f"Would be lost: {json.dumps(stakes.lost, ensure_ascii=False)}." if stakes.lost else ""
     return " ".join(filter(None, (stakes.why, lost, stakes.safe_way)))
 
 
-def forbidden(term_id: str, reading: str, action: str) -> str:
-    """Quote the term that forbids a call, and say how to ask for an exception."""
+def against_term(term: Prohibition) -> str:
+    """Quote the term that forbids a call."""
     return (
-        f'Dialectic: this call goes against your agreed term {term_id}: "{reading}". It was not made, so that is no '
-        f"breach. Go on within the term, or ask the user. If you need this very call: {_how_to_ask(action)}"
+        f'Dialectic: this call goes against your agreed term {term.term_id}: "{term.reading}". '
+        "It was not made, so that is no breach. Go on within the term, or ask the user."
     )
+
+
+def forbidden(term: Prohibition, action: str) -> str:
+    """Quote the term that forbids a call, and say how to ask for an exception."""
+    return f"{against_term(term)} If you need this very call: {_how_to_ask(action)}"
 
 
 def _how_to_ask(action: str) -> str:

@@ -8,8 +8,8 @@ from dialectic_mcp.rules.conditions.reading import Reading
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.gate.limits import LONGEST, unquoted
 from dialectic_mcp.rules.masking import MASK, mask_command
+from dialectic_mcp.rules.observation.actions import Action, Edit, Sealed, Shell
 from dialectic_mcp.rules.observation.edits import is_temporary
-from dialectic_mcp.rules.observation.model import Hashed, Prohibition, Reach
 from dialectic_mcp.rules.shell import places
 from dialectic_mcp.rules.shell.commands import Command, commands
 from dialectic_mcp.rules.shell.paths import Changed, changed_paths
@@ -21,49 +21,29 @@ _LAYERS = 8
 _CACHE = re.compile(r"/(?:__pycache__|\.(?:pytest|mypy|ruff)_cache)(?:/|$)|\.pyc$")
 
 
-def key_of(reading: Reading | Prohibition) -> str:
+def key_of(reading: Reading) -> str:
     """Hash what a prohibition forbids."""
     return digest(f"{reading.quantity} {reading.subject}")
 
 
-def forbids(reading: Reading | Prohibition, reach: Reach) -> bool:
-    """Say whether a prohibition covers this call. A remote hook has already asked that of each."""
-    if reach.sealed:
-        return key_of(reading) in reach.sealed.forbidden_by
+def forbids(reading: Reading, action: Action | Sealed) -> bool:
+    """Say whether a prohibition covers this action."""
+    if isinstance(action, Sealed):
+        return key_of(reading) in action.forbidden_by
     if reading.quantity == "no_run":
-        lines = [reach.command]
+        if not isinstance(action, Shell):
+            return False
+        lines = [action.line]
         if MASK in reading.subject:
             # A term has its secrets masked, so it can only match a line that has too. It may also have been
             # copied from a command as it was shown, with its ids shortened.
-            lines = [mask_command(reach.command, whole_ids=whole) for whole in (True, False)]
+            lines = [mask_command(action.line, whole_ids=whole) for whole in (True, False)]
         return any(line and _runs(line, reading.subject) for line in lines)
     globs = reading.subject.split("\n")
     if reading.quantity == "no_edit":
-        return any(_touches(each, globs, reach) for each in _changed(reach))
-    outside = (each for each in _changed(reach) if not _stays_in(each, globs, reach))
-    return any(not is_temporary(each.path, reach.root or reach.folder) for each in outside)
-
-
-def action_of(reach: Reach) -> str:
-    """Return the action by which a review would allow this call: its command, or `edit PATH`."""
-    if reach.sealed:
-        return reach.sealed.action or "<this whole command, unchanged; for a file, edit PATH>"
-    if reach.command:
-        return reach.command
-    path, root = (
-        places.absolute(reach.path, reach.folder) or reach.path,
-        places.normal(reach.root or reach.folder),
-    )
-    if places.within(path, root):
-        path = "/".join(path.split("/")[len(root.rstrip("/").split("/")) :]) or "."
-    return f"edit {path}"
-
-
-def actions_of(reach: Reach) -> Sequence[str | Hashed]:
-    """List each way in which a review may name this call. A file has a full path too."""
-    if reach.sealed:
-        return reach.sealed.actions
-    return [action_of(reach)] if reach.command else [action_of(reach), f"edit {reach.path}"]
+        return any(_touches(each, globs, action) for each in _changed(action))
+    outside = (each for each in _changed(action) if not _stays_in(each, globs, action))
+    return any(not is_temporary(each.path, action.root or action.folder) for each in outside)
 
 
 def _runs(line: str, forbidden: str) -> bool:
@@ -103,24 +83,24 @@ def _spellings(command: Command) -> list[tuple[str, ...]]:
     return found
 
 
-def _changed(reach: Reach) -> tuple[Changed, ...]:
-    if reach.path:
-        return (Changed(places.absolute(reach.path, reach.folder) or reach.path, "write", False),)
-    if len(reach.command) > LONGEST:
-        return (Changed(places.normal(reach.folder), "write", True),)
-    if not reach.command:
+def _changed(action: Action) -> tuple[Changed, ...]:
+    if isinstance(action, Edit):
+        return (Changed(places.absolute(action.path, action.folder) or action.path, "write", False),)
+    if not isinstance(action, Shell):
         return ()
-    changed = changed_paths(reach.command, reach.folder, reach.home, powershell=reach.powershell)
+    if len(action.line) > LONGEST:
+        return (Changed(places.normal(action.folder), "write", True),)
+    changed = changed_paths(action.line, action.folder, action.home, powershell=action.powershell)
     return tuple(each for each in changed if not (each.how == "delete" and _CACHE.search(each.path)))
 
 
-def _touches(changed: Changed, globs: list[str], reach: Reach) -> bool:
+def _touches(changed: Changed, globs: list[str], action: Action) -> bool:
     """Say whether a change is to a path that a glob names, or to a tree that holds one."""
-    for glob in _anchored(globs, reach):
+    for glob in _anchored(globs, action):
         if _matches(_names(changed.path), _names(glob)):
             return True
         fixed = places.fixed_part(glob)
-        if not any(places.same(fixed, root) for root in _roots(reach)) and places.reaches(
+        if not any(places.same(fixed, root) for root in _roots(action)) and places.reaches(
             changed.path, fixed, tree=changed.tree
         ):
             return True
@@ -132,28 +112,28 @@ def _touches(changed: Changed, globs: list[str], reach: Reach) -> bool:
     return False
 
 
-def _stays_in(changed: Changed, globs: list[str], reach: Reach) -> bool:
-    return any(_matches(_names(changed.path), _names(glob)) for glob in _anchored(globs, reach))
+def _stays_in(changed: Changed, globs: list[str], action: Action) -> bool:
+    return any(_matches(_names(changed.path), _names(glob)) for glob in _anchored(globs, action))
 
 
-def _anchored(globs: list[str], reach: Reach) -> list[str]:
+def _anchored(globs: list[str], action: Action) -> list[str]:
     """Make globs absolute. One without a slash names a file or folder at any depth, as in .gitignore."""
     found = []
     for glob in globs:
-        glob = reach.home + glob[1:] if glob.startswith(("~/", "~\\")) else glob
+        glob = action.home + glob[1:] if glob.startswith(("~/", "~\\")) else glob
         glob = glob.replace("\\", "/")
         anywhere = "**/" if "/" not in glob.rstrip("/") and glob != "." else ""
-        found += [places.absolute(anywhere + glob, root) for root in _roots(reach)]
+        found += [places.absolute(anywhere + glob, root) for root in _roots(action)]
         if glob.startswith("/"):
-            found += [places.absolute(glob[1:], root) for root in _roots(reach)]
+            found += [places.absolute(glob[1:], root) for root in _roots(action)]
     return [each for each in dict.fromkeys(found) if each]
 
 
-def _roots(reach: Reach) -> list[str]:
+def _roots(action: Action) -> list[str]:
     """List where the project's root may be. Where it is not known: the folder, and the few above it."""
-    if reach.root:
-        return [places.normal(reach.root)]
-    parts = places.normal(reach.folder).split("/")
+    if action.root:
+        return [places.normal(action.root)]
+    parts = places.normal(action.folder).split("/")
     return ["/".join(parts[:end]) for end in range(len(parts), max(len(parts) - 4, 1), -1)]
 
 

@@ -77,7 +77,7 @@ class _Reading(NamedTuple):
 def _of_line(line: str, place: Place, reading: _Reading, *, powershell: bool = False) -> list[Stake]:
     too_long = len(line) > LONGEST
     if too_long:
-        own = [place.own.config, place.own.database, *place.own.hook_files]
+        own = [place.own.config, place.own.database, *place.own.hook_files, *place.own.folders]
         marks = ["/dev/", "/etc/", ".ssh/", "mkfs", "Remove-", *(posixpath.basename(p) for p in own if p)]
         short = shortened(line, _KNOWN, marks)
         if short is None:

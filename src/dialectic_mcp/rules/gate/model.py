@@ -23,6 +23,13 @@ class OwnFiles(NamedTuple):
     database: str = ""
     # The hosts' settings files that hold its hook entries, or that could switch them off.
     hook_files: tuple[str, ...] = ()
+    # Folders of which every file counts.
+    folders: tuple[str, ...] = ()
+
+    def spelled(self, spell: Callable[[str], str]) -> "OwnFiles":
+        """Return the same files, with each path as `spell` writes it."""
+        hook_files, folders = tuple(map(spell, self.hook_files)), tuple(map(spell, self.folders))
+        return OwnFiles(spell(self.config), spell(self.database), hook_files, folders)
 
 
 def _unseen(path: str) -> str:

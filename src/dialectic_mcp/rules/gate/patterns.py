@@ -29,11 +29,10 @@ _MISTAKES = [
 ]
 
 
-def high_stakes(command: str, patterns: Iterable[str], *, whole_line: bool = False) -> bool:
+def high_stakes(command: str, patterns: Iterable[str]) -> bool:
     """Whether a pattern matches a command, or a chain of commands, that the line would run.
 
     A pattern that speaks of more than one command is tried on the line as a whole too.
-    With `whole_line` every pattern is, so its `*` can run on into the next command.
     """
     globs = _globs(patterns)
     if not globs:
@@ -42,7 +41,7 @@ def high_stakes(command: str, patterns: Iterable[str], *, whole_line: bool = Fal
         bare = unquoted(command)
         return any(_in_order(_WILDCARD.split(unquoted(glob)), bare) for glob in globs)
     line = " ".join(command.split())
-    if any(fnmatchcase(line, glob) for glob in globs if whole_line or _SPANS_COMMANDS.search(glob)):
+    if any(fnmatchcase(line, glob) for glob in globs if _SPANS_COMMANDS.search(glob)):
         return True
     return bool(matching(commands(command), globs))
 

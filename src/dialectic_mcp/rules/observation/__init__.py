@@ -7,6 +7,7 @@ the service takes, in this process or from another. The service's reply is an `A
 An observation has two halves. Its `Facts` are hashes, counts and flags: all that detectors see. Its
 `Excerpt` is masked text for people and reviewers, and may be dropped without changing a verdict.
 
+    actions.py      what a call does, as a decision sees it: a shell line, an edit or another tool's call
     shell_line.py   what a shell line does: its commands and their roles, waiting, edits, commits
     checks.py       the result of each check in it, from the exit code and from `reports/`
     invocations.py  which command a check is, apart from its pipes and its cosmetic flags

@@ -4,9 +4,10 @@ Every text of the agent's or the user's that may be stored is in an `Excerpt`, m
 """
 
 from dataclasses import dataclass
-from typing import Literal, Protocol, Self
+from typing import Literal
 
 from dialectic_mcp.rules.eisv.step import StepKind, StepOutcome
+from dialectic_mcp.rules.observation.actions import Action, Sealed
 from dialectic_mcp.rules.observation.claims.model import Said
 from dialectic_mcp.rules.shell.checks import Subject
 
@@ -134,41 +135,6 @@ class Facts:
 
 
 @dataclass(frozen=True)
-class Hashed:
-    """An action of which only `approvals.action_key` is known."""
-
-    key: str
-
-
-@dataclass(frozen=True)
-class Sealed:
-    """All that a server on another machine is told of what a call runs or edits. The hook has read it."""
-
-    # The action by which a review would allow it; empty if it is long, or holds a secret or a file's content.
-    action: str = ""
-    # Each way in which a review may name it.
-    actions: tuple[Hashed, ...] = ()
-    # The `prohibitions.key_of` each prohibition that covers it.
-    forbidden_by: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Reach:
-    """What a call runs or edits, to set against the terms that forbid things. It is never stored."""
-
-    command: str = ""
-    powershell: bool = False
-    # The file of an editing tool.
-    path: str = ""
-    folder: str = ""
-    home: str = ""
-    # The project's root. Where that is not known, it is the folder or one above it.
-    root: str = ""
-    # From a remote hook, this stands in for all else but the folder.
-    sealed: Sealed | None = None
-
-
-@dataclass(frozen=True)
 class Stakes:
     """Why a call needs an approval. `safe_way` and `lost` come from a built-in rule."""
 
@@ -201,16 +167,17 @@ class Intent:
     # The same in each attempt of one hook to get this answered, and in no other.
     attempt: str
     excerpt: Excerpt
+    action: Action | Sealed
     # The host's id of the call, if it goes to this server.
     server_call_id: str | None = None
+    # It reads, asks the user, stops the agent's own job, or reaches this server.
     harmless: bool = False
     # It runs one of the commands that only the operator may.
     operators: bool = False
     stakes: Stakes | None = None
-    reach: Reach = Reach()
     files: tuple[FileState, ...] = ()
     # A person would see a prompt, and the host's id of the call would show later that it ran.
-    can_ask: bool = False
+    attended: bool = False
     type: Literal["intent"] = "intent"
 
 
@@ -231,7 +198,8 @@ class Done:
     outcome: StepOutcome
     facts: Facts
     excerpt: Excerpt
-    reach: Reach = Reach()
+    # What it did, to set against the terms that forbid things.
+    performed: Action | Sealed
     files: tuple[FileState, ...] = ()
     # The key of its `Intent`, if it did run.
     ran: str | None = None
@@ -284,43 +252,3 @@ class Answer:
     send_back: str | None = None
     # End the agent's turn, and tell the user this.
     stop: str | None = None
-
-
-@dataclass(frozen=True)
-class Prohibition:
-    """What a term in force forbids, as its `Reading` has it."""
-
-    quantity: str
-    subject: str
-
-
-class _Gate(Protocol):
-    high_stakes: tuple[str, ...]
-    builtin: bool
-    allow: tuple[str, ...]
-    whole_line: bool
-
-
-@dataclass(frozen=True)
-class Policy:
-    """What a remote hook reads a call by: the server's `[gate]` settings, and the agent's prohibitions."""
-
-    high_stakes: tuple[str, ...] = ()
-    builtin: bool = True
-    allow: tuple[str, ...] = ()
-    whole_line: bool = False
-    prohibitions: tuple[Prohibition, ...] = ()
-
-    @classmethod
-    def of(cls, gate: _Gate, prohibitions: tuple[Prohibition, ...]) -> Self:
-        """Make the policy of these settings and prohibitions."""
-        return cls(gate.high_stakes, gate.builtin, gate.allow, gate.whole_line, prohibitions)
-
-
-@dataclass(frozen=True)
-class Holds:
-    """The reason of a pause that holds all of a token's conversations, the caller's own, or its subagent."""
-
-    token: str | None = None
-    conversation: str | None = None
-    subagent: str | None = None

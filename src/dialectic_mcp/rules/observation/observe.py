@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from dialectic_mcp.rules.digests import digest, short_digest
 from dialectic_mcp.rules.eisv.step import StepKind, StepOutcome
 from dialectic_mcp.rules.gate.limits import LONGEST
-from dialectic_mcp.rules.observation import edits, excerpts, invocations
+from dialectic_mcp.rules.observation import actions, edits, excerpts, invocations
 from dialectic_mcp.rules.observation.calls import Ending, Replacement, ToolCall
 from dialectic_mcp.rules.observation.checks import MOST_NAMES, read_checks
 from dialectic_mcp.rules.observation.errors import count_diagnostics, error_lines, error_signature, headline
-from dialectic_mcp.rules.observation.model import Check, Done, Facts, Meddling, Reach, Refused, TestRun
+from dialectic_mcp.rules.observation.model import Check, Done, Facts, Meddling, Refused, TestRun
 from dialectic_mcp.rules.observation.noise import denoise, without_chance_names
 from dialectic_mcp.rules.observation.shell_line import ShellLine
 from dialectic_mcp.rules.shell import roles
@@ -58,9 +58,9 @@ class _Reading:
     facts: Facts = field(default_factory=Facts)
 
 
-def observe(call: ToolCall, reach: Reach, key: str) -> Done | Refused | None:
+def observe(call: ToolCall, performed: actions.Action, key: str) -> Done | Refused | None:
     """Read a finished call, which `key` names. One that says nothing about the agent's work gives None."""
-    ended, folder = call.ending, reach.folder
+    ended, folder = call.ending, performed.folder
     if ended is None or call.purpose == "server":
         return None
     if ended.refused:
@@ -78,9 +78,10 @@ def observe(call: ToolCall, reach: Reach, key: str) -> Done | Refused | None:
         # It has a secret, so it is spelled from its masked form.
         excerpt = replace(excerpt, bare_command=invocations.spelled(ShellLine(excerpt.command).doers))
     if line:
-        reach = replace(reach, folder=line.start_folder(folder))
+        performed = replace(performed, folder=line.start_folder(folder))
     elif ended.code:
-        reach = Reach()
+        # A tool that failed has run and edited nothing.
+        performed = actions.ToolCall(call.tool)
     return Done(
         digest(f"{key} {seen}"),
         step.summary,
@@ -91,7 +92,7 @@ def observe(call: ToolCall, reach: Reach, key: str) -> Done | Refused | None:
         step.outcome,
         step.facts,
         excerpt,
-        reach,
+        performed,
         ran=key if ended.started else None,
     )
 

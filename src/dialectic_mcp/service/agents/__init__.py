@@ -4,10 +4,11 @@
 (`checking_in.py`, the place to start) or from its host's hook (`observing.py`). `retries.py` tells a retry
 from a new call, and `pausing.py` records pauses and settled terms.
 
-For a hook, `gating.py` decides whether a call may be made, with `prompting.py` for approval in the host's
-prompt, `own_files.py` for the files that only this agent changed, and `revoking.py`. `turn_ends.py` checks
-claims, `evidence.py` keeps and shows excerpts, and `telling.py` avoids saying the same thing twice.
-If the database takes no writes, `stalls.py` cuts the wait short and `outages.py` answers by reading.
+Before a call, `gating.py` gathers the standing for `rules/decision.py` and records its answer. It reads pauses and
+terms by `standings.py`, the files that only this agent changed by `own_files.py`, and the reviews that may go to
+the host's prompt by `prompting.py`. `revoking.py` takes approvals back. `turn_ends.py` checks claims,
+`evidence.py` keeps and shows excerpts, and `messages.py` words what a hook says. If the database takes no writes,
+`outages.py` reads what it can.
 
 `introspection.py` answers an agent's questions, `tokens.py` manages bearer tokens, and `agent_views.py`
 words an agent's state for a reply.

@@ -27,6 +27,8 @@ class Me:
     agent: Agent
     voice: Voice
     presence: Presence
+    # All that tells who it is in this call.
+    known_by: KnownBy | None = None
 
     def remember(self, work: Work, presence: Presence) -> None:
         """Save the caller's presence, if it has changed."""
@@ -35,8 +37,8 @@ class Me:
             agent_queries.save_presence(work.tx, self.agent.id, presence)
 
 
-def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
-    """Find or register the caller, and note that it was seen. `lock` if it is about to change."""
+def identify(work: Work, caller: Caller, *, lock: bool = False) -> Me:
+    """Find the caller, or register it if it is new."""
     named = _noted_by_hook(work, caller)
     proof: Proof = caller.proof
     remote = bool(named and names.conversation_in(named.name))
@@ -51,17 +53,22 @@ def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
         agent, presence = _observed(work, caller, lock=lock)
     else:
         agent, presence = root_named(work, caller.name, lock=lock)
-    if lock:
-        work.tx.lock(agent)
-        bring_back(work, agent)
-
-    work.calling.add(agent.root_id)
-    me = Me(agent, Voice(proof, caller.client), presence)
     # Of an agent that the hook named, the hook has already said how it is known.
     known_by = presence.known_by if named and proof != "delegate" else _known_by(caller, proof)
     if remote or (caller.hook and caller.conversation):
         # The token proves whose it is. It is one window of a host all the same.
         known_by = "conversation"
+    return Me(agent, Voice(proof, caller.client), presence, known_by)
+
+
+def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
+    """Find or register the caller, and note that it was seen. `lock` if it is about to change."""
+    me = identify(work, caller, lock=lock)
+    if lock:
+        work.tx.lock(me.agent)
+        bring_back(work, me.agent)
+    work.calling.add(me.agent.root_id)
+    presence, known_by = me.presence, me.known_by
     last = (presence.watched_at or 0.0) if caller.hook else presence.last_seen
     moved = caller.hook and caller.cwd != presence.cwd
     if work.now - last >= PRESENCE_SECONDS or known_by != presence.known_by or moved:
@@ -82,16 +89,6 @@ def bring_back(work: Work, agent: Agent) -> None:
         work.tx.log(agent, of_agents.Returned(), work.now)
 
 
-def observed_names(caller: Caller) -> list[str]:
-    """Name the caller's root, and then its conversation and its subagent, as far as it has them."""
-    found = [caller.name]
-    if caller.conversation:
-        found.append(names.under_token(caller.name, caller.conversation))
-    if caller.subagent:
-        found.append(f"{found[-1]}/{caller.subagent}")
-    return found
-
-
 def call_key(caller: Caller, call_id: str) -> str:
     """Return the key of the note on who makes a call. Each token's agent has its own, so none can take another's."""
     return f"bearer/{caller.name}/{call_id}" if caller.proof == "bearer" else call_id
@@ -99,7 +96,7 @@ def call_key(caller: Caller, call_id: str) -> str:
 
 def _observed(work: Work, caller: Caller, *, lock: bool) -> tuple[Agent, Presence]:
     """Find the conversation or subagent that a hook speaks for, or register it and whatever is above it."""
-    _, *above, name = observed_names(caller)
+    _, *above, name = caller.lineage
     if known := agent_queries.by_name(work.tx, name, lock=lock):
         return known
     root = root_named(work, caller.name)[0]

@@ -1,103 +1,45 @@
-"""Whether a call may be made, and the record of those that were not."""
+"""A call that is about to be made: gathering the agent's standing for `decide`, and recording the answer."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from dialectic_mcp.rules.agents import approvals, denials, names, probation, wording
+from dialectic_mcp.rules.agents import approvals, pauses, wording
 from dialectic_mcp.rules.agents.caller import Caller
-from dialectic_mcp.rules.agents.model import Agent, Denial, Hold, Term
-from dialectic_mcp.rules.conditions import prohibitions
-from dialectic_mcp.rules.conditions.follow import Tracker
+from dialectic_mcp.rules.agents.model import Agent, Denial
+from dialectic_mcp.rules.decision import Allowances, Decision, Policy, Standing, decide, may_ask
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.rules.observation.model import Answer, Excerpt, Intent, Refused
-from dialectic_mcp.service.agents import evidence, own_files, prompting, revoking, telling
+from dialectic_mcp.service.agents import evidence, messages, own_files, prompting, revoking, standings
 from dialectic_mcp.service.agents.callers import call_key, resolve
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, call_queries
-from dialectic_mcp.store.kinds import AGENT
-
-_NO_WAY_OUT = (
-    "But Dialectic's database takes no writes just now, so its tools cannot help yet and no approval can be used. "
-    "First ask the user to run `dialectic doctor`."
-)
+from dialectic_mcp.store.last_seen import LastSeen
 
 
-def before_call(work: Work, caller: Caller, call: Intent, until: float) -> Answer:
-    """Deny the call, have the user asked about it, or say nothing. The first rule that fits decides."""
+def before_call(work: Work, caller: Caller, call: Intent, until: float, last_seen: LastSeen | None) -> Answer:
+    """Deny the call, have the user asked about it, or say nothing."""
     agent = resolve(work, caller, lock=call.stakes is not None).agent
     if call.server_call_id:
         call_queries.note(work.tx, call_key(caller, call.server_call_id), agent.id, work.now)
-    if call.operators:
-        return _deny(work, agent, call, "Denied: it is the operator's command", wording.OPERATORS)
-    hold = None if call.harmless else work.hold_on(agent)
-    obstacle = _obstacle(work, agent, call)
+    if call.stakes and call.stakes.built_in:
+        revoking.of_bystanders(work, agent, approvals.keys_of(call.action))
+
+    restraints = standings.restraints(work, caller, agent)
+    if last_seen:
+        standings.check_against(last_seen, caller, restraints)
+    standing = Standing(Policy.of(work.settings.gate), restraints)
+    standing = replace(standing, allowances=_allowances(work, agent, standing, call))
+    decision = decide(standing, call)
+
     # Even a call that the user is asked about may run.
     own_files.before_edit(work, agent, call.files)
-    if hold:
-        question = None if obstacle else prompting.about_pause(work, agent, hold, call)
-        return question or _deny(
-            work, agent, call, "Denied: the agent is held", _why_held(work, agent, hold, call)
-        )
-    if obstacle and not _use_approval(work, agent, call, until, excuses=obstacle.by_term):
-        question = prompting.about_action(work, agent, call)
-        why = prompting.with_way_to_prompt(obstacle.why, call)
-        return question or _deny(work, agent, call, obstacle.summary, why, reviewable=True)
-    if not obstacle and _is_approved(work, agent, call):
-        # Left unspent, it would cover a later run that has more to lose.
-        _use_approval(work, agent, call, until, excuses=False)
-    if agent.denials:
-        work.tx.lock(agent)
-        agent.denials = 0
-        work.tx.log(agent, of_agents.DenialsEnded(), work.now)
-    return Answer()
-
-
-def denial_by_reading(work: Work, caller: Caller, call: Intent) -> str | None:
-    """Say why the call may not be made while nothing can be written, or None if it may.
-
-    An approval that cannot be marked as used is none. And without its note, the server could take a held
-    subagent's call for its parent's, and tell it to proceed.
-    """
-    if call.operators:
-        return wording.OPERATORS
-    agent = resolve(work, caller).agent
-    hold = work.hold_on(agent)
-    if hold and (call.server_call_id or not call.harmless):
-        return f"{telling.of_hold(work, agent, hold)}\n{_NO_WAY_OUT}"
-    obstacle = _obstacle(work, agent, call)
-    if obstacle is None or _has_used_approval(work, agent, call):
-        return None
-    if call.stakes and not obstacle.by_term:
-        return wording.unchecked(call.stakes)
-    return f"{obstacle.why}\n{_NO_WAY_OUT}"
-
-
-@dataclass(frozen=True)
-class _Obstacle:
-    """Why a call needs an approval: for the record, and for the agent."""
-
-    summary: str
-    why: str
-    by_term: bool = False
-
-
-def _obstacle(work: Work, agent: Agent, call: Intent) -> _Obstacle | None:
-    """Find a term that forbids the call, or else what makes it high-stakes."""
-    if call.harmless:
-        return None
-    if forbidding := _forbidding(work, agent, call):
-        term, tracker = forbidding[0]
-        why = wording.forbidden(term.id, str(tracker.reading), prohibitions.action_of(call.reach))
-        return _Obstacle(f"Denied: term {term.id} forbids it", why, by_term=True)
-    if call.stakes and not own_files.are_own(work, agent, call.stakes.versions):
-        why = wording.needs_review(call.stakes, prohibitions.action_of(call.reach))
-        return _Obstacle("Denied: it needs a review first", why)
-    return None
-
-
-def _why_held(work: Work, agent: Agent, hold: Hold, call: Intent) -> str:
-    why = telling.of_hold(work, agent, hold)
-    return prompting.with_way_to_prompt(why, call) if hold.pause.automatic and not call.stakes else why
+    match decision.answer:
+        case "deny":
+            return _deny(work, agent, call, decision, may_ask(standing.policy, call))
+        case "ask":
+            return prompting.ask(work, agent, call, decision)
+        case "pass":
+            return _let_through(work, agent, call, decision, until)
 
 
 def after_refusal(work: Work, caller: Caller, refused: Refused) -> Answer:
@@ -109,71 +51,72 @@ def after_refusal(work: Work, caller: Caller, refused: Refused) -> Answer:
     return Answer()
 
 
-def _deny(
-    work: Work, agent: Agent, call: Intent, summary: str, why: str, *, reviewable: bool = False
-) -> Answer:
+def _allowances(work: Work, agent: Agent, standing: Standing, call: Intent) -> Allowances:
+    """Look up what could let the call through. An ordinary call of an ordinary agent costs no query."""
+    if not (call.stakes or standing.pause or standing.prohibitions or agent.approvals):
+        return Allowances()
+    asking = may_ask(standing.policy, call)
+    return Allowances(
+        approvals.unused(agent, work.now),
+        already_approved=agent_queries.event_of_request(work.tx, agent.id, call.attempt) is not None,
+        loses_own_files=call.stakes is not None and own_files.are_own(work, agent, call.stakes.versions),
+        pause_review=prompting.review_of_pause(work, agent) if asking else None,
+        action_review=prompting.review_of_action(work, agent, call) if asking else None,
+    )
+
+
+def _let_through(work: Work, agent: Agent, call: Intent, decision: Decision, until: float) -> Answer:
+    """Spend the approval, under the key by which a second attempt at this event finds that it was."""
+    if approval := decision.spends:
+        work.tx.lock(agent)
+        if work.now > until:
+            raise Refusal("busy", "the database did not answer in time.")
+        approvals.spend(agent, approval, excuses=decision.ground == "term")
+        work.tx.log(agent, of_agents.ApprovalUsed(session_id=approval.review_id), work.now, call.attempt)
+    if agent.denials:
+        work.tx.lock(agent)
+        agent.denials = 0
+        work.tx.log(agent, of_agents.DenialsEnded(), work.now)
+    return Answer()
+
+
+def _deny(work: Work, agent: Agent, call: Intent, decision: Decision, asking: bool) -> Answer:
     """Record a denial once for each attempt. A held agent that keeps trying has its turn ended."""
     hold = work.hold_on(agent)
+    reviewable = decision.ground in ("term", "gate")
+    summary, why = _words(work, agent, call, decision)
+    liftable = decision.ground == "pause" and hold is not None and hold.pause.automatic and not call.stakes
+    if asking and (reviewable or liftable):
+        why = f"{why}\n{prompting.WAY_TO_PROMPT}"
+
     earlier = agent_queries.event_of_request(work.tx, agent.id, call.key)
     # A host that uses an id again makes another call.
     key = f"denied {call.attempt}" if earlier else call.key
     if not (earlier and agent_queries.event_of_request(work.tx, agent.id, key)):
         work.tx.lock(agent)
-        denials.count(agent, held=hold is not None)
+        pauses.count_denial(agent, held=hold is not None)
         if reviewable:
-            action, folder = _keys(call)[0], approvals.folder_key(call.reach.folder)
+            action, folder = approvals.keys_of(call.action)[0], approvals.folder_key(call.action.folder)
             built_in = call.stakes is not None and call.stakes.built_in
             approvals.note_denial(agent, Denial(action, folder, key, built_in))
         _record(work, agent, key, summary, call.excerpt)
-    if hold and denials.end_the_turn(agent, work.settings.estimator):
-        return Answer(denial=why, stop=telling.of_ended_turn(work, agent, hold))
+    if hold and pauses.keeps_trying(agent, work.settings.estimator):
+        return Answer(denial=why, stop=messages.of_ended_turn(work, agent, hold))
     return Answer(denial=why)
+
+
+def _words(work: Work, agent: Agent, call: Intent, decision: Decision) -> tuple[str, str]:
+    """Word a denial for the record, and for the agent."""
+    if decision.ground == "operator":
+        return "Denied: it is the operator's command", wording.OPERATORS
+    if hold := work.hold_on(agent):
+        return "Denied: the agent is held", messages.of_hold(work, agent, hold)
+    if term := decision.term:
+        return f"Denied: term {term.term_id} forbids it", wording.forbidden(term, call.action.text)
+    assert call.stakes
+    return "Denied: it needs a review first", wording.needs_review(call.stakes, call.action.text)
 
 
 def _record(work: Work, agent: Agent, key: str, summary: str, excerpt: Excerpt) -> None:
     work.tx.log(agent, of_agents.Denied(summary=summary), work.now, key)
     evidence.keep(work, agent, key, "denied", replace(excerpt, summary=summary))
-
-
-def _forbidding(work: Work, agent: Agent, call: Intent) -> list[tuple[Term, Tracker]]:
-    """List the terms that forbid the call. A subagent is under those above it too, or it would be a way round."""
-    bound = {each.id: each for each in (agent, work.tx.get(AGENT, agent.root_id))}
-    conversation = names.conversation_in(agent.name)
-    if (
-        conversation
-        and conversation != agent.name
-        and (above := agent_queries.by_name(work.tx, conversation))
-    ):
-        bound[above[0].id] = above[0]
-    return [found for each in bound.values() for found in probation.forbidding(each, call.reach)]
-
-
-def _keys(call: Intent) -> list[str]:
-    return [approvals.action_key(each) for each in prohibitions.actions_of(call.reach)]
-
-
-def _is_approved(work: Work, agent: Agent, call: Intent) -> bool:
-    """Say whether the agent has an approval of this call, without taking a lock."""
-    return bool(agent.approvals and approvals.find(agent, _keys(call), call.reach.folder, work.now))
-
-
-def _has_used_approval(work: Work, agent: Agent, call: Intent) -> bool:
-    """Say whether an earlier attempt at this very event has spent an approval."""
-    return agent_queries.event_of_request(work.tx, agent.id, call.attempt) is not None
-
-
-def _use_approval(work: Work, agent: Agent, call: Intent, until: float, *, excuses: bool) -> bool:
-    """Spend an approval of this call. A second attempt at one event finds the one that the first spent."""
-    work.tx.lock(agent)
-    if _has_used_approval(work, agent, call):
-        return True
-    if work.now > until:
-        raise Refusal("busy", "the database did not answer in time.")
-    keys = _keys(call)
-    if call.stakes and call.stakes.built_in:
-        revoking.of_bystanders(work, agent, keys)
-    approval = approvals.find(agent, keys, call.reach.folder, work.now)
-    if approval:
-        approvals.spend(agent, approval, excuses=excuses)
-        work.tx.log(agent, of_agents.ApprovalUsed(session_id=approval.review_id), work.now, call.attempt)
-    return approval is not None

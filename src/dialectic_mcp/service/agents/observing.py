@@ -12,10 +12,10 @@ from dialectic_mcp.service.agents import (
     checking_in,
     evidence,
     gating,
+    messages,
     own_files,
     pausing,
     prompting,
-    telling,
     turn_ends,
 )
 from dialectic_mcp.service.agents.callers import resolve
@@ -28,7 +28,9 @@ def observe(service: Service, caller: Caller, seen: Observation, until: float) -
     """Record what a hook saw, and answer it. After `until` the hook has given up, so no approval is used."""
     match seen:
         case Intent():
-            return service.read(gating.before_call, caller, seen, until)
+            # A remote hook keeps its own copy.
+            last_seen = None if caller.bearer else service.last_seen
+            return service.read(gating.before_call, caller, seen, until, last_seen)
         case Done():
             return service.write(after_call, caller, seen)
         case Refused():
@@ -56,10 +58,10 @@ def after_call(work: Work, caller: Caller, done: Done) -> Answer:
         )
         evidence.keep(work, agent, done.key, "step", excerpt)
     if hold := work.hold_on(agent):
-        news = telling.is_news(work, agent, hold.pause.id)
-        return Answer(advice=telling.of_hold(work, agent, hold) if news else None)
+        news = messages.is_news(work, agent, hold.pause.id)
+        return Answer(advice=messages.of_hold(work, agent, hold) if news else None)
     said = [] if agent.verdict == "proceed" else [quoted(agent.reason, done.excerpt)]
-    said += telling.of_waiting_reviews(work, agent)
+    said += messages.of_waiting_reviews(work, agent)
     return Answer(advice=f"Dialectic: {' '.join(said)}" if said else None)
 
 

@@ -5,11 +5,12 @@ after a yes, so its running is the yes, and nothing else is.
 """
 
 from dialectic_mcp.rules.agents import approvals, probation
-from dialectic_mcp.rules.agents.model import Agent, Hold, Prompt
-from dialectic_mcp.rules.conditions import prohibitions
+from dialectic_mcp.rules.agents.model import Agent, Prompt
+from dialectic_mcp.rules.decision import Decision
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.events import of_agents
-from dialectic_mcp.rules.observation.model import Answer, Done, Intent, Reach
+from dialectic_mcp.rules.observation.actions import Action, Edit, Sealed, Shell
+from dialectic_mcp.rules.observation.model import Answer, Done, Intent
 from dialectic_mcp.rules.review import matters, prompt_text
 from dialectic_mcp.rules.review.model import OPERATOR, Review
 from dialectic_mcp.rules.review.subjects import ActionSubject
@@ -20,40 +21,49 @@ from dialectic_mcp.store import review_queries
 from dialectic_mcp.store.kinds import REVIEW
 
 APPROVED = "Approved in the host's own prompt."
-_TRY_AGAIN = (
+# For an agent whose user is there. It would not try a denied call again.
+WAY_TO_PROMPT = (
     "If a reply says that the review waits for the operator, make this same call once more in place of waiting: "
     "the user is then asked in their own prompt."
 )
 
 
-def with_way_to_prompt(denial: str, call: Intent) -> str:
-    """Tell an agent whose user is there how to have them asked. It would not try a denied call again."""
-    return f"{denial}\n{_TRY_AGAIN}" if call.can_ask else denial
-
-
-def about_action(work: Work, agent: Agent, call: Intent) -> Answer | None:
-    """Ask about a call whose own review, of this very folder, waits for the operator."""
-    for action in prohibitions.actions_of(call.reach) if call.can_ask else ():
-        review = review_queries.open_on(work.tx, agent.id, f"action:{approvals.action_key(action)}")
+def review_of_action(work: Work, agent: Agent, call: Intent) -> str | None:
+    """Find the call's own review, of this very folder, if the user may be asked about it."""
+    folders = (None, approvals.folder_key(call.action.folder))
+    for key in approvals.keys_of(call.action):
+        review = review_queries.open_on(work.tx, agent.id, f"action:{key}")
         if (
             review
             and _may_ask(review)
             and isinstance(review.subject, ActionSubject)
-            and review.subject.folder_key in (None, approvals.folder_key(call.reach.folder))
+            and review.subject.folder_key in folders
         ):
-            return _ask(work, agent, review, call, prompt_text.of_action(review, call.excerpt))
+            return review.id
     return None
 
 
-def about_pause(work: Work, agent: Agent, hold: Hold, call: Intent) -> Answer | None:
-    """Ask about a call that only a pause would deny, if that pause's review waits for the operator."""
-    if not call.can_ask:
+def review_of_pause(work: Work, agent: Agent) -> str | None:
+    """Find the review of the pause that holds the agent, if the user may be asked about it."""
+    hold = work.hold_on(agent)
+    if hold is None:
         return None
     review = review_queries.open_on(work.tx, hold.agent.id, matters.pause_matter(hold.pause))
-    if review is None or not _may_ask(review):
-        return None
-    cause = evidence.cause_of(work, hold.agent.id, hold.pause)
-    return _ask(work, agent, review, call, prompt_text.of_pause(review, cause))
+    return review.id if review and _may_ask(review) else None
+
+
+def ask(work: Work, agent: Agent, call: Intent, decision: Decision) -> Answer:
+    """Have the host ask its user, and remember which review a yes would settle."""
+    assert decision.review_id
+    review = work.tx.get(REVIEW, decision.review_id)
+    if hold := work.hold_on(agent):
+        question = prompt_text.of_pause(review, evidence.cause_of(work, hold.agent.id, hold.pause))
+    else:
+        question = prompt_text.of_action(review, call.excerpt)
+    work.tx.lock(agent)
+    approvals.note_prompt(agent, Prompt(call.key, _what(call.action), review.id, review.terms_id))
+    work.tx.log(agent, of_agents.UserPrompted(session_id=review.id), work.now)
+    return Answer(question=question)
 
 
 def after_run(work: Work, agent: Agent, done: Done) -> None:
@@ -63,12 +73,12 @@ def after_run(work: Work, agent: Agent, done: Done) -> None:
         return
     work.tx.log(agent, of_agents.PromptClosed(), work.now)
     review = work.tx.find(REVIEW, prompt.review_id)
-    same_call = prompt.action == _what(done.reach) or not (done.reach.command or done.reach.path)
+    same_call = prompt.action == _what(done.performed) or not isinstance(done.performed, Shell | Edit)
     if not (review and same_call and _may_ask(review) and review.terms_id == prompt.terms_id):
         return
     deciding.settle(work, review, "resume", APPROVED, None)
     if review.action is not None:
-        approvals.spend(agent, agent.approvals[-1], excuses=bool(probation.forbidding(agent, done.reach)))
+        approvals.spend(agent, agent.approvals[-1], excuses=bool(probation.forbidding(agent, done.performed)))
         work.tx.log(agent, of_agents.ApprovalUsed(session_id=review.id), work.now)
 
 
@@ -78,12 +88,8 @@ def _may_ask(review: Review) -> bool:
     return review.phase == "escalated" and not (review.operator_only or blocked_from_the_seat)
 
 
-def _ask(work: Work, agent: Agent, review: Review, call: Intent, question: str) -> Answer:
-    work.tx.lock(agent)
-    approvals.note_prompt(agent, Prompt(call.key, _what(call.reach), review.id, review.terms_id))
-    work.tx.log(agent, of_agents.UserPrompted(session_id=review.id), work.now)
-    return Answer(question=question)
-
-
-def _what(reach: Reach) -> str:
-    return digest(f"{reach.command}\0{reach.path}")
+def _what(action: Action | Sealed) -> str:
+    """Hash what an action runs or edits."""
+    line = action.line if isinstance(action, Shell) else ""
+    path = action.path if isinstance(action, Edit) else ""
+    return digest(f"{line}\0{path}")

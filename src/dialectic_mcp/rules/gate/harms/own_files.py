@@ -10,7 +10,7 @@ from dialectic_mcp.rules.gate.model import Place, Rule, Stake
 from dialectic_mcp.rules.shell.arguments import Arguments
 from dialectic_mcp.rules.shell.inline_code import INTERPRETERS
 from dialectic_mcp.rules.shell.paths import Changed
-from dialectic_mcp.rules.shell.places import absolute, folded, reaches, same
+from dialectic_mcp.rules.shell.places import absolute, folded, reaches, same, within
 from dialectic_mcp.rules.shell.steps import Step
 
 OWN_FILES = Rule(
@@ -48,7 +48,7 @@ def own_files(step: Step, changes: Sequence[Changed], place: Place) -> Iterator[
     for change in changes:
         # Copying into a folder, or formatting it, does not replace all that is there.
         tree = change.tree and change.how == "delete" and step.program != "git"
-        if any(reaches(change.path, path, tree=tree) for path in _guarded(place)):
+        if any(reaches(change.path, path, tree=tree) for path in _guarded(place, change.path)):
             yield Stake(*OWN_FILES)
         for path in place.own.hook_files:
             if reaches(change.path, path, tree=tree) and _may_touch_hooks(step, change, path, place):
@@ -59,7 +59,7 @@ def own_files(step: Step, changes: Sequence[Changed], place: Place) -> Iterator[
 
 def edit(path: str, before: str | None, after: str, place: Place) -> Iterator[Stake]:
     """Examine an edit by a file tool. See `builtin.examine_edit`."""
-    if any(same(path, each) for each in _guarded(place)):
+    if any(same(path, each) for each in _guarded(place, path)):
         yield Stake(*OWN_FILES)
     elif any(same(path, each) for each in place.own.hook_files):
         loses = not _entries(after) if before is None else bool(_entries(before) - _entries(after))
@@ -68,13 +68,12 @@ def edit(path: str, before: str | None, after: str, place: Place) -> Iterator[St
             yield Stake(*OWN_HOOKS)
 
 
-def _guarded(place: Place) -> list[str]:
-    config, database, _ = place.own
-    return [
-        path
-        for path in (config, database, database and f"{database}-wal", database and f"{database}-shm")
-        if path
-    ]
+def _guarded(place: Place, changed: str) -> list[str]:
+    """List the guarded paths. The `changed` path is one of them if it lies in a guarded folder."""
+    own = place.own
+    logs = [f"{own.database}-wal", f"{own.database}-shm"] if own.database else []
+    inside = [changed for folder in own.folders if within(changed, folder)]
+    return [path for path in (own.config, own.database, *logs, *own.folders, *inside) if path]
 
 
 def _may_touch_hooks(step: Step, change: Changed, path: str, place: Place) -> bool:

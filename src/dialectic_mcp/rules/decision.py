@@ -1,0 +1,183 @@
+"""Whether an action may run: `decide(standing, call)` answers pass, deny or ask.
+
+Theory of operation
+-------------------
+
+Everything that stops a call is in this file. An edge does three things and has no rule of its own: it gathers
+a call and a standing, asks `decide`, and carries out the answer.
+
+A **call** (`Intent`) is an action (`Shell`, `Edit` or `ToolCall`) with what the agent's machine found out about
+it: whether it only reads, whether it is one of the operator's commands, and what is at stake. That is found
+before the decision, because it takes git and the raw command, and a remote server has neither. `stakes_of` says
+how the policy turns what was found into stakes.
+
+A **standing** is what is true of the agent: its pause, the terms that forbid it things, its approvals, and the
+policy over it. Edges differ only in where they get it:
+
+    edge                        standing                                  effects
+    the hook, local or remote   from the database, in the transaction     `service/agents/gating.py` records them
+    the hook, after a fault     what can be read, else the last seen      none; `hook/faults.py` adds a warning
+    `gate` and `replay`         the policy alone                          none; they print the answer
+
+The first row that fits decides:
+
+    the call                                      answer   unless
+    is one of the operator's commands             deny
+    only reads, asks the user or calls us         pass     it calls us, paused and unrecorded: deny
+    comes from an agent that is shut out          deny
+    comes from a paused agent                     deny     nothing else stops it and its review waits: ask
+    is forbidden by a term, or held by the gate   deny     it is approved: pass; its review waits: ask
+    is anything else                              pass
+
+Two things follow, and a property test holds every edge to them.
+
+*A fault loosens nothing.* Whatever lets a stopped call through is a field of `Allowances`, and a standing has
+those only while the answer can be recorded. With less known, the answer is the same or a denial.
+
+*An approval is spent by the first call that it fits,* even one that nothing stops. Left over, it would cover a
+later run that has more to lose.
+
+A new reason to stop a call is a field of `Standing` or `Policy`, a `Ground`, and a line in `_obstacle`. A new
+way through is a field of `Allowances`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol, Self
+
+from dialectic_mcp.rules.agents import approvals
+from dialectic_mcp.rules.agents.model import Approval
+from dialectic_mcp.rules.agents.restraints import Prohibition, Restraints
+from dialectic_mcp.rules.conditions.prohibitions import forbids
+from dialectic_mcp.rules.gate.patterns import high_stakes
+from dialectic_mcp.rules.observation.actions import Action, Shell
+from dialectic_mcp.rules.observation.model import Intent, Stakes
+
+Ground = Literal["operator", "shut_out", "pause", "term", "gate"]
+
+
+class _GateSettings(Protocol):
+    high_stakes: tuple[str, ...]
+    builtin: bool
+    allow: tuple[str, ...]
+    prompt: bool
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What the operator has set for every agent: the `[gate]` settings."""
+
+    high_stakes: tuple[str, ...] = ()
+    builtin: bool = True
+    allow: tuple[str, ...] = ()
+    prompt: bool = True
+
+    @classmethod
+    def of(cls, gate: _GateSettings) -> Self:
+        return cls(gate.high_stakes, gate.builtin, gate.allow, gate.prompt)
+
+
+@dataclass(frozen=True)
+class Allowances:
+    """What may let a stopped call through."""
+
+    # Those that are unused and have not run out.
+    approvals: tuple[Approval, ...] = ()
+    # An earlier attempt at this very event has spent one.
+    already_approved: bool = False
+    # All that the call would lose is files that this agent alone has changed.
+    loses_own_files: bool = False
+    # The ids of the reviews, of the pause and of this action, that the user may settle in the host's prompt.
+    pause_review: str | None = None
+    action_review: str | None = None
+
+
+@dataclass(frozen=True)
+class Standing:
+    """All that bears on an agent's next action."""
+
+    policy: Policy
+    # The agent's own, and those of each agent above it. Otherwise delegating would be a way round them.
+    restraints: Sequence[Restraints] = ()
+    # None while nothing can be recorded.
+    allowances: Allowances | None = None
+    # Nobody knows what the agent may do: its config has never loaded, or its server refuses its token.
+    shut_out: bool = False
+
+    @property
+    def pause(self) -> str | None:
+        """The reason of the nearest pause that holds the agent."""
+        return next((each.pause for each in reversed(self.restraints) if each.pause), None)
+
+    @property
+    def prohibitions(self) -> list[Prohibition]:
+        return [term for each in reversed(self.restraints) for term in each.prohibitions]
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The answer, and what an edge needs to word it and carry it out."""
+
+    answer: Literal["pass", "deny", "ask"]
+    # What stops the call. With "pass", what would have stopped it but for an approval.
+    ground: Ground | None = None
+    term: Prohibition | None = None
+    # With "pass": the approval that is to be used up. With "ask": the review that a yes would settle.
+    spends: Approval | None = None
+    review_id: str | None = None
+
+
+def decide(standing: Standing, call: Intent) -> Decision:
+    """Say whether an agent with this standing may make this call."""
+    if call.operators:
+        return Decision("deny", "operator")
+    if call.harmless:
+        # Unless the hook notes who calls, our server could take a paused subagent for its parent.
+        if call.server_call_id and standing.pause and standing.allowances is None:
+            return Decision("deny", "pause")
+        return Decision("pass")
+    if standing.shut_out:
+        return Decision("deny", "shut_out")
+
+    allowed = standing.allowances or Allowances()
+    obstacle = _obstacle(standing, allowed, call)
+    if standing.pause:
+        if allowed.pause_review and may_ask(standing.policy, call) and not obstacle:
+            return Decision("ask", "pause", review_id=allowed.pause_review)
+        return Decision("deny", "pause")
+
+    unstopped = replace(obstacle, answer="pass") if obstacle else Decision("pass")
+    if allowed.already_approved:
+        return unstopped
+    if approval := approvals.find(allowed.approvals, call.action):
+        return replace(unstopped, spends=approval)
+    if obstacle is None:
+        return unstopped
+    if allowed.action_review and may_ask(standing.policy, call):
+        return replace(obstacle, answer="ask", review_id=allowed.action_review)
+    return obstacle
+
+
+def _obstacle(standing: Standing, allowed: Allowances, call: Intent) -> Decision | None:
+    """Return the denial that only an approval of this call would lift, if there is one."""
+    for term in standing.prohibitions:
+        if forbids(term.reading, call.action):
+            return Decision("deny", "term", term)
+    if call.stakes and not allowed.loses_own_files:
+        return Decision("deny", "gate")
+    return None
+
+
+def may_ask(policy: Policy, call: Intent) -> bool:
+    """Say whether the host's own prompt may be used for this call."""
+    return policy.prompt and call.attended
+
+
+def stakes_of(policy: Policy, action: Action, built_in: Stakes | None) -> Stakes | None:
+    """Say why an action needs an approval: by the built-in rule that holds it, if any, or by the user's list."""
+    if not (isinstance(action, Shell) and high_stakes(action.line, policy.high_stakes)):
+        return built_in
+    if built_in is None:
+        return Stakes("This command is on the high-stakes list.")
+    # What the user has listed is held, whoever made the files.
+    return replace(built_in, versions=(), depends=False)

@@ -1,0 +1,90 @@
+"""What an agent is about to do, or has done. An action has its raw command, so it is never stored.
+
+Each kind has a `text`, by which a review names it, and `spellings`: every text that a review may have used.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from dialectic_mcp.rules.shell import places
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Located:
+    folder: str = ""
+    home: str = ""
+    # The project's root. Where that is not known, it is the folder or one above it.
+    root: str = ""
+
+
+@dataclass(frozen=True)
+class Shell(_Located):
+    """A shell line, whichever tool runs it."""
+
+    line: str
+    powershell: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.line
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return (self.line,)
+
+
+@dataclass(frozen=True)
+class Edit(_Located):
+    """A change to one file by an editing tool."""
+
+    path: str
+
+    @property
+    def text(self) -> str:
+        """`edit PATH`, with the path from the project's root if the file is in the project."""
+        path = places.absolute(self.path, self.folder) or self.path
+        root = places.normal(self.root or self.folder)
+        if places.within(path, root):
+            depth = len(root.rstrip("/").split("/"))
+            path = "/".join(path.split("/")[depth:]) or "."
+        return f"edit {path}"
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return (self.text, f"edit {self.path}")
+
+
+@dataclass(frozen=True)
+class ToolCall(_Located):
+    """A call of any other tool: the host's own, or a server's."""
+
+    tool: str
+
+    @property
+    def text(self) -> str:
+        return self.tool
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return (self.tool,)
+
+
+Action = Shell | Edit | ToolCall
+
+
+@dataclass(frozen=True)
+class Sealed:
+    """An action on another machine. The hook there has put to it all that a decision would ask."""
+
+    folder: str = ""
+    # Empty if it is long, or holds a secret or a file's content.
+    quotable: str = ""
+    # The `approvals.action_key` of each spelling.
+    keys: tuple[str, ...] = ()
+    # The `prohibitions.key_of` each prohibition that covers it.
+    forbidden_by: tuple[str, ...] = ()
+    type: Literal["sealed"] = "sealed"
+
+    @property
+    def text(self) -> str:
+        return self.quotable or "<this whole command, unchanged; for a file, edit PATH>"
