@@ -1,6 +1,6 @@
 """What a command would really destroy, here and now. This is the gate's edge: it reads files and asks git.
 
-`weighing.weigh` builds a `Place` (`surroundings.py`) and has the pure rules of `gate` examine the line.
+`weighing.weigh` builds a `Place` (`surroundings.py`, `aliases.py`) and has the pure rules of `gate` examine the line.
 An ordinary command ends there, with no subprocess. A stake that carries a question goes to `losses.py`,
 which answers with a `Loss`: from the files under given paths (`files.py`), from what git's own commands take
 (`discards.py`), from the branches and stashes (`history.py`), or from what a commit would expose (`leaks.py`).

@@ -9,6 +9,7 @@ from pathlib import Path
 from dialectic_mcp.rules.gate.limits import LONGEST
 from dialectic_mcp.rules.gate.model import TEMPORARY, OwnFiles, Place
 from dialectic_mcp.rules.shell.places import normal, within
+from dialectic_mcp.worktree.aliases import Aliases
 
 _HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/|$)|[A-Z]:/Users/[^/]+")
 
@@ -30,6 +31,7 @@ def place_of(folder: str, own: OwnFiles, project: str = "", home: str = "") -> P
         look,
         read,
         submodules_around,
+        Aliases(root, home).usual_name,
     )
 
 

@@ -80,7 +80,9 @@ def weigh_edit(
 
 
 def _resolved(path: str, place: Place) -> str:
-    return absolute(place.home + path[1:] if path.startswith("~/") else path, place.folder)
+    if path.startswith("~/"):
+        path = place.home + path[1:]
+    return place.usual_name(absolute(path, place.folder))
 
 
 def _whole_texts(file: Path, before: str | None, after: str) -> tuple[str | None, str]:

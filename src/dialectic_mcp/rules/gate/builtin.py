@@ -150,8 +150,10 @@ def _stakes(step: Step, place: Place, earlier: Earlier) -> Iterator[Stake]:
     if _only_looks(step):
         # Its redirections still happen.
         step = step._replace(program="", arguments=())
-    changes = list(changed_by(step, place.home))
-    yield from own_files.own_files(step, changes, place)
+    changes = as_written = list(changed_by(step, place.home))
+    if not step.elsewhere:
+        changes = [each._replace(path=place.usual_name(each.path)) for each in as_written]
+    yield from own_files.own_files(step, [*as_written, *changes], place)
     yield from files.files(step, changes, place, earlier)
     if step.program in ("git", "patch") or step.program.startswith("git-"):
         yield from git.git(step, place, earlier)

@@ -54,6 +54,8 @@ class Place(NamedTuple):
     read: Callable[[str], str] = _unseen
     # Lists the submodules around a folder. Where nothing can be seen, the folder stands for them.
     submodules: Callable[[str], list[str]] = _no_submodules
+    # Respells a path that goes through a linked folder, or has another case, as the paths above are spelled.
+    usual_name: Callable[[str], str] = str
 
 
 class Rule(NamedTuple):
