@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from dialectic_mcp.rules.gate.folders import is_cache, is_output, output_parts
+from dialectic_mcp.rules.gate.folders import is_cache, is_output, is_tool_cache, output_parts
 from dialectic_mcp.rules.gate.loss import LostCommit, LostFile, State
 from dialectic_mcp.rules.gate.model import UNCOMMITTED, Question
 from dialectic_mcp.rules.shell.places import fixed_part, is_glob, normal, reaches, within
@@ -36,6 +36,9 @@ def removed(question: Question, git: Git) -> Iterator[Lost]:
     for name in question.names:
         for path in existing(name):
             git.check_time()
+            # A home may be a repository, and its caches are still no work.
+            if is_tool_cache(path) and not within(path, real(question.folder)):
+                continue
             holder = fixed_part(path) if "**" in path else posixpath.dirname(path)
             top = path if look(path) == "folder" and look(f"{path}/.git") else top_of(holder)
             by_top.setdefault(top, []).append(path)
@@ -59,7 +62,7 @@ def overwritten(question: Question, git: Git) -> Iterator[Lost]:
 
 def existing(name: str) -> list[str]:
     """The paths that a name stands for, with the links above them followed. What `find` finds stays a glob."""
-    if "**" in name and not look(name):
+    if "/**" in name and not look(name):
         start, _, rest = name.partition("/**")
         return [f"{real(each)}/**{rest}" for each in existing(start or "/")]
     paths = [name] if look(name) else []
@@ -79,7 +82,8 @@ def removed_from(top: str, paths: Sequence[str], question: Question, git: Git) -
     for entry in uncommitted(top, top, pathspecs, question, git):
         git.check_time()
         if look(entry.path) != "folder":
-            yield from [entry] if entry.path in goes else []
+            if entry.path in goes:
+                yield entry
         elif entry.path in goes or any("**" in path and within(entry.path, _start(path)) for path in paths):
             yield from _under(entry.path, paths, entry, question, git)
         else:
@@ -123,7 +127,8 @@ def uncommitted(
         states = states.difference(*(saved for saved, paths in saves if path in paths))
         if states & {"staged", "unstaged"}:
             entries.append(LostFile(path, "changed", top))
-            twice.update([relative] if "staged" in states and letters[1] != " " else [])
+            if "staged" in states and letters[1] != " ":
+                twice.add(relative)
         elif states:
             state: State = "ignored" if "ignored" in states else "untracked"
             is_repository = listed.endswith("/") and look(f"{path}/.git")

@@ -84,7 +84,12 @@ def is_cache(path: str) -> bool:
     if fixed_part(path).startswith("/var/log"):
         return False
     generated = any(_GENERATED.fullmatch(name) for name in names)
-    return generated or bool(_CACHES.search(path)) or (len(names) > 4 and is_output(names[-1]))
+    return generated or is_tool_cache(path) or (len(names) > 4 and is_output(names[-1]))
+
+
+def is_tool_cache(path: str) -> bool:
+    """Whether a path lies where the system or a package manager keeps its cache."""
+    return bool(_CACHES.search(path))
 
 
 def is_vital(path: str, home: str) -> bool:
