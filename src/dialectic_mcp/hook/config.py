@@ -1,5 +1,6 @@
 """The settings that a hook's options mean, and the copy of its config for the time when that does not load."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,8 +65,16 @@ def settings_of(options: Options, tables: ConfigFile | None = None) -> Settings:
 
 
 def _file(options: Options) -> Path | None:
-    file = Path(options.config or options.usual_config)
-    return file if not options.remote and (options.config or file.exists()) else None
+    """Find the file to read. One that may be there, but is out of reach, counts as one that does not load."""
+    if options.remote:
+        return None
+    if options.config:
+        return Path(options.config)
+    file = Path(options.usual_config)
+    with suppress(OSError):
+        if not file.exists():
+            return None
+    return file
 
 
 def _without_file(options: Options) -> ConfigFile:
