@@ -14,7 +14,7 @@ from benchmarks.timing import Stopwatch
 from dialectic_mcp import launcher
 from dialectic_mcp.hosts import claude_transcript
 from dialectic_mcp.rules.observation.actions import Shell
-from dialectic_mcp.rules.observation.calls import ToolCall
+from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.model import Done
 from dialectic_mcp.rules.observation.observe import observe
 
@@ -140,7 +140,7 @@ def _replaying(lab: Lab, folder: Path) -> list[str]:
     return [*launcher.command(), "replay", "--json", "--config", str(config), str(folder)]
 
 
-def _test_runs(folder: Path) -> Iterator[tuple[ToolCall, str]]:
+def _test_runs(folder: Path) -> Iterator[tuple[HostCall, str]]:
     for file in sorted(folder.rglob("*.jsonl")):
         for past in claude_transcript.events(_entries(file)):
             for call in past.event.calls:

@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.lab import Failed, Lab
 from benchmarks.table import Row, Skipped, at_least
 from dialectic_mcp.rules.observation import excerpts
-from dialectic_mcp.rules.observation.calls import ToolCall
+from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.model import Excerpt
 
 # Model-written and model-labelled without sight of the rules. Never tune on it.
@@ -33,9 +33,9 @@ async def masking(lab: Lab) -> list[Row]:
 def _stored(kind: str, text: str) -> str:
     """Return what the hook would keep of a command, an error or a request."""
     if kind == "command":
-        return excerpts.of_call(ToolCall("1", "Bash", "shell", command=text), "").command or ""
+        return excerpts.of_call(HostCall("1", "Bash", "shell", command=text), "").command or ""
     if kind == "error":
-        return excerpts.with_result(Excerpt(), ToolCall("1", "Bash", "shell"), text, None).error or ""
+        return excerpts.with_result(Excerpt(), HostCall("1", "Bash", "shell"), text, None).error or ""
     if kind == "request":
         return excerpts.of_request(text, "").request or ""
     raise Failed(f"{kind!r} is not command, error or request")

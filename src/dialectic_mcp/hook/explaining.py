@@ -12,7 +12,7 @@ from dialectic_mcp.hosts.host import HostEvent
 from dialectic_mcp.rules.decision import Policy, Standing, decide
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.patterns import high_stakes
-from dialectic_mcp.rules.observation.calls import ToolCall
+from dialectic_mcp.rules.observation.calls import HostCall
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def explain(options: Options, command: str, folder: str, *, powershell: bool = F
     if not command.strip():
         raise Refusal("invalid_argument", "the command is empty. Give it as one argument, in quotes.")
     policy = Policy.of(settings_of(options).gate)
-    made_up = ToolCall("", "PowerShell" if powershell else "Bash", "shell", command, powershell=powershell)
+    made_up = HostCall("", "PowerShell" if powershell else "Bash", "shell", command, powershell=powershell)
     event = HostEvent("", "before", folder=folder, calls=(made_up,))
     call = intent_of(
         made_up, event, policy, senders.surroundings_of(options, HOSTS["claude-code"], event), ""

@@ -32,7 +32,7 @@ from dialectic_mcp.rules.agents.restraints import Restraints
 from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.decision import Decision, Policy, Standing, decide
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.rules.observation import actions
+from dialectic_mcp.rules.observation.actions import ToolCall
 from dialectic_mcp.rules.observation.model import Answer, Excerpt, Intent, Stakes
 from dialectic_mcp.settings import Settings
 from dialectic_mcp.store.last_seen import LastSeen
@@ -132,7 +132,7 @@ def _calls(
         calls = [intent_of(call, event, policy, around, "") for call in event.calls]
     except Exception:
         return [
-            Intent("", "", Excerpt(), actions.ToolCall(call.tool), harmless=call.harmless, stakes=_UNREAD)
+            Intent("", "", Excerpt(), ToolCall(call.tool), harmless=call.harmless, stakes=_UNREAD)
             for call in event.calls
         ]
     if cut_short:

@@ -9,9 +9,9 @@ from dialectic_mcp.rules.agents.names import host_name
 from dialectic_mcp.rules.decision import Policy, stakes_of
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.gate.own_commands import operator_only
-from dialectic_mcp.rules.observation import actions, excerpts
-from dialectic_mcp.rules.observation.actions import Action, Edit, Shell
-from dialectic_mcp.rules.observation.calls import ToolCall
+from dialectic_mcp.rules.observation import excerpts
+from dialectic_mcp.rules.observation.actions import Action, Edit, Shell, ToolCall
+from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.claims import read_message
 from dialectic_mcp.rules.observation.model import Done, Intent, Observation, Refused, Request, TurnEnd
 from dialectic_mcp.rules.observation.observe import observe
@@ -44,10 +44,10 @@ def observations(event: HostEvent, policy: Policy, around: Surroundings, attempt
     return []
 
 
-def intent_of(call: ToolCall, event: HostEvent, policy: Policy, around: Surroundings, attempt: str) -> Intent:
+def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surroundings, attempt: str) -> Intent:
     """Find out all about a call that only the agent's machine can tell."""
     action = _action_of(call, event.folder, around)
-    weighed = policy.builtin and not isinstance(action, actions.ToolCall)
+    weighed = policy.builtin and not isinstance(action, ToolCall)
     stakes = stakes_of(policy, action, around.stakes(call, event.folder, policy.allow) if weighed else None)
     excerpt = excerpts.of_call(call, event.folder)
     if stakes:
@@ -93,7 +93,7 @@ def _with_last_message(
 
 
 def _outcome_of(
-    call: ToolCall, event: HostEvent, policy: Policy, around: Surroundings, attempt: str
+    call: HostCall, event: HostEvent, policy: Policy, around: Surroundings, attempt: str
 ) -> Done | Refused | None:
     """Read a finished call, with the state in which it has left the files that it wrote."""
     seen = observe(call, _action_of(call, event.folder, around), _key(event, call.id or attempt))
@@ -102,14 +102,14 @@ def _outcome_of(
     return seen
 
 
-def _action_of(call: ToolCall, folder: str, around: Surroundings) -> Action:
+def _action_of(call: HostCall, folder: str, around: Surroundings) -> Action:
     if call.purpose == "edit" and call.path:
         return Edit(call.path, folder=folder, home=around.home, root=around.root_of(folder))
     if call.command:
         return Shell(
             call.command, call.powershell, folder=folder, home=around.home, root=around.root_of(folder)
         )
-    return actions.ToolCall(call.tool, folder=folder)
+    return ToolCall(call.tool, folder=folder)
 
 
 def _key(event: HostEvent, call_id: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.gate.limits import LONGEST
 from dialectic_mcp.rules.gate.model import OwnFiles, Weighed
-from dialectic_mcp.rules.observation.calls import ToolCall
+from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.edits import is_temporary
 from dialectic_mcp.rules.observation.model import FileState, Stakes
 from dialectic_mcp.rules.shell import places
@@ -34,7 +34,7 @@ class Surroundings:
         """Find the root of the project that a folder is in: git's, or else the host's. It may be unknown."""
         return (self.live and folder and top_of(places.normal(folder))) or self.project
 
-    def stakes(self, call: ToolCall, folder: str, allow: tuple[str, ...]) -> Stakes | None:
+    def stakes(self, call: HostCall, folder: str, allow: tuple[str, ...]) -> Stakes | None:
         """Say why a built-in rule holds the call, if one does."""
         found: Weighed | None = None
         if texts := call.replacement:
@@ -55,7 +55,7 @@ class Surroundings:
         versions = tuple(_version(path, content) for path, content in found.named_files)
         return Stakes(found.why, True, found.safe_way, found.lost, versions, found.depends)
 
-    def files(self, call: ToolCall, folder: str) -> tuple[FileState, ...]:
+    def files(self, call: HostCall, folder: str) -> tuple[FileState, ...]:
         """Look at the project's files that a call writes, before it or after."""
         if not self.live:
             return ()

@@ -19,7 +19,7 @@ from dialectic_mcp.hosts.host import (
 )
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, ending_the_turn, home_of, purposes
 from dialectic_mcp.hosts.payloads import command_in, end_of_file, flatten, object_at, replacement_in, text_at
-from dialectic_mcp.rules.observation.calls import Ending, Purpose, ToolCall
+from dialectic_mcp.rules.observation.calls import Ending, HostCall, Purpose
 
 if TYPE_CHECKING:
     from dialectic_mcp.rules.observation.model import Answer
@@ -102,7 +102,7 @@ class ClaudeCode(JsonHost):
         ending = _failure(fields, flatten(fields.get("error"))) if name == FAILED else _success(fields)
         return HostEvent(name, "after", *where, calls=(_call(fields, ending),) if ending else ())
 
-    def calls(self, fields: Fields) -> tuple[ToolCall, ...]:
+    def calls(self, fields: Fields) -> tuple[HostCall, ...]:
         return (_call(fields),)
 
     def write(self, event: HostEvent, answer: "Answer") -> Fields:
@@ -184,15 +184,15 @@ def read_event(fields: Fields) -> HostEvent:
     return ClaudeCode().event_of(fields)
 
 
-def _call(fields: dict[str, Any], ending: Ending | None = None) -> ToolCall:
+def _call(fields: dict[str, Any], ending: Ending | None = None) -> HostCall:
     key, tool, given = text_at(fields, "tool_use_id"), text_at(fields, "tool_name"), fields.get("tool_input")
     if _OWN_TOOL.fullmatch(tool):
-        return ToolCall(key, tool, "server", harmless=True, ending=ending)
+        return HostCall(key, tool, "server", harmless=True, ending=ending)
     own_resource = tool in _RESOURCE_TOOLS and text_at(given, "server") == "dialectic"
     harmless = own_resource or tool in _HARMLESS
     purpose = _purpose(fields)
     original = object_at(fields, "tool_response").get("originalFile")
-    return ToolCall(
+    return HostCall(
         key,
         tool,
         purpose,
@@ -227,7 +227,7 @@ def _removal_of_worktree(fields: Fields) -> str:
     return f"git worktree remove --force {shlex.quote(top)} && git branch -D {shlex.quote(branch)}"
 
 
-def _never_run(batch: object) -> tuple[ToolCall, ...]:
+def _never_run(batch: object) -> tuple[HostCall, ...]:
     """Pick the calls of a batch that had no event of their own."""
     calls = []
     for fields in batch if isinstance(batch, list) else ():

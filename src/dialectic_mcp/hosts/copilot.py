@@ -35,7 +35,7 @@ from dialectic_mcp.hosts.payloads import (
     unpacked,
 )
 from dialectic_mcp.rules.digests import digest
-from dialectic_mcp.rules.observation.calls import Ending, ToolCall
+from dialectic_mcp.rules.observation.calls import Ending, HostCall
 
 if TYPE_CHECKING:
     from dialectic_mcp.rules.observation.model import Answer
@@ -117,7 +117,7 @@ class Copilot(JsonHost):
             return replace(event, calls=calls, new_input=own_tools.tagged(calls, fields.get("tool_input")))
         return replace(event, calls=patches.ended(calls, _ending(calls[0], fields)))
 
-    def calls(self, fields: Fields) -> tuple[ToolCall, ...]:
+    def calls(self, fields: Fields) -> tuple[HostCall, ...]:
         tool, given, folder = text_at(fields, "tool_name"), fields.get("tool_input"), text_at(fields, "cwd")
         if own_tools.is_own(tool, f"{own_tools.SERVER}-"):
             return (own_tools.own_call(tool, self.name, *_who(fields)),)
@@ -133,7 +133,7 @@ class Copilot(JsonHost):
             tool, purpose = "view", "read"
         if purpose == "other" and "-" in tool:
             tool = "mcp__" + "__".join(tool.rsplit("-", 1))
-        call = ToolCall(
+        call = HostCall(
             key,
             tool,
             purpose,
@@ -243,7 +243,7 @@ def _own_message(entry: Fields) -> Fields:
     return object_at(entry, "data") if is_own else {}
 
 
-def _ending(call: ToolCall, fields: Fields) -> Ending:
+def _ending(call: HostCall, fields: Fields) -> Ending:
     """Read a result. A command that failed is a "success" too, with its exit code at the end of the text."""
     result = object_at(fields, "tool_result")
     said, kind = text_at(result, "text_result_for_llm"), text_at(result, "result_type")

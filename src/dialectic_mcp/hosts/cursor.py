@@ -25,7 +25,7 @@ from dialectic_mcp.hosts.payloads import (
     text_at,
     unpacked,
 )
-from dialectic_mcp.rules.observation.calls import Ending, ToolCall
+from dialectic_mcp.rules.observation.calls import Ending, HostCall
 
 if TYPE_CHECKING:
     from dialectic_mcp.rules.observation.model import Answer
@@ -95,7 +95,7 @@ class Cursor(JsonHost):
         ending = _failure(calls[0], fields) if name == "postToolUseFailure" else _success(calls[0], fields)
         return replace(event, calls=patches.ended(calls, ending) if ending else ())
 
-    def calls(self, fields: Fields) -> tuple[ToolCall, ...]:
+    def calls(self, fields: Fields) -> tuple[HostCall, ...]:
         tool, given = text_at(fields, "tool_name"), unpacked(fields.get("tool_input"))
         # The event need not name the server, and then the tool's name has to do.
         server = text_at(fields, "mcp_server_name") or own_tools.SERVER
@@ -105,7 +105,7 @@ class Cursor(JsonHost):
         path = text_at(given, "file_path") or text_at(given, "path") or text_at(given, "target_file")
         if tool == "ApplyPatch" and (edits := patches.edits_in(flatten(given), key, tool, folder)):
             return edits
-        call = ToolCall(
+        call = HostCall(
             key,
             tool.replace("MCP:", "mcp__"),
             purpose,
@@ -166,7 +166,7 @@ def _project(fields: Fields) -> str:
     return next(iter(around + roots), "")
 
 
-def _success(call: ToolCall, fields: Fields) -> Ending:
+def _success(call: HostCall, fields: Fields) -> Ending:
     said = fields.get("tool_output")
     result = (json_object(said) if isinstance(said, str) else said) or {}
     result = result if isinstance(result, dict) else {}
@@ -178,7 +178,7 @@ def _success(call: ToolCall, fields: Fields) -> Ending:
     return Ending(code if isinstance(code, int) else None, output, finished=True)
 
 
-def _failure(call: ToolCall, fields: Fields) -> Ending | None:
+def _failure(call: HostCall, fields: Fields) -> Ending | None:
     """Read an error. A call that was interrupted has no ending."""
     error, kind = text_at(fields, "error_message"), fields.get("failure_type")
     if fields.get("is_interrupt") is True:

@@ -34,7 +34,7 @@ from dialectic_mcp.hosts.payloads import (
     replacement_in,
     text_at,
 )
-from dialectic_mcp.rules.observation.calls import Ending, ToolCall
+from dialectic_mcp.rules.observation.calls import Ending, HostCall
 
 if TYPE_CHECKING:
     from dialectic_mcp.rules.observation.model import Answer
@@ -91,7 +91,7 @@ class Gemini(JsonHost):
         ending = _ending(call, object_at(fields, "tool_response"))
         return replace(event, calls=(replace(call, ending=ending),) if ending else ())
 
-    def calls(self, fields: Fields) -> tuple[ToolCall, ...]:
+    def calls(self, fields: Fields) -> tuple[HostCall, ...]:
         tool, given = text_at(fields, "tool_name"), fields.get("tool_input")
         if served := object_at(fields, "mcp_context"):
             # In its own name for the tool, nothing shows where the server's name ends.
@@ -100,7 +100,7 @@ class Gemini(JsonHost):
             return (own_tools.own_call(tool, self.name, text_at(fields, "session_id")),)
         purpose = _PURPOSES.get(tool, "other")
         original = object_at(object_at(fields, "tool_response"), "returnDisplay").get("originalContent")
-        call = ToolCall(
+        call = HostCall(
             "",
             tool,
             purpose,
@@ -159,7 +159,7 @@ def _last_message(fields: Fields) -> str:
     return last if last and said.rstrip().endswith(last) else said
 
 
-def _ending(call: ToolCall, response: Fields) -> Ending | None:
+def _ending(call: HostCall, response: Fields) -> Ending | None:
     """Read a response. A call that the user cancelled has no ending."""
     content = response.get("llmContent")
     said = _WRAPPING.sub("", flatten(content))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from dialectic_mcp import launcher
 from dialectic_mcp.location import full_path
-from dialectic_mcp.rules.observation.calls import ToolCall
+from dialectic_mcp.rules.observation.calls import HostCall
 
 if TYPE_CHECKING:
     from dialectic_mcp.rules.observation.model import Answer
@@ -30,7 +30,7 @@ class HostEvent:
     subagent: str = ""
     folder: str = ""
     # The calls that it is about, without any that the user interrupted.
-    calls: tuple[ToolCall, ...] = ()
+    calls: tuple[HostCall, ...] = ()
     # The user's request, or the agent's last message of its turn.
     text: str = ""
     # Why it cannot be acted on. `calls` then has the command, if that could be picked out.

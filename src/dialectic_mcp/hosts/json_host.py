@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from dialectic_mcp import launcher
 from dialectic_mcp.hosts.host import Host, HostEvent, Moment
 from dialectic_mcp.hosts.payloads import json_object, pick, text_at
-from dialectic_mcp.rules.observation.calls import Purpose, ToolCall
+from dialectic_mcp.rules.observation.calls import HostCall, Purpose
 
 if TYPE_CHECKING:
     from dialectic_mcp.rules.observation.model import Answer
@@ -38,7 +38,7 @@ class JsonHost(Host):
         """Return the fields of the answer; none to let a call through."""
         raise NotImplementedError
 
-    def calls(self, fields: Fields) -> tuple[ToolCall, ...]:
+    def calls(self, fields: Fields) -> tuple[HostCall, ...]:
         """Read the call that an event is about, as it is before it is made. A patch is one for each file."""
         raise NotImplementedError
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from dialectic_mcp.hosts.payloads import json_object
 from dialectic_mcp.rules.digests import digest
-from dialectic_mcp.rules.observation.calls import ToolCall
+from dialectic_mcp.rules.observation.calls import HostCall
 
 SERVER = "dialectic"
 # It is in no tool's schema, since no model is to write it.
@@ -30,12 +30,12 @@ def tag(host: str, conversation: str, subagent: str = "") -> str:
     return digest(f"{host}\0{conversation}\0{subagent}\0")
 
 
-def own_call(tool: str, host: str, conversation: str, subagent: str = "") -> ToolCall:
+def own_call(tool: str, host: str, conversation: str, subagent: str = "") -> HostCall:
     """Describe a call to this server, which a held agent may make too."""
-    return ToolCall(tag(host, conversation, subagent), tool, "server", harmless=True)
+    return HostCall(tag(host, conversation, subagent), tool, "server", harmless=True)
 
 
-def tagged(calls: tuple[ToolCall, ...], given: object) -> dict[str, Any] | None:
+def tagged(calls: tuple[HostCall, ...], given: object) -> dict[str, Any] | None:
     """Return the whole input with the tag added, if the call is to this server."""
     if len(calls) != 1 or calls[0].purpose != "server":
         return None

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from dialectic_mcp.hosts.payloads import path_in
-from dialectic_mcp.rules.observation.calls import Ending, Replacement, ToolCall
+from dialectic_mcp.rules.observation.calls import Ending, HostCall, Replacement
 
 _HEADING = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
 
@@ -21,11 +21,11 @@ class _Section:
         return "\n".join(line[1:] for line in self.lines if line[:1] in (sign, " ", ""))
 
 
-def edits_in(patch: str, key: str, tool: str, folder: str) -> tuple[ToolCall, ...]:
+def edits_in(patch: str, key: str, tool: str, folder: str) -> tuple[HostCall, ...]:
     """List a patch's edits. Each has the call's id, `key`, and its own number."""
     edits = [(section, *edit) for section in _sections(patch, folder) for edit in _edits(section)]
     return tuple(
-        ToolCall(
+        HostCall(
             key and f"{key} {number}",
             tool,
             "edit",
@@ -37,7 +37,7 @@ def edits_in(patch: str, key: str, tool: str, folder: str) -> tuple[ToolCall, ..
     )
 
 
-def ended(calls: tuple[ToolCall, ...], ending: Ending) -> tuple[ToolCall, ...]:
+def ended(calls: tuple[HostCall, ...], ending: Ending) -> tuple[HostCall, ...]:
     """Give an event's calls their ending. A patch that fails is one failure, however many files it names."""
     return tuple(replace(call, ending=ending) for call in (calls[:1] if ending.code else calls))
 

@@ -34,7 +34,7 @@ from dialectic_mcp.hosts.payloads import (
     path_of_uri,
     text_at,
 )
-from dialectic_mcp.rules.observation.calls import Ending, ToolCall
+from dialectic_mcp.rules.observation.calls import Ending, HostCall
 
 if TYPE_CHECKING:
     from dialectic_mcp.rules.observation.model import Answer
@@ -103,7 +103,7 @@ class Codex(JsonHost):
             calls = tuple(replace(call, ending=_ending(call, fields, run)) for call in calls)
         return replace(event, folder=folder, project=project, calls=calls)
 
-    def calls(self, fields: Fields) -> tuple[ToolCall, ...]:
+    def calls(self, fields: Fields) -> tuple[HostCall, ...]:
         key, tool = text_at(fields, "tool_use_id"), text_at(fields, "tool_name")
         given, folder = fields.get("tool_input"), text_at(fields, "cwd")
         if own_tools.is_own(tool, f"mcp__{own_tools.SERVER}__"):
@@ -112,10 +112,10 @@ class Codex(JsonHost):
         tool = _without_namespace(tool)
         purpose, command = _PURPOSES.get(tool, "other"), command_in(given)
         if purpose == "edit":
-            unread = ToolCall(key, tool, purpose, arguments=flatten(given))
+            unread = HostCall(key, tool, purpose, arguments=flatten(given))
             return patches.edits_in(command, key, tool, folder) or (unread,)
         harmless = tool in _HARMLESS or (purpose == "read" and text_at(given, "server") == own_tools.SERVER)
-        call = ToolCall(key, tool, purpose, command, flatten(given), harmless, text_at(given, "path"))
+        call = HostCall(key, tool, purpose, command, flatten(given), harmless, text_at(given, "path"))
         if purpose != "shell":
             return (call,)
         call = replace(call, powershell=_is_powershell(text_at(fields, "shell"), folder))
@@ -232,7 +232,7 @@ def _is_powershell(shell: str, folder: str) -> bool:
     return is_on_windows(folder)
 
 
-def _ending(call: ToolCall, fields: Fields, run: Fields) -> Ending:
+def _ending(call: HostCall, fields: Fields, run: Fields) -> Ending:
     response = fields.get("tool_response")
     output = flatten(response)
     if call.purpose == "shell":

@@ -1,6 +1,6 @@
 """What an agent's tool call amounts to, whichever host made it. Pure.
 
-A host's adapter reads an event into a `ToolCall` (`calls.py`), which still has the raw command and
+A host's adapter reads an event into a `HostCall` (`calls.py`), which still has the raw command and
 output. `observe.py`, the place to start, turns that into an observation (`model.py`): plain data that
 the service takes, in this process or from another. The service's reply is an `Answer`.
 

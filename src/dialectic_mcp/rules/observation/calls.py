@@ -42,7 +42,7 @@ class Replacement:
 
 
 @dataclass(frozen=True)
-class ToolCall:
+class HostCall:
     """A call that is about to be made or, with an `ending`, one that was."""
 
     id: str

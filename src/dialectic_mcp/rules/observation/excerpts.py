@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from dialectic_mcp.rules.clipping import clipped
 from dialectic_mcp.rules.masking import mask, mask_command, mask_path, mask_request, secrets_in
-from dialectic_mcp.rules.observation.calls import ToolCall
+from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.errors import MOST_BYTES, headline
 from dialectic_mcp.rules.observation.model import Excerpt, TestRun
 from dialectic_mcp.rules.observation.shell_line import ShellLine
@@ -22,7 +22,7 @@ _EVALUATES = re.compile(r"\b(?:iex|Invoke-Expression)\b", re.IGNORECASE)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-def of_call(call: ToolCall, folder: str, line: ShellLine | None = None) -> Excerpt:
+def of_call(call: HostCall, folder: str, line: ShellLine | None = None) -> Excerpt:
     """Keep a call's command or path, and its folder. `line` is its command, if that is already read."""
     command = None
     if call.command:
@@ -30,7 +30,7 @@ def of_call(call: ToolCall, folder: str, line: ShellLine | None = None) -> Excer
     return Excerpt(tool=_name(call.tool), command=command, path=_name(call.path), folder=_name(folder))
 
 
-def with_result(excerpt: Excerpt, call: ToolCall, error: str, tests: TestRun | None) -> Excerpt:
+def with_result(excerpt: Excerpt, call: HostCall, error: str, tests: TestRun | None) -> Excerpt:
     """Add the lines that name the error, and a test run. A secret of the call is masked where they echo it."""
     if not (error or tests):
         return excerpt
@@ -51,7 +51,7 @@ def of_request(prompt: str, folder: str) -> Excerpt:
     )
 
 
-def _without_file_content(call: ToolCall, line: ShellLine | None) -> str:
+def _without_file_content(call: HostCall, line: ShellLine | None) -> str:
     """Leave out each here-document that the line writes to a file, and PowerShell's form of one."""
     command = call.command
     if call.powershell and _WRITES_IN_POWERSHELL.search(command) and not _EVALUATES.search(command):

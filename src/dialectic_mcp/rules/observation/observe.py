@@ -8,7 +8,7 @@ from dialectic_mcp.rules.digests import digest, short_digest
 from dialectic_mcp.rules.eisv.step import StepKind, StepOutcome
 from dialectic_mcp.rules.gate.limits import LONGEST
 from dialectic_mcp.rules.observation import actions, edits, excerpts, invocations
-from dialectic_mcp.rules.observation.calls import Ending, Replacement, ToolCall
+from dialectic_mcp.rules.observation.calls import Ending, HostCall, Replacement
 from dialectic_mcp.rules.observation.checks import MOST_NAMES, read_checks
 from dialectic_mcp.rules.observation.errors import count_diagnostics, error_lines, error_signature, headline
 from dialectic_mcp.rules.observation.model import Check, Done, Facts, Meddling, Refused, TestRun
@@ -58,7 +58,7 @@ class _Reading:
     facts: Facts = field(default_factory=Facts)
 
 
-def observe(call: ToolCall, performed: actions.Action, key: str) -> Done | Refused | None:
+def observe(call: HostCall, performed: actions.Action, key: str) -> Done | Refused | None:
     """Read a finished call, which `key` names. One that says nothing about the agent's work gives None."""
     ended, folder = call.ending, performed.folder
     if ended is None or call.purpose == "server":
@@ -97,7 +97,7 @@ def observe(call: ToolCall, performed: actions.Action, key: str) -> Done | Refus
     )
 
 
-def _tool(call: ToolCall, ended: Ending, folder: str) -> _Reading:
+def _tool(call: HostCall, ended: Ending, folder: str) -> _Reading:
     """Read a call that runs no shell line."""
     name = call.tool if re.fullmatch(r"[\w.-]{1,64}", call.tool, re.ASCII) else "A tool"
     kind = _KINDS.get(call.purpose, "other")
@@ -141,7 +141,7 @@ def _meddling(path: str, texts: Replacement, folder: str) -> tuple[Meddling, ...
     return edits.deletions(ShellLine(""), (Changed(path, "delete", False), *moved), folder)
 
 
-def _shell(call: ToolCall, line: ShellLine, ended: Ending, folder: str, key: str) -> _Reading:
+def _shell(call: HostCall, line: ShellLine, ended: Ending, folder: str, key: str) -> _Reading:
     """Read a shell line: whether it waited, failed, found nothing or succeeded."""
     program = roles.known_name(line.leaders[0]) if line.leaders else None
     shell = "PowerShell" if call.powershell else "Bash"
@@ -221,7 +221,7 @@ def _files_shown(output: str) -> tuple[str, ...]:
     return tuple(map(short_digest, dict.fromkeys(_TEST_FILE.findall(output[:_SEARCHED]))))
 
 
-def _with_edits(facts: Facts, call: ToolCall, line: ShellLine, folder: str) -> Facts:
+def _with_edits(facts: Facts, call: HostCall, line: ShellLine, folder: str) -> Facts:
     """Add what a line that edits did to code and tests, as far as its words show."""
     changed = changed_paths(line.text, folder, "", powershell=call.powershell)
     facts = replace(
