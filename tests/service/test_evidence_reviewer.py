@@ -2,6 +2,7 @@
 
 import pytest
 
+from dialectic_mcp.rules.review.evidence import CANNOT_JUDGE
 from tests.service.suites import PYTEST
 from tests.world import fresh
 
@@ -52,6 +53,32 @@ def test_the_test_the_file_or_the_command_will_do(talk, cause):
 def test_another_form_of_the_errors_word_will_do(talk, error, cause):
     talk.get_stuck("make migrate", error)
     assert talk.argue(TERMS, cause)["outcome"] == "resume"
+
+
+@pytest.mark.parametrize("cause", ["f() returns 1 but test_f expects 2", "test_app.py is off by 1"])
+def test_a_name_will_do_although_its_parts_are_common(talk, cause):
+    talk.get_stuck("pytest", "FAILED test_app.py::test_f - assert 1 == 2\n1 failed in 0.01s")
+    assert talk.argue(["tests pass"], cause)["outcome"] == "resume"
+
+
+def test_it_does_not_vouch_for_the_cause_that_it_accepts(talk):
+    talk.get_stuck("make migrate", LOCKED)
+    assert talk.argue(TERMS, "make migrate fails because the office wifi is slow")["outcome"] == "resume"
+    assert CANNOT_JUDGE in last_words(talk)
+
+
+def test_after_failing_tests_it_counters_a_metric_with_an_outcome(talk):
+    talk.get_stuck(PYTEST.command, PYTEST.red)
+    review = talk.tools.submit_thesis(
+        reasoning="I was hasty", root_cause="price.py truncates", proposed_conditions=["S < 0.8"]
+    )
+    assert review["conditions"][0]["readings"] == [f"`{PYTEST.command}` passes within 10 check-ins"]
+    assert talk.tools.agree(terms_id=review["terms_id"])["outcome"] == "resume"
+
+
+def test_an_author_that_cannot_mend_the_tests_may_promise_not_to_repeat_them(talk):
+    talk.get_stuck(PYTEST.command, PYTEST.red)
+    assert talk.argue(["repeats <= 1 for 10 check-ins"], "price.py was broken before")["outcome"] == "resume"
 
 
 def test_an_author_that_never_speaks_to_it_is_not_resumed(talk):

@@ -1,5 +1,6 @@
 """The evidence reviewer: it argues from the server's record, and needs no model.
 
+It cannot judge a cause. So it accepts any that names the failure, says so, and leaves the test to the follow-up.
 Where it may act at all is a rule of the seat (`seats.stand_in`).
 """
 
@@ -7,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dialectic_mcp.rules.agents.model import Agent, Pause
+from dialectic_mcp.rules.conditions.bounds import is_metric
 from dialectic_mcp.rules.conditions.check import check, recheck
 from dialectic_mcp.rules.conditions.lift import rules_out
 from dialectic_mcp.rules.conditions.live import Live
@@ -21,6 +23,7 @@ from dialectic_mcp.rules.review.moves import MOST_ITEMS, Antithesis, Synthesis
 
 # A promise that may wait longer than this says little about the next steps.
 LONGEST_WAIT = {"check-ins": 20, "minutes": 120}
+CANNOT_JUDGE = "I cannot tell whether your cause is the true one: only the follow-up will test it."
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ def antithesis(review: Review, pause: Pause, author: Agent, record: Record) -> A
     now = metrics(author.eisv)
     return Antithesis(
         reasoning=f"I compared the thesis with the record of {author.eisv.check_ins} check-ins: E is {now['E']}, "
-        f"I is {now['I']} and S is {now['S']}. Let us settle on terms that would show the cause is gone.",
+        f"I is {now['I']} and S is {now['S']}. I cannot judge a cause, so let us settle on an outcome.",
         concerns=tuple(words for words, _ in found),
         contradicts=tuple(claim for _, claim in found),
         quotes={words: step for words, step in quotes.items() if step},
@@ -67,11 +70,11 @@ def synthesis(review: Review, pause: Pause, live: Live, record: Record) -> Synth
         return Synthesis(reasoning, False, addresses=())
     weakness = _weakness(review, pause, live)
     if weakness is None:
-        reasoning = "These terms rule out the recorded cause and can be reached, so I can resolve on them."
+        reasoning = f"{CANNOT_JUDGE} These terms can be reached and measured, so I resolve on them."
         return Synthesis(reasoning, True, terms_id=review.terms_id, addresses=())
     deliverables = [each.text for each in review.terms if each.kind == "attested"]
     terms = [*offers.suggested_terms(pause, live), *deliverables][:MOST_ITEMS]
-    reasoning = f"{weakness} I propose stricter terms that ordinary good work meets."
+    reasoning = f"{CANNOT_JUDGE} {weakness} I propose stricter terms that ordinary good work meets."
     return Synthesis(reasoning, True, tuple(terms), addresses=())
 
 
@@ -82,9 +85,11 @@ def _weakness(review: Review, pause: Pause, live: Live) -> str | None:
     readings = [reading for each in review.terms for reading in each.readings]
     lifting = [each for each in readings if rules_out(each, pause.to_rule_out, live, pause.breached)]
     if not lifting:
-        return "None of these terms rules out the recorded cause."
+        return "None of these terms would show that the failure has stopped."
     if not seats.is_stricter_than_breached(review):
         return "These terms ask no more than those that were breached."
+    if pause.red and all(is_metric(each) for each in lifting):
+        return "A metric can recover while the tests still fail."
     if all(_is_lax(each, pause) for each in lifting) and not set(lifting) & set(_suggested(pause, live)):
         return f'"{lifting[0]}" would allow the same to go on for too long.'
     return None

@@ -16,13 +16,15 @@ _ANY_FAILURE = (
     "end within time limit did it will"
 )
 _PART = re.compile(r"[^\W_]+")
+# A name from code or a file's name. It tells as a whole, even if no part of it does: "test_f", "app.py".
+_NAME = re.compile(r"\b[^\W_]++_\w++|\b\w++\.[a-z]\w*+")
 _SHORTEST = 3
 # "Locked", "locking" and "locks" all speak of a lock.
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 
 
 def speaks_to(said: Iterable[str], excerpt: Excerpt) -> bool:
-    """Say whether these texts name the excerpt's command or file whole, or share a telling word with it."""
+    """Say whether these texts name the excerpt's command or file whole, or share a name or a telling word with it."""
     spoken = " ".join(said)
     whole = (excerpt.bare_command, excerpt.command, posixpath.basename(excerpt.path or ""))
     padded = f" {' '.join(text.words(spoken))} "
@@ -45,7 +47,7 @@ def what_to_name(excerpt: Excerpt) -> str:
 
 
 def _telling(words: str) -> set[str]:
-    return _stems(words) - _stems(_ANY_FAILURE)
+    return (_stems(words) - _stems(_ANY_FAILURE)) | set(_NAME.findall(words.casefold()))
 
 
 def _stems(words: str) -> set[str]:

@@ -74,7 +74,7 @@ _Read = tuple[tuple[Clause, ...], list[Token]]
 _REMEDY = (
     "Write each bound plainly, such as 'S < 0.8 within 5 check-ins', and anything else as its own condition."
 )
-_VAGUE = "Nobody could check this yet. Say who does what and by when, such as 'the client approves the draft by Friday'."
+_VAGUE = "Nobody could check this yet. Say who does what and by when, such as 'the client signs by Friday'."
 
 
 def parse(text: str, *, observed: bool = False) -> Parsed:
