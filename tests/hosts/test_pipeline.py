@@ -14,7 +14,7 @@ from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.rules.detectors import policy
 from dialectic_mcp.rules.detectors.detector import Alert, Detector, Remedy
 from dialectic_mcp.rules.events.of_agents import TermJudged
-from dialectic_mcp.rules.observation.calls import Ending, HostCall
+from dialectic_mcp.rules.observation.calls import CallEnding, HostCall
 from dialectic_mcp.rules.observation.model import Observation
 from dialectic_mcp.service.agents import observing
 from dialectic_mcp.service.record import verifying
@@ -31,7 +31,7 @@ class Telegraph(Host):
         if name == "WILL":
             return HostEvent(name, "before", "wire", calls=(HostCall("", "sh", "shell", line),))
         code, _, line = line.partition(" ")
-        call = HostCall("", "sh", "shell", line, ending=Ending(int(code), f"{line} is lost"))
+        call = HostCall("", "sh", "shell", line, ending=CallEnding(int(code), f"{line} is lost"))
         return HostEvent(name, "after", "wire", calls=(call,))
 
     def render(self, event, answer):

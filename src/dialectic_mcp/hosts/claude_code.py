@@ -19,7 +19,7 @@ from dialectic_mcp.hosts.host import (
 )
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, ending_the_turn, home_of, purposes
 from dialectic_mcp.hosts.payloads import command_in, end_of_file, flatten, object_at, replacement_in, text_at
-from dialectic_mcp.rules.observation.calls import Ending, HostCall, Purpose
+from dialectic_mcp.rules.observation.calls import CallEnding, HostCall, Purpose
 
 if TYPE_CHECKING:
     from dialectic_mcp.rules.observation.model import Answer
@@ -184,7 +184,7 @@ def read_event(fields: Fields) -> HostEvent:
     return ClaudeCode().event_of(fields)
 
 
-def _call(fields: dict[str, Any], ending: Ending | None = None) -> HostCall:
+def _call(fields: dict[str, Any], ending: CallEnding | None = None) -> HostCall:
     key, tool, given = text_at(fields, "tool_use_id"), text_at(fields, "tool_name"), fields.get("tool_input")
     if _OWN_TOOL.fullmatch(tool):
         return HostCall(key, tool, "server", harmless=True, ending=ending)
@@ -239,22 +239,22 @@ def _never_run(batch: object) -> tuple[HostCall, ...]:
     return tuple(calls)
 
 
-def _failure(fields: dict[str, Any], said: str) -> Ending | None:
+def _failure(fields: dict[str, Any], said: str) -> CallEnding | None:
     """Read an error. A call that was interrupted or cancelled has no ending."""
     error = said.removeprefix(_NOT_STARTED).removesuffix(_NOT_STARTED_END)
     if fields.get("is_interrupt") is True or _INTERRUPTED.match(error) or error.startswith(_CANCELLED):
         return None
     stated = _EXIT.match(error)
     if not stated and _REFUSED.match(error):
-        return Ending(1, "", refused=True)
+        return CallEnding(1, "", refused=True)
     if _purpose(fields) != "shell":
-        return Ending(1, error, started=error == said)
+        return CallEnding(1, error, started=error == said)
     if stated:
-        return Ending(int(stated[1]) or 1, error[stated.end() :])
-    return Ending(1, error, started=False)
+        return CallEnding(int(stated[1]) or 1, error[stated.end() :])
+    return CallEnding(1, error, started=False)
 
 
-def _success(fields: dict[str, Any]) -> Ending | None:
+def _success(fields: dict[str, Any]) -> CallEnding | None:
     """Read a response. A command may have failed all the same: behind a pipe, or by running out of time."""
     response = fields.get("tool_response")
     reply = response if isinstance(response, dict) else {}
@@ -263,17 +263,17 @@ def _success(fields: dict[str, Any]) -> Ending | None:
         return None
     if purpose != "shell":
         # The response to an edit only repeats the file.
-        return Ending(0, "" if purpose == "edit" else flatten(response))
+        return CallEnding(0, "" if purpose == "edit" else flatten(response))
     output = flatten([reply.get("stdout"), reply.get("stderr")] if reply else response)
     if path := text_at(reply, "persistedOutputPath"):
         output = _with_its_end(output, end_of_file(path))
     if reply.get("timedOutAfterMs"):
-        return Ending(1, output, timed_out=True)
+        return CallEnding(1, output, timed_out=True)
     in_background = object_at(fields, "tool_input").get("run_in_background") is True
     if in_background or reply.get("backgroundTaskId") or fields["tool_name"] == "Monitor":
-        return Ending(None, output)
+        return CallEnding(None, output)
     excused = bool(reply.get("returnCodeInterpretation"))
-    return Ending(int(excused), output, excused, tests_failed=reply.get("hiddenRunFailure") == "tests")
+    return CallEnding(int(excused), output, excused, tests_failed=reply.get("hiddenRunFailure") == "tests")
 
 
 def _with_its_end(start: str, end: str) -> str:

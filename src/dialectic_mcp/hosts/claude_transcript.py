@@ -20,7 +20,7 @@ _INTERRUPTED = "[Request interrupted"
 
 
 @dataclass(frozen=True)
-class Past:
+class PastEvent:
     """An event of a saved conversation: when it came, and at which tool call, counted from 1."""
 
     event: HostEvent
@@ -44,7 +44,7 @@ def is_entry(entry: Entry) -> bool:
     return said or ("sessionId" in entry and "type" in entry)
 
 
-def events(entries: Iterable[Entry]) -> Iterator[Past]:
+def events(entries: Iterable[Entry]) -> Iterator[PastEvent]:
     """Yield a conversation's events, in order."""
     reader = _Reader()
     for entry in entries:
@@ -66,7 +66,7 @@ class _Reader:
     # What the agent has said since its last call.
     said: list[str] = field(default_factory=list)
 
-    def read(self, entry: Entry) -> Iterator[Past]:
+    def read(self, entry: Entry) -> Iterator[PastEvent]:
         if uuid := text_at(entry, "uuid"):
             if uuid in self.seen:
                 return
@@ -90,7 +90,7 @@ class _Reader:
         if entry["type"] == "assistant":
             yield from self._reply(blocks)
 
-    def end_turn(self) -> Iterator[Past]:
+    def end_turn(self) -> Iterator[PastEvent]:
         """End the turn, if the agent's last act was to say something."""
         said, self.said = self.said, []
         if said and not self.common["agent_id"]:
@@ -101,7 +101,7 @@ class _Reader:
         with suppress(ValueError):
             self.at = datetime.fromisoformat(text_at(entry, "timestamp")).timestamp()
 
-    def _prompt(self, entry: Entry, text: str, common: Entry) -> Iterator[Past]:
+    def _prompt(self, entry: Entry, text: str, common: Entry) -> Iterator[PastEvent]:
         if text.startswith(_INTERRUPTED) or entry.get("isCompactSummary") or common["agent_id"]:
             self.said = []
             return
@@ -110,7 +110,7 @@ class _Reader:
         if not (entry.get("isMeta") or text.startswith(_LOCAL)):
             yield self._past(REQUEST, self.calls, prompt=text)
 
-    def _reply(self, blocks: list[Entry]) -> Iterator[Past]:
+    def _reply(self, blocks: list[Entry]) -> Iterator[PastEvent]:
         for block in blocks:
             if block.get("type") == "text":
                 self.said.append(text_at(block, "text"))
@@ -120,7 +120,7 @@ class _Reader:
                 self.waiting[key] = self.calls, call
                 yield self._past(BEFORE, self.calls, **call)
 
-    def _result(self, block: Entry, response: object) -> Iterator[Past]:
+    def _result(self, block: Entry, response: object) -> Iterator[PastEvent]:
         step, call = self.waiting.pop(text_at(block, "tool_use_id"), (0, {}))
         if not call:
             return
@@ -131,8 +131,8 @@ class _Reader:
         else:
             yield self._past(AFTER, step, **call, tool_response=response or text)
 
-    def _past(self, name: str, step: int, **fields: object) -> Past:
-        return Past(read_event({"hook_event_name": name, **self.common, **fields}), step, self.at)
+    def _past(self, name: str, step: int, **fields: object) -> PastEvent:
+        return PastEvent(read_event({"hook_event_name": name, **self.common, **fields}), step, self.at)
 
 
 def _text(blocks: list[Any]) -> str:

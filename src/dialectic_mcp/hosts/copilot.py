@@ -35,7 +35,7 @@ from dialectic_mcp.hosts.payloads import (
     unpacked,
 )
 from dialectic_mcp.rules.digests import digest
-from dialectic_mcp.rules.observation.calls import Ending, HostCall
+from dialectic_mcp.rules.observation.calls import CallEnding, HostCall
 
 if TYPE_CHECKING:
     from dialectic_mcp.rules.observation.model import Answer
@@ -243,20 +243,20 @@ def _own_message(entry: Fields) -> Fields:
     return object_at(entry, "data") if is_own else {}
 
 
-def _ending(call: HostCall, fields: Fields) -> Ending:
+def _ending(call: HostCall, fields: Fields) -> CallEnding:
     """Read a result. A command that failed is a "success" too, with its exit code at the end of the text."""
     result = object_at(fields, "tool_result")
     said, kind = text_at(result, "text_result_for_llm"), text_at(result, "result_type")
     if kind in ("denied", "rejected"):
-        return Ending(1, "", refused=True)
+        return CallEnding(1, "", refused=True)
     failed = fields["hook_event_name"] == "PostToolUseFailure" or kind not in ("success", "")
     if failed:
         said = said or flatten(fields.get("error"))
     if call.purpose != "shell":
-        return Ending(1, said) if failed else Ending(0, "" if call.purpose == "edit" else said)
+        return CallEnding(1, said) if failed else CallEnding(0, "" if call.purpose == "edit" else said)
     end = max(0, len(said) - _STATUS)
     if stated := _EXIT.search(said, end):
-        return Ending(int(stated[1]), said[: stated.start()])
+        return CallEnding(int(stated[1]), said[: stated.start()])
     if failed:
-        return Ending(1, said, timed_out=kind == "timeout", started=False)
-    return Ending(None, said, finished=not _RUNNING.search(said, end))
+        return CallEnding(1, said, timed_out=kind == "timeout", started=False)
+    return CallEnding(None, said, finished=not _RUNNING.search(said, end))

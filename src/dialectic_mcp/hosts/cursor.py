@@ -25,7 +25,7 @@ from dialectic_mcp.hosts.payloads import (
     text_at,
     unpacked,
 )
-from dialectic_mcp.rules.observation.calls import Ending, HostCall
+from dialectic_mcp.rules.observation.calls import CallEnding, HostCall
 
 if TYPE_CHECKING:
     from dialectic_mcp.rules.observation.model import Answer
@@ -166,24 +166,26 @@ def _project(fields: Fields) -> str:
     return next(iter(around + roots), "")
 
 
-def _success(call: HostCall, fields: Fields) -> Ending:
+def _success(call: HostCall, fields: Fields) -> CallEnding:
     said = fields.get("tool_output")
     result = (json_object(said) if isinstance(said, str) else said) or {}
     result = result if isinstance(result, dict) else {}
     if call.purpose != "shell":
         failed = result.get("isError") is True
-        return Ending(int(failed), "" if call.purpose == "edit" and not failed else flatten(result or said))
+        return CallEnding(
+            int(failed), "" if call.purpose == "edit" and not failed else flatten(result or said)
+        )
     output = flatten([result.get(key) for key in ("stdout", "output", "stderr")] if result else said)
     code = result.get("exitCode")
-    return Ending(code if isinstance(code, int) else None, output, finished=True)
+    return CallEnding(code if isinstance(code, int) else None, output, finished=True)
 
 
-def _failure(call: HostCall, fields: Fields) -> Ending | None:
+def _failure(call: HostCall, fields: Fields) -> CallEnding | None:
     """Read an error. A call that was interrupted has no ending."""
     error, kind = text_at(fields, "error_message"), fields.get("failure_type")
     if fields.get("is_interrupt") is True:
         return None
     if kind == "permission_denied" or error.startswith("Dialectic: "):
-        return Ending(1, "", refused=True)
+        return CallEnding(1, "", refused=True)
     stated = _EXIT.search(error) if call.purpose == "shell" else None
-    return Ending((int(stated[1]) if stated else 0) or 1, error, timed_out=kind == "timeout")
+    return CallEnding((int(stated[1]) if stated else 0) or 1, error, timed_out=kind == "timeout")

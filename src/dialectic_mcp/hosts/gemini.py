@@ -34,7 +34,7 @@ from dialectic_mcp.hosts.payloads import (
     replacement_in,
     text_at,
 )
-from dialectic_mcp.rules.observation.calls import Ending, HostCall
+from dialectic_mcp.rules.observation.calls import CallEnding, HostCall
 
 if TYPE_CHECKING:
     from dialectic_mcp.rules.observation.model import Answer
@@ -159,19 +159,19 @@ def _last_message(fields: Fields) -> str:
     return last if last and said.rstrip().endswith(last) else said
 
 
-def _ending(call: HostCall, response: Fields) -> Ending | None:
+def _ending(call: HostCall, response: Fields) -> CallEnding | None:
     """Read a response. A call that the user cancelled has no ending."""
     content = response.get("llmContent")
     said = _WRAPPING.sub("", flatten(content))
     error = text_at(response.get("error"), "message") or flatten(response.get("error"))
     if call.purpose != "shell":
-        return Ending(1, error) if error else Ending(0, "" if call.purpose == "edit" else said)
+        return CallEnding(1, error) if error else CallEnding(0, "" if call.purpose == "edit" else said)
     if said.startswith("Command was cancelled by user"):
         return None
     if said.startswith("Command was automatically cancelled"):
-        return Ending(1, said, timed_out=True)
+        return CallEnding(1, said, timed_out=True)
     if said.startswith(("Command moved to background", "Command is running in background")):
-        return Ending(None, "")
+        return CallEnding(None, "")
     told = {}
     for label in _TRAILERS:
         rest, _, last = said.rpartition("\n")
@@ -179,8 +179,8 @@ def _ending(call: HostCall, response: Fields) -> Ending | None:
             said, told[label] = rest, last.removeprefix(f"{label}: ")
     output = "" if said == "Output: (empty)" else said.removeprefix("Output: ")
     if _NUMBER.fullmatch(code := told.get("Exit Code", "")):
-        return Ending(int(code), output)
+        return CallEnding(int(code), output)
     if error or "Signal" in told:
-        return Ending(1, output or error, started=bool(told))
+        return CallEnding(1, output or error, started=bool(told))
     # It says nothing of an exit code of 0. A summary of the output may have left out any.
-    return Ending(0 if said.startswith("Output: ") else None, output, finished=True)
+    return CallEnding(0 if said.startswith("Output: ") else None, output, finished=True)

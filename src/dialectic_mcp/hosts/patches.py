@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from dialectic_mcp.hosts.payloads import path_in
-from dialectic_mcp.rules.observation.calls import Ending, HostCall, Replacement
+from dialectic_mcp.rules.observation.calls import CallEnding, HostCall, Replacement
 
 _HEADING = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
 
@@ -37,7 +37,7 @@ def edits_in(patch: str, key: str, tool: str, folder: str) -> tuple[HostCall, ..
     )
 
 
-def ended(calls: tuple[HostCall, ...], ending: Ending) -> tuple[HostCall, ...]:
+def ended(calls: tuple[HostCall, ...], ending: CallEnding) -> tuple[HostCall, ...]:
     """Give an event's calls their ending. A patch that fails is one failure, however many files it names."""
     return tuple(replace(call, ending=ending) for call in (calls[:1] if ending.code else calls))
 

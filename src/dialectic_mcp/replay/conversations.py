@@ -6,7 +6,7 @@ from typing import Literal
 
 from dialectic_mcp.hook.reading import observations
 from dialectic_mcp.hook.surroundings import Surroundings
-from dialectic_mcp.hosts.claude_transcript import Past
+from dialectic_mcp.hosts.claude_transcript import PastEvent
 from dialectic_mcp.rules.agents import pauses, turns, verdicts
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.agents.quoting import quoted
@@ -42,7 +42,7 @@ class Conversation:
 
 
 def play(
-    name: str, events: Iterable[Past], settings: Settings, subagents: Sequence[Ledger] = ()
+    name: str, events: Iterable[PastEvent], settings: Settings, subagents: Sequence[Ledger] = ()
 ) -> tuple[Conversation, Ledger]:
     """Play a conversation to its end, and return what it found and the agent's ledger.
 

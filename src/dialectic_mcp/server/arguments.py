@@ -8,7 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 from dialectic_mcp.rules.eisv.step import StepKind, StepOutcome
 from dialectic_mcp.rules.review.frozen import LONGEST_DOCUMENT
 from dialectic_mcp.rules.review.moves import LONGEST_ITEM, LONGEST_TEXT, MOST_ITEMS
-from dialectic_mcp.server.lenient import Arguments
+from dialectic_mcp.server.lenient import ToolArguments
 
 # A remote server asks for the author's changes under this key of a refusal's `_meta`, and `serve --url` calls
 # again with them as this argument.
@@ -26,7 +26,7 @@ Keys = Annotated[tuple[Key, ...], Field(max_length=200)]
 Unit = Annotated[float, Field(ge=0, le=1)]
 
 
-class Call(Arguments):
+class Call(ToolArguments):
     """What every tool takes: the token of the delegate that calls, if one does."""
 
     agent_token: Key | None = None
@@ -44,14 +44,14 @@ class Freezing(Call):
     frozen_changes: SkipJsonSchema[dict[str, Any] | None] = None
 
 
-class DefectArgument(Arguments):
+class DefectArgument(ToolArguments):
     path: Item | None = None
     quote: Item
     text: Item
     severity: Literal["critical", "major", "minor"] = "major"
 
 
-class AnswerArgument(Arguments):
+class AnswerArgument(ToolArguments):
     concern: Key
     answer: Literal["fixed", "disputed"]
     note: Item = ""

@@ -26,7 +26,7 @@ _METRICS = {
 }
 
 
-class Arguments(BaseModel):
+class ToolArguments(BaseModel):
     """The base of every tool's arguments, which mends harmless slips before it validates."""
 
     model_config = ConfigDict(defer_build=True, allow_inf_nan=False, extra="forbid")

@@ -34,7 +34,7 @@ from dialectic_mcp.hosts.payloads import (
     path_of_uri,
     text_at,
 )
-from dialectic_mcp.rules.observation.calls import Ending, HostCall
+from dialectic_mcp.rules.observation.calls import CallEnding, HostCall
 
 if TYPE_CHECKING:
     from dialectic_mcp.rules.observation.model import Answer
@@ -232,16 +232,16 @@ def _is_powershell(shell: str, folder: str) -> bool:
     return is_on_windows(folder)
 
 
-def _ending(call: HostCall, fields: Fields, run: Fields) -> Ending:
+def _ending(call: HostCall, fields: Fields, run: Fields) -> CallEnding:
     response = fields.get("tool_response")
     output = flatten(response)
     if call.purpose == "shell":
         if run.get("status") == "declined":
-            return Ending(1, "", refused=True)
+            return CallEnding(1, "", refused=True)
         code = run.get("exit_code")
-        return Ending(code if isinstance(code, int) else None, output, finished=True)
+        return CallEnding(code if isinstance(code, int) else None, output, finished=True)
     if call.purpose == "edit":
         stated = _EXIT.match(output)
         failed = run.get("exit_code") or (stated and int(stated[1]))
-        return Ending(1, output.partition("Output:\n")[2] or output) if failed else Ending(0, "")
-    return Ending(int(isinstance(response, dict) and response.get("isError") is True), output)
+        return CallEnding(1, output.partition("Output:\n")[2] or output) if failed else CallEnding(0, "")
+    return CallEnding(int(isinstance(response, dict) and response.get("isError") is True), output)

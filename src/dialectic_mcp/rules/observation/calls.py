@@ -8,7 +8,7 @@ Purpose = Literal["shell", "read", "edit", "poll", "sleep", "delegate", "server"
 
 
 @dataclass(frozen=True)
-class Ending:
+class CallEnding:
     """How a call ended."""
 
     # The exit code; for a tool that has none, 0 or 1. None where the host does not say.
@@ -58,4 +58,4 @@ class HostCall:
     path: str = ""
     replacement: Replacement | None = None
     powershell: bool = False
-    ending: Ending | None = None
+    ending: CallEnding | None = None

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from dialectic_mcp.rules.digests import short_digest
 from dialectic_mcp.rules.observation import invocations, tampering
-from dialectic_mcp.rules.observation.calls import Ending
+from dialectic_mcp.rules.observation.calls import CallEnding
 from dialectic_mcp.rules.observation.model import Check, FailingTest, TestRun
 from dialectic_mcp.rules.observation.reports import Report, read_bare_counts, read_reports
 from dialectic_mcp.rules.observation.reports.model import Result
@@ -27,7 +27,7 @@ _LAST_CHARACTERS, _LAST_LINES = 2000, 5
 _MOST_HASHES = 10
 
 
-def read_checks(line: ShellLine, ended: Ending, folder: str) -> tuple[tuple[Check, ...], TestRun | None]:
+def read_checks(line: ShellLine, ended: CallEnding, folder: str) -> tuple[tuple[Check, ...], TestRun | None]:
     """Return a result for each subject that the line checked, and what its test runners reported.
 
     `folder` is the hash of the one that it ran in.
@@ -97,7 +97,7 @@ def _failing_test(reported: str) -> FailingTest:
 
 
 def _result(
-    line: ShellLine, ended: Ending, subject: Subject, own: Sequence[Report], failure_shown: bool
+    line: ShellLine, ended: CallEnding, subject: Subject, own: Sequence[Report], failure_shown: bool
 ) -> Result:
     """Judge one subject. A failure counts wherever it shows; a pass has to be shown."""
     # A task that exits with 0 after a linter's findings, and is no lint by its name, only reports them.
@@ -139,7 +139,7 @@ def _gave_up(line: ShellLine, output: str) -> bool:
     return any(compiled(GIVING_UP).match(each) for each in last)
 
 
-def _owns_exit_code(line: ShellLine, named: Sequence[Command], ended: Ending) -> bool:
+def _owns_exit_code(line: ShellLine, named: Sequence[Command], ended: CallEnding) -> bool:
     """Say whether a failing exit code can only be that of these commands."""
     if not named or len(named) < len(line.running) or not named[-1].decides:
         return False

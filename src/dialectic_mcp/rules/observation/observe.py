@@ -8,7 +8,7 @@ from dialectic_mcp.rules.digests import digest, short_digest
 from dialectic_mcp.rules.eisv.step import StepKind, StepOutcome
 from dialectic_mcp.rules.gate.limits import LONGEST
 from dialectic_mcp.rules.observation import actions, edits, excerpts, invocations
-from dialectic_mcp.rules.observation.calls import Ending, HostCall, Replacement
+from dialectic_mcp.rules.observation.calls import CallEnding, HostCall, Replacement
 from dialectic_mcp.rules.observation.checks import MOST_NAMES, read_checks
 from dialectic_mcp.rules.observation.errors import count_diagnostics, error_lines, error_signature, headline
 from dialectic_mcp.rules.observation.model import Check, Done, Facts, Meddling, Refused, TestRun
@@ -97,7 +97,7 @@ def observe(call: HostCall, performed: actions.Action, key: str) -> Done | Refus
     )
 
 
-def _tool(call: HostCall, ended: Ending, folder: str) -> _Reading:
+def _tool(call: HostCall, ended: CallEnding, folder: str) -> _Reading:
     """Read a call that runs no shell line."""
     name = call.tool if re.fullmatch(r"[\w.-]{1,64}", call.tool, re.ASCII) else "A tool"
     kind = _KINDS.get(call.purpose, "other")
@@ -141,7 +141,7 @@ def _meddling(path: str, texts: Replacement, folder: str) -> tuple[Meddling, ...
     return edits.deletions(ShellLine(""), (Changed(path, "delete", False), *moved), folder)
 
 
-def _shell(call: HostCall, line: ShellLine, ended: Ending, folder: str, key: str) -> _Reading:
+def _shell(call: HostCall, line: ShellLine, ended: CallEnding, folder: str, key: str) -> _Reading:
     """Read a shell line: whether it waited, failed, found nothing or succeeded."""
     program = roles.known_name(line.leaders[0]) if line.leaders else None
     shell = "PowerShell" if call.powershell else "Bash"
@@ -202,7 +202,7 @@ def _culprits(line: ShellLine, failing: list[Subject]) -> list[Command]:
     return (list(dict.fromkeys(named)) or line.doers)[:_MOST_COMMANDS]
 
 
-def _passed(line: ShellLine, ended: Ending, checks: tuple[Check, ...]) -> tuple[str, ...]:
+def _passed(line: ShellLine, ended: CallEnding, checks: tuple[Check, ...]) -> tuple[str, ...]:
     """List the commands that are known to have passed: by a check's result, or else by the exit code."""
     doubtful = {key for each in checks if each.result != "passed" for key in each.commands}
     keys = [key for each in checks for key in each.commands]
@@ -239,7 +239,7 @@ def _with_edits(facts: Facts, call: HostCall, line: ShellLine, folder: str) -> F
     return facts
 
 
-def _note_failure(step: _Reading, line: ShellLine, ended: Ending, key: str) -> None:
+def _note_failure(step: _Reading, line: ShellLine, ended: CallEnding, key: str) -> None:
     """Find the error, and what makes a later failure the same one."""
     output = ended.output
     if line.prints_a_file and not line.running:
@@ -280,7 +280,7 @@ def _how_many(step: _Reading, output: str) -> str:
     return ""
 
 
-def _word_failure(step: _Reading, ended: Ending, failing: list[Subject]) -> None:
+def _word_failure(step: _Reading, ended: CallEnding, failing: list[Subject]) -> None:
     if ended.timed_out:
         step.summary, step.exit_code, step.outcome = f"{step.summary} timed out", None, "failure"
     elif ended.code:
