@@ -53,8 +53,16 @@ def test_by_default_nothing_quotes_a_command_or_an_error(world, desk):
     assert {"resume", "decide", "attest"} <= set(desk.needs)
     assert desk.items[-1]["recorded_cause"] == "It breached an agreed term."
     assert EXCERPTS.findall(desk.read("items") + desk.read("texts")) == []
-    assert "Issue: ... fails with ..., and I can't say why" in desk.texts[1]
     assert "Terms: `...` passes within 2 check-ins" in desk.texts[1]
+
+
+def test_by_default_no_text_of_an_agents_is_sent(world, desk):
+    announce, root = Announcer(world), world.agent("builder", cwd="/srv/marker-folder")
+    escalate(root, issue_description="A marker in the issue", action="make marker-target")
+    escalate(root.delegate("read this marker now"))
+    announce()
+    assert [each["agent"] for each in desk.items] == ["builder", "builder/..."]
+    assert "marker" not in desk.read("items") + desk.read("texts")
 
 
 def test_with_excerpts_it_is_the_whole_inbox_item(make_world, desk):
@@ -75,7 +83,7 @@ def test_secrets_that_an_agent_wrote_are_masked(make_world, desk, excerpts):
         action="DB_PASSWORD=made-up-4471 make reset-db",
     )
     announce()
-    assert "make reset-db" in desk.texts[0]
+    assert ("make reset-db" in desk.texts[0]) == excerpts
     assert "made-up-4471" not in desk.read("items") + desk.read("texts")
 
 
@@ -92,7 +100,7 @@ def loud(tmp_path):
 def test_an_agent_cannot_add_a_line_a_mention_or_a_link(loud):
     assert loud.title == "Dialectic: An agent needs your decision"
     assert [line.partition(":")[0] for line in loud.text.splitlines()[:-1]] == (
-        "Agent Why Issue Action Review".split()
+        "Agent What Why Issue Action Review".split()
     )
     assert re.findall(r"@\w|<[\w/!@#]|\]\(|://|&\w+;", loud.text) == []
     assert " ".join(LOUD.split()) in loud.text.replace("\u200b", "")

@@ -23,8 +23,8 @@ def test_an_escalation_goes_out_at_once_and_once(world, desk, announce):
     assert text.splitlines()[:-1] == [
         "Dialectic: builder needs your decision",
         "Agent: builder",
+        "What: It asks for a second opinion.",
         "Why: A side asked for a person.",
-        "Issue: Which of the two indexes to keep",
         f"Review: {session_id}",
     ]
     assert "dialectic inbox" in text.splitlines()[-1]

@@ -126,7 +126,7 @@ class Courier(threading.Thread):
         super().__init__(name="dialectic-notify-courier", daemon=True)
         self.sender = sender_for(target, service.settings.notify.timeout)
         self._service, self._target, self._stopping = service, target, stopping
-        self._claim: outbox.Claim | None = None
+        self._claim: outbox.LeasedNotice | None = None
         self._renewed = 0.0
         self._gave_back = False
 
@@ -150,7 +150,7 @@ class Courier(threading.Thread):
             self._service.write(outbox.keep, claim)
             self._renewed = time.monotonic()
 
-    def _deliver(self, claim: outbox.Claim, asked_at: float) -> None:
+    def _deliver(self, claim: outbox.LeasedNotice, asked_at: float) -> None:
         began, fault = time.monotonic(), None
         try:
             item = self._service.read(contents.item_for, claim.notice)
@@ -175,7 +175,7 @@ class Courier(threading.Thread):
         if fault:
             logger().warning("notification_failed", target=self._target.name, why=fault)
 
-    def _gives_back(self, claim: outbox.Claim, asked_at: float) -> bool:
+    def _gives_back(self, claim: outbox.LeasedNotice, asked_at: float) -> bool:
         """Give up a claim that is older than a lease: if this process was frozen, another has sent the notice.
 
         It does not do so twice running, or with a very slow database nothing would be sent.
@@ -185,7 +185,7 @@ class Courier(threading.Thread):
             self._service.write(outbox.give_up, claim)
         return self._gave_back
 
-    def _record(self, claim: outbox.Claim, seconds: float, fault: str | None) -> None:
+    def _record(self, claim: outbox.LeasedNotice, seconds: float, fault: str | None) -> None:
         """Keep the result, waiting out a database that is away. A delivery that is not kept is repeated."""
         while True:
             try:

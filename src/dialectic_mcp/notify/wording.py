@@ -42,11 +42,12 @@ def message(item: InboxItem, settings: Settings, *, more: bool = False) -> Messa
     terms = [each.text for each in item.conditions or () if each.text != LEFT_OUT]
     fields = {
         "Agent": f"{item.agent}, in {item.cwd}" if item.cwd else item.agent,
+        "What": f"It {item.headline}.",
         "Why": item.why,
         "Cause": item.recorded_cause,
         "Issue": item.issue_description,
         "Action": item.action,
-        "It says": item.root_cause,
+        "Root cause": item.root_cause,
         "Terms": "; ".join(terms),
         "Review": item.session_id,
     }
@@ -86,7 +87,7 @@ def sample(settings: Settings, since: str) -> Message:
         agent="test",
         status="active",
         need="decide",
-        headline="is made up",
+        headline="does not exist",
         since=since,
         why="This is a test from dialectic notify --test. Nothing needs you.",
         effect="Lists what really needs you.",

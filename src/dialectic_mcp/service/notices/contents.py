@@ -1,13 +1,13 @@
 """The inbox item that a notification carries, without what must not leave the machine."""
 
-import re
-from collections.abc import Iterator
 from typing import Any
 
 from dialectic_mcp.rules.agents.model import Pause
+from dialectic_mcp.rules.agents.names import head_of
 from dialectic_mcp.rules.conditions.condition import Condition
 from dialectic_mcp.rules.masking import mask
 from dialectic_mcp.service.notices import needs
+from dialectic_mcp.service.operator.commands import is_plain_part
 from dialectic_mcp.service.replies import ConditionView
 from dialectic_mcp.service.views import inbox
 from dialectic_mcp.service.views.inbox import InboxItem
@@ -16,14 +16,13 @@ from dialectic_mcp.store.kinds import AGENT, REVIEW
 from dialectic_mcp.store.notice_queries import Notice
 
 LEFT_OUT = "..."
-# The fields that hold no excerpt and nobody's argument. One that is added to the item stays out until named here.
+# The fields that hold only the server's own words and ids. One that is added to the item stays out until named here.
 _ALWAYS_SENT = frozenset(
-    "agent status host cwd last_activity need headline since why session_id trigger phase outcome ended_by action "
-    "finding_id effect operator_command".split()
+    "status last_activity need headline since why session_id trigger phase outcome ended_by finding_id effect "
+    "operator_command".split()
 )
-_QUOTED = re.compile(r"""`.*`|".*"|“.*”|(?<!\w)'.*'(?!\w)""", re.DOTALL)
-# Shorter commands, such as `make`, are ordinary words too.
-_SHORTEST_QUOTE = 6
+# A conversation's name holds a UUID, which masking would cut.
+_NAMES = frozenset(("agent", "host"))
 
 
 def item_for(work: Work, notice: Notice) -> InboxItem | None:
@@ -36,7 +35,7 @@ def item_for(work: Work, notice: Notice) -> InboxItem | None:
         fields = {name: fields[name] for name in fields.keys() & _ALWAYS_SENT} | _unquoted(work, item)
     # What an agent or the operator wrote is stored as it was written.
     urls = [each.get_secret_value() for each in work.settings.notify.urls]
-    written = {name: _masked(fields[name], urls) for name in fields.keys() - _ALWAYS_SENT}
+    written = {name: _masked(fields[name], urls) for name in fields.keys() - _ALWAYS_SENT - _NAMES}
     return InboxItem(**fields | written)
 
 
@@ -53,14 +52,15 @@ def _in_inbox(work: Work, notice: Notice) -> InboxItem | None:
 
 
 def _unquoted(work: Work, item: InboxItem) -> dict[str, Any]:
-    """Return the item's cause, issue and terms in forms that quote no command, path or error."""
+    """Return the item's agent, cause and terms in forms that have no text of an agent's."""
     review = work.tx.get(REVIEW, item.session_id) if item.session_id else None
     terms = [*review.terms, *(each.condition for each in review.agreed)] if review else []
     pause = review.pause if review else work.agent(item.agent).pause
     return {
+        "agent": _bare_name(item.agent),
+        "host": item.host,
         # A review with a cause and no pause is about a rejected claim, and that cause quotes nothing.
         "recorded_cause": _bare_cause(pause) if pause and item.recorded_cause else item.recorded_cause,
-        "issue_description": _bare_issue(item),
         "conditions": [_bare_term(each, terms).model_dump() for each in item.conditions or ()] or None,
     }
 
@@ -70,23 +70,10 @@ def _bare_cause(pause: Pause) -> str:
     return "It breached an agreed term." if pause.cause.kind == "breach" else pause.cause.reason
 
 
-def _bare_issue(item: InboxItem) -> str | None:
-    """Return the first line of the issue, without what it puts in quotes or repeats of an excerpt."""
-    if not item.issue_description:
-        return None
-    text = item.issue_description
-    for quote in sorted(_excerpts(item), key=len, reverse=True):
-        if len(quote) >= _SHORTEST_QUOTE:
-            text = text.replace(quote, LEFT_OUT)
-    return _QUOTED.sub(LEFT_OUT, text).strip().partition("\n")[0]
-
-
-def _excerpts(item: InboxItem) -> Iterator[str]:
-    texts = [item.request]
-    for step in item.steps or ():
-        texts += [step.command, step.path, step.error, *((step.tests and step.tests.failing) or ())]
-    for text in filter(None, texts):
-        yield from (line.strip() for line in text.splitlines())
+def _bare_name(name: str) -> str:
+    """Return an agent's name, without a part that a delegate chose and that is more than a short word."""
+    head = head_of(name)
+    return name if is_plain_part(name.removeprefix(head).removeprefix("/")) else f"{head}/{LEFT_OUT}"
 
 
 def _bare_term(view: ConditionView, terms: list[Condition]) -> ConditionView:

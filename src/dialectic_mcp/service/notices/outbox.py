@@ -20,7 +20,7 @@ KEPT_FOR = 7 * DAY
 
 
 @dataclass(frozen=True)
-class Claim:
+class LeasedNotice:
     """A notice that this process has leased."""
 
     notice: Notice
@@ -79,7 +79,7 @@ def back_off(failures: int) -> float:
     return min(FIRST_BACK_OFF * 2.0 ** min(failures - 1, 30), LONGEST_BACK_OFF)
 
 
-def claim(work: Work, target: str) -> Claim | None:
+def claim(work: Work, target: str) -> LeasedNotice | None:
     """Lease the target's next notice, or return None if none is due. Run it with `Service.read`."""
     if not due(work, target):
         return None
@@ -91,26 +91,26 @@ def claim(work: Work, target: str) -> Claim | None:
     holder = new_id()
     if not lease_queries.take(work.tx, notice.job, holder, work.now, work.now + LEASE_SECONDS):
         return None
-    return Claim(notice, holder)
+    return LeasedNotice(notice, holder)
 
 
-def keep(work: Work, claim: Claim) -> None:
+def keep(work: Work, claim: LeasedNotice) -> None:
     """Renew the lease of a notice that is being sent."""
     lease_queries.renew(work.tx, claim.notice.job, claim.holder, work.now + LEASE_SECONDS)
 
 
-def give_up(work: Work, claim: Claim) -> None:
+def give_up(work: Work, claim: LeasedNotice) -> None:
     """Leave a notice to any process, at once. It counts as no failure."""
     lease_queries.release(work.tx, claim.notice.job, claim.holder)
 
 
-def drop(work: Work, claim: Claim) -> None:
+def drop(work: Work, claim: LeasedNotice) -> None:
     """Close a notice whose matter no longer needs a person."""
     give_up(work, claim)
     notice_queries.close(work.tx, claim.notice)
 
 
-def finish(work: Work, claim: Claim, seconds: float, fault: str | None) -> None:
+def finish(work: Work, claim: LeasedNotice, seconds: float, fault: str | None) -> None:
     """End a try that took this long: close the notice, or after a fault put it back for later."""
     note_try(work, claim.notice.target, seconds, fault)
     was_ours = lease_queries.release(work.tx, claim.notice.job, claim.holder)
