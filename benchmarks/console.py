@@ -1,6 +1,7 @@
 """The console's pages on a large record, and what an open console costs while nothing happens."""
 
 import asyncio
+import re
 import subprocess
 import time
 from collections.abc import AsyncIterator
@@ -20,6 +21,7 @@ from dialectic_mcp.location import locate
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.views.reviews import listed
 from dialectic_mcp.settings import Settings
+from dialectic_mcp.web.console.app import SESSION_HEADER
 
 MOST, IDLE_SHARE = 1.5, 0.02
 
@@ -76,7 +78,8 @@ async def _signed_in(lab: Lab, db: Path) -> AsyncIterator[tuple[httpx2.AsyncClie
         try:
             link = httpx2.URL(process.stdout.readline().strip())
             async with httpx2.AsyncClient(base_url=link.join("/"), trust_env=False, timeout=60) as client:
-                await client.get(link)
+                signed_in = await client.get(link)
+                client.headers[SESSION_HEADER] = re.search(r'data-session="([^"]+)"', signed_in.text)[1]
                 yield client, process.pid
         finally:
             process.terminate()

@@ -1,22 +1,29 @@
 """The console in real Chromium, served by real processes."""
 
+import re
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import httpx2
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from dialectic_mcp.rules.review.moves import Antithesis
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.operator import access, deciding
-from dialectic_mcp.service.views import reviews
+from dialectic_mcp.service.views import inbox, reviews
 from tests import tools
 from tests.console.scenes import DROP, asks, live_world, local_console
 from tests.http.replicas import bearer, replica, request
 from tests.report.test_browser import CONTRAST, HOSTILE, MARKUP
 
 expect.set_options(timeout=30_000)
+DESKTOP, PHONE = {"width": 1280, "height": 900}, {"width": 390, "height": 800}
+at_both_widths = pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
+STRICT, WEAK = "tests pass within 2 check-ins", "tests pass within 50 check-ins"
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +63,7 @@ def test_one_click_approves_what_appears(local):
     expect(page).to_have_title("Inbox · dialectic")
     assert builder.get_session(session_id=review_id)["outcome"] == "resume"
     button(page, "Revoke").click()
-    expect(page.locator("#approvals")).to_have_count(0)
+    expect(button(page, "Revoke")).to_have_count(0)
     assert builder.get_session(session_id=review_id)["outcome"] == "block"
 
 
@@ -95,7 +102,7 @@ def test_text_stays_text_and_every_page_fits_a_phone_in_both_themes(local):
     author.record_finding(summary=HOSTILE, details=HOSTILE)
     author.succeed(summary=HOSTILE)
     review_id = asks(author, HOSTILE)
-    page.set_viewport_size({"width": 390, "height": 800})
+    page.set_viewport_size(PHONE)
     for path in ("", "agents", "agent?name=<i>author", "reviews", f"reviews/{review_id}", "findings"):
         page.goto(local.home + path)
         assert ("<i>author" if path == "agents" else MARKUP) in page.locator("main").text_content()
@@ -104,6 +111,135 @@ def test_text_stays_text_and_every_page_fits_a_phone_in_both_themes(local):
         for scheme in ("light", "dark"):
             page.emulate_media(color_scheme=scheme)
             assert page.evaluate(CONTRAST) >= 4.5, (path, scheme)
+
+
+def open_inbox(local, size):
+    """Load the inbox afresh, with nothing in it that another test has left."""
+    for item in local.world.service.read(inbox.items, 100):
+        if item.need in ("decide", "review"):
+            local.world.operator(deciding.decide, item.session_id, "block", "Left over")
+    local.page.set_viewport_size(size)
+    local.page.goto(local.home)
+    expect(local.page.locator("#live")).to_have_text("Live")
+    return local.page
+
+
+def point_at(page, target):
+    """Rest the pointer on something, and return where that is."""
+    target.hover()
+    box = target.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def outcome(world, review_id):
+    return world.service.read(reviews.by_id, review_id).session.outcome
+
+
+@at_both_widths
+def test_terms_that_change_while_one_types_must_be_acknowledged(local, size):
+    page, world = open_inbox(local, size), local.world
+    author = world.agent(f"weakener-{size['width']}")
+    review_id = asks(author, terms=[STRICT])
+    world.operator(deciding.review_as_operator, review_id, Antithesis("I listed it", ("May is missing",)))
+    page.goto(f"{local.home}reviews/{review_id}")
+    card = page.locator(f"#review-{review_id}")
+    reasoning, notice = card.get_by_label("Your reasoning"), card.locator(".news")
+    reasoning.fill("A green suite settles it")
+    agree = button(card, re.compile("^Agree"))
+    pointer = point_at(page, agree)
+    place = agree.bounding_box()
+
+    author.agree([WEAK])
+    expect(notice.locator(".added-fact")).to_have_text(WEAK)
+    expect(notice.locator(".removed-fact")).to_have_text(STRICT)
+    expect(notice).to_be_in_viewport(ratio=1)
+    assert agree.bounding_box() == pytest.approx(place, abs=2)
+    with page.expect_response("**/act") as answer:
+        page.mouse.click(*pointer)
+    assert (answer.value.status, outcome(world, review_id)) == (409, None)
+    expect(notice).to_be_in_viewport(ratio=1)
+
+    button(notice, "I have read the change").click()
+    expect(card.locator(".term")).to_have_text(WEAK)
+    expect(reasoning).to_have_value("A green suite settles it")
+    with page.expect_response("**/act"):
+        agree.click()
+    assert outcome(world, review_id) == "resume"
+
+
+@at_both_widths
+def test_nothing_that_acts_moves_under_the_pointer(local, size):
+    page, world = open_inbox(local, size), local.world
+    above, read = (asks(world.agent(f"{name}-{size['width']}")) for name in ("above", "read"))
+    approve = button(page.locator(f"#review-{read}"), "Approve")
+    expect(approve).to_be_visible()
+    pointer = point_at(page, approve)
+    place = approve.bounding_box()
+
+    newcomer = asks(world.agent(f"newcomer-{size['width']}"), "rm -rf /srv/uploads")
+    world.operator(deciding.decide, above, "block", "Settled elsewhere")
+    expect(page.locator(f"#review-{newcomer}")).to_be_attached()
+    expect(button(page.locator(f"#review-{above}"), "Approve")).to_have_count(0)
+    # An hour on, every wait of the script is over, and it brings the page up to date once more.
+    page.evaluate(
+        "() => { const then = performance.now(); performance.now = () => then + 3.6e6; return load(); }"
+    )
+    assert approve.bounding_box() == pytest.approx(place, abs=2)
+    with page.expect_response("**/act"):
+        page.mouse.click(*pointer)
+    expect(page.locator(f"#approval-{read}")).to_be_attached()
+    assert page.evaluate("at => !document.elementFromPoint(...at).closest('[data-case] button')", pointer)
+    assert [outcome(world, each) for each in (read, newcomer)] == ["resume", "escalate"]
+
+    button(page, "Show updates").click()
+    expect(page.locator("#cases article").first).to_have_id(f"review-{newcomer}")
+
+
+def test_terms_typed_in_the_other_form_are_not_dropped(local):
+    page = open_inbox(local, DESKTOP)
+    review_id = asks(local.world.agent("careful"))
+    card = page.locator(f"#review-{review_id}")
+    card.get_by_text("Set terms").click()
+    card.get_by_label("Terms, one on each line", exact=True).fill(STRICT)
+    card.get_by_text("Argue as the reviewer").click()
+    card.get_by_label("Your reasoning").fill("A green suite settles it")
+    button(card, re.compile("^Agree")).click()
+    expect(card.locator(".argue .problem")).to_be_visible()
+    assert local.world.service.read(reviews.by_id, review_id).session.reviewer_kind != "operator"
+
+
+class Listener(BaseHTTPRequestHandler):
+    """Another server on this host, which keeps the headers that it gets and links to the console."""
+
+    def do_GET(self):
+        self.server.heard.append(dict(self.headers))
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html")
+        self.end_headers()
+        self.wfile.write(f'<a href="{self.server.console}agents">Console</a>'.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def test_another_port_gets_nothing_that_signs_in_while_tabs_links_and_reloads_work(local):
+    context = local.page.context
+    with ThreadingHTTPServer(("127.0.0.1", 0), Listener) as other, context.new_page() as tab:
+        other.heard, other.console = [], local.home
+        threading.Thread(target=other.serve_forever, args=(0.01,), daemon=True).start()
+        tab.goto(f"http://127.0.0.1:{other.server_port}/")
+        assert tab.evaluate("[document.cookie, localStorage.length]") == ["", 0]
+        tab.get_by_role("link").click()
+        expect(tab.locator("h1")).to_have_text("Agents")
+        tab.reload()
+        expect(tab.locator("#live")).to_have_text("Live")
+        other.shutdown()
+    assert other.heard and context.cookies() == []
+    secret = local.page.evaluate("session()")
+    for headers in other.heard:
+        assert secret not in str(headers)
+        del headers["Host"]
+        assert 'id="main"' not in httpx2.get(local.home, headers=headers, trust_env=False).text
 
 
 def test_two_operators_click_at_once_on_two_replicas_and_the_agent_goes_on(browser, postgres_url):
@@ -137,5 +273,7 @@ def test_two_operators_click_at_once_on_two_replicas_and_the_agent_goes_on(brows
         expect(loser.locator("#toasts")).to_contain_text(f"already ended in resume, decided by {winner}")
         transcript = world.service.read(reviews.by_id, review_id).session.transcript
         assert [each["agent"] for each in transcript if each["move"] == "decision"] == [winner]
+        button(loser, "Sign out").click()
+        expect(loser.get_by_label("Operator token")).to_be_visible()
         for page in pages:
             page.context.close()

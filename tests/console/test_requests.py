@@ -19,6 +19,7 @@ from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.operator import access, deciding, retiring
 from dialectic_mcp.service.views import agent_detail, events, inbox, reviews
 from dialectic_mcp.store.tail import Position
+from dialectic_mcp.web.console.app import SESSION_HEADER
 from tests.console.databases import on_both
 from tests.console.scenes import asks, gives_evidence
 from tests.http.replicas import bearer, status
@@ -44,6 +45,7 @@ async def signed_in(world):
     ):
         http.token = world.operator(access.add_token, "dana")
         http.welcome = await http.post("/console/sign-in", data={"token": http.token})
+        http.headers[SESSION_HEADER] = re.search(r'data-session="([^"]+)"', http.welcome.text)[1]
         yield http
 
 
@@ -70,33 +72,34 @@ def session(world, review_id):
 async def test_an_operators_token_is_no_agents_and_the_reverse(world):
     agents = world.operator(tokens.add, "dana")
     async with signed_in(world) as http:
-        cookie = http.cookies["dialectic_console"]
-        assert cookie != http.token
-        assert {"HttpOnly", "SameSite=strict", "Path=/console"} <= set(
-            http.welcome.headers["set-cookie"].split("; ")
-        )
-        assert [await status(http, each) for each in (http.token, cookie, agents)] == [401, 401, 200]
-        http.cookies.clear()
+        own = http.headers.pop(SESSION_HEADER)
+        assert own != http.token
+        assert "set-cookie" not in http.welcome.headers
+        assert [await status(http, each) for each in (http.token, own, agents)] == [401, 401, 200]
         assert (await http.post("/console/sign-in", data={"token": agents})).status_code == 401
         for path in ("", "/agents", "/agent?name=dana", "/reviews", "/reviews/a", "/findings", "/events"):
-            for headers in ({}, bearer(agents), {"Cookie": f"dialectic_console={agents}"}):
+            for headers in (
+                {},
+                bearer(agents),
+                {SESSION_HEADER: agents},
+                {"Cookie": f"dialectic_console={own}"},
+            ):
                 assert (await http.get(f"/console{path}", headers=headers)).status_code == 401
         assert (await http.get("/console", headers=bearer(http.token))).status_code == 200
-        assert http.token not in str(world.dump()) and cookie not in str(world.dump())
+        assert http.token not in str(world.dump()) and own not in str(world.dump())
 
 
 @pytest.mark.parametrize("end", ["revoked", "expired", "signed out"])
 async def test_a_session_ends(world, end):
     async with signed_in(world) as http:
-        cookie = {"Cookie": f"dialectic_console={http.cookies['dialectic_console']}"}
-        csrf = re.search(r'name="csrf" value="(\w+)"', (await http.get("/console", headers=cookie)).text)[1]
+        assert (await http.get("/console")).status_code == 200
         if end == "revoked":
             assert world.operator(access.revoke_tokens, "dana", None, operator=False).own == 1
         elif end == "expired":
             world.later(access.SESSION_SECONDS)
         else:
-            await http.post("/console/sign-out", data={"csrf": csrf})
-        assert (await http.get("/console", headers=cookie)).status_code == 401
+            await http.post("/console/sign-out")
+        assert (await http.get("/console")).status_code == 401
 
 
 def test_a_name_that_an_agent_and_an_operator_share_must_be_told_apart(world):
@@ -138,11 +141,11 @@ async def test_a_request_from_elsewhere_changes_nothing(world):
         ):
             assert (await press(http, fields, "approve", headers))[0] == 403
         assert (await press(http, fields, "approve", {"Host": "other.test"}))[0] == 421
-        assert (await press(http, fields | {"csrf": ""}, "approve"))[0] == 403
+        assert (await press(http, fields, "approve", {SESSION_HEADER: ""}))[0] == 401
         assert (await http.get("/console/act", params=fields | {"act": "approve"})).status_code == 405
         assert session(world, review_id).phase == "escalated"
         onward = await http.post("/console/sign-in", data={"token": http.token, "next": "//other.test"})
-        assert onward.headers["location"] == "/console"
+        assert 'data-next="/console"' in onward.text
         assert "default-src 'none'" in onward.headers["content-security-policy"]
 
 
@@ -199,6 +202,44 @@ async def test_the_operator_argues_and_the_author_agrees(world):
         assert (await press(http, await form(http, "argue"), "agree", **offer))[0] == 200
     done = builder.agree(terms_id=session(world, review_id).terms_id)
     assert (done["outcome"], done["reviewer"]) == ("resume", "operator dana")
+
+
+async def test_a_browser_without_its_session_gets_a_page_that_tells_nothing(world):
+    asks(world.agent("builder"))
+    async with signed_in(world) as http:
+        del http.headers[SESSION_HEADER]
+        pages = {
+            (await http.get(f"/console{path}", headers={"Accept": "text/html"})).text
+            for path in ("", "/agent?name=builder", "/agent?name=nobody")
+        }
+    assert len(pages) == 1 and "builder" not in pages.pop()
+
+
+async def test_an_answer_to_terms_that_were_not_shown_is_refused(world):
+    builder = world.agent("builder")
+    review_id = asks(builder, terms=["tests pass within 2 check-ins"])
+    async with signed_in(world) as http:
+        await press(
+            http, await form(http, "argue"), "object", reason="I listed it", concerns="May is missing"
+        )
+        shown = await form(http, "argue", f"/console/reviews/{review_id}")
+        builder.agree(["tests pass within 50 check-ins"])
+        before = world.dump()
+        for fields in (shown, shown | {"terms_id": ""}):
+            for act in ("agree", "approve"):
+                assert (await press(http, fields, act, reason="The suite will show it"))[0] == 409
+    assert world.dump() == before
+
+
+@pytest.mark.parametrize("act", ["object", "block"])
+async def test_an_act_that_takes_no_terms_refuses_typed_ones(world, act):
+    asks(world.agent("builder"))
+    typed = {"reason": "I listed the bucket", "concerns": "May is missing", "terms": LIFTING[0]}
+    async with signed_in(world) as http:
+        fields, before = await form(http, "argue"), world.dump()
+        assert (await press(http, fields, act, **typed))[0] == 400
+        assert world.dump() == before
+        assert (await press(http, fields, act, **typed | {"terms": ""}))[0] == 200
 
 
 async def test_pause_resume_and_idle_terms(world):

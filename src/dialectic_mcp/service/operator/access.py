@@ -79,7 +79,7 @@ def operator_of(work: Work, secret: str, kind: Kind) -> str | None:
 
 
 def _valid(work: Work, secret: str, kind: Kind) -> Token | None:
-    token = agent_queries.token_by_hash(work.tx, _digest(secret))
+    token = agent_queries.token_by_hash(work.tx, _digest(secret, kind))
     if token is None or token.kind != kind or token.revoked_at is not None:
         return None
     if token.parent is None:
@@ -90,13 +90,15 @@ def _valid(work: Work, secret: str, kind: Kind) -> Token | None:
 
 def _issue(work: Work, keyring: Agent, kind: Kind, name: str | None, parent: str | None = None) -> str:
     secret = TOKEN_PREFIX + secrets.token_urlsafe(TOKEN_BYTES)
-    token = Token(new_id(), keyring.id, kind, _digest(secret), work.now, operator=name, parent=parent)
+    token = Token(new_id(), keyring.id, kind, _digest(secret, kind), work.now, operator=name, parent=parent)
     work.tx.log(token, of_agents.TokenIssued(), work.now)
     return secret
 
 
-def _digest(secret: str) -> str:
-    return sha256(secret.strip().encode(errors="replace")).hexdigest()
+def _digest(secret: str, kind: Kind) -> str:
+    # A session is hashed with its purpose, so that no value which a browser holds in a cookie is one.
+    purpose = "header " if kind == "session" else ""
+    return sha256(f"{purpose}{secret.strip()}".encode(errors="replace")).hexdigest()
 
 
 def _tokens_of(work: Work, name: str) -> list[Token]:

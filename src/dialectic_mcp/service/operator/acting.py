@@ -46,8 +46,9 @@ class Submission:
 def decide(work: Work, act: Submission, outcome: Literal["resume", "block"]) -> str:
     """End an open review. A resume takes the typed terms, or else the review's."""
     review = _unchanged_review(work, act)
-    terms = act.terms if outcome == "resume" else ()
-    session = deciding.decide(work, review.id, outcome, act.reason, terms, by=act.by)
+    if outcome == "block":
+        _refuse_terms(act, "a block sets no terms. Clear them to block, or let it go ahead on them.")
+    session = deciding.decide(work, review.id, outcome, act.reason, act.terms, by=act.by)
     if outcome == "block":
         return f"Blocked {review.author}."
     if review.action is not None:
@@ -58,6 +59,7 @@ def decide(work: Work, act: Submission, outcome: Literal["resume", "block"]) -> 
 def raise_concerns(work: Work, act: Submission) -> str:
     """Take the reviewer's seat with an antithesis."""
     review = _unchanged_review(work, act)
+    _refuse_terms(act, "raising concerns proposes no terms. Clear them, or send them with Agree or Disagree.")
     move = Antithesis(act.reason, act.concerns, act.contradicts)
     deciding.review_as_operator(work, review.id, move, by=act.by)
     return f"You have the seat, and {review.author} can read your antithesis."
@@ -114,13 +116,19 @@ def resume(work: Work, act: Submission) -> str:
     return f"Resumed {agent.name} {_on_terms(session)}."
 
 
+def _refuse_terms(act: Submission, message: str) -> None:
+    """Refuse typed terms that this act has no use for, which would else be lost without a word."""
+    if act.terms:
+        raise Refusal("invalid_argument", message)
+
+
 def _unchanged_review(work: Work, act: Submission) -> Review:
     review = work.review(act.target)
     author = work.lock(review)
     if not review.is_open:
         # A block would else revoke what another operator approved a moment ago, unseen.
         raise Refusal("not_your_move", f"{_how_it_ended(work, review)}. Nothing changed.")
-    _require(act.basis, cases.basis_of_review(work, review), author, "the terms have")
+    _require(act.basis, cases.basis_of_review(work, review), author, "the terms or the stakes have")
     return review
 
 
@@ -137,7 +145,7 @@ def _require(shown: Basis, now: Basis, agent: Agent, subject: str) -> None:
         change = "is under a pause that was not on your screen" if agent.pause else "is no longer paused"
         raise Refusal("stale_terms", f"{agent.name} {change}. {_LOOK_AGAIN}")
     if shown != now:
-        raise Refusal("stale_terms", f"{subject} changed since your screen showed it. {_LOOK_AGAIN}")
+        raise Refusal("stale_terms", f"{subject} changed. {_LOOK_AGAIN}")
 
 
 def _how_it_ended(work: Work, review: Review) -> str:

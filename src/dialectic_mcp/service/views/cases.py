@@ -20,7 +20,7 @@ from dialectic_mcp.service.agents import agent_views, evidence
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.operator.commands import NO_TERMS
 from dialectic_mcp.service.replies import ConditionView
-from dialectic_mcp.service.views import inbox
+from dialectic_mcp.service.views import inbox, matters
 from dialectic_mcp.service.views.inbox import InboxItem
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import review_queries
@@ -128,7 +128,7 @@ def basis_of_agent(agent: Agent) -> Basis:
 
 
 def basis_of_review(work: Work, review: Review) -> Basis:
-    """Return what a decision is about: the author's pause, the terms, and which of those still pass."""
+    """Return what a decision is about: the author's pause, the stakes, the terms and which of those pass."""
     return _basis_with(work, review, _rechecked(work, review))
 
 
@@ -156,7 +156,7 @@ def _rechecked(work: Work, review: Review) -> list[Condition]:
 
 def _basis_with(work: Work, review: Review, terms: Sequence[Condition]) -> Basis:
     passing = [each.problem is None for each in terms]
-    detail = _digest(ascii((passing, review.folder)))
+    detail = _digest(ascii((passing, matters.stakes_of(work, review).stakes)))
     return Basis(basis_of_agent(work.author(review)).pause_id, review.terms_id or NO_TERMS, detail)
 
 

@@ -12,9 +12,9 @@ from dialectic_mcp.rules.review.model import Agreed, Review
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import commands
 from dialectic_mcp.service.replies import ConcernView, ConditionView, StepView, timestamp
-from dialectic_mcp.service.reviews import actions, review_views
+from dialectic_mcp.service.reviews import review_views
 from dialectic_mcp.service.views import agents
-from dialectic_mcp.service.views.matters import Matter
+from dialectic_mcp.service.views.matters import Matter, stakes_of
 from dialectic_mcp.service.views.wording import Fact, Tone
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_list_queries, agent_queries, review_list_queries, review_queries
@@ -138,7 +138,6 @@ def _matter(work: Work, review: Review) -> dict[str, Any]:
     # The whole evidence would cost a search for precedents.
     session = review_views.reply(work, review, None)
     last = review_queries.events_of(work.tx, review.id)[-1].event
-    denied = actions.denial_excerpt(work, review)
     last_word = last.reasoning if isinstance(last, of_reviews.SynthesisMade | of_reviews.EndingMade) else ""
     findings = review_views.evidence(work, review, with_steps=False).findings if review.finding_id else None
     return _outline(review) | {
@@ -147,10 +146,7 @@ def _matter(work: Work, review: Review) -> dict[str, Any]:
         "operator_note": review.pause.note if review.pause else None,
         "their_reasoning": last_word or None,
         "issue_description": review.issue,
-        "action": review.action,
-        "folder": review.folder,
-        "why_held": denied.why if denied else None,
-        "lost": list(denied.lost) if denied and denied.lost else None,
+        **stakes_of(work, review).model_dump(exclude_none=True),
         "finding_id": review.finding_id,
         "findings": findings,
         "root_cause": review.root_cause,

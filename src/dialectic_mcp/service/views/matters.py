@@ -1,8 +1,11 @@
 """What a review or a pause is about, as the inbox and a review's own page both show it."""
 
+from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.replies import FindingView, SessionReply, View
+from dialectic_mcp.service.reviews import actions
 from dialectic_mcp.service.views import findings
 from dialectic_mcp.service.views.wording import Fact
+from dialectic_mcp.service.work import Work
 
 
 class Matter(View):
@@ -19,16 +22,24 @@ class Matter(View):
     findings: list[FindingView] | None = None
     root_cause: str | None = None
 
-    def facts(self, *, whole: bool = False) -> list[Fact]:
-        """List its facts, first what a resume would allow. Unless `whole`, disputed findings are short."""
-        # The issue of a dispute is only its finding's summary again.
-        is_repeated = self.issue_description in [each.summary for each in self.findings or ()]
+    @property
+    def stakes(self) -> list[Fact]:
+        """What an approval would allow: the action, its folder, why it is held and what it would lose."""
         any_folder = "Not known, so an approval holds in any" if self.action else ""
         every = [
             Fact("Action", self.action or "", kind="action"),
             Fact("Folder", self.folder or any_folder, kind="whole"),
             Fact("Why held", self.why_held or "", kind="whole"),
             Fact("Would lose", "\n".join(self.lost or ()), kind="loss"),
+        ]
+        return [fact for fact in every if fact.text]
+
+    def facts(self, *, whole: bool = False) -> list[Fact]:
+        """List its facts, the stakes first. Unless `whole`, disputed findings are short."""
+        # The issue of a dispute is only its finding's summary again.
+        is_repeated = self.issue_description in [each.summary for each in self.findings or ()]
+        every = [
+            *self.stakes,
             *findings.in_dispute(self.findings, whole=whole),
             Fact("Request", self.request or ""),
             Fact("Cause", self.recorded_cause or "", kind="whole"),
@@ -37,6 +48,14 @@ class Matter(View):
             Fact("Root cause", self.root_cause or ""),
         ]
         return [fact for fact in every if fact.text]
+
+
+def stakes_of(work: Work, review: Review) -> Matter:
+    """Gather only what an approval of this review would allow."""
+    matter = Matter(action=review.action, folder=review.folder)
+    if denied := actions.denial_excerpt(work, review):
+        matter.why_held, matter.lost = denied.why, list(denied.lost or ()) or None
+    return matter
 
 
 def of_session(session: SessionReply) -> Matter:

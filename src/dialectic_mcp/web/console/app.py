@@ -5,14 +5,13 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response, StreamingResponse
+from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
 from starlette.routing import compile_path
 from starlette.types import Receive, Scope, Send
 
 from dialectic_mcp.logs import logger
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.core import Service
-from dialectic_mcp.service.operator import access
 from dialectic_mcp.service.views import inbox
 from dialectic_mcp.web.console import forms, guard
 from dialectic_mcp.web.console.entrances import Entrance
@@ -38,6 +37,8 @@ _STATUS = {
     "busy": 503,
     "storage": 503,
 }
+# A browser would send a cookie to every port of this host, so the console's script sends the session in this.
+SESSION_HEADER = "Dialectic-Session"
 # Where a sign-in may lead on to: a path of the console, never another host.
 _OWN_PATH = re.compile(r"(/[a-z0-9]+)*/?(\?[\w%+&=.~-]*)?", re.ASCII)
 
@@ -45,7 +46,7 @@ _OWN_PATH = re.compile(r"(/[a-z0-9]+)*/?(\?[\w%+&=.~-]*)?", re.ASCII)
 class Console:
     """Serves the pages under `entrance.base`. Call `release` as the server stops, to end the event streams."""
 
-    def __init__(self, runner: Runner, names: guard.Names, entrance: Entrance, plain: Plain) -> None:
+    def __init__(self, runner: Runner, names: guard.HostNames, entrance: Entrance, plain: Plain) -> None:
         self._runner, self._names, self._entrance = runner, names, entrance
         self._renderer = Renderer(entrance.base, plain)
         self._changes = Changes(runner)
@@ -101,7 +102,7 @@ class Console:
         """Say who sent a request, or refuse it."""
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         bearer = token if scheme.lower() == "bearer" else ""
-        visitor = await self._entrance.visitor(request.cookies.get(self._entrance.cookie, ""), bearer)
+        visitor = await self._entrance.visitor(request.headers.get(SESSION_HEADER, ""), bearer)
         if visitor is None:
             raise Refusal("unauthorized", "you are not signed in. Sign in, in another tab, then try again.")
         return visitor
@@ -109,11 +110,11 @@ class Console:
     async def _form(self, request: Request) -> tuple[Visitor, dict[str, str]]:
         """Return who sent a form and its fields, or refuse it."""
         visitor = await self._visitor(request)
-        fields = await guard.read_form(request)
-        guard.check_form(fields, visitor)
-        return visitor, guard.harmless(fields)
+        return visitor, guard.harmless(await guard.read_form(request))
 
     async def _page(self, page: Callable[[Visit], Shown], request: Request) -> Response:
+        if _is_navigation(request):
+            return self._opening()
         visitor = await self._visitor(request)
         fields = guard.harmless({**request.query_params, **request.path_params})
 
@@ -158,46 +159,30 @@ class Console:
         return Response(asset.content, media_type=asset.media_type, headers=keep)
 
     async def _follow_link(self, request: Request) -> Response:
-        """Exchange a one-time link for a cookie. A link that is used up leads in only with that cookie."""
+        """Exchange a one-time link for a session. A used link leads only to the inbox, as any address would."""
         code = "" if self._entrance.has_form else request.query_params.get("code", "")
         session = await self._entrance.sign_in(code) if code else None
-        if session is None:
+        if session is None and not _is_navigation(request):
             await self._visitor(request)
-        return self._enter(request, session, "")
+        return self._opening(session or "", "/")
 
     async def _sign_in(self, request: Request) -> Response:
         fields = await guard.read_form(request)
         session = await self._entrance.sign_in(fields.get("token", "")) if self._entrance.has_form else None
         if session is None:
             return self._sign_in_page(request, fields.get("next", ""), was_wrong=True)
-        return self._enter(request, session, fields.get("next", ""))
-
-    def _enter(self, request: Request, session: str | None, then: str) -> Response:
-        response = RedirectResponse(self._renderer.url(then if _OWN_PATH.fullmatch(then) else "/"), 303)
-        if session:
-            self._set_cookie(request, response, session, int(access.SESSION_SECONDS))
-        return response
+        then = fields.get("next", "")
+        return self._opening(session, then if _OWN_PATH.fullmatch(then) else "/")
 
     async def _sign_out(self, request: Request) -> Response:
-        visitor, _ = await self._form(request)
+        visitor = await self._visitor(request)
         await self._entrance.sign_out(visitor.secret)
-        response = RedirectResponse(self._renderer.url("/"), 303)
-        self._set_cookie(request, response, "", 0)
-        return response
+        return Response(status_code=204)
 
-    def _set_cookie(self, request: Request, response: Response, session: str, seconds: int) -> None:
-        # The server speaks plain HTTP. Only the page's origin tells of a TLS proxy in front.
-        secure = request.headers.get("origin", "").lower().startswith("https:")
-        path = self._renderer.url("/")
-        response.set_cookie(
-            self._entrance.cookie,
-            session,
-            seconds,
-            path=path,
-            secure=secure,
-            httponly=True,
-            samesite="strict",
-        )
+    def _opening(self, session: str = "", then: str | None = None) -> Response:
+        """Answer with the empty page, whose script keeps a new `session` and goes to `then`, or else fills it."""
+        values = {"session": session, "next": "" if then is None else self._renderer.url(then)}
+        return HTMLResponse(self._renderer.render("opening", values))
 
     def _refused(self, request: Request, refusal: Refusal) -> Response:
         if refusal.code == "unauthorized" and not _wants_json(request):
@@ -219,8 +204,6 @@ class Console:
             "has_form": self._entrance.has_form,
             "was_wrong": was_wrong,
             "next": then if _OWN_PATH.fullmatch(then) else "",
-            # A link on another site comes without the cookie. The same link on this page comes with it.
-            "may_have_cookie": request.headers.get("sec-fetch-site") == "cross-site",
         }
         headers = {"WWW-Authenticate": "Bearer"} if self._entrance.has_form else {}
         return HTMLResponse(self._renderer.render("sign_in", values), 401, headers)
@@ -230,6 +213,13 @@ class Console:
         if _wants_json(request):
             return JSONResponse({"message": message}, status)
         return HTMLResponse(self._renderer.render("message", {"title": title, "message": message}), status)
+
+
+def _is_navigation(request: Request) -> bool:
+    """Say whether a browser is opening an address. It then asks for HTML, and can send no credential."""
+    scheme = request.headers.get("authorization", "").partition(" ")[0]
+    has_credential = scheme.lower() == "bearer" or SESSION_HEADER in request.headers
+    return "text/html" in request.headers.get("accept", "") and not has_credential
 
 
 def _wants_json(request: Request) -> bool:

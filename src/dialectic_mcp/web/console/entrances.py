@@ -1,4 +1,4 @@
-"""The two ways in. Each exchanges a secret that a person holds for a session, which a cookie then carries."""
+"""The two ways in. Each exchanges a secret that a person holds for a session, which a header then carries."""
 
 import hmac
 import secrets
@@ -13,9 +13,8 @@ from dialectic_mcp.web.console.visits import Runner, Visitor
 class Entrance(Protocol):
     """How people sign in to a console, and where it is served."""
 
-    # The path that all of the console's URLs start with, and the name of its cookie.
+    # The path that all of the console's URLs start with.
     base: str
-    cookie: str
     # Whether the secret is typed into a form. If not, it comes in a link.
     has_form: bool
 
@@ -36,8 +35,6 @@ class OneTimeLink:
     has_form = False
 
     def __init__(self, port: int) -> None:
-        # A browser shares cookies between the ports of a host.
-        self.cookie = f"dialectic_console_{port}"
         self._code: str | None = secrets.token_urlsafe(24)
         self._session: str | None = None
         self.link = f"http://127.0.0.1:{port}/sign-in?code={self._code}"
@@ -59,7 +56,6 @@ class OperatorTokens:
     """For `serve --http`: tokens and sessions are looked up at every request, so any replica will do."""
 
     base = "/console"
-    cookie = "dialectic_console"
     has_form = True
 
     def __init__(self, runner: Runner) -> None:

@@ -1,6 +1,5 @@
-"""What keeps other sites out: the checks of Host, Origin and forms, and the headers of every answer."""
+"""What keeps other sites out: the checks of Host and Origin, the limits of a form, and the headers of every answer."""
 
-import hmac
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 from urllib.parse import parse_qsl
@@ -9,7 +8,6 @@ from starlette.requests import Request
 
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.own_tokens import without_tokens
-from dialectic_mcp.web.console.visits import Visitor
 
 # Room for the longest reason, terms and concerns, with every byte escaped.
 LARGEST_FORM = 2**20
@@ -28,7 +26,7 @@ HEADERS = {
 }
 
 
-class Names(Protocol):
+class HostNames(Protocol):
     """The host names that this server answers to. `address` is the one at which the request arrived."""
 
     def has_host(self, headers: Sequence[str], address: str | None) -> bool: ...
@@ -36,7 +34,7 @@ class Names(Protocol):
     def has_origin(self, headers: Sequence[str], address: str | None) -> bool: ...
 
 
-def check_source(request: Request, names: Names) -> None:
+def check_source(request: Request, names: HostNames) -> None:
     """Refuse a request for another host's name, or one that another origin's page has made."""
     headers = request.headers
     address = request.scope["server"][0] if request.scope.get("server") else None
@@ -47,7 +45,7 @@ def check_source(request: Request, names: Names) -> None:
 
 
 def _is_foreign(request: Request) -> bool:
-    """Say whether another origin made this request. Another port of this host is one, yet gets the cookie."""
+    """Say whether another origin made this request. Another port of this host is one."""
     site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
     if site in ("same-origin", "none"):
         # The browser's own word holds even where a proxy has rewritten Host.
@@ -56,12 +54,6 @@ def _is_foreign(request: Request) -> bool:
         is_link = request.method == "GET" and request.headers.get("sec-fetch-mode") == "navigate"
         return not is_link
     return origin is not None and origin.lower().partition("://")[2] != request.headers["host"].lower()
-
-
-def check_form(fields: Mapping[str, str], visitor: Visitor) -> None:
-    """Refuse a form that is not from a page which this visitor was served."""
-    if not hmac.compare_digest(fields.get("csrf", "").encode(), visitor.csrf.encode()):
-        raise Refusal("forged", "this form is not from your present session. Reload the page, and try again.")
 
 
 async def read_form(request: Request) -> dict[str, str]:

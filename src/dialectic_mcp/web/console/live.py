@@ -36,7 +36,6 @@ class Changes:
         elif self._message:
             woken.set()
         try:
-            yield "retry: 1000\n\n"
             while not self._released:
                 await woken.wait()
                 woken.clear()

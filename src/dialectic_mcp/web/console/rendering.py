@@ -10,11 +10,11 @@ from dialectic_mcp.service.views.inbox import MOST_COUNTED
 from dialectic_mcp.web import report
 from dialectic_mcp.web.console.pages import LAST_PAGE
 
-_OPENERS = frozenset("a an the that this no nothing only several review reasoning you your".split())
+_OPENERS = frozenset("a an the that this no nothing only raising several review reasoning you your".split())
 # Each file that is served, with its type and the files of `templates/` that it is made of.
 _ASSETS = {
     "console.css": ("text/css", ("style.css", "console/console.css")),
-    "console.js": ("text/javascript", ("console/console.js",)),
+    "console.js": ("text/javascript", ("console/session.js", "console/updating.js", "console/console.js")),
     "icon.svg": ("image/svg+xml", ("console/icon.svg",)),
 }
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import Protocol, TypeVar
 
 from dialectic_mcp.service.core import Service
@@ -22,11 +21,6 @@ class Visitor:
 
     name: str | None
     secret: str
-
-    @property
-    def csrf(self) -> str:
-        """The value that their forms carry. Any replica can work it out, and no other site can."""
-        return sha256(f"csrf {self.secret}".encode(errors="replace")).hexdigest()
 
 
 @dataclass(frozen=True)

@@ -1,110 +1,10 @@
-// Keeps a page of the console current, sends its forms without leaving it, and has terms checked as they
-// are typed. The server renders everything and decides everything.
-"use strict";
+// Follows the record, sends forms without leaving the page, and has terms checked as they are typed.
+// The server renders everything and decides everything.
 
 const REFRESH_GAP_MS = 600;
+const RECONNECT_MS = 1000;
 const CHECK_AFTER_MS = 200;
-// Buttons that have just moved or changed take no click for this long: it was meant for what was there.
-const SETTLE_MS = 700;
 const TOAST_MS = 7000;
-
-const byId = (id) => document.getElementById(id);
-const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
-const parse = (html) => new DOMParser().parseFromString(html, "text/html");
-const cases = () => [...document.querySelectorAll("[data-case]")];
-const hasDraft = (node) => node.nodeType === Node.ELEMENT_NODE &&
-  [...node.querySelectorAll("[data-act] textarea")].some((field) => field.value.trim());
-
-// Patching a page in place
-
-/** Make `old` like `fresh`. What a person typed, chose or opened stays, as does all within `data-keep`. */
-function patch(old, fresh) {
-  if (old.nodeType !== Node.ELEMENT_NODE) {
-    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
-    return;
-  }
-  if (old.hasAttribute("data-keep") || old.matches("textarea, input:not([type=hidden])")) return;
-  const isOurs = (name) => name === "open" || name === "aria-disabled";
-  for (const name of old.getAttributeNames()) {
-    if (!fresh.hasAttribute(name) && !isOurs(name)) old.removeAttribute(name);
-  }
-  for (const { name, value } of fresh.attributes) {
-    if (old.getAttribute(name) !== value && !isOurs(name)) old.setAttribute(name, value);
-  }
-  patchChildren(old, fresh);
-}
-
-/** Pair children by their id, or else in order by their tag. One that is gone but has a draft stays. */
-function patchChildren(old, fresh) {
-  const keyOf = (node) => `${node.nodeName} ${node.getAttribute?.("id") ?? ""}`;
-  const spare = new Map();
-  for (const child of old.childNodes) {
-    if (!spare.has(keyOf(child))) spare.set(keyOf(child), []);
-    spare.get(keyOf(child)).push(child);
-  }
-  const pairs = [...fresh.childNodes].map((child) => [spare.get(keyOf(child))?.shift(), child]);
-  const kept = new Set([...spare.values()].flat().filter((child) => !drop(child)));
-  let place = old.firstChild;
-  for (const [match, child] of pairs) {
-    while (kept.has(place)) place = place.nextSibling;
-    if (match && match === place) place = place.nextSibling;
-    else old.insertBefore(match ?? child, place);
-    if (match) patch(match, child);
-  }
-}
-
-/** Remove a node that the server no longer shows, unless text was typed in it. Says whether it went. */
-function drop(node) {
-  if (!hasDraft(node)) {
-    node.remove();
-    return true;
-  }
-  if (node.classList.contains("gone")) return false;
-  node.classList.add("gone");
-  const news = "This no longer waits for you. What you typed was not recorded.";
-  node.querySelector(".news")?.replaceChildren(news, dismisser(node));
-  return false;
-}
-
-function dismisser(node) {
-  const button = Object.assign(document.createElement("button"), { type: "button", textContent: "Dismiss" });
-  button.addEventListener("click", () => node.remove());
-  return button;
-}
-
-/** Show a newer copy of the page, and guard whatever changed or moved under the reader's hand. */
-function show(page) {
-  const focused = document.activeElement;
-  const placeOf = (card) => card.querySelector(".controls").getBoundingClientRect().top;
-  const noted = (card) => ({ seen: card.dataset.seen, place: placeOf(card), gone: card.matches(".gone") });
-  const before = new Map(cases().map((card) => [card, noted(card)]));
-  document.title = page.title;
-  for (const id of ["sections", "main"]) patch(byId(id), page.getElementById(id));
-  for (const card of cases()) {
-    const was = before.get(card);
-    const changed = was && was.seen !== card.dataset.seen;
-    if (was?.gone && !card.matches(".gone")) card.querySelector(".news")?.replaceChildren();
-    if (changed) card.querySelector(".news").replaceChildren("This changed while it was on your screen. Read it again.");
-    const moved = was ? Math.abs(was.place - placeOf(card)) > 8 : before.size > 0;
-    if (changed || moved) holdButtons(card, sleep(SETTLE_MS));
-  }
-  if (focused !== document.activeElement) {
-    (focused.isConnected ? focused : byId("main")).focus({ preventScroll: true });
-  }
-}
-
-const holds = new WeakMap();
-
-/** Let no button within `node` act until `done`. Unlike `disabled`, this leaves the focus where it is. */
-async function holdButtons(node, done) {
-  const buttons = [...node.querySelectorAll("button[name=act]")];
-  const count = (step) => buttons.forEach((button) => {
-    holds.set(button, (holds.get(button) ?? 0) + step);
-    button.ariaDisabled = holds.get(button) ? "true" : null;
-  });
-  count(1);
-  await done.finally(() => count(-1));
-}
 
 // Following the record
 
@@ -126,13 +26,15 @@ function refresh() {
 }
 
 let loads = 0;
+// While a form is on its way, an update could not tell the person's own act from somebody else's.
+let formsInFlight = 0;
 
 async function load() {
   const mine = ++loads;
   try {
-    const response = await fetch(location.href);
+    const response = await request(location.href);
     const html = await response.text();
-    if (mine !== loads) return;
+    if (mine !== loads || formsInFlight) return;
     if (!response.ok) return setLive(response.status === 401 ? "Signed out" : "Not up to date");
     show(parse(html));
     if (isConnected) setLive("Live");
@@ -162,14 +64,30 @@ function hear(news) {
   if (news !== "away") refresh();
 }
 
-/** Hold the event stream for good. A browser gives up by itself after an error status, so this tries again. */
-function listen(tell) {
-  const source = new EventSource(document.body.dataset.events);
-  source.onmessage = (event) => tell(event.data);
-  source.onerror = () => {
+/** Hold the event stream for good. It is read by hand, since an `EventSource` cannot send the session. */
+async function listen(tell) {
+  for (;;) {
+    try {
+      const response = await request(document.body.dataset.events);
+      if (response.ok) await readEvents(response, tell);
+    } catch {
+      // The stream broke off, which is told below like its end.
+    }
     tell("lost");
-    if (source.readyState === EventSource.CLOSED) setTimeout(listen, 2000, tell);
-  };
+    await sleep(RECONNECT_MS);
+  }
+}
+
+async function readEvents(response, tell) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    const lines = (unfinished + chunk.value).split("\n");
+    unfinished = lines.pop();
+    for (const line of lines) {
+      if (line.startsWith("data: ")) tell(line.slice("data: ".length));
+    }
+  }
 }
 
 /** A browser allows six connections to a host, so one tab holds the stream and passes the news on. */
@@ -177,17 +95,17 @@ function follow() {
   if (!navigator.locks) return listen(hear);
   const name = document.body.dataset.events;
   const tabs = new BroadcastChannel(name);
-  let latest = null;
+  let lastNews = null;
   tabs.onmessage = ({ data }) => {
     if (data !== "hello") hear(data);
-    else if (latest) tabs.postMessage(latest);
+    else if (lastNews) tabs.postMessage(lastNews);
   };
   tabs.postMessage("hello");
-  navigator.locks.request(name, () => new Promise(() => listen((news) => {
-    latest = news;
+  navigator.locks.request(name, () => listen((news) => {
+    lastNews = news;
     tabs.postMessage(news);
     hear(news);
-  })));
+  }));
 }
 
 // Forms
@@ -195,43 +113,59 @@ function follow() {
 function post(url, form, button) {
   const body = new URLSearchParams(new FormData(form));
   if (button) body.set(button.name, button.value);
-  return fetch(url, { method: "POST", body, headers: { Accept: "application/json" } });
+  return request(url, { method: "POST", body, headers: { Accept: "application/json" } });
 }
 
 /** Tell what came of a click. A refusal stays until it is dismissed, or the next click is answered. */
 function toast(text, { stays = false } = {}) {
-  const note = Object.assign(document.createElement("p"), { textContent: text });
+  const note = element("p", {}, text);
   byId("toasts").replaceChildren(note);
-  if (stays) note.append(dismisser(note));
+  if (stays) note.append(plainButton("Dismiss", () => note.remove()));
   else setTimeout(() => note.remove(), TOAST_MS);
+}
+
+/** Post a form, and return the status and the message of the answer. */
+async function answerTo(form, button) {
+  formsInFlight += 1;
+  try {
+    const response = await post(form.action, form, button);
+    return { status: response.status, ...(await response.json()) };
+  } catch {
+    return { message: "No answer came, so this may or may not have been recorded. Look again once the page is live." };
+  } finally {
+    formsInFlight -= 1;
+  }
+}
+
+function showProblem(form, message) {
+  const problem = form.querySelector(".problem");
+  changeAsAsked(() => problem.replaceChildren(message));
+  problem.scrollIntoView({ block: "nearest" });
 }
 
 async function send(form, button) {
   const card = form.closest("[data-case]");
-  const problem = form.querySelector(".problem");
-  let status = 0;
-  let message = "No answer came, so this may or may not have been recorded. Look again once the page is live.";
-  problem.replaceChildren();
-  try {
-    const response = await post(form.action, form, button);
-    ({ message } = await response.json());
-    ({ status } = response);
-  } catch {
-    // The message above stands.
+  const termsElsewhere = [...card.querySelectorAll("[name=terms]")].filter((field) => field.form !== form);
+  if (termsElsewhere.some((field) => field.value.trim())) {
+    return showProblem(form, "You typed terms in this card's other form, and this button would drop them. " +
+      "Clear them, or press a button of that form.");
   }
-  const done = status === 200;
-  if (done) {
-    for (const each of card.querySelectorAll("form")) each.reset();
-    for (const each of card.querySelectorAll("[data-keep]")) each.replaceChildren();
+  const { status, message } = await answerTo(form, button);
+  if (status === 200) {
+    changeAsAsked(() => {
+      for (const each of card.querySelectorAll("form")) each.reset();
+      for (const each of card.querySelectorAll("form [data-keep]")) each.replaceChildren();
+    });
+    results.set(card, message);
     toast(message);
-  } else if (status === 400 && form.isConnected) {
-    problem.textContent = message;
+  } else if (status === 400) {
+    showProblem(form, message);
   } else {
-    // The fault is not in what was typed, and the next update may take the form away.
+    // The fault is not in what was typed, so it is not told in the form.
     toast(message, { stays: true });
   }
   await load();
-  if (done) card.querySelector(".news")?.replaceChildren();
+  if (card.dataset.state === "changed") placeNotice(card, button);
 }
 
 const checks = new WeakMap();
@@ -249,7 +183,8 @@ async function check(field) {
   } catch {
     // The message above stands.
   }
-  if (checks.get(field) === mine) field.form.querySelector(".checked").replaceChildren(...shown);
+  if (checks.get(field) !== mine) return;
+  changeAsAsked(() => field.form.querySelector(".checked").replaceChildren(...shown));
 }
 
 /** Put a suggested term into its form's field: in place of the line that it mends, or after the others. */
@@ -264,9 +199,16 @@ function take(chip) {
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
-  if (!form.hasAttribute("data-act")) return;
+  if (!form.matches("[data-act], #sign-out")) return;
   event.preventDefault();
-  if (submitter && !submitter.ariaDisabled) holdButtons(form.closest("[data-case]"), send(form, submitter));
+  if (form.id === "sign-out") return signOut(form);
+  if (!submitter || submitter.ariaDisabled) return;
+  const buttons = [...form.closest("[data-case]").querySelectorAll("button[name=act]")];
+  holdButtons(buttons, send(form, submitter));
+});
+document.addEventListener("focusin", ({ target }) => {
+  const card = target.closest("[data-state=changed]");
+  if (card && target.matches("textarea")) placeNotice(card, target);
 });
 document.addEventListener("input", ({ target }) => target.name === "terms" && check(target));
 document.addEventListener("click", ({ target }) => target.dataset?.term && take(target));
@@ -276,4 +218,9 @@ document.addEventListener("toggle", ({ target }) => {
   if (field) check(field);
 }, true);
 document.addEventListener("visibilitychange", () => isStale && refresh());
-follow();
+
+openPage();
+if (byId("live")) {
+  byId("catch-up").onclick = catchUp;
+  follow();
+}
