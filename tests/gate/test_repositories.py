@@ -1,5 +1,4 @@
 """What would be lost, in real repositories. The lines that are weighed are never run."""
-# ruff: noqa: F811
 
 import os
 import subprocess
@@ -9,7 +8,6 @@ import pytest
 
 from dialectic_mcp.worktree import git as git_runner
 from dialectic_mcp.worktree.memory import clean_among, fingerprint
-from tests.gate.conftest import repo  # noqa: F401
 from tests.gate.repositories import git, held, lost, make, write
 
 
