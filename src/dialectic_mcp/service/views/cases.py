@@ -12,7 +12,6 @@ from typing import Literal
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.conditions.check import check, recheck
 from dialectic_mcp.rules.conditions.condition import Condition
-from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.review import offers
 from dialectic_mcp.rules.review.model import Claim, Review
 from dialectic_mcp.rules.review.moves import require_within_limits
@@ -23,7 +22,6 @@ from dialectic_mcp.service.replies import ConditionView
 from dialectic_mcp.service.views import inbox, matters
 from dialectic_mcp.service.views.inbox import InboxItem
 from dialectic_mcp.service.work import Work
-from dialectic_mcp.store import review_queries
 
 NO_PAUSE = "none"
 
@@ -52,7 +50,6 @@ class Case:
     # For evidence: its term. For an open review: the rest.
     condition_id: str | None = None
     session_id: str | None = None
-    thesis: str | None = None
     claims: list[Claim] = field(default_factory=list)
     # The latest terms, checked against this moment. A resume drops those that have a problem.
     terms: list[ConditionView] = field(default_factory=list)
@@ -93,8 +90,6 @@ def of_agent(agent: Agent, item: InboxItem | None = None) -> Case:
 
 def of_review(work: Work, review: Review, item: InboxItem | None = None) -> Case:
     """Make the case of an open review."""
-    moves = (each.event for each in review_queries.events_of(work.tx, review.id))
-    theses = [each.reasoning for each in moves if isinstance(each, of_reviews.ThesisMade)]
     has_seat = deciding.has_seat(review)
     terms = _rechecked(work, review)
     return Case(
@@ -104,7 +99,6 @@ def of_review(work: Work, review: Review, item: InboxItem | None = None) -> Case
         basis=_basis_with(work, review, terms),
         item=item,
         session_id=review.id,
-        thesis=theses[-1] if theses else None,
         claims=review.claims,
         terms=[agent_views.condition_view(each) for each in terms],
         has_seat=has_seat,

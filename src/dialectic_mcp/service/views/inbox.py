@@ -30,12 +30,15 @@ _HEADLINES = {
     "pause": "is paused",
     "reject": "contests a rejection",
     "doubt": "asks for a second opinion",
+    "changes": "asks for a review of its changes",
+    "document": "asks for a review of a document",
 }
 _TONES: dict[str, Tone] = {"decide": "warning", "review": "reviewer", "resume": "bad", "attest": "author"}
 _ESCALATED = {
     "no_reviewer": "Nobody who may review this is at hand.",
     "timeout": "A move did not come in time.",
     "request": "A side asked for a person.",
+    "rounds": "The rounds are used up, and concerns are still open.",
     "policy": "Only you can resume this matter.",
 }
 # Those who cannot go on come before those who can.
@@ -56,6 +59,8 @@ class InboxItem(Matter, agents.Whereabouts):
     outcome: str | None = None
     ended_by: str | None = None
     finding_id: str | None = None
+    # The reasoning of the author's latest thesis.
+    thesis: str | None = None
     their_reasoning: str | None = None
     concerns: list[ConcernView] | None = None
     conditions: list[ConditionView] | None = None
@@ -72,9 +77,10 @@ class InboxItem(Matter, agents.Whereabouts):
 
     @property
     def arguments(self) -> list[Fact]:
-        """The first concerns that are open, and the last thing that a side said."""
+        """The thesis, the first concerns that are open, and the last thing that a side said."""
         concerns = self.concerns or []
-        facts = [Fact("Concern", each.text) for each in concerns[:CONCERNS_SHOWN]]
+        facts = [Fact("Thesis", self.thesis)] if self.thesis else []
+        facts += [Fact("Concern", each.text) for each in concerns[:CONCERNS_SHOWN]]
         if left_out := len(concerns[CONCERNS_SHOWN:]):
             facts.append(Fact("", f"and {left_out} more, in review {self.session_id}"))
         if self.their_reasoning:
@@ -137,13 +143,16 @@ def _outline(review: Review) -> dict[str, Any]:
 def _matter(work: Work, review: Review) -> dict[str, Any]:
     # The whole evidence would cost a search for precedents.
     session = review_views.reply(work, review, None)
-    last = review_queries.events_of(work.tx, review.id)[-1].event
+    events = [each.event for each in review_queries.events_of(work.tx, review.id)]
+    theses = [each.reasoning for each in events if isinstance(each, of_reviews.ThesisMade)]
+    last = events[-1]
     last_word = last.reasoning if isinstance(last, of_reviews.SynthesisMade | of_reviews.EndingMade) else ""
     findings = review_views.evidence(work, review, with_steps=False).findings if review.finding_id else None
     return _outline(review) | {
         "headline": _HEADLINES.get(review.subject.kind, "asks for a review"),
         "recorded_cause": session.recorded_cause,
         "operator_note": review.pause.note if review.pause else None,
+        "thesis": theses[-1] if theses else None,
         "their_reasoning": last_word or None,
         "issue_description": review.issue,
         **stakes_of(work, review).model_dump(exclude_none=True),
