@@ -66,7 +66,7 @@ class Surroundings:
             paths = [each.path for each in changed if each.how == "write" and not places.is_glob(each.path)]
         root = self.root_of(folder) or folder if paths else ""
         paths = [real(each) for each in paths[:MOST_FILES] if each and not is_temporary(each, root)]
-        clean = set() if call.ending else memory.clean_among(paths)
+        clean = memory.clean_among(paths) if paths and not call.ending else set()
         return tuple(
             FileState(
                 digest(each),
