@@ -135,7 +135,7 @@ def _in_context(words: list[str], sorts: list[Sort], place: int) -> Sort:
 def _is_measure(words: list[str], place: int) -> bool:
     """Whether a figure measures something, unlike those in "this one", "give 110%" and "for 5 check-ins"."""
     ahead = words[place + 1 : place + 3]
-    if "checkin" in ahead or words[place - 1] in ("next", "each"):
+    if len(words) == 1 or "checkin" in ahead or words[place - 1] in ("next", "each"):
         return False
     if words[place] != "1" and ahead[:1] not in (["%"], ["times"], ["x"]):
         return True
