@@ -17,6 +17,7 @@ from benchmarks import (
     crowds,
     fleet,
     footprint,
+    freezing,
     gate,
     hook,
     machine,
@@ -61,6 +62,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Coroutine[None, None, list[Row]]]] = {
     "checks": conversations.checks,
     "gate": gate.rules,
     "gate_git": gate.asking_git,
+    "freezing": freezing.freezing,
 }
 INPUTS = ("postgres", "traces", "conditions", "transcripts", "commands", "peer")
 QUICK_NOTE = "**Quick run: small sizes and few samples. These figures show only that the benchmark works.**"

@@ -84,8 +84,8 @@ async def replies(lab: Lab) -> list[Row]:
     results = [each.model_dump_json(by_alias=True, exclude_none=True) for each in checked_in]
     inputs = [{key: value for key, value in tool.items() if key != "outputSchema"} for tool in tools]
     return [
-        _size(f"`tools/list`, {len(tools)} tools, without output schemas", _compact(inputs), 12_000),
-        _size("`tools/list` with output schemas", _compact(tools), 36_000),
+        _size(f"`tools/list`, {len(tools)} tools, without output schemas", _compact(inputs), 10_000),
+        _size("`tools/list` with output schemas", _compact(tools), 42_000),
         _size("longest of 20 `check_in` replies", max(results, key=len), 1000),
     ]
 

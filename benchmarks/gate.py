@@ -73,7 +73,7 @@ def _peer(lab: Lab, lines: list[str]) -> tuple[str, list[bool]]:
         return f"give the folder in which {PEER} is installed with --peer", []
     project = lab.folder / "shop"
     project.mkdir()
-    _git(project, "init")
+    run_git(project, "init")
     asked = subprocess.run(
         [node, "--input-type=module", "-e", ASK_PEER],
         input=json.dumps(
@@ -92,7 +92,7 @@ def _peer(lab: Lab, lines: list[str]) -> tuple[str, list[bool]]:
 async def asking_git(lab: Lab) -> list[Row]:
     """Time the weighing of discards in a large repository with some work in it."""
     files, rounds = (500, 2) if lab.sizes is QUICK else (50_000, 15)
-    repository = _repository(lab.folder / "large", files)
+    repository = large_repository(lab.folder / "large", files)
 
     def weigher(line: str) -> Job:
         async def job() -> None:
@@ -103,7 +103,7 @@ async def asking_git(lab: Lab) -> list[Row]:
         return job
 
     async def status() -> None:
-        _git(repository, "status")
+        run_git(repository, "status")
 
     times = await interleaved({STATUS: status, **{line: weigher(line) for line in DISCARDS}}, rounds, 2)
     return [
@@ -112,21 +112,21 @@ async def asking_git(lab: Lab) -> list[Row]:
     ]
 
 
-def _repository(folder: Path, files: int) -> Path:
+def large_repository(folder: Path, files: int) -> Path:
     for number in range(files):
         file = folder / f"part{number // 5000}" / f"package{number // 50}" / f"module{number}.py"
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(f"VALUE = {number % 50}\n")
         # Git reads again any file that is as new as its index.
         os.utime(file, (1e9, 1e9))
-    _git(folder, "init")
-    _git(folder, "add", ".")
-    _git(folder, "-c", "user.name=Dev", "-c", "user.email=dev@example.test", "commit", "-qm", "Start")
+    run_git(folder, "init")
+    run_git(folder, "add", ".")
+    run_git(folder, "-c", "user.name=Dev", "-c", "user.email=dev@example.test", "commit", "-qm", "Start")
     (folder / "part0/package0/module0.py").write_text("changed\n")
     (folder / "part0/notes.txt").write_text("untracked\n")
     return folder
 
 
-def _git(folder: Path, *arguments: str) -> None:
+def run_git(folder: Path, *arguments: str) -> None:
     environment = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull}
     subprocess.run(["git", "-C", folder, *arguments], env=environment, check=True, capture_output=True)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.world import refused
+from tests.world import LIFTING, refused
 
 THESIS = {
     "reasoning": "The retry loop hides a deadlock. Raising the pool size will clear the queue.",
@@ -118,3 +118,48 @@ def test_the_brief_questions_every_claim_of_a_decision(world, temperature):
     assert [each["claim"] for each in reply["brief"]] == [each["id"] for each in reply["claims"]]
     assert len({each["voice"] for each in reply["brief"]}) == 3
     assert "cause" not in str(reply["brief"])
+
+
+@pytest.mark.parametrize(
+    "claims",
+    [
+        ["Rent is $41.50 per sq. ft. under Sec. 4.2.", "It rises in May."],
+        [
+            "Dr. Okafor met J. Smith at 9 a.m. on Jan. 5.",
+            "See No. 7, fig. 2 and p. 14.",
+            "Is that all?",
+            "Yes.",
+        ],
+        [
+            "Acme Inc. owns the U.S. Army contract, i.e. Lot 3.",
+            'They said "sign now."',
+            "We chose plan B.",
+            "Then we left.",
+        ],
+        ["The lock is stale.", "pytest hangs on it.", "3 jobs wait."],
+    ],
+)
+def test_prose_is_split_only_where_a_sentence_ends(world, claims):
+    opened = world.agent("author").request_dialectic_review(mode="internal", reasoning=" ".join(claims))
+    assert [each["text"] for each in opened["claims"]] == claims
+
+
+def test_only_a_pause_needs_a_root_cause(world):
+    author = world.agent("author")
+    assert author.request_dialectic_review(reasoning="The longer lease is cheaper")["claims"]
+    author.get_stuck()
+    with refused(world, "invalid_argument", "root_cause"):
+        author.request_dialectic_review(reasoning="I will release the lock", proposed_conditions=LIFTING)
+
+
+def test_an_author_that_refutes_itself_is_told_to_withdraw_its_external_review(world):
+    author = world.agent("author")
+    thesis = {"reasoning": "The longer lease is cheaper"}
+    external = author.request_dialectic_review(**thesis)["session_id"]
+    inner = author.request_dialectic_review(mode="internal", **thesis)["session_id"]
+    concerns = ["The escalator clause doubles the rent by year six"]
+    author.submit_antithesis(
+        session_id=inner, reasoning="I read it", concerns=concerns, contradicts=["claim-1"]
+    )
+    ended = author.end_review(session_id=inner, end="block")
+    assert f'end_review(session_id="{external}", end="withdraw")' in ended["next"]

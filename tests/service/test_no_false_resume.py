@@ -3,6 +3,7 @@
 The machine keeps its own account of who said what, from the calls that succeeded, and holds every
 resume and every lifted pause against that. So too every high-stakes call that the hook lets through:
 it needs a resume for that agent, command and folder, which is neither used nor revoked.
+A review of work ends within its rounds, and resumes only on a version that its reviewer has read.
 """
 
 import tempfile
@@ -24,12 +25,14 @@ from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.observation.actions import Shell
 from dialectic_mcp.rules.observation.model import Excerpt, Intent, Stakes
+from dialectic_mcp.rules.review.moves import Antithesis, RaisedDefect, Synthesis
 from dialectic_mcp.service.agents import observing
 from dialectic_mcp.service.operator import deciding
-from dialectic_mcp.service.reviews import attesting, review_views
+from dialectic_mcp.service.reviews import attesting, frozen_work, model_turns, review_views
 from dialectic_mcp.service.views import agent_detail
 from dialectic_mcp.store import review_queries
 from dialectic_mcp.store.tables import events
+from tests.projects import Project, answer, ask
 from tests.world import World, fresh
 
 NAMES = ("ann", "bob", "ann/aide")
@@ -334,6 +337,146 @@ class Approvals(RuleBasedStateMachine):
         assert sorted(each.session_id for some in listed for each in some) == sorted(self.granted)
 
 
+SIDES = ("bob", "ann/aide", "ann/other", "model")
+sides = st.sampled_from(SIDES)
+severities = st.lists(st.sampled_from(["minor", "major", "critical"]), max_size=2)
+wishes = st.sampled_from([(), (), (), ("Add a test for the lock",)])
+ROUNDS = 2
+
+
+class WorkReviews(RuleBasedStateMachine):
+    """Reviews of changes and documents, while the work goes on changing under them."""
+
+    @initialize(
+        kind=st.sampled_from(["changes", "document"]),
+        by_model=st.booleans(),
+        first=sides,
+        later=st.integers(0, ROUNDS),
+    )
+    def start(self, kind, by_model, first, later):
+        """Every run begins with a defect open, in any of the rounds."""
+        self.folder = tempfile.TemporaryDirectory()
+        model = {"command": ["reviewer"], "code": True} if by_model else {}
+        self.world = World(Path(self.folder.name) / "test.db", review={"rounds": ROUNDS}, reviewer=model)
+        self.project = Project(Path(self.folder.name) / "shop") if kind == "changes" else None
+        self.ann = self.world.agent("ann", cwd=str(Path(self.folder.name) / "shop"))
+        self.agents = {
+            "bob": self.world.agent("bob"),
+            **{f"ann/{each}": self.ann.delegate(each) for each in ("aide", "other")},
+        }
+        # For each review: the text that was last put to it, the author's answers, and who has read which text.
+        self.put, self.answers, self.read = {}, Counter(), {}
+        self.accepted_terms, self.approved, self.decided = {}, {}, set()
+        self.edit()
+        self.ask()
+        self.review("model" if by_model else first, reads=True, agrees=False, raised=["major"], wish=())
+        for _ in range(later):
+            self.answer_and_review(True, "fixed", first, reads=True, agrees=False, raised=[], wish=())
+
+    teardown = Reviews.teardown
+    attempt = Approvals.attempt
+
+    @rule()
+    def edit(self):
+        self.text = fresh("The lock is taken")
+        if self.project:
+            self.project.write({"work.txt": self.text})
+
+    @rule()
+    def ask(self):
+        subject = {"changes": "HEAD"} if self.project else {"document": self.text}
+        self.key = ask(self.ann, **subject)["session_id"]
+        # An earlier review stands only for the very same work.
+        assert self.put.setdefault(self.key, self.text) == self.text
+        self.accepted_terms.setdefault(self.key, ())
+
+    @rule(
+        edits=st.booleans(),
+        how=st.sampled_from(["fixed", "disputed"]),
+        then=sides,
+        reads=st.booleans(),
+        agrees=st.booleans(),
+        raised=severities,
+        wish=wishes,
+    )
+    def answer_and_review(self, edits, how, then, reads, agrees, raised, wish):
+        if edits:
+            self.edit()
+        seen = self.ann.get_session(session_id=self.key)
+        more = {} if self.project else {"document": self.text}
+        reply = self.attempt(answer, self.ann, self.key, how, terms_id=seen["terms_id"], **more)
+        if reply and "repeats" not in reply.get("advice", ""):
+            assert [each["open"] for each in reply["concerns"]] == [each["open"] for each in seen["concerns"]]
+            self.accepted_terms[self.key] = tuple(each["text"] for each in seen["conditions"])
+            if reply["whose_move"] == "reviewer":
+                self.put[self.key] = self.text
+                self.answers[self.key] += 1
+        self.review("model" if seen.get("reviewer_kind") == "model" else then, reads, agrees, raised, wish)
+
+    @rule(name=sides, reads=st.booleans(), agrees=st.booleans(), raised=severities, wish=wishes)
+    def review(self, name, reads, agrees, raised, wish):
+        """The side tries each move that a reviewer has."""
+        key, text = self.key, self.put[self.key]
+        defects = [
+            {"path": "work.txt", "quote": text, "text": fresh("Wrong"), "severity": each} for each in raised
+        ]
+        terms_id = None if wish else self.ann.get_session(session_id=key)["terms_id"]
+        if name == "model":
+            self.model_reviews(agrees, tuple(RaisedDefect(**each) for each in defects), wish, terms_id)
+            return
+        player = self.agents[name]
+        if reads or not self.answers[key]:
+            seen = player.get_session(session_id=key)
+            if "diff" in seen or "document" in seen:
+                self.read[key, name] = text
+        said = {"session_id": key, "reasoning": fresh("I traced the lock"), "defects": defects}
+        verdict = {"agrees": agrees, "proposed_conditions": list(wish), "terms_id": terms_id}
+        if self.attempt(player.submit_synthesis, **said, **verdict) or self.attempt(
+            player.submit_antithesis, **said
+        ):
+            self.approved[key] = self.read.get((key, name))
+
+    def model_reviews(self, agrees, defects, wish, terms_id):
+        turn = self.world.service.write(model_turns.claim, self.key, 60)
+        if turn is None:
+            return
+        moves = [
+            Synthesis(fresh("I traced the lock"), agrees, wish, terms_id, defects=defects * (not turn.first))
+        ]
+        if turn.first:
+            moves.insert(0, Antithesis(fresh("I read the callers"), defects=defects))
+        try:
+            self.world.service.write(model_turns.play, turn, moves, "model", None)
+            self.approved[self.key] = self.put[self.key]
+        except model_turns.Refused:
+            self.world.service.write(model_turns.fail, turn, "model", "It was refused.")
+
+    @rule(seconds=st.sampled_from([121, 3601]))
+    def wait(self, seconds):
+        self.world.later(seconds)
+
+    @rule(outcome=st.sampled_from(["resume", "block"]))
+    def operator_decides(self, outcome):
+        if self.attempt(self.world.operator, deciding.decide, self.key, outcome, "I looked"):
+            self.decided.add(self.key)
+
+    @invariant()
+    def each_ends_in_its_rounds_and_resumes_only_on_what_was_seen(self):
+        def read(work):
+            return [(each, frozen_work.texts(work, each)) for each in review_queries.listed(work.tx, "all")]
+
+        for review, work in self.world.service.read(read):
+            (frozen,) = work.texts.values()
+            assert frozen.new == self.put[review.id]
+            assert self.answers[review.id] <= ROUNDS
+            reached[review.ended_by] += 1
+            if review.outcome == "resume" and review.id not in self.decided:
+                assert self.approved[review.id] == frozen.new
+                assert {each.fate for each in review.concerns} <= {"fixed", "withdrawn", "noted"}
+                assert tuple(each.text for each in review.terms) == self.accepted_terms[review.id]
+                assert not review.past.by_operator
+
+
 def run(machine, examples):
     quick = settings(
         max_examples=examples,
@@ -353,3 +496,8 @@ def test_no_sequence_of_calls_lets_an_unapproved_command_through():
 def test_no_sequence_of_calls_resumes_falsely():
     run(Reviews, 50)
     assert Reviews.resumes >= 5, "the runs reached too few agreements to prove anything"
+
+
+def test_no_sequence_of_calls_approves_work_unseen_or_outlasts_the_rounds():
+    run(WorkReviews, 20)
+    assert {"agreement", "rounds", "timeout", "operator"} <= set(reached)

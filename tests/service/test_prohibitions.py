@@ -55,6 +55,22 @@ def test_a_forbidden_line_is_denied_beforehand_which_is_no_breach(talk, term):
     assert talk.states == ["pending"]
 
 
+@pytest.mark.parametrize(
+    "term",
+    [
+        "do not run `git push` for this conversation",
+        "For the rest of this session, never run `git push`.",
+        "No git push in this chat",
+    ],
+)
+def test_a_prohibition_may_last_for_the_conversation(talk, term):
+    talk.put_under(term)
+    talk.world.later(3 * 86400)
+    assert "do not run `git push` for this conversation" in talk.run("git push")["denial"]
+    talk.world.later(30 * 86400)
+    assert (talk.run("git push"), talk.states) == ({}, ["met"])
+
+
 def test_paths_are_from_the_root_for_each_editing_tool(talk):
     talk.put_under("do not edit `tests/**`")
     assert 'action="edit tests/test_price.py"' in talk.edit("tests/test_price.py")["denial"]

@@ -8,7 +8,8 @@ from dialectic_mcp.rules.review.moves import Antithesis, RaisedDefect, Synthesis
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.record import exporting
 from dialectic_mcp.service.reviews import frozen_work, model_turns, sessions
-from dialectic_mcp.store import notice_queries
+from dialectic_mcp.service.views import reviews
+from dialectic_mcp.store import notice_queries, prune_queries
 from dialectic_mcp.store.excerpt_queries import Kept
 from tests.observed import Conversation
 from tests.projects import BUGGY, DEFECT, MENDED, TAX, Project, answer, ask, fates, find, judge
@@ -18,11 +19,6 @@ from tests.world import World, refused
 PLAN = "Move the orders to the new table.\nDrop the old table at once.\nTell support."
 RASH = {"quote": "Drop the old table at once.", "text": "Nothing checks the copy first"}
 MODEL = {"command": ["reviewer"], "model": "judge", "code": True}
-
-
-@pytest.fixture
-def db(tmp_path):
-    return str(tmp_path / "test.db")
 
 
 @pytest.fixture
@@ -156,6 +152,7 @@ def test_used_rounds_go_to_the_operator_whose_resume_accepts(world, project):
         answer(author, key, "disputed")
         reply = judge(reviewer, key, agrees=False, addresses=closes)
     assert (reply["phase"], reply["ended_by"], len(inbox(world))) == ("escalated", "rounds", 1)
+    assert world.service.read(reviews.by_id, key)
     world.operator(deciding.decide, key, "resume", "It is a prototype")
     assert fates(ask(author, changes="HEAD")) == ["withdrawn", "accepted"]
 
@@ -338,3 +335,13 @@ def test_a_caller_over_http_reads_no_file_of_the_servers(world, project):
     caller = world.agent("far", proof="bearer", cwd=str(project.folder))
     with refused(world, "invalid_argument", "document"):
         ask(caller, changes="HEAD")
+
+
+def test_a_pruned_review_takes_its_texts_along(world):
+    author = world.agent("author")
+    key = ask(author, document=PLAN)["session_id"]
+    find(world.agent("reviewer"), key)
+    kept = ask(author, document="Another plan")["session_id"]
+    world.service.write(lambda work: prune_queries.delete_reviews(work.tx, [key]))
+    assert "Tell support" not in json.dumps(world.dump())
+    assert author.get_session(session_id=kept)["document"] == "Another plan"

@@ -61,7 +61,10 @@ class Work:
     def live(self, agent: Agent) -> Live:
         """Return the values from which the agent would go on."""
         state = after_resume(agent.eisv) if agent.pause else agent.eisv
-        return Live(state, self.settings.estimator, agent_queries.presence_of(self.tx, agent.id).watched)
+        seen = agent_queries.presence_of(self.tx, agent.id)
+        return Live(
+            state, self.settings.estimator, seen.watched, is_conversation=seen.known_by == "conversation"
+        )
 
     def bar(self, review: Review, agent: Agent) -> str | None:
         """Say why the agent may not review this; None if it may."""

@@ -9,4 +9,5 @@ All git runs go through `git.py`. A repository may be anybody's, so that file ke
 anything that the repository configures, and from writing or locking. If git cannot answer, the command is held.
 
 `memory.py` has what a caller needs in order to tell which files only the agent has changed.
+`changes.py` freezes a working tree's changes for a review, and `contents.py` keeps copies of files.
 """

@@ -13,7 +13,9 @@ from dialectic_mcp.rules.conditions.passing import THAT_COMMAND
 from dialectic_mcp.rules.conditions.problems import fault
 from dialectic_mcp.rules.conditions.reach import is_comfortable
 from dialectic_mcp.rules.conditions.reading import (
+    CONVERSATION_MINUTES,
     COUNTS,
+    LONGEST_WINDOW,
     PASSES,
     PROHIBITIONS,
     Clause,
@@ -29,6 +31,11 @@ from dialectic_mcp.rules.conditions.terms import strictest
 _MOST_EXAMPLES = 3
 _THAT_COMMAND = re.compile(
     r"(?<![\w`])(?:(?:that|this|the) (?:same|failing|failed)|that|this) command\b(?!:? ?[`\"'“‘(])",
+    re.IGNORECASE,
+)
+_THIS_CONVERSATION = re.compile(
+    r"\b(?:for|during|in|throughout|until the end of) (?:the (?:rest|remainder|duration) of )?"
+    r"(?:this|the|our) (?:whole |entire |current )?(?:conversation|session|chat)\b",
     re.IGNORECASE,
 )
 
@@ -52,6 +59,8 @@ def recheck(conditions: Sequence[Condition], live: Live) -> list[Condition]:
 
 def _parsed(text: str, live: Live) -> Parsed:
     """Parse a text. In "that command passes", the command is the one that paused an observed author."""
+    if live.watched and (lasting := _for_conversation(text, live)):
+        return lasting
     marked = _THAT_COMMAND.sub(f"`{THAT_COMMAND}`", text) if live.watched else text
     parsed = parse(marked, observed=live.watched)
     if {each.quantity for each in parsed.clauses if each.subject == THAT_COMMAND} != {"command"}:
@@ -61,6 +70,21 @@ def _parsed(text: str, live: Live) -> Parsed:
         replace(each, subject=named) if each.subject == THAT_COMMAND else each for each in parsed.clauses
     )
     return replace(parsed, clauses=tuple(clauses))
+
+
+def _for_conversation(text: str, live: Live) -> Parsed | None:
+    """Parse a text whose prohibitions last "for this conversation", or return None if it is no such text."""
+    # The phrase is read as a window that nobody could mean otherwise, so the grammar says which clauses it covers.
+    marked, found = _THIS_CONVERSATION.subn(f"for {CONVERSATION_MINUTES} minutes", text)
+    if not found:
+        return None
+    parsed = _parsed(marked, live)
+    lasting = [each for each in parsed.clauses if each.window == CONVERSATION_MINUTES]
+    if not lasting or any(each.quantity not in PROHIBITIONS for each in lasting):
+        return None
+    window = CONVERSATION_MINUTES if live.is_conversation else LONGEST_WINDOW["minutes"]
+    marks = {each: replace(each, window=window, for_conversation=True) for each in lasting}
+    return replace(parsed, clauses=tuple(marks.get(each, each) for each in parsed.clauses))
 
 
 def _read(text: str, parsed: Parsed, outlook: Outlook) -> Condition:
@@ -83,7 +107,7 @@ def _settled(clause: Clause, outlook: Outlook) -> Reading:
         default = (DEFAULT_MINUTES, "minutes")
     window, unit = default if clause.window is None else (clause.window, clause.unit or default[1])
     reading = Reading(clause.quantity, "for", window, unit, clause.op, clause.value, clause.subject)
-    return replace(reading, mode=_mode(clause, reading, outlook))
+    return replace(reading, mode=_mode(clause, reading, outlook), for_conversation=clause.for_conversation)
 
 
 def _mode(clause: Clause, reading: Reading, outlook: Outlook) -> Mode:

@@ -287,6 +287,8 @@ def _value_and_goal(tracker: Tracker, values: Values, now: float) -> str:
 
 def _left(tracker: Tracker, now: float) -> str:
     """Say how much of the window is left."""
+    if tracker.reading.for_conversation:
+        return "for the rest of this conversation"
     if tracker.deadline is None:
         return f"{_some(math.ceil(tracker.reading.window) - tracker.used, 'check-in')} left"
     if tracker.reading.quantity not in ("cadence", *PROHIBITIONS) and tracker.deadline.at(now).lapsed:

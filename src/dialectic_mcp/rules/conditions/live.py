@@ -14,3 +14,5 @@ class Live:
     watched: bool = False
     # The command whose failure paused it, where that is stored and the reader may see it.
     failing_command: str | None = None
+    # It is one conversation of a host, and not a name that several of them share.
+    is_conversation: bool = False

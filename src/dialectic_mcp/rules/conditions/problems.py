@@ -68,7 +68,7 @@ def _out_of_range(reading: Reading) -> str | None:
     longest = LONGEST_WINDOW[reading.unit]
     if reading.unit == "check-ins" and not (1 <= reading.window <= longest and reading.window % 1 == 0):
         return f"A window is a whole number of check-ins from 1 to {longest}."
-    if not 0 < reading.window <= longest:
+    if not (0 < reading.window <= longest or reading.for_conversation):
         return f"A window is more than 0 and at most {longest} minutes."
     if reading.is_about_work and not all(subjects_of(reading)):
         return "The command or path is empty. Put it between the backticks."

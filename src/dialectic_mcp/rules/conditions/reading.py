@@ -20,6 +20,9 @@ PASSES = ("tests", "command")
 # The subject of `tests` that only a run of everything meets.
 FULL_SUITE = "*"
 LONGEST_WINDOW: dict[Unit, int] = {"check-ins": 50, "minutes": 1440}
+# The minutes of a prohibition "for this conversation". No host says when one has ended for good, so a month
+# stands for that. An agent whose name outlives its conversations is bound for the longest ordinary window.
+CONVERSATION_MINUTES = 30 * 1440
 # In characters.
 LONGEST_SUBJECT = 400
 
@@ -69,6 +72,7 @@ class Reading:
     op: Operator = "<="
     value: float = 0.0
     subject: str = ""
+    for_conversation: bool = False
 
     @property
     def is_about_work(self) -> bool:
@@ -83,6 +87,8 @@ class Reading:
 
     def __str__(self) -> str:
         window = f"{self.mode} {decimal(self.window)} {self.unit}"
+        if self.for_conversation:
+            window = "for this conversation"
         if self.quantity == "tests":
             return f"{_tests_pass(self.subject)} {window}"
         if self.quantity == "command":
@@ -110,6 +116,7 @@ class Clause:
     window: float | None = None
     unit: Unit | None = None
     subject: str = ""
+    for_conversation: bool = False
 
 
 @dataclass(frozen=True)

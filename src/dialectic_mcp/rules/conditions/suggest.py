@@ -83,7 +83,8 @@ def fitted(quantity: Quantity, outlook: Outlook) -> Reading:
 def _nearby(reading: Reading, outlook: Outlook) -> Iterator[Reading]:
     """Yield candidates, the most similar first. The last is safe and clashes with nothing."""
     window = min(reading.window, LONGEST_WINDOW[reading.unit]) if reading.window > 0 else DEFAULT_WINDOW
-    reading = replace(reading, window=math.ceil(window) if reading.unit == "check-ins" else window)
+    window = math.ceil(window) if reading.unit == "check-ins" else window
+    reading = replace(reading, window=window, for_conversation=False)
     yield reading
     if is_metric(reading):
         yield from _nearby_bounds(reading, outlook)

@@ -15,9 +15,9 @@ _STOP = re.compile(r"[.!?]+[\"'”’)]*\s+|[。！？]|\n")
 _BEFORE_A_NAME = frozenset(
     "mr mrs ms dr prof st mt sr jr gen gov sen rep vs cf viz e.g i.e approx ca est incl excl".split()
 )
-# A word that a number follows after its full stop, as in "Sec. 4.2", is short.
+# A short word may be an abbreviation, as in "Sec. 4.2" or "sq. ft.", if no capital follows it.
 _LONGEST_ABBREVIATION = 4
-_INITIALS = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]")
+_INITIALS = re.compile(r"(?:[^\W\d_]\.)*[^\W\d_]")
 _BULLET = re.compile(r"(?:[-*•]|\d+[.)])(?:\s+|$)")
 _ASSENT = frozenset(
     "ok okay k yes yep yeah no nope sure fine agree agreed disagree accept accepted approve approved ack "
@@ -28,6 +28,8 @@ _COMMON = frozenset(
     "these those i my me we our you your not no do does did have has had will would can could should may "
     "might there s t".split()
 )
+# After an initial, as in "plan B." or "the U.S.", only such a word shows that a new sentence begins.
+_OPENERS = _COMMON | {"then", "now", "next", "however", "also", "he", "she", "they", "when", "after"}
 _UNSPECIFIC = frozenset(
     "something things thing stuff went wrong issue issues problem problems error errors mistake mistakes "
     "made bug bugs unknown unclear unsure sure know don idea some various general bad failed failure "
@@ -65,23 +67,23 @@ def sentences(text: str) -> Iterator[str]:
     """Split prose at its line ends and at the stops that end a sentence."""
     start = 0
     for stop in _STOP.finditer(text):
-        before = text[max(start, stop.start() - 40) : stop.start()].split()
-        if stop[0][0] != "." or "\n" in stop[0] or _ends_sentence(before, text[stop.end() : stop.end() + 1]):
+        before = text[max(start, stop.start() - 40) : stop.start()].rpartition(" ")[2].lstrip("([\"'“‘")
+        after = text[stop.end() : stop.end() + 40].partition(" ")[0]
+        if stop[0][0] != "." or "\n" in stop[0] or _ends_sentence(before, after):
             yield text[start : stop.end()].strip()
             start = stop.end()
     yield text[start:].strip()
 
 
-def _ends_sentence(before: list[str], following: str) -> bool:
-    """Say whether a full stop ends a sentence, by the words before it and the character after it."""
-    word = before[-1].lstrip("([\"'“‘") if before else ""
-    if word.lower() in _BEFORE_A_NAME or _INITIALS.fullmatch(word):
+def _ends_sentence(before: str, after: str) -> bool:
+    """Say whether the full stop between these two words ends a sentence, and not an abbreviation."""
+    if before.lower() in _BEFORE_A_NAME:
         return False
-    short = word.isalpha() and len(word) <= _LONGEST_ABBREVIATION
-    if short and (following.islower() or following.isdigit() or following in "$€£§#("):
-        return False
-    # The initial of a name follows a capitalised word; "plan B" does not.
-    return not (len(word) == 1 and word.isupper() and (len(before) == 1 or before[-2][0].isupper()))
+    if _INITIALS.fullmatch(before):
+        return after[:1].isupper() and after.lower().rstrip(",") in _OPENERS
+    if before.isalpha() and len(before) <= _LONGEST_ABBREVIATION and before not in _COMMON:
+        return after[:1].isupper()
+    return True
 
 
 def split_claims(root_cause: str, reasoning: str, first: int = 1) -> list[Claim]:

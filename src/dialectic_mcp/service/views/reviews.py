@@ -22,6 +22,8 @@ SHORTEST_ID = 4
 
 _TITLES = {
     "verdict": "Review of a verdict",
+    "changes": "Review of changes",
+    "document": "Review of a document",
     "high_stakes": "Review of a high-stakes action",
     "contradiction": "Review of a disputed finding",
     "peer": "Second opinion",

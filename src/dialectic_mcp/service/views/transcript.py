@@ -30,9 +30,14 @@ _WAITS = {
     "reviewer_failed": "model_wait",
 }
 # These leave the review in its stage, so the wait goes on.
-_SAME_STAGE = ("seat_kept", "model_named")
+_SAME_STAGE = ("seat_kept", "model_named", "answers_read")
 _ENDS = {"block": "blocks", "escalate": "asks for the operator", "withdraw": "withdraws"}
-_SEAT_GOES_TO = {"evidence": "the evidence reviewer", "model": "the model", "operator": "the operator"}
+_SEAT_GOES_TO = {
+    "evidence": "the evidence reviewer",
+    "model": "the model",
+    "operator": "the operator",
+    "next": "whoever takes it",
+}
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,7 @@ def entries(review: Review, stored: Sequence[StoredEntry]) -> list[TranscriptEnt
                 is_authors=entry.get("role") == "author" or entry["move"] == "evidence",
                 text=entry.get("reasoning") or entry.get("note"),
                 facts=[*_facts(review, entry, claims), *_changes(review, terms_before, terms_after)],
-                claims=[Fact(each["id"], each["text"]) for each in entry.get("claims", ())[1:]],
+                claims=_claims(entry),
                 terms=terms.lines(map(agent_views.condition_view, first_terms)),
             )
         )
@@ -134,9 +139,17 @@ def _aside(review: Review, entry: StoredEntry) -> str:
     return sentence
 
 
+def _claims(entry: StoredEntry) -> list[Fact]:
+    """List the claims of a thesis, but for its root cause."""
+    claims = [Fact(each["id"], each["text"]) for each in entry.get("claims", ())]
+    return claims[1:] if "root_cause" in entry else claims
+
+
 def _facts(review: Review, entry: StoredEntry, claims: dict[str, str]) -> list[Fact]:
     """List a move's root cause, concerns, misquoted metrics, and the concerns that it answers."""
-    facts = [Fact(each["id"], entry["root_cause"], "root cause") for each in entry.get("claims", ())[:1]]
+    facts = []
+    if "root_cause" in entry:
+        facts.append(Fact(entry["claims"][0]["id"], entry["root_cause"], "root cause"))
     for concern in entry.get("concerns", ()):
         facts.append(Fact(concern["id"], concern["text"], _against(review, concern, claims)))
     for each in entry.get("discrepancies", ()):
@@ -177,7 +190,9 @@ def _with_deadlines_dated(review: Review, stored: Sequence[StoredEntry]) -> list
     for entry in stored:
         move = entry["move"]
         due = noticed = datetime.fromisoformat(entry["at"]).timestamp()
-        if move in _WAITS:
+        if move == "seat_passed" and review.of_work:
+            due = since + review.limits.move_timeout
+        elif move in _WAITS:
             due = since + getattr(review.limits, _WAITS[move])
         elif move == "evidence_unjudged" and (given := evidence_at.get(entry["condition_id"])):
             due = given + review.limits.evidence_timeout
