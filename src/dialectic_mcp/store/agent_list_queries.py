@@ -46,7 +46,10 @@ def names(
     chosen = select(agents.c.id, agents.c.name).where(*where).limit(limit)
     own_presence = presence.c.agent_id == agents.c.id
     # One outer join for both could not go by the index of `last_seen`, and would sort all agents.
-    seen = chosen.join(presence, own_presence).order_by(presence.c.last_seen.desc(), agents.c.name)
+    seen = chosen.join(presence, own_presence).order_by(presence.c.last_seen.desc())
+    if limit is None:
+        # Ordering ties by name would make a short list read all agents that were seen at one moment.
+        seen = seen.order_by(agents.c.name)
     found = [(key, name) for key, name in tx.query(seen)]
     if len(found) != limit:
         unseen = chosen.outerjoin(presence, own_presence).where(presence.c.agent_id.is_(None))
