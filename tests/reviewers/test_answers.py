@@ -6,7 +6,7 @@ import re
 import jsonschema
 import pytest
 
-from dialectic_mcp.reviewers.answer import SCHEMA, Answer
+from dialectic_mcp.reviewers.answer import SCHEMA, ModelAnswer
 from tests.reviewers.models import (
     KEY,
     answer,
@@ -120,7 +120,7 @@ def test_the_request_has_a_strict_schema_and_the_evidence(world_with, endpoint):
         "json_schema": {"name": "review", "strict": True, "schema": SCHEMA},
     }
     jsonschema.validate(answer(), SCHEMA)
-    assert SCHEMA["required"] == list(Answer.model_fields)
+    assert SCHEMA["required"] == list(ModelAnswer.model_fields)
     record = json.loads(endpoint.prompt().split("RECORD\n")[1].splitlines()[0])
     assert all(record[key] == evidence[key] for key in ("cause", "metrics_now", "drivers", "record"))
     assert world.db not in endpoint.prompt()

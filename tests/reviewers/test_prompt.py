@@ -82,7 +82,7 @@ def test_nothing_that_a_cli_expands_reaches_any_part_of_a_prompt(world_with, end
 
     def refuse_once(*_):
         monkeypatch.setattr(model_turns, "play", play)
-        raise model_turns.Refused(Refusal("bad_conditions", words))
+        raise model_turns.MovesRefused(Refusal("bad_conditions", words))
 
     monkeypatch.setattr(model_turns, "play", refuse_once)
     endpoint.replies = [answer(analysis=words), answer()]

@@ -448,7 +448,7 @@ class WorkReviews(RuleBasedStateMachine):
         try:
             self.world.service.write(model_turns.play, turn, moves, "model", None)
             self.approved[self.key] = self.put[self.key]
-        except model_turns.Refused:
+        except model_turns.MovesRefused:
             self.world.service.write(model_turns.fail, turn, "model", "It was refused.")
 
     @rule(seconds=st.sampled_from([121, 3601]))

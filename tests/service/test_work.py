@@ -263,7 +263,7 @@ def test_the_model_resumes_only_by_agreeing_with_nothing_raised(make_world, proj
     looked = Antithesis("I traced the callers", defects=(invented,), keep_unquoted=True)
     turn = world.service.write(model_turns.claim, key, 60)
     assert "RATE / 10" in turn.session.diff
-    with pytest.raises(model_turns.Refused):
+    with pytest.raises(model_turns.MovesRefused):
         world.service.write(
             model_turns.play, turn, [looked, Synthesis("I doubt the sums", False)], "judge", None
         )

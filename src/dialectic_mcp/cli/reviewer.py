@@ -85,7 +85,7 @@ def _try(table: "ReviewerTable") -> None:
     note(f"Trying {table.name} on a sample review, for up to {table.timeout:g} seconds an answer.")
     try:
         answer = sample.try_out(table)
-    except calls.Failure as failure:
+    except calls.ModelFailure as failure:
         # A program's last words are the ones that say why it stopped.
         detail = " ".join(mask(calls.without_key(table, failure.detail)).split())[-SHOWN_DETAIL:]
         said = f" Detail: {detail}" if detail else ""

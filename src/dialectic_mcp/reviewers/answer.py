@@ -8,12 +8,12 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
 
-from dialectic_mcp.reviewers.calls import Failure
+from dialectic_mcp.reviewers.calls import ModelFailure
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review import text
 from dialectic_mcp.rules.review.model import Severity
 from dialectic_mcp.rules.review.moves import Antithesis, Ending, RaisedDefect, Synthesis
-from dialectic_mcp.service.reviews.model_turns import ReviewerMove, Turn
+from dialectic_mcp.service.reviews.model_turns import ModelTurn, ReviewerMove
 
 Verdict = Literal["agree", "disagree", "block", "escalate"]
 
@@ -62,7 +62,7 @@ def _lowered(value: object) -> str:
 Words = Annotated[str, AfterValidator(_clean)]
 
 
-class Concern(BaseModel):
+class AnsweredConcern(BaseModel):
     """One objection of the model, and the id of the claim that it contradicts."""
 
     model_config = ConfigDict(extra="forbid")
@@ -80,13 +80,13 @@ class AnsweredDefect(BaseModel):
     severity: Annotated[Severity, BeforeValidator(_lowered)] = "major"
 
 
-class Answer(BaseModel):
+class ModelAnswer(BaseModel):
     """What the model answers, in the shape of `SCHEMA`."""
 
     # An unknown key may be the conditions under another name, and the verdict may rest on them.
     model_config = ConfigDict(extra="forbid")
     analysis: Words
-    concerns: tuple[Concern, ...] = ()
+    concerns: tuple[AnsweredConcern, ...] = ()
     defects: tuple[AnsweredDefect, ...] = ()
     addresses: tuple[Words, ...] = ()
     conditions: tuple[Words, ...] = ()
@@ -94,27 +94,27 @@ class Answer(BaseModel):
     verdict: Annotated[Verdict, BeforeValidator(_lowered)]
 
 
-def read_answer(said: str, hide: Callable[[str], str]) -> Answer:
+def read_answer(said: str, hide: Callable[[str], str]) -> ModelAnswer:
     """Parse one JSON value, bare or in one code fence. Every text in it passes through `hide`."""
     said = said.strip()
     fenced = _FENCE.fullmatch(said)
     value = fenced[1] if fenced else said
     try:
-        answer = Answer.model_validate_json(value, context={"hide": hide})
+        answer = ModelAnswer.model_validate_json(value, context={"hide": hide})
     except ValidationError as error:
         raise _failure(error, said) from None
     json.loads(value, object_pairs_hook=_require_each_key_once)
     return answer
 
 
-def _failure(error: ValidationError, said: str) -> Failure:
+def _failure(error: ValidationError, said: str) -> ModelFailure:
     first = error.errors()[0]
     if first["type"] != "json_invalid":
         where = ".".join(map(str, first["loc"]))
-        return Failure("unparsable", "The answer does not fit the schema.", f"{where}: {first['msg']}")
+        return ModelFailure("unparsable", "The answer does not fit the schema.", f"{where}: {first['msg']}")
     if said and "EOF while parsing" in first["msg"]:
-        return Failure("truncated", "The answer breaks off before its end.", said)
-    return Failure("unparsable", "The answer is not one JSON value.", said)
+        return ModelFailure("truncated", "The answer breaks off before its end.", said)
+    return ModelFailure("unparsable", "The answer is not one JSON value.", said)
 
 
 def _require_each_key_once(pairs: list[tuple[str, Any]]) -> None:
@@ -123,10 +123,10 @@ def _require_each_key_once(pairs: list[tuple[str, Any]]) -> None:
     Of two verdicts, a JSON reader would keep the last without a word.
     """
     if len(dict(pairs)) < len(pairs):
-        raise Failure("unparsable", "The answer gives a field twice.")
+        raise ModelFailure("unparsable", "The answer gives a field twice.")
 
 
-def moves_of(answer: Answer, turn: Turn, *, repaired: bool = False) -> list[ReviewerMove]:
+def moves_of(answer: ModelAnswer, turn: ModelTurn, *, repaired: bool = False) -> list[ReviewerMove]:
     """Turn an answer into the moves that it stands for.
 
     The first answer is the antithesis and a position at once, which saves a call and a race.
@@ -136,31 +136,32 @@ def moves_of(answer: Answer, turn: Turn, *, repaired: bool = False) -> list[Revi
         RaisedDefect(each.text, each.quote, each.severity, each.path or None) for each in answer.defects
     )
     if turn.session.subject is None:
-        concerns += [Concern.model_construct(text=each.text, claim="") for each in defects]
+        # Only work can have defects. Elsewhere they are plain concerns.
+        concerns += [AnsweredConcern.model_construct(text=each.text, claim="") for each in defects]
         defects = ()
-    if not turn.first:
-        # Only an antithesis raises concerns, so later ones are told as reasoning.
-        parts = dict.fromkeys([answer.analysis, *(each.text for each in concerns), answer.reasoning])
-        reasoning = "\n".join(filter(None, parts))
-        answered = _known(answer.addresses, "concern", [each.id for each in turn.session.concerns])
-        position = _position(answer, turn, reasoning, answered)
-        if isinstance(position, Ending):
-            return [position]
-        return [replace(position, defects=defects, keep_unquoted=repaired)]
-    claims = _known([each.claim for each in concerns], "claim", [each.id for each in turn.session.claims])
-    antithesis = Antithesis(
-        answer.analysis or answer.reasoning,
-        tuple(c.text for c in concerns),
-        claims,
-        defects=defects,
-        keep_unquoted=repaired,
+    known = [each.id for each in turn.session.concerns]
+    if turn.first:
+        claims = _known([each.claim for each in concerns], "claim", [each.id for each in turn.session.claims])
+        texts = tuple(each.text for each in concerns)
+        antithesis = Antithesis(
+            answer.analysis or answer.reasoning, texts, claims, defects=defects, keep_unquoted=repaired
+        )
+        # A first answer can close only what was carried over from the last review of the work.
+        closed = _known(answer.addresses, "concern", known) if turn.session.subject else ()
+        return [antithesis, _position(answer, turn, answer.reasoning or answer.analysis, closed)]
+    # Only an antithesis raises concerns, so later ones are told as reasoning.
+    parts = dict.fromkeys([answer.analysis, *(each.text for each in concerns), answer.reasoning])
+    position = _position(
+        answer, turn, "\n".join(filter(None, parts)), _known(answer.addresses, "concern", known)
     )
-    carried = [each.id for each in turn.session.concerns] if turn.session.subject else []
-    closed = _known(answer.addresses, "concern", carried)
-    return [antithesis, _position(answer, turn, answer.reasoning or answer.analysis, closed)]
+    if isinstance(position, Ending):
+        return [position]
+    return [replace(position, defects=defects, keep_unquoted=repaired)]
 
 
-def _position(answer: Answer, turn: Turn, reasoning: str, answered: tuple[str, ...]) -> Synthesis | Ending:
+def _position(
+    answer: ModelAnswer, turn: ModelTurn, reasoning: str, answered: tuple[str, ...]
+) -> Synthesis | Ending:
     """Turn the model's verdict into a synthesis or an ending."""
     if answer.verdict in ("block", "escalate"):
         return Ending(answer.verdict, reasoning)

@@ -33,7 +33,7 @@ FailureKind = Literal[
 ]
 
 
-class Failure(Exception):
+class ModelFailure(Exception):
     """No usable answer. `cause` is the server's own sentence, and is recorded; `detail` is only logged."""
 
     def __init__(self, kind: FailureKind, cause: str, detail: str = "") -> None:
@@ -42,7 +42,7 @@ class Failure(Exception):
 
 
 @dataclass(frozen=True)
-class Prompt:
+class ModelPrompt:
     """What a model is sent: the fixed instructions, and the case under review."""
 
     instructions: str
@@ -50,7 +50,7 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Said:
+class ModelOutput:
     """A model's raw answer, and the name that the endpoint gave for its model."""
 
     text: str
@@ -64,9 +64,11 @@ def api_key(settings: ReviewerTable) -> str | None:
     key = _key(settings)
     # The variable is not named: a key that was pasted in place of its name would be recorded.
     if not key:
-        raise Failure("missing_key", "The variable that api_key_env names is not set for the server.")
+        raise ModelFailure("missing_key", "The variable that api_key_env names is not set for the server.")
     if not (key.isascii() and key.isprintable()):
-        raise Failure("missing_key", "The variable that api_key_env names holds characters that no key has.")
+        raise ModelFailure(
+            "missing_key", "The variable that api_key_env names holds characters that no key has."
+        )
     return key
 
 
@@ -86,7 +88,7 @@ async def read_bounded(chunks: AsyncIterable[bytes], most: int = MOST_BYTES) -> 
     async for chunk in chunks:
         received += chunk
         if len(received) > most:
-            raise Failure("oversized", f"The answer is longer than {most:,} bytes.")
+            raise ModelFailure("oversized", f"The answer is longer than {most:,} bytes.")
     return bytes(received)
 
 

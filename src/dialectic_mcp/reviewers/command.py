@@ -11,7 +11,7 @@ from pathlib import Path
 import anyio
 from anyio.abc import Process
 
-from dialectic_mcp.reviewers.calls import MOST_BYTES, Failure, Prompt, Said, read_bounded
+from dialectic_mcp.reviewers.calls import MOST_BYTES, ModelFailure, ModelOutput, ModelPrompt, read_bounded
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,9 @@ class Launch:
     variables: Mapping[str, str] = field(default_factory=dict)
 
 
-async def call(launch: Launch, prompt: Prompt) -> Said:
+async def call(launch: Launch, prompt: ModelPrompt) -> ModelOutput:
     """Ask the program, and return its answer."""
-    return Said(await run(launch, f"{prompt.instructions}\n\n{prompt.case}\n"))
+    return ModelOutput(await run(launch, f"{prompt.instructions}\n\n{prompt.case}\n"))
 
 
 async def run(launch: Launch, stdin: str, most_bytes: int = MOST_BYTES) -> str:
@@ -42,7 +42,7 @@ async def run(launch: Launch, stdin: str, most_bytes: int = MOST_BYTES) -> str:
         )
     except OSError as error:
         cause = f"The command did not start ({error.strerror}). Give the absolute path of a program."
-        raise Failure("missing_program", cause) from None
+        raise ModelFailure("missing_program", cause) from None
     try:
         output, errors = await _converse(process, stdin.encode(), most_bytes)
     finally:
@@ -51,11 +51,11 @@ async def run(launch: Launch, stdin: str, most_bytes: int = MOST_BYTES) -> str:
             await process.aclose()
     if process.returncode:
         detail = (errors + output).decode(errors="replace")
-        raise Failure("crash", f"The command ended with status {process.returncode}.", detail)
+        raise ModelFailure("crash", f"The command ended with status {process.returncode}.", detail)
     try:
         return output.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise Failure("unparsable", "The answer is not UTF-8 text.") from None
+        raise ModelFailure("unparsable", "The answer is not UTF-8 text.") from None
 
 
 async def _converse(process: Process, prompt: bytes, most_bytes: int) -> tuple[bytes, bytes]:
@@ -86,7 +86,7 @@ async def _converse(process: Process, prompt: bytes, most_bytes: int) -> tuple[b
             for job in (feed, drain, clear_up):
                 tasks.start_soon(job)
             output = await read_bounded(process.stdout, most_bytes)
-    except* Failure as group:
+    except* ModelFailure as group:
         raise group.exceptions[0] from None
     return output, bytes(errors)
 

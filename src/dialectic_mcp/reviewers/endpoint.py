@@ -10,7 +10,7 @@ import httpx2
 from pydantic import BaseModel, Field, ValidationError
 
 from dialectic_mcp.reviewers.answer import SCHEMA
-from dialectic_mcp.reviewers.calls import Failure, FailureKind, Prompt, Said, read_bounded
+from dialectic_mcp.reviewers.calls import FailureKind, ModelFailure, ModelOutput, ModelPrompt, read_bounded
 from dialectic_mcp.settings import ReviewerTable
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ _FORMATS: tuple[dict[str, Any], ...] = (
 _ABOUT_FORMAT = re.compile(r"response.format|json.(schema|object)", re.IGNORECASE)
 
 
-class _FormatRefused(Failure):
+class _FormatRefused(ModelFailure):
     """A failure that may be due to `response_format` alone."""
 
 
@@ -76,8 +76,8 @@ class _Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
 
 
-async def call(settings: ReviewerTable, key: str | None, prompt: Prompt) -> Said:
-    """Ask the endpoint for one chat completion, and return its text or raise `Failure`.
+async def call(settings: ReviewerTable, key: str | None, prompt: ModelPrompt) -> ModelOutput:
+    """Ask the endpoint for one chat completion, and return its text or raise `ModelFailure`.
 
     An endpoint that refuses a response format is asked with the next, and at last with none.
     """
@@ -91,7 +91,9 @@ async def call(settings: ReviewerTable, key: str | None, prompt: Prompt) -> Said
         return await ask({})
 
 
-async def _complete(client: "AsyncOpenAI", model: str, prompt: Prompt, options: dict[str, Any]) -> Said:
+async def _complete(
+    client: "AsyncOpenAI", model: str, prompt: ModelPrompt, options: dict[str, Any]
+) -> ModelOutput:
     """Make one request, with `options` added to its body."""
     from openai import APIConnectionError
 
@@ -106,19 +108,21 @@ async def _complete(client: "AsyncOpenAI", model: str, prompt: Prompt, options: 
         ) as response:
             return _read(await read_bounded(response.iter_bytes()))
     except APIConnectionError as error:
-        if isinstance(error.__cause__, Failure):
+        if isinstance(error.__cause__, ModelFailure):
             raise error.__cause__ from None
         cause = "The endpoint could not be reached. Check base_url, and that it is running."
-        raise Failure("unreachable", cause, repr(error.__cause__)) from None
+        raise ModelFailure("unreachable", cause, repr(error.__cause__)) from None
     except httpx2.RequestError as error:
-        raise Failure("truncated", "The connection broke during the answer.", repr(error)) from None
+        raise ModelFailure("truncated", "The connection broke during the answer.", repr(error)) from None
 
 
 def _client(settings: ReviewerTable, key: str | None) -> "AsyncOpenAI":
     try:
         from openai import AsyncOpenAI
     except ImportError:
-        raise Failure("missing_extra", "base_url needs an extra: install dialectic-mcp[openai].") from None
+        raise ModelFailure(
+            "missing_extra", "base_url needs an extra: install dialectic-mcp[openai]."
+        ) from None
     transport = httpx2.AsyncClient(
         event_hooks={"request": [partial(_set_headers, key)], "response": [_require_success]}
     )
@@ -127,7 +131,7 @@ def _client(settings: ReviewerTable, key: str | None) -> "AsyncOpenAI":
             base_url=settings.base_url, api_key="unsent", max_retries=0, timeout=None, http_client=transport
         )
     except httpx2.InvalidURL:
-        raise Failure("unreachable", "base_url is not a URL.") from None
+        raise ModelFailure("unreachable", "base_url is not a URL.") from None
     # The library loads this part at first use.
     client.chat.completions.with_streaming_response  # noqa: B018
     return client
@@ -145,7 +149,7 @@ async def _set_headers(key: str | None, request: httpx2.Request) -> None:
 
 
 async def _require_success(response: httpx2.Response) -> None:
-    """Turn an error status into a `Failure`.
+    """Turn an error status into a `ModelFailure`.
 
     Here and not in the library, which would read an error's body to any length.
     """
@@ -161,21 +165,21 @@ async def _require_success(response: httpx2.Response) -> None:
     # Servers word this refusal in many ways, so any invalid request counts. Some give it another status.
     if status in (400, 422) or (status not in _STATUS and _ABOUT_FORMAT.search(body)):
         raise _FormatRefused(kind, cause, body)
-    raise Failure(kind, cause, body)
+    raise ModelFailure(kind, cause, body)
 
 
-def _read(body: bytes) -> Said:
+def _read(body: bytes) -> ModelOutput:
     """Return the text of a completion, unless it is malformed, declined or cut short."""
     try:
         completion = _Completion.model_validate_json(body)
     except ValidationError:
         cause = "The endpoint's reply is not a chat completion. Check base_url."
-        raise Failure("unparsable", cause, body.decode(errors="replace")) from None
+        raise ModelFailure("unparsable", cause, body.decode(errors="replace")) from None
     choice = completion.choices[0]
     ending = (choice.finish_reason or "").lower()
     if choice.message.declined or ending in ("content_filter", "refusal"):
-        raise Failure("refusal", "The model declined to answer.", choice.message.declined or "")
+        raise ModelFailure("refusal", "The model declined to answer.", choice.message.declined or "")
     if ending not in _FINISHED:
         cause = "The model ran out of tokens." if ending == "length" else "The model was stopped early."
-        raise Failure("truncated", cause, f"{choice.message.text} ({choice.finish_reason})")
-    return Said(choice.message.text, completion.model)
+        raise ModelFailure("truncated", cause, f"{choice.message.text} ({choice.finish_reason})")
+    return ModelOutput(choice.message.text, completion.model)

@@ -5,10 +5,10 @@ import re
 import secrets
 from typing import Any
 
-from dialectic_mcp.reviewers.answer import SCHEMA, Answer
-from dialectic_mcp.reviewers.calls import Prompt
+from dialectic_mcp.reviewers.answer import SCHEMA, ModelAnswer
+from dialectic_mcp.reviewers.calls import ModelPrompt
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.service.reviews.model_turns import Turn
+from dialectic_mcp.service.reviews.model_turns import ModelTurn
 from dialectic_mcp.service.reviews.review_views import MOVES
 
 INSTRUCTIONS = f"""\
@@ -74,7 +74,7 @@ _OF_A_MOVE = ("move", "role", "reasoning", "agrees", "conditions", "addresses")
 _ACTIVE = re.compile(r"<(?=[^\s\d=.-])|\[(?=/?[A-Z_]+\])|[@$]")
 
 
-def ask(turn: Turn) -> Prompt:
+def ask(turn: ModelTurn) -> ModelPrompt:
     """Build the prompt of a turn, with the server's record kept apart from what agents wrote."""
     session = turn.session
     evidence = session.evidence
@@ -96,10 +96,10 @@ def ask(turn: Turn) -> Prompt:
     parts = [_AT_STAKE[session.trigger or "peer"], f"RECORD\n{_one_line(record)}", _as_data(data), task]
     if evidence.enforced:
         parts.insert(1, _WORK_TERMS)
-    return Prompt(INSTRUCTIONS, "\n\n".join(parts))
+    return ModelPrompt(INSTRUCTIONS, "\n\n".join(parts))
 
 
-def ask_again(first: Prompt, answer: Answer, refusal: Refusal) -> Prompt:
+def ask_again(first: ModelPrompt, answer: ModelAnswer, refusal: Refusal) -> ModelPrompt:
     """Build the prompt that shows the model why its answer was refused, and asks for a repair."""
     parts = [
         first.case,
@@ -108,7 +108,7 @@ def ask_again(first: Prompt, answer: Answer, refusal: Refusal) -> Prompt:
         f"The server refused it, and recorded none of it. Its reason was:\n{_as_data(str(refusal))}",
         "Send the whole answer again, corrected. This is your last chance.",
     ]
-    return Prompt(first.instructions, "\n\n".join(parts))
+    return ModelPrompt(first.instructions, "\n\n".join(parts))
 
 
 def _as_data(value: Any) -> str:

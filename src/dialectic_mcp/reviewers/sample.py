@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 import anyio
 
 from dialectic_mcp.location import locate
-from dialectic_mcp.reviewers.answer import Answer
+from dialectic_mcp.reviewers.answer import ModelAnswer
 from dialectic_mcp.reviewers.turn import ModelReviewer
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.review.moves import Thesis
@@ -23,8 +23,8 @@ _ROOT_CAUSE = "A stale session holds the lock on the orders table"
 _LEASE_IN_TIMEOUTS = 4
 
 
-def try_out(reviewer: ReviewerTable) -> Answer:
-    """Have the reviewer answer a stuck agent, as it would in a server. Raises `Failure` if it cannot."""
+def try_out(reviewer: ReviewerTable) -> ModelAnswer:
+    """Have the reviewer answer a stuck agent, as it would in a server. Raises `ModelFailure` if it cannot."""
     with TemporaryDirectory(prefix="dialectic-sample-") as folder:
         settings = Settings(db=locate(str(Path(folder) / "sample.db")), reviewer=reviewer)
         with Service(settings) as service:

@@ -11,14 +11,14 @@ import anyio.to_thread
 
 from dialectic_mcp.logs import logger
 from dialectic_mcp.reviewers import calls, command, endpoint, prompt
-from dialectic_mcp.reviewers.answer import Answer, moves_of, read_answer
-from dialectic_mcp.reviewers.calls import Failure, Prompt, Said
+from dialectic_mcp.reviewers.answer import ModelAnswer, moves_of, read_answer
+from dialectic_mcp.reviewers.calls import ModelFailure, ModelOutput, ModelPrompt
 from dialectic_mcp.reviewers.clis import running
 from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.reviews import model_turns
-from dialectic_mcp.service.reviews.model_turns import Refused, Turn
+from dialectic_mcp.service.reviews.model_turns import ModelTurn, MovesRefused
 from dialectic_mcp.service.work import Work
 
 P = ParamSpec("P")
@@ -57,11 +57,11 @@ class ModelReviewer:
             with anyio.CancelScope(shield=True), suppress(Refusal):
                 await self._write(model_turns.give_up, turn)
 
-    def _claim(self, review_id: str) -> Turn | None:
+    def _claim(self, review_id: str) -> ModelTurn | None:
         with self._service.database.skipping_locks():
             return self._service.write(model_turns.claim, review_id, LEASE_SECONDS)
 
-    async def _keep_lease(self, turn: Turn, call: anyio.CancelScope) -> None:
+    async def _keep_lease(self, turn: ModelTurn, call: anyio.CancelScope) -> None:
         """Renew the lease while the model thinks, and cancel the call once its answer is not wanted."""
         while True:
             await anyio.sleep(HEARTBEAT_SECONDS)
@@ -69,22 +69,22 @@ class ModelReviewer:
                 if not await self._write(model_turns.keep, turn, LEASE_SECONDS):
                     call.cancel()
 
-    async def _play_or_fail(self, turn: Turn) -> None:
+    async def _play_or_fail(self, turn: ModelTurn) -> None:
         try:
             await self.play(turn)
-        except Failure as failure:
+        except ModelFailure as failure:
             await self._fail(turn, failure)
         except Exception:
             cause = "The server failed. See its log."
-            await self._fail(turn, Failure("internal_error", cause, traceback.format_exc()))
+            await self._fail(turn, ModelFailure("internal_error", cause, traceback.format_exc()))
 
-    async def _fail(self, turn: Turn, failure: Failure) -> None:
+    async def _fail(self, turn: ModelTurn, failure: ModelFailure) -> None:
         detail = self._hide(failure.detail)[-LONGEST_DETAIL:]
         logger().warning("reviewer_failed", session_id=turn.review_id, failure=str(failure), detail=detail)
         await self._insist(model_turns.fail, turn, self._name, str(failure))
 
-    async def play(self, turn: Turn) -> Answer:
-        """Ask the model, play its answer and return it, or raise `Failure`.
+    async def play(self, turn: ModelTurn) -> ModelAnswer:
+        """Ask the model, play its answer and return it, or raise `ModelFailure`.
 
         A refused answer gets one chance of repair.
         """
@@ -96,16 +96,16 @@ class ModelReviewer:
             try:
                 moves = moves_of(answer, turn, repaired=repaired)
                 await self._insist(model_turns.play, turn, moves, self._name, served_by)
-            except Refused as refused:
+            except MovesRefused as refused:
                 refusal = refused.refusal
                 question = prompt.ask_again(question, answer, refusal)
             else:
                 return answer
-        raise Failure(
+        raise ModelFailure(
             "refused_answer", f"The answer was refused again after a chance to repair it. {refusal}"
         )
 
-    async def _ask(self, question: Prompt) -> Said:
+    async def _ask(self, question: ModelPrompt) -> ModelOutput:
         settings = self._settings
         key = calls.api_key(settings)
         with anyio.move_on_after(settings.timeout):
@@ -114,7 +114,7 @@ class ModelReviewer:
             if settings.command:
                 return await command.call(command.Launch(settings.command), question)
             return await endpoint.call(settings, key, question)
-        raise Failure("timeout", f"The model gave no answer in {settings.timeout:g} seconds.")
+        raise ModelFailure("timeout", f"The model gave no answer in {settings.timeout:g} seconds.")
 
     async def _insist(
         self, use_case: Callable[Concatenate[Work, P], None], *args: P.args, **kwargs: P.kwargs

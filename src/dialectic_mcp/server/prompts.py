@@ -8,7 +8,7 @@ from mcp import MCPError, types
 
 
 @dataclass(frozen=True)
-class Prompt:
+class ListedPrompt:
     """A prompt's line in the list, and its full text."""
 
     description: str
@@ -23,7 +23,7 @@ _BASE = types.PromptArgument(
 _REVISION = re.compile(r"[\w./@{}~^+-]{1,200}")
 
 PROMPTS = {
-    "review_changes": Prompt(
+    "review_changes": ListedPrompt(
         "Have your changes reviewed, then fix or dispute each defect.",
         """\
 Have the changes in this project reviewed, and see the review through to its end.
@@ -37,7 +37,7 @@ wrong, with your evidence. Send all the answers in one submit_synthesis.
 4. When the review has ended or waits for the operator, tell me the outcome and what became of each concern.""",
         _BASE,
     ),
-    "author": Prompt(
+    "author": ListedPrompt(
         "Take a pause, a doubt or a high-stakes step to review, and argue it well.",
         """\
 You are the author in a dialectic review. It is joint problem-solving from evidence, not a trial.
@@ -52,7 +52,7 @@ reach it. Promise what ordinary good work meets, never a perfect run.
 keep them, counter with terms that you can keep, or escalate with end_review.""",
         _SESSION,
     ),
-    "reviewer": Prompt(
+    "reviewer": ListedPrompt(
         "Review another agent's thesis from the evidence.",
         """\
 You are the reviewer in a dialectic review. Your aim is terms on which the author can safely go on.
@@ -68,7 +68,7 @@ cause is gone. Do not agree just to get it over: counter, or block with end_revi
 6. After a resume, judge the author's evidence for attested conditions with attest.""",
         _SESSION,
     ),
-    "internal_critic": Prompt(
+    "internal_critic": ListedPrompt(
         "Test your own position against a critic of your own making.",
         """\
 You will argue with a critic of your own making. This sharpens a position; it lifts no pause and approves nothing.

@@ -71,10 +71,10 @@ class Work:
         return seats.bar(review, agent, self.hold_on(agent), self.seat_policy)
 
     @property
-    def seat_policy(self) -> seats.Policy:
+    def seat_policy(self) -> seats.SeatPolicy:
         """The configured rules on who may review."""
         review = self.settings.review
-        return seats.Policy(review.reviewers, review.family_may_review, review.abandoned_after)
+        return seats.SeatPolicy(review.reviewers, review.family_may_review, review.abandoned_after)
 
     def may_take(self, review: Review, agent: Agent) -> bool:
         """Say whether the seat can be taken now, and by this agent."""

@@ -8,7 +8,7 @@ import hashlib
 import os
 import stat
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dialectic_mcp.rules.clipping import clipped, printable
@@ -25,6 +25,7 @@ from dialectic_mcp.worktree.surroundings import real, top_of
 # Seconds for all that git is asked. A client waits about a minute for a tool.
 PATIENCE = 30.0
 _LINK, _REPOSITORY = "120000", "160000"
+_FILE_MODES = ("100644", "100755")
 _PATHS_AT_ONCE = 200
 
 
@@ -86,7 +87,10 @@ def _read(asker: git.Git, root: str, revision: str) -> tuple[str | None, list[Fi
     for path in paths:
         old, new = at_base.get(path, _Side()), _Side()
         if present[path]:
-            new = at_head.get(path) or _on_disk(Path(root, path), old.mode)
+            new = at_head.get(path) or _on_disk(Path(root, path))
+        if new.mode in _FILE_MODES and asker.flag(root, "core.filemode") is False:
+            # This file system does not tell which files are executable.
+            new = replace(new, mode=old.mode if old.mode in _FILE_MODES else _FILE_MODES[0])
         if (old.digest, old.mode) == (new.digest, new.mode):
             continue
         name = os.fsencode(path).decode(errors="replace")
@@ -137,9 +141,8 @@ def _candidates(asker: git.Git, root: str, base: str | None, head: str | None) -
         listed = asker.ask(root, "ls-tree", "-r", "-z", "--name-only", head)
         present = dict.fromkeys(filter(None, listed.split("\0")), True)
     elif head and base and head != base:
-        fields = asker.ask(root, "diff-tree", "-r", "-z", "--no-renames", "--name-status", base, head).split(
-            "\0"
-        )
+        listed = asker.ask(root, "diff-tree", "-r", "-z", "--no-renames", "--name-status", base, head)
+        fields = listed.split("\0")
         present = {path: letter != "D" for letter, path in zip(fields[::2], fields[1::2], strict=False)}
     # Untracked files come last, so one that was only taken out of the index counts as there.
     for letters, path in asker.status(root, "--untracked-files=all"):
@@ -167,7 +170,7 @@ def _at_commit(asker: git.Git, root: str, commit: str, paths: list[str]) -> dict
     return found
 
 
-def _on_disk(file: Path, base_mode: str | None) -> _Side:
+def _on_disk(file: Path) -> _Side:
     """Read what the working tree has at a path."""
     try:
         status = file.lstat()
@@ -180,8 +183,6 @@ def _on_disk(file: Path, base_mode: str | None) -> _Side:
     if not stat.S_ISREG(status.st_mode):
         return _Side()
     mode = "100755" if status.st_mode & stat.S_IXUSR else "100644"
-    if os.name == "nt":
-        mode = base_mode or "100644"
     with file.open("rb") as opened:
         if status.st_size > frozen.LARGEST_FILE:
             return _Side(hashlib.file_digest(opened, "sha256").hexdigest(), mode, withheld="large")

@@ -8,7 +8,7 @@ from typing import Any
 import tomlkit
 
 from dialectic_mcp.reviewers import command
-from dialectic_mcp.reviewers.calls import Failure
+from dialectic_mcp.reviewers.calls import ModelFailure
 from dialectic_mcp.reviewers.clis.scratch import Scratch, users_folder, users_settings
 from dialectic_mcp.reviewers.command import Launch
 
@@ -76,4 +76,4 @@ def _without_tools(catalog: str) -> str:
         return json.dumps({"models": [model | _NO_TOOLS for model in json.loads(catalog)["models"]]})
     except (KeyError, TypeError, ValueError):
         cause = "Codex did not list its models, so their tools cannot be turned off. Update it."
-        raise Failure("cli_setup", cause, catalog) from None
+        raise ModelFailure("cli_setup", cause, catalog) from None

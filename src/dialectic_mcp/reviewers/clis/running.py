@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from dialectic_mcp.reviewers import command
-from dialectic_mcp.reviewers.calls import Failure, Prompt, Said
+from dialectic_mcp.reviewers.calls import ModelFailure, ModelOutput, ModelPrompt
 from dialectic_mcp.reviewers.clis import claude, codex, gemini
 from dialectic_mcp.reviewers.clis.scratch import Scratch, scratch_folder
 from dialectic_mcp.reviewers.command import Launch
@@ -14,7 +14,7 @@ Prepare = Callable[[tuple[str, ...], Scratch], Awaitable[Launch]]
 CLIS: dict[str, Prepare] = {"claude": claude.prepare, "codex": codex.prepare, "gemini": gemini.prepare}
 
 
-async def call(cli: str, program: tuple[str, ...], model: str | None, prompt: Prompt) -> Said:
+async def call(cli: str, program: tuple[str, ...], model: str | None, prompt: ModelPrompt) -> ModelOutput:
     """Ask an agent CLI, which `program` starts. With no `model`, it uses the user's usual one."""
     try:
         with scratch_folder() as scratch:
@@ -24,4 +24,4 @@ async def call(cli: str, program: tuple[str, ...], model: str | None, prompt: Pr
             return await command.call(launch, prompt)
     except OSError as error:
         cause = f"The CLI's scratch folder could not be used ({error.strerror})."
-        raise Failure("cli_setup", cause, str(error)) from None
+        raise ModelFailure("cli_setup", cause, str(error)) from None

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from dialectic_mcp.reviewers.calls import Failure
+from dialectic_mcp.reviewers.calls import ModelFailure
 
 
 class Scratch:
@@ -72,4 +72,4 @@ def users_settings(path: Path, parse: Callable[[str], Any]) -> dict[str, Any]:
         return {}
     except (OSError, TypeError, ValueError) as error:
         cause = f"The CLI's own {path.name} cannot be read. Mend it."
-        raise Failure("cli_setup", cause, f"{path}: {error}") from None
+        raise ModelFailure("cli_setup", cause, f"{path}: {error}") from None

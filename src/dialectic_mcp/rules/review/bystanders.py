@@ -7,10 +7,10 @@ take a seat, but nobody asks it to. Its delegates are bystanders too. Who may re
 from dialectic_mcp.rules.agents.model import Agent, Presence
 from dialectic_mcp.rules.review.deadlines import is_abandoned
 from dialectic_mcp.rules.review.model import Review
-from dialectic_mcp.rules.review.seats import RECENTLY, Policy
+from dialectic_mcp.rules.review.seats import RECENTLY, SeatPolicy
 
 
-def is_bystander(seen: Presence, policy: Policy) -> bool:
+def is_bystander(seen: Presence, policy: SeatPolicy) -> bool:
     """Say whether an agent is known only as a host's conversation, and the operator has named no reviewers.
 
     Once there is a list, it decides alone: `seats.bar` keeps out whoever it does not match.
@@ -18,7 +18,7 @@ def is_bystander(seen: Presence, policy: Policy) -> bool:
     return seen.known_by == "conversation" and policy.reviewers is None
 
 
-def is_invited(review: Review, agent: Agent, seen: Presence, policy: Policy, now: float) -> bool:
+def is_invited(review: Review, agent: Agent, seen: Presence, policy: SeatPolicy, now: float) -> bool:
     """Say whether to tell an agent of this seat. A bystander must have asked for reviews, or have a stake."""
     if agent.retired or is_abandoned(review, policy, now):
         return False
@@ -30,7 +30,7 @@ def is_invited(review: Review, agent: Agent, seen: Presence, policy: Policy, now
     return seen.asked_at is not None and now - seen.asked_at <= RECENTLY
 
 
-def is_awaited(review: Review, agent: Agent, seen: Presence, policy: Policy, now: float) -> bool:
+def is_awaited(review: Review, agent: Agent, seen: Presence, policy: SeatPolicy, now: float) -> bool:
     """Say whether to keep this seat open for an agent."""
     if seen.known_by == "revoked_token":
         return False

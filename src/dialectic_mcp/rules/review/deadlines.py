@@ -45,12 +45,12 @@ def overdue_evidence(review: Review, now: float) -> list[Agreed]:
     ]
 
 
-def abandoned_before(policy: seats.Policy, now: float) -> float:
+def abandoned_before(policy: seats.SeatPolicy, now: float) -> float:
     """Return the time before which whatever still waits counts as abandoned."""
     return now - policy.abandoned_after if policy.abandoned_after else 0.0
 
 
-def is_abandoned(review: Review, policy: seats.Policy, now: float) -> bool:
+def is_abandoned(review: Review, policy: seats.SeatPolicy, now: float) -> bool:
     """Say whether the review, or once it has ended all its evidence, has waited too long to be offered.
 
     It stays as it is: the operator sees it, and an agent that asks for it may still take it.

@@ -15,7 +15,7 @@ CONTEXT = 3
 _MOST_PAIRS = 40_000
 
 
-class Edit(NamedTuple):
+class LineEdit(NamedTuple):
     """The old lines from `old_start` up to `old_end`, counted from 0, gave way to these new lines."""
 
     old_start: int
@@ -29,13 +29,13 @@ def lines_of(text: str) -> list[str]:
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
-def edits(old: Sequence[str], new: Sequence[str]) -> list[Edit]:
+def edits(old: Sequence[str], new: Sequence[str]) -> list[LineEdit]:
     """List the edits that make `new` of `old`, in order."""
-    found: list[Edit] = []
+    found: list[LineEdit] = []
     old_start = new_start = 0
     for old_end, new_end in [*_anchors(old, new), (len(old), len(new))]:
         if old_start < old_end or new_start < new_end:
-            found += _between(old, new, Edit(old_start, old_end, new_start, new_end))
+            found += _between(old, new, LineEdit(old_start, old_end, new_start, new_end))
         old_start, new_start = old_end + 1, new_end + 1
     return found
 
@@ -78,7 +78,7 @@ def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
     return run[::-1]
 
 
-def _between(old: Sequence[str], new: Sequence[str], stretch: Edit) -> Iterator[Edit]:
+def _between(old: Sequence[str], new: Sequence[str], stretch: LineEdit) -> Iterator[LineEdit]:
     """Yield the edits within a stretch that has no anchor."""
     old_start, old_end, new_start, new_end = stretch
     while old_start < old_end and new_start < new_end and old[old_start] == new[new_start]:
@@ -88,17 +88,17 @@ def _between(old: Sequence[str], new: Sequence[str], stretch: Edit) -> Iterator[
     if (old_start, new_start) == (old_end, new_end):
         return
     if not 1 < (old_end - old_start) * (new_end - new_start) <= _MOST_PAIRS:
-        yield Edit(old_start, old_end, new_start, new_end)
+        yield LineEdit(old_start, old_end, new_start, new_end)
         return
     matcher = SequenceMatcher(None, old[old_start:old_end], new[new_start:new_end])
     for tag, old_from, old_to, new_from, new_to in matcher.get_opcodes():
         if tag != "equal":
-            yield Edit(old_start + old_from, old_start + old_to, new_start + new_from, new_start + new_to)
+            yield LineEdit(old_start + old_from, old_start + old_to, new_start + new_from, new_start + new_to)
 
 
-def _hunks(found: list[Edit]) -> list[list[Edit]]:
+def _hunks(found: list[LineEdit]) -> list[list[LineEdit]]:
     """Group the edits whose context would touch."""
-    hunks: list[list[Edit]] = []
+    hunks: list[list[LineEdit]] = []
     for edit in found:
         if hunks and edit.old_start - hunks[-1][-1].old_end <= 2 * CONTEXT:
             hunks[-1].append(edit)

@@ -4,7 +4,9 @@ It cannot judge a cause. So it accepts any that names the failure, says so, and 
 Where it may act at all is a rule of the seat (`seats.stand_in`).
 """
 
-from collections.abc import Iterator
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from dialectic_mcp.rules.agents.model import Agent, Pause
@@ -17,12 +19,26 @@ from dialectic_mcp.rules.detectors.policy import AFTER_BREACH, remedy_for
 from dialectic_mcp.rules.detectors.rejects import CLAIMING
 from dialectic_mcp.rules.eisv.state import State, drivers, metrics
 from dialectic_mcp.rules.observation.model import Excerpt
-from dialectic_mcp.rules.review import mentions, offers, seats, text
+from dialectic_mcp.rules.review import offers, seats, text
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.moves import MOST_ITEMS, Antithesis, Synthesis
 
 # A promise that may wait longer than this says little about the next steps.
 LONGEST_WAIT = {"check-ins": 20, "minutes": 120}
+# Words that any failure has, or any command line. Saying one of them shows no look at this one.
+_ANY_FAILURE = (
+    "error errors exception fail fails failed failing failure failures pass passes passed passing test tests run "
+    "runs running ran exit code status command commands file files line lines found cannot could unable such "
+    "expected got received traceback most recent call last fatal warning src lib home dev usr bin tmp app same "
+    "again while when after before one first new make go tail head grep cat echo cd sh bash true false masked "
+    "end within time limit did it will"
+)
+_PART = re.compile(r"[^\W_]+")
+# A name from code or a file's name. It tells as a whole, even if no part of it does: "test_f", "app.py".
+_NAME = re.compile(r"\b[^\W_]++_\w++|\b\w++\.[a-z]\w*+")
+_SHORTEST = 3
+# "Locked", "locking" and "locks" all speak of a lock.
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 CANNOT_JUDGE = "I cannot tell whether your cause is the true one: only the follow-up will test it."
 
 
@@ -40,9 +56,9 @@ class Record:
     @property
     def missing(self) -> str | None:
         """What the author has yet to name, if it has not spoken to the evidence."""
-        if self.excerpt is None or mentions.speaks_to(self.said, self.excerpt):
+        if self.excerpt is None or _speaks_to(self.said, self.excerpt):
             return None
-        return mentions.what_to_name(self.excerpt) or None
+        return _what_to_name(self.excerpt) or None
 
 
 def antithesis(review: Review, pause: Pause, author: Agent, record: Record) -> Antithesis:
@@ -161,3 +177,37 @@ def _speaks_of(subject: str, review: Review) -> bool:
     """Say whether the thesis names a cause, and has any word of the recorded one."""
     shared = any(text.topic(subject) & text.topic(each.text) for each in review.claims)
     return shared and not text.names_nothing(review.claims[0].text)
+
+
+def _speaks_to(said: Iterable[str], excerpt: Excerpt) -> bool:
+    """Say whether these texts name the excerpt's command or file whole, or share a particular word with it."""
+    spoken = " ".join(said)
+    whole = (excerpt.bare_command, excerpt.command, posixpath.basename(excerpt.path or ""))
+    padded = f" {' '.join(text.words(spoken))} "
+    if any(name and text.words(name) and f" {' '.join(text.words(name))} " in padded for name in whole):
+        return True
+    failing = excerpt.tests.failing if excerpt.tests else ()
+    evidence = " ".join(filter(None, (*whole, excerpt.headline, excerpt.error, *failing)))
+    return bool(_particular(evidence) & _particular(spoken))
+
+
+def _what_to_name(excerpt: Excerpt) -> str:
+    """Say what the author could name, without quoting it."""
+    things = {
+        "the command": excerpt.command,
+        "the file": excerpt.path,
+        "a failing test": excerpt.tests and excerpt.tests.failing,
+        "the error": excerpt.error,
+    }
+    return " or ".join(", ".join(name for name, known in things.items() if known).rsplit(", ", 1))
+
+
+def _particular(words: str) -> set[str]:
+    return (_stems(words) - _stems(_ANY_FAILURE)) | set(_NAME.findall(words.casefold()))
+
+
+def _stems(words: str) -> set[str]:
+    parts = [
+        each for each in _PART.findall(words.casefold()) if len(each) >= _SHORTEST and not each.isdigit()
+    ]
+    return text.topic(" ".join(_ENDING.sub("", each) for each in parts if text.topic(each)))

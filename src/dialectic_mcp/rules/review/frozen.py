@@ -98,9 +98,7 @@ class NeedsChanges(Refusal):
 def of_document(text: str) -> Frozen:
     """Freeze a document. The kind of line ends, and space around the whole, make no other version."""
     if len(text) > LONGEST_DOCUMENT:
-        raise Refusal(
-            "too_large", f"a document has at most {LONGEST_DOCUMENT:,} characters. Send it in parts."
-        )
+        raise Refusal("too_large", f"a document has at most {LONGEST_DOCUMENT:,} characters. Send less.")
     text = "\n".join(diffs.lines_of(text.strip()))
     return Frozen(_version(text), {DOCUMENT: Versions(new=masked(text))})
 
@@ -140,9 +138,7 @@ def as_sent(fields: dict[str, Any]) -> Frozen:
         sent = TypeAdapter(Frozen).validate_python(fields)
     except ValidationError:
         raise unfit from None
-    paths = {each.path for each in sent.files} | {
-        each.renamed_from for each in sent.files if each.renamed_from
-    }
+    paths = {path for each in sent.files for path in (each.path, each.renamed_from) if path}
     outside = any(path.startswith("/") or ".." in path.split("/") for path in paths)
     too_much = len(sent.diff) > LONGEST_DIFF or len(sent.files) > MOST_FILES
     if sent.root is None or outside or too_much or not paths.issuperset(sent.texts):
@@ -175,17 +171,18 @@ def is_secret(path: str) -> bool:
 
 def after(last: Frozen, now: Frozen) -> Frozen:
     """Return the new version, with what changed since the one of the last round."""
+    if now.version == last.version:
+        return replace(now, since={}, since_diff="")
     if now.root is None:
         text = Versions(last.texts[DOCUMENT].new, now.texts[DOCUMENT].new)
-        if now.version == last.version:
-            return replace(now, since={}, since_diff="")
         change = FileChange(DOCUMENT, last.version, now.version)
         return replace(now, since={DOCUMENT: text}, since_diff=_file_diff(change, _hunks(text)))
     then, present, since, parts = _by_path(last), _by_path(now), {}, []
     for path in sorted(then.keys() | present.keys()):
         # A file that only one of the two versions has changed is, in the other, as it is at the base.
-        was = then[path][1] if path in then else present[path][0]
-        has = present[path][1] if path in present else then[path][0]
+        at_base, _ = then.get(path) or present[path]
+        _, was = then.get(path, (at_base, at_base))
+        _, has = present.get(path, (at_base, at_base))
         if (was.digest, was.mode) == (has.digest, has.mode):
             continue
         change = FileChange(
@@ -238,15 +235,20 @@ def _with_renames(read: Sequence[FileRead]) -> list[FileRead]:
             sources[each.change.path] = gone.pop(same.change.path)
     if len(gone) * len(added) <= _MOST_PAIRS:
         old_lines = {path: set(each.old.splitlines()) for path, each in gone.items()}
-        for each in (each for each in added if each.change.path not in sources):
-            lines = set(each.new.splitlines())
-            shares = {
-                path: len(lines & old_lines[path]) / (len(lines | old_lines[path]) or 1) for path in gone
-            }
-            if shares and shares[path := max(shares, key=shares.__getitem__)] >= 0.5:
+        for each in added:
+            if each.change.path not in sources and (path := _most_alike(each.new, old_lines)):
                 sources[each.change.path] = gone.pop(path)
+                del old_lines[path]
     moved = {source.change.path for source in sources.values()}
     return [_renamed(each, sources.get(each.change.path)) for each in read if each.change.path not in moved]
+
+
+def _most_alike(content: bytes, candidates: dict[str, set[bytes]]) -> str | None:
+    """Return the path whose lines are most like this content's, if at least half of all are shared."""
+    lines = set(content.splitlines())
+    shares = [(len(lines & old) / len(lines | old), path) for path, old in candidates.items() if old]
+    share, path = max(shares, default=(0, None))
+    return path if share >= 0.5 else None
 
 
 def _renamed(file: FileRead, source: FileRead | None) -> FileRead:

@@ -22,7 +22,7 @@ HELD_OFF = "you are held by a pause. Settle that first: get_metrics says how."
 
 
 @dataclass(frozen=True)
-class Policy:
+class SeatPolicy:
     """The operator's rules on who reviews. `reviewers` are globs of agents' names, or None if unset."""
 
     reviewers: Sequence[str] | None
@@ -54,12 +54,12 @@ def is_held_off(review: Review, agent: Agent, hold: Hold | None) -> bool:
     )
 
 
-def is_open_to_family(review: Review, policy: Policy) -> bool:
+def is_open_to_family(review: Review, policy: SeatPolicy) -> bool:
     """Say whether the author's own root and delegates may review this. They always may give a second opinion."""
     return review.subject.open_to_family or policy.family_may_review
 
 
-def bar(review: Review, agent: Agent, hold: Hold | None, policy: Policy) -> str | None:
+def bar(review: Review, agent: Agent, hold: Hold | None, policy: SeatPolicy) -> str | None:
     """Say why this agent may not review this matter, with the remedy; None if it may."""
     earlier = review.past.reviewer
     if agent.id == review.author_id and review.of_work:

@@ -25,7 +25,7 @@ _OF_A_STEP = ("kind", "outcome", "exit_code", "verdict")
 ReviewerMove = Antithesis | Synthesis | Ending
 
 
-class Refused(Exception):
+class MovesRefused(Exception):
     """The rules refuse the model's moves. Unlike trouble with the database, the model can mend that."""
 
     def __init__(self, refusal: Refusal) -> None:
@@ -33,7 +33,7 @@ class Refused(Exception):
 
 
 @dataclass(frozen=True)
-class Turn:
+class ModelTurn:
     """A claimed move, and the review as it was then."""
 
     review_id: str
@@ -51,7 +51,7 @@ def due(work: Work) -> list[str]:
     return review_queries.unclaimed(work.tx, work.now)
 
 
-def claim(work: Work, review_id: str, seconds: float) -> Turn | None:
+def claim(work: Work, review_id: str, seconds: float) -> ModelTurn | None:
     """Lease the model's move for `seconds`. Return None if it is not due, or another process was quicker."""
     review = work.tx.get(REVIEW, review_id)
     author, holder = work.lock(review), new_id()
@@ -65,7 +65,7 @@ def claim(work: Work, review_id: str, seconds: float) -> Turn | None:
     pause, with_steps = review.pause, work.settings.reviewer.excerpts
     live = own_live(work, author) if with_steps else work.live(author)
     session = review_views.session(work, review, None, with_steps=with_steps)
-    return Turn(
+    return ModelTurn(
         review_id,
         holder,
         work.tx.version(review),
@@ -76,18 +76,20 @@ def claim(work: Work, review_id: str, seconds: float) -> Turn | None:
     )
 
 
-def keep(work: Work, turn: Turn, seconds: float) -> bool:
+def keep(work: Work, turn: ModelTurn, seconds: float) -> bool:
     """Renew the lease. False once the answer is no longer wanted."""
     unmoved = work.tx.version(work.tx.get(REVIEW, turn.review_id)) == turn.version
     return unmoved and lease_queries.renew(work.tx, turn.review_id, turn.holder, work.now + seconds)
 
 
-def give_up(work: Work, turn: Turn) -> None:
+def give_up(work: Work, turn: ModelTurn) -> None:
     """Leave the move to any process. Nothing is recorded."""
     lease_queries.release(work.tx, turn.review_id, turn.holder)
 
 
-def play(work: Work, turn: Turn, moves: Sequence[ReviewerMove], model: str, served_by: str | None) -> None:
+def play(
+    work: Work, turn: ModelTurn, moves: Sequence[ReviewerMove], model: str, served_by: str | None
+) -> None:
     """Make all of the moves or none. `served_by` is what an endpoint says that its model is."""
     review = _finish(work, turn)
     if review is None:
@@ -104,10 +106,10 @@ def play(work: Work, turn: Turn, moves: Sequence[ReviewerMove], model: str, serv
             speaker = referee.Speaker(Role.REVIEWER, Seat("model", model))
             referee.play(work, review, speaker, _upholding(review, move, known))
     except Refusal as refusal:
-        raise Refused(refusal) from None
+        raise MovesRefused(refusal) from None
 
 
-def fail(work: Work, turn: Turn, model: str, why: str) -> None:
+def fail(work: Work, turn: ModelTurn, model: str, why: str) -> None:
     """Record that the model gave no usable answer, and pass its seat on."""
     if review := _finish(work, turn):
         review.seat = Seat("model", model)
@@ -137,7 +139,7 @@ def _may_not_read(work: Work, review: Review) -> str | None:
     return None if frozen_work.texts(work, review) else "The text of the work has expired."
 
 
-def _allow_restating(review: Review, turn: Turn, reasoning: str) -> None:
+def _allow_restating(review: Review, turn: ModelTurn, reasoning: str) -> None:
     """Let the model repeat its own reasoning, though not the author's.
 
     Refused for holding its position in the same words, it would lose the seat to a reviewer that may agree.
@@ -150,7 +152,7 @@ def _allow_restating(review: Review, turn: Turn, reasoning: str) -> None:
         review.said = [each for each in review.said if each != gist]
 
 
-def _finish(work: Work, turn: Turn) -> Review | None:
+def _finish(work: Work, turn: ModelTurn) -> Review | None:
     """End the lease. Returns the review only if the lease was still ours and nobody has moved."""
     review = work.tx.get(REVIEW, turn.review_id)
     work.lock(review)
