@@ -345,3 +345,17 @@ def test_a_pruned_review_takes_its_texts_along(world):
     world.service.write(lambda work: prune_queries.delete_reviews(work.tx, [key]))
     assert "Tell support" not in json.dumps(world.dump())
     assert author.get_session(session_id=kept)["document"] == "Another plan"
+
+
+def test_the_operator_reviews_work_and_its_disagreement_never_resumes(world, project):
+    author, _, key = sides(world, project)
+    with refused(world, "weak_argument"):
+        world.operator(deciding.answer_as_operator, key, Synthesis("The sums look odd to me", False))
+    world.operator(
+        deciding.answer_as_operator, key, Synthesis("The sums look odd to me", False), ("Check the divisor",)
+    )
+    project.write({"tax.py": MENDED})
+    answer(author, key)
+    world.operator(deciding.answer_as_operator, key, Synthesis("The divisor is a hundred", True))
+    done = author.get_session(session_id=key)
+    assert (done["outcome"], fates(done)) == ("resume", ["fixed"])
