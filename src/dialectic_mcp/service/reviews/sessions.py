@@ -115,7 +115,7 @@ def _note_reading(work: Work, review: Review, me: Me) -> None:
     """Record that an agent has been shown the author's latest answers, which lets it judge them."""
     work.lock(review)
     review.read_by.append(me.agent.id)
-    note = "Read the author's answers, and what changed."
+    note = f"{me.agent.name} reads the answers, and what changed."
     work.tx.log(review, of_reviews.AnswersRead(agent=me.agent.name, note=note), work.now)
 
 
