@@ -352,9 +352,10 @@ class WorkReviews(RuleBasedStateMachine):
         by_model=st.booleans(),
         first=sides,
         later=st.integers(0, ROUNDS),
+        then=st.sampled_from(["agreement", "unread agreement", "silence", "anything"]),
     )
-    def start(self, kind, by_model, first, later):
-        """Every run begins with a defect open, in any of the rounds."""
+    def start(self, kind, by_model, first, later, then):
+        """Every run begins with a defect open, in any of the rounds, and often with one way to end from there."""
         self.folder = tempfile.TemporaryDirectory()
         model = {"command": ["reviewer"], "code": True} if by_model else {}
         self.world = World(Path(self.folder.name) / "test.db", review={"rounds": ROUNDS}, reviewer=model)
@@ -372,6 +373,12 @@ class WorkReviews(RuleBasedStateMachine):
         self.review("model" if by_model else first, reads=True, agrees=False, raised=["major"], wish=())
         for _ in range(later):
             self.answer_and_review(True, "fixed", first, reads=True, agrees=False, raised=[], wish=())
+        if then == "silence":
+            self.wait(3601)
+        elif then != "anything":
+            self.answer_and_review(
+                True, "fixed", first, reads=then == "agreement", agrees=True, raised=[], wish=()
+            )
 
     teardown = Reviews.teardown
     attempt = Approvals.attempt
@@ -499,5 +506,5 @@ def test_no_sequence_of_calls_resumes_falsely():
 
 
 def test_no_sequence_of_calls_approves_work_unseen_or_outlasts_the_rounds():
-    run(WorkReviews, 20)
+    run(WorkReviews, 40)
     assert {"agreement", "rounds", "timeout", "operator"} <= set(reached)
