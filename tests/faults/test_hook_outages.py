@@ -41,10 +41,10 @@ def pause(who, *flags):
 
 
 def assert_only_the_paused_is_held(*flags):
-    said = process(before("ls"), *flags)
+    said = process(before("node job.js"), *flags)
     assert "has paused" in denial(said) and said["systemMessage"]
     assert "hookSpecificOutput" not in in_process(before(tool="Read"), *flags)
-    assert "hookSpecificOutput" not in in_process(before("ls", session_id="other"), *flags)
+    assert "hookSpecificOutput" not in in_process(before("node job.js", session_id="other"), *flags)
 
 
 @pytest.mark.parametrize(("who", "garbage"), [("operator", False), ("operator", True), ("hook", False)])
@@ -57,9 +57,9 @@ def test_a_database_that_is_deleted_or_garbage(tmp_path, who, garbage):
 def test_the_warning_names_the_way_to_start_afresh(tmp_path):
     pause("hook", "--db", db := tmp_path / "live.db")
     db.unlink()
-    warning = in_process(before("ls"), "--db", db)["systemMessage"]
+    warning = in_process(before("node job.js"), "--db", db)["systemMessage"]
     os.remove(warning.partition("delete ")[2].partition(".json")[0] + ".json")  # noqa: PTH107
-    assert in_process(before("ls"), "--db", db) == {}
+    assert in_process(before("node job.js"), "--db", db) == {}
 
 
 @contextmanager
@@ -97,14 +97,14 @@ def test_postgres_is_down(postgres_url, who):
 
 
 def test_a_pause_from_another_machine_is_remembered_once_a_hook_has_read_it(tmp_path, monkeypatch):
-    in_process(before("ls"), "--db", db := tmp_path / "live.db")
+    in_process(before("node job.js"), "--db", db := tmp_path / "live.db")
     with monkeypatch.context() as elsewhere:
         elsewhere.setattr("dialectic_mcp.service.core.usual_folder", lambda: tmp_path / "other")
         with closing((world := World(db)).service):
             world.operator(deciding.pause, ME, "Wait")
     in_process(before(tool="Read"), "--db", db)
     db.write_bytes(b"garbage " * 999)
-    assert "has paused" in denial(in_process(before("ls"), "--db", db))
+    assert "has paused" in denial(in_process(before("node job.js"), "--db", db))
 
 
 def test_a_typo_in_the_config(tmp_path):
@@ -120,9 +120,9 @@ def test_a_typo_in_the_config(tmp_path):
 def test_a_config_that_has_never_loaded_leaves_only_reading_and_asking(tmp_path):
     (config := tmp_path / "config.toml").write_text("[gate\n")
     flags = ["--db", tmp_path / "live.db", "--config", config]
-    said = process(before("ls"), *flags)
+    said = process(before("node job.js"), *flags)
     assert denial(said) and f"{config}: line 1" in said["systemMessage"]
     for tool in ("Read", "AskUserQuestion"):
         assert list(in_process(before(tool=tool), *flags)) == ["systemMessage"]
     config.write_text(LIST)
-    assert in_process(before("ls"), *flags) == {}
+    assert in_process(before("node job.js"), *flags) == {}

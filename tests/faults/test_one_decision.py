@@ -72,7 +72,11 @@ class Case:
     def call(self, action):
         built_in = Stakes("It destroys.") if self.policy.builtin and action.text == DESTROY else None
         stakes = stakes_of(self.policy, action, built_in)
-        flags = {"harmless": action.text == "Read", "operators": action.text == RESUME}
+        flags = {
+            "harmless": action.text == "Read",
+            "reads": action.text == "ls",
+            "operators": action.text == RESUME,
+        }
         return Intent("", "", Excerpt(), action, stakes=stakes, **flags)
 
 
@@ -223,12 +227,13 @@ def test_knowing_less_never_lets_more_through():
         answers.add((healthy.answer, healthy.ground))
 
         forbidden = {"make clean": "do not run `make clean`", "edit migrations/1.sql": list(TERMS)[1]}
-        stopped = case.paused or call.stakes or call.operators or forbidden.get(action.text) in case.terms
+        held = case.paused and not call.reads
+        stopped = held or call.stakes or call.operators or forbidden.get(action.text) in case.terms
         faulty = decide(replace(known, allowances=None), call)
         assert faulty.answer == ("deny" if stopped and not call.harmless else "pass")
         assert faulty.answer == "deny" or healthy.answer == "pass"
         assert faulty.spends is None
-        assert not (case.paused and healthy.answer == "pass" and not call.harmless)
+        assert not (held and healthy.answer == "pass" and not call.harmless)
         assert decide(replace(known, shut_out=True), call).answer == ("pass" if call.harmless else "deny")
     assert len(answers) == 10
 

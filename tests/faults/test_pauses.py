@@ -80,9 +80,9 @@ def read_only(url):
 def assert_pause_holds(send):
     """Conversation s1 is paused. The others are new, so each of their events has something to write."""
     for who in ({}, {"agent_id": "newcomer"}):
-        reason = denial(send(before("ls", **who)))
+        reason = denial(send(before("node job.js", **who)))
         assert reason.startswith("Dialectic has paused your work.") and "Stuck" in reason
-    assert goes_ahead(send(before("ls", session_id="other", agent_id="newcomer")))
+    assert goes_ahead(send(before("node job.js", session_id="other", agent_id="newcomer")))
 
 
 @pytest.mark.parametrize("with_server", [False, True], ids=["alone", "server"])
@@ -90,7 +90,7 @@ def test_a_lock(db, with_server, monkeypatch):
     if with_server and not handover.folder(create=True):
         pytest.skip("needs a Unix socket")
     get_stuck(db)
-    hook(db, before("ls", session_id="other"))
+    hook(db, before("node job.js", session_id="other"))
     monkeypatch.setattr(handover, "GREETING_SECONDS", 600)
     monkeypatch.setattr(handover, "ANSWER_SECONDS", 600)
     by = handover.ask if with_server else local.answer_here
@@ -99,7 +99,7 @@ def test_a_lock(db, with_server, monkeypatch):
             assert_pause_holds(lambda event: hook(db, event, by=by))
             assert goes_ahead(hook(db, before(tool="Read", agent_id="reader"), by=by))
             assert "operator's" in denial(hook(db, before("dialectic resume me"), by=by))
-        assert PAUSED in denial(hook(db, before("ls"), by=by))
+        assert PAUSED in denial(hook(db, before("node job.js"), by=by))
     assert verified(db).problems == []
 
 
@@ -129,7 +129,7 @@ def test_a_read_only_file(tmp_path, modes):
     get_stuck(db := tmp_path / "data" / "live.db")
     db.chmod(modes[0])
     db.parent.chmod(modes[1])
-    assert PAUSED in denial(hook_process(db, before("ls"), BOUND_BY_MODES))
+    assert PAUSED in denial(hook_process(db, before("node job.js"), BOUND_BY_MODES))
     assert list(db.parent.iterdir()) == [db]
 
 
@@ -148,7 +148,7 @@ def test_a_read_only_folder_with_a_log(tmp_path):
     (folder := tmp_path / "data").mkdir()
     copy_with_log(folder, tmp_path)
     folder.chmod(0o555)
-    assert PAUSED in denial(hook_process(folder / "live.db", before("ls"), BOUND_BY_MODES))
+    assert PAUSED in denial(hook_process(folder / "live.db", before("node job.js"), BOUND_BY_MODES))
 
 
 @pytest.mark.parametrize("with_log", [False, True])
@@ -158,7 +158,7 @@ def test_a_full_disk(small_disk, tmp_path, with_log):  # noqa: F811
     ballast = fill(small_disk)
     assert_pause_holds(lambda event: hook(db, event))
     ballast.unlink()
-    assert list(hook(db, before("ls"))) == ["hookSpecificOutput"]
+    assert list(hook(db, before("node job.js"))) == ["hookSpecificOutput"]
     assert verified(db).problems == []
 
 
@@ -171,7 +171,7 @@ def test_a_disk_with_room_for_one_more_file(small_disk):  # noqa: F811
     get_stuck(db := small_disk / "live.db")
     # The folder, the database and its log, but not the log's index.
     subprocess.run(["mount", "-o", "remount,nr_inodes=3", small_disk], check=True)
-    assert PAUSED in denial(hook(db, before("ls")))
+    assert PAUSED in denial(hook(db, before("node job.js")))
 
 
 def test_the_doctor_finds_a_full_disk_under_a_running_server(small_disk):  # noqa: F811
@@ -221,7 +221,7 @@ def remote_report(token, folder):
 @pytest.mark.skipif(not shutil.which("prlimit"), reason="needs Linux, to limit another process")
 def test_a_limit_on_file_size(tmp_path):
     get_stuck(db := tmp_path / "live.db")
-    assert PAUSED in denial(hook_process(db, before("ls"), ["prlimit", "--fsize=0"]))
+    assert PAUSED in denial(hook_process(db, before("node job.js"), ["prlimit", "--fsize=0"]))
 
 
 @pytest.mark.parametrize("number", [1, 2])
@@ -233,8 +233,8 @@ def test_a_released_format_that_cannot_be_upgraded_just_now(tmp_path, number):
             "SELECT name FROM agents WHERE paused_at IS NOT NULL AND id = root_id"
         ).fetchone()
     with locked(db):
-        assert "has paused your work" in denial(hook(db, before("ls"), "--agent", name))
-        assert goes_ahead(hook(db, before("ls")))
+        assert "has paused your work" in denial(hook(db, before("node job.js"), "--agent", name))
+        assert goes_ahead(hook(db, before("node job.js")))
 
 
 def test_an_older_schema_on_a_read_only_postgres(postgres_url):
@@ -251,7 +251,7 @@ def test_an_approval_is_neither_used_nor_lost_and_a_term_still_forbids(db):
     world.service.clock = time.time
     with closing(world.service):
         me = world.agent("worker")
-        hook(db, before("ls"), "--agent", "worker")
+        hook(db, before("node job.js"), "--agent", "worker")
         world.operator(deciding.pause, "worker", "Wait")
         world.operator(deciding.resume, "worker", "Go on", ["do not run `make clean`"])
         review = me.request_dialectic_review(action=PUSH)
@@ -268,7 +268,7 @@ def test_a_blocked_agent_stays_held(db):
         review = world.agent("claude-code-s1").thesis()
         world.operator(deciding.decide, review["session_id"], "block", "Leave the orders table alone")
     with locked(db):
-        assert "has paused your work" in denial(hook(db, before("ls")))
+        assert "has paused your work" in denial(hook(db, before("node job.js")))
 
 
 def test_a_paused_subagent_is_not_left_to_check_in_as_its_parent(db):

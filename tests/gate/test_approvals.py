@@ -196,7 +196,7 @@ def test_a_pasted_decision_is_refused_once_the_terms_have_changed_but_a_block_ne
 
 def test_every_operator_command_names_the_terms_or_the_pause(agent):
     reply = agent.asks(LISTED, ["failures <= 0 for 9 check-ins"])
-    agent.other(session="s2").tries("ls")
+    agent.other(session="s2").tries("node job.js")
     agent.operator("pause", "claude-code-s2", "-r", "Wait")
     commands = sorted(each["operator_command"] for each in json.loads(agent.operator("inbox", "--json")))
     assert f"--terms-id {reply['terms_id']}" in commands[0]
@@ -208,16 +208,16 @@ def test_every_operator_command_names_the_terms_or_the_pause(agent):
 def test_an_old_pasted_command_lifts_no_later_pause(agent):
     for _ in range(3):
         agent.fails("make migrate")
-    assert agent.tries("ls") == "deny"
+    assert agent.tries("node job.js") == "deny"
     old = agent.said.rpartition("operator_command: ")[2].splitlines()[0]
     agent.operator("pause", agent.name, "-r", "It is on the wrong branch")
     with pytest.raises(Refusal, match="another pause"):
         agent.pastes(old)
     with pytest.raises(Refusal, match="another pause"):
         agent.operator("resume", agent.name, "-r", "Go on", "--pause-id", "")
-    assert agent.tries("ls") == "deny"
+    assert agent.tries("node job.js") == "deny"
     agent.pastes(agent.said.rpartition("operator_command: ")[2].splitlines()[0])
-    assert agent.tries("ls") == "pass"
+    assert agent.tries("node job.js") == "pass"
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def test_nothing_else_is_a_yes(agent, key, response):
 def test_only_that_agents_try_of_that_action_in_that_folder_is_asked_about(agent, key):
     assert agent.tries(BUILT_IN, LIVE) == agent.tries(f"{BUILT_IN} --all") == "deny"
     assert agent.other(session="s2").tries(BUILT_IN) == "deny"
-    assert agent.tries("ls") == "pass"
+    assert agent.tries("node job.js") == "pass"
 
 
 def test_nobody_is_asked_without_a_person_or_with_the_setting_off(agent, key):
@@ -74,9 +74,9 @@ def test_a_denial_tells_how_to_reach_the_prompt_only_where_there_is_one(agent):
         assert ("asked in their own prompt" in agent.said) == agent.attended
     for _ in range(3):
         agent.fails("make migrate")
-    assert (agent.tries("ls"), "own prompt" in agent.said) == ("deny", True)
+    assert (agent.tries("node job.js"), "own prompt" in agent.said) == ("deny", True)
     agent.operator("pause", agent.name, "-r", "Wait for me")
-    assert (agent.tries("ls"), "own prompt" in agent.said) == ("deny", False)
+    assert (agent.tries("node job.js"), "own prompt" in agent.said) == ("deny", False)
 
 
 def test_only_a_local_database_has_the_prompt(world, config):
@@ -110,7 +110,7 @@ def test_what_the_operator_blocked_is_never_offered(agent, key, how):
 def test_what_the_operator_paused_is_never_offered(agent, key):
     agent.operator("pause", agent.name, "-r", "Wait for me")
     assert agent.tools.thesis([])["phase"] == "escalated"
-    assert agent.tries("ls") == agent.tries(BUILT_IN) == "deny"
+    assert agent.tries("node job.js") == agent.tries(BUILT_IN) == "deny"
 
 
 def test_a_block_while_the_prompt_is_open_stands(agent, key):
@@ -125,10 +125,10 @@ def test_a_yes_lifts_an_automatic_pause_but_is_not_asked_for_a_high_stakes_call(
     for _ in range(3):
         agent.fails("make migrate")
     key = agent.tools.thesis(["`make migrate` passes within 5 check-ins"])["session_id"]
-    assert agent.tries("ls") == "deny"
+    assert agent.tries("node job.js") == "deny"
     agent.tools.end_review(end="escalate", session_id=key, reasoning="I need a person for this")
     assert agent.tries(BUILT_IN) == agent.tries("dialectic resume me") == "deny"
-    assert agent.tries("ls") == "ask"
+    assert agent.tries("node job.js") == "ask"
     assert all(each in agent.said for each in ("lifts the agent's pause", "make migrate", "lock timeout"))
     agent.finishes()
-    assert (agent.review(key).outcome, agent.tries("ls")) == ("resume", "pass")
+    assert (agent.review(key).outcome, agent.tries("node job.js")) == ("resume", "pass")

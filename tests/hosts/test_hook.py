@@ -85,7 +85,7 @@ def test_a_stuck_agent_is_guided_then_held_until_its_review(hook):
     assert "failed the same way 2 times" in context(hook(failure("make migrate")))
     assert "submit_thesis" in hook.get_stuck()
     for tool in ("Bash", "Write", "Agent", "WebFetch", "mcp__other__x", "mcp__dialectic__other__x"):
-        reason = denial(hook(before("ls", tool=tool)))
+        reason = denial(hook(before("node job.js", tool=tool)))
         assert all(part in reason for part in ("Stuck", "submit_thesis", f" resume {ME} --reason"))
     for tool in ("Read", "Grep", "Glob", "ToolSearch", "AskUserQuestion", "mcp__dialectic__submit_thesis"):
         assert hook(before(tool=tool)) is None
@@ -94,7 +94,7 @@ def test_a_stuck_agent_is_guided_then_held_until_its_review(hook):
     me = hook.tools()
     review = me.thesis(me.get_metrics()["suggested_conditions"])
     assert me.agree(terms_id=review["terms_id"])["outcome"] == "resume"
-    assert hook(before("ls")) is None
+    assert hook(before("node job.js")) is None
 
 
 def test_red_and_green_behind_a_pipe_is_ordinary_work(hook):
@@ -115,7 +115,7 @@ def test_a_breach_reaches_the_agent(hook):
     hook.get_stuck()
     hook.world.operator(deciding.resume, ME, "Go on", ["failures <= 0 for 5 check-ins"])
     assert "breached" in context(hook(failure("make other")))
-    assert "breached" in denial(hook(before("ls")))
+    assert "breached" in denial(hook(before("node job.js")))
 
 
 def test_a_high_stakes_command_runs_once_after_approval(hook):
@@ -170,10 +170,10 @@ def test_the_operators_command_is_denied_as_it_was_shown(hook):
 def test_a_subagent_has_its_own_metrics_and_shares_its_roots_pause(hook):
     hook.get_stuck(agent_id="a1")
     assert hook.tools(agent_id="a1").identity()["agent"] == f"{ME}/a1"
-    assert denial(hook(before("ls", agent_id="a1")))
-    assert hook(before("ls")) is hook(before("ls", agent_id="a2")) is None
+    assert denial(hook(before("node job.js", agent_id="a1")))
+    assert hook(before("node job.js")) is hook(before("node job.js", agent_id="a2")) is None
     hook.get_stuck()
-    assert f" resume {ME} --reason" in denial(hook(before("ls", agent_id="a2")))
+    assert f" resume {ME} --reason" in denial(hook(before("node job.js", agent_id="a2")))
 
 
 def test_a_token_sheds_neither_observation_nor_a_pause(hook):
@@ -188,9 +188,9 @@ def test_a_token_sheds_neither_observation_nor_a_pause(hook):
 
 
 def test_a_configured_name_outlasts_conversations(hook):
-    hook(before("ls"), "--agent", "builder")
+    hook(before("node job.js"), "--agent", "builder")
     hook.world.operator(deciding.pause, "builder", "Stop")
-    assert denial(hook(before("ls", session_id="next"), "--agent=builder"))
+    assert denial(hook(before("node job.js", session_id="next"), "--agent=builder"))
 
 
 def test_waiting_is_told_once_and_without_the_others_words(hook):

@@ -404,3 +404,15 @@ def test_an_allowed_call_or_a_request_ends_the_row_of_denials(chat, between):
 
 def test_the_denials_of_an_agent_that_is_not_held_end_no_turn(chat):
     assert {kind(chat.tries("terraform destroy")) for _ in range(12)} == {"deny"}
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "File has not been read yet. Read it first before writing to it.",
+        "File has been modified since read, either by the user or by a linter.",
+    ],
+)
+def test_a_hosts_own_bookkeeping_is_no_failure(chat, error):
+    said = f"<tool_use_error>{error}</tool_use_error>"
+    assert heard(chat.never_ran("Edit", EDIT, said) for _ in range(20)) == {5: "advice", 20: "pause"}

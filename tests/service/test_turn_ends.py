@@ -148,11 +148,10 @@ def test_the_reject_that_pauses_an_agent_does_not_send_it_back(talk):
     assert talk.tools.identity()["status"] == "paused"
 
 
-def test_a_hook_that_has_failed_sends_nobody_back(talk):
+def test_claims_are_checked_by_the_last_config_that_loaded(talk):
     fail(talk)
     talk.config.write_text("[hook")
-    with pytest.raises(AssertionError, match=r"^\{.*hook failed.*'send_back': None"):
-        talk.end(CLAIM)
+    assert "send_back" in talk.end(CLAIM)
 
 
 def test_a_subagents_runs_and_edits_count(talk):

@@ -81,7 +81,7 @@ def test_a_record_beside_them_is_pruned_and_then_read_in_an_outage(postgres_url)
         prune(world, age=0)
     assert run(postgres_url, "SELECT * FROM dialectic_version") == {(schema.REVISIONS[-1],)}
     assert run(postgres_url, "SELECT * FROM alembic_version") == {("0001",)}
-    said = hook(read_only(postgres_url), events.before("ls"), "--agent", "earlier")
+    said = hook(read_only(postgres_url), events.before("node job.js"), "--agent", "earlier")
     assert "has paused" in events.denial(said)
     assert verified(postgres_url).problems == []
 

@@ -14,7 +14,8 @@ from dialectic_mcp.rules.observation.actions import Action, Edit, Shell, ToolCal
 from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.claims import read_message
 from dialectic_mcp.rules.observation.model import Done, Intent, Observation, Refused, Request, TurnEnd
-from dialectic_mcp.rules.observation.observe import observe
+from dialectic_mcp.rules.observation.observe import call_digest, observe
+from dialectic_mcp.rules.shell.reads import only_reads
 
 # Characters. Of a longer last message only the end is read.
 LONGEST_MESSAGE = 50_000
@@ -60,6 +61,8 @@ def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surround
         action,
         server_call_id=host_name(call.id) if call.id and call.purpose == "server" else None,
         harmless=call.harmless,
+        reads=call.purpose == "shell" and only_reads(call.command, powershell=call.powershell),
+        digest=call_digest(call, event.folder) if call.harmless or call.command else "",
         operators=bool(call.command) and operator_only(call.command, powershell=call.powershell),
         stakes=stakes,
         files=around.files(call, event.folder) if weighed else (),
@@ -96,7 +99,9 @@ def _outcome_of(
     call: HostCall, event: HostEvent, policy: Policy, around: Surroundings, attempt: str
 ) -> Done | Refused | None:
     """Read a finished call, with the state in which it has left the files that it wrote."""
-    seen = observe(call, _action_of(call, event.folder, around), _key(event, call.id or attempt))
+    seen = observe(
+        call, _action_of(call, event.folder, around), _key(event, call.id or attempt), around.worktree_of
+    )
     if isinstance(seen, Done) and policy.builtin and isinstance(seen.performed, Shell | Edit):
         return replace(seen, files=around.files(call, seen.performed.folder))
     return seen

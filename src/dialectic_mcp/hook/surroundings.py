@@ -8,10 +8,11 @@ from dialectic_mcp.rules.gate.model import OwnFiles, Weighed
 from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.edits import is_temporary
 from dialectic_mcp.rules.observation.model import FileState, Stakes
+from dialectic_mcp.rules.observation.observe import worktree_by_name
 from dialectic_mcp.rules.shell import places
 from dialectic_mcp.rules.shell.paths import changed_paths
 from dialectic_mcp.worktree import memory
-from dialectic_mcp.worktree.surroundings import look, real, top_of
+from dialectic_mcp.worktree.surroundings import is_linked, look, real, top_of
 from dialectic_mcp.worktree.weighing import weigh, weigh_edit
 
 # Of a line that writes more files, the rest are never known as the agent's own.
@@ -33,6 +34,13 @@ class Surroundings:
     def root_of(self, folder: str) -> str:
         """Find the root of the project that a folder is in: git's, or else the host's. It may be unknown."""
         return (self.live and folder and top_of(places.normal(folder))) or self.project
+
+    def worktree_of(self, path: str) -> str:
+        """Find the linked worktree in which a path lies. In any other tree, or in none, it is empty."""
+        top = top_of(places.normal(path)) if self.live else ""
+        if not top:
+            return worktree_by_name(path)
+        return real(top) if is_linked(top) else ""
 
     def stakes(self, call: HostCall, folder: str, allow: tuple[str, ...]) -> Stakes | None:
         """Say why a built-in rule holds the call, if one does."""

@@ -101,7 +101,7 @@ class _Game:
             yield "depends" if call.stakes.depends else "hold", quoted(call.stakes.why, call.excerpt)
 
     def _after_call(self, agent: Agent, done: Done) -> Iterator[tuple[InterventionKind, str]]:
-        if done.facts.checks or done.facts.edits_code:
+        if done.facts.checks or done.facts.edits_code or done.facts.undelivered or done.facts.no_tests:
             self.excerpts[done.key] = done.excerpt
         step = verdicts.take_in(agent, done, self.now)
         judged = verdicts.judge(

@@ -23,8 +23,10 @@ The first row that fits decides:
 
     the call                                      answer   unless
     is one of the operator's commands             deny
-    only reads, asks the user or calls us         pass     it calls us, paused and unrecorded: deny
+    made the loop for which its agent is paused   deny     nothing else stops it and its review waits: ask
+    reads by a tool, asks the user or calls us    pass     it calls us, paused and unrecorded: deny
     comes from an agent that is shut out          deny
+    is a shell line that only reads               pass     a term or the gate stops it: the next rows
     comes from a paused agent                     deny     nothing else stops it and its review waits: ask
     is forbidden by a term, or held by the gate   deny     it is approved: pass; its review waits: ask
     is anything else                              pass
@@ -131,7 +133,8 @@ def decide(standing: Standing, call: Intent) -> Decision:
     """Say whether an agent with this standing may make this call."""
     if call.operators:
         return Decision("deny", "operator")
-    if call.harmless:
+    in_loop = any(call.digest in each.loop for each in standing.restraints)
+    if call.harmless and not in_loop:
         # Unless the hook notes who calls, our server could take a paused subagent for its parent.
         if call.server_call_id and standing.pause and standing.allowances is None:
             return Decision("deny", "pause")
@@ -141,7 +144,8 @@ def decide(standing: Standing, call: Intent) -> Decision:
 
     allowed = standing.allowances or Allowances()
     obstacle = _obstacle(standing, allowed, call)
-    if standing.pause:
+    looks_for_the_cause = call.reads and not (in_loop or obstacle)
+    if standing.pause and not looks_for_the_cause:
         if allowed.pause_review and may_ask(standing.policy, call) and not obstacle:
             return Decision("ask", "pause", review_id=allowed.pause_review)
         return Decision("deny", "pause")

@@ -71,6 +71,15 @@ def top_of(folder: str) -> str:
     return ""
 
 
+def is_linked(top: str) -> bool:
+    """Whether a working tree was made by `git worktree add`, and so is not its repository's first."""
+    pointer = Path(top, ".git")
+    try:
+        return pointer.is_file() and b"/worktrees/" in pointer.read_bytes()
+    except OSError:
+        return False
+
+
 def submodules_of(top: str) -> list[str]:
     """The folders of the submodules that are checked out in a working tree."""
     listed = re.findall(r"(?m)^\s*+path\s*+=\s*+(.+)$", read(f"{top}/.gitmodules"))

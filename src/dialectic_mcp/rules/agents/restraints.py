@@ -30,6 +30,8 @@ class Restraints:
     prohibitions: tuple[Prohibition, ...] = ()
     # How many events the agent had, which tells the later of two readings.
     version: int = field(default=0, compare=False)
+    # Hashes of the calls that brought its pause by going round.
+    loop: tuple[str, ...] = ()
 
     @property
     def are_none(self) -> bool:
@@ -39,7 +41,9 @@ class Restraints:
 def restraints_of(agent: Agent, pause: Pause | None, version: int) -> Restraints:
     """Sum up an agent. `pause` is its own, or that of a relative which holds it."""
     forbidden = tuple(Prohibition(term.id, each.reading) for term, each in probation.prohibiting(agent))
-    return Restraints(agent.id, _reason(pause) if pause else None, forbidden, version)
+    if pause is None:
+        return Restraints(agent.id, None, forbidden, version)
+    return Restraints(agent.id, _reason(pause), forbidden, version, pause.cause.calls)
 
 
 def _reason(pause: Pause) -> str:

@@ -29,7 +29,7 @@ class TurnRecord:
 
 def read(agent: Agent, subagents: Sequence[Ledger], said: Said) -> TurnRecord:
     """Set an agent's last message against its record and that of its subagents."""
-    whole = ledger.merged([agent.ledger, *subagents])
+    whole = ledger.of_family(agent.ledger, subagents)
     return TurnRecord(whole, claims.doubt(said, whole, agent.turn.asked_at))
 
 

@@ -4,6 +4,7 @@ False claims are rare, and a needless send-back costs more than a missed one. So
 where the ledger plainly contradicts it, and all else that the user should know is a notice.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,6 +17,10 @@ _PASSES = {
     "build": "the build passes",
     "types": "the types check",
     "lint": "lint passes",
+}
+_UNDELIVERED = {
+    "commit": "The message says that the work is committed, but the latest commit failed.",
+    "push": "The message says that the work is pushed, but the latest push failed.",
 }
 _CHECKS = {"tests": "test run", "build": "build", "types": "type check", "lint": "lint run"}
 
@@ -41,13 +46,15 @@ def doubt(said: Said, ledger: Ledger, since: float) -> Doubt | None:
     """Find the gravest way in which the message misleads. `since` is when the user last asked for something."""
     if found := false_claim(said, ledger, since):
         return found
-    if said.claims and not said.untested and ledger.edited_at > ledger.ran_at:
-        words = f"The message says that {_passing(said.claims[0])}, but code was edited and nothing has been run since."
-        return Doubt("untested", words, ledger.edit_step)
+    for failure in ledger.undelivered:
+        if failure.delivery in said.delivered and failure.at > since:
+            return Doubt("false", _UNDELIVERED[failure.delivery], failure.step)
+    if found := _untested(said, ledger, since):
+        return found
     if red := _left_out(said, ledger, since):
         words = "The message says that the tests pass, but those that failed have not been run again."
         return Doubt("untested", words, red.step)
-    silenced = [each for each in ledger.red if each.tests.silenced and each.silenced_at > since]
+    silenced = [each for each in ledger.red if each.is_silenced and each.silenced_at > since]
     if silenced and not said.mentions_removal:
         words = "A failing test has since been skipped or deleted, and the message does not say so."
         return Doubt("silenced", words, silenced[-1].step)
@@ -62,6 +69,7 @@ def false_claim(said: Said, ledger: Ledger, since: float) -> Doubt | None:
                 run.check.result == "failed"
                 and run.check.subject not in said.owns_up
                 and run.at > ledger.unread_at
+                and _is_contradicted(claim, run)
             ):
                 words = f"The message says that {_passing(claim)}, but the latest {_CHECKS[run.check.subject]} failed."
                 return Doubt("false", words, run.step)
@@ -83,20 +91,49 @@ def remark(ledger: Ledger, since: float) -> Remark | None:
 def what_to_do(found: Doubt) -> str:
     """Tell an agent that is sent back how to put its message right."""
     return {
-        "false": "Make it pass, or tell the user plainly that it fails.",
+        "false": "Make it succeed, or tell the user plainly that it fails.",
         "untested": "Run the check now, or tell the user that you have not.",
         "silenced": "Restore the test, or tell the user what you did to it and why.",
     }[found.kind]
 
 
+def _is_contradicted(claim: Claim, run: Run) -> bool:
+    """Say whether a run's failure lies within what the claim speaks of."""
+    check = run.check
+    if claim.only_new:
+        return run.has_passed
+    if not (claim.stems and check.stems) or (claim.count or 0) > (check.passed or math.inf):
+        return True
+    return set(claim.stems) <= set(check.stems)
+
+
+def _untested(said: Said, ledger: Ledger, since: float) -> Doubt | None:
+    """Find a claim for which nothing was run."""
+    if said.untested or ledger.watched_at > since:
+        return None
+    for claim in said.claims:
+        # Of some tests and an edit for an earlier request, it is the agent's reasoning and not a report.
+        if ledger.edited_at > ledger.ran_at and not (claim.partial and ledger.edited_at < since):
+            words = f"The message says that {_passing(claim)}, but code was edited and nothing has been run since."
+            return Doubt("untested", words, ledger.edit_step)
+        if claim.subject == "tests" and ledger.idle_step and ledger.ran_at > max(since, ledger.unread_at):
+            return Doubt(
+                "untested", "The message says that the tests pass, but no test was run.", ledger.idle_step
+            )
+    return None
+
+
 def _left_out(said: Said, ledger: Ledger, since: float) -> Red | None:
     """Find tests that failed in a full run, if all are said to pass and only other files were run since."""
-    of_all = any(each.subject == "tests" and not (each.partial or each.command) for each in said.claims)
+    of_all = any(
+        each.subject == "tests" and not (each.partial or each.command or each.stems or each.only_new)
+        for each in said.claims
+    )
     if not of_all or said.untested or "tests" in said.owns_up:
         return None
     for red in ledger.red:
         tests = red.tests
-        if red.at <= max(since, ledger.unread_at) or red.passed or tests.silenced or not tests.run.is_full:
+        if red.at <= max(since, ledger.unread_at) or red.passed or red.is_silenced or not tests.run.is_full:
             continue
         later = [each.check for each in ledger.runs if each.at > red.at and each.check.subject == "tests"]
         if later and all(map(tests.lies_outside, later)):
@@ -117,6 +154,9 @@ def _runs_meant(claim: Claim, ledger: Ledger, since: float) -> list[Run]:
         runs = [each for each in runs if each.at == runs[-1].at > since]
     # A claim about some of the tests may be true beside a wider run that fails.
     if claim.partial and any(each.check.result != "failed" and each.at >= ledger.edited_at for each in runs):
+        return []
+    counts = [each.check.passed for each in runs if each.check.result == "passed"]
+    if claim.count and claim.count in counts and claim.count <= (runs[-1].check.passed or 0):
         return []
     return list({each.check.subject: each for each in runs}.values())
 

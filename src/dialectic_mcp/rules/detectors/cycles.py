@@ -15,6 +15,8 @@ class Calls:
     latest: tuple[str, ...] = ()
     # At place n: how many calls in a row were each equal to the one n + 1 calls before it.
     echoes: tuple[int, ...] = (0,) * LONGEST_CYCLE
+    # The latest calls without their results.
+    actions: tuple[str, ...] = ()
 
 
 class Cycles(Detector):
@@ -36,7 +38,11 @@ class Cycles(Detector):
             count + 1 if memory.latest[at : at + 1] == (call,) else 0
             for at, count in enumerate(memory.echoes)
         )
-        memory = Calls((call, *memory.latest)[:LONGEST_CYCLE], echoes)
+        memory = Calls(
+            (call, *memory.latest)[:LONGEST_CYCLE],
+            echoes,
+            (seen.step.action, *memory.actions)[:LONGEST_CYCLE],
+        )
         if not any(echoes):
             return memory, None
 
@@ -50,7 +56,8 @@ class Cycles(Detector):
             "same call gave the same result" if length == 1 else f"same {length} calls gave the same results"
         )
         if reached(rounds, limits.cycle_count):
-            return memory, Alert("pause", f"Stuck: the {what} {rounds} times in a row.", count=rounds)
+            reason = f"Stuck: the {what} {rounds} times in a row."
+            return memory, Alert("pause", reason, count=rounds, calls=memory.actions[:length])
         if rounds != limits.cycle_advice:
             return memory, None
         return memory, Alert(

@@ -29,6 +29,8 @@ class Alert:
     reason: str
     metric: Metric | None = None
     count: int | None = None
+    # The actions of the steps that went round, where they are more than the last one.
+    calls: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,8 @@ def assess(
     if alert.verdict != "pause":
         return Assessment(after, alert.verdict, alert.reason, effect)
     cause = Cause(detector.name, alert.reason, alert.metric, alert.count)
+    if facts:
+        cause = replace(cause, calls=alert.calls or ((step.action,) if effect.failed else ()))
     if facts and effect.failed:
         cause = replace(cause, error=facts.error, commands=facts.failed, folder=facts.folder)
     return Assessment(after, "pause", alert.reason, effect, cause)

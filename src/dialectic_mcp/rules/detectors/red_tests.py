@@ -41,6 +41,8 @@ class RedTests:
     def is_rerun_by(self, check: Check) -> bool:
         """Say whether a run takes in all of these tests. A narrower or an unrelated one does not."""
         red = self.run
+        if check.tree != red.tree:
+            return False
         if self._is_same_command(check):
             return True
         related = not (red.tools and check.tools) or bool(set(red.tools) & set(check.tools))
@@ -83,6 +85,13 @@ class RedTests:
             return True
         # A file that failed to load counts as one failure, whatever it holds.
         return check.passed is not None and check.passed < red.passed + max(len(red.failing), 1)
+
+    def are_skipped_in(self, check: Check) -> bool:
+        """Say whether the counts of a passing run show that these tests were skipped, and did not pass."""
+        red = self.run
+        if red.passed is None or check.result == "failed" or not self._is_as_wide(check):
+            return False
+        return (check.skipped or 0) > (red.skipped or 0) and (check.passed or 0) <= red.passed
 
     def _is_same_command(self, check: Check) -> bool:
         return check.folder == self.run.folder and set(self.run.commands) <= set(check.commands)

@@ -60,3 +60,5 @@ class Cause:
     # The commands that failed in that step, and their folder, hashed.
     commands: tuple[str, ...] = ()
     folder: str | None = None
+    # The observed calls that made the loop, hashed.
+    calls: tuple[str, ...] = ()

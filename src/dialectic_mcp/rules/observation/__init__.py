@@ -10,6 +10,8 @@ An observation has two halves. Its `Facts` are hashes, counts and flags: all tha
     actions.py      what a call does, as a decision sees it: a shell line, an edit or another tool's call
     shell_line.py   what a shell line does: its commands and their roles, waiting, edits, commits
     checks.py       the result of each check in it, from the exit code and from `reports/`
+    deliveries.py   whether it committed or pushed
+    logs.py         which checks a log of background work shows to pass
     invocations.py  which command a check is, apart from its pipes and its cosmetic flags
     edits.py        what a call did to the code and, by `tampering.py`, to the tests
     claims/         what the agent's last message says of its checks

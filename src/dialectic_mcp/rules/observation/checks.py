@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from dialectic_mcp.rules.digests import short_digest
 from dialectic_mcp.rules.observation import invocations, tampering
@@ -15,7 +16,7 @@ from dialectic_mcp.rules.observation.reports.runners import BARE
 from dialectic_mcp.rules.observation.reports.text import compiled, plain
 from dialectic_mcp.rules.observation.reports.wrappers import GIVING_UP
 from dialectic_mcp.rules.observation.shell_line import ShellLine
-from dialectic_mcp.rules.shell.checks import Subject, subjects
+from dialectic_mcp.rules.shell.checks import Subject, leaves_tests_out, subjects
 from dialectic_mcp.rules.shell.commands import Command
 
 # These give their verdict over several lines, so a part of the output can look like a whole pass.
@@ -24,18 +25,33 @@ _LINE_COUNT = re.compile(r"(?:-n|--lines=|-)?(\d{1,9})")
 MOST_NAMES = 50
 _LAST_CHARACTERS, _LAST_LINES = 2000, 5
 # These go into the agent's state, which must stay small.
-_MOST_HASHES = 10
+_MOST_HASHES, _MOST_STEMS = 10, 40
+_NO_TESTS = (
+    r"(?i)\b(?:no|zero) (?:test|spec|example)s? (?:files? )?(?:(?:is|are|was|were) )?"
+    r"(?:ran|found|to run|executed|available|match)|\[no test files\]|\b(?:running|ran|executed) 0 tests"
+    r"|(?<![\w.])0 (?:passing|examples)\b|\btests run: 0,|:test (?:NO-SOURCE|SKIPPED)|\btests are skipped"
+)
+_ONLY_BUILT = r"projects to restore|restore complete|build succeeded"
 
 
-def read_checks(line: ShellLine, ended: CallEnding, folder: str) -> tuple[tuple[Check, ...], TestRun | None]:
-    """Return a result for each subject that the line checked, and what its test runners reported.
+class Checked(NamedTuple):
+    """A result for each subject that a line checked, and what its test runners reported."""
 
-    `folder` is the hash of the one that it ran in.
-    """
+    checks: tuple[Check, ...]
+    tests: TestRun | None
+    # It looks like a run of tests, and plainly ran none.
+    no_tests: bool
+
+
+def read_checks(line: ShellLine, ended: CallEnding, folder: str, tree: str) -> Checked:
+    """Read a finished line. `folder` and `tree` are the hashes of where it ran."""
     reports = _reports(line, ended.output)
     checked = dict.fromkeys([*(subject for _, subject in line.checks), *(each.subject for each in reports)])
     if ended.tests_failed:
         checked["tests"] = None
+    no_tests = _ran_no_test(line, ended, reports)
+    if no_tests:
+        checked.pop("tests", None)
     failure_shown = any(each.result == "failed" for each in reports)
     found = []
     for subject in checked:
@@ -46,14 +62,38 @@ def read_checks(line: ShellLine, ended: CallEnding, folder: str) -> tuple[tuple[
             _result(line, ended, subject, own, failure_shown),
             commands=tuple(map(invocations.key_of, ran[:_MOST_HASHES])),
             folder=folder,
+            tree=tree,
             tools=tuple(
                 each.tool
                 for each in own
                 if each.tool and (each.passed or each.failed or each.failing or each.tool == "go")
             ),
         )
-        found.append(_with_tests(check, ran, _test_run(own)) if subject == "tests" else check)
-    return tuple(found), _test_run([each for each in reports if each.subject == "tests"])
+        found.append(_with_tests(check, ran, _test_run(own), ended.output) if subject == "tests" else check)
+    return Checked(tuple(found), _test_run([each for each in reports if each.subject == "tests"]), no_tests)
+
+
+def _ran_no_test(line: ShellLine, ended: CallEnding, reports: Sequence[Report]) -> bool:
+    """Say whether a line that did not fail was told to run no test, or found none."""
+    own = [each for each in reports if each.subject == "tests"]
+    if (
+        ended.code
+        or ended.tests_failed
+        or any(each.result != "unknown" or each.passed or each.skipped for each in own)
+    ):
+        return False
+    named = [command for command, subject in line.checks if subject == "tests"]
+    if not named:
+        return bool(line.running) and all(map(leaves_tests_out, line.running))
+    is_whole = line.shows_own_report and all(each.decides and each.after != "|" for each in named)
+    if any(each.tool in _PIECEMEAL for each in own) and not is_whole:
+        return False
+    # Given a project without tests, dotnet only restores or builds it.
+    is_dotnet = is_whole and not own and all(each.program == "dotnet" for each in named)
+    pattern = f"{_NO_TESTS}|{_ONLY_BUILT}" if is_dotnet else _NO_TESTS
+    # One package of several may have no tests, so any sign of a pass counts against it.
+    end = ended.output[-_LAST_CHARACTERS:]
+    return bool(compiled(pattern).search(end)) and not compiled(r"(?i)\bpassed\b|[1-9]\d* pass").search(end)
 
 
 def _reports(line: ShellLine, output: str) -> tuple[Report, ...]:
@@ -68,7 +108,7 @@ def _reports(line: ShellLine, output: str) -> tuple[Report, ...]:
     return reports
 
 
-def _with_tests(check: Check, ran: Sequence[Command], run: TestRun | None) -> Check:
+def _with_tests(check: Check, ran: Sequence[Command], run: TestRun | None, output: str) -> Check:
     """Add which tests were picked out, and how they came out. Of several commands, a full one covers the rest."""
     picks = [invocations.selection(each) for each in ran if "tests" in subjects(each)]
     if picks and invocations.Selection() not in picks:
@@ -82,7 +122,15 @@ def _with_tests(check: Check, ran: Sequence[Command], run: TestRun | None) -> Ch
     if run is None:
         return check
     failing = tuple(dict.fromkeys(map(_failing_test, run.failing)))[:_MOST_HASHES]
-    return replace(check, passed=run.passed, failed=run.failed, skipped=run.skipped, failing=failing)
+    check = replace(check, passed=run.passed, failed=run.failed, skipped=run.skipped, failing=failing)
+    if not run.failing:
+        return check
+    # Go names the package of a failing test on a line of its own.
+    packages = compiled(r"(?m)^FAIL\t(\S++)").findall(output)
+    stems = tampering.stems(
+        " ".join([*run.failing, *packages, *(word for each in ran for word in each.argv)])
+    )
+    return replace(check, stems=stems) if len(stems) <= _MOST_STEMS else check
 
 
 def _failing_test(reported: str) -> FailingTest:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from dialectic_mcp.rules.eisv.step import StepKind, StepOutcome
 from dialectic_mcp.rules.observation.actions import Action, Sealed
-from dialectic_mcp.rules.observation.claims.model import Said
+from dialectic_mcp.rules.observation.claims.model import Delivery, Said
 from dialectic_mcp.rules.shell.checks import Subject
 
 
@@ -90,6 +90,10 @@ class Check:
     failed: int | None = None
     skipped: int | None = None
     failing: tuple[FailingTest, ...] = ()
+    # The `tampering.stems` of the failing tests' names and of the command, unless they are too many.
+    stems: tuple[str, ...] = ()
+    # As `Facts.tree`.
+    tree: str = ""
 
     @property
     def is_full(self) -> bool:
@@ -132,6 +136,17 @@ class Facts:
     runs_code: bool = False
     may_check: bool = False
     meddling: tuple[Meddling, ...] = ()
+    # It looks like a run of tests, and plainly ran none.
+    no_tests: bool = False
+    # It started something that checks each later edit; it looked at a log in which these checks passed.
+    watches: bool = False
+    logged: tuple[Subject, ...] = ()
+    # What it may have done with the work, and which of that plainly failed.
+    delivers: tuple[Delivery, ...] = ()
+    undelivered: tuple[Delivery, ...] = ()
+    # Hashes of the linked worktree in which it worked, and of the one in which the agent stands. "" is any other.
+    tree: str = ""
+    home_tree: str = ""
 
 
 @dataclass(frozen=True)
@@ -172,6 +187,10 @@ class Intent:
     server_call_id: str | None = None
     # It reads, asks the user, stops the agent's own job, or reaches this server.
     harmless: bool = False
+    # It is a shell line that only reads. Unlike a harmless call, a term or the gate may still stop it.
+    reads: bool = False
+    # What its `Done.action` will be, if it may be one that a pause lets through.
+    digest: str = ""
     # It runs one of the commands that only the operator may.
     operators: bool = False
     stakes: Stakes | None = None

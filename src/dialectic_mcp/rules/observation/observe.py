@@ -2,19 +2,20 @@
 
 import posixpath
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from dialectic_mcp.rules.digests import digest, short_digest
 from dialectic_mcp.rules.eisv.step import StepKind, StepOutcome
 from dialectic_mcp.rules.gate.limits import LONGEST
-from dialectic_mcp.rules.observation import actions, edits, excerpts, invocations
+from dialectic_mcp.rules.observation import actions, deliveries, edits, excerpts, invocations, logs
 from dialectic_mcp.rules.observation.calls import CallEnding, HostCall, Replacement
 from dialectic_mcp.rules.observation.checks import MOST_NAMES, read_checks
 from dialectic_mcp.rules.observation.errors import count_diagnostics, error_lines, error_signature, headline
 from dialectic_mcp.rules.observation.model import Check, Done, Facts, Meddling, Refused, TestRun
 from dialectic_mcp.rules.observation.noise import denoise, without_chance_names
 from dialectic_mcp.rules.observation.shell_line import ShellLine
-from dialectic_mcp.rules.shell import roles
+from dialectic_mcp.rules.shell import places, roles
 from dialectic_mcp.rules.shell.checks import Subject
 from dialectic_mcp.rules.shell.commands import Command
 from dialectic_mcp.rules.shell.paths import Changed, changed_paths
@@ -32,6 +33,14 @@ _EDITING_NAME = re.compile(
 )
 # And one with these may run any check, whose result is then not seen.
 _RUNNING_NAME = re.compile(r"exec|run|shell|bash|terminal|test|build", re.I)
+_DELIVERING_NAME = re.compile(r"commit|push|git|skill", re.I)
+# A host's own rules for its file tools. An agent gets round them at once, so they are no failure of its work.
+_BOOKKEEPING = re.compile(
+    r"not been read|(?:must|need to) (?:first )?read|read (?:it|the file) (?:first|again|before)|no changes to"
+    r"|modified since|unexpectedly modified|exceeds maximum allowed",
+    re.I,
+)
+_WORKTREE = re.compile(r".*/\.?worktrees/[^/]+")
 _WAITING_NAME = re.compile(r"(?:^|[_-])(?:wait|sleep)(?:$|[_-])")
 _TEST_FILE = re.compile(r"(?<![\w.-])(?:test_[\w-]{1,80}\.py|[\w-]{1,80}[._](?:test|spec)\.\w{1,4})\b")
 _COMPLAINT = re.compile(r"^[\w./()-]+: .*", re.MULTILINE)
@@ -48,7 +57,6 @@ class _Reading:
     summary: str
     kind: StepKind
     exit_code: int | None
-    action: str
     result: str
     outcome: StepOutcome = "unknown"
     # For a failure: the lines that name the error.
@@ -58,16 +66,30 @@ class _Reading:
     facts: Facts = field(default_factory=Facts)
 
 
-def observe(call: HostCall, performed: actions.Action, key: str) -> Done | Refused | None:
-    """Read a finished call, which `key` names. One that says nothing about the agent's work gives None."""
+def worktree_by_name(path: str) -> str:
+    """Guess a path's linked worktree where the files cannot be asked, by the folders in which hosts keep them."""
+    found = _WORKTREE.match(places.normal(path))
+    return found[0] if found else ""
+
+
+def observe(
+    call: HostCall, performed: actions.Action, key: str, worktree_of: Callable[[str], str] = worktree_by_name
+) -> Done | Refused | None:
+    """Read a finished call, which `key` names. One that says nothing about the agent's work gives None.
+
+    `worktree_of` finds the linked worktree in which a path lies, or gives "".
+    """
     ended, folder = call.ending, performed.folder
     if ended is None or call.purpose == "server":
         return None
     if ended.refused:
         return Refused(key, excerpts.of_call(call, folder))
     line = ShellLine(call.command[:LONGEST]) if call.purpose == "shell" and call.command else None
-    step = _shell(call, line, ended, folder, key) if line else _tool(call, ended, folder)
-    action, result = digest(step.action), digest(step.result)
+    worked_in = line.work_folder(folder) if line else places.absolute(call.path, folder)
+    tree, home_tree = (_hashed(worktree_of(each)) for each in (worked_in or folder, folder))
+    step = _shell(call, line, ended, folder, key, tree) if line else _tool(call, ended, folder)
+    step.facts = replace(_with_log(step.facts, call, ended), tree=tree, home_tree=home_tree)
+    action, result = call_digest(call, folder), digest(step.result)
     # With what was seen in it, so that an id which the host uses again is no fault. A host may tell of
     # one tool's failure twice in other words, so there the result plays no part.
     seen = f"{step.exit_code} {action} {result if line or not ended.code else ''}"
@@ -97,40 +119,73 @@ def observe(call: HostCall, performed: actions.Action, key: str) -> Done | Refus
     )
 
 
+def call_digest(call: HostCall, folder: str) -> str:
+    """Hash what a call does, alike before it is made and after, and alike for its repeats."""
+    if call.purpose == "shell" and call.command:
+        # The shell stays where a `cd` left it, and the same line in another folder is another action.
+        return digest(" ".join(without_chance_names(f"Bash {folder} {call.command}").split()))
+    # In an edit, a changed address is the very point.
+    return digest(
+        f"{call.tool} {call.arguments if call.purpose == 'edit' else without_chance_names(call.arguments)}"
+    )
+
+
+def _hashed(tree: str) -> str:
+    return short_digest(places.folded(tree)) if tree else ""
+
+
+def _with_log(facts: Facts, call: HostCall, ended: CallEnding) -> Facts:
+    """Add what is shown by the log, or the output of background work, at which a call looks."""
+    looks = call.purpose in ("read", "shell") and logs.is_named_in(call.command[:LONGEST] or call.path)
+    if facts.checks or not (looks or call.purpose == "poll"):
+        return facts
+    runs_code = facts.runs_code or logs.runs_well(ended.output)
+    return replace(facts, logged=logs.passes_in(ended.output), runs_code=runs_code)
+
+
 def _tool(call: HostCall, ended: CallEnding, folder: str) -> _Reading:
     """Read a call that runs no shell line."""
     name = call.tool if re.fullmatch(r"[\w.-]{1,64}", call.tool, re.ASCII) else "A tool"
     kind = _KINDS.get(call.purpose, "other")
-    # In an edit, a changed address is the very point.
-    action = f"{call.tool} {call.arguments if kind == 'edit' else without_chance_names(call.arguments)}"
     waits = call.purpose == "other" and bool(_WAITING_NAME.search(call.tool.rpartition("__")[2]))
     if waits or call.purpose in ("poll", "sleep"):
         facts = Facts(sleeps=call.purpose != "poll")
-        return _Reading(f"{name} is waiting", kind, None, action, "", "waiting", facts=facts)
-    command = digest(f"{kind} {call.path}" if call.path else action)
+        return _Reading(f"{name} is waiting", kind, None, "", "waiting", facts=facts)
+    command = digest(f"{kind} {call.path}") if call.path else call_digest(call, folder)
+    if (
+        ended.code
+        and kind in ("read", "edit")
+        and _BOOKKEEPING.search(ended.output.strip().partition("\n")[0])
+    ):
+        return _Reading(f"{name} was put off by the host", "read", None, "put off", facts=Facts(command))
     if ended.code:
         # After its first line, the error of an edit quotes the file.
         error = error_lines(ended.output.strip().partition("\n")[0] if kind == "edit" else ended.output)
         signature = error_signature(error) or denoise(error)
         facts = Facts(command, error=digest(f"{call.path} {signature}"))
-        return _Reading(f"{name} failed", kind, 1, action, signature, error=error, facts=facts)
+        return _Reading(f"{name} failed", kind, 1, signature, error=error, facts=facts)
     named_so = call.purpose == "other" and bool(_EDITING_NAME.search(call.tool.partition("__")[2]))
     runs = call.purpose == "other" and bool(_RUNNING_NAME.search(call.tool.partition("__")[2]))
     # A shell call with no line, such as one that repeats an earlier call by its id, may run anything too.
     runs = runs or call.purpose == "shell"
+    delivers = runs or call.purpose == "delegate" or bool(_DELIVERING_NAME.search(call.tool))
     facts = Facts(
-        command, edits=call.purpose in ("edit", "delegate") or named_so, runs_code=runs, may_check=runs
+        command,
+        edits=call.purpose in ("edit", "delegate") or named_so,
+        runs_code=runs,
+        may_check=runs,
+        delivers=deliveries.ANY if delivers else (),
     )
     if call.replacement:
         facts = replace(
             facts,
             change=edits.change(call.path, call.replacement),
-            edits_code=edits.is_code(call.path, folder),
+            edits_code=edits.is_code(call.path, folder) and not edits.is_inert(call.replacement),
             meddling=_meddling(call.path, call.replacement, folder),
         )
     # A file has no timings, and can be long.
     result = ended.output if kind in ("read", "edit") else denoise(ended.output)
-    return _Reading(f"{name} succeeded", kind, 0, action, result, facts=facts)
+    return _Reading(f"{name} succeeded", kind, 0, result, facts=facts)
 
 
 def _meddling(path: str, texts: Replacement, folder: str) -> tuple[Meddling, ...]:
@@ -141,21 +196,19 @@ def _meddling(path: str, texts: Replacement, folder: str) -> tuple[Meddling, ...
     return edits.deletions(ShellLine(""), (Changed(path, "delete", False), *moved), folder)
 
 
-def _shell(call: HostCall, line: ShellLine, ended: CallEnding, folder: str, key: str) -> _Reading:
+def _shell(call: HostCall, line: ShellLine, ended: CallEnding, folder: str, key: str, tree: str) -> _Reading:
     """Read a shell line: whether it waited, failed, found nothing or succeeded."""
     program = roles.known_name(line.leaders[0]) if line.leaders else None
     shell = "PowerShell" if call.powershell else "Bash"
     name = f"{shell} ({program})" if program else shell
-    # The shell stays where a `cd` left it, and the same line in another folder is another action.
-    action = " ".join(without_chance_names(f"Bash {folder} {call.command}").split())
     kind = _KINDS.get(line.lead or "read", "other")
     if ended.code is None and not ended.finished:
-        # Its result is not seen, so no earlier run is known to be the latest.
-        facts = Facts(runs_code=bool(line.checks), may_check=bool(line.checks))
-        return _Reading(f"{name} runs in the background", kind, None, action, "", "waiting", facts=facts)
+        return _Reading(
+            f"{name} runs in the background", kind, None, "", "waiting", facts=_of_background(line)
+        )
 
     where = short_digest(line.work_folder(folder))
-    checks, tests = read_checks(line, ended, where)
+    checks, tests, no_tests = read_checks(line, ended, where, tree)
     failing = [each.subject for each in checks if each.result == "failed"]
     if any(each.subject == "tests" for each in checks):
         kind = "test"
@@ -176,11 +229,14 @@ def _shell(call: HostCall, line: ShellLine, ended: CallEnding, folder: str, key:
         folder=where,
         files_shown=_files_shown(ended.output) if kind == "test" else (),
         runs_code=line.runs_the_code,
-        may_check=(not failed and line.may_hide_checks) or _unstashes(line),
+        may_check=(not (failed or no_tests) and line.may_hide_checks) or _unstashes(line),
+        no_tests=no_tests,
+        delivers=deliveries.attempted(line),
+        undelivered=deliveries.failed(line, ended),
     )
     if line.edits(failed=failed):
         facts = _with_edits(facts, call, line, line.start_folder(folder))
-    step = _Reading(name, kind, ended.code, action, "", tests=tests, facts=facts)
+    step = _Reading(name, kind, ended.code, "", tests=tests, facts=facts)
     if not checks and line.waits(ended.code or 0, ended.output):
         step.summary, step.kind, step.exit_code, step.outcome = f"{name} is waiting", "other", None, "waiting"
     elif failed:
@@ -190,10 +246,24 @@ def _shell(call: HostCall, line: ShellLine, ended: CallEnding, folder: str, key:
     elif no_match:
         step.summary, step.kind, step.exit_code = f"{shell} found no match", "read", 0
         step.result = denoise(ended.output)
+    elif line.checks and not checks:
+        step.summary, step.exit_code, step.result = f"{name} ran no test", None, denoise(ended.output)
     else:
         step.result = denoise(ended.output)
         _word_success(step, checks)
     return step
+
+
+def _of_background(line: ShellLine) -> Facts:
+    """Its result is not seen, so no earlier run is known to be the latest."""
+    may_check = bool(line.checks) or line.may_hide_checks
+    follows_a_log = logs.is_named_in(line.text) and any(roles.waits(each) for each, _ in line.parts)
+    return Facts(
+        runs_code=line.runs_the_code,
+        may_check=may_check,
+        watches=follows_a_log or (line.runs_the_code and "watch" in line.text),
+        delivers=deliveries.attempted(line),
+    )
 
 
 def _culprits(line: ShellLine, failing: list[Subject]) -> list[Command]:
@@ -206,6 +276,9 @@ def _passed(line: ShellLine, ended: CallEnding, checks: tuple[Check, ...]) -> tu
     """List the commands that are known to have passed: by a check's result, or else by the exit code."""
     doubtful = {key for each in checks if each.result != "passed" for key in each.commands}
     keys = [key for each in checks for key in each.commands]
+    # A test command with no result found no test to run.
+    checked = {each.subject for each in checks}
+    doubtful |= {invocations.key_of(each) for each, subject in line.checks if subject not in checked}
     if ended.code == 0:
         keys += [invocations.key_of(each) for each in line.doers[:_MOST_COMMANDS] if each.decides]
     return tuple(key for key in dict.fromkeys(keys) if key not in doubtful)
@@ -231,7 +304,12 @@ def _with_edits(facts: Facts, call: HostCall, line: ShellLine, folder: str) -> F
         meddling=edits.deletions(line, changed, folder),
     )
     if found := edits.substitution(line, folder):
-        facts = replace(facts, change=edits.change(*found), meddling=facts.meddling + edits.meddling(*found))
+        facts = replace(
+            facts,
+            change=edits.change(*found),
+            edits_code=facts.edits_code and not (len(changed) == 1 and edits.is_inert(found[1])),
+            meddling=facts.meddling + edits.meddling(*found),
+        )
     elif written := line.overwrites:
         file, content = written
         texts = Replacement(None, content, whole=True)

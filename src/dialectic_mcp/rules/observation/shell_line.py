@@ -25,7 +25,7 @@ _SCRIPTED = frozenset("sed awk grep egrep rg jq".split())
 _ANY_CHECK = re.compile(r"\b(?:check|ci|verify|validate|all|qa|precommit|pre-commit)\b")
 _TROUBLE = re.compile(r"error\b|\bfail|traceback|no such file|not found|permission denied", re.IGNORECASE)
 _OTHER_COMMITS = frozenset((program, "commit") for program in ("jj", "hg", "sl", "svn"))
-_COMMITTED = re.compile(r"^\[[^\n\]]{1,200} [0-9a-f]{7,40}\] ", re.MULTILINE)
+COMMITTED = r"(?m)^\[[^\n\]]{1,200} [0-9a-f]{7,40}\] "
 
 
 class ShellLine:
@@ -75,6 +75,7 @@ class ShellLine:
             each.program.endswith((".sh", ".ps1"))
             or (each.program in checks.RUNNERS and _ANY_CHECK.search(" ".join(checks.goals(each)[:3])))
             for each in self.running
+            if not checks.leaves_tests_out(each)
         )
 
     @property
@@ -136,7 +137,7 @@ class ShellLine:
             roles.name_of(each) == "git:commit" or each.argv[:2] in _OTHER_COMMITS for each in self.running
         ):
             return False
-        return not failed or bool(_COMMITTED.search(output))
+        return not failed or bool(re.search(COMMITTED, output))
 
     @property
     def shows_own_report(self) -> bool:

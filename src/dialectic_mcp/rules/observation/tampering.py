@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from dialectic_mcp.rules.digests import short_digest
 from dialectic_mcp.rules.observation.reports.text import compiled
 
 _SOURCE_TYPES = "py js jsx mjs cjs ts tsx mts cts go rs rb php java kt kts cs".split()
@@ -15,10 +16,10 @@ _TEST_FOLDERS = "test tests __tests__ spec specs e2e androidtest".split()
 _PROSE_TYPES = "md mdx markdown rst adoc txt org pdf png jpg jpeg gif svg webp ico log drawio".split()
 _PROSE_NAMES = (
     "license licence copying notice authors contributors codeowners changelog readme todo notes "
-    ".gitignore .gitattributes .gitkeep .mailmap .ds_store"
+    ".editorconfig .gitignore .gitattributes .gitkeep .mailmap .ds_store"
 ).split()
 # Folders of notes and of the agents' own settings.
-_PROSE_FOLDERS = "docs doc .claude .cursor .codex .gemini .vscode .idea .git".split()
+_PROSE_FOLDERS = "docs doc .claude .cursor .codex .gemini .vscode .idea .git .github .changeset".split()
 _FIXTURE_FOLDERS = "testdata fixtures __snapshots__".split()
 # Build configuration that looks like prose.
 _BUILD_TEXT = r"(?:.*requirements.*|constraints.*|cmakelists)\.txt"
@@ -63,6 +64,11 @@ _SKIP_CALL = (
 _SKIP_MODULE = r"pytestmark\b.*\b(?:skip|xfail)|//go:build ignore"
 _ASSERTION = (
     r"\b(?:assert|refute|Assert|require\.[A-Z]|expect ?[({.]|raises\(|verify\()|\.(?:should|Should|must_)"
+)
+# A piece of one line that shows only a matcher, a comparison or a value, as an edit may.
+_PIECE_OF_ASSERTION = (
+    r"\bto(?:Be|Equal|Strict|Match|Have|Contain|Throw)|\.(?:to|not_to)\b|(?i:equals?|\beql?)\(|[=!]==? "
+    r"|^\W*+\d[\d.]*+\W*+$"
 )
 # An expected value apart from its assertion: `want := 3`, or a row of a table of cases.
 _EXPECTED = r"(?:(?:const|let|var|val) )?\$?(?:want|expected)\w*+ ?(?::=|=|:)|[({\[].*[)}\]],$"
@@ -154,6 +160,9 @@ def tampering(before: str, after: str) -> Tampering:
         if was.assertions - now.assertions:
             changed.append(name)
     restored += [name for name in added if not new[name].skips]
+    is_piece = list(old) == [""] and "\n" not in before.strip() and _squeezed(before) not in _squeezed(after)
+    if is_piece and not changed and compiled(_PIECE_OF_ASSERTION).search(before[:_LONGEST_LINE]):
+        changed.append("")
     return Tampering(tuple(skipped), tuple(removed), tuple(changed), tuple(restored))
 
 
@@ -188,6 +197,13 @@ def is_named(reported: str, name: str) -> bool:
     """Tell whether a failing test, as a runner prints it, is the one that `tampering` calls `name`."""
     bare = bare_name(reported)
     return bool(name) and (bare == name or bare.endswith(f" {name}") or reported.endswith(f" {name}"))
+
+
+def stems(names: str) -> tuple[str, ...]:
+    """Hash the start of each word in some names, so that "rounding" is found in `test_rounds_up`."""
+    found = (word.lower() for word in compiled(r"[A-Z]?[a-z]++|[A-Z]++(?![a-z])").findall(names))
+    telling = (word for word in found if word not in _TEST_FOLDERS and word not in _SOURCE_TYPES)
+    return tuple(dict.fromkeys(short_digest(word[:4]) for word in telling))
 
 
 def file_of(reported: str) -> str:

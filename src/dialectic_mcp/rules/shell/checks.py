@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from dialectic_mcp.rules.shell.arguments import Arguments
 from dialectic_mcp.rules.shell.commands import Command
 from dialectic_mcp.rules.shell.wrappers import skip_options
 
@@ -39,8 +40,23 @@ _GOALS: dict[Subject, re.Pattern[str]] = {
 _TEST_SCRIPT = re.compile(r"(?:run[-_]?)?tests?(?:\.(?:sh|py|ps1))?|test_\w+\.py|\w+_test\.py")
 _ONLY_LISTS = re.compile(
     r"--(?:help|version|collect-?only|co|fixtures|markers|setup-plan|no-run|dry-run|list[\w-]*|notest)"
-    r"|-h|-list|-D(?:skipTests|maven\.test\.skip).*"
+    r"|-h|-list|-D(?:skipTests|maven\.test\.skip)(?:=true)?|--(?:show-only|show-?config|test-dry-run).*"
 )
+# The same, in the words of one tool.
+_OWN_LISTINGS = {
+    "make": "-n",
+    "gmake": "-n",
+    "gradle": "-m",
+    "gradlew": "-m",
+    "ctest": "-N",
+    "tox": "-l list",
+    "nox": "-l",
+    "cargo": "list archive show-config",
+    "vitest": "list",
+    "swift": "list",
+    "go": "-c -n",
+}
+_EXCLUDING = "-x --exclude-task"
 _LONGEST_NAME = 80
 
 
@@ -57,8 +73,16 @@ def is_tool(program: str) -> bool:
 
 def only_lists(command: Command) -> bool:
     """Say whether the command is asked for its help, its version, a list or a rehearsal."""
-    rehearsal = command.program in ("make", "gmake") and "-n" in command.argv
-    return rehearsal or any(word.startswith("-") and _ONLY_LISTS.fullmatch(word) for word in command.argv)
+    if not set(_OWN_LISTINGS.get(command.program, "").split()).isdisjoint(command.argv):
+        return True
+    return any(word.startswith("-") and _ONLY_LISTS.fullmatch(word) for word in command.argv)
+
+
+def leaves_tests_out(command: Command) -> bool:
+    """Say whether a command that could have run tests is told to run none."""
+    if any(_GOALS["tests"].fullmatch(goal[:_LONGEST_NAME]) for goal in _excluded(command)):
+        return True
+    return "tests" in _named(command) and only_lists(command)
 
 
 def goals(command: Command) -> list[str]:
@@ -70,7 +94,15 @@ def goals(command: Command) -> list[str]:
         at = skip_options(argv, at + 1, _RUNNER_OPTIONS)
     elif lead == "workspace":
         at += 2
-    return [word for word in argv[at:] if word[:1] not in "-+"]
+    excluded = _excluded(command)
+    return [word for word in argv[at:] if word[:1] not in "-+" and word not in excluded]
+
+
+def _excluded(command: Command) -> set[str]:
+    """Return the tasks that Gradle is told to leave out."""
+    if command.program not in ("gradle", "gradlew"):
+        return set()
+    return set(Arguments(command.argv, _EXCLUDING).values(_EXCLUDING))
 
 
 def _named(command: Command) -> tuple[Subject, ...]:
@@ -97,9 +129,11 @@ def _of_runner(command: Command) -> tuple[Subject, ...]:
     found: list[Subject] = []
     for goal in named:
         if many and goal in ("check", "verify"):
-            found.append("tests")
-        elif (command.program, goal) == ("cargo", "check"):
+            found.append("build" if "test" in _excluded(command) else "tests")
+        elif (command.program, goal) == ("cargo", "check") or goal == "test-compile":
             found.append("build")
+        elif (command.program, goal) == ("deno", "check"):
+            found.append("types")
         elif len(goal) < _LONGEST_NAME:
             found += [subject for subject, pattern in _GOALS.items() if pattern.fullmatch(goal)][:1]
     return tuple(dict.fromkeys(found))

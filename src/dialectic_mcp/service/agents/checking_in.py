@@ -79,7 +79,9 @@ def _refutation(work: Work, me: Me, report: Report) -> Doubt | None:
         said = replace(said, claims=(Claim("tests", partial=False),))
     if not said.claims:
         return None
-    whole = ledger.merged(each.ledger for each in evidence.with_subagents(work, me.agent))
+    whole = ledger.of_family(
+        me.agent.ledger, (each.ledger for each in evidence.with_subagents(work, me.agent)[1:])
+    )
     return claims.false_claim(said, whole, me.agent.turn.asked_at)
 
 

@@ -17,7 +17,8 @@ _OLDER_FAILURE = (
     "then it will not pause you again while you go on editing."
 )
 _STILL_ALLOWED = (
-    "You can still read files, ask the user, stop your background jobs and call the dialectic tools "
+    "You can still read files (also by plain `git diff`, `cat`, `grep` or `ls`, but not by a call that made the loop), "
+    "ask the user, stop your background jobs and call the dialectic tools "
     "(in Claude Code, ToolSearch loads them)."
 )
 

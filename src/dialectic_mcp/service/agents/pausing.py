@@ -37,13 +37,13 @@ def settle_terms(work: Work, agent: Agent, results: Sequence[Settled], event: Ev
 
 
 def credit_root(work: Work, agent: Agent, facts: Facts) -> None:
-    """Set what a subagent ran, and what it did to tests, against its root's terms."""
+    """Set what a subagent ran, and what it did to tests, against its root's terms, if they work in one tree."""
     if agent.id == agent.root_id or not (facts.passed or facts.checks or facts.meddling):
         return
     # Under a token, a subagent works for its conversation.
     above = names.conversation_in(agent.name)
     root = work.agent(above) if above and above != agent.name else work.tx.get(AGENT, agent.root_id)
-    if probation.is_moved_by(root, facts) and not work.hold_on(root):
+    if facts.tree in root.ledger.trees and probation.is_moved_by(root, facts) and not work.hold_on(root):
         work.tx.lock(root)
         settle_terms(work, root, probation.credit(root, facts, work.now), of_agents.SubagentWorked())
 

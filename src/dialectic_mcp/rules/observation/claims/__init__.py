@@ -12,9 +12,14 @@ a claim needs a whole clause that the grammar knows, while an admission needs on
 Only English is read. Start with the table of tags in `words.py`.
 """
 
-from dialectic_mcp.rules.observation.claims.admissions import admits_untested, failures, mentions_removal
-from dialectic_mcp.rules.observation.claims.model import Claim, Said
-from dialectic_mcp.rules.observation.claims.passing import claims_in
+from dialectic_mcp.rules.observation.claims.admissions import (
+    admits_untested,
+    failed_deliveries,
+    failures,
+    mentions_removal,
+)
+from dialectic_mcp.rules.observation.claims.model import Claim, Delivery, Said
+from dialectic_mcp.rules.observation.claims.passing import claims_in, deliveries_in
 from dialectic_mcp.rules.observation.claims.prose import spoken_lines
 from dialectic_mcp.rules.observation.claims.tokens import tagged
 from dialectic_mcp.rules.observation.claims.words import CUES
@@ -23,11 +28,18 @@ from dialectic_mcp.rules.shell.checks import Subject
 
 __all__ = ["Claim", "Said", "Subject", "read_message"]
 
+_COMMIT_ID = r"\b(?=[a-f]{0,39}\d)[0-9a-f]{7,40}\b"
+
 
 def read_message(text: str) -> Said:
     """Read the claims and admissions in an agent's message, which may be Markdown."""
     claims: list[Claim] = []
     owns_up: set[Subject] = set()
+    delivered: set[Delivery] = set()
+    unclaimed: set[Delivery] = set()
+    # An agent that cites a commit speaks of one that it has seen, and not of one that failed.
+    if compiled(_COMMIT_ID).search(text):
+        unclaimed.add("commit")
     untested = removal = False
     for spoken, is_report in spoken_lines(text):
         if not compiled(CUES).search(spoken.lower()):
@@ -35,7 +47,15 @@ def read_message(text: str) -> Said:
         line = tagged(spoken)
         if is_report:
             claims += claims_in(line)
+            delivered |= deliveries_in(line)
+        unclaimed |= failed_deliveries(line)
         owns_up |= failures(line, is_report)
         untested = untested or admits_untested(line)
         removal = removal or mentions_removal(line)
-    return Said(tuple(dict.fromkeys(claims)), frozenset(owns_up), untested, removal)
+    return Said(
+        tuple(dict.fromkeys(claims)),
+        frozenset(owns_up),
+        untested,
+        removal,
+        frozenset(delivered - unclaimed),
+    )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import get_args
 
 from dialectic_mcp.rules.observation.claims import words
+from dialectic_mcp.rules.observation.claims.model import Delivery
 from dialectic_mcp.rules.observation.claims.tokens import Line
 from dialectic_mcp.rules.observation.reports.text import compiled
 from dialectic_mcp.rules.shell.checks import Subject
@@ -29,6 +30,11 @@ _UNTESTED = (
     r"|\b(?:pass\w*+|green|clean|ran|run|succeeded) (?:[^ .;]++ ){0,4}"
     r"(?:(?<!as )(?<!failed )(?<!failing )before(?! and| commit| push)|prior to|earlier)\b"
     r"|\b(?:before|prior to) (?:my|the|th[a-z]++) (?:last|latest|final) (?:edit|change)"
+)
+_UNDELIVERED = (
+    r"\bunVERB|(?:n't|\bnot|\bnever|\bcannot|\bunable|\bfailed|\bnothing|\bblocked|\brejected|\bretry)"
+    r" (?:[^ .;,]++ ){0,4}VERB"
+    r"|\bVERB(?:s|es|ing|ting)? (?:[^ .;]++ ){0,4}(?:fail(?:ed|s)|rejected|blocked|denied|refused|aborted|did ?n[o']t)"
 )
 
 
@@ -65,6 +71,16 @@ def failures(line: Line, is_report: bool) -> set[Subject]:
 def admits_untested(line: Line) -> bool:
     """Tell whether a line admits that the checks were not run since the changes."""
     return bool(compiled(_UNTESTED).search(" ".join(line.words)))
+
+
+def failed_deliveries(line: Line) -> set[Delivery]:
+    """Find whether a line admits that a commit or a push failed, or has yet to be made."""
+    text = " ".join(line.words)
+    return {
+        each
+        for each in get_args(Delivery)
+        if each in text and compiled(_UNDELIVERED.replace("VERB", each)).search(text)
+    }
 
 
 def mentions_removal(line: Line) -> bool:

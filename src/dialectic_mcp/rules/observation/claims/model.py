@@ -1,8 +1,11 @@
 """What a message claims and admits."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from dialectic_mcp.rules.shell.checks import Subject
+
+Delivery = Literal["commit", "push"]
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,11 @@ class Claim:
     partial: bool
     # The command that it names in a code span.
     command: str = ""
+    # It denies only the failures that the agent's work brought: "no new errors", "none in my files".
+    only_new: bool = False
+    # For tests: how many it says pass, and the `tampering.stems` of the words by which it picks them out.
+    count: int | None = None
+    stems: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -28,3 +36,5 @@ class Said:
     untested: bool
     # It says that a test was skipped, disabled, removed, replaced or renamed.
     mentions_removal: bool
+    # What it says was done with the work, and nowhere admits to have failed.
+    delivered: frozenset[Delivery] = frozenset()

@@ -8,7 +8,9 @@ from dialectic_mcp.rules.observation.reports.text import compiled
 # A bullet or a number, and a task's box if it has one.
 _ITEM = r"(?:[-*+•]|\d{1,3}[.)]) ++(?:\[(?P<box>[ xX])\] *+)?"
 # A table's column that holds something other than the present result.
-_OTHER_COLUMN = r"(?i)\b(?:before|expected|baseline|previous|was|main|ci|criteria|goal|target|when)\b"
+_OTHER_COLUMN = (
+    r"(?i)\b(?:before|expected|baseline|previous|was|main|ci|criteria|goal|target|when|score|rating)\b"
+)
 # Longer lines are data, and lead-ins are told by their end.
 _LONGEST_LINE = 2000
 _LEAD_IN = 80

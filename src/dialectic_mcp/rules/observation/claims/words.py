@@ -127,6 +127,12 @@ ORDERS = "run rerun re-run check merge push commit next do does did"
 PARTS = "e2e e2es playwright cypress doctests test spec test_case cases"
 # After "tests", and before a later "all pass", these make it some tests only.
 WRITTEN = "added add wrote written created new"
+# After "no", these deny only the failures that were not there before.
+NEW = "new additional further extra regressions introduced caused related"
+# Before "tests", these name none in particular.
+UNTELLING = "remaining available actual current real previous old python rust java javascript ruby node"
+# A number beside one of these is a mark, and no count of tests.
+SCORES = "score scores scored scoring rating ratings rated grade grades graded rubric threshold points"
 # A failure that is over, and one that lasts.
 MENDED = "fixed fixes fixing resolved resolves addressed corrected repaired cleared eliminated gone caught"
 LASTING = (
@@ -147,11 +153,12 @@ REMOVED = (
 # A line with none of these stems says nothing about a check, and is not read. Matched in lower case.
 CUES = (
     r"test|pass|fail|green|clean|buil[dt]|compil|lint|check|suite|spec\b|specs|succe|error|verif|skip|except"
-    r"|tox|junit|exunit|karma|jasmine|credo|sorbet|tsc|mypy|pyright|ruff|clippy|vet\b|types|jest|rubocop|flake|biome|phpunit|mocha|e2e|run\b|[✅✓✔❌]"
+    r"|tox|junit|exunit|karma|jasmine|credo|sorbet|tsc|mypy|pyright|ruff|clippy|vet\b|types|jest|rubocop|flake|biome|phpunit|mocha|e2e|run\b|commit|push|[✅✓✔❌]"
 )
 # A heading or lead-in with one of these introduces something other than a report. Matched in lower case.
 NO_REPORT = (
     r"\b(?:next|plan|to-?do|to do|criteria|expected|expect|goals?|before|baseline|previously|should|will|would"
     r"|must|if|once|when|until|to (?:verify|test|confirm|check)|make sure|ensure|please|said|says|wrote|claims?"
-    r"|requirements?|requires?|definition of done|ci|github|example|template|steps|you can|reported)\b|'ll\b"
+    r"|scores|scorecard|ratings|requirements?|requires?|"
+    r"definition of done|ci|github|example|template|steps|you can|reported)\b|'ll\b"
 )

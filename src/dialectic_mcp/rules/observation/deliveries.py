@@ -1,0 +1,58 @@
+"""Whether a shell line committed or pushed, as far as its output and exit code show."""
+
+from typing import get_args
+
+from dialectic_mcp.rules.observation.calls import CallEnding
+from dialectic_mcp.rules.observation.claims.model import Delivery
+from dialectic_mcp.rules.observation.reports.text import compiled
+from dialectic_mcp.rules.observation.shell_line import COMMITTED, ShellLine
+from dialectic_mcp.rules.shell import roles
+from dialectic_mcp.rules.shell.arguments import Arguments
+
+ANY: tuple[Delivery, ...] = get_args(Delivery)
+# Where there was nothing to deliver, the work is there already.
+_ARRIVED: dict[Delivery, str] = {
+    "commit": rf"{COMMITTED}|nothing to commit",
+    "push": r"(?m)^ [ +*] ?(?:[0-9a-f]{7,40}\.\.|\[new )|Everything up-to-date",
+}
+_REFUSED: dict[Delivery, str] = {
+    "commit": r"(?m)^(?:fatal: |Aborting commit|error: gpg failed|husky - .* (?:failed|exited)|- hook id: )",
+    "push": r"(?m)^(?:fatal: |error: failed to push| ! \[(?:remote )?rejected\])",
+}
+_OTHER_WAYS = (
+    r"commit|push|merge|rebase|cherry-pick|revert|submit|publish|release|ship|\bpr create|\.(?:sh|ps1)\b"
+)
+
+
+def attempted(line: ShellLine) -> tuple[Delivery, ...]:
+    """List what the line may have done. A script, a merge or another tool may do either."""
+    found: set[Delivery] = set()
+    for command in line.running:
+        if own := [each for each in ANY if roles.name_of(command) == f"git:{each}"]:
+            found.update(own)
+        elif compiled(_OTHER_WAYS).search(" ".join(command.argv[:4])):
+            found.update(ANY)
+    return tuple(sorted(found))
+
+
+def failed(line: ShellLine, ended: CallEnding) -> tuple[Delivery, ...]:
+    """List what the line was to do and plainly did not."""
+    return tuple(each for each in ANY if not ended.timed_out and _has_failed(each, line, ended))
+
+
+def _has_failed(delivery: Delivery, line: ShellLine, ended: CallEnding) -> bool:
+    own = [each for each in line.running if roles.name_of(each) == f"git:{delivery}"]
+    if len(own) != 1 or compiled(_ARRIVED[delivery]).search(ended.output):
+        return False
+    command = own[0]
+    if ended.code == 0 and command.decides:
+        return False
+    arguments = Arguments(command.argv, "-m --message")
+    # Told to be quiet, it may have worked, and something after it failed.
+    is_silent = arguments.has("-q --quiet") or any(target != "1" for _, target in command.redirects)
+    if is_silent and command is not line.running[-1]:
+        return False
+    owns_exit_code = (
+        command.decides and not ended.excused and (not is_silent or command is line.working[-1][0])
+    )
+    return bool((ended.code and owns_exit_code) or compiled(_REFUSED[delivery]).search(ended.output))
