@@ -1,3 +1,5 @@
+from unittest.mock import ANY
+
 from dialectic_mcp.service.operator import deciding
 from tests.cli.console import DAY, TEST, escalated
 from tests.world import LIFTING, fresh
@@ -46,6 +48,8 @@ def test_the_figures_of_every_kind_of_review(operator):
         return {"reviewer": name, "reviewer_kind": kind, "sessions": sessions, **terms}
 
     assert operator.json("stats") == {
+        "defects": [],
+        "interventions": ANY,
         "sessions": 10,
         "internal": 1,
         "in_progress": 1,

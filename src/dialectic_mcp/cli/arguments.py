@@ -111,7 +111,7 @@ Name = Annotated[
 ]
 Since = Annotated[
     float | None,
-    typer.Option("--since", metavar="AGE", parser=seconds_of, help="Only reviews this new: 90m, 2h, 3d."),
+    typer.Option("--since", metavar="AGE", parser=seconds_of, help="Only what is this new: 90m, 2h, 3d."),
 ]
 Conditions = Annotated[
     list[str] | None,

@@ -44,7 +44,7 @@ def console(port: Port = None, no_open: NoOpen = False, db: Db = None, config: C
     from dialectic_mcp.web.console.app import Console
     from dialectic_mcp.web.console.entrances import OneTimeLink
 
-    with open_service(db, config) as service, _listen(port) as listener:
+    with open_service(db, config, create=db is None) as service, _listen(port) as listener:
         runtime = Runtime(service.settings, service)
         entrance = OneTimeLink(listener.getsockname()[1])
         pages = Console(runtime, Names(()), entrance, plain)

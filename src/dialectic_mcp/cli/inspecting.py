@@ -10,6 +10,7 @@ from dialectic_mcp.cli.common import Config, Db, Json, console, note, open_servi
 from dialectic_mcp.cli.watching import watch
 
 AGENTS_SHOWN = 50
+INTERVENTIONS_SHOWN = 200
 
 Limit = Annotated[
     int, typer.Option("--limit", "-n", metavar="N", parser=count_of, help="List at most so many.")
@@ -68,11 +69,27 @@ AgentLimit = Annotated[
         help=f"List at most so many. By default {AGENTS_SHOWN}, and with --json all.",
     ),
 ]
+Words = Annotated[
+    str | None,
+    typer.Option(
+        "--search", metavar="WORDS", parser=text_of, help="Words of the title, the project or the name."
+    ),
+]
+ActivityLimit = Annotated[
+    int | None,
+    typer.Option(
+        "--limit",
+        "-n",
+        metavar="N",
+        parser=count_of,
+        help=f"List at most so many. By default {INTERVENTIONS_SHOWN}, and with --json all.",
+    ),
+]
 
 
 def register(app: typer.Typer) -> None:
     """Add the commands that only read to the "Inspect" panel."""
-    for command in (inbox, sessions, show, agents, agent, stats, watch):
+    for command in (inbox, activity, sessions, show, agents, agent, stats, watch):
         app.command(rich_help_panel="Inspect")(command)
 
 
@@ -97,6 +114,35 @@ def inbox(limit: Limit = 100, json: Json = False, db: Db = None, config: Config 
         print("Nothing needs you.")
     if len(found) > limit:
         note(f"There are more than the {limit:,} shown. Raise --limit to see the rest.")
+
+
+def activity(
+    since: Since = None, limit: ActivityLimit = None, json: Json = False, db: Db = None, config: Config = None
+) -> None:
+    """List what was held, sent back, paused and reviewed, newest first, each with what came of it.
+
+    Examples:
+      dialectic activity --since 7d
+      dialectic activity --json | jq '.[] | select(.kind == "hold")'
+    """
+    from dialectic_mcp.cli.pages.activity import show_activity
+    from dialectic_mcp.cli.pages.layout import Page
+    from dialectic_mcp.service.views.activity import listed
+
+    if limit is None and not json:
+        limit = INTERVENTIONS_SHOWN
+    with open_service(db, config) as service:
+        found = service.read(listed, since, limit and limit + 1)
+    if json:
+        print_json([each.model_dump(exclude_none=True) | {"folder": each.folder} for each in found[:limit]])
+    elif found:
+        show_activity(Page(), found[:limit])
+    else:
+        print(
+            "Nothing has needed an intervention." if since is None else "Nothing needed an intervention then."
+        )
+    if limit and len(found) > limit:
+        note(f"There are more than the {limit:,} shown. Raise --limit to see older ones.")
 
 
 def sessions(
@@ -158,6 +204,7 @@ def show(session_id: ReviewId, json: Json = False, db: Db = None, config: Config
 def agents(
     status: AgentStatus = None,
     name: NamePattern = None,
+    search: Words = None,
     since: SeenSince = None,
     retired: Retired = False,
     everyone: Everyone = False,
@@ -166,18 +213,19 @@ def agents(
     db: Db = None,
     config: Config = None,
 ) -> None:
-    """List agents with their host, directory and last activity, the latest first.
+    """List agents and conversations with their title, directory and last activity, the latest first.
 
     Examples:
       dialectic agents --status paused
       dialectic agents --name 'claude-code-*' --since 3d
+      dialectic agents --search 'shop refunds'
       dialectic agents --json | jq -r '.[].agent'
     """
     from dialectic_mcp.cli.pages.agents import show_list
     from dialectic_mcp.cli.pages.layout import Page
     from dialectic_mcp.service.views.agents import Wanted, count, listed
 
-    wanted = Wanted(status, name, since, retired)
+    wanted = Wanted(status, name, since, retired, search)
     if everyone and not retired:
         wanted = replace(wanted, retired=None)
     if limit is None and not (json or everyone):
@@ -192,7 +240,7 @@ def agents(
         show_list(Page(), found)
     elif hidden:
         note(f"Only retired agents match: {hidden:,}. Add --retired to see them.")
-    elif status or name or since is not None or retired:
+    elif status or name or search or since is not None or retired:
         note("No agent matches.")
     else:
         note("No agent has called yet. `dialectic install HOST` connects one.")
@@ -220,7 +268,7 @@ def agent(name: Name, json: Json = False, db: Db = None, config: Config = None) 
 
 
 def stats(since: Since = None, json: Json = False, db: Db = None, config: Config = None) -> None:
-    """Count outcomes, time to resolve, and whose terms were kept or breached.
+    """Count interventions and outcomes, and show whose terms held and whose defects were fixed.
 
     Examples:
       dialectic stats

@@ -23,6 +23,8 @@ KEYS_AT_ONCE = 500
 # No column has it. A text inside a state cannot match, since its quotation marks are escaped.
 _RETIRED = agents.c.doc.contains('"retired":true')
 _IS_AGENT = agents.c.name != KEYRING
+# A conversation under a token has two slashes in its name, and is no subagent.
+_IS_SUBAGENT = agents.c.name.like("%/%") & (~agents.c.name.like("%/%/%") | agents.c.name.like("%/%/%/%"))
 _PAUSED = agents.alias("paused")
 _IN_PAUSED_FAMILY = agents.c.root_id.in_(select(_PAUSED.c.root_id).where(_PAUSED.c.paused_at.is_not(None)))
 # What is true of every agent of a status, and of few others. `pauses.status` has the last word.
@@ -30,7 +32,13 @@ _MAY_HAVE = {"paused": _IN_PAUSED_FAMILY, "probation": agents.c.quiet_since.is_n
 
 
 def names(
-    tx: Transaction, *, retired: bool | None, since: float | None, status: str | None, limit: int | None
+    tx: Transaction,
+    *,
+    retired: bool | None,
+    since: float | None,
+    status: str | None,
+    subagents: bool,
+    limit: int | None,
 ) -> list[tuple[str, str]]:
     """List ids and names: the agent seen last first, then those never seen.
 
@@ -41,6 +49,8 @@ def names(
         where.append(_RETIRED if retired else ~_RETIRED)
     if since is not None:
         where.append(presence.c.last_seen >= since)
+    if not subagents:
+        where.append(~_IS_SUBAGENT)
     if status in _MAY_HAVE:
         where.append(_MAY_HAVE[status])
     chosen = select(agents.c.id, agents.c.name).where(*where).limit(limit)
@@ -92,6 +102,30 @@ def excerpts_of(tx: Transaction, kept: Kept, steps: Sequence[tuple[str, str]]) -
         rows = tx.query(select(excerpts.c.agent_id, excerpts.c.doc).where(kept.clause, or_(*each)))
         found |= {agent_id: excerpt_queries.read(doc) for agent_id, doc in rows}
     return found
+
+
+def beginnings(
+    tx: Transaction, kept: Kept, names: Sequence[str]
+) -> Iterator[tuple[str, Excerpt | None, str | None]]:
+    """Yield each of these agents' name, its first request that is still kept, and its last folder."""
+    requests = select(excerpts.c.doc).where(
+        excerpts.c.agent_id == agents.c.id, excerpts.c.sort == "request", kept.clause
+    )
+    first = requests.order_by(excerpts.c.at).limit(1).scalar_subquery()
+    found = select(agents.c.name, first, presence.c.cwd).outerjoin(
+        presence, presence.c.agent_id == agents.c.id
+    )
+    for batch in _batches(names):
+        for name, doc, cwd in tx.query(found.where(agents.c.name.in_(batch))).all():
+            yield name, excerpt_queries.read(doc) if doc else None, cwd
+
+
+def subagents(tx: Transaction, agent: Agent, limit: int) -> list[Agent]:
+    """List the agents whose names lie below this one's, the one seen last first."""
+    below = AGENT.select.join(presence, presence.c.agent_id == agents.c.id).where(
+        agents.c.root_id == agent.root_id, agents.c.name.startswith(f"{agent.name}/", autoescape=True)
+    )
+    return list(tx.adopt_all(AGENT, tx.query(below.order_by(presence.c.last_seen.desc()).limit(limit))))
 
 
 def relatives_of_paused(tx: Transaction) -> list[Agent]:

@@ -16,7 +16,10 @@ def connect(location: Location, *, create: bool, patience: float) -> Engine:
         return postgres_engine.connect(location, patience)
     if not location.path.exists():
         if location.named and not create:
-            raise Refusal("not_found", f"no database exists at {location}. Check the path given by --db.")
+            raise Refusal(
+                "not_found",
+                f"no database exists at {location}. Check the path that --db or DIALECTIC_DB gives.",
+            )
         create_privately(location.path)
     return sqlite_engine.connect(location.path, patience)
 

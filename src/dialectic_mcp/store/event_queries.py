@@ -1,17 +1,16 @@
 """Looking through an agent's events, and the latest of all. Each query reads a bounded stretch."""
 
-import json
 from typing import Any
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, func, select, text
 
 from dialectic_mcp.rules.agents.model import Agent
-from dialectic_mcp.rules.events import Event, read
+from dialectic_mcp.rules.events import Event
 from dialectic_mcp.rules.events.of_agents import CheckedIn, Paused, Resumed, WentAhead
 from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import AGENT
-from dialectic_mcp.store.tables import agents, events
-from dialectic_mcp.store.tail import Committed
+from dialectic_mcp.store.tables import LANDMARK, agents, events
+from dialectic_mcp.store.tail import COMMITTED, Committed, committed
 from dialectic_mcp.store.transaction import Transaction
 
 # PostgreSQL numbers an event before its commit, so one may appear this far behind the newest.
@@ -45,14 +44,30 @@ def between(tx: Transaction, agent_id: str, first: int, last: int) -> list[Logge
     return [logged(*row) for row in tx.query(wanted)]
 
 
-def before(tx: Transaction, agent_id: str, seq: int, limit: int) -> dict[int, Committed]:
-    """Return the agent's last `limit` events below this number, by their numbers and newest first."""
-    earlier = _of(agent_id).add_columns(events.c.request_key).where(events.c.seq < seq)
-    found = {}
-    for number, at, kind, body, key in tx.query(earlier.order_by(events.c.seq.desc()).limit(limit)):
-        content = json.loads(body)
-        found[number] = Committed(AGENT.name, agent_id, at, read(kind, content["data"]), content["set"], key)
-    return found
+def before(tx: Transaction, agent_id: str, seq: int, limit: int) -> list[Committed]:
+    """List the agent's last `limit` events below this number, newest first."""
+    earlier = COMMITTED.where(events.c.stream == AGENT.stream(agent_id), events.c.seq < seq)
+    return list(map(committed, tx.query(earlier.order_by(events.c.seq.desc()).limit(limit))))
+
+
+def landmarks_before(
+    tx: Transaction, agent_id: str, kind: type[Event], seq: int, limit: int
+) -> list[Committed]:
+    """List the agent's last landmarks of one kind below this number, newest first. Of check-ins, failures are."""
+    earlier = _landmarks(agent_id, kind).where(events.c.seq < seq)
+    return list(map(committed, tx.query(earlier.order_by(events.c.seq.desc()).limit(limit))))
+
+
+def landmark_after(tx: Transaction, agent_id: str, kind: type[Event], seq: int) -> Committed | None:
+    """Find the agent's first landmark of one kind above this number."""
+    later = _landmarks(agent_id, kind).where(events.c.seq > seq)
+    return next(map(committed, tx.query(later.order_by(events.c.seq).limit(1))), None)
+
+
+def landmark_of_review(tx: Transaction, agent_id: str, kind: type[Event], review_id: str) -> Committed | None:
+    """Find the agent's last landmark of one kind that names a review."""
+    naming = _landmarks(agent_id, kind).where(events.c.body.contains(f'{{"session_id":"{review_id}"'))
+    return next(map(committed, tx.query(naming.order_by(events.c.seq.desc()).limit(1))), None)
 
 
 def latest_check_ins(tx: Transaction, agent_id: str, limit: int) -> list[Logged[CheckedIn]]:
@@ -71,8 +86,11 @@ def pauses_and_resumes(
     tx: Transaction, agent_id: str, first: int, last: int, limit: int
 ) -> list[Logged[Paused | Resumed]]:
     """Return the last `limit` pauses and resumes among the agent's events with these numbers, oldest first."""
-    kinds = events.c.kind.in_((Paused.name, Resumed.name))
-    return _last(tx, _of(agent_id).where(events.c.seq.between(first, last), kinds), limit)
+    found = [
+        row for kind in (Paused, Resumed) for row in landmarks_before(tx, agent_id, kind, last + 1, limit)
+    ]
+    marks: list[Logged[Any]] = [Logged(row.seq, row.at, row.event) for row in found if row.seq >= first]
+    return sorted(marks, key=lambda each: each.seq)[-limit:]
 
 
 def last_seq_at(tx: Transaction, agent_id: str, at: float) -> int:
@@ -92,6 +110,12 @@ def last_seq_at(tx: Transaction, agent_id: str, at: float) -> int:
         else:
             high = middle - 1
     return low if is_kept else 0
+
+
+def _landmarks(agent_id: str, kind: type[Event]) -> Select[*tuple[Any, ...]]:
+    return COMMITTED.where(
+        text(LANDMARK), events.c.stream == AGENT.stream(agent_id), events.c.kind == kind.name
+    )
 
 
 def _of(agent_id: str) -> Select[Any]:

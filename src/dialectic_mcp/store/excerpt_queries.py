@@ -12,7 +12,7 @@ from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.tables import excerpts
 from dialectic_mcp.store.transaction import Transaction
 
-Sort = Literal["step", "denied", "request", "work"]
+Sort = Literal["step", "denied", "request", "notice", "work"]
 
 ERASED_AT_ONCE = 2000
 
@@ -69,6 +69,13 @@ def latest(tx: Transaction, kept: Kept, agent_id: str, sort: Sort, until: float,
     """List an agent's last excerpts of one sort up to a time, oldest first."""
     rows = tx.rows(_LATEST, {"agent": agent_id, "sort": sort, "until": until, "most": most, **vars(kept)})
     return [Stored(at, sort, found, key) for at, key, doc in reversed(rows) if (found := read(doc))]
+
+
+def next_steps(tx: Transaction, kept: Kept, agent_id: str, after: float, most: int) -> list[Excerpt]:
+    """List the excerpts of an agent's first steps after a time."""
+    later = _KEPT.where(excerpts.c.sort == "step").order_by(excerpts.c.at).limit(most)
+    rows = tx.query(later, {"agent": agent_id, "now": kept.now, "since": max(kept.since, after)})
+    return [found for _, _, doc in rows if (found := read(doc))]
 
 
 def erase(tx: Transaction, kept: Kept) -> bool:

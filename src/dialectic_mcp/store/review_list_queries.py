@@ -106,12 +106,20 @@ def _clauses(wanted: Filter) -> Iterator[ColumnElement[Any]]:
 
 
 def for_operator(tx: Transaction, limit: int) -> Iterator[Review]:
-    """Return the newest reviews that wait for the operator.
+    """Yield the reviews that have waited longest for the operator: up to `limit` of actions, and of all others.
 
     Ordered exactly as the partial index is, or SQLite would walk through all reviews.
     """
-    waiting = REVIEW.select.where(waits_for("operator")).order_by(reviews.c.opened_at.desc())
-    return tx.adopt_all(REVIEW, tx.query(waiting.limit(limit)))
+    waiting = REVIEW.select.where(waits_for("operator")).order_by(reviews.c.opened_at).limit(limit)
+    of_action = reviews.c.matter.startswith("action:")
+    for kind in (of_action, ~of_action):
+        yield from tx.adopt_all(REVIEW, tx.query(waiting.where(kind)))
+
+
+def of_work(tx: Transaction, since: float) -> Iterator[Review]:
+    """Yield the reviews of changes and documents that opened from `since` on, newest first."""
+    is_work = or_(reviews.c.matter.startswith("changes:"), reviews.c.matter.startswith("document:"))
+    return newest(tx, is_work, reviews.c.opened_at >= since)
 
 
 def seats_on_offer(tx: Transaction) -> list[Review]:

@@ -58,6 +58,22 @@ def partial(name: str, *columns: str, where: str, unique: bool = False) -> Index
     return index
 
 
+# The events that two partial indexes hold. A query has to repeat the condition word for word, or SQLite would
+# not use the index. A body has what happened before `"set":`, and no text in it can match: its quotation marks
+# are escaped. The rejected claim at the end of a turn is left out, since its send-back stands for it.
+INTERVENTION = (
+    "(kind IN ('prompted', 'paused', 'user_told', 'request')"
+    " OR kind = 'denied' AND body NOT LIKE '%\"summary\":\"Refused %'"
+    ' AND body NOT LIKE \'%"summary":"Denied: the agent is held"%\''
+    " OR kind = 'turn_ended' AND body LIKE '%\"sent_back\":%\"set\":%'"
+    ' OR kind = \'check_in\' AND (body LIKE \'%"verdict":"guide"%"set":%\''
+    ' OR body LIKE \'%"verdict":"reject"%"set":%\' AND body NOT LIKE \'%"action":"claim"%"set":%\'))'
+)
+LANDMARK = (
+    "(kind IN ('paused', 'resumed', 'denied', 'approval_used', 'approval_revoked')"
+    ' OR kind = \'check_in\' AND body LIKE \'%"outcome":"failure"%"set":%\')'
+)
+
 events = Table(
     "events",
     metadata,
@@ -72,6 +88,8 @@ events = Table(
     UniqueConstraint("stream", "seq", name="events_chain"),
     CheckConstraint("seq >= 1", name="events_seq"),
     partial("events_request", "stream", "request_key", where="request_key IS NOT NULL", unique=True),
+    partial("events_interventions", "at", "id", "kind", where=INTERVENTION),
+    partial("events_landmarks", "stream", "kind", "seq", where=LANDMARK),
 )
 
 agents = Table(

@@ -1,7 +1,7 @@
 """Following the events of all chains as they are committed."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,7 +16,7 @@ BATCH = 500
 # has not in this many seconds was rolled back.
 GAP_SECONDS = 60.0
 
-_ROWS = select(events.c.id, events.c.stream, events.c.at, events.c.kind, events.c.body)
+COMMITTED = select(events.c.id, events.c.stream, events.c.seq, events.c.at, events.c.kind, events.c.body)
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Committed:
 
     thing: str
     key: str
+    seq: int
     at: float
     event: Event
     changed: dict[str, Any]
@@ -47,18 +48,21 @@ def before_latest(tx: Transaction, count: int) -> Position:
 
 def after(tx: Transaction, position: Position, now: float) -> tuple[list[Committed], Position]:
     """Read the next batch of events, with any that were committed late, and return the new position."""
-    new = _ROWS.where(events.c.id > position.last).order_by(events.c.id).limit(BATCH)
-    late = _ROWS.where(events.c.id.in_(position.gaps))
+    new = COMMITTED.where(events.c.id > position.last).order_by(events.c.id).limit(BATCH)
+    late = COMMITTED.where(events.c.id.in_(position.gaps))
     rows = sorted(tx.query(union_all(late, select(new.subquery()))), key=lambda row: row.id)
     read = {row.id for row in rows}
     last = max([position.last, *read])
     first_tracked = max(position.last, last - 2 * BATCH) + 1
     missed_at = {**position.gaps, **dict.fromkeys(range(first_tracked, last), now)}
     gaps = {number: at for number, at in missed_at.items() if number not in read and now - at < GAP_SECONDS}
-    return [_committed(*row[1:]) for row in rows], Position(last, gaps)
+    return list(map(committed, rows)), Position(last, gaps)
 
 
-def _committed(stream: str, at: float, kind: str, body: str) -> Committed:
+def committed(row: Sequence[Any]) -> Committed:
+    """Read a row of `COMMITTED`."""
+    _, stream, seq, at, kind, body = row
     thing, _, key = stream.partition(":")
     content = json.loads(body)
-    return Committed(thing, key, at, read(kind, content["data"]), content["set"], content.get("request_key"))
+    event = read(kind, content["data"])
+    return Committed(thing, key, seq, at, event, content["set"], content.get("request_key"))

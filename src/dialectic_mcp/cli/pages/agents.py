@@ -21,6 +21,7 @@ _COLUMNS = (
     Column("HOST", cut_end),
     Column("DIRECTORY", cut_start),
 )
+_TITLE = Column("TITLE", cut_end, weight=3)
 _DRAWN: tuple[Quantity, ...] = ("E", "I", "S", "V", "risk")
 _BARS = "▁▂▃▄▅▆▇█"
 _ASCII_BARS = "_.-:=+*#"
@@ -43,12 +44,18 @@ def show_list(page: Page, agents: Sequence[AgentSummary]) -> None:
         )
         for each in agents
     ]
-    page.table(_COLUMNS, rows)
+    if any(each.title for each in agents):
+        page.table(
+            [*_COLUMNS, _TITLE], [(*row, each.title or "-") for row, each in zip(rows, agents, strict=True)]
+        )
+    else:
+        page.table(_COLUMNS, rows)
 
 
 def show_agent(page: Page, agent: AgentDetail) -> None:
     """Print one agent's state, metrics, terms and latest reviews."""
     page.line((agent.agent, "bold"), ": ", coloured(*agent.state))
+    page.field("Title", agent.title)
     page.field("Where", agent.where(time.time()))
     page.field("Verdict", coloured(agent.verdict), f": {agent.held_because or agent.reason}")
     page.field("Hook", agent.enforcement)

@@ -18,6 +18,7 @@ def show_inbox(page: Page, items: Sequence[InboxItem]) -> None:
         page.line(
             (item.agent, "bold"), " ", (item.headline, COLOURS.get(item.tone, "")), aside(age(item.since))
         )
+        page.field("Title", item.title, indent=INDENT)
         page.field("Why", item.why, indent=INDENT)
         page.field("Review", item.session_id, indent=INDENT)
         page.field("Where", shortened(item.where(time.time())), indent=INDENT)

@@ -31,14 +31,19 @@ def age(at: str) -> str:
     return span(seconds_since(at, time.time()))
 
 
+def local_time(at: str, form: str) -> str:
+    """Write an ISO timestamp in this machine's time zone."""
+    return datetime.fromisoformat(at).astimezone().strftime(form)
+
+
 def day(at: str) -> str:
     """Write the local date of an ISO timestamp."""
-    return datetime.fromisoformat(at).astimezone().strftime("%Y-%m-%d")
+    return local_time(at, "%Y-%m-%d")
 
 
 def clock(at: str, among: Iterable[str] = ()) -> str:
     """Write a local time, with its date unless it and all the times that it stands `among` are today's."""
-    local = datetime.fromisoformat(at).astimezone().strftime("%H:%M:%S")
+    local = local_time(at, "%H:%M:%S")
     if {day(each) for each in (at, *among)} == {date.today().isoformat()}:
         return local
     return f"{day(at)} {local}"

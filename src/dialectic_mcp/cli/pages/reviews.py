@@ -16,8 +16,8 @@ from dialectic_mcp.cli.pages.parts import (
     show_terms,
 )
 from dialectic_mcp.rules.clipping import flattened
-from dialectic_mcp.service.replies import SessionSummary
-from dialectic_mcp.service.views.reviews import ReviewView, reviewer, state, title
+from dialectic_mcp.service.views.conversations import called
+from dialectic_mcp.service.views.reviews import ListedReview, ReviewView, reviewer, state, title
 from dialectic_mcp.service.views.transcript import TranscriptEntry
 from dialectic_mcp.service.views.wording import METRIC_NAMES, ago
 
@@ -32,14 +32,14 @@ _COLUMNS = (
 INDENT = 2
 
 
-def show_list(page: Page, sessions: Sequence[SessionSummary]) -> None:
+def show_list(page: Page, sessions: Sequence[ListedReview]) -> None:
     """Print a table with a row for each review."""
     rows = [
         (
             (each.session_id, "bold"),
             age(each.opened_at),
             coloured(*state(each)),
-            each.author,
+            called(each.author, each.title),
             each.reviewer or "-",
             flattened(plain(each.about or "-")),
         )
@@ -54,6 +54,7 @@ def show_review(page: Page, review: ReviewView, *, commands: bool = True) -> Non
     opened = f" {session.session_id}, opened {ago(session.opened_at, now)}: "
     page.line((title(session), "bold"), opened, coloured(*state(session)))
     page.field("Author", session.author, aside(review.author.where(now)))
+    page.field("Title", review.author.title)
     page.field("Reviewer", reviewer(session))
     show_facts(page, review.matter.facts(whole=True))
     for entry in review.entries:

@@ -1,5 +1,6 @@
 """The figures over all reviews."""
 
+from dialectic_mcp.cli.pages.activity import tally
 from dialectic_mcp.cli.pages.layout import Column, Page, cut_name
 from dialectic_mcp.cli.pages.parts import coloured
 from dialectic_mcp.service.views.stats import ReviewerRecord, Stats, TermCounts
@@ -10,10 +11,18 @@ _REVIEWERS = (
     Column("KIND"),
     *(Column(title, right=True) for title in ("REVIEWS", "KEPT", "BREACHED", "PENDING", "BREACH RATE")),
 )
+_FATES = ("fixed", "withdrawn", "accepted", "noted", "open")
+_DEFECTS = (
+    Column("DEFECTS RAISED BY", cut_name),
+    Column("KIND"),
+    *(Column(fate.upper(), right=True) for fate in _FATES),
+)
 
 
 def show_stats(page: Page, stats: Stats) -> None:
-    """Print the outcomes, the times to resolve, and how each reviewer's terms held."""
+    """Print the interventions, the outcomes, the times to resolve, and each reviewer's terms and defects."""
+    page.line((tally(stats.interventions), "bold"))
+    page.blank()
     rest = f": {stats.in_progress:,} in progress, {stats.internal:,} internal"
     page.line((counted(stats.sessions, "review"), "bold"), rest)
     if ended := sum(stats.outcomes.values()):
@@ -29,6 +38,13 @@ def show_stats(page: Page, stats: Stats) -> None:
     if stats.reviewers:
         page.blank()
         page.table(_REVIEWERS, [_row(each) for each in stats.reviewers])
+    if stats.defects:
+        page.blank()
+        rows = [
+            [each.reviewer, each.reviewer_kind, *(f"{getattr(each, fate):,}" for fate in _FATES)]
+            for each in stats.defects
+        ]
+        page.table(_DEFECTS, rows)
 
 
 def _row(record: ReviewerRecord) -> list[str]:

@@ -75,6 +75,10 @@ class TurnEnded(Event, name="turn_ended"):
         return self.sent_back
 
 
+class UserTold(Event, name="user_told"):
+    """The user was shown a notice. Its words may quote the work, so they are an excerpt."""
+
+
 class Paused(Event, name="paused"):
     """The agent was paused. `note` is the operator's own words."""
 

@@ -10,9 +10,10 @@ from dialectic_mcp.rules.agents.names import conversation_in, head_of
 from dialectic_mcp.rules.agents.pauses import DAY
 from dialectic_mcp.rules.agents.quoting import quoted
 from dialectic_mcp.rules.conditions.live import Live
+from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.rules.observation.model import Excerpt
 from dialectic_mcp.service.replies import StepView, TestsView, timestamp
-from dialectic_mcp.service.work import Work
+from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import agent_queries, excerpt_queries
 from dialectic_mcp.store.excerpt_queries import Sort, Stored
 
@@ -26,6 +27,14 @@ def keep(work: Work, agent: Agent, key: str, sort: Sort, excerpt: Excerpt) -> No
     if record.excerpts and record.excerpt_days:
         stored = Stored(work.now, sort, excerpt)
         excerpt_queries.add(work.tx, agent.id, key, stored, work.now + record.excerpt_days * DAY)
+
+
+def keep_notice(work: Work, agent: Agent, notice: str) -> None:
+    """Record that the user was shown a notice about this agent, for the operator's list of interventions."""
+    key = f"notice {new_id()}"
+    work.tx.lock(agent)
+    work.tx.log(agent, of_agents.UserTold(), work.now, key)
+    keep(work, agent, key, "notice", Excerpt(summary=notice.removeprefix("Dialectic: ")))
 
 
 def excerpt_of(work: Work, agent_id: str, key: str | None) -> Excerpt | None:

@@ -31,4 +31,7 @@ def at_turn_end(work: Work, caller: Caller, end: TurnEnd) -> Answer:
         )
         sent_back = record.doubt.words if answer.send_back and record.doubt else None
     work.tx.log(agent, of_agents.TurnEnded(sent_back=sent_back), work.now, end.key)
+    # The notice of a pause repeats the pause, and names the operator's command.
+    if answer.notice and not work.hold_on(agent):
+        evidence.keep_notice(work, agent, answer.notice)
     return answer

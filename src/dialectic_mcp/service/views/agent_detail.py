@@ -8,7 +8,7 @@ from dialectic_mcp.rules.agents import approvals
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.eisv.state import drivers
 from dialectic_mcp.service.agents import evidence
-from dialectic_mcp.service.replies import ConditionView, SessionSummary, StepView, View, timestamp
+from dialectic_mcp.service.replies import ConditionView, StepView, View, timestamp
 from dialectic_mcp.service.reviews import review_views
 from dialectic_mcp.service.views import agents, history, reviews
 from dialectic_mcp.service.views.history import PastPause
@@ -55,13 +55,13 @@ class AgentDetail(agents.AgentSummary):
     steps: list[StepView] | None = None
     approvals: list[ApprovalView]
     settled_conditions: list[ConditionView]
-    sessions: list[SessionSummary]
+    sessions: list[reviews.ListedReview]
     pauses: list[PastPause]
 
 
 def by_name(work: Work, name: str) -> AgentDetail:
     """Describe one agent, given its name or a unique start of it."""
-    agent = work.agent(name, by_prefix=True)
+    agent = agents.named(work, name)
     return AgentDetail(
         **dict(agents.summary(work, agent)),
         drivers=drivers(agent.eisv),

@@ -13,11 +13,13 @@ from dialectic_mcp.rules.agents.model import Agent, Presence, Status
 from dialectic_mcp.rules.agents.names import conversation_in
 from dialectic_mcp.rules.agents.quoting import quoted
 from dialectic_mcp.rules.eisv.state import metrics
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.observation.model import Excerpt
 from dialectic_mcp.service.agents import agent_views
 from dialectic_mcp.service.operator import commands
 from dialectic_mcp.service.replies import ConditionView, View, timestamp
-from dialectic_mcp.service.views import terms
+from dialectic_mcp.service.views import conversations, terms
+from dialectic_mcp.service.views.conversations import Label
 from dialectic_mcp.service.views.wording import ago, counted
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_list_queries, agent_queries
@@ -29,10 +31,18 @@ class Whereabouts(View):
     """An agent's name and status, and where and when it was last seen."""
 
     agent: str
+    # Its conversation's first request, and the folder in which that began.
+    title: str | None = None
+    project: str | None = None
     status: Status
     host: str | None = None
     cwd: str | None = None
     last_activity: str | None = None
+
+    @property
+    def called(self) -> str:
+        """What a person knows it by."""
+        return conversations.called(self.agent, self.title)
 
     @property
     def place(self) -> str:
@@ -98,12 +108,30 @@ class Wanted:
     # Seen at most this many seconds ago.
     age: float | None = None
     retired: bool | None = False
+    # Words that all stand in its name, its title or its project, in any case.
+    words: str | None = None
+    subagents: bool = True
 
 
 def listed(work: Work, wanted: Wanted, limit: int | None = None, skip: int = 0) -> list[AgentSummary]:
     """List the first `limit` agents that match, or all, but for the first `skip`. The one seen last is first."""
     ids = _matching(work, wanted, limit)[skip:]
     return _summaries(work, list(agent_list_queries.by_ids(work.tx, ids)))
+
+
+def named(work: Work, name: str) -> Agent:
+    """Find an agent by its name or a unique start of it. Case counts only where it tells two apart."""
+    try:
+        return work.agent(name, by_prefix=True)
+    except Refusal:
+        given = name.strip()
+        every = agent_list_queries.names(
+            work.tx, retired=None, since=None, status=None, subagents=True, limit=None
+        )
+        spellings = {each[: len(given)] for _, each in every if _folded(each[: len(given)]) == _folded(given)}
+        if len(spellings) != 1:
+            raise
+        return work.agent(spellings.pop(), by_prefix=True)
 
 
 def count(work: Work, wanted: Wanted) -> int:
@@ -116,10 +144,11 @@ def summary(work: Work, agent: Agent) -> AgentSummary:
     return _summaries(work, [(agent, agent_queries.presence_of(work.tx, agent.id))])[0]
 
 
-def whereabouts(work: Work, agent: Agent, seen: Presence) -> dict[str, Any]:
+def whereabouts(work: Work, agent: Agent, seen: Presence, label: Label) -> dict[str, Any]:
     """Return the fields of an agent's `Whereabouts`."""
     return {
         "agent": agent.name,
+        **vars(label),
         "status": pauses.status(agent, work.hold_on(agent)),
         "host": seen.host,
         "cwd": seen.cwd,
@@ -138,10 +167,18 @@ def _matching(work: Work, wanted: Wanted, limit: int | None) -> list[str]:
     since = None if wanted.age is None else work.now - wanted.age
     pattern = _folded(wanted.name or "")
     # The database cannot apply a pattern or a status exactly, so with either it must not stop early.
-    read_at_most = None if pattern or wanted.status else limit
+    read_at_most = None if pattern or wanted.words or wanted.status else limit
     named = agent_list_queries.names(
-        work.tx, retired=wanted.retired, since=since, status=wanted.status, limit=read_at_most
+        work.tx,
+        retired=wanted.retired,
+        since=since,
+        status=wanted.status,
+        subagents=wanted.subagents,
+        limit=read_at_most,
     )
+    if words := _folded(wanted.words or "").split():
+        labels = conversations.labels(work, (name for _, name in named))
+        named = [(key, name) for key, name in named if _has_words(name, labels[name], words)]
     ids = [key for key, name in named if not pattern or _fits(_folded(name), pattern)]
     if wanted.status:
         found = list(agent_list_queries.by_ids(work.tx, ids))
@@ -158,6 +195,11 @@ def _fits(name: str, pattern: str) -> bool:
     return pattern in name or fnmatchcase(name, pattern)
 
 
+def _has_words(name: str, label: Label, words: list[str]) -> bool:
+    text = _folded(f"{name} {label.title or ''} {label.project or ''}")
+    return all(word in text or fnmatchcase(_folded(name), word) for word in words)
+
+
 def _load_families(work: Work, found: Sequence[WithPresence]) -> None:
     """Load at once what `Work.hold_on` would ask for family by family."""
     root_ids = {agent.root_id for agent, _ in found} - work.relatives.keys()
@@ -172,14 +214,18 @@ def _summaries(work: Work, found: Sequence[WithPresence]) -> list[AgentSummary]:
     # The pause of a token's agent binds through the remote hook of its conversations.
     watched = agent_list_queries.watched_names(work.tx, [agent.id for agent, _ in found if agent.fleet])
     hooked = {root_id for root_id, name in watched if conversation_in(name)}
-    return [_summary(work, agent, seen, causes, hooked=agent.id in hooked) for agent, seen in found]
+    labels = conversations.labels(work, (agent.name for agent, _ in found))
+    return [
+        _summary(work, agent, seen, labels[agent.name], causes, hooked=agent.id in hooked)
+        for agent, seen in found
+    ]
 
 
 def _summary(
-    work: Work, agent: Agent, seen: Presence, causes: dict[str, Excerpt | None], *, hooked: bool
+    work: Work, agent: Agent, seen: Presence, label: Label, causes: dict[str, Excerpt | None], *, hooked: bool
 ) -> AgentSummary:
     view = AgentSummary(
-        **whereabouts(work, agent, seen),
+        **whereabouts(work, agent, seen, label),
         verdict=agent.verdict,
         reason=agent.reason,
         metrics=metrics(agent.eisv),

@@ -1,6 +1,8 @@
 """An event, as `watch` follows those of all agents and reviews, and as a timeline lists one agent's."""
 
+import math
 from dataclasses import dataclass
+from itertools import islice
 
 from pydantic import Field
 
@@ -17,6 +19,14 @@ from dialectic_mcp.store.kinds import AGENT, REVIEW
 from dialectic_mcp.store.tail import Committed, Position
 
 EVENTS_A_PAGE = 60
+MOST_SUBAGENTS = 30
+MOST_AGREEMENTS = 50
+# What a timeline can be narrowed to. Of check-ins, only failures are landmarks.
+NARROWINGS: dict[str, type[Event] | None] = {
+    "": None,
+    "failed": of_agents.CheckedIn,
+    "denied": of_agents.Denied,
+}
 
 # The events of an agent that are shown: the word for each, and what is said if it has no text of its own.
 _OWN_EVENTS: dict[type[Event], tuple[str, str]] = {
@@ -40,6 +50,7 @@ _TIMELINE_EVENTS = _OWN_EVENTS | {
     of_agents.WentAhead: ("review", "Its review ended in resume."),
     of_agents.EvidenceGiven: ("evidence", "It gave evidence for a term."),
     of_agents.TermJudged: ("judged", "A term was judged."),
+    of_agents.UserTold: ("told you", "The user was shown a notice."),
     of_agents.DeadlineCame: ("deadline", "The time of a term ran out."),
 }
 
@@ -60,6 +71,8 @@ class EventView(View):
     metrics: dict[str, float] | None = None
     # What a hook saw of the call, for as long as that is kept.
     step: StepView | None = None
+    # In a conversation's timeline: the subagent whose event it is.
+    subagent: str | None = Field(None, exclude=True)
     # What happened, in a word and in a sentence.
     word: str = Field(exclude=True)
     sentence: str = Field("", exclude=True)
@@ -67,10 +80,10 @@ class EventView(View):
 
 @dataclass(frozen=True)
 class Timeline:
-    """A page of an agent's events by their numbers, newest first. `older` is the next page's `before`."""
+    """A page of a conversation's events, each under an id, newest first. `older` is the next page's `before`."""
 
-    events: dict[int, EventView]
-    older: int | None
+    events: dict[str, EventView]
+    older: float | None
 
 
 @dataclass(frozen=True)
@@ -104,13 +117,33 @@ def totals(work: Work) -> Totals:
     return Totals(inbox.count(work), paused, review_list_queries.count_open(work.tx))
 
 
-def timeline(work: Work, agent: Agent, before: int | None = None) -> Timeline:
-    """Return a page of the agent's events: the latest, or those below the number `before`."""
-    rows = event_queries.before(work.tx, agent.id, before or work.tx.version(agent) + 1, EVENTS_A_PAGE)
-    shown = {seq: _view(work, row) for seq, row in rows.items() if _is_among(row.event, _TIMELINE_EVENTS)}
-    is_pruned_below = any(isinstance(row.event, of_agents.Checkpoint) for row in rows.values())
-    has_older = len(rows) == EVENTS_A_PAGE and min(rows) > 1 and not is_pruned_below
-    return Timeline(shown, min(rows) if has_older else None)
+def timeline(work: Work, agent: Agent, before: float | None = None, only: str = "") -> Timeline:
+    """Return a page of the events of an agent and its subagents: the latest, or those before a time.
+
+    `only` is one of `NARROWINGS`.
+    """
+    family = [agent, *agent_list_queries.subagents(work.tx, agent, MOST_SUBAGENTS)]
+    rows = [row for each in family for row in _before(work, each, before, NARROWINGS[only])]
+    rows.sort(key=lambda row: (row.at, row.seq), reverse=True)
+    page, rest = rows[:EVENTS_A_PAGE], rows[EVENTS_A_PAGE:]
+    # The next page starts at a time, so the events of one moment have to stay together.
+    if rest and page[0].at > rest[0].at:
+        page = [row for row in page if row.at > rest[0].at]
+    shown = {}
+    for row in (row for row in page if _is_among(row.event, _TIMELINE_EVENTS)):
+        view = shown[f"{row.key}-{row.seq}"] = _view(work, row)
+        view.subagent = view.agent.removeprefix(agent.name).removeprefix("/") or None
+    return Timeline(shown, page[-1].at if rest else None)
+
+
+def _before(work: Work, agent: Agent, before: float | None, kind: type[Event] | None) -> list[Committed]:
+    """Read a page of one agent's events, and one more, which tells whether another page follows."""
+    last = work.tx.version(agent)
+    if before:
+        last = event_queries.last_seq_at(work.tx, agent.id, math.nextafter(before, 0))
+    if kind:
+        return event_queries.landmarks_before(work.tx, agent.id, kind, last + 1, EVENTS_A_PAGE + 1)
+    return event_queries.before(work.tx, agent.id, last + 1, EVENTS_A_PAGE + 1)
 
 
 def _is_among(event: Event, shown: dict[type[Event], tuple[str, str]]) -> bool:
@@ -136,7 +169,13 @@ def _view(work: Work, row: Committed) -> EventView:
     event = row.event
     word, stock = _TIMELINE_EVENTS.get(type(event), (event.name.removeprefix("term_").replace("_", " "), ""))
     view = EventView(
-        at=timestamp(row.at), event=event.name, agent="", text=event.gist, word=word, sentence=""
+        at=timestamp(row.at),
+        event=event.name,
+        agent="",
+        text=event.gist,
+        word=word,
+        sentence="",
+        subagent=None,
     )
     if isinstance(event, of_findings.Recorded):
         view.event = view.word = "finding"
@@ -180,8 +219,22 @@ def _fill_from_agent(work: Work, row: Committed, view: EventView) -> None:
         case of_agents.Paused(note=None):
             cause = evidence.excerpt_of(work, row.key, row.changed["pause"]["cause"].get("step"))
             view.text = quoted(event.reason, cause)
+        case of_agents.UserTold() if excerpt:
+            view.text = excerpt.summary
+        case of_agents.TermJudged():
+            _fill_from_verdict(work, row, view)
         case of_agents.SteppedIn():
             view.text = f"{'Paused' if event.act == 'pause' else 'Resumed'} by {event.agent}."
+
+
+def _fill_from_verdict(work: Work, row: Committed, view: EventView) -> None:
+    """Say which term was judged, and how. Only its review has that, under the same time."""
+    for review in islice(review_list_queries.latest_with_terms(work.tx, row.key), MOST_AGREEMENTS):
+        for term in review.agreed:
+            if term.settled_at == row.at:
+                view.word, view.session_id, view.condition_id = term.state, review.id, term.id
+                view.text = f"Judged {'met' if term.state == 'met' else 'not met'}: {term.condition.text}"
+                return
 
 
 def _result(event: of_agents.CheckedIn, step: StepView | None) -> str | None:

@@ -21,8 +21,6 @@ BEFORE, AFTER = 30, 8
 LONG_WAIT, EDGE = 40, 8
 MOST_AGREEMENTS = 10
 MOST_PAUSES = 10
-# No index finds pauses among an agent's events, so only this many are searched.
-SEARCHED = 5_000
 
 
 class PastPause(View):
@@ -62,11 +60,21 @@ class History:
     pauses: list[PastPause] = field(default_factory=list)
     older_terms_left_out: bool = False
 
+    @property
+    def earlier(self) -> int | None:
+        """The `until` of the stretch before this one's last unbroken run of events, if there is any."""
+        if self.folds:
+            return self.folds[-1].stop - 1
+        return self.events[0].seq - 1 if self.earlier_left_out and self.events else None
 
-def latest(work: Work, agent: Agent) -> History:
-    """Gather an agent's latest events. What is folded out of a long pause does not count toward the limit."""
-    last = work.tx.version(agent)
-    marks = event_queries.pauses_and_resumes(work.tx, agent.id, last - SEARCHED, last, MOST_EVENTS)
+
+def latest(work: Work, agent: Agent, until: int | None = None) -> History:
+    """Gather an agent's latest events, or those up to the number `until`.
+
+    What is folded out of a long pause does not count toward the limit. The latest stretch always has the last pause.
+    """
+    last = min(until or work.tx.version(agent), work.tx.version(agent))
+    marks = event_queries.pauses_and_resumes(work.tx, agent.id, 1, last, MOST_EVENTS)
     ends = [*(each.seq for each in marks), last]
     first = last - MOST_EVENTS + 1
     folds: list[range] = []
@@ -74,6 +82,12 @@ def latest(work: Work, agent: Agent) -> History:
         if isinstance(mark.event, Paused) and end - EDGE >= first and (fold := _fold(mark.seq, end)):
             folds.insert(0, fold)
             first -= len(fold)
+    began = max((each.seq for each in marks if isinstance(each.event, Paused)), default=first)
+    if until is None and began < first:
+        # The pause has been lifted, or the loop above would have reached it.
+        lifted = marks[-1].seq
+        folds = [fold for fold in (_fold(began, lifted), range(lifted + BEFORE, first)) if fold]
+        first = began - BEFORE
     agreements = list(islice(review_list_queries.latest_with_terms(work.tx, agent.id), MOST_AGREEMENTS + 1))
     return replace(
         _history(work, agent, first, last, folds, agreements[:MOST_AGREEMENTS]),
@@ -100,7 +114,7 @@ def around(work: Work, review: Review) -> History:
 def latest_pauses(work: Work, agent: Agent) -> list[PastPause]:
     """List an agent's latest pauses, oldest first."""
     last = work.tx.version(agent)
-    return _pauses_between(work, agent, last - SEARCHED, last)
+    return _pauses_between(work, agent, 1, last)
 
 
 def _pauses_between(work: Work, agent: Agent, first: int, last: int) -> list[PastPause]:

@@ -13,7 +13,7 @@ from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import commands
 from dialectic_mcp.service.replies import ConcernView, ConditionView, StepView, timestamp
 from dialectic_mcp.service.reviews import review_views
-from dialectic_mcp.service.views import agents
+from dialectic_mcp.service.views import agents, conversations
 from dialectic_mcp.service.views.matters import Matter, stakes_of
 from dialectic_mcp.service.views.wording import Fact, Tone
 from dialectic_mcp.service.work import Work
@@ -127,7 +127,9 @@ def of_review(work: Work, review: Review) -> list[InboxItem]:
 
 def _agent(work: Work, agent: Agent, since: float) -> dict[str, Any]:
     seen = agent_queries.presence_of(work.tx, agent.id)
-    return agents.whereabouts(work, agent, seen) | {"since": timestamp(since)}
+    return agents.whereabouts(work, agent, seen, conversations.label(work, agent.name)) | {
+        "since": timestamp(since)
+    }
 
 
 def _outline(review: Review) -> dict[str, Any]:

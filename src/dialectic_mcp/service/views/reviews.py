@@ -9,7 +9,7 @@ from dialectic_mcp.rules.knowledge import precedents, words
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.replies import Precedent, SessionReply, SessionSummary
 from dialectic_mcp.service.reviews import review_views
-from dialectic_mcp.service.views import agents, inbox, matters, transcript
+from dialectic_mcp.service.views import agents, conversations, inbox, matters, transcript
 from dialectic_mcp.service.views.wording import Fact, outcome_word
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import finding_queries, full_text, review_list_queries, review_queries
@@ -42,6 +42,13 @@ _ENDINGS = {
     "operator": "The operator decided",
 }
 _MOVERS = {"author": "the author", "reviewer": "the reviewer", "either": "either side"}
+
+
+class ListedReview(SessionSummary):
+    """A review as the operator's lists have it: with the title and the project of its author's conversation."""
+
+    title: str | None = None
+    project: str | None = None
 
 
 @dataclass(frozen=True)
@@ -154,18 +161,20 @@ def listed(
     phase: str | None = None,
     outcome: str | None = None,
     age: float | None = None,
-) -> list[SessionSummary]:
+) -> list[ListedReview]:
     """List the first `limit` reviews that match, but for the first `skip`: the newest, or the best for a `query`.
 
     `agent` is a side's name, and `age` is in seconds.
     """
-    agent_id = None if agent is None else work.agent(agent, by_prefix=True).id
+    agent_id = None if agent is None else agents.named(work, agent).id
     wanted = Filter(status, agent_id, phase, outcome, None if age is None else work.now - age)
     if query:
         found: Iterator[Review] = (each for each in _searched(work, query) if _passes(each, wanted))
     else:
         found = review_list_queries.matching(work.tx, wanted)
-    return [review_views.summary(work, review) for review in islice(found, skip, limit)]
+    summaries = [review_views.summary(work, review) for review in islice(found, skip, limit)]
+    labels = conversations.labels(work, (each.author for each in summaries))
+    return [ListedReview(**dict(each), **vars(labels[each.author])) for each in summaries]
 
 
 def _dropped_terms(review: Review, session: SessionReply) -> list[str]:

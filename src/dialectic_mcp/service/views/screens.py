@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from dialectic_mcp.service.findings import searching
-from dialectic_mcp.service.replies import FindingView, SessionSummary
+from dialectic_mcp.service.replies import FindingView
 from dialectic_mcp.service.views import agent_detail, agents, cases, events, history, inbox, reports, reviews
 from dialectic_mcp.service.views.agent_detail import AgentDetail, ApprovalView
 from dialectic_mcp.service.views.cases import Case
@@ -46,7 +46,7 @@ class InboxScreen:
 
     cases: list[Case]
     approvals: list[ApprovalView]
-    recent: list[SessionSummary]
+    recent: list[reviews.ListedReview]
     has_agents: bool
 
 
@@ -84,7 +84,7 @@ def of_agents(work: Work, state: str, name: str, number: int) -> Listing[agents.
     return _listing(agents.listed(work, replace(AGENT_STATES[state], name=name), limit, skip), number)
 
 
-def of_agent(work: Work, name: str, before: int | None) -> AgentScreen:
+def of_agent(work: Work, name: str, before: float | None) -> AgentScreen:
     """Gather one agent's page, with its timeline from below the event `before`."""
     agent = work.agent(name, by_prefix=True)
     return AgentScreen(
@@ -97,7 +97,7 @@ def of_agent(work: Work, name: str, before: int | None) -> AgentScreen:
 
 def of_reviews(
     work: Work, query: str, state: str, name: str, age: float | None, number: int
-) -> Listing[SessionSummary]:
+) -> Listing[reviews.ListedReview]:
     """List the reviews in a state of `REVIEW_STATES`, of an agent, and of an age in seconds. Empty means any."""
     skip, limit = _bounds(number)
     status, outcome = REVIEW_STATES[state]

@@ -1,4 +1,4 @@
-"""How reviews end, how long they take, and whose terms hold."""
+"""How often this product stepped in, how reviews end, whose terms hold, and whose defects are real."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ import numpy
 
 from dialectic_mcp.rules.review.model import OPERATOR, Outcome, Seat
 from dialectic_mcp.service.replies import View
+from dialectic_mcp.service.views import activity, work_under_review
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import review_list_queries
 
@@ -32,8 +33,20 @@ class ReviewerRecord(TermCounts):
     sessions: int
 
 
+class ReviewerDefects(View):
+    """What became of the defects that one reviewer raised. Many that were withdrawn or accepted mean noise."""
+
+    reviewer: str
+    reviewer_kind: str
+    open: int = 0
+    fixed: int = 0
+    withdrawn: int = 0
+    accepted: int = 0
+    noted: int = 0
+
+
 class Stats(View):
-    """All but `sessions` and `internal` is about external reviews: an internal one decides nothing."""
+    """All but `sessions`, `internal` and `interventions` is about external reviews: an internal one decides nothing."""
 
     sessions: int
     internal: int
@@ -43,6 +56,8 @@ class Stats(View):
     seconds_to_resolve: dict[str, float] | None = None
     terms: TermCounts
     reviewers: list[ReviewerRecord]
+    defects: list[ReviewerDefects]
+    interventions: dict[activity.Kind, int]
 
 
 def stats(work: Work, age: float | None = None) -> Stats:
@@ -74,6 +89,8 @@ def stats(work: Work, age: float | None = None) -> Stats:
         seconds_to_resolve=_spread(times) if times else None,
         terms=TermCounts(**_terms(sum(accepted.values(), Counter()))),
         reviewers=_reviewers(accepted),
+        defects=_defects(work, 0.0 if age is None else work.now - age),
+        interventions=activity.counts(work, age),
     )
 
 
@@ -89,6 +106,22 @@ def _reviewers(accepted: dict[Seat, Counter[str]]) -> list[ReviewerRecord]:
         for seat, counts in accepted.items()
     )
     return sorted(records, key=lambda each: (-each.breached, -each.sessions, each.reviewer))
+
+
+def _defects(work: Work, since: float) -> list[ReviewerDefects]:
+    """Count each defect once: for the reviewer who raised it, and by its fate in the last review that carried it."""
+    fates: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    carried: dict[tuple[str, str, str], str] = {}
+    for review in review_list_queries.of_work(work.tx, since):
+        raisers = work_under_review.raisers(work, review) if review.concerns else {}
+        for concern in review.concerns:
+            key, fate = (review.author_id, review.matter, concern.text), concern.fate or "open"
+            if concern.carried:
+                carried.setdefault(key, fate)
+            elif concern.id in raisers:
+                fates[raisers[concern.id]][carried.pop(key, fate)] += 1
+    ranked = sorted(fates.items(), key=lambda item: (-item[1].total(), item[0]))
+    return [ReviewerDefects(reviewer=name, reviewer_kind=kind, **counts) for (name, kind), counts in ranked]
 
 
 def _terms(counts: Counter[str]) -> dict[str, Any]:

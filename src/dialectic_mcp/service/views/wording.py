@@ -8,11 +8,11 @@ from typing import Literal
 Tone = Literal["good", "warning", "bad", "author", "reviewer", "plain"]
 
 _WORDS_OF_TONE: dict[Tone, str] = {
-    "good": "ok resume resumed proceed active met kept current unopposed approval",
-    "warning": "denied escalate escalated guide probation pending disputed back",
-    "bad": "failed block pause paused reject rejected breached refuted revoked",
-    "author": "thesis antithesis synthesis request",
-    "reviewer": "review operator",
+    "good": "ok resume resumed proceed active met kept current unopposed approval ran approved fixed on",
+    "warning": "denied escalate escalated guide probation pending disputed back held waiting open major",
+    "bad": "failed block pause paused reject rejected breached refuted revoked blocked critical",
+    "author": "thesis antithesis synthesis request advised you copied",
+    "reviewer": "review reviewed operator",
 }
 _TONE_OF_WORD = {word: tone for tone, words in _WORDS_OF_TONE.items() for word in words.split()}
 

@@ -164,7 +164,8 @@ class Console:
         session = await self._entrance.sign_in(code) if code else None
         if session is None and not _is_navigation(request):
             await self._visitor(request)
-        return self._opening(session or "", "/")
+        then = request.query_params.get("next", "")
+        return self._opening(session or "", then if _OWN_PATH.fullmatch(then) else "/")
 
     async def _sign_in(self, request: Request) -> Response:
         fields = await guard.read_form(request)

@@ -4,6 +4,7 @@ import hmac
 import secrets
 from functools import partial
 from typing import Protocol
+from urllib.parse import urlencode
 
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.operator import access
@@ -29,27 +30,37 @@ class Entrance(Protocol):
 
 
 class OneTimeLink:
-    """For `dialectic console`: one code, which works once. Nothing is stored, so all ends with the process."""
+    """For `dialectic console`: links that each sign one browser in, once. All of it ends with the process."""
 
     base = ""
     has_form = False
 
     def __init__(self, port: int) -> None:
-        self._code: str | None = secrets.token_urlsafe(24)
-        self._session: str | None = None
-        self.link = f"http://127.0.0.1:{port}/sign-in?code={self._code}"
+        self._port = port
+        self._codes: set[str] = set()
+        self._sessions: set[str] = set()
+        self.link = self.new_link()
+
+    def new_link(self, then: str = "") -> str:
+        """Make a link that signs one more browser in, and leads on to the path `then`."""
+        code = secrets.token_urlsafe(24)
+        self._codes.add(code)
+        query = urlencode({"code": code, "next": then} if then else {"code": code})
+        return f"http://127.0.0.1:{self._port}/sign-in?{query}"
 
     async def sign_in(self, secret: str) -> str | None:
-        if not _matches(secret, self._code):
+        if not _is_among(secret, self._codes):
             return None
-        self._code, self._session = None, secrets.token_urlsafe(32)
-        return self._session
+        self._codes.remove(secret)
+        session = secrets.token_urlsafe(32)
+        self._sessions.add(session)
+        return session
 
     async def visitor(self, session: str, bearer: str) -> Visitor | None:
-        return Visitor(None, session) if _matches(session, self._session) else None
+        return Visitor(None, session) if _is_among(session, self._sessions) else None
 
     async def sign_out(self, session: str) -> None:
-        self._session = None
+        self._sessions.discard(session)
 
 
 class OperatorTokens:
@@ -80,5 +91,6 @@ def _operator_of(secret: str, kind: access.Kind, service: Service) -> str | None
     return service.read(access.operator_of, secret, kind)
 
 
-def _matches(given: str, expected: str | None) -> bool:
-    return expected is not None and hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+def _is_among(given: str, known: set[str]) -> bool:
+    # Another thread may add a link meanwhile.
+    return any(hmac.compare_digest(given.encode(errors="replace"), each.encode()) for each in tuple(known))

@@ -32,7 +32,7 @@ def agents(visit: Visit) -> Shown:
 
 def agent(visit: Visit) -> Shown:
     """One agent. Its name is in the query, since a name such as `..` would not survive in a path."""
-    before = visit.number("before", 0, 2**31 - 1) or None
+    before = visit.moment("before")
     return "agent", {
         "page": visit.service.read(screens.of_agent, visit.text("name"), before),
         "before": before,

@@ -1,5 +1,6 @@
 """What the parts of the console share: the way to the use cases, and one request of a signed-in person."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
@@ -45,3 +46,9 @@ class Visit:
         if not (given.isascii() and given.isdigit() and len(given) < 12):
             return default
         return min(int(given), most) or default
+
+    def moment(self, name: str) -> float | None:
+        """Return a field as a time in seconds, or None if it is no such number."""
+        return (
+            float(self.text(name)) if re.fullmatch(r"[0-9]{1,11}(\.[0-9]{1,20})?", self.text(name)) else None
+        )

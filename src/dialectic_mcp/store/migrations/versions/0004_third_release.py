@@ -10,6 +10,7 @@ down_revision = "0003"
 def upgrade() -> None:
     _drop_fence()
     _share_leases()
+    _index_interventions()
 
 
 def _share_leases() -> None:
@@ -54,3 +55,24 @@ def _drop_fence() -> None:
     else:
         op.execute("DROP TRIGGER IF EXISTS agents_fence")
         op.execute("DROP TRIGGER IF EXISTS reviews_fence")
+
+
+def _index_interventions() -> None:
+    """Index what the operator looks for among the steps, which finds what older releases recorded too."""
+    intervention = (
+        "(kind IN ('prompted', 'paused', 'user_told', 'request')"
+        " OR kind = 'denied' AND body NOT LIKE '%\"summary\":\"Refused %'"
+        ' AND body NOT LIKE \'%"summary":"Denied: the agent is held"%\''
+        " OR kind = 'turn_ended' AND body LIKE '%\"sent_back\":%\"set\":%'"
+        ' OR kind = \'check_in\' AND (body LIKE \'%"verdict":"guide"%"set":%\''
+        ' OR body LIKE \'%"verdict":"reject"%"set":%\' AND body NOT LIKE \'%"action":"claim"%"set":%\'))'
+    )
+    landmark = (
+        "(kind IN ('paused', 'resumed', 'denied', 'approval_used', 'approval_revoked')"
+        ' OR kind = \'check_in\' AND body LIKE \'%"outcome":"failure"%"set":%\')'
+    )
+    for name, columns, where in (
+        ("events_interventions", ["at", "id", "kind"], sa.text(intervention)),
+        ("events_landmarks", ["stream", "kind", "seq"], sa.text(landmark)),
+    ):
+        op.create_index(name, "events", columns, sqlite_where=where, postgresql_where=where)
