@@ -18,7 +18,7 @@ def connect(location: Location, *, create: bool, patience: float) -> Engine:
         if location.named and not create:
             raise Refusal(
                 "not_found",
-                f"no database exists at {location}. Check the path that --db or DIALECTIC_DB gives.",
+                f"no database exists at {location}. Check --db or DIALECTIC_DB.",
             )
         create_privately(location.path)
     return sqlite_engine.connect(location.path, patience)
