@@ -75,7 +75,7 @@ class ReviewerTable(Table):
         description="Argument list of a program that reviews: prompt on stdin, JSON out.",
     )
     cli: Literal["claude", "codex", "gemini"] | None = Field(
-        default=None, description="The agent CLI that command starts, which is then run with no tools."
+        default=None, description="The agent CLI that command starts, which is then run confined."
     )
     base_url: str | None = Field(default=None, description="An OpenAI-compatible endpoint that reviews.")
     model: str | None = Field(default=None, description="The model's name, which the transcript records.")
@@ -84,7 +84,16 @@ class ReviewerTable(Table):
         pattern=r"^[A-Za-z_]\w*$",
         description="The environment variable that holds the API key.",
     )
-    timeout: float = Field(default=120, gt=0, description="Seconds for one answer of the model.")
+    timeout: float = Field(
+        default=120,
+        gt=0,
+        description="Seconds for one answer of the model; five times that for a review of work.",
+    )
+    max_prompt: int | None = Field(
+        default=None,
+        gt=0,
+        description="Characters in a prompt about work. Unset: 48,000 for an endpoint, and 600,000 for a command.",
+    )
     excerpts: bool = Field(
         default=False, description="Show the model the author's commands and errors, and the request."
     )
@@ -96,6 +105,16 @@ class ReviewerTable(Table):
     def configured(self) -> bool:
         """Whether a model reviewer is set up, as a command or as an endpoint."""
         return bool(self.command or self.base_url)
+
+    @property
+    def work_timeout(self) -> float:
+        """The seconds for one answer about changes or a document, which take longer to read."""
+        return 5 * self.timeout
+
+    @property
+    def longest_prompt(self) -> int:
+        """The limit on a prompt about work. A local endpoint may cut a long one in silence, so its default is low."""
+        return self.max_prompt or (48_000 if self.base_url else 600_000)
 
     @property
     def name(self) -> str | None:

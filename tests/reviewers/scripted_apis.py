@@ -70,7 +70,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send_response(200)
             self.send_header("content-type", "text/event-stream")
             self.end_headers()
-            for event in api(self.server.replies.pop(0)):
+            reply = self.server.replies.pop(0)
+            for event in api(reply(request) if callable(reply) else reply):
                 name = f"event: {event['type']}\n" if "type" in event else ""
                 self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 
@@ -80,7 +81,9 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving():
-    """A server that sends each of its `replies` in turn: a text, or the (name, input) of a tool call."""
+    """A server that sends each of its `replies` in turn: a text, a tool call as (name, input), or a function
+    from the request to one of those.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.replies, server.requests, server.headers, server.paths = [], [], [], []
         server.url = f"http://127.0.0.1:{server.server_port}"

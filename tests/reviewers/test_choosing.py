@@ -2,11 +2,13 @@
 
 import os
 import re
+import sys
 import tomllib
 
 import pytest
 
 from dialectic_mcp.cli.app import run
+from dialectic_mcp.cli.install import install
 from dialectic_mcp.install import doctor_checks
 from dialectic_mcp.settings import ReviewerTable, default_config, load_settings
 from tests.reviewers.models import KEY, Handler, answer, completion
@@ -59,7 +61,7 @@ def test_an_endpoint_that_answers_is_saved(choose, endpoint, monkeypatch, verdic
     assert not error
     assert all(part in said for part in (verdict, str(default_config()), "excerpts = true", "Restart"))
     assert load_settings().reviewer == ReviewerTable(
-        **endpoint.settings, api_key_env="JUDGE_KEY", excerpts=True
+        **endpoint.settings, api_key_env="JUDGE_KEY", excerpts=True, code=True
     )
     assert endpoint.headers[0]["authorization"] == f"Bearer {KEY}"
     assert KEY not in said + default_config().read_text()
@@ -74,6 +76,7 @@ def test_the_rest_of_the_file_stays_and_the_old_key_goes(choose, endpoint, confi
     expected = CONFIG.replace("http://127.0.0.1:1/v1", endpoint.settings["base_url"]).replace(
         '"old"', '"judge"'
     )
+    expected = expected.replace("[gate]", "code = true\n[gate]")
     assert config.read_text() == expected.replace('api_key_env = "OLD_KEY"\n', "").replace("false", "true")
     assert "authorization" not in endpoint.headers[0]
     assert not default_config().exists()
@@ -96,7 +99,7 @@ def test_any_layout_takes_it(choose, endpoint, config, monkeypatch, text):
     monkeypatch.setenv("DIALECTIC_CONFIG", str(config))
     endpoint.replies = [answer()]
     assert not choose()[0]
-    assert load_settings().reviewer == ReviewerTable(**endpoint.settings, excerpts=True)
+    assert load_settings().reviewer == ReviewerTable(**endpoint.settings, excerpts=True, code=True)
     assert "# Mine." in config.read_text()
 
 
@@ -170,3 +173,17 @@ def test_doctor_names_the_command(tmp_path):
     gone = ReviewerTable(cli="gemini", command=("/bin/sh", str(tmp_path / "gemini")))
     check = doctor_checks.reviewer(gone, os.environ)
     assert (check.status, check.fix) == ("fail", "Run `dialectic reviewer` again.")
+
+
+@pytest.mark.parametrize(
+    ("terminal", "typed", "chosen"), [(True, " Codex", ["codex"]), (True, "", []), (False, "codex", [])]
+)
+def test_install_offers_a_cli_only_on_a_terminal(terminal, typed, chosen, monkeypatch, capsys):
+    tried = []
+    monkeypatch.setattr("dialectic_mcp.cli.reviewer.reviewer", lambda choice, config: tried.append(choice))
+    monkeypatch.setattr("shutil.which", lambda name, **_: name if name == "codex" else None)
+    monkeypatch.setattr("builtins.input", lambda _: typed)
+    for stream in (sys.stdin, sys.stdout):
+        monkeypatch.setattr(stream, "isatty", lambda: terminal)
+    install("gemini")
+    assert tried == chosen

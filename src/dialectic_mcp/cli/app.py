@@ -11,6 +11,7 @@ import typer
 from dialectic_mcp import __version__
 from dialectic_mcp.cli import (
     console,
+    critique,
     demo,
     doctor,
     findings,
@@ -45,6 +46,7 @@ for module in (serve, console, demo, inspecting, findings, settling, reporting, 
     module.register(app)
 install.register(app)
 app.command(rich_help_panel="The record")(pruning.prune)
+app.command(rich_help_panel="Run")(critique.critique)
 reviewer.register(app)
 notify.register(app)
 app.command(rich_help_panel="Tune")(replay.replay)

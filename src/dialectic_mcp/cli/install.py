@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from dialectic_mcp.cli import reviewer
 from dialectic_mcp.cli.common import AgentName, Config, Db, plain
 from dialectic_mcp.hook.options import ALLOW_HTTP, ALLOW_HTTP_HELP, FLAGS
 from dialectic_mcp.hosts import all_hosts, find_host
@@ -96,6 +97,8 @@ def install(
         print(
             f"These hooks are skipped until you trust them, and till then nothing is enforced. {chosen.how_to_trust}"
         )
+    if changes and not remote and not settings.reviewer.configured:
+        reviewer.offer(config)
 
 
 def uninstall(host: HostName, file: File = None, dry_run: DryRun = False) -> None:

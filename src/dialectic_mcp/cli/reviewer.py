@@ -2,6 +2,8 @@
 
 import math
 import os
+import shutil
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,7 +14,6 @@ from dialectic_mcp.rules.errors import Refusal
 if TYPE_CHECKING:
     from dialectic_mcp.settings import ReviewerTable
 
-SHOWN_DETAIL = 400
 SHOWN_REASONING = 300
 
 Choice = Annotated[
@@ -50,7 +51,7 @@ def reviewer(
     from dialectic_mcp.location import full_path
     from dialectic_mcp.settings import default_config
 
-    keys = choosing.keys_for(choice, model, api_key_env) | {"excerpts": True}
+    keys = choosing.keys_for(choice, model, api_key_env) | {"excerpts": True, "code": True}
     if timeout is not None:
         if not 0 < timeout < math.inf:
             raise Refusal("invalid_argument", "--timeout takes a number of seconds above 0.")
@@ -68,6 +69,11 @@ def reviewer(
         "It sets [reviewer] excerpts = true: the model sees an agent's commands and errors and the start of "
         "your request, with secrets masked. Set it to false to keep them from the model."
     )
+    reads = "reads a copy of the project" if "cli" in keys else "is sent the diff and the changed files"
+    print(
+        f"It sets [reviewer] code = true: to review changes, the model {reads}, without ignored files, "
+        ".env or keys. Set it to false to keep your code from the model."
+    )
     if api_key_env:
         print(f"The key is not stored. Set {api_key_env} wherever a host starts the server.")
     if path != default_config():
@@ -76,19 +82,43 @@ def reviewer(
         print("Running servers keep their old settings. Restart them, or the hosts that started them.")
 
 
+def offer(config: str | None) -> None:
+    """Ask a person at a terminal whether an agent CLI that is installed should review. The default is no."""
+    from dialectic_mcp.reviewers.clis.running import CLIS
+
+    found = [name for name in CLIS if shutil.which(name)]
+    if not (found and sys.stdin.isatty() and sys.stdout.isatty()):
+        return
+    print(
+        "\nAn agent CLI can review changes and plans, on your login. Its model then sees your code and commands."
+    )
+    try:
+        said = (
+            input(f"Which should review? Type {' or '.join(found)}, or press Enter for none: ")
+            .strip()
+            .lower()
+        )
+    except EOFError:
+        said = ""
+    choice = found[0] if said in ("y", "yes") and len(found) == 1 else said
+    if choice not in found:
+        print("No reviewer was set up. `dialectic reviewer` does that at any time.")
+        return
+    try:
+        reviewer(choice, config=config)
+    except Refusal as refusal:
+        note(f"The host is connected, but {choice} could not review: {refusal}")
+
+
 def _try(table: "ReviewerTable") -> None:
     """Run the sample review and print the verdict, or refuse with the cause of its failure."""
-    from dialectic_mcp.reviewers import calls, sample
+    from dialectic_mcp.reviewers import calls, one_round
     from dialectic_mcp.rules.clipping import clipped
-    from dialectic_mcp.rules.masking.masker import mask
 
     note(f"Trying {table.name} on a sample review, for up to {table.timeout:g} seconds an answer.")
     try:
-        answer = sample.try_out(table)
+        answer = one_round.of_sample(table)
     except calls.ModelFailure as failure:
-        # A program's last words are the ones that say why it stopped.
-        detail = " ".join(mask(calls.without_key(table, failure.detail)).split())[-SHOWN_DETAIL:]
-        said = f" Detail: {detail}" if detail else ""
-        raise Refusal(failure.kind, f"{failure.cause} Nothing was saved.{said}") from None
+        raise calls.as_refusal(table, failure, "Nothing was saved.") from None
     reasoning = clipped(" ".join((answer.reasoning or answer.analysis).split()), SHOWN_REASONING)
     print(plain(f"It works. Its verdict on the sample was {answer.verdict}: {reasoning}"))

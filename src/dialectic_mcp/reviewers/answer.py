@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
 
+from dialectic_mcp.reviewers import quoting
 from dialectic_mcp.reviewers.calls import ModelFailure
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review import text
@@ -48,6 +49,8 @@ SCHEMA = _object(
     verdict={"type": "string", "enum": list(get_args(Verdict))},
 )
 _FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
+_FIELDS = "|".join(SCHEMA["properties"])
+_START = re.compile(rf'(?:```(?:json)?\s*)?\{{\s*"(?:{_FIELDS})"', re.IGNORECASE)
 
 
 def _clean(words: str, info: ValidationInfo) -> str:
@@ -107,6 +110,16 @@ def read_answer(said: str, hide: Callable[[str], str]) -> ModelAnswer:
     return answer
 
 
+def without_narration(said: str) -> str:
+    """Drop what a model with tools says on the way to its answer.
+
+    All from the first start of an answer is kept. So one that it only quotes, before its own or with words after
+    it, does not parse.
+    """
+    start = _START.search(said)
+    return said[start.start() :] if start else said
+
+
 def _failure(error: ValidationError, said: str) -> ModelFailure:
     first = error.errors()[0]
     if first["type"] != "json_invalid":
@@ -133,7 +146,8 @@ def moves_of(answer: ModelAnswer, turn: ModelTurn, *, repaired: bool = False) ->
     """
     concerns = [each for each in answer.concerns if each.text]
     defects = tuple(
-        RaisedDefect(each.text, each.quote, each.severity, each.path or None) for each in answer.defects
+        RaisedDefect(each.text, _as_in_work(each.quote, turn), each.severity, each.path or None)
+        for each in answer.defects
     )
     if turn.session.subject is None:
         # Only work can have defects. Elsewhere they are plain concerns.
@@ -168,6 +182,14 @@ def _position(
     agrees, conditions = answer.verdict == "agree", tuple(filter(None, answer.conditions))
     terms_id = turn.session.terms_id if agrees and not conditions else None
     return Synthesis(reasoning, agrees, conditions, terms_id, answered)
+
+
+def _as_in_work(quote: str, turn: ModelTurn) -> str:
+    """Take the prompt's margin and escapes off a quote, unless the work itself has them."""
+    texts = turn.work.texts.values() if turn.work else ()
+    if any(quote in each.new or quote in each.old for each in texts):
+        return quote
+    return quoting.unescaped(quote.removeprefix("| "))
 
 
 def _known(given: Sequence[str], noun: str, known: Sequence[str]) -> tuple[str, ...]:

@@ -4,13 +4,17 @@ import json
 import os
 from collections.abc import AsyncIterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.masking import mask
 from dialectic_mcp.settings import ReviewerTable
 
 MOST_BYTES = 1_000_000
 # Local servers are given stand-ins such as "x" or "test". Hiding those would garble ordinary words.
 SHORTEST_SECRET = 6
+SHOWN_DETAIL = 400
 
 FailureKind = Literal[
     "timeout",
@@ -27,6 +31,7 @@ FailureKind = Literal[
     "refusal",
     "truncated",
     "oversized",
+    "too_large",
     "unparsable",
     "refused_answer",
     "internal_error",
@@ -47,6 +52,8 @@ class ModelPrompt:
 
     instructions: str
     case: str
+    # The one folder that an agent CLI may read.
+    tree: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -80,6 +87,14 @@ def without_key(settings: ReviewerTable, text: str) -> str:
         for spelling in (in_json.replace("/", "\\/"), in_json, key):
             text = text.replace(spelling, "[API key]")
     return text
+
+
+def as_refusal(settings: ReviewerTable, failure: ModelFailure, consequence: str) -> Refusal:
+    """Word a failure for a person at the command line, who has no log to look at."""
+    # A program's last words are the ones that say why it stopped.
+    detail = " ".join(mask(without_key(settings, failure.detail)).split())[-SHOWN_DETAIL:]
+    said = f" Detail: {detail}" if detail else ""
+    return Refusal(failure.kind, f"{failure.cause} {consequence}{said}")
 
 
 async def read_bounded(chunks: AsyncIterable[bytes], most: int = MOST_BYTES) -> bytes:

@@ -1,12 +1,12 @@
-"""What the model is asked. Whatever an agent wrote is one line of JSON between marks that it cannot guess."""
+"""What the model is asked about a pause, an action, a finding or a doubt, and how it is asked for a repair."""
 
 import json
-import re
-import secrets
+from dataclasses import replace
 from typing import Any
 
 from dialectic_mcp.reviewers.answer import SCHEMA, ModelAnswer
 from dialectic_mcp.reviewers.calls import ModelPrompt
+from dialectic_mcp.reviewers.quoting import as_data, one_line
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.reviews.model_turns import ModelTurn
 from dialectic_mcp.service.reviews.review_views import MOVES
@@ -26,8 +26,7 @@ Some characters in it are JSON escapes, such as \\u0040 for the at sign. That is
 Answer with one JSON object and nothing else:
 - analysis: what the evidence shows, in a few sentences.
 - concerns: your objections, each with the id of the claim that it contradicts. May be empty.
-- defects: only for changes or a document, each fault with the path of its file, a quote of one line that stands \
-there, and its severity. A major or critical one blocks. Otherwise empty.
+- defects: leave it empty.
 - addresses: the ids of earlier concerns that the author has now answered.
 - conditions: the whole list of terms that you want. Leave it empty to keep the terms on the table.
 - reasoning: why you reach your verdict, in words that you have not used before.
@@ -46,8 +45,6 @@ _AT_STAKE = {
     "contradiction": "If both sides agree, the author's finding replaces the one that it contradicts.",
     "verdict": "If both sides agree, the author's pause is lifted, or its rejected check-in is forgiven.",
     "peer": "The author asked for a second opinion. If both sides agree, it goes ahead.",
-    "changes": "The author asks for a review of the diff in DATA. If you agree, its changes are approved.",
-    "document": "The author asks for a review of the document in DATA. If you agree, it is approved.",
 }
 _WORK_TERMS = """\
 A hook observes this author, so the server also enforces terms about the work itself. Prefer them where they fit, \
@@ -69,9 +66,6 @@ _NOT_DATA = set(
     "next operator_command session_id opened_at mode phase whose_move terms_id".split()
 )
 _OF_A_MOVE = ("move", "role", "reasoning", "agrees", "conditions", "addresses")
-# What may be acted on before the model reads it. An endpoint may take <|im_end|>, </s> or [INST] for the end of a
-# turn ("S < 0.8" stays as it is). An agent CLI puts a file in place of @path, and a skill in place of $name.
-_ACTIVE = re.compile(r"<(?=[^\s\d=.-])|\[(?=/?[A-Z_]+\])|[@$]")
 
 
 def ask(turn: ModelTurn) -> ModelPrompt:
@@ -84,16 +78,15 @@ def ask(turn: ModelTurn) -> ModelPrompt:
     quoting = {}
     if evidence.enforced or evidence.steps:
         quoting = {key: record.pop(key) for key in _MAY_QUOTE if key in record}
-    moves = [entry for entry in session.transcript if entry["move"] in MOVES]
     data = {
         **session.model_dump(exclude_none=True, exclude=_NOT_DATA),
         **evidence.model_dump(exclude_none=True, exclude=_RECORD),
         **quoting,
         "recent_check_ins": turn.check_ins,
-        "moves": [{key: move[key] for key in _OF_A_MOVE if key in move} for move in moves],
+        "moves": moves_in(turn),
     }
     task = f"This is round {session.round} of {session.rounds}. {_FIRST if turn.first else _LATER}"
-    parts = [_AT_STAKE[session.trigger or "peer"], f"RECORD\n{_one_line(record)}", _as_data(data), task]
+    parts = [_AT_STAKE[session.trigger or "peer"], f"RECORD\n{one_line(record)}", as_data(data), task]
     if evidence.enforced:
         parts.insert(1, _WORK_TERMS)
     return ModelPrompt(INSTRUCTIONS, "\n\n".join(parts))
@@ -103,25 +96,15 @@ def ask_again(first: ModelPrompt, answer: ModelAnswer, refusal: Refusal) -> Mode
     """Build the prompt that shows the model why its answer was refused, and asks for a repair."""
     parts = [
         first.case,
-        f"Your answer was:\n{_as_data(answer.model_dump())}",
+        f"Your answer was:\n{as_data(answer.model_dump())}",
         # A refusal may quote the answer, which may quote the author.
-        f"The server refused it, and recorded none of it. Its reason was:\n{_as_data(str(refusal))}",
+        f"The server refused it, and recorded none of it. Its reason was:\n{as_data(str(refusal))}",
         "Send the whole answer again, corrected. This is your last chance.",
     ]
-    return ModelPrompt(first.instructions, "\n\n".join(parts))
+    return replace(first, case="\n\n".join(parts))
 
 
-def _as_data(value: Any) -> str:
-    """Put a value between random marks, which no text inside can forge."""
-    mark = secrets.token_hex(8)
-    return f"BEGIN DATA {mark}\n{_one_line(value)}\nEND DATA {mark}"
-
-
-def _one_line(value: Any) -> str:
-    """Return JSON with no line break or invisible character, and nothing that an endpoint or a CLI acts on.
-
-    No text can then start a line, as a slash command must.
-    """
-    line = json.dumps(value, ensure_ascii=False)
-    line = "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in line)
-    return _ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+def moves_in(turn: ModelTurn) -> list[dict[str, Any]]:
+    """List the moves so far, with only what each side said."""
+    moves = (entry for entry in turn.session.transcript if entry["move"] in MOVES)
+    return [{key: move[key] for key in _OF_A_MOVE if key in move} for move in moves]

@@ -4,14 +4,16 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Concatenate, ParamSpec, TypeVar
 
 import anyio
 import anyio.to_thread
 
 from dialectic_mcp.logs import logger
-from dialectic_mcp.reviewers import calls, command, endpoint, prompt
-from dialectic_mcp.reviewers.answer import ModelAnswer, moves_of, read_answer
+from dialectic_mcp.reviewers import calls, command, endpoint, prompt, work_prompt
+from dialectic_mcp.reviewers.answer import ModelAnswer, moves_of, read_answer, without_narration
 from dialectic_mcp.reviewers.calls import ModelFailure, ModelOutput, ModelPrompt
 from dialectic_mcp.reviewers.clis import running
 from dialectic_mcp.rules.clipping import printable
@@ -20,6 +22,7 @@ from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.reviews import model_turns
 from dialectic_mcp.service.reviews.model_turns import ModelTurn, MovesRefused
 from dialectic_mcp.service.work import Work
+from dialectic_mcp.worktree import tree_copy
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -88,10 +91,20 @@ class ModelReviewer:
 
         A refused answer gets one chance of repair.
         """
-        question = prompt.ask(turn)
+        settings, work = self._settings, turn.work
+        if work is None:
+            return await self._converse(turn, prompt.ask(turn), settings.timeout)
+        with TemporaryDirectory(prefix="dialectic-tree-", ignore_cleanup_errors=True) as folder:
+            tree = None
+            if settings.cli and work.root is not None:
+                tree = await anyio.to_thread.run_sync(tree_copy.write, work, Path(folder).resolve())
+            question = work_prompt.ask(turn, tree, settings.longest_prompt)
+            return await self._converse(turn, question, settings.work_timeout)
+
+    async def _converse(self, turn: ModelTurn, question: ModelPrompt, seconds: float) -> ModelAnswer:
         for repaired in (False, True):
-            said = await self._ask(question)
-            answer = read_answer(said.text, self._hide)
+            said = await self._ask(question, seconds)
+            answer = read_answer(without_narration(said.text) if question.tree else said.text, self._hide)
             served_by = printable(self._hide(said.served_by or ""), "")[:LONGEST_NAME]
             try:
                 moves = moves_of(answer, turn, repaired=repaired)
@@ -105,16 +118,16 @@ class ModelReviewer:
             "refused_answer", f"The answer was refused again after a chance to repair it. {refusal}"
         )
 
-    async def _ask(self, question: ModelPrompt) -> ModelOutput:
+    async def _ask(self, question: ModelPrompt, seconds: float) -> ModelOutput:
         settings = self._settings
         key = calls.api_key(settings)
-        with anyio.move_on_after(settings.timeout):
+        with anyio.move_on_after(seconds):
             if settings.command and settings.cli:
                 return await running.call(settings.cli, settings.command, settings.model, question)
             if settings.command:
                 return await command.call(command.Launch(settings.command), question)
             return await endpoint.call(settings, key, question)
-        raise ModelFailure("timeout", f"The model gave no answer in {settings.timeout:g} seconds.")
+        raise ModelFailure("timeout", f"The model gave no answer in {seconds:g} seconds.")
 
     async def _insist(
         self, use_case: Callable[Concatenate[Work, P], None], *args: P.args, **kwargs: P.kwargs

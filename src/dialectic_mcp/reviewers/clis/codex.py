@@ -49,31 +49,58 @@ _NO_TOOLS: dict[str, Any] = {
     "tool_mode": None,
     "multi_agent_version": None,
 }
-_FLAGS = ("exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only", "--color", "never")
+# Its sandbox starts programs of its own. They are here, seen from the folder above that of `codex`.
+_OWN_FOLDERS = ("codex-path", "codex-resources", "../codex-*/vendor", "node_modules/@openai/codex-*/vendor")
+_FLAGS = ("exec", "--ephemeral", "--skip-git-repo-check", "--color", "never")
 
 
-async def prepare(program: tuple[str, ...], scratch: Scratch) -> Launch:
-    """Fill the scratch home with the login, a bare config and models without tools. Say how to start Codex."""
+async def prepare(program: tuple[str, ...], scratch: Scratch, tree: Path | None) -> Launch:
+    """Fill the scratch home with the login, a bare config and models with no tools of their own. Say how to start Codex."""
     theirs, ours = users_folder("CODEX_HOME", Path.home() / ".codex"), scratch.home / "codex"
     ours.mkdir()
     variables = {"CODEX_HOME": str(ours)}
     settings = users_settings(theirs / "config.toml", tomllib.loads)
     config = {key: settings[key] for key in _KEPT if key in settings} | _BARE
+    if tree:
+        config |= _reading(tree, Path(program[-1]))
 
     listing = Launch((*program, "debug", "models", "--bundled"), scratch.work, variables)
     catalog = ours / "models.json"
-    catalog.write_text(_without_tools(await command.run(listing, "", MOST_CATALOG_BYTES)), encoding="utf-8")
+    tools = _NO_TOOLS | {"shell_type": "shell_command"} if tree else _NO_TOOLS
+    catalog.write_text(
+        _with_tools(await command.run(listing, "", MOST_CATALOG_BYTES), tools), encoding="utf-8"
+    )
     config["model_catalog_json"] = str(catalog)
 
     (ours / "config.toml").write_text(tomlkit.dumps(config), encoding="utf-8")
     for name in ("auth.json", ".env"):
         scratch.borrow(theirs / name, ours / name)
-    return Launch((*program, *_FLAGS), scratch.work, variables)
+    if tree:
+        # No --sandbox, which would take the place of the profile and let it read everything.
+        return Launch((*program, *_FLAGS), tree, variables)
+    return Launch((*program, *_FLAGS, "--sandbox", "read-only"), scratch.work, variables)
 
 
-def _without_tools(catalog: str) -> str:
+def _reading(tree: Path, program: Path) -> dict[str, Any]:
+    """Return the settings for a shell that can read the tree and the system's programs. Codex has no other reader."""
+    program = program.resolve()
+    own = [program, *(each.resolve() for glob in _OWN_FOLDERS for each in program.parent.parent.glob(glob))]
+    return {
+        "features": _BARE["features"] | {"shell_tool": True, "unified_exec": True},
+        "allow_login_shell": False,
+        # The server's variables may hold keys.
+        "shell_environment_policy": {"inherit": "core"},
+        "projects": {str(tree): {"trust_level": "untrusted"}},
+        "default_permissions": "review",
+        "permissions": {
+            "review": {"filesystem": dict.fromkeys([":minimal", *map(str, [tree, *own])], "read")}
+        },
+    }
+
+
+def _with_tools(catalog: str, tools: dict[str, Any]) -> str:
     try:
-        return json.dumps({"models": [model | _NO_TOOLS for model in json.loads(catalog)["models"]]})
+        return json.dumps({"models": [model | tools for model in json.loads(catalog)["models"]]})
     except (KeyError, TypeError, ValueError):
         cause = "Codex did not list its models, so their tools cannot be turned off. Update it."
         raise ModelFailure("cli_setup", cause, catalog) from None

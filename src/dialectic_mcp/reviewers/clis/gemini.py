@@ -20,6 +20,7 @@ _BARE: dict[str, Any] = {
     "privacy": {"usageStatisticsEnabled": False},
     "telemetry": {"enabled": False},
 }
+_READING = ["read_file", "grep_search", "glob", "list_directory"]
 _VARIABLES = {
     # The folder is our own, and empty.
     "GEMINI_CLI_TRUST_WORKSPACE": "true",
@@ -35,12 +36,17 @@ _FLAGS = ("--extensions", "none", "--allowed-mcp-server-names", "dialectic-allow
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
-async def prepare(program: tuple[str, ...], scratch: Scratch) -> Launch:
+async def prepare(program: tuple[str, ...], scratch: Scratch, tree: Path | None) -> Launch:
     """Fill the scratch home with the login and bare settings. Say how to start Gemini CLI."""
     home = users_folder("GEMINI_CLI_HOME", Path.home())
     theirs, ours = home / ".gemini", scratch.home / ".gemini"
     ours.mkdir()
     settings = users_settings(theirs / "settings.json", _login_and_model) | _BARE
+    flags: tuple[str, ...] = _FLAGS
+    if tree:
+        settings["tools"] = _BARE["tools"] | {"core": _READING}
+        # It still starts in the empty folder, since it takes hooks and settings from the one that it starts in.
+        flags += ("--include-directories", str(tree))
     (ours / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
     for name in _LOGIN_FILES:
         scratch.borrow(theirs / name, ours / name)
@@ -51,7 +57,7 @@ async def prepare(program: tuple[str, ...], scratch: Scratch) -> Launch:
             break
     else:
         (ours / ".env").touch()
-    return Launch((*program, *_FLAGS), scratch.work, _VARIABLES | dict.fromkeys(_FOLDERS, str(scratch.home)))
+    return Launch((*program, *flags), scratch.work, _VARIABLES | dict.fromkeys(_FOLDERS, str(scratch.home)))
 
 
 def _login_and_model(text: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from pathlib import Path
 
 from dialectic_mcp.reviewers import command
 from dialectic_mcp.reviewers.calls import ModelFailure, ModelOutput, ModelPrompt
@@ -9,7 +10,7 @@ from dialectic_mcp.reviewers.clis import claude, codex, gemini
 from dialectic_mcp.reviewers.clis.scratch import Scratch, scratch_folder
 from dialectic_mcp.reviewers.command import Launch
 
-Prepare = Callable[[tuple[str, ...], Scratch], Awaitable[Launch]]
+Prepare = Callable[[tuple[str, ...], Scratch, Path | None], Awaitable[Launch]]
 
 CLIS: dict[str, Prepare] = {"claude": claude.prepare, "codex": codex.prepare, "gemini": gemini.prepare}
 
@@ -18,7 +19,7 @@ async def call(cli: str, program: tuple[str, ...], model: str | None, prompt: Mo
     """Ask an agent CLI, which `program` starts. With no `model`, it uses the user's usual one."""
     try:
         with scratch_folder() as scratch:
-            launch = await CLIS[cli](program, scratch)
+            launch = await CLIS[cli](program, scratch, prompt.tree)
             if model:
                 launch = replace(launch, arguments=(*launch.arguments, f"--model={model}"))
             return await command.call(launch, prompt)

@@ -61,6 +61,8 @@ class Frozen:
     files: tuple[FileChange, ...] = ()
     root: str | None = None
     base: str | None = None
+    # It was frozen on another machine.
+    sent: bool = False
     # After the first round: what changed since the last, as a diff, and as each file's text then and now.
     since_diff: str | None = None
     since: dict[str, Versions] = field(default_factory=dict)
@@ -95,11 +97,14 @@ class NeedsChanges(Refusal):
         self.folder, self.revision = folder, revision
 
 
-def of_document(text: str) -> Frozen:
-    """Freeze a document. The kind of line ends, and space around the whole, make no other version."""
+def of_document(text: str, *, keep_lines: bool = False) -> Frozen:
+    """Freeze a document. The kind of line ends, and space around the whole, make no other version.
+
+    With `keep_lines`, blank lines at its start stay, so that each line has the number that it has in its file.
+    """
     if len(text) > LONGEST_DOCUMENT:
         raise Refusal("too_large", f"a document has at most {LONGEST_DOCUMENT:,} characters. Send less.")
-    text = "\n".join(diffs.lines_of(text.strip()))
+    text = "\n".join(diffs.lines_of(text.rstrip() if keep_lines else text.strip()))
     return Frozen(_version(text), {DOCUMENT: Versions(new=masked(text))})
 
 
@@ -143,7 +148,7 @@ def as_sent(fields: dict[str, Any]) -> Frozen:
     too_much = len(sent.diff) > LONGEST_DIFF or len(sent.files) > MOST_FILES
     if sent.root is None or outside or too_much or not paths.issuperset(sent.texts):
         raise unfit
-    return replace(sent, since_diff=None, since={})
+    return replace(sent, sent=True, since_diff=None, since={})
 
 
 def too_large(cause: str) -> Refusal:

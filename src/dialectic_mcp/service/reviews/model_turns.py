@@ -7,6 +7,7 @@ from typing import Any
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.review import offers, text
+from dialectic_mcp.rules.review.frozen import Frozen
 from dialectic_mcp.rules.review.model import Review, Seat
 from dialectic_mcp.rules.review.moves import Antithesis, Ending, Synthesis, require_within_limits
 from dialectic_mcp.rules.review.subjects import ChangesSubject
@@ -44,6 +45,8 @@ class ModelTurn:
     session: SessionReply
     check_ins: list[dict[str, Any]]
     lifting_terms: list[str] | None
+    # The changes or the document, in a review of work.
+    work: Frozen | None
 
 
 def due(work: Work) -> list[str]:
@@ -73,6 +76,7 @@ def claim(work: Work, review_id: str, seconds: float) -> ModelTurn | None:
         session=review_views.with_work(work, review, None, session),
         check_ins=_recent_check_ins(work, author.id),
         lifting_terms=offers.suggested_terms(pause, live) if pause and pause.automatic else None,
+        work=frozen_work.texts(work, review),
     )
 
 

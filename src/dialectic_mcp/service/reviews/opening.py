@@ -61,7 +61,7 @@ def review_for(work: Work, author: Agent, request: Request, voice: Voice | None 
         refuse_praise=rules.refuse_praise,
         model=model.name if model.code or not request.changes else None,
         # Time for an answer and its repair, and then for a second process to try both again.
-        model_wait=4 * model.timeout + 30,
+        model_wait=4 * (model.work_timeout if request.work else model.timeout) + 30,
     )
     review = Review(
         id=new_id(),
