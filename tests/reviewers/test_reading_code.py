@@ -190,7 +190,7 @@ def test_critique_prints_each_defect_at_its_line_and_fails_if_one_blocks(run_cri
     assert run_critique(minor) == (0, f"tax.py:5: minor: {DEFECT['text']}\n")
     assert run_critique(verdict() | {"verdict": "escalate"}) == (1, "")
     project.commit()
-    status, printed = run_critique(verdict(), base="HEAD~1", as_json=True)
+    status, printed = run_critique(verdict(reasoning="No defect."), base="HEAD~1", as_json=True)
     assert (status, json.loads(printed)["outcome"]) == (0, "resume")
 
     plan = project.folder / "plan.md"

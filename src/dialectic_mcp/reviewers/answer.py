@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Val
 from dialectic_mcp.reviewers import quoting
 from dialectic_mcp.reviewers.calls import ModelFailure
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.rules.review import text
+from dialectic_mcp.rules.review import praise, text
 from dialectic_mcp.rules.review.model import Severity
 from dialectic_mcp.rules.review.moves import Antithesis, Ending, RaisedDefect, Synthesis
 from dialectic_mcp.service.reviews.model_turns import ModelTurn, ReviewerMove
@@ -162,7 +162,11 @@ def moves_of(answer: ModelAnswer, turn: ModelTurn, *, repaired: bool = False) ->
         )
         # A first answer can close only what was carried over from the last review of the work.
         closed = _known(answer.addresses, "concern", known) if turn.session.subject else ()
-        return [antithesis, _position(answer, turn, answer.reasoning or answer.analysis, closed)]
+        reasoning = answer.reasoning or answer.analysis
+        if turn.work and not praise.gives_reason(reasoning, ""):
+            # The analysis has what was checked, so a curt verdict is not worth a second run.
+            reasoning = f"{reasoning} {answer.analysis}"
+        return [antithesis, _position(answer, turn, reasoning, closed)]
     # Only an antithesis raises concerns, so later ones are told as reasoning.
     parts = dict.fromkeys([answer.analysis, *(each.text for each in concerns), answer.reasoning])
     position = _position(

@@ -55,7 +55,7 @@ _FLAGS = ("exec", "--ephemeral", "--skip-git-repo-check", "--color", "never")
 
 
 async def prepare(program: tuple[str, ...], scratch: Scratch, tree: Path | None) -> Launch:
-    """Fill the scratch home with the login, a bare config and models with no tools of their own. Say how to start Codex."""
+    """Fill the scratch home with the login, a bare config and bare models. Say how to start Codex."""
     theirs, ours = users_folder("CODEX_HOME", Path.home() / ".codex"), scratch.home / "codex"
     ours.mkdir()
     variables = {"CODEX_HOME": str(ours)}
