@@ -6,12 +6,18 @@ import sys
 
 def main() -> None:
     arguments = sys.argv[1:]
-    if _is_hook(arguments):
+    command = _light_command(arguments)
+    if command == "hook":
         from dialectic_mcp.hook import process
 
         process.run(arguments)
         # The host waits for the exit, so it must not wait for a thread that is stuck on the database.
         os._exit(0)
+    if command == "wrap":
+        from dialectic_mcp.wrap.process import run
+
+        # A thread may still be reading from the host.
+        os._exit(run(arguments))
     if not arguments and "CLAUDE_PROJECT_DIR" in os.environ and not os.isatty(0):
         # Another host has run Claude Code's entry without its `args`. The help's exit code would deny the call.
         print(
@@ -46,14 +52,18 @@ def _run(arguments: list[str]) -> None:
     run(arguments)
 
 
-def _is_hook(arguments: list[str]) -> bool:
-    """The hook goes round typer, which is slow to load and answers a bad flag with 2: a denial."""
+def _light_command(arguments: list[str]) -> str:
+    """Name the command, unless its help is asked for.
+
+    `hook` and `wrap` go round typer, which is slow to load and answers a bad flag with 2: for a hook, a denial.
+    """
     from dialectic_mcp.hook.options import FLAGS
 
+    own = arguments[: arguments.index("--")] if "--" in arguments else arguments
     at = 0
-    while at < len(arguments) and arguments[at].startswith("-"):
-        at += 2 if arguments[at] in FLAGS else 1
-    return arguments[at : at + 1] == ["hook"] and not {"--help", "-h"} & {*arguments}
+    while at < len(own) and own[at].startswith("-"):
+        at += 2 if own[at] in FLAGS else 1
+    return "" if at >= len(own) or {"--help", "-h"} & {*own} else own[at]
 
 
 if __name__ == "__main__":

@@ -182,6 +182,10 @@ class NotifyTable(Table):
         return bool(self.command or self.urls)
 
 
+class ConsoleTable(Table):
+    open: bool = Field(default=True, description="Open the page of a call that `wrap` holds in your browser.")
+
+
 class HttpTable(Table):
     rate_limit: float = Field(
         default=1000, ge=0, description="Calls a second for each family at each replica; 0 for no limit."
@@ -198,6 +202,7 @@ class ConfigFile(Table):
     hook: HookTable = HookTable()
     record: RecordTable = RecordTable()
     notify: NotifyTable = NotifyTable()
+    console: ConsoleTable = ConsoleTable()
     http: HttpTable = HttpTable()
     estimator: Thresholds = Thresholds()
 

@@ -28,6 +28,7 @@ from dialectic_mcp.cli import (
     serve,
     settling,
     tokens,
+    wrap,
 )
 from dialectic_mcp.cli.common import Config, Db, note, plain
 from dialectic_mcp.rules.errors import Refusal
@@ -45,6 +46,7 @@ app = typer.Typer(
 for module in (serve, console, demo, inspecting, findings, settling, reporting, record, tokens, doctor, hook):
     module.register(app)
 install.register(app)
+wrap.register(app)
 app.command(rich_help_panel="The record")(pruning.prune)
 app.command(rich_help_panel="Run")(critique.critique)
 reviewer.register(app)

@@ -1,5 +1,7 @@
 """The commands that connect a host and disconnect it."""
 
+import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +14,7 @@ from dialectic_mcp.hosts import all_hosts, find_host
 from dialectic_mcp.rules.errors import Refusal
 
 if TYPE_CHECKING:
+    from dialectic_mcp.hosts.host import Host
     from dialectic_mcp.install.plans import FileEdit, Plan
 
 
@@ -29,6 +32,12 @@ File = Annotated[
     Path | None, typer.Option("--file", metavar="FILE", help="The host's config file, if not the usual one.")
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
+Wrap = Annotated[
+    bool | None,
+    typer.Option(
+        "--wrap/--no-wrap", help="In a host with no hooks: judge the calls to its other local servers."
+    ),
+]
 
 
 def register(app: typer.Typer) -> None:
@@ -41,6 +50,7 @@ def install(
     host: HostName,
     file: File = None,
     dry_run: DryRun = False,
+    wrap: Wrap = None,
     url: Url = None,
     allow_http: AllowHttp = False,
     db: Db = None,
@@ -50,6 +60,8 @@ def install(
     """Connect a host: add this server to its config, and the hooks if it has any.
 
     Example: dialectic install claude-code --file .mcp.json
+
+    Example: dialectic install claude-desktop --wrap
     """
     from dialectic_mcp import passwords
     from dialectic_mcp.install.plans import additions, installed_hooks, password_to_keep, plan
@@ -59,9 +71,11 @@ def install(
     remote = chosen_server(url, {"--db": db, "--config": config, "--agent": agent}, allow_http=allow_http)
     chosen, flags = find_host(host), flags_for(remote)
     settings = entry_settings() if remote else load_settings(db=db, agent=agent, config=config)
+    if wrap is None and not (remote or dry_run) and _user_wants_wrapping(chosen, file):
+        wrap = True
+    edits = additions(chosen, file, settings, *flags, wrap=wrap)
     if remote and not dry_run:
         print(plain(keep_token(remote)))
-    edits = additions(chosen, file, settings, *flags)
     try:
         # Every file is planned before any is written, so that a bad one changes none.
         plans = [plan(edit) for edit in edits]
@@ -81,7 +95,11 @@ def install(
         if passwords.is_in(settings.db):
             print("\nThis has no password. If you paste it, put the password in ~/.pgpass.")
         remedy = "Mend that and run this again, or paste in the snippet by hand."
+        if wrap:
+            remedy += " To wrap a server by hand, put `dialectic wrap NAME --` before its command."
         raise Refusal(refusal.code, f"{refusal.message} {remedy}") from None
+    if not remote:
+        _tell_of_other_servers(chosen, file, wrap)
     changes = [each.edit for each in plans if each.content is not None]
     hooks_file = chosen.hooks_file(file)
     if chosen.hook_events and not hooks_file:
@@ -102,7 +120,7 @@ def install(
 
 
 def uninstall(host: HostName, file: File = None, dry_run: DryRun = False) -> None:
-    """Disconnect a host: remove what `install` added. The database stays.
+    """Disconnect a host: remove what `install` added, and unwrap its other servers. The database stays.
 
     Example: dialectic uninstall cursor
     """
@@ -118,6 +136,37 @@ def uninstall(host: HostName, file: File = None, dry_run: DryRun = False) -> Non
         raise Refusal(refusal.code, f"{refusal.message} {remedy}") from None
     if not dry_run and any(each.content is not None for each in plans):
         print(chosen.next_step)
+
+
+def _user_wants_wrapping(host: "Host", file: Path | None) -> bool:
+    """On a terminal, offer to wrap the local servers that are not wrapped yet."""
+    from dialectic_mcp.install.plans import other_servers
+
+    names = []
+    # The installation itself reports a file that cannot be read.
+    with suppress(Refusal):
+        names = [each.name for each in other_servers(host, file) if each.command and not each.relay]
+    if not (names and sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        return False
+    print(f"{host.name} has no hooks, so Dialectic can hold a destructive call only if it wraps that server.")
+    return typer.confirm(plain(f"Wrap {', '.join(names)}?"), default=True)
+
+
+def _tell_of_other_servers(host: "Host", file: Path | None, wrap: bool | None) -> None:
+    """Say which of the host's other servers this installation leaves wrapped, and which not."""
+    from dialectic_mcp.install.plans import other_servers
+
+    groups: dict[str, list[str]] = {}
+    for server in other_servers(host, file):
+        if not server.command:
+            state = "Out of reach, as no local command starts them"
+        elif wrap or (server.relay and wrap is None):
+            state = "Wrapped"
+        else:
+            state = "Not judged without --wrap"
+        groups.setdefault(state, []).append(server.name)
+    for state, names in groups.items():
+        print(plain(f"{state}: {', '.join(names)}"))
 
 
 def _settle(plan: "Plan", dry_run: bool, *, done: str, due: str, same: str) -> None:

@@ -56,6 +56,7 @@ def serve(
     with _loading():
         import anyio
 
+        from dialectic_mcp.cli.hold_pages import HoldPages
         from dialectic_mcp.server import stdio
         from dialectic_mcp.settings import load_settings
 
@@ -73,7 +74,7 @@ def serve(
 
         serve_http(settings, host or HOST, PORT if port is None else port, public_names or (), for_fleet)
     else:
-        anyio.run(stdio.serve, settings)
+        anyio.run(stdio.serve, settings, HoldPages().show)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from dialectic_mcp.hook.options import Options
 from dialectic_mcp.hosts import HOSTS
+from dialectic_mcp.hosts.relayed import Relayed
 from dialectic_mcp.location import locate
 from dialectic_mcp.rules.agents.names import root_name
 from dialectic_mcp.rules.errors import Refusal
@@ -15,7 +16,7 @@ from dialectic_mcp.settings import ConfigFile, Settings, read_config
 from dialectic_mcp.store.last_seen import LastSeen
 
 # The tables that answering an event takes. The others may hold a key or a password, so they are not copied.
-_COPIED = {"gate", "hook", "record", "review", "estimator"}
+_COPIED = {"gate", "hook", "record", "review", "estimator", "console"}
 _FORM = TypeAdapter(ConfigFile)
 
 
@@ -48,7 +49,7 @@ def settings_of(options: Options, tables: ConfigFile | None = None) -> Settings:
     """
     if options.problem:
         raise Refusal("bad_config", f"its command line is wrong: {options.problem}.")
-    if options.host and options.host not in HOSTS:
+    if options.host and options.host not in (*HOSTS, Relayed.name):
         raise Refusal("bad_config", f"its command line is wrong: --host is one of {', '.join(HOSTS)}.")
     if tables is None:
         file = _file(options)

@@ -3,7 +3,7 @@
 import os
 import socket
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -16,7 +16,10 @@ from dialectic_mcp.logs import logger
 
 if TYPE_CHECKING:
     from dialectic_mcp.hook.local import LocalService
+    from dialectic_mcp.settings import Settings
 
+# Puts a page of the console before the user, without waiting.
+ShowPage = Callable[["Settings", str], None]
 # How many fields every hook sends between the service's name and the event.
 FIELDS = 6 + len(PASSED)
 # Seconds between two looks at whether a server's socket is still there.
@@ -34,9 +37,9 @@ class Answerer(Protocol):
 
 
 @contextmanager
-def listening(db: Location) -> Iterator[None]:
+def listening(db: Location, show: ShowPage | None = None) -> Iterator[None]:
     """Answer the hooks of this database meanwhile. Without a socket they answer for themselves."""
-    with closing(_Database(db)) as database, answering_hooks(database, renewing=True):
+    with closing(_Database(db, show)) as database, answering_hooks(database, renewing=True):
         yield
 
 
@@ -153,8 +156,8 @@ class _Database:
 
     fields = FIELDS
 
-    def __init__(self, db: Location) -> None:
-        self.db = db
+    def __init__(self, db: Location, show: ShowPage | None) -> None:
+        self.db, self._show = db, show
         self.name = handover.service_name(db.target)
         self._local: LocalService | None = None
 
@@ -165,6 +168,6 @@ class _Database:
     def answer(self, fields: list[str], event: bytes) -> bytes:
         from dialectic_mcp.hook.local import LocalService
 
-        self._local = self._local or LocalService()
+        self._local = self._local or LocalService(self._show)
         attempt, until = fields[4:6]
         return self._local.answer(options_in(fields, self.db.target), attempt, event, float(until))

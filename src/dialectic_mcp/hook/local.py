@@ -13,6 +13,7 @@ from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.observation.model import Answer, Intent, Observation
 
 if TYPE_CHECKING:
+    from dialectic_mcp.hook.listener import ShowPage
     from dialectic_mcp.service.core import Service
     from dialectic_mcp.settings import Settings
 
@@ -22,19 +23,16 @@ DATABASE_SECONDS = 10.0
 
 
 def answer_here(options: Options, attempt: str, raw: bytes, until: float | None = None) -> bytes:
-    """Answer the event in this process, whatever goes wrong, since this is the last resort."""
-    until = until or time.time() + EVENT_SECONDS
-    try:
-        with closing(LocalService()) as service:
-            return service.answer(options, attempt, raw, until)
-    except Exception as error:
-        return answering.after_error(options, raw, error, until)
+    """Answer the event in this process."""
+    with closing(LocalService()) as service:
+        return service.answer_surely(options, attempt, raw, until or time.time() + EVENT_SECONDS)
 
 
 class LocalService:
     """One database, opened at the first event. A hook has much less patience with it than the tools have."""
 
-    def __init__(self) -> None:
+    def __init__(self, show: "ShowPage | None" = None) -> None:
+        self._show = show
         self._service: Service | None = None
         self._stalls = Stalls()
 
@@ -42,11 +40,19 @@ class LocalService:
         if self._service:
             self._service.close()
 
+    def answer_surely(self, options: Options, attempt: str, raw: bytes, until: float) -> bytes:
+        """Answer whatever goes wrong, as the last resort must."""
+        try:
+            return self.answer(options, attempt, raw, until)
+        except Exception as error:
+            return answering.after_error(options, raw, error, until)
+
     def answer(self, options: Options, attempt: str, raw: bytes, until: float) -> bytes:
         """Return what the hook prints for an event, by its deadline."""
 
         def deliver(settings: "Settings", caller: Caller, seen: Observation) -> Answer:
             from dialectic_mcp.service.agents.observing import observe
+            from dialectic_mcp.service.agents.relaying import Held
 
             def job(seconds: float) -> Answer:
                 give_up = time.time() + seconds
@@ -55,7 +61,10 @@ class LocalService:
             seconds = min(DATABASE_SECONDS, until - time.time() - READING)
             # An approval is worth the whole wait.
             patient = isinstance(seen, Intent) and seen.stakes is not None
-            return self._stalls.attempt(caller.lineage[-1], job, seconds, patient=patient)
+            answered = self._stalls.attempt(caller.lineage[-1], job, seconds, patient=patient)
+            if isinstance(answered, Held) and self._show and settings.console.open:
+                self._show(settings, answered.page)
+            return answered
 
         return answering.answer(options, attempt, raw, deliver, until)
 

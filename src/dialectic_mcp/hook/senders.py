@@ -8,6 +8,7 @@ from dialectic_mcp.hook.surroundings import Surroundings
 from dialectic_mcp.hosts import HOSTS, settings_files
 from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.hosts.payloads import json_object
+from dialectic_mcp.hosts.relayed import Relayed
 from dialectic_mcp.location import locate
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.names import conversation_name, host_name
@@ -23,7 +24,7 @@ def read(options: Options, raw: bytes) -> tuple[Host, HostEvent]:
     Copilot CLI and Cursor also run Claude Code's entry. If they have one of their own as well, only that answers.
     """
     default, *others = HOSTS.values()
-    named = HOSTS.get(options.host, default)
+    named = Relayed() if options.host == Relayed.name else HOSTS.get(options.host, default)
     if named is not default:
         return named, named.parse(raw)
     fields = json_object(raw.decode("utf-8-sig", errors="replace")) or {}
@@ -45,6 +46,10 @@ def is_cut_short(raw: bytes) -> bool:
 
 def caller_of(host: Host, event: HostEvent, agent: str | None) -> Caller:
     """Say whose event it is: the configured agent's, or else the conversation's."""
+    if event.sender and agent:
+        return replace(event.sender, name=agent, proof="configured", shared=False)
+    if event.sender:
+        return event.sender
     if not (agent or event.conversation):
         raise Refusal("invalid_argument", "the event has no session_id.")
     return Caller(

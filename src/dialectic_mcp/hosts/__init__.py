@@ -6,7 +6,8 @@ It holds no rule. `vscode.py` is the shortest host, and `gemini.py` a short one 
 
 What they share is in `json_host.py` (damaged events, and the parts of an answer), `payloads.py` (reading JSON),
 `patches.py` (the `apply_patch` format), `own_tools.py` (how the server learns who calls it) and
-`settings_files.py` (looking into a host's settings).
+`settings_files.py` (looking into a host's settings). `clients.py` names an MCP client, and `relayed.py` reads the
+events of `dialectic wrap`.
 """
 
 from dialectic_mcp.hosts.claude_code import ClaudeCode

@@ -11,6 +11,7 @@ from dialectic_mcp.location import full_path
 from dialectic_mcp.rules.observation.calls import HostCall
 
 if TYPE_CHECKING:
+    from dialectic_mcp.rules.agents.caller import Caller
     from dialectic_mcp.rules.observation.model import Answer
 
 Variables = Mapping[str, str]
@@ -39,6 +40,8 @@ class HostEvent:
     project: str = ""
     # The input with which the host is to make the call: that of a call to this server, with its tag.
     new_input: Mapping[str, Any] | None = None
+    # Who makes a relayed call, unless an agent is configured.
+    sender: "Caller | None" = None
 
 
 class HookShape(NamedTuple):

@@ -11,7 +11,7 @@ from dialectic_mcp import launcher, passwords
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.hosts.host import Host, InstalledHook
-from dialectic_mcp.install import config_files, entries, json_text, jsonc_text, toml_text
+from dialectic_mcp.install import config_files, entries, json_text, jsonc_text, toml_text, wrapping
 from dialectic_mcp.install.config_files import SavedFile, Syntax
 from dialectic_mcp.install.entries import Data
 from dialectic_mcp.location import Location, locate
@@ -80,8 +80,17 @@ def _value_of_reference(found: re.Match[str]) -> str:
     return os.environ.get(found[1] or found[2], found[0])
 
 
-def additions(host: Host, file: Path | None, settings: Settings, *flags: str) -> list[FileEdit]:
-    """Return the edits that connect the host. No database password is among them."""
+def additions(
+    host: Host, file: Path | None, settings: Settings, *flags: str, wrap: bool | None = None
+) -> list[FileEdit]:
+    """Return the edits that connect the host. No database password is among them.
+
+    `wrap` says whether its other servers are to be wrapped. With None, those that are stay so.
+    """
+    if wrap and host.hook_events:
+        raise Refusal("invalid_argument", f"the hooks of {host.name} see every server. Leave --wrap out.")
+    if wrap and "--url" in flags:
+        raise Refusal("invalid_argument", "wrapped servers need a database. Leave out --wrap or --url.")
     options = list(flags)
     if settings.db.path and _MISTYPED_URL.search(settings.db.target):
         raise Refusal("invalid_argument", "--db takes a file, or a URL such as postgresql://user@host/name.")
@@ -99,6 +108,12 @@ def additions(host: Host, file: Path | None, settings: Settings, *flags: str) ->
 
     def server(data: Data) -> None:
         entries.set_server(data, host, [*launcher.command(), "serve", *options], needed)
+        if host.hook_events:
+            return
+        if wrap is False:
+            wrapping.unwrap(data, host)
+        elif "--url" not in flags:
+            wrapping.wrap(data, host, options, all_local=bool(wrap))
 
     def hooks(data: Data) -> None:
         entries.set_hooks(data, host, [*launcher.command(), "hook", *host.hook_flags(), *options])
@@ -110,11 +125,16 @@ def additions(host: Host, file: Path | None, settings: Settings, *flags: str) ->
 def removals(host: Host, file: Path | None) -> list[FileEdit]:
     """Return the edits that disconnect the host."""
 
+    def server(data: Data) -> None:
+        entries.remove_server(data, host)
+        if not host.hook_events:
+            wrapping.unwrap(data, host)
+
     def hooks(data: Data) -> None:
         entries.remove_hooks(data, host)
         entries.remove_permission(data, host)
 
-    return _edits(host, file, lambda data: entries.remove_server(data, host), hooks)
+    return _edits(host, file, server, hooks)
 
 
 def _edits(
@@ -160,6 +180,15 @@ def installed_server(host: Host, file: Path | None = None) -> InstalledServer | 
         asked = entry.get(host.forwarding_key)
         forwarded = tuple(map(str, asked)) if isinstance(asked, list) else ()
         return InstalledServer(argv, {name: str(value) for name, value in env.items()}, forwarded)
+
+
+def other_servers(host: Host, file: Path | None = None) -> list[wrapping.OtherServer]:
+    """Read the other servers of a host that has no hooks. Refuses a file that cannot be read."""
+    if host.hook_events:
+        return []
+    path = host.server_file(file)
+    with _refusing(path, "cannot be read"):
+        return wrapping.other_servers(config_files.read(path, _SYNTAXES[host.syntax]).data(), host)
 
 
 def installed_hooks(host: Host, file: Path | None = None) -> dict[str, InstalledHook]:

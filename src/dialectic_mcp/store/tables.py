@@ -243,6 +243,7 @@ presence = Table(
     Column("last_review", Text),
     Column("known_by", Text),
     Column("asked_at", Double),
+    Column("relayed_at", Double),
     Index("presence_recent", "last_seen"),
 )
 

@@ -35,6 +35,9 @@ class Caller:
     # Under a bearer token: the host's conversation, by `names.conversation_name`.
     conversation: str | None = None
     bearer: Bearer | None = None
+    # The call is on its way to another server, through `dialectic wrap`; and its host may run a hook as well.
+    relayed: bool = False
+    hook_may_see: bool = False
 
     @property
     def lineage(self) -> list[str]:

@@ -199,6 +199,13 @@ class Presence:
     known_by: KnownBy | None = None
     # When a conversation last asked for reviews that need a reviewer.
     asked_at: float | None = None
+    # When a relay last had one of its calls judged.
+    relayed_at: float | None = None
+
+    @property
+    def relayed(self) -> bool:
+        """Whether its calls to other servers pass through a relay. That ends as `watched` does."""
+        return self.relayed_at is not None and self.last_seen - self.relayed_at < 3600
 
     @property
     def watched(self) -> bool:

@@ -68,6 +68,8 @@ def resolve(work: Work, caller: Caller, *, lock: bool = False) -> Me:
         work.tx.lock(me.agent)
         bring_back(work, me.agent)
     work.calling.add(me.agent.root_id)
+    if caller.relayed and work.now - (me.presence.relayed_at or 0.0) >= PRESENCE_SECONDS:
+        me.remember(work, replace(me.presence, relayed_at=work.now))
     presence, known_by = me.presence, me.known_by
     last = (presence.watched_at or 0.0) if caller.hook else presence.last_seen
     moved = caller.hook and caller.cwd != presence.cwd

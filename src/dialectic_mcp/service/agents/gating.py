@@ -9,7 +9,15 @@ from dialectic_mcp.rules.decision import Allowances, Decision, Policy, Standing,
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.rules.observation.model import Answer, Excerpt, Intent, Refused
-from dialectic_mcp.service.agents import evidence, messages, own_files, prompting, revoking, standings
+from dialectic_mcp.service.agents import (
+    evidence,
+    messages,
+    own_files,
+    prompting,
+    relaying,
+    revoking,
+    standings,
+)
 from dialectic_mcp.service.agents.callers import call_key, resolve
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, call_queries
@@ -35,7 +43,8 @@ def before_call(work: Work, caller: Caller, call: Intent, until: float, last_see
     own_files.before_edit(work, agent, call.files)
     match decision.answer:
         case "deny":
-            return _deny(work, agent, call, decision, may_ask(standing.policy, call))
+            denied = _deny(work, agent, call, decision, may_ask(standing.policy, call))
+            return relaying.held(work, agent, call, decision, denied) if caller.relayed else denied
         case "ask":
             return prompting.ask(work, agent, call, decision)
         case "pass":

@@ -13,7 +13,7 @@ from dialectic_mcp.rules.eisv.state import drivers
 from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.review import offers
 from dialectic_mcp.rules.review.model import Review
-from dialectic_mcp.service.agents import agent_views, callers, evidence
+from dialectic_mcp.service.agents import agent_views, callers, evidence, relaying
 from dialectic_mcp.service.agents.callers import resolve
 from dialectic_mcp.service.replies import ConditionsReply, IdentityReply, MetricsReply, MoveView, timestamp
 from dialectic_mcp.service.reviews import sessions
@@ -37,6 +37,7 @@ def identity(
 
     hold = work.hold_on(me.agent)
     waiting = agent_views.waiting(work, me.agent)
+    relayed = relaying.as_client(work, me).presence.relayed
     if hold:
         then = agent_views.way_out(work, me.agent, hold)
     elif token:
@@ -47,13 +48,17 @@ def identity(
         advisory = (
             "Call check_in after each step of your work. No hook watches you, so heed a pause yourself."
         )
+        if relayed:
+            advisory = (
+                "Carry on: your calls to wrapped servers are observed. Call check_in after any other step."
+            )
         then = aside or ("Carry on: a hook reports your steps." if me.presence.watched else advisory)
     review = work.review(session_id) if session_id else sessions.current_review(work, me)
     return IdentityReply(
         agent=me.agent.name,
         proof=me.voice.proof,
         status=pauses.status(me.agent, hold),
-        enforced=me.presence.watched,
+        enforced=me.presence.watched or relayed,
         agent_token=token,
         waiting=waiting,
         operator_command=agent_views.hold_command(work, hold) if hold else None,

@@ -16,6 +16,7 @@ from dialectic_mcp.service.agents import (
     own_files,
     pausing,
     prompting,
+    relaying,
     turn_ends,
 )
 from dialectic_mcp.service.agents.callers import resolve
@@ -26,6 +27,8 @@ from dialectic_mcp.store import agent_queries
 
 def observe(service: Service, caller: Caller, seen: Observation, until: float) -> Answer:
     """Record what a hook saw, and answer it. After `until` the hook has given up, so no approval is used."""
+    if caller.hook_may_see and service.read(relaying.is_seen_by_hook, caller):
+        return Answer()
     match seen:
         case Intent():
             # A remote hook keeps its own copy.
@@ -58,10 +61,12 @@ def after_call(work: Work, caller: Caller, done: Done) -> Answer:
         )
         evidence.keep(work, agent, done.key, "step", excerpt)
     if hold := work.hold_on(agent):
-        news = messages.is_news(work, agent, hold.pause.id)
+        news = not caller.relayed and messages.is_news(work, agent, hold.pause.id)
         return Answer(advice=messages.of_hold(work, agent, hold) if news else None)
     said = [] if agent.verdict == "proceed" else [quoted(agent.reason, done.excerpt)]
-    said += messages.of_waiting_reviews(work, agent)
+    # A relayed result may go to any chat, and is changed only for advice on that very call.
+    if not caller.relayed:
+        said += messages.of_waiting_reviews(work, agent)
     return Answer(advice=f"Dialectic: {' '.join(said)}" if said else None)
 
 

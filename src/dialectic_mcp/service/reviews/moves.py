@@ -6,9 +6,10 @@ from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.names import head_of
 from dialectic_mcp.rules.review import seats
 from dialectic_mcp.rules.review.model import Review, Seat
-from dialectic_mcp.rules.review.moves import Move, Thesis
+from dialectic_mcp.rules.review.moves import Antithesis, Move, Thesis
 from dialectic_mcp.rules.review.table import Role, Stage
 from dialectic_mcp.service import deadlines
+from dialectic_mcp.service.agents import relaying
 from dialectic_mcp.service.agents.callers import Me, bring_back, resolve
 from dialectic_mcp.service.replies import ReviewReply
 from dialectic_mcp.service.reviews import actions, addressing, opening, referee, review_views
@@ -21,6 +22,9 @@ def request_review(
 ) -> ReviewReply:
     """Open the review that a request is about, or find it open, and play the thesis if there is one."""
     me = resolve(work, caller, lock=True)
+    if request.action and request.action.lstrip().startswith("mcp__"):
+        me = relaying.as_client(work, me)
+        work.tx.lock(me.agent)
     review = opening.review_for(work, me.agent, request, me.voice)
     # Asking again about the same work is no new thesis.
     if thesis and not (review.of_work and review.stage is not Stage.THESIS):
@@ -32,8 +36,10 @@ def request_review(
 def make_move(work: Work, caller: Caller, move: Move, session_id: str | None = None) -> ReviewReply:
     """Play the caller's move in the review that it names, or else in the one that it must mean."""
     me = resolve(work, caller)
-    review = work.review(session_id) if session_id else addressing.review_meant(work, me, move)
-    return _play(work, review, me, move)
+    named = work.review(session_id) if session_id else None
+    if named or not isinstance(move, Antithesis):
+        me = relaying.speaker_in(work, me, named)
+    return _play(work, named or addressing.review_meant(work, me, move), me, move)
 
 
 def _play(work: Work, review: Review, me: Me, move: Move) -> ReviewReply:

@@ -159,6 +159,7 @@ def subject_view(review: Review) -> SubjectView | None:
 def evidence(work: Work, review: Review, *, with_steps: bool) -> Evidence:
     """Gather what the server itself knows of the author and the matter."""
     author = work.author(review)
+    seen = agent_queries.presence_of(work.tx, author.id)
     found = Evidence(
         cause=_cause(work, review, with_steps),
         operator_note=review.pause.note if review.pause else None,
@@ -167,7 +168,7 @@ def evidence(work: Work, review: Review, *, with_steps: bool) -> Evidence:
         drivers=drivers(author.eisv),
         check_ins=author.eisv.check_ins,
         record=agent_views.record(author),
-        enforced=agent_queries.presence_of(work.tx, author.id).watched,
+        enforced=seen.watched or seen.relayed,
         findings=_findings(work, review.finding_id) if review.finding_id else None,
     )
     if not review.of_work:

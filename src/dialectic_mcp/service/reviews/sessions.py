@@ -9,6 +9,7 @@ from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.review.deadlines import is_abandoned
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.table import Role
+from dialectic_mcp.service.agents import relaying
 from dialectic_mcp.service.agents.callers import PRESENCE_SECONDS, Me, resolve
 from dialectic_mcp.service.replies import SessionReply, SessionsReply
 from dialectic_mcp.service.reviews import review_views
@@ -39,7 +40,9 @@ def get_session(
     A reader that is `waiting` gets the text of the work only when it is its turn to review that.
     """
     me = resolve(work, caller)
-    review = work.review(session_id) if session_id else current_review(work, me)
+    named = work.review(session_id) if session_id else None
+    me = relaying.speaker_in(work, me, named)
+    review = named or current_review(work, me)
     if review is None:
         raise Refusal(
             "not_found", "you are in no review, and no seat is open. Open one with request_dialectic_review."

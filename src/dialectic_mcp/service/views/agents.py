@@ -232,7 +232,7 @@ def _summary(
         check_ins=agent.eisv.check_ins,
         conditions=agent_views.terms_in_force(work, agent),
         record=agent_views.record(agent),
-        enforced=seen.watched or hooked,
+        enforced=seen.watched or seen.relayed or hooked,
         retired=agent.retired or None,
         held_by=None,
     )

@@ -11,6 +11,7 @@ def upgrade() -> None:
     _drop_fence()
     _share_leases()
     _index_interventions()
+    op.add_column("presence", sa.Column("relayed_at", sa.Double))
 
 
 def _share_leases() -> None:
