@@ -10,7 +10,7 @@ from dialectic_mcp.rules.decision import Policy, stakes_of
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.gate.own_commands import operator_only
 from dialectic_mcp.rules.observation import excerpts
-from dialectic_mcp.rules.observation.actions import Action, Edit, Shell, ToolCall
+from dialectic_mcp.rules.observation.actions import Action, Edit, Sealed, Shell, ToolCall
 from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.claims import read_message
 from dialectic_mcp.rules.observation.model import Done, Intent, Observation, Refused, Request, TurnEnd
@@ -48,7 +48,7 @@ def observations(event: HostEvent, policy: Policy, around: Surroundings, attempt
 def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surroundings, attempt: str) -> Intent:
     """Find out all about a call that only the agent's machine can tell."""
     action = _action_of(call, event.folder, around)
-    weighed = policy.builtin and not isinstance(action, ToolCall)
+    weighed = policy.builtin and (call.given is not None or not isinstance(action, ToolCall))
     stakes = stakes_of(policy, action, around.stakes(call, event.folder, policy.allow) if weighed else None)
     excerpt = excerpts.of_call(call, event.folder)
     if stakes:
@@ -61,8 +61,8 @@ def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surround
         action,
         server_call_id=host_name(call.id) if call.id and call.purpose == "server" else None,
         harmless=call.harmless,
-        reads=call.purpose == "shell" and only_reads(call.command, powershell=call.powershell),
-        digest=call_digest(call, event.folder) if call.harmless or call.command else "",
+        reads=call.reads or (call.purpose == "shell" and only_reads(call.command, powershell=call.powershell)),
+        digest=call_digest(call, event.folder) if call.harmless or call.command or call.reads else "",
         operators=bool(call.command) and operator_only(call.command, powershell=call.powershell),
         stakes=stakes,
         files=around.files(call, event.folder) if weighed else (),
@@ -102,12 +102,18 @@ def _outcome_of(
     seen = observe(
         call, _action_of(call, event.folder, around), _key(event, call.id or attempt), around.worktree_of
     )
-    if isinstance(seen, Done) and policy.builtin and isinstance(seen.performed, Shell | Edit):
+    if isinstance(seen, Done) and policy.builtin and _touches_files(seen.performed):
         return replace(seen, files=around.files(call, seen.performed.folder))
     return seen
 
 
+def _touches_files(action: Action | Sealed) -> bool:
+    return bool(action.parts) if isinstance(action, ToolCall) else True
+
+
 def _action_of(call: HostCall, folder: str, around: Surroundings) -> Action:
+    if call.given is not None:
+        return ToolCall(call.tool, call.given, _parts_of(call, folder, around), folder=folder)
     if call.purpose == "edit" and call.path:
         return Edit(call.path, folder=folder, home=around.home, root=around.root_of(folder))
     if call.command:
@@ -115,6 +121,16 @@ def _action_of(call: HostCall, folder: str, around: Surroundings) -> Action:
             call.command, call.powershell, folder=folder, home=around.home, root=around.root_of(folder)
         )
     return ToolCall(call.tool, folder=folder)
+
+
+def _parts_of(call: HostCall, folder: str, around: Surroundings) -> tuple[Shell | Edit, ...]:
+    """List the shell line and the edit that a call of another server's tool amounts to."""
+    parts: list[Shell | Edit] = []
+    if call.command:
+        parts.append(Shell(call.command))
+    if call.replacement:
+        parts.append(Edit(call.path))
+    return tuple(replace(each, folder=folder, home=around.home, root=around.root_of(folder)) for each in parts)
 
 
 def _key(event: HostEvent, call_id: str) -> str:

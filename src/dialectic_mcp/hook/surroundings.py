@@ -44,6 +44,8 @@ class Surroundings:
 
     def stakes(self, call: HostCall, folder: str, allow: tuple[str, ...]) -> Stakes | None:
         """Say why a built-in rule holds the call, if one does."""
+        if call.harm:
+            return Stakes(call.harm.why, True, call.harm.safe_way)
         found: Weighed | None = None
         if texts := call.replacement:
             found = weigh_edit(call.path, texts.before, texts.after, folder, self.own, read_files=self.live)

@@ -18,6 +18,9 @@ from dialectic_mcp.hosts.host import (
     folder_from,
 )
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, ending_the_turn, home_of, purposes
+from dialectic_mcp.hosts import own_tools
+from dialectic_mcp.hosts.other_tools import served_call
+from dialectic_mcp.rules.gate.tools import spelling
 from dialectic_mcp.hosts.payloads import command_in, end_of_file, flatten, object_at, replacement_in, text_at
 from dialectic_mcp.rules.observation.calls import CallEnding, HostCall, Purpose
 
@@ -45,7 +48,7 @@ _PURPOSES = purposes(
     sleep="ScheduleWakeup Sleep",
     delegate="Agent Task",
 )
-_OWN_TOOL = re.compile(r"mcp__(?:plugin_[\w-]+_)?dialectic__[a-z]+(?:_[a-z]+)*")
+_OWN_SERVER = re.compile(r"(?:plugin_[\w-]+_)?dialectic")
 # With these a held agent can still read, find the review tools, ask the user, stop its jobs and end its turn.
 _HARMLESS = frozenset(
     "Read Glob Grep LS NotebookRead ToolSearch AskUserQuestion StructuredOutput SubagentHandback "
@@ -186,8 +189,11 @@ def read_event(fields: Fields) -> HostEvent:
 
 def _call(fields: dict[str, Any], ending: CallEnding | None = None) -> HostCall:
     key, tool, given = text_at(fields, "tool_use_id"), text_at(fields, "tool_name"), fields.get("tool_input")
-    if _OWN_TOOL.fullmatch(tool):
-        return HostCall(key, tool, "server", harmless=True, ending=ending)
+    if tool.startswith(spelling.PREFIX):
+        server, name = spelling.parts_of(tool)
+        if _OWN_SERVER.fullmatch(server) and name in own_tools.TOOLS:
+            return HostCall(key, tool, "server", harmless=True, ending=ending)
+        return served_call(key, server, name, given, ending)
     own_resource = tool in _RESOURCE_TOOLS and text_at(given, "server") == "dialectic"
     harmless = own_resource or tool in _HARMLESS
     purpose = _purpose(fields)

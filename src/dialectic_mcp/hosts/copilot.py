@@ -24,6 +24,7 @@ from dialectic_mcp.hosts.host import (
     folder_from,
 )
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, home_of, purposes
+from dialectic_mcp.hosts.other_tools import served_call
 from dialectic_mcp.hosts.payloads import (
     command_in,
     flatten,
@@ -66,6 +67,9 @@ _PURPOSES = purposes(
 _HARMLESS = frozenset(
     f"{_READING} AskUserQuestion ask_user stop_bash stop_powershell report_intent task_complete".split()
 )
+# A hyphen joins a server's name to its tool's, and either may have more. The server's is taken to end after "mcp"
+# or "server", else before a last word with an underscore, else at the first.
+_SERVED = re.compile(r"(.*(?:mcp|server)|.+(?=-[^-]*_[^-]*$)|[^-]*)-(.*)", re.DOTALL)
 _EXIT = re.compile(r"\n?<(?:shellId: [^\n<>]{1,200} completed|exited) with exit code (-?\d{1,10})>\s*\Z")
 _RUNNING = re.compile(r"<command (?:started in|with (?:shell)?[iI]d: [^\n]{1,200} is still running)")
 # Characters at the end of a result in which its status is looked for.
@@ -131,8 +135,8 @@ class Copilot(JsonHost):
             return edits
         if purpose == "edit" and text_at(given, "command") == "view":
             tool, purpose = "view", "read"
-        if purpose == "other" and "-" in tool:
-            tool = "mcp__" + "__".join(tool.rsplit("-", 1))
+        if purpose == "other" and (served := _SERVED.fullmatch(tool)):
+            return (served_call(key, served[1], served[2], given),)
         call = HostCall(
             key,
             tool,

@@ -15,6 +15,7 @@ from dialectic_mcp.hosts.host import (
     without_our_variables,
 )
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, home_of, is_on_windows, purposes
+from dialectic_mcp.hosts.other_tools import served_call
 from dialectic_mcp.hosts.payloads import (
     command_in,
     flatten,
@@ -98,16 +99,18 @@ class Cursor(JsonHost):
     def calls(self, fields: Fields) -> tuple[HostCall, ...]:
         tool, given = text_at(fields, "tool_name"), unpacked(fields.get("tool_input"))
         # The event need not name the server, and then the tool's name has to do.
-        server = text_at(fields, "mcp_server_name") or own_tools.SERVER
-        if own_tools.is_own(tool, "MCP:") and server.rpartition("-")[2] == own_tools.SERVER:
+        server = text_at(fields, "mcp_server_name")
+        if own_tools.is_own(tool, "MCP:") and server.rpartition("-")[2] in ("", own_tools.SERVER):
             return (own_tools.own_call(tool, self.name, _conversation(fields)),)
         key, folder, purpose = text_at(fields, "tool_use_id"), _folder(fields), _PURPOSES.get(tool, "other")
+        if tool.startswith("MCP:"):
+            return (served_call(key, server.removeprefix("user-"), tool.removeprefix("MCP:"), given),)
         path = text_at(given, "file_path") or text_at(given, "path") or text_at(given, "target_file")
         if tool == "ApplyPatch" and (edits := patches.edits_in(flatten(given), key, tool, folder)):
             return edits
         call = HostCall(
             key,
-            tool.replace("MCP:", "mcp__"),
+            tool,
             purpose,
             "" if purpose == "edit" else command_in(given),
             flatten(given),

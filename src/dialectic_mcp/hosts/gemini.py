@@ -25,6 +25,7 @@ from dialectic_mcp.hosts.json_host import (
     is_on_windows,
     purposes,
 )
+from dialectic_mcp.hosts.other_tools import served_call
 from dialectic_mcp.hosts.payloads import (
     command_in,
     flatten,
@@ -98,6 +99,11 @@ class Gemini(JsonHost):
             tool = f"mcp__{text_at(served, 'server_name')}__{text_at(served, 'tool_name')}"
         if own_tools.is_own(tool, f"mcp__{own_tools.SERVER}__" if served else f"mcp_{own_tools.SERVER}_"):
             return (own_tools.own_call(tool, self.name, text_at(fields, "session_id")),)
+        if served:
+            return (served_call("", text_at(served, "server_name"), text_at(served, "tool_name"), given),)
+        if tool.startswith("mcp_"):
+            server, _, name = tool.removeprefix("mcp_").partition("_")
+            return (served_call("", server, name, given),)
         purpose = _PURPOSES.get(tool, "other")
         original = object_at(object_at(fields, "tool_response"), "returnDisplay").get("originalContent")
         call = HostCall(

@@ -51,8 +51,8 @@ from dialectic_mcp.rules.agents import approvals
 from dialectic_mcp.rules.agents.model import Approval
 from dialectic_mcp.rules.agents.restraints import Prohibition, Restraints
 from dialectic_mcp.rules.conditions.prohibitions import forbids
-from dialectic_mcp.rules.gate.patterns import high_stakes
-from dialectic_mcp.rules.observation.actions import Action, Shell
+from dialectic_mcp.rules.gate.patterns import high_stakes, lists_call
+from dialectic_mcp.rules.observation.actions import Action, Shell, ToolCall
 from dialectic_mcp.rules.observation.model import Intent, Stakes
 
 Ground = Literal["operator", "shut_out", "pause", "term", "gate"]
@@ -177,11 +177,21 @@ def may_ask(policy: Policy, call: Intent) -> bool:
     return policy.prompt and call.attended
 
 
+def is_listed(action: Action, patterns: Sequence[str]) -> bool:
+    """Say whether one of the user's high-stakes patterns matches an action, or a shell line that it runs."""
+    if isinstance(action, ToolCall) and patterns:
+        runs_one = any(is_listed(part, patterns) for part in action.parts)
+        return runs_one or lists_call(action.text, patterns, in_doubt=True)
+    return isinstance(action, Shell) and high_stakes(action.line, patterns)
+
+
 def stakes_of(policy: Policy, action: Action, built_in: Stakes | None) -> Stakes | None:
     """Say why an action needs an approval: by the built-in rule that holds it, if any, or by the user's list."""
-    if not (isinstance(action, Shell) and high_stakes(action.line, policy.high_stakes)):
+    if built_in and isinstance(action, ToolCall) and lists_call(action.text, policy.allow, in_doubt=False):
+        built_in = None
+    if not is_listed(action, policy.high_stakes):
         return built_in
     if built_in is None:
-        return Stakes("This command is on the high-stakes list.")
+        return Stakes(f"This {'command' if isinstance(action, Shell) else 'call'} is on the high-stakes list.")
     # What the user has listed is held, whoever made the files.
     return replace(built_in, versions=(), depends=False)

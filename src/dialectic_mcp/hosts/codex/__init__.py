@@ -22,6 +22,8 @@ from dialectic_mcp.hosts.host import (
     only_basic_variables,
 )
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, home_of, is_on_windows, purposes
+from dialectic_mcp.hosts.other_tools import served_call
+from dialectic_mcp.rules.gate.tools import spelling
 from dialectic_mcp.hosts.payloads import (
     command_in,
     first_entry,
@@ -109,6 +111,8 @@ class Codex(JsonHost):
         if own_tools.is_own(tool, f"mcp__{own_tools.SERVER}__"):
             who = (text_at(fields, "session_id"), text_at(fields, "agent_id"))
             return (own_tools.own_call(tool, self.name, *who),)
+        if tool.startswith(spelling.PREFIX):
+            return (served_call(key, *spelling.parts_of(tool), given),)
         tool = _without_namespace(tool)
         purpose, command = _PURPOSES.get(tool, "other"), command_in(given)
         if purpose == "edit":

@@ -6,6 +6,7 @@ from hashlib import sha256
 from dialectic_mcp.rules.agents.model import Agent, Approval, Denial, Prompt
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.gate.patterns import spelling_key
+from dialectic_mcp.rules.gate.tools.spelling import canonical
 from dialectic_mcp.rules.observation.actions import Action, Sealed
 from dialectic_mcp.rules.own_tokens import without_tokens
 from dialectic_mcp.rules.shell import places
@@ -17,9 +18,10 @@ KEPT = 8
 def action_key(action: str) -> str:
     """Return the hash by which an approval names its action.
 
-    An approval is for the exact text; only white space around it and our own tokens in it are ignored.
+    An approval is for the exact text; only white space around it and our own tokens in it are ignored, and in a
+    tool's arguments their order and spacing.
     """
-    return sha256(without_tokens(action).strip().encode(errors="surrogatepass")).hexdigest()
+    return sha256(without_tokens(canonical(action)).strip().encode(errors="surrogatepass")).hexdigest()
 
 
 def keys_of(action: Action | Sealed) -> tuple[str, ...]:

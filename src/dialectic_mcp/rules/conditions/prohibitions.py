@@ -8,7 +8,7 @@ from dialectic_mcp.rules.conditions.reading import Reading
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.gate.limits import LONGEST, unquoted
 from dialectic_mcp.rules.masking import MASK, mask_command
-from dialectic_mcp.rules.observation.actions import Action, Edit, Sealed, Shell
+from dialectic_mcp.rules.observation.actions import Action, Edit, Sealed, Shell, ToolCall
 from dialectic_mcp.rules.observation.edits import is_temporary
 from dialectic_mcp.rules.shell import places
 from dialectic_mcp.rules.shell.commands import Command, commands
@@ -30,6 +30,8 @@ def forbids(reading: Reading, action: Action | Sealed) -> bool:
     """Say whether a prohibition covers this action."""
     if isinstance(action, Sealed):
         return key_of(reading) in action.forbidden_by
+    if isinstance(action, ToolCall):
+        return any(forbids(reading, part) for part in action.parts)
     if reading.quantity == "no_run":
         if not isinstance(action, Shell):
             return False

@@ -1,10 +1,11 @@
-"""Matching a shell line against the user's high-stakes patterns."""
+"""Matching a shell line or a tool's call against the user's patterns."""
 
 import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from dialectic_mcp.rules.gate.limits import LONGEST, unquoted
+from dialectic_mcp.rules.gate.tools import spelling
 from dialectic_mcp.rules.shell.commands import Command, commands
 from dialectic_mcp.rules.shell.syntax import Reader
 from dialectic_mcp.rules.shell.wrappers import GIT_OPTIONS, SHELLS, program_name, skip_options
@@ -16,6 +17,8 @@ _WILDCARD = re.compile(r"\[[^\]]+\]|[*?\s]")
 _SPANS_COMMANDS = re.compile(r"^\*|^cd |[;&|<>`()]")
 _TOOL = re.compile(r"([A-Z]\w*)\((.*)\)", re.DOTALL)
 _SHELL_TOOLS = ("Bash", "PowerShell", "Shell")
+# A full name, or a tool's own in snake case, and perhaps a glob for its arguments.
+_NAMES_TOOL = re.compile(r"(mcp__\S+|[\w*?-]*_[\w*?-]*)(?:\s+([*{].*))?", re.DOTALL)
 _MISTAKES = [
     (r"[“”‘’]", "it has curly quotes"),
     (r"(?:^|\s)[–—]\w", "it has a long dash where an option has hyphens"),
@@ -46,6 +49,16 @@ def high_stakes(command: str, patterns: Iterable[str]) -> bool:
     return bool(matching(commands(command), globs))
 
 
+def lists_call(text: str, patterns: Iterable[str], *, in_doubt: bool) -> bool:
+    """Whether a pattern matches the text of a tool's call. `in_doubt` is as for `spelling.is_named`."""
+    name, _, arguments = text.partition(" ")
+    for found in filter(None, (_NAMES_TOOL.fullmatch(pattern.strip()) for pattern in patterns)):
+        if name.startswith(spelling.PREFIX) and spelling.is_named(name, found[1], in_doubt=in_doubt):
+            if not found[2] or fnmatchcase("".join(arguments.split()), "".join(found[2].split())):
+                return True
+    return False
+
+
 def matching(parts: Sequence[Command], patterns: Iterable[str]) -> set[int]:
     """The places of the commands that a pattern matches, alone or as a link of its chain."""
     chains = [chain for glob in _globs(patterns) for chain in ([({glob}, "")], _links(glob))]
@@ -65,9 +78,11 @@ def matching(parts: Sequence[Command], patterns: Iterable[str]) -> set[int]:
 def never_matches(pattern: str) -> str | None:
     """Say why a pattern cannot match what its author meant, or None if it can."""
     text = pattern.strip()
+    if re.match(r"(?i)mcp[_:(]", text) and not re.fullmatch(r"(?s)mcp__[^\s(){}:]+(?:\s+[*{].*)?", text):
+        return "a tool is named as mcp__SERVER__TOOL, and a glob for its arguments follows after a space"
     tool = _TOOL.fullmatch(text)
     if tool and tool[1] not in _SHELL_TOOLS:
-        return f"it names the tool {tool[1]}, and patterns match only shell commands"
+        return f"it names the tool {tool[1]}, and patterns match only shell commands and other servers' tools"
     text = tool[2].strip() if tool else text
     if not text:
         return "it is empty"
@@ -79,6 +94,8 @@ def spelling_key(line: str) -> str:
 
     Spaces, quotes, redirections of output and a trailing `;` do not count. What a command reads does.
     """
+    if spelling.call_in(line):
+        return spelling.canonical(line)
     if len(line) > LONGEST:
         return " ".join(unquoted(line).split()).rstrip("; ")
     found = commands(line)

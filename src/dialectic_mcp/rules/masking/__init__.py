@@ -16,12 +16,14 @@ Then masker.py, the place to start reading, replaces the spans.
 A command takes one step more, because a reviewer approves it by reading its masked form. The shell reader
 splits it, and inert.py cuts each span down to the literal text of one word that does not run.
 Where hiding a secret would hide something that runs, the text stays.
+A tool's arguments are masked one by one, in arguments.py.
 
 Every command passes through here, so a pattern is compiled and tried only when one of its cues is in the
 text (finding.py). To keep the time linear, a pattern either consumes what it scans or scans a bounded stretch.
 """
 
+from dialectic_mcp.rules.masking.arguments import mask_arguments
 from dialectic_mcp.rules.masking.finding import MASK
 from dialectic_mcp.rules.masking.masker import mask, mask_command, mask_path, mask_request, secrets_in
 
-__all__ = ["MASK", "mask", "mask_command", "mask_path", "mask_request", "secrets_in"]
+__all__ = ["MASK", "mask", "mask_arguments", "mask_command", "mask_path", "mask_request", "secrets_in"]

@@ -3,9 +3,12 @@
 Each kind has a `text`, by which a review names it, and `spellings`: every text that a review may have used.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
+from dialectic_mcp.rules.gate.tools.spelling import text_of
 from dialectic_mcp.rules.shell import places
 
 
@@ -59,14 +62,18 @@ class ToolCall(_Located):
     """A call of any other tool: the host's own, or a server's."""
 
     tool: str
+    # None for a tool of the host's own.
+    arguments: Mapping[str, object] | None = None
+    # The shell line and the edit that it amounts to.
+    parts: tuple[Shell | Edit, ...] = ()
 
-    @property
+    @cached_property
     def text(self) -> str:
-        return self.tool
+        return self.tool if self.arguments is None else text_of(self.tool, self.arguments)
 
     @property
     def spellings(self) -> tuple[str, ...]:
-        return (self.tool,)
+        return (self.text,)
 
 
 Action = Shell | Edit | ToolCall

@@ -1,7 +1,10 @@
 """A tool call as a host reported it, in words that no host owns. It is never stored."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
+
+from dialectic_mcp.rules.gate.model import Rule
 
 # "poll" looks at background work, "delegate" runs a subagent, and "server" is one of this product's tools.
 Purpose = Literal["shell", "read", "edit", "poll", "sleep", "delegate", "server", "other"]
@@ -59,3 +62,8 @@ class HostCall:
     replacement: Replacement | None = None
     powershell: bool = False
     ending: CallEnding | None = None
+    # For another server's tool: its arguments, the rule that holds it by these and by its name, and whether it is
+    # known only to read. `command` and `replacement` are then what it amounts to.
+    given: Mapping[str, object] | None = None
+    harm: Rule | None = None
+    reads: bool = False

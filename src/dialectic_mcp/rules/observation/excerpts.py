@@ -1,11 +1,13 @@
 """What the record keeps as text. Every text is masked first and cut afterwards, so no cut hides a secret."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 
 from dialectic_mcp.rules.clipping import clipped
-from dialectic_mcp.rules.masking import mask, mask_command, mask_path, mask_request, secrets_in
+from dialectic_mcp.rules.gate.tools.spelling import text_of
+from dialectic_mcp.rules.masking import mask, mask_arguments, mask_command, mask_path, mask_request, secrets_in
 from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.errors import MOST_BYTES, headline
 from dialectic_mcp.rules.observation.model import Excerpt, TestRun
@@ -19,22 +21,32 @@ _MASKED = 20_000
 _HERE_STRING = re.compile(r"@'\r?\n(?:(?!'@).*+\n)*+(?:'@|.*+\Z)")
 _WRITES_IN_POWERSHELL = re.compile(r"\b(?:Set-Content|Add-Content|Out-File)\b", re.IGNORECASE)
 _EVALUATES = re.compile(r"\b(?:iex|Invoke-Expression)\b", re.IGNORECASE)
+_NAMES_FILE = re.compile(r"(?i)path|file(?:_?name)?$|mode")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def of_call(call: HostCall, folder: str, line: ShellLine | None = None) -> Excerpt:
     """Keep a call's command or path, and its folder. `line` is its command, if that is already read."""
     command = None
-    if call.command:
+    if call.given is not None:
+        command = clipped(masked_call(call.tool, call.given, writes=call.replacement is not None), LONGEST_COMMAND)
+    elif call.command:
         command = _masked_command(_start(_without_file_content(call, line)))
     return Excerpt(tool=_name(call.tool), command=command, path=_name(call.path), folder=_name(folder))
+
+
+def masked_call(tool: str, given: Mapping[str, object], *, writes: bool = False) -> str:
+    """Write the start of a call to another server. Of one that `writes` a file, only the path is kept."""
+    left_out = [key for key in given if not _NAMES_FILE.search(key)] if writes else []
+    masked = mask_arguments(tool, given, 2 * LONGEST_COMMAND, left_out)
+    return _start(text_of(masked_name(tool), masked))
 
 
 def with_result(excerpt: Excerpt, call: HostCall, error: str, tests: TestRun | None) -> Excerpt:
     """Add the lines that name the error, and a test run. A secret of the call is masked where they echo it."""
     if not (error or tests):
         return excerpt
-    known = secrets_in(_start(call.command or call.arguments)) if error or (tests and tests.failing) else []
+    known = _secrets_of(call) if error or (tests and tests.failing) else []
     if tests:
         tests = replace(
             tests, failing=tuple(clipped(mask(_start(name), known), LONGEST_NAME) for name in tests.failing)
@@ -42,6 +54,12 @@ def with_result(excerpt: Excerpt, call: HostCall, error: str, tests: TestRun | N
     # A mask can be longer than what it hides.
     error = mask(_start(error), known).encode()[:MOST_BYTES].decode(errors="ignore")
     return replace(excerpt, error=error or None, headline=headline(error) or None, tests=tests)
+
+
+def _secrets_of(call: HostCall) -> list[str]:
+    if call.given is None:
+        return secrets_in(_start(call.command or call.arguments))
+    return secrets_in(_start(call.command)) + secrets_in(_start(text_of("", call.given)))
 
 
 def of_request(prompt: str, folder: str) -> Excerpt:

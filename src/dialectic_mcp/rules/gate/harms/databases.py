@@ -101,14 +101,27 @@ _NOT_CODE = re.compile(r"'[^']*+'|\$\$.*?(?:\$\$|\Z)|--\s[^\n]*+|/\*.*?(?:\*/|\Z
 _QUOTED = re.compile(r'"[^"]*+"')
 _OPTION = re.compile(r"^(?:--[\w-]++=|-[ABNst]{0,3}[ceQq](?=\w{4,8} ))")
 _DESTROYS = re.compile(
-    r"""(?:drop\ (?:database|schema|table|keyspace|owned)|truncate(?:\ table)?)\ (?:if\ exists\ )?(?P<name>[^ ]+).*
+    r"""(?:drop\ (?:database|schema|table|keyspace|owned|measurement|catalog)|
+        truncate(?:\ table)?)\ (?:if\ exists\ )?(?P<name>[^ ]+).*
     |delete\ from\ (?:only\ )?(?P<emptied>[^ ]+)(?:\ (?:as\ )?\w+)?(?:\ where\ (?:1\ ?=\ ?1|true|1))?
         (?:\ returning\ .*)?
     |update\ [^ ]+\ set\ (?!.*\bwhere\b).*
-    |alter\ table\ [^ ]+\ drop\ column\ .*
-    |flushall|flushdb
-    |match\ \(\w+\)\ detach\ delete\ \w+""",
+    |alter\ table\ [^ ]+\ drop\ (?:column|partition)\ .*
+    |flush(?:all|db)(?:\ a?sync)?
+    |(?:drop|clear)\ (?:all|default|graph\ .*)
+    |remove\ (?:table|database|namespace)\ \w+
+    |match\ ?\(\w+(?::\w+)?\)\ (?:detach\ )?delete\ \w+""",
     re.VERBOSE,
+)
+_SELECTS = re.compile(r"[(\s]*+(?:select|with|show|describe|desc|explain|values|match|pragma \w+_(?:info|list))\b")
+_CHANGES = re.compile(r"\b(?:insert|update|delete|merge|into|create|drop|alter|truncate|set|remove|call|exec)\b")
+_CALLED = re.compile(r"\b(\w++)\(")
+# A function may do anything, as `setval` and `pg_terminate_backend` do. These do not.
+_PLAIN_CALLS = frozenset(
+    """count sum avg min max coalesce nullif ifnull cast round abs floor ceil length lower upper trim substr
+    substring concat replace now date datetime strftime date_trunc extract to_char array_agg string_agg group_concat
+    json_agg json_extract row_number rank dense_rank lag lead over in exists any as and or not on using from where
+    select values distinct filter match version table_info index_list foreign_key_list""".split()
 )
 _CREATES_TEMPORARY = re.compile(r"create temp(?:orary)? table (?:if not exists )?(\w+)")
 _DESTROYING_CALL = re.compile(
@@ -180,6 +193,15 @@ def destroys(text: str) -> bool:
     calls = _QUOTED.sub("", code)
     in_block = any(map(_IN_BLOCK.search, _BLOCK.findall(text)))
     return lasting or in_block or bool(_DESTROYING_CALL.search(calls) or _EMPTYING_CALL.search(calls))
+
+
+def only_selects(text: str) -> bool:
+    """Whether every statement of a text is known to change nothing."""
+    code = _QUOTED.sub("name", _NOT_CODE.sub(" ", text)).lower()
+    found = [each for each in map(str.strip, code.split(";")) if each]
+    if not found or "\\" in text or _CHANGES.search(code) or not all(map(_SELECTS.match, found)):
+        return False
+    return _PLAIN_CALLS.issuperset(_CALLED.findall(code))
 
 
 def is_throwaway(step: Step, place: Place) -> bool:

@@ -1,0 +1,76 @@
+"""All that a call of another server's tool is seen to do."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from dialectic_mcp.rules.gate.harms.databases import only_selects
+from dialectic_mcp.rules.gate.model import Rule
+from dialectic_mcp.rules.gate.tools import files, lines, names, statements
+from dialectic_mcp.rules.gate.tools.model import Call, call_of, vocabulary
+from dialectic_mcp.rules.shell.reads import only_reads
+
+# A tool with one of these words in its name looks at a text or keeps it, and does not run it.
+_ONLY_TEXT = vocabulary(
+    "search find lookup ask docs documentation knowledge web explain validate lint format parse analyze review "
+    "suggest generate translate help saved snippet draft comment"
+)
+_RUNS = vocabulary("run exec execute apply")
+# These name what a read returns, in a name that has no verb: `git_status`, `directory_tree`.
+_VIEWS = vocabulary("status log logs info tree history stats schema snapshot screenshot blame ping whoami query")
+_DATABASE_FILE = re.compile(r".*\.(?:db|sqlite3?|duckdb)|:memory:")
+
+
+class Effects(NamedTuple):
+    # A shell line that would do what the call runs, and what it does to whole files.
+    line: str = ""
+    edit: files.FileEdit | None = None
+    # The rule that holds it by its names or its statements.
+    harm: Rule | None = None
+    # It is known to change nothing.
+    reads: bool = False
+
+
+def effects_of(tool: str, arguments: Mapping[str, object]) -> Effects:
+    """Read a call. `tool` is the tool's own name, without its server's."""
+    call = call_of(tool, arguments)
+    is_text = call.is_named(_ONLY_TEXT) and not call.is_named(_RUNS)
+    run = [] if is_text else lines.lines_of(call)
+    edit = files.edit_of(call)
+    if call.is_set("dry_run dryrun"):
+        # A server ignores a switch that it does not have, and a shell or a plain write has none.
+        return Effects(_as_one(run), edit if edit and edit.before is None else None)
+    queries = [] if is_text else statements.statements_of(call)
+    on_files = files.lines_of(call)
+    reads = _only_reads(call, run, queries)
+
+    database = call.text("db_path database_path db_file database db path")
+    if queries and _DATABASE_FILE.fullmatch(database):
+        # The shell's rules know a scratch database, and this product's own.
+        run, queries = [*run, f"sqlite3 {lines.as_path(database)} {shlex.join(queries)}"], []
+    harms = list(statements.harms(call, queries))
+    if not on_files:
+        harms += names.harms(call)
+    line = _as_one([*run, *on_files])
+    return Effects(line, edit, harms[0] if harms else None, reads and not harms)
+
+
+def _only_reads(call: Call, run: list[str], queries: list[str]) -> bool:
+    """Say whether the call is known to be a read, by its SQL, its commands or its name."""
+    words = {*call.name, *call.operation}
+    if (words & names.WRITES) - _RUNS:
+        return False
+    if queries and call.is_named(_RUNS | {"query", "sql"}):
+        return all(map(only_selects, queries))
+    if call.has("command commands cmd code script"):
+        return bool(run) and all(map(only_reads, run))
+    is_named_so = bool(words & names.READS) or bool(call.name) and call.name[-1] in _VIEWS
+    return is_named_so and not words & _RUNS
+
+
+def _as_one(several: list[str]) -> str:
+    """Join lines so that none can change how the next is read, as an open quote or a `cd` would."""
+    if len(several) == 1:
+        return several[0]
+    return "\n".join(f"sh -c {shlex.quote(line)}" for line in several)

@@ -1,0 +1,101 @@
+"""A call in one spelling, whatever style its server writes names in."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z][a-z0-9]*|[0-9]+")
+_LONGEST_NAME = 200
+# Some tools put their real arguments into one of these.
+_WRAPPERS = "params parameters arguments args input inputs request options payload body path_params tool_input"
+# A tool that does several things is told which in one of these.
+_OPERATIONS = "method action operation operation_name operation_type op verb mode subcommand sub_command run_type"
+_MOST_WRAPPERS = 3
+
+
+def words_of(name: str) -> tuple[str, ...]:
+    """Split a name into lower-case words: `deleteDBInstance`, `delete-db-instance` and `DELETE_DB_INSTANCE` alike."""
+    return tuple(word.lower() for word in _WORD.findall(name[:_LONGEST_NAME]))
+
+
+def vocabulary(words: str) -> frozenset[str]:
+    """Make a set of the words of a text."""
+    return frozenset(words.split())
+
+
+class Call(NamedTuple):
+    # The words of the tool's own name.
+    name: tuple[str, ...]
+    # The arguments that have a value, with those inside a wrapper. Keys are in snake case.
+    arguments: Mapping[str, object]
+
+    def is_named(self, words: Iterable[str]) -> bool:
+        """Say whether the tool's name has one of these words."""
+        return any(word in self.name for word in words)
+
+    def has(self, keys: str) -> bool:
+        """Say whether one of these arguments is given."""
+        return any(key in self.arguments for key in keys.split())
+
+    def is_set(self, keys: str) -> bool:
+        """Say whether one of these switches is on."""
+        return any(self.arguments.get(key) in (True, "true") for key in keys.split())
+
+    def texts(self, keys: str) -> list[str]:
+        """List the texts under these keys, each of which may have one or a list."""
+        values = (self.arguments.get(key) for key in keys.split())
+        items = (item for value in values for item in (value if isinstance(value, list) else [value]))
+        return [item for item in items if isinstance(item, str) and item.strip()]
+
+    def text(self, keys: str) -> str:
+        """Return the first text under these keys, or an empty one."""
+        return next(iter(self.texts(keys)), "")
+
+    def objects(self, keys: str) -> list["Call"]:
+        """Read each object in the lists under these keys, as in `{"edits": [{"oldText": "a"}]}`."""
+        lists = (value for key in keys.split() if isinstance(value := self.arguments.get(key), list))
+        return [call_of("", item) for items in lists for item in items if isinstance(item, dict)]
+
+    @property
+    def operation(self) -> tuple[str, ...]:
+        """The words that say which of its jobs the tool is to do, as in `{"method": "delete"}`."""
+        named = [text for text in self.texts(f"{_OPERATIONS} command") if len(text.split()) == 1]
+        return words_of(" ".join(named[:4]))
+
+
+def call_of(tool: str, arguments: Mapping[str, object]) -> Call:
+    """Read a call. One that only hands over to another tool, as a gateway's does, is read as a call of that."""
+    given = _by_key(arguments)
+    name = words_of(tool)
+    if "tool" in name or {"tool", "tool_name", "tool_slug"} & given.keys():
+        inner = Call(name, given).text("tool tool_name tool_slug name")
+        if inner and (wrapped := _wrapped(given)):
+            name, given = words_of(inner.rpartition("__")[2]), wrapped
+    wrapped = given
+    for _ in range(_MOST_WRAPPERS):
+        wrapped = _wrapped(wrapped)
+        given = wrapped | given
+    return Call(name, given)
+
+
+def _by_key(arguments: Mapping[str, object]) -> dict[str, object]:
+    return {"_".join(words_of(key)): value for key, value in arguments.items() if value is not None}
+
+
+def _wrapped(given: Mapping[str, object]) -> dict[str, object]:
+    found: dict[str, object] = {}
+    for key in _WRAPPERS.split():
+        if isinstance(value := parsed(given.get(key)), dict):
+            found |= _by_key(value)
+    return found
+
+
+def parsed(value: object) -> object:
+    """Return the object that a text spells in JSON. Any other value stays as it is."""
+    if not (isinstance(value, str) and value.lstrip().startswith("{")):
+        return value
+    try:
+        return json.loads(value, strict=False)
+    except (ValueError, RecursionError):
+        return value
