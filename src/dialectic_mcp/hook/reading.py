@@ -130,7 +130,9 @@ def _parts_of(call: HostCall, folder: str, around: Surroundings) -> tuple[Shell 
         parts.append(Shell(call.command))
     if call.replacement:
         parts.append(Edit(call.path))
-    return tuple(replace(each, folder=folder, home=around.home, root=around.root_of(folder)) for each in parts)
+    return tuple(
+        replace(each, folder=folder, home=around.home, root=around.root_of(folder)) for each in parts
+    )
 
 
 def _key(event: HostEvent, call_id: str) -> str:

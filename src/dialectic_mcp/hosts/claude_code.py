@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dialectic_mcp import launcher
-from dialectic_mcp.hosts import settings_files
+from dialectic_mcp.hosts import own_tools, settings_files
 from dialectic_mcp.hosts.host import (
     Diagnosis,
     HostEvent,
@@ -18,10 +18,9 @@ from dialectic_mcp.hosts.host import (
     folder_from,
 )
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, ending_the_turn, home_of, purposes
-from dialectic_mcp.hosts import own_tools
 from dialectic_mcp.hosts.other_tools import served_call
-from dialectic_mcp.rules.gate.tools import spelling
 from dialectic_mcp.hosts.payloads import command_in, end_of_file, flatten, object_at, replacement_in, text_at
+from dialectic_mcp.rules.gate.tools import spelling
 from dialectic_mcp.rules.observation.calls import CallEnding, HostCall, Purpose
 
 if TYPE_CHECKING:

@@ -6,7 +6,9 @@ from dialectic_mcp.rules.gate.tools.spelling import full_name
 from dialectic_mcp.rules.observation.calls import CallEnding, HostCall, Replacement
 
 
-def served_call(key: str, server: str, tool: str, given: object, ending: CallEnding | None = None) -> HostCall:
+def served_call(
+    key: str, server: str, tool: str, given: object, ending: CallEnding | None = None
+) -> HostCall:
     """Describe a call with the id `key`. `given` is its arguments, and `server` is empty if it is not known."""
     given = unpacked(given)
     arguments = given if isinstance(given, dict) else {"input": given} if given else {}

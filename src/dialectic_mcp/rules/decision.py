@@ -192,6 +192,8 @@ def stakes_of(policy: Policy, action: Action, built_in: Stakes | None) -> Stakes
     if not is_listed(action, policy.high_stakes):
         return built_in
     if built_in is None:
-        return Stakes(f"This {'command' if isinstance(action, Shell) else 'call'} is on the high-stakes list.")
+        return Stakes(
+            f"This {'command' if isinstance(action, Shell) else 'call'} is on the high-stakes list."
+        )
     # What the user has listed is held, whoever made the files.
     return replace(built_in, versions=(), depends=False)

@@ -23,7 +23,6 @@ from dialectic_mcp.hosts.host import (
 )
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, home_of, is_on_windows, purposes
 from dialectic_mcp.hosts.other_tools import served_call
-from dialectic_mcp.rules.gate.tools import spelling
 from dialectic_mcp.hosts.payloads import (
     command_in,
     first_entry,
@@ -36,6 +35,7 @@ from dialectic_mcp.hosts.payloads import (
     path_of_uri,
     text_at,
 )
+from dialectic_mcp.rules.gate.tools import spelling
 from dialectic_mcp.rules.observation.calls import CallEnding, HostCall
 
 if TYPE_CHECKING:
@@ -223,8 +223,6 @@ def _folders(fields: Fields, workdir: str) -> tuple[str, str]:
 
 def _without_namespace(tool: str) -> str:
     """Codex glues a built-in tool's namespace to its name, as in `clocksleep`."""
-    if tool.startswith("mcp__"):
-        return tool
     endings = (known for known in (*_PURPOSES, *_HARMLESS) if tool.endswith(known))
     return next((known for known in endings if tool.removesuffix(known).isalpha()), tool)
 

@@ -52,11 +52,12 @@ def high_stakes(command: str, patterns: Iterable[str]) -> bool:
 def lists_call(text: str, patterns: Iterable[str], *, in_doubt: bool) -> bool:
     """Whether a pattern matches the text of a tool's call. `in_doubt` is as for `spelling.is_named`."""
     name, _, arguments = text.partition(" ")
-    for found in filter(None, (_NAMES_TOOL.fullmatch(pattern.strip()) for pattern in patterns)):
-        if name.startswith(spelling.PREFIX) and spelling.is_named(name, found[1], in_doubt=in_doubt):
-            if not found[2] or fnmatchcase("".join(arguments.split()), "".join(found[2].split())):
-                return True
-    return False
+    forms = filter(None, (_NAMES_TOOL.fullmatch(pattern.strip()) for pattern in patterns))
+    return any(
+        spelling.is_named(name, form[1], in_doubt=in_doubt)
+        and (not form[2] or fnmatchcase("".join(arguments.split()), "".join(form[2].split())))
+        for form in forms
+    )
 
 
 def matching(parts: Sequence[Command], patterns: Iterable[str]) -> set[int]:

@@ -23,7 +23,9 @@ class _Masker:
         self.room, self.left_out = room, left_out
 
     def of_object(self, given: Mapping[str, object], depth: int, *, is_secret: bool) -> dict[str, object]:
-        labels = (value for key, value in given.items() if isinstance(value, str) and not _VALUES.fullmatch(key))
+        labels = (
+            value for key, value in given.items() if isinstance(value, str) and not _VALUES.fullmatch(key)
+        )
         is_secret = is_secret or any(len(each) <= _LONGEST_LABEL and _is_label(each) for each in labels)
         masked: dict[str, object] = {}
         for key, value in given.items():
@@ -62,7 +64,11 @@ class _Masker:
         """Mask a word that the one before it labels, as in `["--password", "x"]`."""
         for at in range(1, len(items)):
             before = items[at - 1]
-            if isinstance(before, str) and before.startswith("-") and _hides(before[:_LONGEST_LABEL], items[at]):
+            if (
+                isinstance(before, str)
+                and before.startswith("-")
+                and _hides(before[:_LONGEST_LABEL], items[at])
+            ):
                 items[at] = MASK
         return items
 

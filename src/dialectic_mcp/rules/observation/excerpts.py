@@ -7,7 +7,14 @@ from functools import lru_cache
 
 from dialectic_mcp.rules.clipping import clipped
 from dialectic_mcp.rules.gate.tools.spelling import text_of
-from dialectic_mcp.rules.masking import mask, mask_arguments, mask_command, mask_path, mask_request, secrets_in
+from dialectic_mcp.rules.masking import (
+    mask,
+    mask_arguments,
+    mask_command,
+    mask_path,
+    mask_request,
+    secrets_in,
+)
 from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.errors import MOST_BYTES, headline
 from dialectic_mcp.rules.observation.model import Excerpt, TestRun
@@ -29,7 +36,9 @@ def of_call(call: HostCall, folder: str, line: ShellLine | None = None) -> Excer
     """Keep a call's command or path, and its folder. `line` is its command, if that is already read."""
     command = None
     if call.given is not None:
-        command = clipped(masked_call(call.tool, call.given, writes=call.replacement is not None), LONGEST_COMMAND)
+        command = clipped(
+            masked_call(call.tool, call.given, writes=call.replacement is not None), LONGEST_COMMAND
+        )
     elif call.command:
         command = _masked_command(_start(_without_file_content(call, line)))
     return Excerpt(tool=_name(call.tool), command=command, path=_name(call.path), folder=_name(folder))

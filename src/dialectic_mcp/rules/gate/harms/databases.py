@@ -113,8 +113,12 @@ _DESTROYS = re.compile(
     |match\ ?\(\w+(?::\w+)?\)\ (?:detach\ )?delete\ \w+""",
     re.VERBOSE,
 )
-_SELECTS = re.compile(r"[(\s]*+(?:select|with|show|describe|desc|explain|values|match|pragma \w+_(?:info|list))\b")
-_CHANGES = re.compile(r"\b(?:insert|update|delete|merge|into|create|drop|alter|truncate|set|remove|call|exec)\b")
+_SELECTS = re.compile(
+    r"[(\s]*+(?:select|with|show|describe|desc|explain|values|match|pragma \w+_(?:info|list))\b"
+)
+_CHANGES = re.compile(
+    r"\b(?:insert|update|delete|merge|into|create|drop|alter|truncate|set|remove|call|exec)\b"
+)
 _CALLED = re.compile(r"\b(\w++)\(")
 # A function may do anything, as `setval` and `pg_terminate_backend` do. These do not.
 _PLAIN_CALLS = frozenset(

@@ -18,7 +18,9 @@ _ONLY_TEXT = vocabulary(
 )
 _RUNS = vocabulary("run exec execute apply")
 # These name what a read returns, in a name that has no verb: `git_status`, `directory_tree`.
-_VIEWS = vocabulary("status log logs info tree history stats schema snapshot screenshot blame ping whoami query")
+_VIEWS = vocabulary(
+    "status log logs info tree history stats schema snapshot screenshot blame ping whoami query"
+)
 _DATABASE_FILE = re.compile(r".*\.(?:db|sqlite3?|duckdb)|:memory:")
 
 
@@ -65,7 +67,7 @@ def _only_reads(call: Call, run: list[str], queries: list[str]) -> bool:
         return all(map(only_selects, queries))
     if call.has("command commands cmd code script"):
         return bool(run) and all(map(only_reads, run))
-    is_named_so = bool(words & names.READS) or bool(call.name) and call.name[-1] in _VIEWS
+    is_named_so = bool(words & names.READS) or (bool(call.name) and call.name[-1] in _VIEWS)
     return is_named_so and not words & _RUNS
 
 

@@ -13,7 +13,9 @@ _CONTENTS = "content contents text file_text data"
 _OLD = "old_text old_string old_str old search find needle pattern"
 _NEW = "new_text new_string new_str new replace replacement repl body"
 # With one of these the file lies on a forge, in a cloud or on another machine.
-_ELSEWHERE = "owner repo repository branch bucket bucket_name project_id host sandbox_id container pod file_id"
+_ELSEWHERE = (
+    "owner repo repository branch bucket bucket_name project_id host sandbox_id container pod file_id"
+)
 _EDITS = vocabulary("edit replace patch insert append modify update write")
 _DELETES = vocabulary("delete remove rm unlink")
 _FILES = vocabulary("file files path directory directories dir folder")
@@ -33,7 +35,9 @@ def edit_of(call: Call) -> FileEdit | None:
     if not path or call.has(_ELSEWHERE):
         return None
     appends = "append" in (*call.name, *call.operation) or call.is_set("append")
-    writes = call.is_named(("write", "overwrite")) or (call.is_named(_FILES) and call.is_named(("create", "save")))
+    writes = call.is_named(("write", "overwrite")) or (
+        call.is_named(_FILES) and call.is_named(("create", "save"))
+    )
     if writes and call.has(_CONTENTS) and not appends:
         return FileEdit(path, None, call.text(_CONTENTS))
     if not call.is_named(_EDITS):

@@ -26,7 +26,9 @@ _PROGRAMS = {
     **{"k8s": "kubectl", "kubernetes": "kubectl", "compose": "docker compose", "migrate": "prisma migrate"},
 }
 # The words of such a name that the program itself is not given.
-_NOT_PASSED = _RUNS | vocabulary("call use command cli generic tool chart resource resources manage operations")
+_NOT_PASSED = _RUNS | vocabulary(
+    "call use command cli generic tool chart resource resources manage operations"
+)
 _VERBS_FIRST = ("kubectl", "helm")
 _OPERANDS = (
     "resource_type kind remote branch branch_name name release_name target ref revision commit files paths"

@@ -8,9 +8,13 @@ from typing import NamedTuple
 _WORD = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z][a-z0-9]*|[0-9]+")
 _LONGEST_NAME = 200
 # Some tools put their real arguments into one of these.
-_WRAPPERS = "params parameters arguments args input inputs request options payload body path_params tool_input"
+_WRAPPERS = (
+    "params parameters arguments args input inputs request options payload body path_params tool_input"
+)
 # A tool that does several things is told which in one of these.
-_OPERATIONS = "method action operation operation_name operation_type op verb mode subcommand sub_command run_type"
+_OPERATIONS = (
+    "method action operation operation_name operation_type op verb mode subcommand sub_command run_type"
+)
 _MOST_WRAPPERS = 3
 
 

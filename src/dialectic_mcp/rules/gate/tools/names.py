@@ -8,7 +8,6 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
-from typing import TypeGuard
 
 from dialectic_mcp.rules.gate.harms.databases import DROP
 from dialectic_mcp.rules.gate.harms.hosting import RELEASE, REPOSITORY
@@ -99,7 +98,9 @@ _TRIFLES = vocabulary(
     "format formatting style mock route console history session tab container image toast marker alert"
 )
 # Arguments that name where things are, and pick none out.
-_PLACES = vocabulary("table collection index database db namespace bucket queue topic schema class dataset base")
+_PLACES = vocabulary(
+    "table collection index database db namespace bucket queue topic schema class dataset base"
+)
 _CONDITIONS = "filter filters where query condition conditions criteria selector match predicate expr formula"
 _ANYTHING = re.compile(r"""|\{\}|\[\]|\*|\*:\*|%|1=1|true|\{("query":\{)?"match_all":\{\}\}+""")
 _PICKS = re.compile(r"(?:^|_)(?:id|ids|key|keys|uid|uids|uuid)$")
@@ -112,7 +113,9 @@ def harms(call: Call) -> Iterator[Rule]:
         yield from of_phrase(phrase, call, kind)
     for key in call.arguments:
         switch = words_of(key)
-        if call.is_set(key) and (key in ("destroy", "is_destroy") or switch[:1] in (("remove",), ("delete",))):
+        if call.is_set(key) and (
+            key in ("destroy", "is_destroy") or switch[:1] in (("remove",), ("delete",))
+        ):
             yield from of_phrase(switch[-2:], Call(call.name, {}))
     if _moves_shared_branch(call):
         yield SHARED_BRANCH
@@ -175,7 +178,11 @@ def _store(verb: str, thing: Sequence[str], call: Call) -> Rule | None:
     noun = _singular(thing)
     if call.has(_SMALL_BESIDE.get(noun, "")):
         return None
-    if verb in ("unpublish", "yank", "trash", "unlink", "forget") and noun not in ("package", "release", "version"):
+    if verb in ("unpublish", "yank", "trash", "unlink", "forget") and noun not in (
+        "package",
+        "release",
+        "version",
+    ):
         return None
     # The object of `database_delete` may as well be where a row is deleted.
     if _picks_some(call) and thing and call.name[-1:] == (verb,) and noun in _PLACES:
@@ -184,7 +191,9 @@ def _store(verb: str, thing: Sequence[str], call: Call) -> Rule | None:
     tables = [_DATA] if verb in _EMPTIES else [_STORES, _DATA]
     if verb not in _EMPTIES and call.has(_LARGE_BESIDE.get(noun, "")):
         return WHOLE
-    return next((rule for table in tables for rule, words in table.items() if nouns & vocabulary(words)), None)
+    return next(
+        (rule for table in tables for rule, words in table.items() if nouns & vocabulary(words)), None
+    )
 
 
 def _is_batch(phrase: Sequence[str], verb: str, thing: Sequence[str], call: Call) -> bool:
@@ -193,7 +202,7 @@ def _is_batch(phrase: Sequence[str], verb: str, thing: Sequence[str], call: Call
         return bool(_ALL & {*phrase}) and _singular(thing) in ("", "data")
     if _ALL & {*phrase} or call.is_set("all delete_all deleteall recursive") or _matches_anything(call):
         return True
-    listed = max((len(value) for key, value in call.arguments.items() if _is_list(key, value)), default=0)
+    listed = max((_length(key, value) for key, value in call.arguments.items()), default=0)
     if _BULK & {*phrase} and not listed:
         return True
     if listed:
@@ -206,11 +215,11 @@ def _is_batch(phrase: Sequence[str], verb: str, thing: Sequence[str], call: Call
     places = [key for key in call.arguments if _is_place(key)]
     settings = [key for key, value in call.arguments.items() if isinstance(value, bool)]
     names_only_a_place = bool(places) and len(places) + len(settings) == len(call.arguments)
-    return names_only_a_place and (is_plural or "many" in phrase or phrase[-1] == verb and len(thing) <= 1)
+    return names_only_a_place and (is_plural or "many" in phrase or (phrase[-1] == verb and len(thing) <= 1))
 
 
-def _is_list(key: str, value: object) -> TypeGuard[list[object]]:
-    return isinstance(value, list) and _singular(words_of(key)) not in _TRIFLES
+def _length(key: str, value: object) -> int:
+    return len(value) if isinstance(value, list) and _singular(words_of(key)) not in _TRIFLES else 0
 
 
 def _is_place(key: str) -> bool:
