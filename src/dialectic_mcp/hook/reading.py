@@ -61,7 +61,8 @@ def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surround
         action,
         server_call_id=host_name(call.id) if call.id and call.purpose == "server" else None,
         harmless=call.harmless,
-        reads=call.reads or (call.purpose == "shell" and only_reads(call.command, powershell=call.powershell)),
+        reads=call.reads
+        or (call.purpose == "shell" and only_reads(call.command, powershell=call.powershell)),
         digest=call_digest(call, event.folder) if call.harmless or call.command or call.reads else "",
         operators=bool(call.command) and operator_only(call.command, powershell=call.powershell),
         stakes=stakes,
