@@ -72,6 +72,9 @@ def forbidding(agent: Agent, action: Action | Sealed) -> list[tuple[Term, Tracke
 def note_violations(agent: Agent, action: Action | Sealed) -> None:
     """Mark each prohibition that a finished call went against. `observe` then settles their terms."""
     for term, violated in forbidding(agent, action):
+        if violated.reading.quantity == "pass_before":
+            # By now the call itself may have changed what has passed.
+            continue
         number = agent.eisv.check_ins + 1
         term.trackers = tuple(
             follow.violate(each, number) if each is violated else each for each in term.trackers

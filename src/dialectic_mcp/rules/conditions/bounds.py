@@ -69,8 +69,8 @@ def is_metric(reading: Reading) -> bool:
 
 
 def subjects_of(reading: Reading) -> list[str]:
-    """List the places of an `edit_only`, or else the reading's one subject."""
-    if reading.quantity == "edit_only":
+    """List the places of an `edit_only` or the commands of a `pass_before`, or else the reading's one subject."""
+    if reading.quantity in ("edit_only", "pass_before"):
         return reading.subject.split("\n")
     return [reading.subject]
 

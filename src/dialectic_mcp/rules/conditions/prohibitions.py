@@ -1,18 +1,21 @@
-"""Whether a call does what a term forbids: run a command, or edit a path."""
+"""Whether a call does what a term forbids: run a command, run it before another has passed, or edit a path."""
 
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from dialectic_mcp.rules.conditions.reading import Reading
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.gate.limits import LONGEST, unquoted
 from dialectic_mcp.rules.masking import MASK, mask_command
+from dialectic_mcp.rules.observation import invocations
 from dialectic_mcp.rules.observation.actions import Action, Edit, Sealed, Shell, ToolCall
 from dialectic_mcp.rules.observation.edits import is_temporary
-from dialectic_mcp.rules.shell import places
+from dialectic_mcp.rules.shell import places, roles
 from dialectic_mcp.rules.shell.commands import Command, commands
-from dialectic_mcp.rules.shell.paths import Changed, changed_paths
+from dialectic_mcp.rules.shell.paths import Changed, changed_by, changed_paths, git_call
+from dialectic_mcp.rules.shell.steps import Step, steps
 from dialectic_mcp.rules.shell.wrappers import GIT_OPTIONS, program_name, skip_options
 
 # A term may name a wrapper ("sudo"). This many layers of a command are tried.
@@ -32,6 +35,8 @@ def forbids(reading: Reading, action: Action | Sealed) -> bool:
         return key_of(reading) in action.forbidden_by
     if isinstance(action, ToolCall):
         return any(forbids(reading, part) for part in action.parts)
+    if reading.quantity == "pass_before":
+        return isinstance(action, Shell) and _runs_too_soon(action, *reading.subject.split("\n"))
     if reading.quantity == "no_run":
         if not isinstance(action, Shell):
             return False
@@ -50,11 +55,62 @@ def forbids(reading: Reading, action: Action | Sealed) -> bool:
 
 def _runs(line: str, forbidden: str) -> bool:
     """Say whether some command of the line starts with the forbidden words."""
-    wanted = [_spellings(each)[0] for each in commands(forbidden) if each.words and each.program != "cd"]
+    wanted = _wanted(forbidden)
     if len(line) > LONGEST:
         return any(" ".join(words) in " ".join(unquoted(line).split()) for words in wanted)
     spellings = [words for each in commands(line) for words in _spellings(each)]
     return bool(wanted) and all(any(_starts_with(words, start) for words in spellings) for start in wanted)
+
+
+def _runs_too_soon(action: Shell, first: str, then: str) -> bool:
+    """Say whether a line runs `then` where `first` is not known to have passed since the last edit."""
+    if not forbids(Reading("no_run", "for", 0, "minutes", subject=then), action):
+        return False
+    if len(action.line) > LONGEST:
+        return True
+    needed, wanted = invocations.keys_in(first), _wanted(then)
+    found = steps(action.line, action.folder, action.home, powershell=action.powershell)
+    waiting = [at for at, step in enumerate(found) if _is_one_of(step.command, wanted)]
+    for at in waiting:
+        step = found[at]
+        chain = [each.command for each in found[:at] if each.command.shell is step.command.shell]
+        if _ends_in(chain, needed, wanted):
+            continue
+        folder = git_call(step)[2] or action.folder
+        if any(edited_by(each, action) for each in found[:at]) or not action.has_passed(needed, folder):
+            return True
+    return not waiting
+
+
+def _ends_in(chain: list[Command], needed: frozenset[str], wanted: list[tuple[str, ...]]) -> bool:
+    """Say whether these commands end in the needed ones, so that what comes next runs only if those passed."""
+    missing = set(needed)
+    while missing and chain and chain[-1].after == "&&" and "!" not in chain[-1].words[:1]:
+        command = chain.pop()
+        key = invocations.key_of(command)
+        if not (key in needed or _is_one_of(command, wanted)):
+            return False
+        missing.discard(key)
+    return bool(needed) and not missing and not (chain and chain[-1].after in ("||", "|"))
+
+
+def edited_by(step: Step, action: Action) -> list[str]:
+    """List the paths that a step of a line edits. Keeping a command's output, or clearing a cache, is no edit."""
+    if step.elsewhere or step.program == "tee" or roles.role(step.command) == "test":
+        return []
+    paths = (each.path for each in changed_by(step, action.home) if not _CACHE.search(each.path))
+    return [path for path in paths if not is_temporary(path, action.root or action.folder)]
+
+
+# Reading a term's line would otherwise push the call's own line out of the shell reader's memory.
+@lru_cache(maxsize=1024)
+def _wanted(forbidden: str) -> list[tuple[str, ...]]:
+    """List the words with which each command of a term's line starts."""
+    return [_spellings(each)[0] for each in commands(forbidden) if each.words and each.program != "cd"]
+
+
+def _is_one_of(command: Command, wanted: list[tuple[str, ...]]) -> bool:
+    return any(_starts_with(words, start) for words in _spellings(command) for start in wanted)
 
 
 def _starts_with(words: Sequence[str], start: Sequence[str]) -> bool:

@@ -8,14 +8,16 @@ from typing import Literal
 from dialectic_mcp.rules.eisv.step import Count
 
 Gauge = Literal["E", "I", "S", "V", "|V|", "|E-I|", "risk", "complexity", "confidence"]
-Quantity = Gauge | Count | Literal["tests", "cadence", "command", "no_run", "no_edit", "edit_only"]
+Quantity = (
+    Gauge | Count | Literal["tests", "cadence", "command", "no_run", "no_edit", "edit_only", "pass_before"]
+)
 Operator = Literal["<", "<=", ">", ">="]
 Mode = Literal["within", "for"]
 Unit = Literal["check-ins", "minutes"]
 
 COUNTS = ("failures", "rejects", "repeats")
 SELF_RATINGS = ("complexity", "confidence")
-PROHIBITIONS = ("no_run", "no_edit", "edit_only")
+PROHIBITIONS = ("pass_before", "no_run", "no_edit", "edit_only")
 PASSES = ("tests", "command")
 # The subject of `tests` that only a run of everything meets.
 FULL_SUITE = "*"
@@ -62,7 +64,8 @@ class Reading:
 
     `subject` is in the writer's own words, with secrets masked. It is the command of `command` and `no_run`,
     the glob of `no_edit`, and the globs of `edit_only`, sorted and one a line. For `tests` it is a path,
-    `FULL_SUITE`, or empty if the text did not say which tests.
+    `FULL_SUITE`, or empty if the text did not say which tests. For `pass_before` it has two lines: the command
+    that must pass, and the one that waits for it.
     """
 
     quantity: Quantity
@@ -86,23 +89,30 @@ class Reading:
         return str(replace(self, subject="..."))
 
     def __str__(self) -> str:
-        window = f"{self.mode} {decimal(self.window)} {self.unit}"
         if self.for_conversation:
-            window = "for this conversation"
+            return f"{self.promise} for this conversation"
+        return f"{self.promise} {self.mode} {decimal(self.window)} {self.unit}"
+
+    @property
+    def promise(self) -> str:
+        """The canonical text without its window."""
         if self.quantity == "tests":
-            return f"{_tests_pass(self.subject)} {window}"
+            return _tests_pass(self.subject)
         if self.quantity == "command":
-            return f"{_quoted(self.subject)} passes {window}"
+            return f"{_quoted(self.subject)} passes"
+        if self.quantity == "pass_before":
+            first, _, then = self.subject.partition("\n")
+            return f"{_quoted(first)} passes before {_quoted(then or first)}"
         if self.quantity == "no_run":
-            return f"do not run {_quoted(self.subject)} {window}"
+            return f"do not run {_quoted(self.subject)}"
         if self.quantity == "no_edit":
-            return f"do not edit {_quoted(self.subject)} {window}"
+            return f"do not edit {_quoted(self.subject)}"
         if self.quantity == "edit_only":
             places = " and ".join(_quoted(place) for place in self.subject.split("\n"))
-            return f"edit only {places} {window}"
+            return f"edit only {places}"
         if self.quantity == "cadence":
-            return f"check in every {decimal(self.value)} minutes {window}"
-        return f"{self.quantity} {self.op} {decimal(self.value)} {window}"
+            return f"check in every {decimal(self.value)} minutes"
+        return f"{self.quantity} {self.op} {decimal(self.value)}"
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,17 @@
 Each kind has a `text`, by which a review names it, and `spellings`: every text that a review may have used.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 from dialectic_mcp.rules.gate.tools.spelling import text_of
 from dialectic_mcp.rules.shell import places
+
+
+def _nothing_passed(keys: frozenset[str], folder: str) -> bool:
+    return False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +30,9 @@ class Shell(_Located):
 
     line: str
     powershell: bool = False
+    # Says whether the commands with these keys have passed, since the last edit, in the working tree of a folder.
+    # Finding out takes git, so it is only asked where a term needs it.
+    has_passed: Callable[[frozenset[str], str], bool] = field(default=_nothing_passed, compare=False)
 
     @property
     def text(self) -> str:

@@ -46,6 +46,8 @@ keeps its reading. For a new form:
 6. Add examples to tests/conditions/wordings.md, where each is run as a test.
 """
 
+from dataclasses import replace
+
 from dialectic_mcp.rules.conditions.language.fallback.concreteness import is_concrete
 from dialectic_mcp.rules.conditions.language.fallback.tracked import bounds_tracked, mentions
 from dialectic_mcp.rules.conditions.language.lexer import tokenize
@@ -59,7 +61,7 @@ from dialectic_mcp.rules.conditions.language.refusals import Unreadable
 from dialectic_mcp.rules.conditions.language.spelling import spell
 from dialectic_mcp.rules.conditions.language.syntax.parser import drafts_of
 from dialectic_mcp.rules.conditions.language.tokens import Token
-from dialectic_mcp.rules.conditions.language.vocabulary import wording
+from dialectic_mcp.rules.conditions.language.vocabulary import wording, wordings
 from dialectic_mcp.rules.conditions.language.work.marked import tokens_of, with_named_groups
 from dialectic_mcp.rules.conditions.language.work.phrases import Phrases
 from dialectic_mcp.rules.conditions.language.work.remarks import refuse_narrowed, without_remarks
@@ -83,10 +85,10 @@ def parse(text: str, *, observed: bool = False) -> Parsed:
     Terms about the work are measured only if a hook has the author `observed`. Otherwise nobody could follow
     them up, so they are attested, unless the text can be read without them.
     """
-    if observed and (parsed := _parse_work(text)):
+    if observed and (parsed := _parse_pass_before(text) or _parse_work(text)):
         return parsed
     parsed = _parse_plain(text)
-    if parsed.kind == "vague" and _is_all_about_work(text):
+    if parsed.kind == "vague" and (_is_all_about_work(text) or _parse_pass_before(text)):
         return Parsed("attested")
     return parsed
 
@@ -118,6 +120,18 @@ def _parse_work(text: str) -> Parsed | None:
         return None
     stretches = ignored(phrases.line, tokens, kept)
     return Parsed("measured", clauses, ignored=tuple(masked(phrases.restored(each)) for each in stretches))
+
+
+def _parse_pass_before(text: str) -> Parsed | None:
+    """Read "`A` passes before `B`". It is a ban on B for a while, so what follows it is read as after any ban."""
+    line = text.strip()
+    found = next(filter(None, (each.match(line) for each in wordings("pass_before"))), None)
+    parsed = found and _parse_work(f"do not run `{found['then']}`{line[found.end() :]}")
+    if not (found and parsed and len(parsed.clauses) == 1 and parsed.clauses[0].quantity == "no_run"):
+        return None
+    first = masked(f"`{found['first'].strip()}`")[1:-1]
+    ban = parsed.clauses[0]
+    return replace(parsed, clauses=(replace(ban, quantity="pass_before", subject=f"{first}\n{ban.subject}"),))
 
 
 def _is_all_about_work(text: str) -> bool:
