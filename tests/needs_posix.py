@@ -2,6 +2,9 @@
 
 # A name is a file, or a file and a test. It covers all of that test's cases.
 NAMES = {
+    "a POSIX shell and sed": [
+        "gate/test_through_the_hook.py::test_a_file_that_the_user_saves_while_the_line_runs_is_not_the_agents"
+    ],
     "a Unix socket": [
         f"hosts/test_hook_process.py::test_{name}"
         for name in (

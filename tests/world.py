@@ -68,7 +68,7 @@ class Player:
         def call(**arguments):
             sent, service = tool.takes.read(arguments), self.world.service
             if name == "get_session":
-                reply = service.read(sessions.get_session, self.caller, sent.session_id).reply
+                reply = sessions.glance(service, self.caller, sent.session_id).reply
             else:
                 reply = getattr(handlers, name)(service, self.caller, sent)
             return json.loads(reply.model_dump_json(exclude_none=True))

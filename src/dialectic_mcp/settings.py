@@ -57,7 +57,7 @@ class ReviewTable(Table):
     )
     reviewers: Globs | None = Field(
         default=None,
-        description="Name globs of the agents that may review. Unset, any may, but a host's conversation "
+        description="Name globs of the agents that may review. Unset, any may, but a chat or a conversation "
         "is a bystander.",
     )
     refuse_praise: bool = Field(
@@ -99,6 +99,9 @@ class ReviewerTable(Table):
     )
     code: bool = Field(
         default=False, description="Let the model review changes, for which it is sent the code."
+    )
+    may_approve: bool = Field(
+        default=False, description="Let the model's assent approve an action. Otherwise it goes to you."
     )
 
     @property

@@ -205,6 +205,20 @@ def test_every_operator_command_names_the_terms_or_the_pause(agent):
     assert "failures" in agent.pastes(commands[0])
 
 
+@pytest.mark.parametrize("terms", [(), ("-c", "failures <= 3 for 9 check-ins")])
+def test_the_reason_of_a_resume_reaches_the_agent_once(agent, terms):
+    agent.tries("ls")
+    agent.operator("pause", agent.name, "-r", "Wait")
+    agent.operator("resume", agent.name, "-r", "Use the staging database", *terms)
+    assert "Use the staging database" in agent.tools.get_metrics()["reason"]
+    told = []
+    for line in ("make build", "make docs"):
+        agent.tries(line)
+        told.append("Use the staging database" in json.dumps(agent.finishes()))
+    assert told == [True, False]
+    agent.operator("verify")
+
+
 def test_an_old_pasted_command_lifts_no_later_pause(agent):
     for _ in range(3):
         agent.fails("make migrate")

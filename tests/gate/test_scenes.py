@@ -235,9 +235,9 @@ def test_a_loss_has_every_file_and_grows_with_new_changes(repo):
     assert {each.repository for each in shown.files} == {str(repo)}
     assert shown.files[0].staged == shell(repo, "git rev-parse :src/cart.py").stdout.strip()
     (repo / "data/1.csv").unlink()
-    assert held(line, repo).loss.marks() < shown.marks()
+    assert set(held(line, repo).loss.listed("").marks) < set(shown.listed("").marks)
     write(repo, "data/30.csv", "later")
-    assert not held(line, repo).loss.marks() <= shown.marks()
+    assert not set(held(line, repo).loss.listed("").marks) <= set(shown.listed("").marks)
 
 
 def test_what_is_held_always_has_its_loss_or_says_that_it_is_not_known(repo, monkeypatch):

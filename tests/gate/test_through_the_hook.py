@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 
@@ -86,6 +87,30 @@ def test_a_file_that_the_shell_wrote_is_the_agents_too(dev):
     write(dev.repo, "src/cart.py", "mine")
     dev.finishes()
     assert dev.tries(DISCARD) == "pass"
+
+
+@pytest.mark.parametrize("user_saves", [False, True])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "sed -i.bak 's/.*/mine/' src/cart.py &&",
+        "cd src && sed -E -i.bak -e 's|^(.)|\\1 |; $s/$/!/' cart.py &&",
+        "cat >> src/cart.py <<'END'\nmine\nEND\n",
+    ],
+)
+def test_a_file_that_the_user_saves_while_the_line_runs_is_not_the_agents(dev, edit, user_saves):
+    assert dev.tries(f"{edit} npm test") == "pass"
+    subprocess.run(f"{edit} true", shell=True, cwd=dev.repo, check=True)
+    if user_saves:
+        write(dev.repo, "src/cart.py", "the user's")
+    dev.finishes()
+    assert dev.tries(DISCARD) == ("deny" if user_saves else "pass")
+
+
+@pytest.mark.parametrize("script", ["w {}", "s/./x/w {}", "/[/s/]*./w {}/", "s/./x/;w {}", "1e touch {}"])
+def test_a_sed_script_that_does_more_than_edit_is_not_tried_out(dev, tmp_path, script):
+    dev.tries(f"sed -i '{script.format(tmp_path / 'made')}' src/cart.py && npm test")
+    assert not (tmp_path / "made").exists()
 
 
 @pytest.mark.parametrize("order", [("user", "agent"), ("agent", "user"), ("agent", "user", "agent")])

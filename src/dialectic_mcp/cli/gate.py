@@ -16,6 +16,7 @@ Command = Annotated[
     str, typer.Argument(metavar="COMMAND", parser=text_of, help="A shell line, in quotes. It is not run.")
 ]
 PowerShell = Annotated[bool, typer.Option("--powershell", help="Read the line as PowerShell.")]
+Whole = Annotated[bool, typer.Option("--all", help="Name all that would be lost, not the first ten.")]
 _HEADLINES = {
     "pass": ("Passes", "green"),
     "hold": ("Held until a review approves it", "bold red"),
@@ -24,7 +25,12 @@ _HEADLINES = {
 
 
 def gate(
-    command: Command, powershell: PowerShell = False, json: Json = False, db: Db = None, config: Config = None
+    command: Command,
+    powershell: PowerShell = False,
+    whole: Whole = False,
+    json: Json = False,
+    db: Db = None,
+    config: Config = None,
 ) -> None:
     """Say whether the hook would hold a command in this folder, and why. Runs and writes nothing.
 
@@ -36,7 +42,9 @@ def gate(
     from dialectic_mcp.hook.options import read_options
 
     flags = [f"{flag}={value}" for flag, value in (("--db", db), ("--config", config)) if value]
-    found = explain(read_options(flags, os.environ), command, str(Path.cwd()), powershell=powershell)
+    found = explain(
+        read_options(flags, os.environ), command, str(Path.cwd()), powershell=powershell, whole=whole
+    )
     if json:
         print_json(found)
     else:

@@ -102,17 +102,17 @@ def inbox(limit: Limit = 100, json: Json = False, db: Db = None, config: Config 
     """
     from dialectic_mcp.cli.pages.inbox import show_inbox
     from dialectic_mcp.cli.pages.layout import Page
-    from dialectic_mcp.service.views.inbox import items
+    from dialectic_mcp.service.views.inbox import as_of_now
 
     with open_service(db, config) as service:
-        found = service.read(items, limit + 1)
+        found, has_more = as_of_now(service, limit)
     if json:
-        print_json(found[:limit])
+        print_json(found)
     elif found:
-        show_inbox(Page(), found[:limit])
+        show_inbox(Page(), found)
     else:
         print("Nothing needs you.")
-    if len(found) > limit:
+    if has_more:
         note(f"There are more than the {limit:,} shown. Raise --limit to see the rest.")
 
 
@@ -194,7 +194,7 @@ def show(session_id: ReviewId, json: Json = False, db: Db = None, config: Config
     from dialectic_mcp.service.views import reviews
 
     with open_service(db, config) as service:
-        review = service.read(reviews.by_id, session_id)
+        review = reviews.as_of_now(service, session_id)
     if json:
         print_json(review.session)
     else:

@@ -29,7 +29,7 @@ _MENDABLE = ("bad_conditions", "weak_argument", "invalid_argument", "too_large")
 
 def interview(service: Service, session_id: str) -> None:
     """Show a review, then prompt for the operator's moves and record them."""
-    page, review = Page(), service.read(reviews.by_id, session_id)
+    page, review = Page(), reviews.as_of_now(service, session_id)
     session = review.session
     show_review(page, review, commands=False)
     page.blank()

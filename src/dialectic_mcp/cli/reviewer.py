@@ -29,6 +29,9 @@ KeyVariable = Annotated[
 Timeout = Annotated[
     float | None, typer.Option("--timeout", metavar="SECONDS", help="How long one answer may take.")
 ]
+MayApprove = Annotated[
+    bool, typer.Option("--may-approve", help="Let its assent approve a held action, with no word from you.")
+]
 
 
 def register(app: typer.Typer) -> None:
@@ -41,6 +44,7 @@ def reviewer(
     model: Model = None,
     api_key_env: KeyVariable = None,
     timeout: Timeout = None,
+    may_approve: MayApprove = False,
     config: Config = None,
 ) -> None:
     """Try a model on a sample review, and make it the reviewer if it works.
@@ -51,7 +55,8 @@ def reviewer(
     from dialectic_mcp.location import full_path
     from dialectic_mcp.settings import default_config
 
-    keys = choosing.keys_for(choice, model, api_key_env) | {"excerpts": True, "code": True}
+    keys = choosing.keys_for(choice, model, api_key_env)
+    keys |= {"excerpts": True, "code": True, "may_approve": may_approve}
     if timeout is not None:
         if not 0 < timeout < math.inf:
             raise Refusal("invalid_argument", "--timeout takes a number of seconds above 0.")
@@ -74,6 +79,10 @@ def reviewer(
         f"It sets [reviewer] code = true: to review changes, the model {reads}, without ignored files, "
         ".env or keys. Set it to false to keep your code from the model."
     )
+    if may_approve:
+        print("It sets may_approve = true: the model can approve a held action, and you are not asked.")
+    else:
+        print("Its assent to a held action goes to you. With --may-approve it would approve alone.")
     if api_key_env:
         print(f"The key is not stored. Set {api_key_env} wherever a host starts the server.")
     if path != default_config():

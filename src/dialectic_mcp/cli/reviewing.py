@@ -66,7 +66,7 @@ def review(
             interview(service, session_id)
             return
         if reasoning is None:
-            session = service.read(reviews.by_id, session_id).session
+            session = reviews.as_of_now(service, session_id).session
         elif agree is None:
             session = service.write(
                 deciding.review_as_operator, session_id, Antithesis(reasoning, concerns, claims)

@@ -12,7 +12,9 @@ from dialectic_mcp.hosts.host import HostEvent
 from dialectic_mcp.rules.decision import Policy, Standing, decide
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.patterns import high_stakes
+from dialectic_mcp.rules.masking import mask_path
 from dialectic_mcp.rules.observation.calls import HostCall
+from dialectic_mcp.worktree.weighing import root_for_names
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,20 @@ class Explanation:
     unless_own_files: bool = False
 
 
-def explain(options: Options, command: str, folder: str, *, powershell: bool = False) -> Explanation:
-    """Say what the hook would answer, and why. Refuses an empty command, and a config that does not load."""
+def explain(
+    options: Options, command: str, folder: str, *, powershell: bool = False, whole: bool = False
+) -> Explanation:
+    """Say what the hook would answer, and why; with `whole`, name all that would be lost.
+
+    Refuses an empty command, and a config that does not load.
+    """
     if not command.strip():
         raise Refusal("invalid_argument", "the command is empty. Give it as one argument, in quotes.")
     policy = Policy.of(settings_of(options).gate)
     made_up = HostCall("", "PowerShell" if powershell else "Bash", "shell", command, powershell=powershell)
     event = HostEvent("", "before", folder=folder, calls=(made_up,))
-    call = intent_of(
-        made_up, event, policy, senders.surroundings_of(options, HOSTS["claude-code"], event), ""
-    )
+    around = senders.surroundings_of(options, HOSTS["claude-code"], event)
+    call = intent_of(made_up, event, policy, around, "")
     decision = decide(Standing(policy), call)
 
     shown, folder = call.excerpt.command or "", call.excerpt.folder or ""
@@ -51,6 +57,10 @@ def explain(options: Options, command: str, folder: str, *, powershell: bool = F
         rules = "No built-in rule holds it" if policy.builtin else "The built-in rules are off"
         return Explanation(shown, folder, "pass", f"{rules}, and it is not on the high-stakes list.")
     assert call.stakes
+    lost = call.stakes.lost
+    if whole:
+        root = root_for_names(event.folder, around.project)
+        lost = tuple(map(mask_path, around.loss(made_up, event.folder).lines(root, most=None)))
     return Explanation(
         shown,
         folder,
@@ -58,7 +68,7 @@ def explain(options: Options, command: str, folder: str, *, powershell: bool = F
         call.stakes.why,
         built_in=call.stakes.built_in,
         patterns=tuple(each for each in policy.high_stakes if high_stakes(command, [each])),
-        lost=call.stakes.lost,
+        lost=lost,
         safe_way=call.stakes.safe_way or None,
         unless_own_files=bool(call.stakes.versions),
     )

@@ -52,8 +52,10 @@ def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surround
     stakes = stakes_of(policy, action, around.stakes(call, event.folder, policy.allow) if weighed else None)
     excerpt = excerpts.of_call(call, event.folder)
     if stakes:
-        stakes = replace(stakes, lost=tuple(map(excerpts.masked_name, stakes.lost)))
-        excerpt = replace(excerpt, why=stakes.why, lost=stakes.lost or None)
+        marks, lines = around.listed_loss(call, event.folder)
+        stakes = replace(stakes, lost=tuple(map(excerpts.masked_name, stakes.lost)), marks=marks)
+        excerpt = replace(excerpt, why=stakes.why)
+        excerpt = excerpts.with_loss(excerpt, lines, around.project, powershell=call.powershell)
     return Intent(
         _key(event, call.id or attempt),
         attempt,

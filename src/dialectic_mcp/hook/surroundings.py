@@ -4,16 +4,19 @@ from dataclasses import dataclass, field
 
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.gate.limits import LONGEST
+from dialectic_mcp.rules.gate.loss import Loss, LossList
 from dialectic_mcp.rules.gate.model import OwnFiles, Weighed
 from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.edits import is_temporary
 from dialectic_mcp.rules.observation.model import FileState, Stakes
 from dialectic_mcp.rules.observation.observe import worktree_by_name
+from dialectic_mcp.rules.observation.shell_line import ShellLine
 from dialectic_mcp.rules.shell import places
 from dialectic_mcp.rules.shell.paths import changed_paths
 from dialectic_mcp.worktree import memory
+from dialectic_mcp.worktree.predicting import fingerprints_after
 from dialectic_mcp.worktree.surroundings import is_linked, look, real, top_of
-from dialectic_mcp.worktree.weighing import weigh, weigh_edit
+from dialectic_mcp.worktree.weighing import loss_of_line, loss_of_write, root_for_names, weigh, weigh_edit
 
 # Of a line that writes more files, the rest are never known as the agent's own.
 MOST_FILES = 8
@@ -65,8 +68,27 @@ class Surroundings:
         versions = tuple(_version(path, content) for path, content in found.named_files)
         return Stakes(found.why, True, found.safe_way, found.lost, versions, found.depends)
 
+    def loss(self, call: HostCall, folder: str) -> Loss:
+        """Find all that a call would lose, whichever rule holds it."""
+        if not self.live:
+            return Loss()
+        if call.replacement:
+            is_whole = call.replacement.before is None
+            return loss_of_write(call.path, folder, project=self.project) if is_whole else Loss()
+        return loss_of_line(
+            call.command, folder, powershell=call.powershell, project=self.project, home=self.home
+        )
+
+    def listed_loss(self, call: HostCall, folder: str) -> LossList:
+        """List that loss as an approver is shown it."""
+        loss = self.loss(call, folder)
+        return loss.listed(root_for_names(folder, self.project) if loss else "")
+
     def files(self, call: HostCall, folder: str) -> tuple[FileState, ...]:
-        """Look at the project's files that a call writes, before it or after."""
+        """Look at the project's files that a call writes, before it or after.
+
+        After a line that did more than edit, they show nothing: the user may have saved one meanwhile.
+        """
         if not self.live:
             return ()
         if call.replacement:
@@ -76,12 +98,18 @@ class Surroundings:
             paths = [each.path for each in changed if each.how == "write" and not places.is_glob(each.path)]
         root = self.root_of(folder) or folder if paths else ""
         paths = [real(each) for each in paths[:MOST_FILES] if each and not is_temporary(each, root)]
+        predicted: dict[str, str] = {}
+        if paths and call.command and not ShellLine(call.command[:LONGEST]).only_edits:
+            if call.ending:
+                return ()
+            predicted = fingerprints_after(call.command[:LONGEST], folder, self.home, paths)
         clean = memory.clean_among(paths) if paths and not call.ending else set()
         return tuple(
             FileState(
                 digest(each),
                 _version(each, memory.fingerprint(each)),
                 each in clean,
+                _version(each, predicted[each]) if each in predicted else "",
             )
             for each in paths
             if look(each) != "folder"

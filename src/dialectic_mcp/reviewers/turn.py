@@ -19,7 +19,7 @@ from dialectic_mcp.reviewers.clis import running
 from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.core import Service
-from dialectic_mcp.service.reviews import model_turns
+from dialectic_mcp.service.reviews import model_turns, weighing
 from dialectic_mcp.service.reviews.model_turns import ModelTurn, MovesRefused
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.worktree import tree_copy
@@ -62,6 +62,7 @@ class ModelReviewer:
 
     def _claim(self, review_id: str) -> ModelTurn | None:
         with self._service.database.skipping_locks():
+            weighing.look_again(self._service, review_id)
             return self._service.write(model_turns.claim, review_id, LEASE_SECONDS)
 
     async def _keep_lease(self, turn: ModelTurn, call: anyio.CancelScope) -> None:

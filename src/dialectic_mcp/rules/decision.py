@@ -31,13 +31,15 @@ The first row that fits decides:
     is forbidden by a term, or held by the gate   deny     it is approved: pass; its review waits: ask
     is anything else                              pass
 
-Two things follow, and a property test holds every edge to them.
+Three things follow, and a property test holds every edge to them.
 
 *A fault loosens nothing.* Whatever lets a stopped call through is a field of `Allowances`, and a standing has
 those only while the answer can be recorded. With less known, the answer is the same or a denial.
 
-*An approval is spent by the first call that it fits,* even one that nothing stops. Left over, it would cover a
-later run that has more to lose.
+*An approval covers the loss that its approver was shown.* A call that would lose another file, or new changes
+in one, is denied, and leaves the approval for a call that would lose no more.
+
+*An approval is spent by the first call that it covers,* even one that nothing stops. It is for one run.
 
 A new reason to stop a call is a field of `Standing` or `Policy`, a `Ground`, and a line in `_obstacle`. A new
 way through is a field of `Allowances`.
@@ -56,6 +58,7 @@ from dialectic_mcp.rules.observation.actions import Action, Shell, ToolCall
 from dialectic_mcp.rules.observation.model import Intent, Stakes
 
 Ground = Literal["operator", "shut_out", "pause", "term", "gate"]
+LISTED = "It is on the high-stakes list."
 
 
 class _GateSettings(Protocol):
@@ -127,6 +130,8 @@ class Decision:
     # With "pass": the approval that is to be used up. With "ask": the review that a yes would settle.
     spends: Approval | None = None
     review_id: str | None = None
+    # With "deny": an approval of this action that covers less than the call would lose.
+    outgrown: Approval | None = None
 
 
 def decide(standing: Standing, call: Intent) -> Decision:
@@ -153,13 +158,15 @@ def decide(standing: Standing, call: Intent) -> Decision:
     unstopped = replace(obstacle, answer="pass") if obstacle else Decision("pass")
     if allowed.already_approved:
         return unstopped
-    if approval := approvals.find(allowed.approvals, call.action):
+    fitting = approvals.fitting(allowed.approvals, call.action)
+    marks = call.stakes.marks if obstacle and call.stakes else ()
+    if approval := next((each for each in fitting if not approvals.unseen(each, marks)), None):
         return replace(unstopped, spends=approval)
     if obstacle is None:
         return unstopped
     if allowed.action_review and may_ask(standing.policy, call):
         return replace(obstacle, answer="ask", review_id=allowed.action_review)
-    return obstacle
+    return replace(obstacle, outgrown=fitting[-1] if fitting else None)
 
 
 def _obstacle(standing: Standing, allowed: Allowances, call: Intent) -> Decision | None:
@@ -192,8 +199,6 @@ def stakes_of(policy: Policy, action: Action, built_in: Stakes | None) -> Stakes
     if not is_listed(action, policy.high_stakes):
         return built_in
     if built_in is None:
-        return Stakes(
-            f"This {'command' if isinstance(action, Shell) else 'call'} is on the high-stakes list."
-        )
+        return Stakes(LISTED)
     # What the user has listed is held, whoever made the files.
     return replace(built_in, versions=(), depends=False)

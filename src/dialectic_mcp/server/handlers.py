@@ -20,7 +20,7 @@ from dialectic_mcp.service.agents import checking_in, introspection, outages
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.findings import searching, sharing
 from dialectic_mcp.service.replies import Reply
-from dialectic_mcp.service.reviews import attesting, moves, opening, sessions
+from dialectic_mcp.service.reviews import attesting, moves, opening, sessions, weighing
 from dialectic_mcp.worktree import changes
 
 
@@ -64,6 +64,8 @@ def request_dialectic_review(service: Service, caller: Caller, sent: arguments.R
         sent.temperature,
         sent.changes,
     )
+    if sent.action and sent.mode == "external":
+        weighing.before_request(service, caller, sent.action)
     return _with_work(
         caller,
         sent,

@@ -95,7 +95,7 @@ def _read(service: "Service", caller: Caller, uri: str) -> Reply:
     from dialectic_mcp.service.reviews import sessions
 
     if uri.startswith(SESSIONS) and (key := unquote(uri.removeprefix(SESSIONS))):
-        return service.read(sessions.get_session, caller, key).reply
+        return sessions.glance(service, caller, key).reply
     if uri.startswith(AGENTS) and (name := unquote(uri.removeprefix(AGENTS))):
         return service.read(introspection.get_metrics, caller, name)
     raise Refusal("not_found", f"no such resource. Use {' or '.join(uri for _, uri, _ in TEMPLATES)}.")
@@ -104,5 +104,6 @@ def _read(service: "Service", caller: Caller, uri: str) -> Reply:
 def _complete(service: "Service", argument: str, start: str) -> list[str]:
     from dialectic_mcp.service import completion
 
-    finder = {"session_id": completion.review_ids, "name": completion.agent_names}.get(argument)
-    return service.read(finder, start, MOST_COMPLETIONS + 1) if finder else []
+    if argument == "session_id":
+        return service.read(completion.review_ids, start, MOST_COMPLETIONS + 1, internal=False)
+    return service.read(completion.agent_names, start, MOST_COMPLETIONS + 1) if argument == "name" else []

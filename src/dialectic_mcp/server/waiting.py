@@ -73,7 +73,7 @@ class Waiters:
         def look(service: "Service") -> "Glance":
             from dialectic_mcp.service.reviews import sessions
 
-            return service.read(sessions.get_session, caller, sent.session_id, waiting=sent.wait_seconds > 0)
+            return sessions.glance(service, caller, sent.session_id, waiting=sent.wait_seconds > 0)
 
         def look_unless_locked(service: "Service") -> "Glance | None":
             from dialectic_mcp.service.agents import tokens

@@ -208,6 +208,9 @@ class ReviewReply(SessionSummary, Reply):
     action: str | None = None
     # The only folder in which an approval of the action holds.
     folder: str | None = None
+    # Why the action is held, and the start of what it would lose. A whole review has both in its evidence.
+    why_held: str | None = None
+    lost: list[str] | None = None
     finding_id: str | None = None
     subject: SubjectView | None = None
     recorded_cause: str | None = None
@@ -326,9 +329,11 @@ class Evidence(View):
     steps: list[StepView] | None = None
     # For changes: the latest document that the author had reviewed.
     plan: str | None = None
-    # For an action that a rule denied: why, and what it would have lost then.
+    # For an action: why it is held, and all that it would lose.
     why_held: str | None = None
     lost: list[str] | None = None
+    # The operator's reason, if they have blocked this action before.
+    blocked_because: str | None = None
     # In a contradiction: the new finding, then those that it conflicts with.
     findings: list[FindingView] | None = None
     precedents: list[Precedent] | None = None

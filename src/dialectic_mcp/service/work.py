@@ -82,13 +82,15 @@ class Work:
 
     def invites(self, review: Review, agent: Agent) -> bool:
         """Say whether the agent may take the seat, and is to be told of it without asking."""
-        if not self.may_take(review, agent):
-            return False
+        return self.may_take(review, agent) and self.expects(review, agent)
+
+    def expects(self, review: Review, agent: Agent) -> bool:
+        """Say whether the agent would be told of this review's seat, were it free."""
         seen = agent_queries.presence_of(self.tx, agent.id)
         return bystanders.is_invited(review, agent, seen, self.seat_policy, self.now)
 
     def is_bystander(self, agent: Agent) -> bool:
-        """Say whether the agent is known only as a host's conversation, and not named as a reviewer."""
+        """Say whether the agent is known only by its host's word, and not named as a reviewer."""
         return bystanders.is_bystander(agent_queries.presence_of(self.tx, agent.id), self.seat_policy)
 
     def has_peer_at_hand(self, review: Review) -> bool:
@@ -117,9 +119,30 @@ class Work:
         self.tx.lock(review)
         return author
 
-    def review(self, prefix: str) -> Review:
-        """Find a review by its id or a unique start of it."""
-        found = review_queries.by_prefix(self.tx, prefix.strip().lower())
+    def shows(self, review: Review, agent: Agent) -> bool:
+        """Say whether an agent may come upon this review. An internal one is its author's alone.
+
+        All the chats that have not registered share their client's root, so that comes upon none.
+        """
+        if review.mode == "external":
+            return True
+        return review.author_id == agent.id and not self.is_shared(agent)
+
+    def is_shared(self, agent: Agent) -> bool:
+        """Say whether several chats may be speaking as this agent."""
+        return agent.id == agent.root_id and agent_queries.presence_of(self.tx, agent.id).known_by == "client"
+
+    def review(self, prefix: str, reader: Agent | None = None) -> Review:
+        """Find a review by its id or a unique start of it. An agent that asks is the `reader`.
+
+        The whole id opens an author's own internal review, since only the chat that began it was told that.
+        """
+        prefix = prefix.strip().lower()
+        found = [
+            each
+            for each in review_queries.by_prefix(self.tx, prefix)
+            if reader is None or self.shows(each, reader) or (each.id, each.author_id) == (prefix, reader.id)
+        ]
         if len(found) > 1:
             ids = ", ".join(review.id for review in found)
             raise Refusal("ambiguous_session", f"several reviews start so: {ids}. Give more of the id.")

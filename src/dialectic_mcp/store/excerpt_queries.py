@@ -12,7 +12,7 @@ from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.tables import excerpts
 from dialectic_mcp.store.transaction import Transaction
 
-Sort = Literal["step", "denied", "request", "notice", "work"]
+Sort = Literal["step", "denied", "request", "notice", "work", "loss"]
 
 ERASED_AT_ONCE = 2000
 

@@ -30,6 +30,11 @@ def fingerprint(path: str) -> str:
         return ""
     if status.st_size > _MOST_READ:
         content += f"{status.st_size} {status.st_mtime_ns}".encode()
+    return fingerprint_of(content)
+
+
+def fingerprint_of(content: bytes) -> str:
+    """Return the fingerprint of a file of up to 1 MiB that has this content."""
     return hashlib.blake2b(content, digest_size=16).hexdigest()
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from dialectic_mcp.rules.gate.builtin import every_stake, examine, examine_edit, examine_write
 from dialectic_mcp.rules.gate.folders import is_precious
 from dialectic_mcp.rules.gate.harms.disks import TOP_FOLDER
-from dialectic_mcp.rules.gate.loss import Loss
+from dialectic_mcp.rules.gate.loss import OUT_OF_SIGHT, Loss
 from dialectic_mcp.rules.gate.model import OwnFiles, Place, Question, Stake, Weighed
 from dialectic_mcp.rules.shell.places import absolute, fixed_part, same, within
 from dialectic_mcp.worktree.git import Git
@@ -18,7 +18,6 @@ from dialectic_mcp.worktree.surroundings import guessed_place, place_of, real, t
 _LARGEST_SETTINGS = 1 << 20
 # With more lost files than this, it is not looked up whether all are the agent's own.
 _MOST_NAMED = 200
-_OUT_OF_SIGHT = Loss(unknown="it lies beyond the files and commits that can be listed")
 
 
 def weigh(
@@ -44,7 +43,7 @@ def weigh(
     if not stakes:
         return None
     stake = next((each for each in stakes if each.is_certain), stakes[0])
-    return Weighed(stake.rule, stake.why, stake.safe_way, depends=not stake.is_certain, loss=_OUT_OF_SIGHT)
+    return Weighed(stake.rule, stake.why, stake.safe_way, depends=not stake.is_certain, loss=OUT_OF_SIGHT)
 
 
 def loss_of_line(
@@ -59,6 +58,11 @@ def loss_of_write(path: str, folder: str, *, project: str = "") -> Loss:
     """Find the work that a file tool would replace by writing this whole file."""
     place = place_of(folder, OwnFiles(), project)
     return _whole_loss(examine_write(_resolved(path, place), place), place, Git())
+
+
+def root_for_names(folder: str, project: str = "") -> str:
+    """Find the folder from which the paths of a loss are written."""
+    return real(place_of(folder, OwnFiles(), project).root)
 
 
 def weigh_edit(
@@ -115,12 +119,10 @@ def _settled(stakes: Sequence[Stake], place: Place, line: str = "") -> Weighed |
     loss = held_over + _whole_loss([stake for stake in stakes if stake.held == "until_copied"], place, git)
     root = real(place.root)
     way = "" if first.is_certain or its_loss.others else held_over.way_to_keep(top_of(real(place.folder)))
-    # The reason already says what goes where that is no file or commit.
-    shown = replace(loss, unknown="") if loss.unknown == _OUT_OF_SIGHT.unknown else loss
     is_named = all(_names_paths(stake) for stake, _ in holding) and len(held_over.files) <= _MOST_NAMED
     named = held_over.files if is_named and held_over == Loss(held_over.files) else ()
     files = tuple((each.path, each.fingerprint) for each in named)
-    return Weighed(first.rule, first.why, way or first.safe_way, False, shown.lines(root), files, loss)
+    return Weighed(first.rule, first.why, way or first.safe_way, False, loss.lines(root), files, loss)
 
 
 def _whole_loss(stakes: Sequence[Stake], place: Place, git: Git) -> Loss:
@@ -139,7 +141,7 @@ def _in_force(stakes: Sequence[Stake]) -> list[Stake]:
 def _answer(stake: Stake, place: Place, git: Git) -> Loss:
     question = stake.question
     if question is None or (stake.held == "always" and _is_vast(question, place)):
-        return _OUT_OF_SIGHT
+        return OUT_OF_SIGHT
     loss = loss_of(question, git)
     if stake.held == "until_copied":
         return replace(loss, files=tuple(each._replace(copy_suffices=True) for each in loss.files))

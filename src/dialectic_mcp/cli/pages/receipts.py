@@ -4,12 +4,13 @@ from dialectic_mcp.cli.pages.agents import show_way_out
 from dialectic_mcp.cli.pages.layout import Page
 from dialectic_mcp.cli.pages.parts import coloured, show_facts, show_terms
 from dialectic_mcp.cli.pages.reviews import show_result
+from dialectic_mcp.rules.gate.loss import shortened
 from dialectic_mcp.service.operator.retiring import Retirement
 from dialectic_mcp.service.replies import AttestReply, SessionReply
 from dialectic_mcp.service.views.agents import AgentSummary
 from dialectic_mcp.service.views.findings import in_dispute
 from dialectic_mcp.service.views.reviews import ReviewView
-from dialectic_mcp.service.views.wording import counted
+from dialectic_mcp.service.views.wording import Fact, counted
 
 
 def decided(review: ReviewView) -> None:
@@ -82,6 +83,9 @@ def _matter(page: Page, session: SessionReply) -> None:
         return
     if session.action:
         page.field("Approved" if session.outcome == "resume" else "Refused", (session.action, "bold"))
+    if session.action and session.outcome == "resume":
+        lost = shortened(session.evidence.lost or (), f"review {session.session_id}")
+        show_facts(page, [Fact("May lose", "\n".join(lost), kind="loss")])
     show_facts(page, in_dispute(session.evidence.findings, whole=False))
 
 

@@ -44,7 +44,7 @@ def masked_again(seen: Observation) -> Observation:
 def _masked_field(name: str, text: str) -> str:
     if name.endswith("command"):
         return mask_command(text)
-    return mask_path(text) if name in ("tool", "path", "folder") else mask(text)
+    return mask_path(text) if name in ("tool", "path", "folder", "project") else mask(text)
 
 
 def sealed_folder(folder: str) -> str:

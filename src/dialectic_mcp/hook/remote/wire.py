@@ -10,6 +10,7 @@ from dialectic_mcp.rules.agents.restraints import Restraints
 from dialectic_mcp.rules.decision import Policy, Standing
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.gate.loss import MOST_LISTED
 from dialectic_mcp.rules.observation.model import Answer, Observation
 
 T = TypeVar("T")
@@ -22,11 +23,13 @@ VERSION = 2
 LARGEST = 1 << 20
 
 MOST_ITEMS = 200
+# A loss is never cut: it has one more entry for all beyond those listed, and one for what is unknown.
+_MOST_OF = dict.fromkeys(("marks", "lost"), MOST_LISTED + 2)
 _LARGEST_NUMBER = 2**31 - 1
 # Characters, by the name of a field. Any other text is a hash or a short name.
 _LONGEST = {
     **dict.fromkeys(("command", "bare_command", "quotable", "error", "headline", "why", "safe_way"), 2100),
-    **dict.fromkeys(("request", "tool", "path", "failing", "lost"), 600),
+    **dict.fromkeys(("request", "tool", "path", "failing", "lost", "project"), 600),
     "folder": 4200,
     "summary": 160,
 }
@@ -123,7 +126,7 @@ def _bounded(value: Any, name: str = "") -> Any:
     if isinstance(value, str):
         return _UNSTORABLE.sub("?", value[: _LONGEST.get(name, _SHORT)])
     if isinstance(value, tuple):
-        return tuple(_bounded(each, name) for each in value[:MOST_ITEMS])
+        return tuple(_bounded(each, name) for each in value[: _MOST_OF.get(name, MOST_ITEMS)])
     if type(value) is int:
         return max(-_LARGEST_NUMBER, min(value, _LARGEST_NUMBER))
     if is_dataclass(value) and not isinstance(value, type):

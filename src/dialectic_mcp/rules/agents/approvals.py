@@ -60,12 +60,17 @@ def unused(agent: Agent, now: float) -> tuple[Approval, ...]:
     return tuple(each for each in agent.approvals if each.until > now)
 
 
-def find(approvals: Sequence[Approval], action: Action | Sealed) -> Approval | None:
-    """Find an approval of this action in its folder."""
+def fitting(approvals: Sequence[Approval], action: Action | Sealed) -> list[Approval]:
+    """List the approvals of this action in its folder."""
     if not approvals:
-        return None
+        return []
     keys, folders = keys_of(action), (None, folder_key(action.folder))
-    return next((each for each in approvals if each.action in keys and each.folder in folders), None)
+    return [each for each in approvals if each.action in keys and each.folder in folders]
+
+
+def unseen(approval: Approval, marks: Sequence[str]) -> set[str]:
+    """Pick the marks of a loss that the approver was not shown."""
+    return set(marks).difference(approval.covers or ())
 
 
 def spend(agent: Agent, approval: Approval, *, excuses: bool) -> None:

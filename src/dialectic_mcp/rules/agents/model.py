@@ -85,16 +85,28 @@ class Approval:
     until: float
     # The hash of the only folder in which it holds; None for any.
     folder: str | None = None
+    # The marks of what its approver was shown would be lost. None in one that is stored in format 1 or 2.
+    covers: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Weighing:
+    """What an action would have lost at one moment: a mark for each thing, and the excerpt that names them."""
+
+    step: str
+    marks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Denial:
-    """The latest denial of an action that a review could allow: hashes of both, and the key of its excerpt."""
+    """The latest denial of an action that a review could allow: hashes of both, and what it would have lost."""
 
     action: str
     folder: str | None
     step: str
-    built_in: bool = False
+    marks: tuple[str, ...] = ()
+    # The agent has only asked about the action, and never tried it.
+    untried: bool = False
 
 
 @dataclass(frozen=True)
@@ -144,6 +156,8 @@ class Agent:
     approvals: tuple[Approval, ...] = ()
     # A breach that did not pause it and that it has not yet been told of.
     notice: str | None = None
+    # What the operator said on lifting its pause, until its next step.
+    resumed_with: str | None = None
     # Calls in a row that were denied while it was held.
     denials: int = 0
     # What its observed checks have shown, and where it is in its conversation.
@@ -197,7 +211,7 @@ class Presence:
     last_review: str | None = None
     # All that told who it is; None if that was a configured name or a valid token.
     known_by: KnownBy | None = None
-    # When a conversation last asked for reviews that need a reviewer.
+    # When a bystander last asked for reviews that need a reviewer.
     asked_at: float | None = None
     # When a relay last had one of its calls judged.
     relayed_at: float | None = None
@@ -206,6 +220,11 @@ class Presence:
     def relayed(self) -> bool:
         """Whether its calls to other servers pass through a relay. That ends as `watched` does."""
         return self.relayed_at is not None and self.last_seen - self.relayed_at < 3600
+
+    @property
+    def by_hosts_word(self) -> bool:
+        """Whether only its host says who it is: a conversation, a client, or a delegate of either."""
+        return self.known_by in ("conversation", "client")
 
     @property
     def watched(self) -> bool:

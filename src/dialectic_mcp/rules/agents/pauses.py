@@ -1,5 +1,6 @@
 """Pausing, holding and resuming an agent."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -96,4 +97,10 @@ def lift(agent: Agent, *, must_pass: bool = False) -> None:
     accepted = agent.pause.to_rule_out if agent.pause and not must_pass else None
     agent.pause, agent.denials = None, 0
     agent.eisv = after_resume(agent.eisv, accepted)
-    agent.verdict, agent.reason = "proceed", "The pause was lifted."
+    agent.verdict, agent.reason, agent.resumed_with = "proceed", "The pause was lifted.", None
+
+
+def pass_on_reason(agent: Agent, reason: str) -> None:
+    """Tell a resumed agent what the operator said: in its state now, and with the verdict on its next step."""
+    said = json.dumps(reason, ensure_ascii=False)
+    agent.reason = agent.resumed_with = f"The operator lifted your pause, and said: {said}."

@@ -64,6 +64,8 @@ def judge(
     """Apply a step to an agent that is not held. A breach comes before a detector's pause."""
     found = assess(agent.eisv, step, thresholds, watched=watched, facts=facts)
     agent.eisv, agent.verdict, agent.reason = found.state, found.verdict, found.reason
+    if agent.resumed_with:
+        agent.reason, agent.resumed_with = f"{agent.reason} {agent.resumed_with}", None
     values = {**metrics(agent.eisv), "complexity": step.complexity, "confidence": step.confidence}
     settled = tuple(probation.observe(agent, found.effect, values, now, facts))
     if breach := breaches.weigh(agent, settled):

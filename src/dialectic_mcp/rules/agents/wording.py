@@ -1,8 +1,10 @@
 """What a denial says to the agent."""
 
 import json
+from collections.abc import Sequence
 
 from dialectic_mcp.rules.agents.restraints import Prohibition
+from dialectic_mcp.rules.gate.loss import shortened
 from dialectic_mcp.rules.masking import mask_command
 from dialectic_mcp.rules.observation.model import Stakes
 
@@ -17,6 +19,27 @@ LONGEST_QUOTED = 4000
 def needs_review(stakes: Stakes, action: str) -> str:
     """Say why a call is high-stakes, what it would lose, the safe way, and how to ask for an approval."""
     return f"Dialectic: this is high-stakes, so it needs a review first. {at_stake(stakes)} {_how_to_ask(action)}"
+
+
+def outgrown(new: Sequence[str], stakes: Stakes, action: str) -> str:
+    """Say what a call would lose that its approver was not shown."""
+    listed = json.dumps(shortened(new, "a new review"), ensure_ascii=False)
+    parts = (
+        "Dialectic: this would lose more than its approver was shown, so it is held again.",
+        f"New or changed since: {listed}.",
+        stakes.safe_way,
+        _how_to_ask(action),
+    )
+    return " ".join(filter(None, parts))
+
+
+def blocked(reason: str, action: str) -> str:
+    """Say that the operator has blocked a call, and why."""
+    return (
+        f"Dialectic: the operator blocked this, and said: {json.dumps(reason, ensure_ascii=False)}. "
+        "Choose another course. Only the operator can approve it now, so ask again only if that reason "
+        f"no longer holds: {_how_to_ask(action)}"
+    )
 
 
 def at_stake(stakes: Stakes) -> str:

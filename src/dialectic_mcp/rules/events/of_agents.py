@@ -53,6 +53,14 @@ class UserPrompted(Event, name="prompted"):
     session_id: str
 
 
+class ActionWeighed(Event, name="action_weighed"):
+    """It was found out what an action would lose, about which the agent asks for a review."""
+
+
+class ReasonPassedOn(Event, name="reason_passed_on"):
+    """The agent is to be told why the operator lifted its pause."""
+
+
 class PromptClosed(Event, name="prompt_closed"):
     """A call about which the user was asked has ended."""
 

@@ -177,6 +177,14 @@ class AnswersRead(Noted, name="answers_read"):
     """An agent that may judge the author's answers has been shown them, with the version that they are about."""
 
 
+class LossChanged(Noted, name="loss_changed"):
+    """The action under review would lose something else than when it was last weighed."""
+
+
+class LossShown(Noted, name="loss_shown"):
+    """A reviewer has been shown what the action would lose now, so its assent covers that."""
+
+
 class ModelNamed(Noted, name="model_named"):
     """The endpoint answered as another model than the configured one."""
 

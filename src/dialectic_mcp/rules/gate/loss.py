@@ -1,6 +1,7 @@
 """What an action would lose: as one complete value, as a few lines to show, and the way to keep it."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -10,6 +11,8 @@ from dialectic_mcp.rules.shell.places import within
 
 State = Literal["changed", "untracked", "ignored", "not in git"]
 
+NOTHING_SEEN = "No file or commit, as far as the gate can see. Any other loss is not known."
+MOST_LISTED = 1000
 _MOST_SHOWN = 10
 _MOST_COMMANDS = 3
 
@@ -41,6 +44,16 @@ class LostCommit(NamedTuple):
     stash: str = ""
 
 
+class LossList(NamedTuple):
+    """A loss as an approver is shown it: a mark and a line for each thing.
+
+    A mark is a hash that changes with the thing's content. A later loss is no greater if it has no new mark.
+    """
+
+    marks: tuple[str, ...]
+    lines: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Loss:
     """All that an action would lose. With `unknown` set, the rest is only what was found."""
@@ -68,26 +81,39 @@ class Loss:
             tuple(dict.fromkeys(self.repositories + other.repositories)),
         )
 
-    def marks(self) -> frozenset[str]:
-        """Hash each thing that would be lost. A later loss is no greater if its marks are among these."""
-        things = [f"{each.path}\0{each.fingerprint}\0{each.staged}" for each in self.files]
-        things += [f"{each.repository}\0{each.id}" for each in self.commits]
-        return frozenset(map(digest, [*things, *self.others, *(["unknown"] if self.unknown else [])]))
-
-    def lines(self, root: str) -> tuple[str, ...]:
+    def lines(self, root: str, most: int | None = _MOST_SHOWN) -> tuple[str, ...]:
         """Name the first few things, with paths from the project's root, and say how many more there are."""
-        lines = [f"{_from(root, each.path)} ({each.state})" for each in self.files]
-        lines += [
-            f"{each.stash}: {each.subject}" if each.stash else f"commit {each.id[:7]} {each.subject}"
-            for each in self.commits
-        ]
-        lines += self.others
-        shown = [printable(line[:160]) for line in lines[:_MOST_SHOWN]]
+        lines = [line for _, line in self._things(root)]
+        shown = lines[:most]
         if more := len(lines) - len(shown):
             shown.append(f"and {'at least ' if self.unknown else ''}{more:,} more")
-        if self.unknown:
-            shown.append(f"{'the rest is ' if lines else ''}unknown, because {self.unknown}")
-        return tuple(shown)
+        return (*shown, *self._unknown_lines())
+
+    def listed(self, root: str) -> LossList:
+        """List the things with their marks. Those beyond the first `MOST_LISTED` share one."""
+        things = self._things(root)
+        if rest := things[MOST_LISTED:]:
+            together = "\0".join(sorted(thing for thing, _ in rest))
+            things[MOST_LISTED:] = [(together, f"and {len(rest):,} more, which `dialectic gate --all` lists")]
+        things += [("unknown", line) for line in self._unknown_lines()]
+        return LossList(tuple(digest(thing) for thing, _ in things), tuple(line for _, line in things))
+
+    def _things(self, root: str) -> list[tuple[str, str]]:
+        """Pair a text that changes with each thing, and the line that names it."""
+        things = [
+            (f"{each.path}\0{each.fingerprint}\0{each.staged}", f"{_from(root, each.path)} ({each.state})")
+            for each in self.files
+        ]
+        things += [(f"{each.repository}\0{each.id}", _commit_line(each)) for each in self.commits]
+        things += [(each, each) for each in self.others]
+        return [(thing, printable(line[:160])) for thing, line in things]
+
+    def _unknown_lines(self) -> list[str]:
+        # The reason for a hold already says what goes where that is no file or commit.
+        if self.unknown in ("", OUT_OF_SIGHT.unknown):
+            return []
+        rest = "the rest is " if self.files or self.commits or self.others else ""
+        return [f"{rest}unknown, because {self.unknown}"]
 
     def way_to_keep(self, root: str) -> str:
         """Say what to do first, so that the action loses none of these files and commits.
@@ -116,6 +142,23 @@ class Loss:
             rest = ", and the same for the others" if commands[_MOST_COMMANDS:] else ""
             ways.append(f"To keep the work, run {listed} first{rest}.")
         return " ".join(ways)
+
+
+OUT_OF_SIGHT = Loss(unknown="it lies beyond the files and commits that can be listed")
+
+
+def shortened(lines: Sequence[str], whole: str) -> list[str]:
+    """Keep the first few lines of a loss, and name what gives the `whole` list."""
+    if len(lines) <= _MOST_SHOWN + 1:
+        return list(lines)
+    at_least = "at least " if len(lines) > MOST_LISTED else ""
+    return [*lines[:_MOST_SHOWN], f"and {at_least}{len(lines) - _MOST_SHOWN:,} more: see {whole}"]
+
+
+def _commit_line(commit: LostCommit) -> str:
+    if commit.stash:
+        return f"{commit.stash}: {commit.subject}"
+    return f"commit {commit.id[:7]} {commit.subject}"
 
 
 def _from(root: str, path: str) -> str:

@@ -1,7 +1,7 @@
 """What the record keeps as text. Every text is masked first and cut afterwards, so no cut hides a secret."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -49,6 +49,12 @@ def masked_call(tool: str, given: Mapping[str, object], *, writes: bool = False)
     left_out = [key for key in given if not _NAMES_FILE.search(key)] if writes else []
     masked = mask_arguments(tool, given, 2 * LONGEST_COMMAND, left_out)
     return _start(text_of(masked_name(tool), masked))
+
+
+def with_loss(excerpt: Excerpt, lost: Sequence[str], project: str, *, powershell: bool) -> Excerpt:
+    """Add the lines that name what a call would lose, and what it was weighed with."""
+    names = tuple(map(masked_name, lost))
+    return replace(excerpt, lost=names or None, project=_name(project), powershell=powershell or None)
 
 
 def with_result(excerpt: Excerpt, call: HostCall, error: str, tests: TestRun | None) -> Excerpt:

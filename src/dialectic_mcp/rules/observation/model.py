@@ -42,9 +42,11 @@ class Excerpt:
     error: str | None = None
     headline: str | None = None
     tests: TestRun | None = None
-    # For a call that a built-in rule denied: why, and what would have been lost.
+    # For a call that is held: why, a line for each of its `Stakes.marks`, and what it takes to weigh it again.
     why: str | None = None
     lost: tuple[str, ...] | None = None
+    project: str | None = None
+    powershell: bool | None = None
     # The start of what the user asked for.
     request: str | None = None
 
@@ -161,6 +163,8 @@ class Stakes:
     versions: tuple[str, ...] = ()
     # The answer needs the working tree, which a replay does not have.
     depends: bool = False
+    # The `LossList.marks` of all that would be lost.
+    marks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -171,6 +175,8 @@ class FileState:
     version: str
     # Before the call: it is absent, or git has it as it is.
     clean: bool = False
+    # Before a call that goes on after its edit: the version that the edit alone would leave, if that is known.
+    predicted: str = ""
 
 
 @dataclass(frozen=True)

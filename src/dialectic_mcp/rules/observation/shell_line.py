@@ -47,6 +47,12 @@ class ShellLine:
         return [command for command, role in self.working if self.lead in (None, role)]
 
     @property
+    def only_edits(self) -> bool:
+        """Whether it ends as soon as it has edited: it runs no test, and no program beside another step."""
+        steps = [role for _, role in self.working if role not in ("read", "question")]
+        return steps == ["run"] or all(role == "edit" for role in steps)
+
+    @property
     def doers(self) -> list[Command]:
         """The commands that do the line's work, without the filters that it is piped through."""
         return self.running or self.leaders[:1]

@@ -101,6 +101,8 @@ def _negotiate(
         offers.table(review, offer)
     review.said.append(text.gist(move.reasoning))
     review.stance = Stance(side, move.agrees, terms_id)
+    if side is Role.REVIEWER and move.agrees and review.seat:
+        review.subject.accept(review.seat.key)
     review.syntheses += 1
 
     # The last synthesis of the last round may still be accepted, if it agrees to something.

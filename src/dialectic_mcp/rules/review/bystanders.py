@@ -1,7 +1,8 @@
 """Which of the agents that may review are invited to a seat, and which are worth waiting for.
 
-Every open window of a host is an agent, and most know nothing of each other's work. Such a bystander may
-take a seat, but nobody asks it to. Its delegates are bystanders too. Who may review at all is in `seats.py`.
+Every open window of a host, and every chat, is an agent, and most know nothing of each other's work. Such a
+bystander may take a seat, but nobody asks it to, and its assent approves no action. Its delegates are bystanders
+too. Who may review at all is in `seats.py`.
 """
 
 from dialectic_mcp.rules.agents.model import Agent, Presence
@@ -11,38 +12,42 @@ from dialectic_mcp.rules.review.seats import RECENTLY, SeatPolicy
 
 
 def is_bystander(seen: Presence, policy: SeatPolicy) -> bool:
-    """Say whether an agent is known only as a host's conversation, and the operator has named no reviewers.
+    """Say whether an agent is known only by its host's word, and the operator has named no reviewers.
 
     Once there is a list, it decides alone: `seats.bar` keeps out whoever it does not match.
     """
-    return seen.known_by == "conversation" and policy.reviewers is None
+    return seen.by_hosts_word and policy.reviewers is None
 
 
 def is_invited(review: Review, agent: Agent, seen: Presence, policy: SeatPolicy, now: float) -> bool:
     """Say whether to tell an agent of this seat. A bystander must have asked for reviews, or have a stake."""
     if agent.retired or is_abandoned(review, policy, now):
         return False
-    if not is_bystander(seen, policy) or _has_stake(review, agent):
-        return True
-    # The author's family registered this delegate itself, as it would for a second opinion.
-    if agent.root_id == review.family and agent.id != agent.root_id and not seen.watched:
-        return True
-    return seen.asked_at is not None and now - seen.asked_at <= RECENTLY
+    earlier = review.past.reviewer
+    return _is_expected(review, agent, seen, policy, now) or (earlier is not None and earlier.key == agent.id)
 
 
 def is_awaited(review: Review, agent: Agent, seen: Presence, policy: SeatPolicy, now: float) -> bool:
     """Say whether to keep this seat open for an agent."""
-    if seen.known_by == "revoked_token":
+    if seen.known_by == "revoked_token" or agent.retired or is_abandoned(review, policy, now):
         return False
     # A chat registers through the root of its connection, so that root was seen because the author was.
-    if seen.known_by == "client" and agent.id == review.family and not _has_stake(review, agent):
+    if seen.known_by == "client" and agent.id == review.family and not _defends(review, agent):
         return False
-    return is_invited(review, agent, seen, policy, now)
+    return _is_expected(review, agent, seen, policy, now)
 
 
-def _has_stake(review: Review, agent: Agent) -> bool:
-    """Say whether the review disputes this agent's finding, or is of a matter that it blocked before."""
-    earlier = review.past.reviewer
-    if earlier and earlier.agent_id == agent.id:
+def _is_expected(review: Review, agent: Agent, seen: Presence, policy: SeatPolicy, now: float) -> bool:
+    """Say whether there is reason to think that the agent will come and review this."""
+    if not is_bystander(seen, policy) or _defends(review, agent):
         return True
+    # The author's conversation registered this delegate itself, as it would for a second opinion.
+    is_own_delegate = agent.root_id == review.family and agent.id != agent.root_id and not seen.watched
+    if is_own_delegate and seen.known_by == "conversation":
+        return True
+    return seen.asked_at is not None and now - seen.asked_at <= RECENTLY
+
+
+def _defends(review: Review, agent: Agent) -> bool:
+    """Say whether the review disputes this agent's finding."""
     return agent.id == review.first_offer or agent.id in review.defenders

@@ -47,10 +47,15 @@ class Seat:
     kind: ReviewerKind
     name: str
     agent_id: str | None = None
-    # It was known only as a host's conversation when it took the seat.
-    bystander: bool = False
+    # The operator has named it as one whose assent approves an action.
+    approves: bool = False
     # For one of the author's family: a hook saw that it is not the author under another name.
     observed: bool = False
+
+    @property
+    def key(self) -> str:
+        """What tells this reviewer from others. All operators are one."""
+        return self.agent_id or self.kind
 
 
 EVIDENCE = Seat("evidence", "evidence")
@@ -186,8 +191,6 @@ class Review:
     # What it is about.
     subject: AnySubject = field(default_factory=DoubtSubject)
     issue: str | None = None
-    # A built-in rule holds the action, so no bystander approves it.
-    built_in: bool = False
     metrics_then: dict[str, float] = field(default_factory=dict)
     past: Past = Past()
 
@@ -372,7 +375,7 @@ class Review:
         """Whether an agreement with the seated reviewer still needs the operator's word."""
         if self.seat is None or self.seat.kind == "operator":
             return False
-        return self.operator_only or (self.built_in and self.seat.bystander)
+        return self.operator_only or (self.action is not None and not self.seat.approves)
 
     @property
     def unjudged_evidence(self) -> list[Agreed]:

@@ -1,6 +1,7 @@
 """What the host's prompt shows to the person who decides a review there."""
 
 from dialectic_mcp.rules.agents.quoting import one_line
+from dialectic_mcp.rules.gate.loss import NOTHING_SEEN, shortened
 from dialectic_mcp.rules.observation.model import Excerpt
 from dialectic_mcp.rules.review.model import Review
 
@@ -10,10 +11,11 @@ LONGEST = 400
 
 def of_action(review: Review, excerpt: Excerpt) -> str:
     """Ask about a high-stakes action, with what it would lose as of now."""
+    lost = shortened(excerpt.lost or (), f"`dialectic show {review.id}`")
     evidence = [
         ("Folder", excerpt.folder),
         ("Why it is held", excerpt.why or "A term forbids it."),
-        ("Would be lost", "; ".join(excerpt.lost or ())),
+        ("Would be lost", "; ".join(lost) or NOTHING_SEEN),
     ]
     return _text(f"Dialectic: review {review.id} waits for you. Yes runs this once.", evidence, review)
 
@@ -26,7 +28,7 @@ def of_pause(review: Review, cause: str) -> str:
 
 def _text(lead: str, evidence: list[tuple[str, str | None]], review: Review) -> str:
     """Write a labelled line for each thing. No text of an agent's can start a line of its own."""
-    lines = [lead, *(f"{label}: {one_line(text, 3 * LONGEST)}" for label, text in evidence if text)]
+    lines = [lead, *(f"{label}: {one_line(text, 5 * LONGEST)}" for label, text in evidence if text)]
     thesis = " ".join(f"{each.text.rstrip('.')}." for each in review.claims)
     lines.append(f"The agent says: {one_line(thesis or review.issue or 'nothing', LONGEST)}")
     lines += [f"Open concern: {one_line(each.text, LONGEST)}" for each in review.open_concerns[:3]]

@@ -84,9 +84,9 @@ def bar(review: Review, agent: Agent, hold: Hold | None, policy: SeatPolicy) -> 
     return None
 
 
-def seat_for(review: Review, agent: Agent, *, bystander: bool) -> Seat:
+def seat_for(review: Review, agent: Agent, *, approves: bool) -> Seat:
     """Return the seat that this agent would take: a delegate's in the author's family, else a peer's."""
-    return Seat("delegate" if agent.root_id == review.family else "peer", agent.name, agent.id, bystander)
+    return Seat("delegate" if agent.root_id == review.family else "peer", agent.name, agent.id, approves)
 
 
 def evidence_could_act(review: Review) -> bool:

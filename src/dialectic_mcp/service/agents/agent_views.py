@@ -156,6 +156,8 @@ def refuse_held(work: Work, agent: Agent, hold: Hold, cause: str) -> Refusal:
 
 
 def _need(work: Work, review: Review, agent: Agent) -> Waiting | None:
+    if not work.shows(review, agent):
+        return None
     if review.role_of(agent.id) is Role.NEWCOMER:
         return Waiting(session_id=review.id, need="review") if work.invites(review, agent) else None
     if review.is_open:

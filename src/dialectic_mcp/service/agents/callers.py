@@ -54,7 +54,7 @@ def identify(work: Work, caller: Caller, *, lock: bool = False) -> Me:
     else:
         agent, presence = root_named(work, caller.name, lock=lock)
     # Of an agent that the hook named, the hook has already said how it is known.
-    known_by = presence.known_by if named and proof != "delegate" else _known_by(caller, proof)
+    known_by = presence.known_by if named and proof != "delegate" else _known_by(caller)
     if remote or (caller.hook and caller.conversation):
         # The token proves whose it is. It is one window of a host all the same.
         known_by = "conversation"
@@ -118,14 +118,12 @@ def _may_speak_as(work: Work, named: Agent, delegate: Agent) -> bool:
     return named.name == names.head_of(named.name) and (hold is None or hold.agent.id == delegate.id)
 
 
-def _known_by(caller: Caller, proof: Proof) -> KnownBy | None:
+def _known_by(caller: Caller) -> KnownBy | None:
     """Say what the host's word on a caller rests on; None if there is better proof."""
     if caller.proof != "host":
         return None
-    if caller.shared:
-        return "client" if proof == "host" else None
-    # A token that a conversation has issued to itself proves no more than the conversation does.
-    return "conversation"
+    # A token that a chat or a conversation has issued to itself proves no more than its host's word does.
+    return "client" if caller.shared else "conversation"
 
 
 def root_named(work: Work, name: str, *, lock: bool = False) -> tuple[Agent, Presence]:

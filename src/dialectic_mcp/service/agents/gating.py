@@ -4,23 +4,17 @@ from dataclasses import replace
 
 from dialectic_mcp.rules.agents import approvals, pauses, wording
 from dialectic_mcp.rules.agents.caller import Caller
-from dialectic_mcp.rules.agents.model import Agent, Denial
+from dialectic_mcp.rules.agents.model import Agent, Approval, Denial
 from dialectic_mcp.rules.decision import Allowances, Decision, Policy, Standing, decide, may_ask
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.rules.observation.model import Answer, Excerpt, Intent, Refused
-from dialectic_mcp.service.agents import (
-    evidence,
-    messages,
-    own_files,
-    prompting,
-    relaying,
-    revoking,
-    standings,
-)
+from dialectic_mcp.service.agents import evidence, messages, own_files, prompting, relaying, standings
 from dialectic_mcp.service.agents.callers import call_key, resolve
+from dialectic_mcp.service.reviews import actions, losses
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, call_queries
+from dialectic_mcp.store.kinds import AGENT, REVIEW
 from dialectic_mcp.store.last_seen import LastSeen
 
 
@@ -29,8 +23,6 @@ def before_call(work: Work, caller: Caller, call: Intent, until: float, last_see
     agent = resolve(work, caller, lock=call.stakes is not None).agent
     if call.server_call_id:
         call_queries.note(work.tx, call_key(caller, call.server_call_id), agent.id, work.now)
-    if call.stakes and call.stakes.built_in:
-        revoking.of_bystanders(work, agent, approvals.keys_of(call.action))
 
     restraints = standings.restraints(work, caller, agent)
     if last_seen:
@@ -66,12 +58,25 @@ def _allowances(work: Work, agent: Agent, standing: Standing, call: Intent) -> A
         return Allowances()
     asking = may_ask(standing.policy, call)
     return Allowances(
-        approvals.unused(agent, work.now),
+        tuple(each for each in approvals.unused(agent, work.now) if _counts(work, each)),
         already_approved=agent_queries.event_of_request(work.tx, agent.id, call.attempt) is not None,
         loses_own_files=call.stakes is not None and own_files.are_own(work, agent, call.stakes.versions),
         pause_review=prompting.review_of_pause(work, agent) if asking else None,
         action_review=prompting.review_of_action(work, agent, call) if asking else None,
     )
+
+
+def _counts(work: Work, approval: Approval) -> bool:
+    """Say whether an approval counts. A chat or the model may have given one that is stored in format 1 or 2."""
+    if approval.covers is not None:
+        return True
+    review = work.tx.get(REVIEW, approval.review_id)
+    if "operator" in (review.ended_by, review.reviewer_kind):
+        return True
+    if review.reviewer_id is None:
+        return work.settings.reviewer.may_approve
+    reviewer = work.tx.get(AGENT, review.reviewer_id)
+    return not (work.is_bystander(reviewer) or work.is_bystander(work.tx.get(AGENT, reviewer.root_id)))
 
 
 def _let_through(work: Work, agent: Agent, call: Intent, decision: Decision, until: float) -> Answer:
@@ -95,9 +100,19 @@ def _deny(work: Work, agent: Agent, call: Intent, decision: Decision, asking: bo
     reviewable = decision.ground in ("term", "gate")
     summary, why = _words(work, agent, call, decision)
     liftable = decision.ground == "pause" and hold is not None and hold.pause.automatic and not call.stakes
-    if asking and (reviewable or liftable):
+    blocked = (
+        actions.operators_block(work, agent.id, call.excerpt.command or call.action.text)
+        if reviewable
+        else None
+    )
+    if blocked:
+        summary, why = "Denied: the operator blocked it", wording.blocked(blocked, call.action.text)
+    elif asking and (reviewable or liftable):
         why = f"{why}\n{prompting.WAY_TO_PROMPT}"
 
+    excerpt = call.excerpt
+    if decision.term and not excerpt.why:
+        excerpt = replace(excerpt, why=losses.FORBIDDEN)
     earlier = agent_queries.event_of_request(work.tx, agent.id, call.key)
     # A host that uses an id again makes another call.
     key = f"denied {call.attempt}" if earlier else call.key
@@ -106,9 +121,9 @@ def _deny(work: Work, agent: Agent, call: Intent, decision: Decision, asking: bo
         pauses.count_denial(agent, held=hold is not None)
         if reviewable:
             action, folder = approvals.keys_of(call.action)[0], approvals.folder_key(call.action.folder)
-            built_in = call.stakes is not None and call.stakes.built_in
-            approvals.note_denial(agent, Denial(action, folder, key, built_in))
-        _record(work, agent, key, summary, call.excerpt)
+            marks = call.stakes.marks if call.stakes else ()
+            losses.note_denial(work, agent, Denial(action, folder, key, marks), excerpt)
+        _record(work, agent, key, summary, excerpt)
     if hold and pauses.keeps_trying(agent, work.settings.estimator):
         return Answer(denial=why, stop=messages.of_ended_turn(work, agent, hold))
     return Answer(denial=why)
@@ -120,6 +135,16 @@ def _words(work: Work, agent: Agent, call: Intent, decision: Decision) -> tuple[
         return "Denied: it is the operator's command", wording.OPERATORS
     if hold := work.hold_on(agent):
         return "Denied: the agent is held", messages.of_hold(work, agent, hold)
+    if decision.outgrown and call.stakes:
+        unseen = approvals.unseen(decision.outgrown, call.stakes.marks)
+        new = [
+            line
+            for mark, line in zip(call.stakes.marks, call.excerpt.lost or (), strict=False)
+            if mark in unseen
+        ]
+        return "Denied: it would lose more than was approved", wording.outgrown(
+            new, call.stakes, call.action.text
+        )
     if term := decision.term:
         return f"Denied: term {term.term_id} forbids it", wording.forbidden(term, call.action.text)
     assert call.stakes

@@ -53,7 +53,7 @@ def identity(
                 "Carry on: your calls to wrapped servers are observed. Call check_in after any other step."
             )
         then = aside or ("Carry on: a hook reports your steps." if me.presence.watched else advisory)
-    review = work.review(session_id) if session_id else sessions.current_review(work, me)
+    review = work.review(session_id, me.agent) if session_id else sessions.current_review(work, me)
     return IdentityReply(
         agent=me.agent.name,
         proof=me.voice.proof,

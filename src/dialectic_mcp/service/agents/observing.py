@@ -49,6 +49,7 @@ def after_call(work: Work, caller: Caller, done: Done) -> Answer:
     me = resolve(work, caller, lock=True)
     agent = me.agent
     deadlines.settle_agent(work, agent)
+    resumed_with = agent.resumed_with
     if not agent_queries.event_of_request(work.tx, agent.id, done.key):
         prompting.after_run(work, agent, done)
         own_files.after_edit(work, agent, done.files)
@@ -66,7 +67,9 @@ def after_call(work: Work, caller: Caller, done: Done) -> Answer:
     said = [] if agent.verdict == "proceed" else [quoted(agent.reason, done.excerpt)]
     # A relayed result may go to any chat, and is changed only for advice on that very call.
     if not caller.relayed:
-        said += messages.of_waiting_reviews(work, agent)
+        if resumed_with and not said:
+        said.append(resumed_with)
+    said += messages.of_waiting_reviews(work, agent)
     return Answer(advice=f"Dialectic: {' '.join(said)}" if said else None)
 
 

@@ -17,6 +17,8 @@ def before_edit(work: Work, agent: Agent, files: Sequence[FileState]) -> None:
     for each in files:
         untouched = each.clean or _noted(work, agent, "own", each.version) is not None
         _note(work, agent, "untouched" if untouched else "shared", each.file)
+        if untouched and each.predicted:
+            _note(work, agent, "own", each.predicted)
 
 
 def after_edit(work: Work, agent: Agent, files: Sequence[FileState]) -> None:

@@ -16,6 +16,7 @@ from dialectic_mcp.rules.review.model import OPERATOR, Review
 from dialectic_mcp.rules.review.subjects import ActionSubject
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.reviews import losses
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import review_queries
 from dialectic_mcp.store.kinds import REVIEW
@@ -60,6 +61,9 @@ def ask(work: Work, agent: Agent, call: Intent, decision: Decision) -> Answer:
         question = prompt_text.of_pause(review, evidence.cause_of(work, hold.agent.id, hold.pause))
     else:
         question = prompt_text.of_action(review, call.excerpt)
+        marks = call.stakes.marks if call.stakes else ()
+        losses.note_weighing(work, review, marks, call.excerpt)
+        losses.note_shown(work, review)
     work.tx.lock(agent)
     approvals.note_prompt(agent, Prompt(call.key, _what(call.action), review.id, review.terms_id))
     work.tx.log(agent, of_agents.UserPrompted(session_id=review.id), work.now)

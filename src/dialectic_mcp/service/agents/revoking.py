@@ -1,6 +1,6 @@
 """Taking back approvals that were not used yet. The review of one that has run out may have been pruned."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 from dialectic_mcp.rules.agents import approvals
 from dialectic_mcp.rules.agents.model import Agent, Approval
@@ -18,19 +18,6 @@ def revoke(work: Work, agent: Agent, which: Callable[[Approval], bool]) -> bool:
     for each in approvals.revoke(agent, which):
         work.tx.log(agent, of_agents.ApprovalRevoked(session_id=each.review_id), work.now)
     return True
-
-
-def of_bystanders(work: Work, agent: Agent, actions: Collection[str]) -> None:
-    """Take back what a bystander approved of these actions, which a built-in rule turns out to hold.
-
-    A review that is asked for before any denial cannot always tell: only the hook sees the agent's machine.
-    """
-
-    def is_bystanders(approval: Approval) -> bool:
-        review = work.tx.find(REVIEW, approval.review_id)
-        return bool(review and review.seat and review.seat.bystander and review.ended_by != "operator")
-
-    revoke(work, agent, lambda each: each.action in actions and is_bystanders(each))
 
 
 def after_block(work: Work, blocked: Review) -> None:

@@ -35,7 +35,7 @@ def search_findings(work: Work, caller: Caller, query: str, limit: int) -> Searc
 
     An id returns that finding whole, and an empty query returns the newest.
     """
-    resolve(work, caller)
+    reader = resolve(work, caller).agent
     if asked_for := _by_id(work, query):
         found = [finding_views.whole(asked_for)]
         return SearchReply(findings=found, precedents=[], next=_how_to_use(found, []))
@@ -47,8 +47,9 @@ def search_findings(work: Work, caller: Caller, query: str, limit: int) -> Searc
     found = [finding_views.brief(each) for each in findings]
     # Precedents fill the places that findings leave, and always have a few.
     room = max(min(limit, PRECEDENTS), limit - len(found))
-    matches = ranking.strong(_resolved(work, terms))[:room]
-    past = [finding_views.precedent(work, each) for each in _past(work, matches)]
+    matches = ranking.strong(_resolved(work, terms))[: max(room, COMPARED)]
+    readable = [each for each in _past(work, matches) if work.shows(each, reader)]
+    past = [finding_views.precedent(work, each) for each in readable[:room]]
     return SearchReply(findings=found, precedents=past, next=_how_to_use(found, past))
 
 
@@ -100,7 +101,14 @@ def precedents_of(work: Work, review: Review) -> list[Precedent]:
     else:
         matches = _resolved(work, words.terms(precedents.gist(review)))
         close = precedents.closest(review, _past(work, matches[:COMPARED]))
-    others = [past for past in close if past.id != review.id]
+    # Others read an external review, and with it its precedents.
+    is_private = review.mode == "internal"
+    others = [
+        past
+        for past in close
+        if past.id != review.id
+        and (past.mode == "external" or (is_private and work.shows(past, work.author(review))))
+    ]
     return [finding_views.precedent(work, past) for past in others[:PRECEDENTS]]
 
 

@@ -15,7 +15,7 @@ from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.moves import Antithesis, Synthesis, require_within_limits
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.replies import SessionReply
-from dialectic_mcp.service.reviews import attesting
+from dialectic_mcp.service.reviews import attesting, losses
 from dialectic_mcp.service.views import cases
 from dialectic_mcp.service.views.cases import Basis
 from dialectic_mcp.service.work import Work
@@ -129,6 +129,7 @@ def _unchanged_review(work: Work, act: Submission) -> Review:
         # A block would else revoke what another operator approved a moment ago, unseen.
         raise Refusal("not_your_move", f"{_how_it_ended(work, review)}. Nothing changed.")
     _require(act.basis, cases.basis_of_review(work, review), author, "the terms or the stakes have")
+    losses.note_shown(work, review)
     return review
 
 

@@ -170,9 +170,11 @@ def resume(
     if review is None:
         outcomes.lift(work, agent, reason=reason)
         _sign(work, agent, "resume", by)
-        return agent, None
-    settle(work, review, "resume", reason, conditions, by=by)
-    return agent, review_views.session(work, review, None)
+    else:
+        settle(work, review, "resume", reason, conditions, by=by)
+    pauses.pass_on_reason(agent, reason)
+    work.tx.log(agent, of_agents.ReasonPassedOn(), work.now)
+    return agent, review_views.session(work, review, None) if review else None
 
 
 def require_reason(reason: str, conditions: Sequence[str] = ()) -> None:
@@ -238,6 +240,7 @@ def settle(
             terms = check(texts, live)
             offers.vet(terms, None, live)
         offers.table(review, offers.make_offer(review, terms))
+        review.subject.accept(OPERATOR.key)
     flow.finish(review, Role.OPERATOR, Act.DECIDE, work.now, outcome, "operator")
     conditions = [each.text for each in review.terms] if outcome == "resume" else None
     event = of_reviews.Decided(

@@ -6,15 +6,13 @@ from itertools import islice
 from typing import Any
 
 from dialectic_mcp.rules.agents import approvals
-from dialectic_mcp.rules.agents.model import Agent
-from dialectic_mcp.rules.gate.builtin import examine
-from dialectic_mcp.rules.gate.model import Place
+from dialectic_mcp.rules.agents.model import Agent, Weighing
+from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.masking import MASK, mask, mask_command, mask_path
-from dialectic_mcp.rules.observation.model import Excerpt
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.moves import Move, Thesis
 from dialectic_mcp.rules.review.subjects import ActionSubject
-from dialectic_mcp.rules.shell import places
+from dialectic_mcp.rules.review.subjects.action import ANYBODY
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, review_queries
@@ -34,12 +32,13 @@ def describe(work: Work, author: Agent, action: str) -> ActionSubject:
     subject = ActionSubject(mask_command(action), approvals.action_key(action))
     seen = agent_queries.presence_of(work.tx, author.id)
     last_folder = seen.cwd if seen.watched else None
-    if denial := approvals.denial_of(author, subject.key):
-        subject.denial, subject.folder_key = denial.step, denial.folder
+    subject.folder_key = approvals.folder_key(last_folder)
+    denial = approvals.denial_of(author, subject.key)
+    if denial and (denial.folder == subject.folder_key or not denial.untried):
+        subject.folder_key = denial.folder
+        subject.loss = subject.shown[ANYBODY] = Weighing(denial.step, denial.marks)
         excerpt = evidence.excerpt_of(work, author.id, denial.step)
         subject.folder = excerpt.folder if excerpt else None
-    else:
-        subject.folder_key = approvals.folder_key(last_folder)
     if last_folder and approvals.folder_key(last_folder) == subject.folder_key:
         subject.folder = mask_path(last_folder)
     if subject.folder_key and not subject.folder:
@@ -47,23 +46,34 @@ def describe(work: Work, author: Agent, action: str) -> ActionSubject:
     return subject
 
 
-def is_built_in(work: Work, author: Agent, subject: ActionSubject) -> bool:
-    """Say whether a built-in rule holds the action, by its denial or else by its text."""
-    denial = approvals.denial_of(author, subject.key)
-    if denial and denial.built_in:
-        return True
-    if not work.settings.gate.builtin:
-        return False
-    known = subject.folder if subject.folder != NOT_STORED else None
-    folder = places.normal(known or "/project")
-    return bool(examine(subject.text, Place(folder, folder, "/home/user"), allow=work.settings.gate.allow))
-
-
-def denial_excerpt(work: Work, review: Review) -> Excerpt | None:
-    """Find what the hook said when it denied the action under review, if that is still kept."""
-    if not isinstance(review.subject, ActionSubject):
+def operators_block(work: Work, author_id: str, action: str) -> str | None:
+    """Return the reason for which the operator blocked this masked action, unless it has been approved since."""
+    decisive = [
+        each
+        for each in islice(review_queries.resolved_actions(work.tx, author_id), REMEMBERED)
+        if (each.outcome == "resume" or _is_operators_block(each))
+        and approvals.is_same_action(each.action or "", action)
+    ]
+    last = max(decisive, key=_ended, default=None)
+    if last is None or last.outcome == "resume":
         return None
-    return evidence.excerpt_of(work, review.author_id, review.subject.denial)
+    events = (each.event for each in review_queries.events_of(work.tx, last.id))
+    reasons = [
+        each.reasoning for each in events if isinstance(each, of_reviews.Decided | of_reviews.EndingMade)
+    ]
+    return reasons[-1] if reasons and reasons[-1] else "No reason was given."
+
+
+def earlier_block(work: Work, review: Review) -> str | None:
+    """Return the reason of the operator's block that stands against the action of an open review."""
+    if not (review.action and review.is_open and (review.past.by_operator or review.past.blocks)):
+        return None
+    return operators_block(work, review.author_id, review.action)
+
+
+def _is_operators_block(review: Review) -> bool:
+    from_the_seat = review.reviewer_kind == "operator" and review.ended_by == "refutation"
+    return review.outcome == "block" and (review.ended_by == "operator" or from_the_seat)
 
 
 def without_its_secret(review: Review, text: str) -> str:

@@ -26,7 +26,7 @@ _ESCALATED = {
 }
 _OWN_CRITIC = 'argue it with a critic of your own: request_dialectic_review(mode="internal", reasoning)'
 _BY_SUBAGENT = "have a subagent call identity(name=...) and then submit_antithesis with its agent_token"
-_NOT_BY_BYSTANDER = "A built-in rule holds this action, and a bystander's agreement does not approve it"
+_ONLY_ASSENT = "The agreement of a bystander or of the model does not approve an action"
 _UNOPPOSED = (
     "The new finding won: nothing that stands opposes it any more, as when the older one's author concedes. "
     "The review reads block and withdrawn only because it had nothing left to decide."
@@ -82,7 +82,7 @@ def _before_thesis(work: Work, review: Review) -> str:
 def _own_move(review: Review, role: Role) -> str:
     why = "answering the concerns in your own words" if role is Role.AUTHOR else "saying why they suffice"
     accept = f"To resolve on these conditions, call {_accepting(review)}, {why}."
-    if review.built_in and review.beyond_reviewer:
+    if review.action and review.beyond_reviewer:
         accept += " The operator then has to confirm it."
     if review.syntheses >= 2 * review.limits.rounds:
         return f"{accept} The rounds are used up, so any other answer blocks."
@@ -107,8 +107,8 @@ def _wait(work: Work, review: Review, role: Role) -> str:
 def _escalated(work: Work, review: Review, role: Role) -> str:
     """Tell a side that the operator decides, and the author what else it can try."""
     why = _ESCALATED[review.ended_by or "request"]
-    if review.ended_by == "policy" and review.built_in and review.seat and review.seat.bystander:
-        why = _NOT_BY_BYSTANDER
+    if review.ended_by == "policy" and review.beyond_reviewer and not review.operator_only:
+        why = _ONLY_ASSENT
     first = f"{why}, so {SHOW_COMMAND} (block in place of resume refuses)."
     if role is not Role.AUTHOR:
         return first
@@ -142,7 +142,8 @@ def _author_after(work: Work, review: Review) -> str:
         a.review_id == review.id and a.until > work.now for a in author.approvals
     ):
         first = (
-            f"You may run exactly this action, once, within {review.limits.move_timeout:g} s of the approval."
+            f"You may run exactly this action, once, within {review.limits.move_timeout:g} s of the approval, "
+            "if it would lose no more than the approver was shown."
         )
     elif review.action is not None:
         first = "The approval is used or has run out, so the action needs a new review."
@@ -174,7 +175,7 @@ def _for_outsider(work: Work, review: Review, reader: Agent | None) -> str:
             f"To review it, call submit_antithesis({_id(review)}, reasoning, concerns), "
             "with no concerns if you have no objection."
         )
-        if review.built_in and work.is_bystander(reader):
+        if review.action and work.is_bystander(reader):
             take += " You may object or block, but your agreement goes to the operator."
         return f"{take} Otherwise {SHOW_COMMAND}." if review.phase == "escalated" else take
     if review.phase == "escalated":

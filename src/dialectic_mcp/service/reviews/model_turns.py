@@ -14,7 +14,7 @@ from dialectic_mcp.rules.review.subjects import ChangesSubject
 from dialectic_mcp.rules.review.table import Role, Stage
 from dialectic_mcp.service.agents.evidence import own_live
 from dialectic_mcp.service.replies import SessionReply
-from dialectic_mcp.service.reviews import frozen_work, referee, review_views
+from dialectic_mcp.service.reviews import frozen_work, losses, referee, review_views
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import event_queries, lease_queries, review_queries
 from dialectic_mcp.store.kinds import REVIEW
@@ -67,6 +67,7 @@ def claim(work: Work, review_id: str, seconds: float) -> ModelTurn | None:
         return None
     pause, with_steps = review.pause, work.settings.reviewer.excerpts
     live = own_live(work, author) if with_steps else work.live(author)
+    losses.note_shown(work, review, "model", review.limits.model)
     session = review_views.session(work, review, None, with_steps=with_steps)
     return ModelTurn(
         review_id,
@@ -102,12 +103,14 @@ def play(
         note = f"The endpoint names its model {served_by}."
         work.tx.log(review, of_reviews.ModelNamed(agent=model, served_by=served_by, note=note), work.now)
     known = len(review.concerns)
+    speaker = referee.Speaker(
+        Role.REVIEWER, Seat("model", model, approves=work.settings.reviewer.may_approve)
+    )
     try:
         for move in moves:
             _require_within_limits(move)
             if isinstance(move, Synthesis):
                 _allow_restating(review, turn, move.reasoning)
-            speaker = referee.Speaker(Role.REVIEWER, Seat("model", model))
             referee.play(work, review, speaker, _upholding(review, move, known))
     except Refusal as refusal:
         raise MovesRefused(refusal) from None

@@ -12,8 +12,8 @@ from dialectic_mcp.service import deadlines
 from dialectic_mcp.service.agents import relaying
 from dialectic_mcp.service.agents.callers import Me, bring_back, resolve
 from dialectic_mcp.service.replies import ReviewReply
-from dialectic_mcp.service.reviews import actions, addressing, opening, referee, review_views
-from dialectic_mcp.service.work import Work
+from dialectic_mcp.service.reviews import actions, addressing, losses, opening, referee, review_views
+from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import agent_queries
 
 
@@ -25,6 +25,8 @@ def request_review(
     if request.action and request.action.lstrip().startswith("mcp__"):
         me = relaying.as_client(work, me)
         work.tx.lock(me.agent)
+    if request.mode == "internal" and work.is_shared(me.agent):
+        request = replace(request, chat=thesis.reasoning if thesis else new_id())
     review = opening.review_for(work, me.agent, request, me.voice)
     # Asking again about the same work is no new thesis.
     if thesis and not (review.of_work and review.stage is not Stage.THESIS):
@@ -36,7 +38,7 @@ def request_review(
 def make_move(work: Work, caller: Caller, move: Move, session_id: str | None = None) -> ReviewReply:
     """Play the caller's move in the review that it names, or else in the one that it must mean."""
     me = resolve(work, caller)
-    named = work.review(session_id) if session_id else None
+    named = work.review(session_id, me.agent) if session_id else None
     if named or not isinstance(move, Antithesis):
         me = relaying.speaker_in(work, me, named)
     return _play(work, named or addressing.review_meant(work, me, move), me, move)
@@ -55,9 +57,11 @@ def _play(work: Work, review: Review, me: Me, move: Move) -> ReviewReply:
     if role is Role.AUTHOR:
         seat = Seat("self", me.agent.name)
     else:
-        seat = seats.seat_for(review, me.agent, bystander=work.is_bystander(me.agent))
+        seat = seats.seat_for(review, me.agent, approves=not work.is_bystander(me.agent))
         seat = replace(seat, observed=_is_told_apart(work, review, me))
     referee.play(work, review, referee.Speaker(role, seat, me.agent.id, me.voice), move)
+    if review.reviewer_id == me.agent.id:
+        losses.note_shown(work, review, me.agent.id, me.agent.name)
     last_seat = None if role is Role.NEWCOMER else me.presence.last_seat
     me.remember(work, replace(me.presence, last_review=review.id, last_seat=last_seat))
     return review_views.reply(work, review, me.agent)

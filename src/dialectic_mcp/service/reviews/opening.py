@@ -40,6 +40,8 @@ class Request:
     # The revision since which changes are to be reviewed; and those changes, or a document, once frozen.
     changes: str | None = None
     work: Frozen | None = None
+    # For an internal review by one of several chats that share an agent: words that tell it from the others.
+    chat: str = ""
 
 
 def review_for(work: Work, author: Agent, request: Request, voice: Voice | None = None) -> Review:
@@ -115,7 +117,7 @@ def _matter(work: Work, author: Agent, request: Request) -> str:
     if request.work:
         return frozen_work.matter_of(work, author, request.work)
     if request.mode == "internal":
-        return matters.issue_matter("internal", request.issue or request.action)
+        return matters.issue_matter("internal", f"{request.issue or request.action or ''} {request.chat}")
     if request.action:
         return f"action:{approvals.action_key(request.action)}"
     if request.finding_id:
@@ -174,7 +176,6 @@ def _begin(work: Work, review: Review, author: Agent, request: Request) -> None:
     if isinstance(review.subject, FindingSubject):
         previous = disputes.begin(work, review)
     elif isinstance(review.subject, ActionSubject):
-        review.built_in = actions.is_built_in(work, author, review.subject)
         previous = actions.last_resolved(work, review)
     else:
         previous = review_queries.last_resolved_on(work.tx, author.id, review.matter)

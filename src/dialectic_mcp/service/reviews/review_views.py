@@ -9,6 +9,7 @@ from dialectic_mcp.rules.clipping import clipped, condensed
 from dialectic_mcp.rules.conditions.terms import differences
 from dialectic_mcp.rules.eisv.state import drivers, metrics
 from dialectic_mcp.rules.events import Event, of_reviews
+from dialectic_mcp.rules.gate.loss import shortened
 from dialectic_mcp.rules.review import critic, offers, text
 from dialectic_mcp.rules.review.model import Agreed, Concern, Review
 from dialectic_mcp.rules.review.subjects import ChangesSubject, RejectSubject, WorkSubject
@@ -32,7 +33,7 @@ from dialectic_mcp.service.replies import (
     SubjectView,
     timestamp,
 )
-from dialectic_mcp.service.reviews import actions, frozen_work, guidance
+from dialectic_mcp.service.reviews import actions, frozen_work, guidance, losses
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, review_queries
 from dialectic_mcp.store.chain import Logged
@@ -53,9 +54,10 @@ def summary(work: Work, review: Review) -> SessionSummary:
 
 def reply(work: Work, review: Review, reader: Agent | None, *, repeat: bool = False) -> ReviewReply:
     """Build the reply to a move. `repeat` says that the move was a retry."""
-    fields = _whole(
-        work, review, reader, review_queries.events_of(work.tx, review.id), sees_steps(work, review, reader)
-    )
+    with_steps = sees_steps(work, review, reader)
+    fields = _whole(work, review, reader, review_queries.events_of(work.tx, review.id), with_steps)
+    fields["why_held"], lost = losses.why_and_lost(work, review, with_names=with_steps)
+    fields["lost"] = lost and shortened(lost, "get_session")
     if repeat:
         fields["advice"] = (
             "This call repeats your latest move, so nothing was recorded. A new move needs new words."
@@ -64,11 +66,16 @@ def reply(work: Work, review: Review, reader: Agent | None, *, repeat: bool = Fa
 
 
 def sees_steps(work: Work, review: Review, reader: Agent | None) -> bool:
-    """Say whether the author's commands and errors are shown: to the operator, the sides, and a likely reviewer."""
+    """Say whether the author's commands and errors are shown: to the operator, the sides, and a likely reviewer.
+
+    A bystander is a likely reviewer of work, and of anything else only once it is invited.
+    """
     if reader is None or review.role_of(reader.id) is not Role.NEWCOMER:
         return True
     seat_to_come = review.stage is Stage.THESIS and work.bar(review, reader) is None
-    return seat_to_come or work.may_take(review, reader)
+    if not (seat_to_come or work.may_take(review, reader)):
+        return False
+    return review.of_work or not work.is_bystander(reader) or work.expects(review, reader)
 
 
 def session(work: Work, review: Review, reader: Agent | None, *, with_steps: bool = True) -> SessionReply:
@@ -180,8 +187,8 @@ def evidence(work: Work, review: Review, *, with_steps: bool) -> Evidence:
             # These then include the checks that came before the latest answer.
             began = review.subject.frozen_at
         found.steps = excerpts.steps(work, author.id, began, review.resolved_at or work.now) or None
-        if denied := actions.denial_excerpt(work, review):
-            found.why_held, found.lost = denied.why, list(denied.lost or ()) or None
+    found.why_held, found.lost = losses.why_and_lost(work, review, with_names=with_steps)
+    found.blocked_because = actions.earlier_block(work, review)
     return found
 
 

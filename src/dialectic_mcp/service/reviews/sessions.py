@@ -11,8 +11,9 @@ from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.table import Role
 from dialectic_mcp.service.agents import relaying
 from dialectic_mcp.service.agents.callers import PRESENCE_SECONDS, Me, resolve
+from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.replies import SessionReply, SessionsReply
-from dialectic_mcp.service.reviews import review_views
+from dialectic_mcp.service.reviews import losses, review_views, weighing
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import review_queries
 from dialectic_mcp.store.kinds import REVIEW
@@ -32,6 +33,17 @@ class Glance:
     deadline: float | None
 
 
+def glance(
+    service: Service, caller: Caller, session_id: str | None = None, *, waiting: bool = False
+) -> Glance:
+    """Read a review by `get_session`. Unless the reader goes on waiting, an action's loss is as of now."""
+    seen = service.read(get_session, caller, session_id, waiting=waiting)
+    reply = seen.reply
+    if reply.action and (seen.ready or not waiting) and weighing.look_again(service, reply.session_id):
+        return service.read(get_session, caller, reply.session_id, waiting=waiting)
+    return seen
+
+
 def get_session(
     work: Work, caller: Caller, session_id: str | None = None, *, waiting: bool = False
 ) -> Glance:
@@ -40,7 +52,7 @@ def get_session(
     A reader that is `waiting` gets the text of the work only when it is its turn to review that.
     """
     me = resolve(work, caller)
-    named = work.review(session_id) if session_id else None
+    named = work.review(session_id, me.agent) if session_id else None
     me = relaying.speaker_in(work, me, named)
     review = named or current_review(work, me)
     if review is None:
@@ -57,6 +69,8 @@ def get_session(
     else:
         due = review.whose_move in (role.value, "either")
     reviews_now = due and role is not Role.AUTHOR
+    if role is not Role.AUTHOR and review_views.sees_steps(work, review, me.agent):
+        losses.note_shown(work, review, me.agent.id, me.agent.name)
     reply = review_views.session(work, review, me.agent)
     if review.of_work and (reviews_now or not waiting):
         review_views.with_work(work, review, me.agent, reply)
@@ -67,10 +81,12 @@ def get_session(
 
 def current_review(work: Work, me: Me) -> Review | None:
     """Return the review that the caller is in; else a seat that it has read or is invited to; else its last."""
-    mine = review_queries.open_with(work.tx, me.agent.id)
+    mine = [each for each in review_queries.open_with(work.tx, me.agent.id) if work.shows(each, me.agent)]
     if mine:
         return next((each for each in mine if each.id == me.presence.last_review), mine[-1])
     last = work.tx.find(REVIEW, me.presence.last_review) if me.presence.last_review else None
+    if last and not work.shows(last, me.agent):
+        last = None
     # An author that waits for its result must get that, not another's thesis.
     if last and last.author_id == me.agent.id and (last.resolved_at or work.now) >= work.now - JUST_NOW:
         return last
@@ -90,7 +106,8 @@ def list_sessions(
         raise Refusal(
             "invalid_argument", "cursor is not one that this tool gave. Leave it out to start again."
         )
-    found = review_queries.listed(work.tx, status, me.agent.id, after)
+    listed = review_queries.listed(work.tx, status, me.agent.id, after)
+    found = (review for review in listed if work.shows(review, me.agent))
     if status == "needs_reviewer":
         _note_asking(work, me)
         found = (review for review in found if work.bar(review, me.agent) is None)
@@ -123,7 +140,7 @@ def _note_reading(work: Work, review: Review, me: Me) -> None:
 
 
 def _note_asking(work: Work, me: Me) -> None:
-    """Remember that a conversation has asked for reviews, which gets a bystander invited for a while."""
+    """Remember that a bystander has asked for reviews, which gets it invited for a while."""
     seen = me.presence
-    if seen.known_by == "conversation" and work.now - (seen.asked_at or 0.0) >= PRESENCE_SECONDS:
+    if seen.by_hosts_word and work.now - (seen.asked_at or 0.0) >= PRESENCE_SECONDS:
         me.remember(work, replace(seen, asked_at=work.now))

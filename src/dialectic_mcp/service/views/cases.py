@@ -15,6 +15,7 @@ from dialectic_mcp.rules.conditions.condition import Condition
 from dialectic_mcp.rules.review import offers
 from dialectic_mcp.rules.review.model import Claim, Review
 from dialectic_mcp.rules.review.moves import require_within_limits
+from dialectic_mcp.rules.review.subjects import ActionSubject
 from dialectic_mcp.service.agents import agent_views, evidence
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.operator.commands import NO_TERMS
@@ -150,7 +151,9 @@ def _rechecked(work: Work, review: Review) -> list[Condition]:
 
 def _basis_with(work: Work, review: Review, terms: Sequence[Condition]) -> Basis:
     passing = [each.problem is None for each in terms]
-    detail = _digest(ascii((passing, matters.stakes_of(work, review).stakes)))
+    # New changes in a file that is listed already change only its mark.
+    loss = review.subject.loss if isinstance(review.subject, ActionSubject) else None
+    detail = _digest(ascii((passing, matters.stakes_of(work, review).stakes, loss and loss.marks)))
     return Basis(basis_of_agent(work.author(review)).pause_id, review.terms_id or NO_TERMS, detail)
 
 

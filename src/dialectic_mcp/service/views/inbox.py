@@ -10,9 +10,10 @@ from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.review import flow, matters
 from dialectic_mcp.rules.review.model import Agreed, Review
 from dialectic_mcp.service.agents import evidence
+from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.operator import commands
 from dialectic_mcp.service.replies import ConcernView, ConditionView, StepView, timestamp
-from dialectic_mcp.service.reviews import review_views
+from dialectic_mcp.service.reviews import losses, review_views, weighing
 from dialectic_mcp.service.views import agents, conversations
 from dialectic_mcp.service.views.matters import Matter, stakes_of
 from dialectic_mcp.service.views.wording import Fact, Tone
@@ -101,6 +102,20 @@ def items(work: Work, limit: int) -> list[InboxItem]:
     return found[:limit]
 
 
+def as_of_now(service: Service, limit: int) -> tuple[list[InboxItem], bool]:
+    """List the items for the operator to read and decide by, and say whether there are more than `limit`."""
+    weighing.look_again(service)
+    return service.read(_shown, limit)
+
+
+def _shown(work: Work, limit: int) -> tuple[list[InboxItem], bool]:
+    found = items(work, limit + 1)
+    for item in found[:limit]:
+        if item.action and item.session_id:
+            losses.note_shown(work, work.tx.get(REVIEW, item.session_id))
+    return found[:limit], len(found) > limit
+
+
 def count(work: Work) -> int:
     """Count what `items` would list, up to `MOST_COUNTED`, without gathering what it says of each."""
     total = sum(1 for _ in islice(chain(_waiting_pauses(work), _idle_terms(work)), MOST_COUNTED))
@@ -147,7 +162,9 @@ def _matter(work: Work, review: Review) -> dict[str, Any]:
     session = review_views.reply(work, review, None)
     events = [each.event for each in review_queries.events_of(work.tx, review.id)]
     theses = [each.reasoning for each in events if isinstance(each, of_reviews.ThesisMade)]
-    last = events[-1]
+    last = [each for each in events if not isinstance(each, of_reviews.LossChanged | of_reviews.LossShown)][
+        -1
+    ]
     last_word = last.reasoning if isinstance(last, of_reviews.SynthesisMade | of_reviews.EndingMade) else ""
     findings = review_views.evidence(work, review, with_steps=False).findings if review.finding_id else None
     return _outline(review) | {

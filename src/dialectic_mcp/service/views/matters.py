@@ -1,8 +1,9 @@
 """What a review or a pause is about, as the inbox and a review's own page both show it."""
 
+from dialectic_mcp.rules.gate.loss import shortened
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.replies import FindingView, SessionReply, View
-from dialectic_mcp.service.reviews import actions
+from dialectic_mcp.service.reviews import actions, losses
 from dialectic_mcp.service.views import findings
 from dialectic_mcp.service.views.wording import Fact
 from dialectic_mcp.service.work import Work
@@ -15,6 +16,7 @@ class Matter(View):
     folder: str | None = None
     why_held: str | None = None
     lost: list[str] | None = None
+    blocked_because: str | None = None
     request: str | None = None
     recorded_cause: str | None = None
     operator_note: str | None = None
@@ -31,6 +33,7 @@ class Matter(View):
             Fact("Folder", self.folder or any_folder, kind="whole"),
             Fact("Why held", self.why_held or "", kind="whole"),
             Fact("Would lose", "\n".join(self.lost or ()), kind="loss"),
+            Fact("You blocked", self.blocked_because or "", kind="loss"),
         ]
         return [fact for fact in every if fact.text]
 
@@ -52,10 +55,14 @@ class Matter(View):
 
 def stakes_of(work: Work, review: Review) -> Matter:
     """Gather only what an approval of this review would allow."""
-    matter = Matter(action=review.action, folder=review.folder)
-    if denied := actions.denial_excerpt(work, review):
-        matter.why_held, matter.lost = denied.why, list(denied.lost or ()) or None
-    return matter
+    why, lost = losses.why_and_lost(work, review)
+    return Matter(
+        action=review.action,
+        folder=review.folder,
+        why_held=why,
+        lost=lost and shortened(lost, f"review {review.id}"),
+        blocked_because=actions.earlier_block(work, review),
+    )
 
 
 def of_session(session: SessionReply) -> Matter:

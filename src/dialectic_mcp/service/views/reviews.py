@@ -7,8 +7,9 @@ from itertools import chain, islice
 from dialectic_mcp.rules.conditions.terms import differences
 from dialectic_mcp.rules.knowledge import precedents, words
 from dialectic_mcp.rules.review.model import Review
+from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.replies import Precedent, SessionReply, SessionSummary
-from dialectic_mcp.service.reviews import review_views
+from dialectic_mcp.service.reviews import losses, review_views, weighing
 from dialectic_mcp.service.views import agents, conversations, inbox, matters, transcript
 from dialectic_mcp.service.views.wording import Fact, outcome_word
 from dialectic_mcp.service.work import Work
@@ -134,6 +135,17 @@ def reviewer(review: SessionSummary) -> str | None:
     if review.reviewer == review.reviewer_kind:
         return review.reviewer
     return f"{review.reviewer} ({review.reviewer_kind})"
+
+
+def as_of_now(service: Service, session_id: str) -> ReviewView:
+    """Load a review for the operator to read and decide by. Their assent then covers the loss that it shows."""
+    weighing.look_again(service, session_id)
+    return service.read(_shown, session_id)
+
+
+def _shown(work: Work, session_id: str) -> ReviewView:
+    losses.note_shown(work, work.review(session_id))
+    return by_id(work, session_id)
 
 
 def by_id(work: Work, session_id: str) -> ReviewView:

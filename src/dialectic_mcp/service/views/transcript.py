@@ -30,7 +30,7 @@ _WAITS = {
     "reviewer_failed": "model_wait",
 }
 # These leave the review in its stage, so the wait goes on.
-_SAME_STAGE = ("seat_kept", "model_named", "answers_read")
+_SAME_STAGE = ("seat_kept", "model_named", "answers_read", "loss_changed", "loss_shown")
 _ENDS = {"block": "blocks", "escalate": "asks for the operator", "withdraw": "withdraws"}
 _SEAT_GOES_TO = {
     "evidence": "the evidence reviewer",

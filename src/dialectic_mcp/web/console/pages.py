@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.service.reviews import weighing
 from dialectic_mcp.service.views import screens
 from dialectic_mcp.web.console.visits import Visit
 
@@ -11,6 +12,8 @@ Shown = tuple[str, dict[str, Any]]
 
 CASES_AT_FIRST, MOST_CASES = 20, 200
 LAST_PAGE = 200
+# A page is fetched again after each change, which would never end while a file at stake keeps changing.
+REST_SECONDS = 2.0
 LONGEST_QUERY = 500
 AGES = {"": None, "hour": 3600, "day": 86400, "week": 7 * 86400, "month": 30 * 86400}
 FINDING_STATUSES = ("", "current", "disputed", "superseded", "refuted")
@@ -20,6 +23,7 @@ def inbox(visit: Visit) -> Shown:
     """What needs a person."""
     limit = visit.number("show", CASES_AT_FIRST, MOST_CASES)
     more = min(limit + CASES_AT_FIRST, MOST_CASES) if limit < MOST_CASES else None
+    weighing.look_again(visit.service, rest=REST_SECONDS)
     return "inbox", {"inbox": visit.service.read(screens.of_inbox, limit), "limit": limit, "more": more}
 
 
@@ -60,6 +64,7 @@ def reviews(visit: Visit) -> Shown:
 
 def review(visit: Visit) -> Shown:
     """One review."""
+    weighing.look_again(visit.service, visit.text("id"), rest=REST_SECONDS)
     return "review", {"page": visit.service.read(screens.of_review, visit.text("id"))}
 
 

@@ -39,7 +39,9 @@ AnySubject = Annotated[
 def of_flat_review(stored: dict[str, Any]) -> dict[str, Any]:
     """Gather the subject of a review that is stored in format 1 or 2, where its fields stand among the others."""
     if stored.get("action") is not None:
-        where = {name: stored.get(name) for name in ("folder", "folder_key", "denial")}
+        where = {name: stored.get(name) for name in ("folder", "folder_key")}
+        if stored.get("denial"):
+            where["loss"] = where["accepted"] = {"step": stored["denial"]}
         key = stored.get("matter", "").removeprefix("action:")
         return {"kind": "action", "text": stored["action"], "key": key, **where}
     if stored.get("finding_id"):

@@ -1,16 +1,23 @@
 """A high-stakes action as the subject of a review."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from dialectic_mcp.rules.agents import approvals
-from dialectic_mcp.rules.agents.model import Agent, Approval
+from dialectic_mcp.rules.agents.model import Agent, Approval, Weighing
 from dialectic_mcp.rules.review.subjects.base import Subject
+
+# In `shown`, any reviewer who has been shown nothing newer than what the review opened with.
+ANYBODY = ""
 
 
 @dataclass
 class ActionSubject(Subject):
-    """An action that the author wants to take. A resume approves one run of it."""
+    """An action that the author wants to take. A resume approves one run of it.
+
+    What it would lose changes while the review is open. So the review keeps what each reviewer was last shown,
+    and an approval covers what its approver had been shown when it assented.
+    """
 
     # The action with its secrets masked, and its hash as it was asked for.
     text: str
@@ -18,8 +25,10 @@ class ActionSubject(Subject):
     # The folder that an approval is for, and its hash.
     folder: str | None = None
     folder_key: str | None = None
-    # The key of the excerpt of its denial.
-    denial: str | None = None
+    # What it would lose: as last weighed, as shown by each `Seat.key`, and as assented to. None if not known.
+    loss: Weighing | None = None
+    shown: dict[str, Weighing | None] = field(default_factory=dict)
+    accepted: Weighing | None = None
     kind: Literal["action"] = "action"
 
     trigger = "high_stakes"
@@ -32,5 +41,13 @@ class ActionSubject(Subject):
     def headline(self) -> str:
         return self.text
 
+    def shown_to(self, reviewer: str) -> Weighing | None:
+        """Return the loss that this reviewer was last shown."""
+        return self.shown.get(reviewer, self.shown.get(ANYBODY))
+
+    def accept(self, reviewer: str) -> None:
+        self.accepted = self.shown_to(reviewer)
+
     def grant(self, author: Agent, review_id: str, now: float, until: float) -> None:
-        approvals.grant(author, Approval(review_id, self.key, until, self.folder_key), now)
+        covers = self.accepted.marks if self.accepted else ()
+        approvals.grant(author, Approval(review_id, self.key, until, self.folder_key, covers), now)

@@ -37,6 +37,9 @@ class Subject:
         """Whether nobody but the operator may resume it."""
         return False
 
+    def accept(self, reviewer: str) -> None:
+        """Note that the reviewer with this `Seat.key` assents."""
+
     def grant(self, author: Agent, review_id: str, now: float, until: float) -> None:
         """Give the author what a resume grants. What can be spent lasts `until` then."""
 
