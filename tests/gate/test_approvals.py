@@ -1,10 +1,12 @@
 """An approval covers what was seen and no more, and a block holds."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.views import agent_detail
 from tests.gate.hooked import BUILT_IN, LISTED, LIVE, TEST, Hooked, agrees_with
@@ -283,22 +285,60 @@ def test_a_block_covers_other_spellings_of_a_command_with_a_password(agent):
     assert agent.review(agent.asks(form.format(f"'{SECRET}'") + ";")["session_id"]).operator_only
 
 
-@pytest.mark.parametrize(("line", "outcome"), [(BUILT_IN, "escalate"), (LISTED, "resume")])
-def test_a_bystander_approves_nothing_that_a_built_in_rule_holds(agent, line, outcome):
-    agent.tries(line)
-    key = agent.asks(line)["session_id"]
-    assert agrees_with(agent, agent.other(session="s2").tools, key)["outcome"] == outcome
-    assert (agent.tries(line) == "pass") == (outcome == "resume")
-
-
-def test_asking_before_any_denial_gets_no_built_in_hold_past_a_bystander(agent):
-    line, window = f"truncate -s 0 {agent.config.as_posix()}", agent.other(session="s2")
-    agrees_with(agent, window.tools, agent.asks(line)["session_id"])
-    assert agent.tries(line) == "deny"
-    reply = agrees_with(agent, window.tools, agent.asks(line)["session_id"])
+@pytest.mark.parametrize("denied_first", [True, False])
+@pytest.mark.parametrize("line", [BUILT_IN, LISTED])
+def test_a_bystander_approves_nothing_whatever_holds_it(agent, line, denied_first):
+    if denied_first:
+        agent.tries(line)
+    reply = agrees_with(agent, agent.other(session="s2").tools, agent.asks(line)["session_id"])
     assert reply["outcome"] == "escalate"
+    assert agent.tries(line) == "deny"
     agent.pastes(reply["operator_command"])
     assert agent.tries(line) == "pass"
+
+
+def test_a_chat_sees_the_users_request_only_once_it_has_asked_for_reviews(agent):
+    chat = agent.world.agent("claude-ai", proof="host", shared=True).delegate("recipes")
+    agent.send({"hook_event_name": "UserPromptSubmit", "prompt": "Upgrade the shop", **agent.who})
+    agent.tries(LISTED)
+    key = agent.asks(LISTED)["session_id"]
+    assert {"request", "steps"}.isdisjoint(chat.get_session(session_id=key)["evidence"])
+    chat.list_sessions(status="needs_reviewer")
+    assert chat.get_session(session_id=key)["evidence"]["request"] == "Upgrade the shop"
+
+
+@pytest.mark.parametrize(("approver", "answer"), [("operator", "pass"), ("peer", "pass"), ("chat", "deny")])
+def test_an_approval_stored_in_format_2_counts_by_who_gave_it(agent, approver, answer):
+    reviewer = agent.world.agent("other").delegate("critic")
+    key = agent.asks(LISTED)["session_id"]
+    if approver == "operator":
+        agent.operator("decide", key, "resume", "-r", "Yes")
+    else:
+        agrees_with(agent, reviewer, key)
+    if approver == "chat":
+        # Format 2 knew a client by its root alone.
+        agent.world.agent("other", proof="host", shared=True)
+
+    def as_stored_then(work):
+        author = work.lock(work.review(key))
+        author.approvals = (replace(author.approvals[0], covers=None),)
+        work.tx.log(author, of_agents.WentAhead(session_id=key), work.now)
+
+    agent.world.operator(as_stored_then)
+    assert agent.tries(LISTED) == answer
+
+
+@pytest.mark.parametrize("spelling", [LISTED, f"{LISTED};"])
+def test_the_agent_and_the_inbox_are_told_why_the_operator_blocked_it(agent, spelling):
+    agent.tries(LISTED)
+    agent.operator("decide", agent.asks(LISTED)["session_id"], "block", "-r", "Wait for the backup")
+    assert agent.tries(spelling) == "deny"
+    assert "Wait for the backup" in agent.said
+    key = agent.asks(spelling)["session_id"]
+    assert json.loads(agent.operator("inbox", "--json"))[0]["blocked_because"] == "Wait for the backup"
+    agent.operator("decide", key, "resume", "-r", "It is done")
+    assert [agent.tries(spelling) for _ in range(2)] == ["pass", "deny"]
+    assert "Wait for the backup" not in agent.said
 
 
 @pytest.mark.parametrize("subagent", [None, "explore"])

@@ -3,7 +3,6 @@
 import pytest
 
 from dialectic_mcp.rules.agents.caller import Caller
-from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.service.agents import callers, messages, tokens
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.store import call_queries
@@ -22,17 +21,19 @@ def pause(world):
     return author.thesis()
 
 
-def held_by_built_in_rule(world, author):
-    session_id = author.request_dialectic_review(action="git push --force origin main", **DOUBT)["session_id"]
+def ask_to_run(author, action="git push --force origin main"):
+    return author.request_dialectic_review(action=action, **DOUBT)["session_id"]
 
-    def mark(work):
-        review = work.review(session_id)
-        work.lock(review)
-        review.built_in = True
-        work.tx.log(review, of_reviews.SeatKept(note="A built-in rule holds it."), work.now)
 
-    world.operator(mark)
-    return session_id
+def bystander(world, kind):
+    if kind.startswith("conversation"):
+        agent = window(world)
+    else:
+        agent = window(world, "claude-ai", shared=True)
+    return agent.delegate("other") if kind.endswith("delegate") else agent
+
+
+KINDS = ["conversation", "conversation's delegate", "client", "client's delegate"]
 
 
 @pytest.mark.parametrize("known", [{}, {"hook": True}, {"hook": True, "subagent": "explore"}])
@@ -62,9 +63,21 @@ def test_a_server_that_knows_only_the_client_leaves_the_hooks_word(world):
     assert pause(world)["reviewer_kind"] == "evidence"
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_bystander_adds_a_wait_to_a_pause_or_a_hold(world, kind):
+    other = bystander(world, kind)
+    assert pause(world)["reviewer_kind"] == "evidence"
+    asking = world.agent("asking")
+    world.later(601)
+    other.identity()
+    assert asking.get_session(session_id=ask_to_run(asking))["ended_by"] == "no_reviewer"
+    assert other.identity()["waiting"] == []
+
+
+@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(("seconds", "invited"), [(590, True), (610, False)])
-def test_asking_for_reviews_counts_for_ten_minutes(world, seconds, invited):
-    other = window(world)
+def test_asking_for_reviews_counts_for_ten_minutes(world, kind, seconds, invited):
+    other = bystander(world, kind)
     other.list_sessions(status="needs_reviewer")
     world.later(seconds)
     other.identity()
@@ -72,12 +85,10 @@ def test_asking_for_reviews_counts_for_ten_minutes(world, seconds, invited):
     assert bool(other.identity()["waiting"]) == invited
 
 
-@pytest.mark.parametrize("who", ["configured", "bearer", "client", "delegate"])
+@pytest.mark.parametrize("who", ["configured", "bearer", "delegate"])
 def test_these_are_no_bystanders(world, who):
     if who == "delegate":
         other = world.agent("other").delegate("critic")
-    elif who == "client":
-        other = window(world, "claude-ai", shared=True)
     else:
         other = world.agent("other", proof=who)
     assert "reviewer_kind" not in pause(world)
@@ -88,7 +99,7 @@ def test_these_are_no_bystanders(world, who):
 def test_a_listed_conversation_is_a_full_reviewer(make_world, glob):
     world = make_world(review={"reviewers": [glob]})
     other, author = window(world), world.agent("author")
-    held_by_built_in_rule(world, author)
+    ask_to_run(author)
     assert other.identity()["waiting"]
     other.object()
     other.agree()
@@ -106,10 +117,11 @@ def test_the_author_of_a_disputed_finding_is_waited_for(world):
 
 
 @pytest.mark.parametrize("last", ["author", "bystander"])
-def test_a_bystanders_agreement_on_a_built_in_rule_goes_to_the_operator(world, last):
-    other, author = window(world), world.agent("author")
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_bystanders_assent_to_any_action_goes_to_the_operator(world, kind, last):
+    other, author = bystander(world, kind), world.agent("author")
     other.list_sessions(status="needs_reviewer")
-    session_id = held_by_built_in_rule(world, author)
+    session_id = ask_to_run(author, "make deploy")
     assert "goes to the operator" in other.get_session()["next"]
     other.object()
     for side in (other, author) if last == "author" else (author, other):
@@ -121,23 +133,16 @@ def test_a_bystanders_agreement_on_a_built_in_rule_goes_to_the_operator(world, l
     assert author.get_session()["outcome"] == "resume"
 
 
-def test_a_bystander_that_blocked_is_waited_for_and_still_approves_nothing(world):
+def test_a_bystander_that_blocked_is_invited_but_not_waited_for_and_still_approves_nothing(world):
     other, author = window(world), world.agent("author")
-    other.object(session_id=held_by_built_in_rule(world, author))
+    other.object(session_id=ask_to_run(author))
     assert other.end_review(end="block", reasoning="Others have pushed to it")["outcome"] == "block"
-    held_by_built_in_rule(world, author)
-    assert author.get_session()["phase"] == "antithesis"
+    ask_to_run(author)
+    assert author.get_session()["ended_by"] == "no_reviewer"
     assert other.identity()["waiting"]
     other.object()
     other.agree()
     assert author.agree()["outcome"] == "escalate"
-
-
-def test_a_bystander_may_approve_what_only_the_users_list_holds(world):
-    other, author = window(world), world.agent("author")
-    other.object(session_id=author.request_dialectic_review(action="make deploy", **DOUBT)["session_id"])
-    other.agree()
-    assert author.agree()["outcome"] == "resume"
 
 
 @pytest.mark.parametrize("thesis", [DOUBT, {}])
@@ -154,10 +159,11 @@ def test_a_lone_chat_is_told_at_once_and_offered_its_own_critic(world, thesis, s
     assert chat.agree(addresses=["concern-1"])["ended_by"] == "synthesis"
 
 
-def test_another_chat_is_at_hand(world):
+@pytest.mark.parametrize(("asked", "phase"), [(True, "antithesis"), (False, "escalated")])
+def test_another_chat_of_the_same_client_is_at_hand_only_if_it_asked(world, asked, phase):
     desktop = window(world, "claude-ai", shared=True)
-    desktop.delegate("other")
-    assert desktop.delegate("chat").request_dialectic_review(**DOUBT)["phase"] == "antithesis"
+    desktop.delegate("other").list_sessions(status="needs_reviewer" if asked else "open")
+    assert desktop.delegate("chat").request_dialectic_review(**DOUBT)["phase"] == phase
 
 
 @pytest.mark.parametrize("delegate", [False, True])

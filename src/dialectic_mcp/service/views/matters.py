@@ -1,6 +1,5 @@
 """What a review or a pause is about, as the inbox and a review's own page both show it."""
 
-from dialectic_mcp.rules.gate.loss import shortened
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.replies import FindingView, SessionReply, View
 from dialectic_mcp.service.reviews import actions, losses
@@ -60,7 +59,7 @@ def stakes_of(work: Work, review: Review) -> Matter:
         action=review.action,
         folder=review.folder,
         why_held=why,
-        lost=lost and shortened(lost, f"review {review.id}"),
+        lost=lost,
         blocked_because=actions.earlier_block(work, review),
     )
 
