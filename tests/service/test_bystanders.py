@@ -87,10 +87,7 @@ def test_asking_for_reviews_counts_for_ten_minutes(world, kind, seconds, invited
 
 @pytest.mark.parametrize("who", ["configured", "bearer", "delegate"])
 def test_these_are_no_bystanders(world, who):
-    if who == "delegate":
-        other = world.agent("other").delegate("critic")
-    else:
-        other = world.agent("other", proof=who)
+    other = world.agent("other").delegate("critic") if who == "delegate" else world.agent("other", proof=who)
     assert "reviewer_kind" not in pause(world)
     assert other.identity()["waiting"][0]["need"] == "review"
 

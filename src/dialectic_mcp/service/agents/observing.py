@@ -65,11 +65,11 @@ def after_call(work: Work, caller: Caller, done: Done) -> Answer:
         news = not caller.relayed and messages.is_news(work, agent, hold.pause.id)
         return Answer(advice=messages.of_hold(work, agent, hold) if news else None)
     said = [] if agent.verdict == "proceed" else [quoted(agent.reason, done.excerpt)]
+    if resumed_with and not said:
+        said.append(resumed_with)
     # A relayed result may go to any chat, and is changed only for advice on that very call.
     if not caller.relayed:
-        if resumed_with and not said:
-        said.append(resumed_with)
-    said += messages.of_waiting_reviews(work, agent)
+        said += messages.of_waiting_reviews(work, agent)
     return Answer(advice=f"Dialectic: {' '.join(said)}" if said else None)
 
 
