@@ -76,11 +76,8 @@ def read_checks(line: ShellLine, ended: CallEnding, folder: str, tree: str) -> C
 def _ran_no_test(line: ShellLine, ended: CallEnding, reports: Sequence[Report]) -> bool:
     """Say whether a line that did not fail was told to run no test, or found none."""
     own = [each for each in reports if each.subject == "tests"]
-    if (
-        ended.code
-        or ended.tests_failed
-        or any(each.result != "unknown" or each.passed or each.skipped for each in own)
-    ):
+    some_ran = any(each.result != "unknown" or each.passed or each.skipped for each in own)
+    if ended.code or ended.tests_failed or some_ran:
         return False
     named = [command for command, subject in line.checks if subject == "tests"]
     if not named:

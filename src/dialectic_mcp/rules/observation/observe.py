@@ -125,9 +125,8 @@ def call_digest(call: HostCall, folder: str) -> str:
         # The shell stays where a `cd` left it, and the same line in another folder is another action.
         return digest(" ".join(without_chance_names(f"Bash {folder} {call.command}").split()))
     # In an edit, a changed address is the very point.
-    return digest(
-        f"{call.tool} {call.arguments if call.purpose == 'edit' else without_chance_names(call.arguments)}"
-    )
+    arguments = call.arguments if call.purpose == "edit" else without_chance_names(call.arguments)
+    return digest(f"{call.tool} {arguments}")
 
 
 def _hashed(tree: str) -> str:
@@ -152,11 +151,7 @@ def _tool(call: HostCall, ended: CallEnding, folder: str) -> _Reading:
         facts = Facts(sleeps=call.purpose != "poll")
         return _Reading(f"{name} is waiting", kind, None, "", "waiting", facts=facts)
     command = digest(f"{kind} {call.path}") if call.path else call_digest(call, folder)
-    if (
-        ended.code
-        and kind in ("read", "edit")
-        and _BOOKKEEPING.search(ended.output.strip().partition("\n")[0])
-    ):
+    if ended.code and kind in ("read", "edit") and _is_bookkeeping(ended.output):
         return _Reading(f"{name} was put off by the host", "read", None, "put off", facts=Facts(command))
     if ended.code:
         # After its first line, the error of an edit quotes the file.
@@ -186,6 +181,10 @@ def _tool(call: HostCall, ended: CallEnding, folder: str) -> _Reading:
     # A file has no timings, and can be long.
     result = ended.output if kind in ("read", "edit") else denoise(ended.output)
     return _Reading(f"{name} succeeded", kind, 0, result, facts=facts)
+
+
+def _is_bookkeeping(error: str) -> bool:
+    return bool(_BOOKKEEPING.search(error.strip().partition("\n")[0]))
 
 
 def _meddling(path: str, texts: Replacement, folder: str) -> tuple[Meddling, ...]:
@@ -255,7 +254,7 @@ def _shell(call: HostCall, line: ShellLine, ended: CallEnding, folder: str, key:
 
 
 def _of_background(line: ShellLine) -> Facts:
-    """Its result is not seen, so no earlier run is known to be the latest."""
+    """Read a line that runs on. Its result is not seen, so no earlier run is known to be the latest."""
     may_check = bool(line.checks) or line.may_hide_checks
     follows_a_log = logs.is_named_in(line.text) and any(roles.waits(each) for each, _ in line.parts)
     return Facts(

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from dialectic_mcp.rules.observation.claims import words
 from dialectic_mcp.rules.observation.claims.model import Claim, Delivery
+from dialectic_mcp.rules.observation.claims.scope import with_its_scope
 from dialectic_mcp.rules.observation.claims.tokens import Line, selects_tests, word_set
 from dialectic_mcp.rules.observation.reports.text import compiled
-from dialectic_mcp.rules.observation.tampering import stems
 
 # A clause opens the line, or follows punctuation, "and", "with", "confirmed" or a check mark.
 _OPEN = r"(?<![^-.?,:&()YWv])"
@@ -95,7 +94,7 @@ def claims_in(line: Line) -> Iterator[Claim]:
                 found = _named(line, *match.span("nouns"), narrowed=_is_narrowed(line, match.end()))
             else:
                 found = _implied(line, *match.span())
-            yield from (_with_its_scope(claim, line, *match.span()) for claim in found)
+            yield from (with_its_scope(claim, line, *match.span()) for claim in found)
 
 
 def deliveries_in(line: Line) -> set[Delivery]:
@@ -104,10 +103,8 @@ def deliveries_in(line: Line) -> set[Delivery]:
     for place, word in enumerate(line.words):
         if word not in _DELIVERIES or _is_hedged(line, place, place + 1):
             continue
-        before, after = (
-            " ".join(line.words[max(0, place - 4) : place]),
-            " ".join(line.words[place + 1 : place + 4]),
-        )
+        before = " ".join(line.words[max(0, place - 4) : place])
+        after = " ".join(line.words[place + 1 : place + 4])
         if word.endswith("ed"):
             is_claim = not (compiled(_NO_DELIVERY).search(before) or compiled(r"to \w+ing\b").match(after))
         else:
@@ -115,41 +112,6 @@ def deliveries_in(line: Line) -> set[Delivery]:
         if is_claim:
             found.add(_DELIVERIES[word])
     return found
-
-
-def _with_its_scope(claim: Claim, line: Line, start: int, end: int) -> Claim:
-    """Add what limits a claim: to new failures, to a number of tests, or to tests that it names."""
-    # "The tests pass, with no new failures".
-    if (more := compiled(r"[,(-]?W?0[Mx]T?F").match(line.tags, end)) and claim.subject == "tests":
-        end = more.end()
-    tags = line.tags[start:end]
-    if denial := compiled("[0n]").search(tags):
-        in_some_files = compiled(r"wD{0,2}(?:[Mxct]|o1)").match(line.tags, end) or line.has(
-            "my our", end, end + 2
-        )
-        is_limited = line.has(words.NEW, start + denial.start(), end + 1) or bool(in_some_files)
-        claim = replace(claim, only_new=is_limited and not line.has("all", start, end))
-    if claim.subject != "tests":
-        return claim
-    numbers = (word for word in line.words[start:end] if word.isdecimal() and len(word) < 9)
-    count = int(next(numbers, 0)) or None
-    # "The new cart tests", "the tests in `cart`". In "In cart_test.go all 9 tests pass", the name comes first.
-    named = [
-        found.span()
-        for found in compiled("[xct]++(?=[M9]*+T)|t|(?<=w)D?[xc]++").finditer(line.tags, start, end)
-    ]
-    names = [word for first, last in named for word in line.words[first:last]] if claim.partial else []
-    if claim.partial and line.has(words.WRITTEN, start, end):
-        names = ["new"]
-    elif count and not names:
-        names = [
-            line.words[place] for place in range(max(0, start - _REACH), start) if line.tags[place] == "t"
-        ][-1:]
-    return replace(
-        claim,
-        count=count,
-        stems=stems(" ".join(each for each in names if each not in word_set(words.UNTELLING))),
-    )
 
 
 def _fits(line: Line, match: re.Match[str]) -> bool:

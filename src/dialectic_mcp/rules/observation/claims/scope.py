@@ -1,0 +1,51 @@
+"""What limits a claim: to new failures, to a number of tests, or to the tests that it names."""
+
+from dataclasses import replace
+
+from dialectic_mcp.rules.observation.claims import words
+from dialectic_mcp.rules.observation.claims.model import Claim
+from dialectic_mcp.rules.observation.claims.tokens import Line, word_set
+from dialectic_mcp.rules.observation.reports.text import compiled
+from dialectic_mcp.rules.observation.tampering import stems
+
+# Over tags: "the cart tests", "test_cart.py", "the tests in `cart`".
+_NAMING = r"[xct]++(?=[M9]*+T)|t|(?<=w)D?[xc]++"
+# Over tags, after a denial: "in the changed files", "in `cart.ts`", "in the files I touched".
+_IN_SOME_FILES = r"wD{0,2}(?:[Mxct]|o1)"
+# Over tags, after "the tests pass": "with no new failures".
+_AND_NO_FAILURES = r"[,(-]?W?0[Mx]T?F"
+
+
+def with_its_scope(claim: Claim, line: Line, start: int, end: int) -> Claim:
+    """Add the limits of the claim that stands between two places."""
+    if claim.subject != "tests":
+        return replace(claim, only_new=_denies_only_new(line, start, end))
+    if more := compiled(_AND_NO_FAILURES).match(line.tags, end):
+        end = more.end()
+    numbers = (word for word in line.words[start:end] if word.isdecimal() and len(word) < 9)
+    count = int(next(numbers, 0)) or None
+    names = _names(line, start, end) if claim.partial else []
+    # In "In cart_test.go, all 9 tests pass", the name comes first.
+    if count and not names and (place := line.tags.rfind("t", 0, start)) >= 0:
+        names = [line.words[place]]
+    return replace(
+        claim, only_new=_denies_only_new(line, start, end), count=count, stems=stems(" ".join(names))
+    )
+
+
+def _denies_only_new(line: Line, start: int, end: int) -> bool:
+    denial = compiled("[0n]").search(line.tags, start, end)
+    if denial is None or line.has("all", start, end):
+        return False
+    if line.has(words.NEW, denial.start(), end + 1) or line.has("my our", end, end + 2):
+        return True
+    return bool(compiled(_IN_SOME_FILES).match(line.tags, end))
+
+
+def _names(line: Line, start: int, end: int) -> list[str]:
+    """List the words that pick tests out. The ledger knows those that the agent wrote as "new"."""
+    if line.has(words.WRITTEN, start, end):
+        return ["new"]
+    found = compiled(_NAMING).finditer(line.tags, start, end)
+    named = (word for each in found for word in line.words[each.start() : each.end()])
+    return [word for word in named if word not in word_set(words.UNTELLING)]
