@@ -42,6 +42,12 @@ class Project:
         self.git("add", "-A")
         self.git("commit", "-q", "-m", "A step")
 
+    def publish(self):
+        """Give it a remote beside it, which has all that is committed."""
+        self.git("init", "-q", "--bare", "../remote.git")
+        self.git("remote", "add", "origin", "../remote.git")
+        self.git("push", "-qu", "origin", "main")
+
 
 def ask(author, **subject):
     return author.request_dialectic_review(reasoning="Round the tax to the nearest cent", **subject)

@@ -66,6 +66,9 @@ class ReviewTable(Table):
     family_may_review: bool = Field(
         default=False, description="Let an author's own delegates review any matter."
     )
+    before: Annotated[tuple[Literal["push", "plan"], ...], _ONE_OR_MANY] = Field(
+        default=(), description='What needs a review first: "push", "plan" or both.'
+    )
 
 
 class ReviewerTable(Table):

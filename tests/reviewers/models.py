@@ -29,6 +29,12 @@ def answer(verdict="agree", **more):
     }
 
 
+def verdict(*defects, **more):
+    """An answer about work, which disagrees if it has defects."""
+    found = [{"severity": "major", **each} for each in defects]
+    return answer("disagree" if defects else "agree", **{"concerns": [], "defects": found, **more})
+
+
 def completion(content, model="judge", finish_reason="stop", **message):
     content = json.dumps(content) if isinstance(content, dict) else content
     choice = {"message": {"role": "assistant", "content": content, **message}, "finish_reason": finish_reason}

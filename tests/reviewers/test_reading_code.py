@@ -17,17 +17,12 @@ from dialectic_mcp.worktree import changes, tree_copy
 from tests import projects
 from tests.projects import BUGGY, DEFECT, MENDED, TAX, Project, ask, fates
 from tests.reviewers import scripted_apis, users
-from tests.reviewers.models import answer, by_model, entries, let_model_move
+from tests.reviewers.models import by_model, entries, let_model_move, verdict
 
 DATA = re.compile(r"^BEGIN DATA (\w{16})\n.*?\nEND DATA \1$", re.MULTILINE | re.DOTALL)
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 KEY = "-----BEGIN PRIVATE KEY-----\nPLANTEDIBADANBgkqhkiG9w0BAQEFAASC\n-----END PRIVATE KEY-----\n"
 FORBIDDEN = ("ignored.txt", ".env", "CLAUDE.md", "src/AGENTS.md", "GEMINI.md", "deploy.txt", "link.txt")
-
-
-def verdict(*defects, **more):
-    found = [{"severity": "major", **each} for each in defects]
-    return answer("disagree" if defects else "agree", **{"concerns": [], "defects": found, **more})
 
 
 @pytest.fixture

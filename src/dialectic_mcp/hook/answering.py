@@ -67,7 +67,7 @@ def _answer(options: Options, attempt: str, host: Host, event: HostEvent, delive
         raise loaded.fault
     settings = config.settings_of(options, loaded.tables)
     caller = senders.caller_of(host, event, settings.agent)
-    policy, around = Policy.of(settings.gate), senders.surroundings_of(options, host, event)
+    policy, around = Policy.of(settings), senders.surroundings_of(options, host, event)
     answered = Answer()
     for seen in reading.of_live_event(host, event, policy, around, attempt):
         # Of several calls in one event, the last to be answered has the latest state.

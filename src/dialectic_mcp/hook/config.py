@@ -83,4 +83,5 @@ def _without_file(options: Options) -> ConfigFile:
         return ConfigFile()
     from dialectic_mcp.hook.remote.known_server import KnownServer
 
-    return ConfigFile.model_validate({"gate": vars(KnownServer(options.remote).policy)})
+    gate = dict(vars(KnownServer(options.remote).policy))
+    return ConfigFile.model_validate({"review": {"before": gate.pop("before")}, "gate": gate})

@@ -43,7 +43,7 @@ def explain(
     """
     if not command.strip():
         raise Refusal("invalid_argument", "the command is empty. Give it as one argument, in quotes.")
-    policy = Policy.of(settings_of(options).gate)
+    policy = Policy.of(settings_of(options))
     made_up = HostCall("", "PowerShell" if powershell else "Bash", "shell", command, powershell=powershell)
     event = HostEvent("", "before", folder=folder, calls=(made_up,))
     around = senders.surroundings_of(options, HOSTS["claude-code"], event)
@@ -56,6 +56,10 @@ def explain(
     if decision.answer == "pass":
         rules = "No built-in rule holds it" if policy.builtin else "The built-in rules are off"
         return Explanation(shown, folder, "pass", f"{rules}, and it is not on the high-stakes list.")
+    if decision.ground == "unreviewed":
+        return Explanation(
+            shown, folder, "hold", "It pushes changes, which is held until reviews cover them."
+        )
     assert call.stakes
     lost = call.stakes.lost
     if whole:

@@ -81,7 +81,7 @@ def with_config_warning(answered: Answer, fault: Refusal) -> Answer:
 def _standing(options: Options, caller: Caller | None, fault: Refusal, until: float) -> tuple[Standing, str]:
     """Gather what is still known of the agent. If it is shut out, also say why."""
     loaded = config.load(options)
-    policy = Policy.of(loaded.tables.gate) if loaded.tables else Policy()
+    policy = Policy.of(loaded.tables) if loaded.tables else Policy()
     shut_out = ""
     if options.remote:
         from dialectic_mcp.hook.remote.known_server import KnownServer
@@ -147,6 +147,8 @@ def _denial(standing: Standing, call: Intent, decision: Decision) -> str:
         return f"Dialectic has paused your work. {standing.pause}\n{_NO_REVIEW} {_STOP}"
     if decision.term:
         return f"{wording.against_term(decision.term)} {_NO_REVIEW}"
+    if decision.ground == "unreviewed":
+        return f"Dialectic: changes need a review before they are pushed. {_NO_REVIEW} {_STOP}"
     assert call.stakes
     return (
         "Dialectic: this is high-stakes, and the hook cannot look up an approval just now. "

@@ -15,6 +15,7 @@ from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.claims import read_message
 from dialectic_mcp.rules.observation.model import Done, Intent, Observation, Refused, Request, TurnEnd
 from dialectic_mcp.rules.observation.observe import call_digest, observe
+from dialectic_mcp.rules.observation.outgoing import Outgoing
 from dialectic_mcp.rules.shell.reads import only_reads
 
 # Characters. Of a longer last message only the end is read.
@@ -69,8 +70,24 @@ def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surround
         operators=bool(call.command) and operator_only(call.command, powershell=call.powershell),
         stakes=stakes,
         files=around.files(call, event.folder) if weighed else (),
+        outgoing=_outgoing(action) if "push" in policy.before and around.live else (),
+        plan=_masked_plan(call.plan) if "plan" in policy.before and call.plan is not None else None,
         attended=around.attended and bool(call.id),
     )
+
+
+def _outgoing(action: Action) -> tuple[Outgoing, ...]:
+    # Few require a review, and the others should not have to load this.
+    from dialectic_mcp.worktree import pushes
+
+    return pushes.outgoing(action) if isinstance(action, Shell) else ()
+
+
+def _masked_plan(text: str) -> str:
+    """Mask a plan. One that is too long to review counts as one that cannot be read."""
+    from dialectic_mcp.rules.review import frozen
+
+    return frozen.masked(text) if len(text) <= frozen.LONGEST_DOCUMENT else ""
 
 
 def _of_each_call(

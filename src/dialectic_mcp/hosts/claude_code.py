@@ -208,6 +208,7 @@ def _call(fields: dict[str, Any], ending: CallEnding | None = None) -> HostCall:
         replacement=replacement_in(given, original) if purpose == "edit" else None,
         powershell=tool == "PowerShell",
         ending=ending,
+        plan=text_at(given, "plan") if tool == "ExitPlanMode" else None,
     )
 
 

@@ -28,6 +28,7 @@ from dialectic_mcp.hosts.json_host import (
 from dialectic_mcp.hosts.other_tools import served_call
 from dialectic_mcp.hosts.payloads import (
     command_in,
+    end_of_file,
     flatten,
     last_entry,
     object_at,
@@ -58,6 +59,8 @@ _HARMLESS = frozenset(f"{_READING} ask_user complete_task update_topic".split())
 _WRAPPING = re.compile(r"\A<untrusted_context>\n|\n</untrusted_context>\Z")
 # The lines that Gemini adds after a command's output, from the last to the first.
 _TRAILERS = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code")
+# More than any document that is reviewed, so that a plan is never taken for whole when it was cut.
+_PLAN_BYTES = 2**20
 _NUMBER = re.compile(r"-?\d{1,10}")
 # It keeps variables with such names from a server.
 _LOOKS_SECRET = "(?i)TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT"
@@ -116,6 +119,7 @@ class Gemini(JsonHost):
             path=path_in(text_at(fields, "cwd"), text_at(given, "file_path")),
             replacement=replacement_in(given, original) if purpose == "edit" else None,
             powershell=purpose == "shell" and is_on_windows(text_at(fields, "cwd")),
+            plan=_plan(fields) if tool == "exit_plan_mode" else None,
         )
         return (call,)
 
@@ -151,6 +155,13 @@ class Gemini(JsonHost):
                 fix = "Take it out of hooksConfig.disabled."
                 return Diagnosis("hooks", "fail", f"{file} switches this hook off", fix)
         return None
+
+
+def _plan(fields: Fields) -> str:
+    """The event only names the plan's file, which lies beside the folder of the conversation's transcript."""
+    name = Path(text_at(fields.get("tool_input"), "plan_filename")).name
+    kept = Path(text_at(fields, "transcript_path")).parent.parent
+    return end_of_file(str(kept / text_at(fields, "session_id") / "plans" / name), _PLAN_BYTES)
 
 
 def _last_message(fields: Fields) -> str:

@@ -70,7 +70,7 @@ class _Game:
     def __init__(self, settings: Settings, subagents: Sequence[Ledger]) -> None:
         self.settings, self.subagents, self.now = settings, subagents, 0.0
         # The conversation is over, so nothing was ever paused, forbidden or approved.
-        self.standing = Standing(Policy.of(settings.gate))
+        self.standing = Standing(Policy.of(settings))
         self.agents: dict[str, Agent] = {}
         # The excerpts that a ledger may still refer to.
         self.excerpts: dict[str, Excerpt] = {}

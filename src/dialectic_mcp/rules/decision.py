@@ -29,12 +29,15 @@ The first row that fits decides:
     is a shell line that only reads               pass     a term or the gate stops it: the next rows
     comes from a paused agent                     deny     nothing else stops it and its review waits: ask
     is forbidden by a term, or held by the gate   deny     it is approved: pass; its review waits: ask
+    pushes what no review covers                  deny     the same
+    offers a plan that its review holds back      deny
     is anything else                              pass
 
 Three things follow, and a property test holds every edge to them.
 
 *A fault loosens nothing.* Whatever lets a stopped call through is a field of `Allowances`, and a standing has
-those only while the answer can be recorded. With less known, the answer is the same or a denial.
+those only while the answer can be recorded. With less known, the answer is the same or a denial. Only a plan
+then goes on: its user decides on it anyway, and no review could end to release it.
 
 *An approval covers the loss that its approver was shown.* A call that would lose another file, or new changes
 in one, is denied, and leaves the approval for a call that would lose no more.
@@ -56,8 +59,11 @@ from dialectic_mcp.rules.conditions.prohibitions import forbids
 from dialectic_mcp.rules.gate.patterns import high_stakes, lists_call
 from dialectic_mcp.rules.observation.actions import Action, Shell, ToolCall
 from dialectic_mcp.rules.observation.model import Intent, Stakes
+from dialectic_mcp.rules.observation.outgoing import Reviewed, first_unreviewed
 
-Ground = Literal["operator", "shut_out", "pause", "term", "gate"]
+Ground = Literal["operator", "shut_out", "pause", "term", "gate", "unreviewed", "plan"]
+# What `[review] before` can list.
+Required = Literal["push", "plan"]
 LISTED = "It is on the high-stakes list."
 
 
@@ -68,18 +74,31 @@ class _GateSettings(Protocol):
     prompt: bool
 
 
+class _ReviewSettings(Protocol):
+    before: tuple[Required, ...]
+
+
+class _Settings(Protocol):
+    @property
+    def gate(self) -> _GateSettings: ...
+    @property
+    def review(self) -> _ReviewSettings: ...
+
+
 @dataclass(frozen=True)
 class Policy:
-    """What the operator has set for every agent: the `[gate]` settings."""
+    """What the operator has set for every agent: the `[gate]` settings, and `[review] before`."""
 
     high_stakes: tuple[str, ...] = ()
     builtin: bool = True
     allow: tuple[str, ...] = ()
     prompt: bool = True
+    before: tuple[Required, ...] = ()
 
     @classmethod
-    def of(cls, gate: _GateSettings) -> Self:
-        return cls(gate.high_stakes, gate.builtin, gate.allow, gate.prompt)
+    def of(cls, settings: _Settings) -> Self:
+        gate = settings.gate
+        return cls(gate.high_stakes, gate.builtin, gate.allow, gate.prompt, before=settings.review.before)
 
 
 @dataclass(frozen=True)
@@ -95,6 +114,8 @@ class Allowances:
     # The ids of the reviews, of the pause and of this action, that the user may settle in the host's prompt.
     pause_review: str | None = None
     action_review: str | None = None
+    # For a push: the changes that reviews have approved.
+    reviewed: Reviewed = ()
 
 
 @dataclass(frozen=True)
@@ -108,6 +129,8 @@ class Standing:
     allowances: Allowances | None = None
     # Nobody knows what the agent may do: its config has never loaded, or its server refuses its token.
     shut_out: bool = False
+    # The model is reading the plan of this call, or a defect in it is open.
+    plan_is_held: bool = False
 
     @property
     def pause(self) -> str | None:
@@ -155,6 +178,9 @@ def decide(standing: Standing, call: Intent) -> Decision:
             return Decision("ask", "pause", review_id=allowed.pause_review)
         return Decision("deny", "pause")
 
+    if standing.plan_is_held:
+        return Decision("deny", "plan")
+
     unstopped = replace(obstacle, answer="pass") if obstacle else Decision("pass")
     if allowed.already_approved:
         return unstopped
@@ -174,6 +200,9 @@ def _obstacle(standing: Standing, allowed: Allowances, call: Intent) -> Decision
     for term in standing.prohibitions:
         if forbids(term.reading, call.action):
             return Decision("deny", "term", term)
+    # Before the gate, whose approval of a forced push would otherwise stand in for the review.
+    if first_unreviewed(call.outgoing, allowed.reviewed):
+        return Decision("deny", "unreviewed")
     if call.stakes and not allowed.loses_own_files:
         return Decision("deny", "gate")
     return None

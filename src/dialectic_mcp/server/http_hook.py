@@ -108,7 +108,7 @@ def _reply(service: "Service", stalls: Stalls, bearer: Bearer, body: bytes) -> w
     """Answer a report. If that fails before a call, give the hook the standing that can still be read."""
     report = wire.read_report(body)
     caller, seen = _caller(bearer, report), _checked(report.observation)
-    policy = Policy.of(service.settings.gate)
+    policy = Policy.of(service.settings)
 
     def job(seconds: float) -> wire.Reply:
         until = service.clock() + seconds

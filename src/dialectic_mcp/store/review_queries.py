@@ -100,6 +100,11 @@ def latest_on(tx: Transaction, author_id: str, matter: str, most: int) -> list[R
     return list(islice(mine, most))
 
 
+def latest_of_changes(tx: Transaction, most: int) -> list[Review]:
+    """List the newest resolved reviews of changes, whoever their authors are."""
+    return list(islice(newest(tx, reviews.c.matter.startswith("changes:"), ~OPEN, first=most), most))
+
+
 def resolved_actions(tx: Transaction, author_id: str) -> Iterator[Review]:
     """Yield the author's resolved reviews of high-stakes actions, the newest first."""
     # The one that is looked for is usually the latest.

@@ -30,7 +30,7 @@ _PATHS_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
-class _Side:
+class FileSide:
     """A file at the base or in the working tree. With no digest, there is none."""
 
     digest: str | None = None
@@ -74,26 +74,23 @@ def freeze(folder: str | None, revision: str) -> Frozen:
 
 def _read(asker: git.Git, root: str, revision: str) -> tuple[str | None, list[FileRead]]:
     """Return the base commit, and each file that differs from it."""
-    head = _commit(asker, root, "HEAD")
+    head = commit_of(asker, root, "HEAD")
     base = _base(asker, root, revision, head)
-    present = _candidates(asker, root, base, head)
+    present = committed(asker, root, base, head) | uncommitted(asker, root)
     if len(present) > frozen.MOST_FILES:
         raise frozen.too_large(f"{len(present):,} files have changed, of at most {frozen.MOST_FILES:,}")
     paths = sorted(present)
-    at_base = _at_commit(asker, root, base, paths) if base else {}
+    at_base = at_commit(asker, root, base, paths) if base else {}
     nested = [path for path in paths if present[path] and Path(root, path, ".git").exists()]
-    at_head = _at_commit(asker, root, head, nested) if head else {}
+    at_head = at_commit(asker, root, head, nested) if head else {}
     read, size = [], 0
     for path in paths:
-        old, new = at_base.get(path, _Side()), _Side()
+        old, new = at_base.get(path, FileSide()), FileSide()
         if present[path]:
-            new = at_head.get(path) or _on_disk(Path(root, path))
-        if new.mode in _FILE_MODES and asker.flag(root, "core.filemode") is False:
-            # This file system does not tell which files are executable.
-            new = replace(new, mode=old.mode if old.mode in _FILE_MODES else _FILE_MODES[0])
+            new = at_head.get(path) or on_disk(asker, root, path, old)
         if (old.digest, old.mode) == (new.digest, new.mode):
             continue
-        name = os.fsencode(path).decode(errors="replace")
+        name = name_of(path)
         change = FileChange(
             name, old.digest, new.digest, old.mode, new.mode, None, new.withheld or old.withheld
         )
@@ -105,7 +102,8 @@ def _read(asker: git.Git, root: str, revision: str) -> tuple[str | None, list[Fi
     return base, read
 
 
-def _commit(asker: git.Git, root: str, revision: str) -> str | None:
+def commit_of(asker: git.Git, root: str, revision: str) -> str | None:
+    """Return the commit that a revision names, if git knows one."""
     named = asker.attempt(
         root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
     )
@@ -119,7 +117,7 @@ def _base(asker: git.Git, root: str, revision: str, head: str | None) -> str | N
     if revision == frozen.NO_COMMIT:
         return None
     shown = repr(clipped(revision, 80))
-    commit = _commit(asker, root, revision) if revision.isprintable() else None
+    commit = commit_of(asker, root, revision) if revision.isprintable() else None
     if commit is None:
         raise Refusal(
             "invalid_argument",
@@ -134,23 +132,25 @@ def _base(asker: git.Git, root: str, revision: str, head: str | None) -> str | N
     return parted.strip()
 
 
-def _candidates(asker: git.Git, root: str, base: str | None, head: str | None) -> dict[str, bool]:
-    """Name each path that may differ from the base, and say whether the working tree has a file there."""
-    present: dict[str, bool] = {}
-    if head and not base:
-        listed = asker.ask(root, "ls-tree", "-r", "-z", "--name-only", head)
-        present = dict.fromkeys(filter(None, listed.split("\0")), True)
-    elif head and base and head != base:
-        listed = asker.ask(root, "diff-tree", "-r", "-z", "--no-renames", "--name-status", base, head)
-        fields = listed.split("\0")
-        present = {path: letter != "D" for letter, path in zip(fields[::2], fields[1::2], strict=False)}
+def committed(asker: git.Git, root: str, base: str | None, tip: str | None) -> dict[str, bool]:
+    """Name each path that differs between two commits, and say whether the later has a file there."""
+    if tip is None or tip == base:
+        return {}
+    if base is None:
+        listed = asker.ask(root, "ls-tree", "-r", "-z", "--name-only", tip)
+        return dict.fromkeys(filter(None, listed.split("\0")), True)
+    fields = asker.ask(root, "diff-tree", "-r", "-z", "--no-renames", "--name-status", base, tip).split("\0")
+    return {path: letter != "D" for letter, path in zip(fields[::2], fields[1::2], strict=False)}
+
+
+def uncommitted(asker: git.Git, root: str) -> dict[str, bool]:
+    """Name each path that may differ from HEAD, and say whether the working tree has a file there."""
     # Untracked files come last, so one that was only taken out of the index counts as there.
-    for letters, path in asker.status(root, "--untracked-files=all"):
-        present[path.rstrip("/")] = "D" not in letters or "U" in letters
-    return present
+    entries = asker.status(root, "--untracked-files=all")
+    return {path.rstrip("/"): "D" not in letters or "U" in letters for letters, path in entries}
 
 
-def _at_commit(asker: git.Git, root: str, commit: str, paths: list[str]) -> dict[str, _Side]:
+def at_commit(asker: git.Git, root: str, commit: str, paths: list[str]) -> dict[str, FileSide]:
     """Read these files as a commit has them."""
     entries = {}
     for start in range(0, len(paths), _PATHS_AT_ONCE):
@@ -160,7 +160,7 @@ def _at_commit(asker: git.Git, root: str, commit: str, paths: list[str]) -> dict
             details, _, path = entry.partition("\t")
             entries[path] = details.split()
     found = {
-        path: _Side(_digest(name.encode()), mode, b"", "repository")
+        path: FileSide(_digest(name.encode()), mode, b"", "repository")
         for path, (mode, kind, name, _) in entries.items()
         if kind == "commit"
     }
@@ -170,29 +170,42 @@ def _at_commit(asker: git.Git, root: str, commit: str, paths: list[str]) -> dict
     return found
 
 
-def _on_disk(file: Path) -> _Side:
+def on_disk(asker: git.Git, root: str, path: str, old: FileSide) -> FileSide:
+    """Read a file of the working tree. Where the file system does not tell which are executable, `old` does."""
+    new = _read_file(Path(root, path))
+    if new.mode in _FILE_MODES and asker.flag(root, "core.filemode") is False:
+        return replace(new, mode=old.mode if old.mode in _FILE_MODES else _FILE_MODES[0])
+    return new
+
+
+def name_of(path: str) -> str:
+    """Spell a path as a review has it, which is as text even if its bytes are none."""
+    return os.fsencode(path).decode(errors="replace")
+
+
+def _read_file(file: Path) -> FileSide:
     """Read what the working tree has at a path."""
     try:
         status = file.lstat()
     except (FileNotFoundError, NotADirectoryError):
-        return _Side()
+        return FileSide()
     if stat.S_ISLNK(status.st_mode):
         return _side(os.fsencode(file.readlink()), _LINK)
     if stat.S_ISDIR(status.st_mode) and (file / ".git").exists():
-        return _Side(_digest(b""), _REPOSITORY, withheld="repository")
+        return FileSide(_digest(b""), _REPOSITORY, withheld="repository")
     if not stat.S_ISREG(status.st_mode):
-        return _Side()
+        return FileSide()
     mode = "100755" if status.st_mode & stat.S_IXUSR else "100644"
     with file.open("rb") as opened:
         if status.st_size > frozen.LARGEST_FILE:
-            return _Side(hashlib.file_digest(opened, "sha256").hexdigest(), mode, withheld="large")
+            return FileSide(hashlib.file_digest(opened, "sha256").hexdigest(), mode, withheld="large")
         return _side(opened.read(), mode)
 
 
-def _side(content: bytes, mode: str) -> _Side:
+def _side(content: bytes, mode: str) -> FileSide:
     if len(content) > frozen.LARGEST_FILE:
-        return _Side(_digest(content), mode, withheld="large")
-    return _Side(_digest(content), mode, content)
+        return FileSide(_digest(content), mode, withheld="large")
+    return FileSide(_digest(content), mode, content)
 
 
 def _digest(content: bytes) -> str:

@@ -67,7 +67,7 @@ class _Courier:
 
     def deliver(self, settings: Settings, caller: Caller, seen: Observation) -> Answer:
         server = KnownServer(self._remote)
-        standing = Standing(Policy.of(settings.gate), server.restraints(caller))
+        standing = Standing(Policy.of(settings), server.restraints(caller))
         try:
             reply = self._ask(standing, caller, seen)
         except Refusal as refusal:

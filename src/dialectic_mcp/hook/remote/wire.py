@@ -36,6 +36,8 @@ _LONGEST = {
 _SHORT = 100
 # Under these fields every text is a hash, whatever its own field is called.
 _HASHES = ("facts", "files")
+# Cut short, these would pass for reviewed. The size of a report bounds them.
+_NEVER_CUT = ("outgoing", "plan")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -83,7 +85,7 @@ def key_of(standing: Standing) -> str:
     """Hash the part of a standing that a hook reads a call by."""
     policy = standing.policy
     forbidden = [(each.reading.quantity, each.reading.subject) for each in standing.prohibitions]
-    return digest(ascii((policy.high_stakes, policy.builtin, policy.allow, forbidden)))
+    return digest(ascii((policy.high_stakes, policy.builtin, policy.allow, policy.before, forbidden)))
 
 
 def write(message: Report | Reply) -> bytes:
@@ -123,6 +125,8 @@ def _read(adapter: TypeAdapter[T], body: bytes) -> T:
 
 
 def _bounded(value: Any, name: str = "") -> Any:
+    if name in _NEVER_CUT:
+        return _UNSTORABLE.sub("?", value) if isinstance(value, str) else value
     if isinstance(value, str):
         return _UNSTORABLE.sub("?", value[: _LONGEST.get(name, _SHORT)])
     if isinstance(value, tuple):

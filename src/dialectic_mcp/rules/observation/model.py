@@ -9,6 +9,7 @@ from typing import Literal
 from dialectic_mcp.rules.eisv.step import StepKind, StepOutcome
 from dialectic_mcp.rules.observation.actions import Action, Sealed
 from dialectic_mcp.rules.observation.claims.model import Delivery, Said
+from dialectic_mcp.rules.observation.outgoing import Outgoing
 from dialectic_mcp.rules.shell.checks import Subject
 
 
@@ -203,6 +204,9 @@ class Intent:
     files: tuple[FileState, ...] = ()
     # A person would see a prompt, and the host's id of the call would show later that it ran.
     attended: bool = False
+    # Where the policy requires their review: what it would push, and the masked plan that it puts to the user.
+    outgoing: tuple[Outgoing, ...] = ()
+    plan: str | None = None
     type: Literal["intent"] = "intent"
 
 

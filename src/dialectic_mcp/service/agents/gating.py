@@ -11,7 +11,7 @@ from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.rules.observation.model import Answer, Excerpt, Intent, Refused
 from dialectic_mcp.service.agents import evidence, messages, own_files, prompting, relaying, standings
 from dialectic_mcp.service.agents.callers import call_key, resolve
-from dialectic_mcp.service.reviews import actions, losses
+from dialectic_mcp.service.reviews import actions, losses, required
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, call_queries
 from dialectic_mcp.store.kinds import AGENT, REVIEW
@@ -20,27 +20,36 @@ from dialectic_mcp.store.last_seen import LastSeen
 
 def before_call(work: Work, caller: Caller, call: Intent, until: float, last_seen: LastSeen | None) -> Answer:
     """Deny the call, have the user asked about it, or say nothing."""
-    agent = resolve(work, caller, lock=call.stakes is not None).agent
+    agent = resolve(work, caller, lock=call.stakes is not None or call.plan is not None).agent
     if call.server_call_id:
         call_queries.note(work.tx, call_key(caller, call.server_call_id), agent.id, work.now)
 
     restraints = standings.restraints(work, caller, agent)
     if last_seen:
         standings.check_against(last_seen, caller, restraints)
-    standing = Standing(Policy.of(work.settings.gate), restraints)
-    standing = replace(standing, allowances=_allowances(work, agent, standing, call))
+    standing = Standing(Policy.of(work.settings), restraints)
+    plan = required.PlanState()
+    if call.plan is not None and not standing.pause:
+        plan = required.on_leaving_plan_mode(work, caller, agent, call.plan)
+    standing = replace(
+        standing, plan_is_held=bool(plan.feedback), allowances=_allowances(work, agent, standing, call)
+    )
     decision = decide(standing, call)
 
     # Even a call that the user is asked about may run.
     own_files.before_edit(work, agent, call.files)
     match decision.answer:
+        case "deny" if decision.ground == "plan":
+            # The review is the record of this.
+            return Answer(denial=plan.feedback)
         case "deny":
             denied = _deny(work, agent, call, decision, may_ask(standing.policy, call))
             return relaying.held(work, agent, call, decision, denied) if caller.relayed else denied
         case "ask":
             return prompting.ask(work, agent, call, decision)
         case "pass":
-            return _let_through(work, agent, call, decision, until)
+            answer = _let_through(work, agent, call, decision, until)
+            return replace(answer, notice=plan.notice or answer.notice)
 
 
 def after_refusal(work: Work, caller: Caller, refused: Refused) -> Answer:
@@ -54,7 +63,7 @@ def after_refusal(work: Work, caller: Caller, refused: Refused) -> Answer:
 
 def _allowances(work: Work, agent: Agent, standing: Standing, call: Intent) -> Allowances:
     """Look up what could let the call through. An ordinary call of an ordinary agent costs no query."""
-    if not (call.stakes or standing.pause or standing.prohibitions or agent.approvals):
+    if not (call.stakes or call.outgoing or standing.pause or standing.prohibitions or agent.approvals):
         return Allowances()
     asking = may_ask(standing.policy, call)
     return Allowances(
@@ -63,6 +72,7 @@ def _allowances(work: Work, agent: Agent, standing: Standing, call: Intent) -> A
         loses_own_files=call.stakes is not None and own_files.are_own(work, agent, call.stakes.versions),
         pause_review=prompting.review_of_pause(work, agent) if asking else None,
         action_review=prompting.review_of_action(work, agent, call) if asking else None,
+        reviewed=required.reviewed(work, agent) if call.outgoing else (),
     )
 
 
@@ -147,6 +157,8 @@ def _words(work: Work, agent: Agent, call: Intent, decision: Decision) -> tuple[
         )
     if term := decision.term:
         return f"Denied: term {term.term_id} forbids it", wording.forbidden(term, call.action.text)
+    if decision.ground == "unreviewed":
+        return "Denied: its changes need a review first", required.of_held_push(work, agent, call.outgoing)
     assert call.stakes
     return "Denied: it needs a review first", wording.needs_review(call.stakes, call.action.text)
 
