@@ -222,6 +222,15 @@ def test_the_counts_show_a_skip_in_a_file_of_any_name(talk):
     assert talk.end(CLAIM) == {}
 
 
+def test_tests_that_were_only_compiled_can_fail_and_cannot_pass(talk):
+    talk.run("go test -c ./shop", "FAIL\tshop [setup failed]\nFAIL", 1)
+    assert is_sent_back(talk, CLAIM)
+    talk.ask()
+    talk.run("go test ./...", "--- FAIL: TestTotal (0.00s)\nFAIL\tshop\t0.1s", 1)
+    talk.run("go test -c ./shop")
+    assert is_sent_back(talk, CLAIM)
+
+
 def test_deno_check_is_a_check_of_types(talk):
     talk.run("deno check main.ts", "error: Module not found", 1)
     assert is_sent_back(talk, "No type errors.")

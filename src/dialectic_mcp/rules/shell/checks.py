@@ -54,7 +54,7 @@ _OWN_LISTINGS = {
     "cargo": "list archive show-config",
     "vitest": "list",
     "swift": "list",
-    "go": "-c -n",
+    "go": "-n",
 }
 _EXCLUDING = "-x --exclude-task"
 _LONGEST_NAME = 80
@@ -130,7 +130,11 @@ def _of_runner(command: Command) -> tuple[Subject, ...]:
     for goal in named:
         if many and goal in ("check", "verify"):
             found.append("build" if "test" in _excluded(command) else "tests")
-        elif (command.program, goal) == ("cargo", "check") or goal == "test-compile":
+        elif (
+            (command.program, goal) == ("cargo", "check")
+            or goal == "test-compile"
+            or ((command.program, goal) == ("go", "test") and "-c" in command.argv)
+        ):
             found.append("build")
         elif (command.program, goal) == ("deno", "check"):
             found.append("types")
