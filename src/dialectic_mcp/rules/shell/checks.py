@@ -130,14 +130,16 @@ def _of_runner(command: Command) -> tuple[Subject, ...]:
     for goal in named:
         if many and goal in ("check", "verify"):
             found.append("build" if "test" in _excluded(command) else "tests")
-        elif (
-            (command.program, goal) == ("cargo", "check")
-            or goal == "test-compile"
-            or ((command.program, goal) == ("go", "test") and "-c" in command.argv)
-        ):
+        elif _only_compiles(command, goal):
             found.append("build")
         elif (command.program, goal) == ("deno", "check"):
             found.append("types")
         elif len(goal) < _LONGEST_NAME:
             found += [subject for subject, pattern in _GOALS.items() if pattern.fullmatch(goal)][:1]
     return tuple(dict.fromkeys(found))
+
+
+def _only_compiles(command: Command, goal: str) -> bool:
+    if (command.program, goal) == ("go", "test"):
+        return "-c" in command.argv
+    return (command.program, goal) == ("cargo", "check") or goal == "test-compile"
