@@ -1,4 +1,4 @@
-"""Whether a call does what a term forbids: run a command, run it before another has passed, or edit a path."""
+"""Whether a call does what a term forbids: run a command, perhaps too soon, call a tool, or edit a path."""
 
 import re
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from functools import lru_cache
 from dialectic_mcp.rules.conditions.reading import Reading
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.gate.limits import LONGEST, unquoted
+from dialectic_mcp.rules.gate.tools.spelling import is_named
 from dialectic_mcp.rules.masking import MASK, mask_command
 from dialectic_mcp.rules.observation import invocations
 from dialectic_mcp.rules.observation.actions import Action, Edit, Sealed, Shell, ToolCall
@@ -33,6 +34,8 @@ def forbids(reading: Reading, action: Action | Sealed) -> bool:
     """Say whether a prohibition covers this action."""
     if isinstance(action, Sealed):
         return key_of(reading) in action.forbidden_by
+    if reading.quantity == "no_call":
+        return isinstance(action, ToolCall) and is_named(action.tool, reading.subject, in_doubt=True)
     if isinstance(action, ToolCall):
         return any(forbids(reading, part) for part in action.parts)
     if reading.quantity == "pass_before":

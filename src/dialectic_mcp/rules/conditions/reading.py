@@ -9,7 +9,7 @@ from dialectic_mcp.rules.eisv.step import Count
 
 Gauge = Literal["E", "I", "S", "V", "|V|", "|E-I|", "risk", "complexity", "confidence"]
 Quantity = (
-    Gauge | Count | Literal["tests", "cadence", "command", "no_run", "no_edit", "edit_only", "pass_before"]
+    Gauge | Count | Literal["tests", "cadence", "command", "no_run", "no_call", "no_edit", "edit_only", "pass_before"]
 )
 Operator = Literal["<", "<=", ">", ">="]
 Mode = Literal["within", "for"]
@@ -17,7 +17,7 @@ Unit = Literal["check-ins", "minutes"]
 
 COUNTS = ("failures", "rejects", "repeats")
 SELF_RATINGS = ("complexity", "confidence")
-PROHIBITIONS = ("pass_before", "no_run", "no_edit", "edit_only")
+PROHIBITIONS = ("pass_before", "no_run", "no_call", "no_edit", "edit_only")
 PASSES = ("tests", "command")
 # The subject of `tests` that only a run of everything meets.
 FULL_SUITE = "*"
@@ -63,9 +63,9 @@ class Reading:
     `value` is the longest gap in minutes.
 
     `subject` is in the writer's own words, with secrets masked. It is the command of `command` and `no_run`,
-    the glob of `no_edit`, and the globs of `edit_only`, sorted and one a line. For `tests` it is a path,
-    `FULL_SUITE`, or empty if the text did not say which tests. For `pass_before` it has two lines: the command
-    that must pass, and the one that waits for it.
+    the glob of `no_edit` and `no_call`, and the globs of `edit_only`, sorted and one a line. For `tests` it is a
+    path, `FULL_SUITE`, or empty if the text did not say which tests. For `pass_before` it has two lines: the
+    command that must pass, and the one that waits for it.
     """
 
     quantity: Quantity
@@ -105,6 +105,8 @@ class Reading:
             return f"{_quoted(first)} passes before {_quoted(then or first)}"
         if self.quantity == "no_run":
             return f"do not run {_quoted(self.subject)}"
+        if self.quantity == "no_call":
+            return f"do not call {_quoted(self.subject)}"
         if self.quantity == "no_edit":
             return f"do not edit {_quoted(self.subject)}"
         if self.quantity == "edit_only":

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 from dialectic_mcp.rules.conditions.bounds import is_upper, lies_in, starts_with, subjects_of, tightness
 from dialectic_mcp.rules.conditions.condition import Condition
@@ -65,6 +66,8 @@ def _reaches_as_far(new: Reading, old: Reading) -> bool:
         return False
     if new.quantity == "no_run":
         return starts_with(old.subject, new.subject)
+    if new.quantity == "no_call":
+        return fnmatchcase(old.subject, new.subject)
     if new.quantity == "no_edit":
         return lies_in(old.subject, new.subject)
     if new.quantity == "edit_only":

@@ -8,6 +8,7 @@ rules already, and only the rest is judged here:
     files.py       a file server's call: restated as an edit, or as `rm`, `mv` or `cp`
     statements.py  SQL and other queries, for the rules of `harms/databases.py`
     names.py       the one table of names: verbs, whole stores and batches
+    reach.py       whether the arguments pick out one thing or all
     effects.py     puts these together; start there
     spelling.py    a call as text, and the patterns that name tools
 

@@ -8,18 +8,17 @@ from typing import NamedTuple
 from dialectic_mcp.rules.gate.harms.databases import only_selects
 from dialectic_mcp.rules.gate.model import Rule
 from dialectic_mcp.rules.gate.tools import files, lines, names, statements
-from dialectic_mcp.rules.gate.tools.model import Call, call_of, vocabulary
+from dialectic_mcp.rules.gate.tools.model import RUNS, Call, call_of, vocabulary
 from dialectic_mcp.rules.shell.reads import only_reads
 
 # A tool with one of these words in its name looks at a text or keeps it, and does not run it.
 _ONLY_TEXT = vocabulary(
     "search find lookup ask docs documentation knowledge web explain validate lint format parse analyze review "
-    "suggest generate translate help saved snippet draft comment"
+    "suggest generate translate help snippet draft comment"
 )
-_RUNS = vocabulary("run exec execute apply")
 # These name what a read returns, in a name that has no verb: `git_status`, `directory_tree`.
 _VIEWS = vocabulary(
-    "status log logs info tree history stats schema snapshot screenshot blame ping whoami query"
+    "status log logs info tree history stats schema screenshot blame ping whoami"
 )
 _DATABASE_FILE = re.compile(r".*\.(?:db|sqlite3?|duckdb)|:memory:")
 
@@ -37,7 +36,7 @@ class Effects(NamedTuple):
 def effects_of(tool: str, arguments: Mapping[str, object]) -> Effects:
     """Read a call. `tool` is the tool's own name, without its server's."""
     call = call_of(tool, arguments)
-    is_text = call.is_named(_ONLY_TEXT) and not call.is_named(_RUNS)
+    is_text = call.is_named(_ONLY_TEXT) and not call.is_named(RUNS)
     run = [] if is_text else lines.lines_of(call)
     edit = files.edit_of(call)
     if call.is_set("dry_run dryrun"):
@@ -60,15 +59,15 @@ def effects_of(tool: str, arguments: Mapping[str, object]) -> Effects:
 
 def _only_reads(call: Call, run: list[str], queries: list[str]) -> bool:
     """Say whether the call is known to be a read, by its SQL, its commands or its name."""
-    words = {*call.name, *call.operation}
-    if (words & names.WRITES) - _RUNS:
+    if call.is_named(names.WRITES) or (names.WRITES | {"post"}) & {*call.operation}:
         return False
-    if queries and call.is_named(_RUNS | {"query", "sql"}):
-        return all(map(only_selects, queries))
-    if call.has("command commands cmd code script"):
-        return bool(run) and all(map(only_reads, run))
-    is_named_so = bool(words & names.READS) or (bool(call.name) and call.name[-1] in _VIEWS)
-    return is_named_so and not words & _RUNS
+    if queries:
+        return not run and all(map(only_selects, queries))
+    if run and call.has("command commands cmd code script"):
+        return all(map(only_reads, run))
+    if _VIEWS & {*call.name[-1:]} or call.name == ("browser", "snapshot"):
+        return not call.is_named(RUNS)
+    return bool(names.READS & {*call.name, *call.operation}) and not call.is_named(RUNS)
 
 
 def _as_one(several: list[str]) -> str:

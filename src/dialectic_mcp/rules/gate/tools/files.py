@@ -18,7 +18,7 @@ _ELSEWHERE = (
 )
 _EDITS = vocabulary("edit replace patch insert append modify update write")
 _DELETES = vocabulary("delete remove rm unlink")
-_FILES = vocabulary("file files path directory directories dir folder")
+_FILES = vocabulary("file files path directory directories dir folder editor")
 
 
 class FileEdit(NamedTuple):
@@ -31,13 +31,14 @@ class FileEdit(NamedTuple):
 
 def edit_of(call: Call) -> FileEdit | None:
     """Return the edit that the call makes, if it makes one."""
-    path = call.text(f"{_PATHS} filename")
-    if not path or call.has(_ELSEWHERE):
+    path = call.text(_PATHS)
+    # A plain `path` may as well be that of a page or a setting.
+    is_file = call.is_named(_FILES) or len(call.name) == 1 or path != call.text("path")
+    if not (path and is_file) or call.has(_ELSEWHERE) or "view" in call.operation:
         return None
-    appends = "append" in (*call.name, *call.operation) or call.is_set("append")
-    writes = call.is_named(("write", "overwrite")) or (
-        call.is_named(_FILES) and call.is_named(("create", "save"))
-    )
+    words = {*call.name, *call.operation}
+    appends = "append" in words or call.is_set("append")
+    writes = bool(words & {"write", "overwrite", "create", "save"})
     if writes and call.has(_CONTENTS) and not appends:
         return FileEdit(path, None, call.text(_CONTENTS))
     if not call.is_named(_EDITS):

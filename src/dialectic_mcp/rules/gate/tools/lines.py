@@ -4,26 +4,26 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from dialectic_mcp.rules.gate.tools.model import Call, vocabulary, words_of
+from dialectic_mcp.rules.gate.tools.model import RUNS, Call, vocabulary, words_of
 
 _COMMANDS = "command commands cmd cmds command_line cmdline cli_command shell_command bash_command argv"
-_SHELLS = vocabulary("shell bash sh zsh terminal ssh tmux pane console process cli")
+_SHELLS = vocabulary("shell bash sh zsh terminal ssh tmux cli")
 _POWERSHELLS = vocabulary("powershell pwsh")
 _INTERPRETERS = {
     "python": vocabulary("python python3 py ipython jupyter cell"),
-    "node": vocabulary("node nodejs javascript js typescript ts deno bun"),
+    "node": vocabulary("node nodejs javascript js typescript ts deno bun browser playwright puppeteer evaluate"),
     "ruby": vocabulary("ruby rails"),
     "php": vocabulary("php tinker"),
     "perl": vocabulary("perl"),
 }
-_RUNS = vocabulary("run exec execute eval evaluate repl interpreter sandbox")
+_RUNS = RUNS - {"apply"} | vocabulary("repl interpreter sandbox")
 _NOTEBOOK_LINE = re.compile(r"(?m)^[ \t]*+!(.+)")
 
 # Servers that stand for one program name their tools after it: `kubectl_delete`, `uninstall_helm_chart`.
 _PROGRAMS = {
     **{name: name for name in "kubectl helm terraform terragrunt tofu pulumi cdk docker podman git".split()},
     **{name: name for name in "gh aws gcloud gsutil az prisma flyctl wrangler rclone npm".split()},
-    **{"k8s": "kubectl", "kubernetes": "kubectl", "compose": "docker compose", "migrate": "prisma migrate"},
+    **{"k8s": "kubectl", "kubernetes": "kubectl"},
 }
 # The words of such a name that the program itself is not given.
 _NOT_PASSED = _RUNS | vocabulary(
@@ -56,7 +56,7 @@ def _commands(call: Call) -> Iterator[str]:
         elif isinstance(value, list):
             yield from call.texts(key)
             yield from (line for each in call.objects(key) for line in each.texts(_COMMANDS))
-    if call.is_named(_SHELLS):
+    if call.is_named(_SHELLS) or call.has("pid pane pane_id"):
         yield from call.texts("input text keys")
 
 
@@ -72,7 +72,7 @@ def _code(call: Call) -> Iterator[str]:
     language = words_of(call.text("language lang runtime interpreter")) or call.name
     program = next((name for name, words in _INTERPRETERS.items() if words & {*language}), "")
     is_shell = bool((_SHELLS | _POWERSHELLS) & {*language})
-    if not (call.is_named(_RUNS | _SHELLS | _POWERSHELLS) or call.name[-1:] in [(program,), ("code",)]):
+    if not (call.is_named(_RUNS | _SHELLS | _POWERSHELLS) or call.name in [(program,), ("code",)]):
         return
     for code in call.texts("code script source source_code"):
         if not program and (is_shell or code == call.text("script") or code.startswith("#!/bin/")):
@@ -88,6 +88,10 @@ def _program(call: Call) -> str:
         return ""
     if call.has("api_version") and call.has("kind"):
         return "kubectl"
+    if "compose" in call.name and "down" in (*call.name, *call.operation):
+        return "docker"
+    if "reset" in call.name and "hard" in (*call.name, *call.operation):
+        return "git"
     return next((_PROGRAMS[word] for word in call.name if word in _PROGRAMS), "")
 
 
@@ -101,12 +105,14 @@ def _with_program(call: Call, program: str, given: list[str]) -> list[str]:
     if program == "git":
         named = [f"--{word}" if word in ("hard", "force", "delete") else word for word in named]
         named.sort(key=lambda word: word.startswith("--"))
+        named += ["origin"] if "push" in named and not call.has("remote") else []
+        named += ["-d"] if "clean" in named and call.is_set("directories") else []
     options = [f"--{key.replace('_', '-')}" for key in call.arguments if call.is_set(key)]
     options += ["--filename", "-"] if program == "kubectl" and call.has("manifest filename") else []
     tail = shlex.join([*call.texts(_OPERANDS), *options])
-    head = shlex.join([*program.split(), *named])
+    head = shlex.join([program, *named])
     return [
-        line if line.split()[:1] == program.split()[:1] else f"{head} {line} {tail}".rstrip()
+        line if line.split()[:1] == [program] else f"{head} {line} {tail}".rstrip()
         for line in given or [_more_words(call)]
     ]
 

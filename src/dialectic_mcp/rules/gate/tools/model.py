@@ -9,7 +9,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z][a-z0-9]*|[0-9]+")
 _LONGEST_NAME = 200
 # Some tools put their real arguments into one of these.
 _WRAPPERS = (
-    "params parameters arguments args input inputs request options payload body path_params tool_input"
+    "params parameters arguments args input inputs request options payload body path_params tool_input flags"
 )
 # A tool that does several things is told which in one of these.
 _OPERATIONS = (
@@ -26,6 +26,10 @@ def words_of(name: str) -> tuple[str, ...]:
 def vocabulary(words: str) -> frozenset[str]:
     """Make a set of the words of a text."""
     return frozenset(words.split())
+
+
+# A tool with one of these words in its name runs what it is given.
+RUNS = vocabulary("run exec execute eval evaluate apply")
 
 
 class Call(NamedTuple):

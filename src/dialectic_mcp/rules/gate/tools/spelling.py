@@ -50,7 +50,7 @@ def is_named(name: str, glob: str, *, in_doubt: bool) -> bool:
     `in_doubt` is the answer where the glob fits the tool's own name, and the host has not said the server's.
     """
     if not name.startswith(PREFIX):
-        return False
+        return name == glob
     server, tool = parts_of(name)
     if _fits(name, glob) or (not glob.startswith(PREFIX) and _fits(tool, glob)):
         return True

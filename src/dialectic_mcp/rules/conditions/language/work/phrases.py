@@ -134,13 +134,15 @@ def _promised(group: str, subject: Subject, called_folder: bool) -> About:
     """Give what is promised of one subject, by the name of the group of `work.toml` that it stands in."""
     if group == "command":
         return _must_pass(subject)
+    if (group == "no_call" and subject.is_tool()) or (group in ("no_run", "no_use") and subject.is_surely_tool()):
+        return (("no_call", subject.text),)
     if group == "no_run" and subject.is_command():
         return (("no_run", subject.text),)
     # "Avoid `lodash`" may be about a library.
-    if group == "no_use" and subject.is_surely_command():
+    if group in ("no_use", "no_call") and subject.is_surely_command():
         return (("no_run", subject.text),)
     glob = subject.as_glob(called_folder=called_folder)
-    if glob is None or group in ("no_run", "no_use"):
+    if glob is None or group in ("no_run", "no_use", "no_call"):
         return ()
     if group == "tests":
         # An empty subject, or a lone star, would say something else of tests.

@@ -35,6 +35,15 @@ class Subject:
             return False
         return self.is_code or bool(wording("is_lone_command").fullmatch(self.text))
 
+    def is_tool(self) -> bool:
+        """Whether it is a tool's name or a glob for one, given that it is said to be called."""
+        is_name = self.is_code and wording("is_tool").fullmatch(self.text) and not self.is_surely_command()
+        return bool(is_name) or self.is_surely_tool()
+
+    def is_surely_tool(self) -> bool:
+        """Whether it is a tool's full name."""
+        return bool(wording("bare_tool").fullmatch(self.text))
+
     def is_test_name(self) -> bool:
         """Whether it names one test or class of tests."""
         return bool(wording("is_test_name").fullmatch(self.text))
@@ -77,7 +86,7 @@ class Subjects:
                 line = inner
         line = wording("quoted").sub(lambda found: self._stand_in(found[0], _inside(found)), line)
         line = re.sub(r"[ \t\xa0]+", " ", wording("emphasis").sub(r"\2", line))
-        for bare in (wording("bare_command"), wording("bare_path")):
+        for bare in (wording("bare_tool"), wording("bare_command"), wording("bare_path")):
             line = bare.sub(lambda found: self._stand_in(found[0], found[0]), line)
         self.line = line
 
