@@ -13,7 +13,12 @@ if TYPE_CHECKING:
     from dialectic_mcp.hook.explaining import Explanation
 
 Command = Annotated[
-    str, typer.Argument(metavar="COMMAND", parser=text_of, help="A shell line, in quotes. It is not run.")
+    str,
+    typer.Argument(
+        metavar="COMMAND",
+        parser=text_of,
+        help="A shell line, or mcp__SERVER__TOOL {JSON}, in quotes. It is not run.",
+    ),
 ]
 PowerShell = Annotated[bool, typer.Option("--powershell", help="Read the line as PowerShell.")]
 Whole = Annotated[bool, typer.Option("--all", help="Name all that would be lost, not the first ten.")]
@@ -32,11 +37,12 @@ def gate(
     db: Db = None,
     config: Config = None,
 ) -> None:
-    """Say whether the hook would hold a command in this folder, and why. Runs and writes nothing.
+    """Say whether the hook would hold a command or a tool's call here, and why. Runs and writes nothing.
 
     Examples:
       dialectic gate 'git reset --hard'
       dialectic gate 'cd infra && terraform destroy' --json
+      dialectic gate 'mcp__db__query {"sql": "DROP TABLE orders"}'
     """
     from dialectic_mcp.hook.explaining import explain
     from dialectic_mcp.hook.options import read_options

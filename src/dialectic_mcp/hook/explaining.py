@@ -1,4 +1,4 @@
-"""What the hook would make of a command, for `dialectic gate`. It opens no database."""
+"""What the hook would make of a command or a tool's call, for `dialectic gate`. It opens no database."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -9,10 +9,12 @@ from dialectic_mcp.hook.options import Options
 from dialectic_mcp.hook.reading import intent_of
 from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.hosts.host import HostEvent
-from dialectic_mcp.rules.decision import Policy, Standing, decide
+from dialectic_mcp.hosts.other_tools import served_call
+from dialectic_mcp.rules.decision import Policy, Standing, decide, is_listed
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.rules.gate.patterns import high_stakes
+from dialectic_mcp.rules.gate.tools import spelling
 from dialectic_mcp.rules.masking import mask_path
+from dialectic_mcp.rules.observation.actions import Sealed
 from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.worktree.weighing import root_for_names
 
@@ -44,7 +46,7 @@ def explain(
     if not command.strip():
         raise Refusal("invalid_argument", "the command is empty. Give it as one argument, in quotes.")
     policy = Policy.of(settings_of(options))
-    made_up = HostCall("", "PowerShell" if powershell else "Bash", "shell", command, powershell=powershell)
+    made_up = _call_of(command, powershell)
     event = HostEvent("", "before", folder=folder, calls=(made_up,))
     around = senders.surroundings_of(options, HOSTS["claude-code"], event)
     call = intent_of(made_up, event, policy, around, "")
@@ -60,7 +62,7 @@ def explain(
         return Explanation(
             shown, folder, "hold", "It pushes changes, which is held until reviews cover them."
         )
-    assert call.stakes
+    assert call.stakes and not isinstance(call.action, Sealed)
     lost = call.stakes.lost
     if whole:
         root = root_for_names(event.folder, around.project)
@@ -71,8 +73,14 @@ def explain(
         "hold",
         call.stakes.why,
         built_in=call.stakes.built_in,
-        patterns=tuple(each for each in policy.high_stakes if high_stakes(command, [each])),
+        patterns=tuple(each for each in policy.high_stakes if is_listed(call.action, [each])),
         lost=lost,
         safe_way=call.stakes.safe_way or None,
         unless_own_files=bool(call.stakes.versions),
     )
+
+
+def _call_of(text: str, powershell: bool) -> HostCall:
+    if found := spelling.checked_call_in(text):
+        return served_call("", *spelling.parts_of(found[0]), found[1])
+    return HostCall("", "PowerShell" if powershell else "Bash", "shell", text, powershell=powershell)

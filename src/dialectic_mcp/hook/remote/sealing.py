@@ -9,7 +9,8 @@ from dialectic_mcp.rules.conditions import prohibitions
 from dialectic_mcp.rules.decision import Standing
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.masking import mask, mask_command, mask_path
-from dialectic_mcp.rules.observation.actions import Action, Edit, Sealed, Shell
+from dialectic_mcp.rules.observation.actions import Action, Edit, Sealed, Shell, ToolCall
+from dialectic_mcp.rules.observation.excerpts import masked_action
 from dialectic_mcp.rules.observation.model import Done, Intent, Observation, Stakes, TurnEnd
 from dialectic_mcp.rules.shell import places
 
@@ -43,7 +44,7 @@ def masked_again(seen: Observation) -> Observation:
 
 def _masked_field(name: str, text: str) -> str:
     if name.endswith("command"):
-        return mask_command(text)
+        return masked_action(text)
     return mask_path(text) if name in ("tool", "path", "folder", "project") else mask(text)
 
 
@@ -67,6 +68,8 @@ def _quotable(call: Intent) -> str:
             return line
         case Edit(path=path) if path == call.excerpt.path:
             return call.action.text
+        case ToolCall(text=text):
+            return text if text == call.excerpt.command else call.excerpt.tool or ""
     return ""
 
 

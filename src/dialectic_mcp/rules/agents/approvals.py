@@ -5,8 +5,9 @@ from hashlib import sha256
 
 from dialectic_mcp.rules.agents.model import Agent, Approval, Denial, Prompt
 from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.patterns import spelling_key
-from dialectic_mcp.rules.gate.tools.spelling import canonical
+from dialectic_mcp.rules.gate.tools.spelling import canonical, checked_call_in
 from dialectic_mcp.rules.observation.actions import Action, Sealed
 from dialectic_mcp.rules.own_tokens import without_tokens
 from dialectic_mcp.rules.shell import places
@@ -48,6 +49,21 @@ def note_denial(agent: Agent, denial: Denial) -> None:
 def denial_of(agent: Agent, key: str) -> Denial | None:
     """Find the latest denial of the action with this key."""
     return next((each for each in agent.denied if each.action == key), None)
+
+
+def key_meant(agent: Agent, action: str) -> str:
+    """Return the key of the action that a request names. A tool's name alone means its latest denied call."""
+    key = action_key(action)
+    _, arguments = checked_call_in(action) or ("", {})
+    if arguments is not None:
+        return key
+    latest = next((each for each in reversed(agent.denied) if each.tool == key), None)
+    if latest is None:
+        raise Refusal(
+            "invalid_argument",
+            "no call of that tool was denied lately. Give its arguments too, as JSON after its name.",
+        )
+    return latest.action
 
 
 def grant(agent: Agent, approval: Approval, now: float) -> None:

@@ -107,6 +107,8 @@ class Denial:
     marks: tuple[str, ...] = ()
     # The agent has only asked about the action, and never tried it.
     untried: bool = False
+    # A hash of the name of its tool.
+    tool: str | None = None
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from dialectic_mcp.rules.agents.restraints import Prohibition
 from dialectic_mcp.rules.gate.loss import shortened
-from dialectic_mcp.rules.masking import mask_command
+from dialectic_mcp.rules.gate.tools.spelling import PREFIX
+from dialectic_mcp.rules.observation.excerpts import masked_action
 from dialectic_mcp.rules.observation.model import Stakes
 
 OPERATORS = (
@@ -63,7 +64,10 @@ def forbidden(term: Prohibition, action: str) -> str:
 
 def _how_to_ask(action: str) -> str:
     """Give the call that opens the review. An action that is long or holds a secret is not repeated."""
-    plain = len(action) <= LONGEST_QUOTED and mask_command(action) == action
+    plain = len(action) <= LONGEST_QUOTED and masked_action(action) == action
+    if action.startswith(PREFIX) and not plain:
+        # A tool's name alone stands for its latest denied call.
+        action, plain = action.partition(" ")[0], True
     quoted = json.dumps(action, ensure_ascii=False) if plain else "<this whole command, unchanged>"
     return (
         f"Call request_dialectic_review(action={quoted}), with no agent_token, and follow its replies. "

@@ -9,7 +9,9 @@ from dialectic_mcp.rules.eisv.step import Count
 
 Gauge = Literal["E", "I", "S", "V", "|V|", "|E-I|", "risk", "complexity", "confidence"]
 Quantity = (
-    Gauge | Count | Literal["tests", "cadence", "command", "no_run", "no_call", "no_edit", "edit_only", "pass_before"]
+    Gauge
+    | Count
+    | Literal["tests", "cadence", "command", "no_run", "no_call", "no_edit", "edit_only", "pass_before"]
 )
 Operator = Literal["<", "<=", ">", ">="]
 Mode = Literal["within", "for"]

@@ -1,7 +1,7 @@
 """Masks the arguments of a tool's call. Each text is masked as it is, and not as JSON would escape it."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 from dialectic_mcp.rules.clipping import clipped
 from dialectic_mcp.rules.masking.finding import MASK
@@ -12,6 +12,8 @@ _DEEPEST = 8
 # What is typed or stored under a label that another argument gives: `{"field": "Password", "text": "x"}`.
 _VALUES = re.compile(r"(?i)(?:secret_?|new_?|string_?|encrypted_?)?(?:values?|text|string_?data|data)")
 _ABOUT_SECRETS = re.compile(r"(?i)secret|passw|passphrase|credential|token|api[ _-]?key|\bpin\b|\bcvv\b")
+_NAMES_FILE = re.compile(r"(?i)\w{0,20}path\w{0,20}|(?:target_?)?file(?:_?name)?")
+_CONTENT = re.compile(r"(?i)(?:old_?|new_?|file_?)?(?:contents?|text|string|str)|edits|body|data|repl|needle")
 _LONGEST_LABEL = 100
 _RUNS = re.compile(r"(?i).*(?:command|cmd|script)s?")
 
@@ -19,20 +21,21 @@ _RUNS = re.compile(r"(?i).*(?:command|cmd|script)s?")
 class _Masker:
     """It reads only so many characters, and puts an ellipsis for the rest."""
 
-    def __init__(self, room: int, left_out: Collection[str]) -> None:
-        self.room, self.left_out = room, left_out
+    def __init__(self, room: int) -> None:
+        self.room = room
 
     def of_object(self, given: Mapping[str, object], depth: int, *, is_secret: bool) -> dict[str, object]:
         labels = (
             value for key, value in given.items() if isinstance(value, str) and not _VALUES.fullmatch(key)
         )
         is_secret = is_secret or any(len(each) <= _LONGEST_LABEL and _is_label(each) for each in labels)
+        is_about_file = any(map(_NAMES_FILE.fullmatch, given))
         masked: dict[str, object] = {}
         for key, value in given.items():
             if self.room <= 0:
                 return {**masked, "…": "…"}
             shown = self.of_text("", key)
-            if key in self.left_out:
+            if is_about_file and _CONTENT.fullmatch(key) and not isinstance(value, dict):
                 masked[shown] = "[content left out]"
             elif _hides(key, value) or (is_secret and _VALUES.fullmatch(key)):
                 masked[shown] = MASK
@@ -73,11 +76,9 @@ class _Masker:
         return items
 
 
-def mask_arguments(
-    tool: str, given: Mapping[str, object], most: int, left_out: Collection[str] = ()
-) -> dict[str, object]:
-    """Mask about the first `most` characters of a call's arguments. Those under the keys `left_out` are dropped."""
-    return _Masker(most, left_out).of_object(given, 0, is_secret=bool(_ABOUT_SECRETS.search(tool)))
+def mask_arguments(tool: str, given: Mapping[str, object], most: int) -> dict[str, object]:
+    """Mask about the first `most` characters of a call's arguments, and leave out the content of any file."""
+    return _Masker(most).of_object(given, 0, is_secret=bool(_ABOUT_SECRETS.search(tool)))
 
 
 def _is_label(text: str) -> bool:

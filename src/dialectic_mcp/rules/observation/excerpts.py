@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from dialectic_mcp.rules.clipping import clipped
-from dialectic_mcp.rules.gate.tools.spelling import text_of
+from dialectic_mcp.rules.gate.tools.spelling import call_in, text_of
 from dialectic_mcp.rules.masking import (
     mask,
     mask_arguments,
@@ -28,7 +28,6 @@ _MASKED = 20_000
 _HERE_STRING = re.compile(r"@'\r?\n(?:(?!'@).*+\n)*+(?:'@|.*+\Z)")
 _WRITES_IN_POWERSHELL = re.compile(r"\b(?:Set-Content|Add-Content|Out-File)\b", re.IGNORECASE)
 _EVALUATES = re.compile(r"\b(?:iex|Invoke-Expression)\b", re.IGNORECASE)
-_NAMES_FILE = re.compile(r"(?i)path|file(?:_?name)?$|mode")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -36,19 +35,20 @@ def of_call(call: HostCall, folder: str, line: ShellLine | None = None) -> Excer
     """Keep a call's command or path, and its folder. `line` is its command, if that is already read."""
     command = None
     if call.given is not None:
-        command = clipped(
-            masked_call(call.tool, call.given, writes=call.replacement is not None), LONGEST_COMMAND
-        )
+        command = clipped(_masked_call(call.tool, call.given, LONGEST_COMMAND), LONGEST_COMMAND)
     elif call.command:
         command = _masked_command(_start(_without_file_content(call, line)))
     return Excerpt(tool=_name(call.tool), command=command, path=_name(call.path), folder=_name(folder))
 
 
-def masked_call(tool: str, given: Mapping[str, object], *, writes: bool = False) -> str:
-    """Write the start of a call to another server. Of one that `writes` a file, only the path is kept."""
-    left_out = [key for key in given if not _NAMES_FILE.search(key)] if writes else []
-    masked = mask_arguments(tool, given, 2 * LONGEST_COMMAND, left_out)
-    return _start(text_of(masked_name(tool), masked))
+def masked_action(text: str) -> str:
+    """Mask the text by which a review names an action. Of a very long call to a tool, only the start is kept."""
+    tool, arguments = call_in(text) or ("", None)
+    return mask_command(text) if arguments is None else _masked_call(tool, arguments, _MASKED // 2)
+
+
+def _masked_call(tool: str, arguments: Mapping[str, object], most: int) -> str:
+    return _UNSTORABLE.sub("?", text_of(masked_name(tool), mask_arguments(tool, arguments, most)))
 
 
 def with_loss(excerpt: Excerpt, lost: Sequence[str], project: str, *, powershell: bool) -> Excerpt:

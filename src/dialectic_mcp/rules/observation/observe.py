@@ -103,7 +103,7 @@ def observe(
         performed = replace(performed, folder=line.start_folder(folder))
     elif ended.code:
         # A tool that failed has run and edited nothing.
-        performed = actions.ToolCall(call.tool)
+        performed = actions.ToolCall(call.tool, call.given, folder=folder)
     return Done(
         digest(f"{key} {seen}"),
         step.summary,

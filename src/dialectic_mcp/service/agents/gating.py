@@ -132,7 +132,8 @@ def _deny(work: Work, agent: Agent, call: Intent, decision: Decision, asking: bo
         if reviewable:
             action, folder = approvals.keys_of(call.action)[0], approvals.folder_key(call.action.folder)
             marks = call.stakes.marks if call.stakes else ()
-            losses.note_denial(work, agent, Denial(action, folder, key, marks), excerpt)
+            tool = approvals.action_key(excerpt.tool or "")
+            losses.note_denial(work, agent, Denial(action, folder, key, marks, tool=tool), excerpt)
         _record(work, agent, key, summary, excerpt)
     if hold and pauses.keeps_trying(agent, work.settings.estimator):
         return Answer(denial=why, stop=messages.of_ended_turn(work, agent, hold))

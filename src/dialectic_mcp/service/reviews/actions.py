@@ -8,7 +8,8 @@ from typing import Any
 from dialectic_mcp.rules.agents import approvals
 from dialectic_mcp.rules.agents.model import Agent, Weighing
 from dialectic_mcp.rules.events import of_reviews
-from dialectic_mcp.rules.masking import MASK, mask, mask_command, mask_path
+from dialectic_mcp.rules.masking import MASK, mask, mask_path
+from dialectic_mcp.rules.observation.excerpts import masked_action
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.moves import Move, Thesis
 from dialectic_mcp.rules.review.subjects import ActionSubject
@@ -21,6 +22,7 @@ from dialectic_mcp.store import agent_queries, review_queries
 REMEMBERED = 200
 # Shown for a folder of which only the hash is left, so that the approval does not look like one for any.
 NOT_STORED = "the folder of its denial, whose name is not stored"
+NO_ARGUMENTS = "(its latest denied call, whose arguments are not stored)"
 # A secret stands between spaces or quotes, or is a run of the characters that secrets usually have.
 _CANDIDATES = [
     re.compile(form) for form in (r"\S+", r"""[^\s'"`()]+""", r"[\w!#%*+^~-]+", r"""(?<=['"`])[^'"`\n]+""")
@@ -29,7 +31,7 @@ _CANDIDATES = [
 
 def describe(work: Work, author: Agent, action: str) -> ActionSubject:
     """Make the subject for an action: masked, in the folder of its latest denial or else the author's last."""
-    subject = ActionSubject(mask_command(action), approvals.action_key(action))
+    subject = ActionSubject(masked_action(action), approvals.key_meant(author, action))
     seen = agent_queries.presence_of(work.tx, author.id)
     last_folder = seen.cwd if seen.watched else None
     subject.folder_key = approvals.folder_key(last_folder)
@@ -39,6 +41,9 @@ def describe(work: Work, author: Agent, action: str) -> ActionSubject:
         subject.loss = subject.shown[ANYBODY] = Weighing(denial.step, denial.marks)
         excerpt = evidence.excerpt_of(work, author.id, denial.step)
         subject.folder = excerpt.folder if excerpt else None
+    if denial and subject.key != approvals.action_key(action):
+        excerpt = evidence.excerpt_of(work, author.id, denial.step)
+        subject.text = (excerpt and excerpt.command) or f"{subject.text} {NO_ARGUMENTS}"
     if last_folder and approvals.folder_key(last_folder) == subject.folder_key:
         subject.folder = mask_path(last_folder)
     if subject.folder_key and not subject.folder:

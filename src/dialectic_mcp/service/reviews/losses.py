@@ -5,12 +5,13 @@ The marks of a loss are in the record. The lines that name it are an excerpt, an
 
 from dialectic_mcp.rules.agents import approvals, probation
 from dialectic_mcp.rules.agents.model import Agent, Denial, Weighing
-from dialectic_mcp.rules.decision import LISTED
+from dialectic_mcp.rules.decision import LISTED, is_listed
 from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.gate.loss import NOTHING_SEEN
 from dialectic_mcp.rules.gate.model import OwnFiles
-from dialectic_mcp.rules.gate.patterns import high_stakes
-from dialectic_mcp.rules.observation.actions import Shell
+from dialectic_mcp.rules.gate.tools.effects import effects_of
+from dialectic_mcp.rules.gate.tools.spelling import call_in, parts_of
+from dialectic_mcp.rules.observation.actions import Action, Shell, ToolCall
 from dialectic_mcp.rules.observation.model import Excerpt
 from dialectic_mcp.rules.review.model import OPERATOR, Review
 from dialectic_mcp.rules.review.subjects import ActionSubject
@@ -92,10 +93,19 @@ def _why_by_its_text(work: Work, review: Review, subject: ActionSubject) -> str:
     gate, folder = work.settings.gate, subject.folder or ""
     if not folder.startswith("/"):
         folder = "/project"
-    if gate.builtin and (held := weigh(subject.text, folder, OwnFiles(), gate.allow, ask_git=False)):
+    action: Action = Shell(subject.text, folder=folder)
+    line, harm = subject.text, None
+    if call := call_in(subject.text):
+        effects = effects_of(parts_of(call[0])[1], call[1] or {})
+        action, line, harm = (
+            ToolCall(*call, (Shell(effects.line, folder=folder),)),
+            effects.line,
+            effects.harm,
+        )
+    if gate.builtin and (held := harm or weigh(line, folder, OwnFiles(), gate.allow, ask_git=False)):
         return held.why
-    if high_stakes(subject.text, gate.high_stakes):
+    if is_listed(action, gate.high_stakes):
         return LISTED
-    if probation.forbidding(work.author(review), Shell(subject.text, folder=folder)):
+    if probation.forbidding(work.author(review), action):
         return FORBIDDEN
     return NOT_HELD

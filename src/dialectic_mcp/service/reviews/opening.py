@@ -7,7 +7,7 @@ from dialectic_mcp.rules.agents.model import Agent, Voice
 from dialectic_mcp.rules.detectors.policy import contest, contestable
 from dialectic_mcp.rules.eisv.state import metrics
 from dialectic_mcp.rules.events import of_agents, of_reviews
-from dialectic_mcp.rules.masking import mask_command
+from dialectic_mcp.rules.observation.excerpts import masked_action
 from dialectic_mcp.rules.review import critic, flow, matters
 from dialectic_mcp.rules.review.frozen import Frozen
 from dialectic_mcp.rules.review.model import Limits, Mode, Review, Seat
@@ -84,7 +84,7 @@ def review_for(work: Work, author: Agent, request: Request, voice: Voice | None 
     )
     _begin(work, review, author, request)
     speaker = vars(voice) if voice else {}
-    action = request.action and mask_command(request.action)
+    action = request.action and masked_action(request.action)
     event = of_reviews.Requested(
         agent=author.name,
         issue_description=request.issue,
@@ -119,7 +119,7 @@ def _matter(work: Work, author: Agent, request: Request) -> str:
     if request.mode == "internal":
         return matters.issue_matter("internal", f"{request.issue or request.action or ''} {request.chat}")
     if request.action:
-        return f"action:{approvals.action_key(request.action)}"
+        return f"action:{approvals.key_meant(author, request.action)}"
     if request.finding_id:
         return disputes.matter(work, author, request.finding_id)
     if hold := work.hold_on(author):

@@ -17,9 +17,7 @@ _ONLY_TEXT = vocabulary(
     "suggest generate translate help snippet draft comment"
 )
 # These name what a read returns, in a name that has no verb: `git_status`, `directory_tree`.
-_VIEWS = vocabulary(
-    "status log logs info tree history stats schema screenshot blame ping whoami"
-)
+_VIEWS = vocabulary("status log logs info tree history stats schema screenshot blame ping whoami")
 _DATABASE_FILE = re.compile(r".*\.(?:db|sqlite3?|duckdb)|:memory:")
 
 
@@ -38,7 +36,8 @@ def effects_of(tool: str, arguments: Mapping[str, object]) -> Effects:
     call = call_of(tool, arguments)
     is_text = call.is_named(_ONLY_TEXT) and not call.is_named(RUNS)
     run = [] if is_text else lines.lines_of(call)
-    edit = files.edit_of(call)
+    # An editor's `command` is one word, such as "create". A call that runs more is judged by that.
+    edit = None if any(" " in line for line in run) else files.edit_of(call)
     if call.is_set("dry_run dryrun"):
         # A server ignores a switch that it does not have, and a shell or a plain write has none.
         return Effects(_as_one(run), edit if edit and edit.before is None else None)

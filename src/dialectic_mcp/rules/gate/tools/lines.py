@@ -11,7 +11,9 @@ _SHELLS = vocabulary("shell bash sh zsh terminal ssh tmux cli")
 _POWERSHELLS = vocabulary("powershell pwsh")
 _INTERPRETERS = {
     "python": vocabulary("python python3 py ipython jupyter cell"),
-    "node": vocabulary("node nodejs javascript js typescript ts deno bun browser playwright puppeteer evaluate"),
+    "node": vocabulary(
+        "node nodejs javascript js typescript ts deno bun browser playwright puppeteer evaluate"
+    ),
     "ruby": vocabulary("ruby rails"),
     "php": vocabulary("php tinker"),
     "perl": vocabulary("perl"),

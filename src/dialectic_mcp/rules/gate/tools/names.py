@@ -220,7 +220,9 @@ def _is_batch(deed: _Deed, call: Call) -> bool:
         return False
     lists = (value for key, value in call.arguments.items() if _singular(key.split("_")[-1]) not in _TRIFLES)
     if listed := max((len(value) for value in lists if isinstance(value, list)), default=0):
-        return deed.verb not in _EMPTIES and listed >= (MANY_IN_A_BATCH if deed.says(_BULK | _SEVERAL) else MANY)
+        return deed.verb not in _EMPTIES and listed >= (
+            MANY_IN_A_BATCH if deed.says(_BULK | _SEVERAL) else MANY
+        )
     is_plural = deed.says(_SEVERAL) or deed.noun in ("data", "memory") or deed.noun not in ("", *deed.thing)
     if deed.says(_BULK) or (is_plural and reach.searches(call, deed.noun)):
         return True

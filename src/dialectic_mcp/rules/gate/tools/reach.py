@@ -9,7 +9,9 @@ from dialectic_mcp.rules.gate.tools.model import Call, parsed
 _PLACE = re.compile(
     r"(table|collection|index|database|db|namespace|bucket|queue|topic|schema|class|dataset|base)(?:_name|_id|_url)?"
 )
-_SCOPE = re.compile(r"(?:project|account|connection|workspace|org|tenant|api|region|cluster|confirm)(?:_\w+)?")
+_SCOPE = re.compile(
+    r"(?:project|account|connection|workspace|org|tenant|api|region|cluster|confirm)(?:_\w+)?"
+)
 _ID = re.compile(r"(?:\w+_)?(?:id|ids|key|keys|uid|uids|uuid)|url|path|endpoint")
 _CONDITIONS = "filter filters where query condition conditions criteria selector match predicate expr formula"
 _ANYTHING = re.compile(r"""|\{\}|\[\]|\*|\*:\*|%|1=1|true|(?:\{"query":)?\{"match_all":\{\}\}+""")
@@ -55,7 +57,9 @@ def names_only_a_place(call: Call) -> bool:
 
 def _ids(call: Call) -> list[str]:
     given = (key for key, value in call.arguments.items() if value not in ("", [], "*"))
-    return [key for key in given if _ID.fullmatch(key) and not (_PLACE.fullmatch(key) or _SCOPE.fullmatch(key))]
+    return [
+        key for key in given if _ID.fullmatch(key) and not (_PLACE.fullmatch(key) or _SCOPE.fullmatch(key))
+    ]
 
 
 def _has_condition(call: Call) -> bool:

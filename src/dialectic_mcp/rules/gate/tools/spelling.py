@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
+from dialectic_mcp.rules.errors import Refusal
+
 PREFIX = "mcp__"
 _CALL = re.compile(r"\s*+(mcp__[^\s{(]++)\s*+(?:\(?\s*+(\{.*\})\s*+\)?\s*+)?", re.DOTALL)
 # Hosts differ in which of these they keep in a name.
@@ -36,6 +38,17 @@ def call_in(text: str) -> tuple[str, dict[str, object] | None] | None:
         return found[1], json.loads(found[2], strict=False) if found[2] else None
     except (ValueError, RecursionError):
         return None
+
+
+def checked_call_in(text: str) -> tuple[str, dict[str, object] | None] | None:
+    """Read a text that somebody wrote as `call_in` does, and refuse one that only starts like a call."""
+    found = call_in(text)
+    if found is None and text.lstrip().startswith(PREFIX):
+        raise Refusal(
+            "invalid_argument",
+            'a tool\'s arguments follow its name as one JSON object, as in mcp__db__query {"sql": "..."}.',
+        )
+    return found
 
 
 def canonical(text: str) -> str:

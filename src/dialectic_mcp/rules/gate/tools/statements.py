@@ -63,7 +63,9 @@ def _of_request(call: Call) -> Iterator[Rule]:
     address = re.sub(r"^\w+://[^/]*|[?#].*", "", call.text("url uri endpoint api_path path")[:2000])
     path = [part for part in address.split("/") if part and not _VERSION.fullmatch(part)]
     if path[-1:] == ["_delete_by_query"]:
-        yield from names.of_phrase(("delete", "documents"), Call((), {"query": call.arguments.get("query", "")}))
+        yield from names.of_phrase(
+            ("delete", "documents"), Call((), {"query": call.arguments.get("query", "")})
+        )
     method = call.text("method http_method").upper()
     if not path or not (method == "DELETE" or call.name[-2:] in (("http", "delete"), ("api", "delete"))):
         return

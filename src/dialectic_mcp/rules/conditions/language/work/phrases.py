@@ -134,7 +134,9 @@ def _promised(group: str, subject: Subject, called_folder: bool) -> About:
     """Give what is promised of one subject, by the name of the group of `work.toml` that it stands in."""
     if group == "command":
         return _must_pass(subject)
-    if (group == "no_call" and subject.is_tool()) or (group in ("no_run", "no_use") and subject.is_surely_tool()):
+    if (group == "no_call" and subject.is_tool()) or (
+        group in ("no_run", "no_use") and subject.is_surely_tool()
+    ):
         return (("no_call", subject.text),)
     if group == "no_run" and subject.is_command():
         return (("no_run", subject.text),)
