@@ -10,7 +10,7 @@ from functools import reduce
 from itertools import islice
 from operator import getitem
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -31,12 +31,19 @@ from dialectic_mcp.rules.errors import Refusal
 _MOST_FAULTS = 10
 _MOST_MENTIONS = 50
 
-_ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-Globs = Annotated[tuple[str, ...], _ONE_OR_MANY]
+_STRING_OR_COMMENT = re.compile(
+    r"""#.*|"{3}(?:\\.|[^\\])*?"{3,5}|'{3}[\s\S]*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'"""
+)
+
+ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Globs = Annotated[tuple[str, ...], ONE_OR_MANY]
 
 
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+T = TypeVar("T", bound=Table)
 
 
 class ReviewTable(Table):
@@ -66,7 +73,7 @@ class ReviewTable(Table):
     family_may_review: bool = Field(
         default=False, description="Let an author's own delegates review any matter."
     )
-    before: Annotated[tuple[Literal["push", "plan"], ...], _ONE_OR_MANY] = Field(
+    before: Annotated[tuple[Literal["push", "plan"], ...], ONE_OR_MANY] = Field(
         default=(), description='What needs a review first: "push", "plan" or both.'
     )
 
@@ -168,7 +175,7 @@ class NotifyTable(Table):
         min_length=1,
         description="Argument list of a program that tells you: it gets the inbox item as JSON on stdin.",
     )
-    urls: Annotated[tuple[SecretStr, ...], _ONE_OR_MANY] = Field(
+    urls: Annotated[tuple[SecretStr, ...], ONE_OR_MANY] = Field(
         default=(), description="Apprise URLs to notify. They need the notify extra."
     )
     excerpts: bool = Field(
@@ -248,12 +255,25 @@ def load_settings(
 
 
 def read_config(path: Path) -> ConfigFile:
-    """Load a file of settings. Refuses one that does not load, and names the line of each fault."""
+    """Load the user's config. Refuses one that does not load, and names the line of each fault."""
+    return read_tables(path, ConfigFile)
+
+
+def read_tables(path: Path, form: type[T]) -> T:
+    """Load a TOML file of this form, or refuse it."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        return ConfigFile.model_validate(tomllib.loads(text))
+        return parse_tables(path, path.read_bytes(), form)
     except OSError as error:
         raise Refusal("bad_config", f"{path}: {error.strerror or error}.") from None
+
+
+def parse_tables(path: Path | str, content: bytes, form: type[T]) -> T:
+    """Read the bytes of a TOML file of this form, or refuse them and name the line of each fault."""
+    try:
+        text = content.decode("utf-8-sig")
+        return form.model_validate(tomllib.loads(text))
+    except RecursionError:
+        faults = [(1, "it is nested too deeply")]
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         faults = [(line, "it is not UTF-8 text. Save it as UTF-8")]
@@ -263,7 +283,7 @@ def read_config(path: Path) -> ConfigFile:
         faults = [(int(stated[1]) if stated else text.rstrip().count("\n") + 1, cause)]
     except ValidationError as error:
         faults = [
-            (_line_of_key(text, each["loc"]), _explain(each["loc"], each["type"], each["msg"]))
+            (_line_of_key(text, each["loc"]), _explain(form, each["loc"], each["type"], each["msg"]))
             for each in error.errors()[:_MOST_FAULTS]
         ]
     causes = "; ".join(f"line {line}: {cause}" for line, cause in faults)
@@ -278,7 +298,9 @@ def _line_of_key(text: str, key: tuple[int | str, ...]) -> int:
     if not key:
         return 1
     *parents, name = key
-    mentions = re.finditer(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text) if isinstance(name, str) else ()
+    if isinstance(name, int):
+        return _line_of_item(text, _line_of_key(text, tuple(parents)), name)
+    mentions = re.finditer(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text)
     for mention in islice(mentions, _MOST_MENTIONS):
         with suppress(tomllib.TOMLDecodeError, LookupError, TypeError):
             table: Any = tomllib.loads(f"{text[: mention.end()]}-renamed{text[mention.end() :]}")
@@ -287,11 +309,21 @@ def _line_of_key(text: str, key: tuple[int | str, ...]) -> int:
     return _line_of_key(text, tuple(parents))
 
 
-def _explain(where: tuple[int | str, ...], kind: str, message: str) -> str:
+def _line_of_item(text: str, first_line: int, number: int) -> int:
+    """Return the line of a string in the list that is set on `first_line`."""
+    value = text.split("\n", first_line - 1)[-1].partition("=")[2]
+    strings = (each for each in _STRING_OR_COMMENT.finditer(value) if not each[0].startswith("#"))
+    item = next(islice(strings, number, None), None)
+    return first_line + (value.count("\n", 0, item.start()) if item else 0)
+
+
+def _explain(form: type[Table], where: tuple[int | str, ...], kind: str, message: str) -> str:
     """Word one validation error. For an unknown key, suggest the nearest known one."""
     key = ".".join(map(str, where))
     if kind not in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"{key}: {message.removeprefix('Value error, ').replace('valid tuple', 'list')}"
+    if form is not ConfigFile:
+        return f"{key} cannot be set here. This file takes only {', '.join(_keys_of(form))}"
     if key == "gate.whole_line":
         return (
             f"{key} is gone. Remove it, and put * before each pattern that is to run on into later commands"
@@ -299,6 +331,15 @@ def _explain(where: tuple[int | str, ...], kind: str, message: str) -> str:
     known = [*ConfigFile.model_fields, *(f"{table}.{name}" for table, name, *_ in keys())]
     nearest = get_close_matches(key, known, n=1)
     return f"unknown key {key}" + (f" (did you mean {nearest[0]}?)" if nearest else "")
+
+
+def _keys_of(form: type[Table]) -> list[str]:
+    names = []
+    for name, value in form():
+        names += (
+            [f"{name}.{each}" for each in type(value).model_fields] if isinstance(value, Table) else [name]
+        )
+    return names
 
 
 def keys() -> list[tuple[str, str, Any, str]]:

@@ -370,9 +370,9 @@ def test_claude_code_lists_the_server_and_runs_the_hooks(home, monkeypatch, plac
     converse([("Bash", {"command": line}) for line in lines], environment, home / "project")
     events = [json.loads(line) for line in log.read_text().splitlines()]
     calls = [("PreToolUse", ended, "PostToolBatch") for ended in ("PostToolUse", "PostToolUseFailure")]
-    names = ["UserPromptSubmit", *calls[0], *calls[1], "Stop"]
+    names = ["SessionStart", "UserPromptSubmit", *calls[0], *calls[1], "Stop"]
     assert [event["hook_event_name"] for event in events] == names
-    assert [observe(event).exit_code == 0 for event in events[2::3]] == [True, False]
+    assert [observe(event).exit_code == 0 for event in events[3::3]] == [True, False]
 
 
 def test_a_vscode_file_with_comments_is_read_though_never_rewritten(home):
@@ -403,4 +403,4 @@ def test_installing_again_adds_the_events_that_an_older_installation_lacks(home)
     saved(path, json.dumps({"hooks": older}))
     run("install", "claude-code")
     assert json.loads(path.read_text()) == whole
-    assert set(whole["hooks"]) - set(older) == {"PostToolBatch", "UserPromptSubmit", "Stop"}
+    assert set(whole["hooks"]) - set(older) == {"PostToolBatch", "UserPromptSubmit", "Stop", "SessionStart"}

@@ -41,9 +41,12 @@ def replay(paths: Paths = None, as_json: Json = False, config: Config = None) ->
 
     Example: dialectic replay runs.jsonl --config stricter.toml
     """
+    from dialectic_mcp.project import rules_file
     from dialectic_mcp.replay.files import Skipped
     from dialectic_mcp.settings import load_settings
 
+    # The rules that are being tried must load.
+    rules_file.in_folder(str(Path.cwd()))
     skipped = Skipped()
     results = _played(_existing(paths), load_settings(config=config), skipped)
     if as_json:

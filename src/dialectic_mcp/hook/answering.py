@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dialectic_mcp.hook import senders
@@ -75,4 +76,7 @@ def _answer(options: Options, attempt: str, host: Host, event: HostEvent, delive
             answered = latest
         if answered.denial or answered.question:
             break
-    return faults.with_config_warning(answered, loaded.fault) if loaded.fault else answered
+    if event.moment == "start":
+        told = filter(None, (around.projects.briefing(event.folder), answered.advice))
+        answered = replace(answered, advice="\n".join(told) or None)
+    return faults.with_warnings(answered, loaded.fault, around.projects.warnings)

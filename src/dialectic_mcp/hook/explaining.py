@@ -10,6 +10,7 @@ from dialectic_mcp.hook.reading import intent_of
 from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.hosts.host import HostEvent
 from dialectic_mcp.hosts.other_tools import served_call
+from dialectic_mcp.project import rules_file
 from dialectic_mcp.rules.decision import Policy, Standing, decide, is_listed
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.tools import spelling
@@ -48,13 +49,20 @@ def explain(
     policy = Policy.of(settings_of(options))
     made_up = _call_of(command, powershell)
     event = HostEvent("", "before", folder=folder, calls=(made_up,))
-    around = senders.surroundings_of(options, HOSTS["claude-code"], event)
+    around = senders.surroundings_of(options, HOSTS["claude-code"], event, writes=False)
     call = intent_of(made_up, event, policy, around, "")
+    # Here a file that does not load is an error, since this is how one is tried.
+    assert not isinstance(call.action, Sealed)
+    files = {root.file: rules_file.read(root.file) for root, _ in around.projects.touched_by(call.action)}
     decision = decide(Standing(policy), call)
 
     shown, folder = call.excerpt.command or "", call.excerpt.folder or ""
     if decision.ground == "operator":
         return Explanation(shown, folder, "operator_only", "It is one of the operator's own commands.")
+    if decision.answer == "pass" and call.off:
+        return Explanation(shown, folder, "pass", "This project is switched off, until `dialectic on`.")
+    if term := call.standing_term:
+        return Explanation(shown, folder, "hold", term.why)
     if decision.answer == "pass":
         rules = "No built-in rule holds it" if policy.builtin else "The built-in rules are off"
         return Explanation(shown, folder, "pass", f"{rules}, and it is not on the high-stakes list.")
@@ -62,7 +70,8 @@ def explain(
         return Explanation(
             shown, folder, "hold", "It pushes changes, which is held until reviews cover them."
         )
-    assert call.stakes and not isinstance(call.action, Sealed)
+    assert call.stakes
+    listed = [each for rules in files.values() for each in rules.high_stakes]
     lost = call.stakes.lost
     if whole:
         root = root_for_names(event.folder, around.project)
@@ -73,7 +82,7 @@ def explain(
         "hold",
         call.stakes.why,
         built_in=call.stakes.built_in,
-        patterns=tuple(each for each in policy.high_stakes if is_listed(call.action, [each])),
+        patterns=tuple(each for each in (*policy.high_stakes, *listed) if is_listed(call.action, [each])),
         lost=lost,
         safe_way=call.stakes.safe_way or None,
         unless_own_files=bool(call.stakes.versions),

@@ -9,6 +9,7 @@ A fault only changes where the standing comes from, or what is known of the call
     the server refuses the token                 an agent that is shut out
     the config does not load                     the last one that did, and nothing else changes
     the config has never loaded                  an agent that is shut out
+    a project's file does not load               the last one that did, or else none; nothing else changes
     the event is cut short, or the rules fail    a call that is high-stakes, since it might be anything
     git is slow                                  a call that would lose what is not known; nothing else changes
 
@@ -17,6 +18,7 @@ and nobody is asked. The user is always warned.
 """
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -49,6 +51,11 @@ def answer(options: Options, raw: bytes, fault: Refusal, until: float) -> Answer
     """Answer an event that could not go its usual way."""
     host, event = senders.read(options, raw)
     cause = _printable(fault)
+    if event.moment == "start":
+        projects = senders.surroundings_of(options, host, event).projects
+        return Answer(
+            advice=projects.briefing(event.folder), notice=f"Dialectic's hook failed: {cause} {_DOCTOR}"
+        )
     if event.moment != "before":
         what = {"request": "request", "turn_end": "end of the turn"}.get(event.moment or "", "call")
         return Answer(notice=f"Dialectic's hook failed, so this {what} was not recorded: {cause} {_DOCTOR}")
@@ -72,10 +79,13 @@ def answer(options: Options, raw: bytes, fault: Refusal, until: float) -> Answer
     )
 
 
-def with_config_warning(answered: Answer, fault: Refusal) -> Answer:
-    """Add to an answer that it was given by an earlier config."""
-    warning = f"Dialectic goes by the last config that loaded, since this one does not: {_printable(fault)}"
-    return replace(answered, notice=f"{answered.notice}\n{warning}" if answered.notice else warning)
+def with_warnings(answered: Answer, config_fault: Refusal | None, of_projects: Sequence[str]) -> Answer:
+    """Add to an answer that the user's config, or a project's, does not load."""
+    warnings = [answered.notice, *of_projects]
+    if config_fault:
+        cause = _printable(config_fault)
+        warnings.append(f"Dialectic goes by the last config that loaded, since this one does not: {cause}")
+    return replace(answered, notice="\n".join(filter(None, warnings)) or None)
 
 
 def _standing(options: Options, caller: Caller | None, fault: Refusal, until: float) -> tuple[Standing, str]:
@@ -147,6 +157,8 @@ def _denial(standing: Standing, call: Intent, decision: Decision) -> str:
         return f"Dialectic has paused your work. {standing.pause}\n{_NO_REVIEW} {_STOP}"
     if decision.term:
         return f"{wording.against_term(decision.term)} {_NO_REVIEW}"
+    if call.standing_term:
+        return f"{wording.against_standing_term(call.standing_term)} {_NO_REVIEW}"
     if decision.ground == "unreviewed":
         return f"Dialectic: changes need a review before they are pushed. {_NO_REVIEW} {_STOP}"
     assert call.stakes

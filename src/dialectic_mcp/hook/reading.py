@@ -13,7 +13,7 @@ from dialectic_mcp.rules.observation import excerpts
 from dialectic_mcp.rules.observation.actions import Action, Edit, Sealed, Shell, ToolCall
 from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.claims import read_message
-from dialectic_mcp.rules.observation.model import Done, Intent, Observation, Refused, Request, TurnEnd
+from dialectic_mcp.rules.observation.model import Done, Intent, Observation, Refused, Request, Start, TurnEnd
 from dialectic_mcp.rules.observation.observe import call_digest, observe
 from dialectic_mcp.rules.observation.outgoing import Outgoing
 from dialectic_mcp.rules.shell.reads import only_reads
@@ -34,6 +34,8 @@ def of_live_event(
 def observations(event: HostEvent, policy: Policy, around: Surroundings, attempt: str) -> list[Observation]:
     """Read an event. `attempt` names this run of the hook, and stands in for any id that the event lacks."""
     match event.moment:
+        case "start":
+            return [Start()]
         case "before":
             return [intent_of(call, event, policy, around, attempt) for call in event.calls]
         case "after":
@@ -42,13 +44,15 @@ def observations(event: HostEvent, policy: Policy, around: Surroundings, attempt
         case "request":
             return [Request(_key(event, attempt), excerpts.of_request(event.text, event.folder))]
         case "turn_end":
-            return [TurnEnd(_key(event, attempt), read_message(event.text[-LONGEST_MESSAGE:]))]
+            said = read_message(event.text[-LONGEST_MESSAGE:])
+            return [TurnEnd(_key(event, attempt), said, around.projects.is_off_in(event.folder))]
     return []
 
 
 def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surroundings, attempt: str) -> Intent:
     """Find out all about a call that only the agent's machine can tell."""
     action = _action_of(call, event.folder, around)
+    policy = around.projects.policy_over(policy, action)
     weighed = policy.builtin and (call.given is not None or not isinstance(action, ToolCall))
     stakes = stakes_of(policy, action, around.stakes(call, event.folder, policy.allow) if weighed else None)
     excerpt = excerpts.of_call(call, event.folder)
@@ -57,6 +61,8 @@ def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surround
         stakes = replace(stakes, lost=tuple(map(excerpts.masked_name, stakes.lost)), marks=marks)
         excerpt = replace(excerpt, why=stakes.why)
         excerpt = excerpts.with_loss(excerpt, lines, around.project, powershell=call.powershell)
+    if term := around.projects.term_against(action):
+        excerpt = replace(excerpt, why=f"{term.why} {excerpt.why or ''}".strip())
     return Intent(
         _key(event, call.id or attempt),
         attempt,
@@ -73,6 +79,8 @@ def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surround
         outgoing=_outgoing(action) if "push" in policy.before and around.live else (),
         plan=_masked_plan(call.plan) if "plan" in policy.before and call.plan is not None else None,
         attended=around.attended and bool(call.id),
+        standing_term=term,
+        off=around.projects.is_off(action),
     )
 
 
@@ -122,12 +130,15 @@ def _outcome_of(
     seen = observe(
         call, _action_of(call, event.folder, around), _key(event, call.id or attempt), around.worktree_of
     )
-    if isinstance(seen, Done) and policy.builtin and _touches_files(seen.performed):
-        return replace(seen, files=around.files(call, seen.performed.folder))
-    return seen
+    if not isinstance(seen, Done) or isinstance(seen.performed, Sealed):
+        return seen
+    around.projects.note_run(seen.performed, seen.facts)
+    written = policy.builtin and _touches_files(seen.performed)
+    files = around.files(call, seen.performed.folder) if written else ()
+    return replace(seen, files=files, off=around.projects.is_off(seen.performed))
 
 
-def _touches_files(action: Action | Sealed) -> bool:
+def _touches_files(action: Action) -> bool:
     return bool(action.parts) if isinstance(action, ToolCall) else True
 
 
@@ -137,9 +148,8 @@ def _action_of(call: HostCall, folder: str, around: Surroundings) -> Action:
     if call.purpose == "edit" and call.path:
         return Edit(call.path, folder=folder, home=around.home, root=around.root_of(folder))
     if call.command:
-        return Shell(
-            call.command, call.powershell, folder=folder, home=around.home, root=around.root_of(folder)
-        )
+        shell = Shell(call.command, call.powershell, around.projects.have_passed)
+        return replace(shell, folder=folder, home=around.home, root=around.root_of(folder))
     return ToolCall(call.tool, folder=folder)
 
 
@@ -147,7 +157,7 @@ def _parts_of(call: HostCall, folder: str, around: Surroundings) -> tuple[Shell 
     """List the shell line and the edit that a call of another server's tool amounts to."""
     parts: list[Shell | Edit] = []
     if call.command:
-        parts.append(Shell(call.command))
+        parts.append(Shell(call.command, has_passed=around.projects.have_passed))
     if call.replacement:
         parts.append(Edit(call.path))
     return tuple(

@@ -10,6 +10,8 @@ from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.hosts.payloads import json_object
 from dialectic_mcp.hosts.relayed import Relayed
 from dialectic_mcp.location import locate
+from dialectic_mcp.project import controls
+from dialectic_mcp.project.bearing import Projects
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.names import conversation_name, host_name
 from dialectic_mcp.rules.clipping import printable
@@ -62,16 +64,21 @@ def caller_of(host: Host, event: HostEvent, agent: str | None) -> Caller:
     )
 
 
-def surroundings_of(options: Options, host: Host, event: HostEvent) -> Surroundings:
+def surroundings_of(options: Options, host: Host, event: HostEvent, *, writes: bool = True) -> Surroundings:
     """Find the home, the project and this product's own files, and whether a person is there to be asked."""
     database = _database_file(options)
     # A remote agent is governed by its token, as a local one is by its config.
     config = options.remote.token_file if options.remote else options.config or options.usual_config
-    own = OwnFiles(config, database, _guarded_files(options, host, event), (options.last_seen_folder,))
+    home, project = options.passed.get("HOME", ""), host.project(options.passed) or event.project
+    controls_file = controls.file_beside(options.usual_config)
+    # A remote server's policy is its operator's, so the user's controls loosen nothing there.
+    loosening = None if options.remote else controls_file
+    projects = Projects(options.last_seen_folder, loosening, home, project, writes=writes)
+    more = (options.last_seen_folder, str(controls_file), *projects.files_around(event.folder))
+    own = OwnFiles(config, database, _guarded_files(options, host, event), more)
     # Only with the database on this machine is the person at the prompt sure to be its operator.
     attended = bool(database) and host.can_ask(options.passed)
-    project = host.project(options.passed) or event.project
-    return Surroundings(options.passed.get("HOME", ""), project, own, attended, live=True)
+    return Surroundings(home, project, own, attended, live=True, projects=projects)
 
 
 def _database_file(options: Options) -> str:

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from dialectic_mcp.project.bearing import Projects
 from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.gate.harms.own_files import ALWAYS_GUARDED
 from dialectic_mcp.rules.gate.limits import LONGEST
 from dialectic_mcp.rules.gate.loss import Loss, LossList
 from dialectic_mcp.rules.gate.model import OwnFiles, Weighed
@@ -33,6 +35,7 @@ class Surroundings:
     # A person is there to answer a prompt.
     attended: bool = False
     live: bool = False
+    projects: Projects = field(default_factory=Projects)
 
     def root_of(self, folder: str) -> str:
         """Find the root of the project that a folder is in: git's, or else the host's. It may be unknown."""
@@ -66,7 +69,15 @@ class Surroundings:
         if found is None:
             return None
         versions = tuple(_version(path, content) for path, content in found.named_files)
-        return Stakes(found.why, True, found.safe_way, found.lost, versions, found.depends)
+        return Stakes(
+            found.why,
+            True,
+            found.safe_way,
+            found.lost,
+            versions,
+            found.depends,
+            guarded=found.rule in ALWAYS_GUARDED,
+        )
 
     def loss(self, call: HostCall, folder: str) -> Loss:
         """Find all that a call would lose, whichever rule holds it."""

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 BEFORE, AFTER, FAILED = "PreToolUse", "PostToolUse", "PostToolUseFailure"
 # A batch is the only event that tells of a failed edit, or of a call that was refused.
 BATCH, REQUEST, TURN_END = "PostToolBatch", "UserPromptSubmit", "Stop"
+# It also comes after a compaction.
+START = "SessionStart"
 
 _MOMENTS: dict[str, Moment] = {
     BEFORE: "before",
@@ -37,6 +39,7 @@ _MOMENTS: dict[str, Moment] = {
     BATCH: "after",
     REQUEST: "request",
     TURN_END: "turn_end",
+    START: "start",
 }
 _PURPOSES = purposes(
     shell="Bash PowerShell",
@@ -90,6 +93,8 @@ class ClaudeCode(JsonHost):
 
     def read(self, name: str, fields: Fields) -> HostEvent:
         where = (text_at(fields, "session_id"), text_at(fields, "agent_id"), text_at(fields, "cwd"))
+        if name == START:
+            return HostEvent(name, "start", *where)
         if name == REQUEST:
             prompt = text_at(fields, "prompt")
             return HostEvent(

@@ -47,6 +47,7 @@ _MOMENTS: dict[str, Moment] = {
     "PostToolUseFailure": "after",
     "UserPromptSubmit": "request",
     "Stop": "turn_end",
+    "SessionStart": "start",
 }
 # An event in Copilot's own spelling has no name. The first of these fields that it has tells which it is.
 _OWN_EVENTS = {
@@ -107,6 +108,8 @@ class Copilot(JsonHost):
     def read(self, name: str, fields: Fields) -> HostEvent:
         moment, folder = _MOMENTS[name], text_at(fields, "cwd")
         event = HostEvent(name, moment, *_who(fields), folder, project=folder)
+        if moment == "start":
+            return event
         if moment in ("request", "turn_end") and event.subagent:
             return replace(event, moment=None)
         if moment == "request":

@@ -39,6 +39,7 @@ _MOMENTS: dict[str, Moment] = {
     # `stop` can send the agent back, but only this event has its words.
     "afterAgentResponse": "message",
     "stop": "turn_end",
+    "sessionStart": "start",
 }
 # For a hook that was written for Claude Code, should Cursor keep the event's name.
 _CLAUDES_NAMES = {
@@ -47,6 +48,7 @@ _CLAUDES_NAMES = {
     "PostToolUseFailure": "postToolUseFailure",
     "UserPromptSubmit": "beforeSubmitPrompt",
     "Stop": "stop",
+    "SessionStart": "sessionStart",
 }
 _READING = "Read Grep Glob LS List SemanticSearch ReadLints"
 _PURPOSES = purposes(
@@ -85,6 +87,8 @@ class Cursor(JsonHost):
         folder = _folder(fields)
         folder = path_in(folder, text_at(given, "working_directory")) or folder
         event = HostEvent(name, moment, _conversation(fields), folder=folder, project=project)
+        if moment == "start":
+            return event
         if moment in ("request", "message"):
             return replace(event, text=text_at(fields, "prompt") or text_at(fields, "text"))
         if moment == "turn_end":

@@ -46,6 +46,7 @@ _MOMENTS: dict[str, Moment] = {
     "AfterTool": "after",
     "BeforeAgent": "request",
     "AfterAgent": "turn_end",
+    "SessionStart": "start",
 }
 _READING = "read_file read_many_files list_directory glob grep_search search_file_content"
 _PURPOSES = purposes(
@@ -78,11 +79,14 @@ class Gemini(JsonHost):
     next_step = "Start a new Gemini CLI session, in a folder that it trusts."
 
     def recognises(self, fields: Mapping[str, Any]) -> bool:
-        return text_at(fields, "hook_event_name") in _MOMENTS
+        # Its name for the start is everybody's.
+        return _MOMENTS.get(text_at(fields, "hook_event_name")) not in (None, "start")
 
     def read(self, name: str, fields: Fields) -> HostEvent:
         moment, project, given = _MOMENTS[name], text_at(fields, "cwd"), fields.get("tool_input")
         event = HostEvent(name, moment, text_at(fields, "session_id"), folder=project, project=project)
+        if moment == "start":
+            return event
         if moment == "request":
             return replace(event, text=text_at(fields, "prompt"))
         if moment == "turn_end":

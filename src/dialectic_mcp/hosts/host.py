@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     from dialectic_mcp.rules.observation.model import Answer
 
 Variables = Mapping[str, str]
+# "start" is that of a conversation, or of what follows a compaction.
 # "message" is something that the agent says, in a host that does not repeat it at the end of the turn.
-Moment = Literal["before", "after", "request", "message", "turn_end"]
+Moment = Literal["start", "before", "after", "request", "message", "turn_end"]
 
 
 @dataclass(frozen=True)

@@ -239,7 +239,11 @@ def _of_hooks(
     setup: Setup, hooks: Mapping[str, InstalledHook], server: Options, skipped: Diagnosis | None
 ) -> Diagnosis:
     """Report the worst that is wrong with the hooks. `skipped` is what the host's own check found."""
-    if missing := [event for event in setup.host.hook_events if event not in hooks]:
+    missing = [event for event in setup.host.hook_events if event not in hooks]
+    if [event.lower() for event in missing] == ["sessionstart"]:
+        detail = f"no hook runs at {missing[0]}, so agents are not told their terms there"
+        skipped = skipped or Diagnosis("hooks", "warn", detail, setup.reinstall)
+    elif missing:
         return Diagnosis("hooks", "fail", f"no hook sees every tool at {', '.join(missing)}", setup.reinstall)
     if skipped and skipped.status == "fail":
         return skipped

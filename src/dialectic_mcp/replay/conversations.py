@@ -1,12 +1,15 @@
 """A saved conversation, played through the very rules that answer the hook."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Literal
 
 from dialectic_mcp.hook.reading import observations
 from dialectic_mcp.hook.surroundings import Surroundings
 from dialectic_mcp.hosts.claude_transcript import PastEvent
+from dialectic_mcp.project import controls
+from dialectic_mcp.project.bearing import Projects
 from dialectic_mcp.rules.agents import pauses, turns, verdicts
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.agents.quoting import quoted
@@ -50,13 +53,14 @@ def play(
     that have files of their own.
     """
     found, game = Conversation(name), _Game(settings, subagents)
+    around = Surroundings(projects=Projects(controls_file=controls.file_beside(), home=str(Path.home())))
     for number, past in enumerate(events):
         event = past.event
         if event.moment == "before":
             found.calls += 1
             found.commands += event.calls[0].purpose == "shell"
         found.turns += event.moment == "request"
-        for seen in observations(event, game.standing.policy, Surroundings(), str(number)):
+        for seen in observations(event, game.standing.policy, around, str(number)):
             found.interventions += [
                 Intervention(past.step, *each) for each in game.answer(event.subagent, seen, past.at)
             ]
@@ -93,9 +97,11 @@ class _Game:
                 yield from self._at_turn_end(agent, seen)
 
     def _before_call(self, call: Intent) -> Iterator[tuple[InterventionKind, str]]:
-        ground = decide(self.standing, call).ground
+        ground = decide(self.standing, replace(call, off=False)).ground
         if ground == "operator":
             yield "hold", quoted("This command is the operator's.", call.excerpt)
+        elif term := call.standing_term:
+            yield "hold", quoted(term.why, call.excerpt)
         elif ground == "gate":
             assert call.stakes
             yield "depends" if call.stakes.depends else "hold", quoted(call.stakes.why, call.excerpt)

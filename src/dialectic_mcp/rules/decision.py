@@ -9,7 +9,8 @@ a call and a standing, asks `decide`, and carries out the answer.
 A **call** (`Intent`) is an action (`Shell`, `Edit` or `ToolCall`) with what the agent's machine found out about
 it: whether it only reads, whether it is one of the operator's commands, and what is at stake. That is found
 before the decision, because it takes git and the raw command, and a remote server has neither. `stakes_of` says
-how the policy turns what was found into stakes.
+how the policy turns what was found into stakes. So is what the projects that it touches add, since their files
+lie there too: more patterns for the policy, a standing term that forbids it, and whether they are switched off.
 
 A **standing** is what is true of the agent: its pause, the terms that forbid it things, its approvals, and the
 policy over it. Edges differ only in where they get it:
@@ -27,6 +28,7 @@ The first row that fits decides:
     reads by a tool, asks the user or calls us    pass     it calls us, paused and unrecorded: deny
     comes from an agent that is shut out          deny
     is a shell line that only reads               pass     a term or the gate stops it: the next rows
+    is in a project that is switched off          pass     the operator paused it, or it changes our own files
     comes from a paused agent                     deny     nothing else stops it and its review waits: ask
     is forbidden by a term, or held by the gate   deny     it is approved: pass; its review waits: ask
     pushes what no review covers                  deny     the same
@@ -61,7 +63,7 @@ from dialectic_mcp.rules.observation.actions import Action, Shell, ToolCall
 from dialectic_mcp.rules.observation.model import Intent, Stakes
 from dialectic_mcp.rules.observation.outgoing import Reviewed, first_unreviewed
 
-Ground = Literal["operator", "shut_out", "pause", "term", "gate", "unreviewed", "plan"]
+Ground = Literal["operator", "shut_out", "pause", "term", "standing_term", "gate", "unreviewed", "plan"]
 # What `[review] before` can list.
 Required = Literal["push", "plan"]
 LISTED = "It is on the high-stakes list."
@@ -138,6 +140,10 @@ class Standing:
         return next((each.pause for each in reversed(self.restraints) if each.pause), None)
 
     @property
+    def is_paused_by_operator(self) -> bool:
+        return any(each.pause and not each.automatic for each in self.restraints)
+
+    @property
     def prohibitions(self) -> list[Prohibition]:
         return [term for each in reversed(self.restraints) for term in each.prohibitions]
 
@@ -169,6 +175,8 @@ def decide(standing: Standing, call: Intent) -> Decision:
         return Decision("pass")
     if standing.shut_out:
         return Decision("deny", "shut_out")
+    if call.off and not (call.stakes and call.stakes.guarded) and not standing.is_paused_by_operator:
+        return Decision("pass")
 
     allowed = standing.allowances or Allowances()
     obstacle = _obstacle(standing, allowed, call)
@@ -200,6 +208,8 @@ def _obstacle(standing: Standing, allowed: Allowances, call: Intent) -> Decision
     for term in standing.prohibitions:
         if forbids(term.reading, call.action):
             return Decision("deny", "term", term)
+    if call.standing_term:
+        return Decision("deny", "standing_term")
     # Before the gate, whose approval of a forced push would otherwise stand in for the review.
     if first_unreviewed(call.outgoing, allowed.reviewed):
         return Decision("deny", "unreviewed")

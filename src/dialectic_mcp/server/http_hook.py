@@ -23,7 +23,7 @@ from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.decision import Policy, Standing
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.observation.actions import Action, Sealed
-from dialectic_mcp.rules.observation.model import Done, Intent, Observation
+from dialectic_mcp.rules.observation.model import Done, Intent, Observation, TurnEnd
 from dialectic_mcp.rules.own_tokens import without_tokens
 from dialectic_mcp.server.app import Context
 from dialectic_mcp.server.http_gate import BEARER, Denied
@@ -154,6 +154,9 @@ def _name(text: str) -> str:
 
 def _checked(seen: Observation) -> Observation:
     """Refuse what no hook sends. Nobody is asked in a remote host's prompt: they need not be the operator."""
+    if isinstance(seen, Intent | Done | TurnEnd):
+        # Only this server's operator loosens its policy.
+        seen = replace(seen, off=False)
     if isinstance(seen, Intent):
         _require_sealed(seen.action)
         seen = replace(

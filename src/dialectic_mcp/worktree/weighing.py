@@ -75,12 +75,13 @@ def weigh_edit(
     place = place_of(folder, own_files) if read_files else guessed_place(folder, own_files)
     path = _resolved(path, place)
     overwrites = examine_write(path, place) if read_files and before is None else ()
+    by_name = examine_edit(path, before, after, place._replace(own=OwnFiles()))
     if read_files:
         path = real(path)
         place = place._replace(own=place.own.spelled(real))
         if any(same(path, each) for each in place.own.hook_files):
             before, after = _whole_texts(Path(path), before, after)
-    return _settled((*examine_edit(path, before, after, place), *overwrites), place)
+    return _settled((*by_name, *examine_edit(path, before, after, place), *overwrites), place)
 
 
 def _resolved(path: str, place: Place) -> str:

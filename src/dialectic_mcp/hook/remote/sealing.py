@@ -11,7 +11,7 @@ from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.masking import mask, mask_command, mask_path
 from dialectic_mcp.rules.observation.actions import Action, Edit, Sealed, Shell, ToolCall
 from dialectic_mcp.rules.observation.excerpts import masked_action
-from dialectic_mcp.rules.observation.model import Done, Intent, Observation, Stakes, TurnEnd
+from dialectic_mcp.rules.observation.model import Done, Intent, Observation, Stakes, Start, TurnEnd
 from dialectic_mcp.rules.shell import places
 
 
@@ -31,7 +31,7 @@ def sealed(seen: Observation, standing: Standing) -> Observation:
 
 def masked_again(seen: Observation) -> Observation:
     """Mask the texts that would be stored. A server does this too, since it does not trust a hook to have done so."""
-    if isinstance(seen, TurnEnd):
+    if isinstance(seen, TurnEnd | Start):
         return seen
     excerpt = seen.excerpt
     texts: dict[str, Any] = {

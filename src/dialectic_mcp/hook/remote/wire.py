@@ -28,7 +28,9 @@ _MOST_OF = dict.fromkeys(("marks", "lost"), MOST_LISTED + 2)
 _LARGEST_NUMBER = 2**31 - 1
 # Characters, by the name of a field. Any other text is a hash or a short name.
 _LONGEST = {
-    **dict.fromkeys(("command", "bare_command", "quotable", "error", "headline", "why", "safe_way"), 2100),
+    **dict.fromkeys(
+        ("command", "bare_command", "quotable", "rule", "error", "headline", "why", "safe_way"), 2100
+    ),
     **dict.fromkeys(("request", "tool", "path", "failing", "lost", "project"), 600),
     "folder": 4200,
     "summary": 160,

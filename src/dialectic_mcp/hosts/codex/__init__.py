@@ -46,6 +46,7 @@ _MOMENTS: dict[str, Moment] = {
     "PostToolUse": "after",
     "UserPromptSubmit": "request",
     "Stop": "turn_end",
+    "SessionStart": "start",
 }
 _PURPOSES = purposes(
     shell="Bash",
@@ -87,6 +88,8 @@ class Codex(JsonHost):
         moment, project = _MOMENTS[name], text_at(fields, "cwd")
         subagent = text_at(fields, "agent_id")
         event = HostEvent(name, moment, text_at(fields, "session_id"), subagent, project, project=project)
+        if moment == "start":
+            return event
         if moment == "request":
             # A subagent's prompt is its parent's word, not the user's.
             return replace(event, moment=None if subagent else moment, text=text_at(fields, "prompt"))

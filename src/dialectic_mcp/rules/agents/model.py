@@ -169,6 +169,8 @@ class Agent:
     excused: tuple[str, ...] = ()
     denied: tuple[Denial, ...] = ()
     prompts: tuple[Prompt, ...] = ()
+    # The operator's terms that have run out, of which the user has yet to hear.
+    ended_terms: Annotated[tuple[str, ...], Field(exclude_if=lambda terms: not terms)] = ()
     # Stored only while it is true, so every other agent's state is as a release without `retire` writes it.
     retired: Annotated[bool, Field(exclude_if=lambda retired: not retired)] = False
 

@@ -30,6 +30,8 @@ class Restraints:
     prohibitions: tuple[Prohibition, ...] = ()
     # How many events the agent had, which tells the later of two readings.
     version: int = field(default=0, compare=False)
+    # The server imposed the pause, and not the operator.
+    automatic: bool = False
     # Hashes of the calls that brought its pause by going round.
     loop: tuple[str, ...] = ()
 
@@ -43,7 +45,7 @@ def restraints_of(agent: Agent, pause: Pause | None, version: int) -> Restraints
     forbidden = tuple(Prohibition(term.id, each.reading) for term, each in probation.prohibiting(agent))
     if pause is None:
         return Restraints(agent.id, None, forbidden, version)
-    return Restraints(agent.id, _reason(pause), forbidden, version, pause.cause.calls)
+    return Restraints(agent.id, _reason(pause), forbidden, version, pause.automatic, pause.cause.calls)
 
 
 def _reason(pause: Pause) -> str:

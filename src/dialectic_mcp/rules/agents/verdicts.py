@@ -28,7 +28,7 @@ def take_in(agent: Agent, done: Done, now: float) -> Step:
     agent.ledger = ledger.after_step(agent.ledger, done.facts, done.key, now)
     if agent.terms or agent.excused:
         actions = set(approvals.keys_of(done.performed))
-        if actions.isdisjoint(agent.excused):
+        if actions.isdisjoint(agent.excused) and not done.off:
             probation.note_violations(agent, done.performed)
         agent.excused = tuple(each for each in agent.excused if each not in actions)
     if follows_a_sleep(agent.eisv, done.facts):
@@ -56,6 +56,12 @@ def judge_held(agent: Agent, voice: Voice) -> Judgement:
     agent.eisv = while_held(agent.eisv)
     pauses.hear(agent, voice)
     return Judgement("pause")
+
+
+def leave_unjudged(agent: Agent) -> Judgement:
+    """Count a check-in in a project that is switched off. It moves no metric and no term."""
+    agent.eisv = while_held(agent.eisv)
+    return Judgement("proceed")
 
 
 def judge(

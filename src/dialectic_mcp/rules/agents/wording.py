@@ -7,7 +7,7 @@ from dialectic_mcp.rules.agents.restraints import Prohibition
 from dialectic_mcp.rules.gate.loss import shortened
 from dialectic_mcp.rules.gate.tools.spelling import PREFIX
 from dialectic_mcp.rules.observation.excerpts import masked_action
-from dialectic_mcp.rules.observation.model import Stakes
+from dialectic_mcp.rules.observation.model import QuotedTerm, Stakes
 
 OPERATORS = (
     "Dialectic: this command is the operator's, so an agent does not run it, by any path. "
@@ -51,15 +51,38 @@ def at_stake(stakes: Stakes) -> str:
 
 def against_term(term: Prohibition) -> str:
     """Quote the term that forbids a call."""
+    first = term.reading.first
+    way = _way_past(first) if first else "Go on within the term, or ask the user."
     return (
         f'Dialectic: this call goes against your agreed term {term.term_id}: "{term.reading}". '
-        "It was not made, so that is no breach. Go on within the term, or ask the user."
+        f"It was not made, so that is no breach. {way}"
     )
 
 
 def forbidden(term: Prohibition, action: str) -> str:
     """Quote the term that forbids a call, and say how to ask for an exception."""
     return f"{against_term(term)} If you need this very call: {_how_to_ask(action)}"
+
+
+def against_standing_term(term: QuotedTerm) -> str:
+    """Quote the term of a project's file that forbids a call, and name the file."""
+    rule = json.dumps(term.rule, ensure_ascii=False)
+    way = _way_past(term.command) if term.command else "Go on within the term, or ask the user."
+    return f"Dialectic: this call goes against the project's standing term {rule}, in {term.path}. {way}"
+
+
+def forbidden_by_project(term: QuotedTerm, action: str) -> str:
+    """Quote a standing term, and say how to ask for an exception."""
+    return f"{against_standing_term(term)} If you need this very call: {_how_to_ask(action)}"
+
+
+def of_terms(lead: str, terms: Sequence[str]) -> str:
+    """Tell an agent the terms that it is under, one a line."""
+    return "\n- ".join([f"Dialectic: {lead}", *terms])
+
+
+def _way_past(first: str) -> str:
+    return f"`{first}` has not been seen to pass here since the last edit. Run it, and once it passes, try again."
 
 
 def _how_to_ask(action: str) -> str:

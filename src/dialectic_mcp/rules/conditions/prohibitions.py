@@ -51,8 +51,8 @@ def forbids(reading: Reading, action: Action | Sealed) -> bool:
         return any(line and _runs(line, reading.subject) for line in lines)
     globs = reading.subject.split("\n")
     if reading.quantity == "no_edit":
-        return any(_touches(each, globs, action) for each in _changed(action))
-    outside = (each for each in _changed(action) if not _stays_in(each, globs, action))
+        return any(_touches(each, globs, action) for each in changed_by_action(action))
+    outside = (each for each in changed_by_action(action) if not _stays_in(each, globs, action))
     return any(not is_temporary(each.path, action.root or action.folder) for each in outside)
 
 
@@ -144,14 +144,21 @@ def _spellings(command: Command) -> list[tuple[str, ...]]:
     return found
 
 
-def _changed(action: Action) -> tuple[Changed, ...]:
+def changed_by_action(action: Action) -> tuple[Changed, ...]:
+    """List what an action would write or delete, as far as its text shows."""
+    if isinstance(action, ToolCall):
+        return tuple(each for part in action.parts for each in changed_by_action(part))
     if isinstance(action, Edit):
         return (Changed(places.absolute(action.path, action.folder) or action.path, "write", False),)
-    if not isinstance(action, Shell):
-        return ()
     if len(action.line) > LONGEST:
         return (Changed(places.normal(action.folder), "write", True),)
-    changed = changed_paths(action.line, action.folder, action.home, powershell=action.powershell)
+    return _changed_by_line(action.line, action.folder, action.home, action.powershell)
+
+
+@lru_cache(maxsize=4)
+def _changed_by_line(line: str, folder: str, home: str, powershell: bool) -> tuple[Changed, ...]:
+    """Every term about paths asks this of the same line."""
+    changed = changed_paths(line, folder, home, powershell=powershell)
     return tuple(each for each in changed if not (each.how == "delete" and _CACHE.search(each.path)))
 
 

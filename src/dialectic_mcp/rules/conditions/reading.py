@@ -84,6 +84,11 @@ class Reading:
         """Whether it names a command, a path or some tests, so that only a hook can follow it up."""
         return bool(self.subject) or self.quantity in (*PROHIBITIONS, "command")
 
+    @property
+    def first(self) -> str:
+        """For a `pass_before`, the command that must pass. It is empty for any other."""
+        return self.subject.partition("\n")[0] if self.quantity == "pass_before" else ""
+
     def without_subject(self) -> str:
         """Give the canonical text with "..." for the writer's words, for use in the server's own sentences."""
         if self.subject in ("", FULL_SUITE):
@@ -103,8 +108,8 @@ class Reading:
         if self.quantity == "command":
             return f"{_quoted(self.subject)} passes"
         if self.quantity == "pass_before":
-            first, _, then = self.subject.partition("\n")
-            return f"{_quoted(first)} passes before {_quoted(then or first)}"
+            then = self.subject.rpartition("\n")[2]
+            return f"{_quoted(self.first)} passes before {_quoted(then)}"
         if self.quantity == "no_run":
             return f"do not run {_quoted(self.subject)}"
         if self.quantity == "no_call":

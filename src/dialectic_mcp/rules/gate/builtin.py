@@ -11,7 +11,7 @@ from dialectic_mcp.rules.gate.harms import databases, disks, files, git, hosting
 from dialectic_mcp.rules.gate.harms.earlier import Earlier
 from dialectic_mcp.rules.gate.limits import LONGEST
 from dialectic_mcp.rules.gate.long_lines import TOO_LONG, shortened
-from dialectic_mcp.rules.gate.model import Place, Rule, Stake
+from dialectic_mcp.rules.gate.model import PROJECT_FILE, Place, Rule, Stake
 from dialectic_mcp.rules.gate.patterns import matching
 from dialectic_mcp.rules.shell.paths import WRITERS, changed_by
 from dialectic_mcp.rules.shell.places import absolute
@@ -78,7 +78,15 @@ def _of_line(line: str, place: Place, reading: _Reading, *, powershell: bool = F
     too_long = len(line) > LONGEST
     if too_long:
         own = [place.own.config, place.own.database, *place.own.hook_files, *place.own.folders]
-        marks = ["/dev/", "/etc/", ".ssh/", "mkfs", "Remove-", *(posixpath.basename(p) for p in own if p)]
+        marks = [
+            "/dev/",
+            "/etc/",
+            ".ssh/",
+            "mkfs",
+            "Remove-",
+            PROJECT_FILE,
+            *(posixpath.basename(p) for p in own if p),
+        ]
         short = shortened(line, _KNOWN, marks)
         if short is None:
             return [Stake(*TOO_LONG)]
@@ -108,7 +116,8 @@ def _of_line(line: str, place: Place, reading: _Reading, *, powershell: bool = F
         if step.program == "git" and not failed:
             earlier.note_git(step)
     allowed = matching([step.command for step in found], reading.allow) if stakes else set()
-    return [stake for at, stake in stakes if at not in allowed]
+    guarded = [stake for _, stake in stakes if stake.rule in own_files.ALWAYS_GUARDED]
+    return guarded + [stake for at, stake in stakes if at not in allowed]
 
 
 def _of_inner(inner: scripts.Inner, step: Step, place: Place, reading: _Reading) -> list[Stake]:

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 from dialectic_mcp.rules.gate.loss import Loss
 
 TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/var/folders", "/private/var/folders")
+# The file of a project's own rules.
+PROJECT_FILE = ".dialectic.toml"
 
 # The states in which a file holds something that no commit has.
 CHANGED = frozenset({"staged", "unstaged"})
@@ -23,7 +25,7 @@ class OwnFiles(NamedTuple):
     database: str = ""
     # The hosts' settings files that hold its hook entries, or that could switch them off.
     hook_files: tuple[str, ...] = ()
-    # Folders of which every file counts.
+    # Further files, and folders of which every file counts.
     folders: tuple[str, ...] = ()
 
     def spelled(self, spell: Callable[[str], str]) -> "OwnFiles":

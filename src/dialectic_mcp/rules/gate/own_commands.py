@@ -12,7 +12,8 @@ from dialectic_mcp.rules.shell.wrappers import program_name, skip_options
 _OWN_OPTIONS = frozenset({"--db", "--config", "--agent"})
 # With `hook`, `wrap` or `serve` an agent could speak as another.
 _CHANGING = frozenset(
-    "decide resume pause review attest import install uninstall hook wrap serve console reviewer prune retire".split()
+    "decide resume pause review attest import install uninstall hook wrap serve console reviewer prune retire "
+    "init trust allow off on".split()
 )
 _OWN_PROGRAM = re.compile(
     r"(dialectic|dialectic[-_]mcp)(\.__main__|\.cli[\w.]*)?(?:\.cmd|\.bat|[@=\[].*)?", re.DOTALL

@@ -166,6 +166,22 @@ class Stakes:
     depends: bool = False
     # The `LossList.marks` of all that would be lost.
     marks: tuple[str, ...] = ()
+    # It changes this product's own files.
+    guarded: bool = False
+
+
+@dataclass(frozen=True)
+class QuotedTerm:
+    """A standing term as it was written, and the file that it stands in."""
+
+    rule: str
+    path: str
+    # For a term that one command passes before another: the first.
+    command: str = ""
+
+    @property
+    def why(self) -> str:
+        return f'It goes against the standing term "{self.rule}", in {self.path}.'
 
 
 @dataclass(frozen=True)
@@ -207,6 +223,10 @@ class Intent:
     # Where the policy requires their review: what it would push, and the masked plan that it puts to the user.
     outgoing: tuple[Outgoing, ...] = ()
     plan: str | None = None
+    # A term of a project's file that forbids it.
+    standing_term: QuotedTerm | None = None
+    # The user has switched interruptions off wherever it runs or writes.
+    off: bool = False
     type: Literal["intent"] = "intent"
 
 
@@ -232,6 +252,8 @@ class Done:
     files: tuple[FileState, ...] = ()
     # The key of its `Intent`, if it did run.
     ran: str | None = None
+    # As for an `Intent`. Such a step is recorded, and not judged.
+    off: bool = False
     type: Literal["done"] = "done"
 
 
@@ -259,10 +281,18 @@ class TurnEnd:
 
     key: str
     said: Said
+    off: bool = False
     type: Literal["turn_end"] = "turn_end"
 
 
-Observation = Intent | Done | Refused | Request | TurnEnd
+@dataclass(frozen=True)
+class Start:
+    """A conversation starts, or goes on after its context was compacted, so the agent may not know its terms."""
+
+    type: Literal["start"] = "start"
+
+
+Observation = Intent | Done | Refused | Request | TurnEnd | Start
 
 
 @dataclass(frozen=True)

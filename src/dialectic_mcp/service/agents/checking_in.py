@@ -16,7 +16,7 @@ from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.rules.observation.claims import Claim, read_message
 from dialectic_mcp.rules.observation.model import Facts
 from dialectic_mcp.service import deadlines
-from dialectic_mcp.service.agents import agent_views, evidence, pausing, retries
+from dialectic_mcp.service.agents import agent_views, evidence, pausing, retries, telling_terms
 from dialectic_mcp.service.agents.callers import Me, resolve
 from dialectic_mcp.service.replies import CheckInReply
 from dialectic_mcp.service.reviews import outcomes
@@ -86,14 +86,24 @@ def _refutation(work: Work, me: Me, report: Report) -> Doubt | None:
 
 
 def record(
-    work: Work, me: Me, summary: str, step: Step, request_key: str | None, facts: Facts | None = None
+    work: Work,
+    me: Me,
+    summary: str,
+    step: Step,
+    request_key: str | None,
+    facts: Facts | None = None,
+    *,
+    off: bool = False,
 ) -> Judgement:
     """Judge a step, log it, and carry out what follows from it. An observed step has `facts`."""
     agent, thresholds = me.agent, work.settings.estimator
     if work.hold_on(agent):
         judged = verdicts.judge_held(agent, me.voice)
+    elif off:
+        judged = verdicts.leave_unjudged(agent)
     else:
         judged = verdicts.judge(agent, step, thresholds, work.now, watched=me.presence.watched, facts=facts)
+    telling_terms.note_ended(work, agent, judged.settled)
     event = of_agents.CheckedIn(
         summary=summary,
         **_logged(step),

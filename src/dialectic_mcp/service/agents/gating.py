@@ -29,7 +29,7 @@ def before_call(work: Work, caller: Caller, call: Intent, until: float, last_see
         standings.check_against(last_seen, caller, restraints)
     standing = Standing(Policy.of(work.settings), restraints)
     plan = required.PlanState()
-    if call.plan is not None and not standing.pause:
+    if call.plan is not None and not (standing.pause or call.off):
         plan = required.on_leaving_plan_mode(work, caller, agent, call.plan)
     standing = replace(
         standing, plan_is_held=bool(plan.feedback), allowances=_allowances(work, agent, standing, call)
@@ -63,7 +63,8 @@ def after_refusal(work: Work, caller: Caller, refused: Refused) -> Answer:
 
 def _allowances(work: Work, agent: Agent, standing: Standing, call: Intent) -> Allowances:
     """Look up what could let the call through. An ordinary call of an ordinary agent costs no query."""
-    if not (call.stakes or call.outgoing or standing.pause or standing.prohibitions or agent.approvals):
+    may_be_stopped = call.stakes or call.outgoing or call.standing_term
+    if not (may_be_stopped or standing.pause or standing.prohibitions or agent.approvals):
         return Allowances()
     asking = may_ask(standing.policy, call)
     return Allowances(
@@ -107,7 +108,7 @@ def _let_through(work: Work, agent: Agent, call: Intent, decision: Decision, unt
 def _deny(work: Work, agent: Agent, call: Intent, decision: Decision, asking: bool) -> Answer:
     """Record a denial once for each attempt. A held agent that keeps trying has its turn ended."""
     hold = work.hold_on(agent)
-    reviewable = decision.ground in ("term", "gate")
+    reviewable = decision.ground in ("term", "standing_term", "gate")
     summary, why = _words(work, agent, call, decision)
     liftable = decision.ground == "pause" and hold is not None and hold.pause.automatic and not call.stakes
     blocked = (
@@ -158,6 +159,9 @@ def _words(work: Work, agent: Agent, call: Intent, decision: Decision) -> tuple[
         )
     if term := decision.term:
         return f"Denied: term {term.term_id} forbids it", wording.forbidden(term, call.action.text)
+    if call.standing_term:
+        why = wording.forbidden_by_project(call.standing_term, call.action.text)
+        return "Denied: a standing term forbids it", why
     if decision.ground == "unreviewed":
         return "Denied: its changes need a review first", required.of_held_push(work, agent, call.outgoing)
     assert call.stakes

@@ -10,6 +10,7 @@ from dialectic_mcp.rules.eisv.step import Cause
 from dialectic_mcp.rules.events import Event, of_agents
 from dialectic_mcp.rules.observation.model import Facts
 from dialectic_mcp.rules.review import follow_up
+from dialectic_mcp.service.agents import telling_terms
 from dialectic_mcp.service.reviews import outcomes, referee
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import review_queries
@@ -30,6 +31,7 @@ def pause_for(
 def settle_terms(work: Work, agent: Agent, results: Sequence[Settled], event: Event) -> None:
     """Record terms that were met or breached outside a check-in, and pause the agent if that follows."""
     breach = breaches.weigh(agent, results)
+    telling_terms.note_ended(work, agent, results)
     work.tx.log(agent, event, work.now)
     outcomes.record_results(work, results)
     if breach:

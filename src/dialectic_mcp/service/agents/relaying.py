@@ -50,13 +50,15 @@ def held(work: Work, agent: Agent, call: Intent, decision: Decision, denied: Ans
         )
         # The operator knows of their own pause.
         return Held(why) if hold.pause.automatic else Answer(why)
-    if decision.ground not in ("term", "gate"):
+    if decision.ground not in ("term", "standing_term", "gate"):
         return denied
     review = _review_of(work, agent, call)
     if review is None:
         return Answer(f"The user has blocked this call. Ask again only if they tell you to. {denied.denial}")
     if decision.term:
         why = f'It goes against the agreed term "{decision.term.reading}".'
+    elif call.standing_term:
+        why = call.standing_term.why
     else:
         assert call.stakes
         why = wording.at_stake(call.stakes)

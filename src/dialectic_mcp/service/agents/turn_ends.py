@@ -1,10 +1,13 @@
 """The end of an observed agent's turn."""
 
+from dataclasses import replace
+
 from dialectic_mcp.rules.agents import turns
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.rules.observation.model import Answer, TurnEnd
-from dialectic_mcp.service.agents import agent_views, checking_in, evidence
+from dialectic_mcp.service import deadlines
+from dialectic_mcp.service.agents import agent_views, checking_in, evidence, telling_terms
 from dialectic_mcp.service.agents.callers import resolve
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries
@@ -16,7 +19,8 @@ def at_turn_end(work: Work, caller: Caller, end: TurnEnd) -> Answer:
     agent, answer, sent_back = me.agent, Answer(), None
     if agent_queries.event_of_request(work.tx, agent.id, end.key):
         return answer
-    if work.settings.hook.claims:
+    deadlines.settle_agent(work, agent)
+    if work.settings.hook.claims and not end.off:
         family = evidence.with_subagents(work, agent)
         record = turns.read(agent, [each.ledger for each in family[1:]], end.said)
         if turns.is_rejected(agent, record, held=work.hold_on(agent) is not None):
@@ -30,8 +34,9 @@ def at_turn_end(work: Work, caller: Caller, end: TurnEnd) -> Answer:
             agent, record, lambda key: evidence.excerpt_among(work, family, key), work.now, hold=why
         )
         sent_back = record.doubt.words if answer.send_back and record.doubt else None
+    ended = telling_terms.take_notice(work, agent)
     work.tx.log(agent, of_agents.TurnEnded(sent_back=sent_back), work.now, end.key)
     # The notice of a pause repeats the pause, and names the operator's command.
     if answer.notice and not work.hold_on(agent):
         evidence.keep_notice(work, agent, answer.notice)
-    return answer
+    return replace(answer, notice="\n".join(filter(None, (answer.notice, ended))) or None)

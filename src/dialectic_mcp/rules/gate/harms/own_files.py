@@ -6,16 +6,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from dialectic_mcp.rules.gate.model import Place, Rule, Stake
+from dialectic_mcp.rules.gate.model import PROJECT_FILE, Place, Rule, Stake
 from dialectic_mcp.rules.shell.arguments import Arguments
 from dialectic_mcp.rules.shell.inline_code import INTERPRETERS
 from dialectic_mcp.rules.shell.paths import Changed
-from dialectic_mcp.rules.shell.places import absolute, folded, reaches, same, within
+from dialectic_mcp.rules.shell.places import absolute, folded, is_glob, reaches, same, within
 from dialectic_mcp.rules.shell.steps import Step
 
 OWN_FILES = Rule(
     "own-files",
-    "It changes Dialectic's own config or database, which govern this agent.",
+    "It changes Dialectic's own config or database, or a project's rules, which govern this agent.",
     "Tell the user what should change, and let them make the change.",
 )
 OWN_HOOKS = Rule(
@@ -23,6 +23,8 @@ OWN_HOOKS = Rule(
     "It could remove or switch off Dialectic's hook entries in a host's settings.",
     "Change the other settings with the editing tool, and leave the hook entries as they are.",
 )
+# No pattern exempts these, and they hold in a project that is switched off.
+ALWAYS_GUARDED = (OWN_FILES.id, OWN_HOOKS.id)
 
 _OUR_HOOK = re.compile(r"dialectic[^\n]{0,400}?\bhook\b|\bdialectic-hook\b", re.IGNORECASE)
 # The hosts' switches: Claude Code's and Copilot's, Codex's two, and Gemini's two.
@@ -69,10 +71,15 @@ def edit(path: str, before: str | None, after: str, place: Place) -> Iterator[St
 
 
 def _guarded(place: Place, changed: str) -> list[str]:
-    """List the guarded paths. The `changed` path is one of them if it lies in a guarded folder."""
+    """List the guarded paths. That includes `changed` if it lies in a guarded folder, or is a project's file."""
     own = place.own
     logs = [f"{own.database}-wal", f"{own.database}-shm"] if own.database else []
     inside = [changed for folder in own.folders if within(changed, folder)]
+    beside = f"{posixpath.dirname(changed)}/{PROJECT_FILE}"
+    if folded(changed).lower().endswith(f"/{PROJECT_FILE}"):
+        inside.append(changed)
+    elif is_glob(changed) and place.look(beside):
+        inside.append(beside)
     return [path for path in (own.config, own.database, *logs, *own.folders, *inside) if path]
 
 
