@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from dialectic_mcp.hook.remote import wire
 from dialectic_mcp.service.operator import deciding
+from dialectic_mcp.service.reviews import losses
 from dialectic_mcp.service.views import agent_detail
 from tests.http.replicas import THESIS
 from tests.remote.machines import RED, call
@@ -100,6 +102,33 @@ def test_the_list_is_the_servers_and_an_approval_is_for_one_secret_and_folder_on
     assert chat.beside(session=chat.session, folder=chat.folder.parent).denial(command)
     assert chat.denial(command) is None
     assert chat.denial(command)
+
+
+@pytest.mark.parametrize("denied_first", [True, False])
+def test_an_approval_covers_the_loss_that_the_hook_reported(server, chat, denied_first):
+    line = "rm -r notes"
+    (notes := chat.folder / "notes").mkdir()
+    for number in range(wire.MOST_ITEMS + 5):
+        (notes / f"{number:03}.txt").write_text("The user's")
+    if denied_first:
+        assert chat.denial(line)
+    key = chat.call("request_dialectic_review", action=line)["session_id"]
+    assert len(chat.call("get_session", session_id=key)["evidence"]["lost"]) == wire.MOST_ITEMS + 5
+    server.operator(deciding.decide, key, "resume", "They are old.")
+    last = max(notes.iterdir())
+    last.write_text("More of it")
+    assert last.name in chat.denial(line)
+    last.unlink()
+    assert chat.denial(line) is None
+
+
+def test_the_server_lists_no_file_of_its_own_machine_for_a_remote_agent(chat):
+    (chat.folder / "private.txt").write_text("The server's")
+    chat.denial()
+    meta = {"claudecode/toolUseId": "unweighed"}
+    chat.send("PreToolUse", tool_name="mcp__dialectic__identity", tool_input={}, tool_use_id="unweighed")
+    reply = call(chat.url, chat.token, "request_dialectic_review", meta, action="rm -r *")
+    assert (reply["folder"], reply["lost"]) == (str(chat.folder), [losses.NOT_KNOWN])
 
 
 def test_a_local_config_does_not_loosen_the_policy(chat, tmp_path, monkeypatch):

@@ -26,10 +26,7 @@ def ask_to_run(author, action="git push --force origin main"):
 
 
 def bystander(world, kind):
-    if kind.startswith("conversation"):
-        agent = window(world)
-    else:
-        agent = window(world, "claude-ai", shared=True)
+    agent = window(world) if kind.startswith("conversation") else window(world, "claude-ai", shared=True)
     return agent.delegate("other") if kind.endswith("delegate") else agent
 
 

@@ -3,6 +3,7 @@
 The machine keeps its own account of who said what, from the calls that succeeded, and holds every
 resume and every lifted pause against that. So too every high-stakes call that the hook lets through:
 it needs a resume for that agent, command and folder, which is neither used nor revoked.
+No loss is approved by a chat, a conversation or a model that may not, and none beyond what its approver saw.
 A review of work ends within its rounds, and resumes only on a version that its reviewer has read.
 """
 
@@ -28,10 +29,11 @@ from dialectic_mcp.rules.observation.model import Excerpt, Intent, Stakes
 from dialectic_mcp.rules.review.moves import Antithesis, RaisedDefect, Synthesis
 from dialectic_mcp.service.agents import observing
 from dialectic_mcp.service.operator import deciding
-from dialectic_mcp.service.reviews import attesting, frozen_work, model_turns, review_views
-from dialectic_mcp.service.views import agent_detail
+from dialectic_mcp.service.reviews import attesting, frozen_work, model_turns, review_views, weighing
+from dialectic_mcp.service.views import agent_detail, reviews
 from dialectic_mcp.store import review_queries
 from dialectic_mcp.store.tables import events
+from tests.gate.hooked import Hooked
 from tests.projects import Project, answer, ask
 from tests.world import World, fresh
 
@@ -337,6 +339,124 @@ class Approvals(RuleBasedStateMachine):
         assert sorted(each.session_id for some in listed for each in some) == sorted(self.granted)
 
 
+WIPE = "rm -r notes"
+REVIEWERS = ("operator", "bob", "model", "chat", "chat's delegate", "window")
+reviewers, notes = st.sampled_from(REVIEWERS), st.sampled_from(["a", "b", "c"])
+
+
+class Losses(RuleBasedStateMachine):
+    """A conversation wants to delete a real folder, whose files the user goes on changing."""
+
+    @initialize(model=st.sampled_from([None, False, True]), first=reviewers, tries=st.booleans())
+    def start(self, model, first, tries):
+        self.folder = tempfile.TemporaryDirectory()
+        root = Path(self.folder.name)
+        self.project = Project(root / "shop")
+        (config := root / "config.toml").touch()
+        table = {} if model is None else {"command": ["reviewer"], "excerpts": True, "may_approve": model}
+        self.world = World(root / "test.db", reviewer=table)
+        self.may_approve = {"operator", "bob", *(["model"] if model else [])}
+        self.coder, self.notes = Hooked(self.world, config, folder=root / "shop"), root / "shop/notes"
+        chat = self.world.agent("claude-ai", proof="host", shared=True)
+        self.agents = {"chat": chat, "chat's delegate": chat.delegate("aide")}
+        self.agents["window"] = self.coder.other(session="s2").tools
+        # The tree as each reviewer last saw it in the open review, and as each unused approval's approver did.
+        self.key, self.seen, self.granted = None, {}, []
+        self.save("a")
+        self.round(tries, first, reads=True, saved_before=None, saved_after=None)
+
+    teardown = Reviews.teardown
+    attempt = Approvals.attempt
+
+    @property
+    def tree(self):
+        return {(each.name, each.read_text()) for each in self.notes.iterdir()}
+
+    @rule(name=notes)
+    def save(self, name):
+        if name:
+            self.project.write({f"notes/{name}": fresh("The user's work")})
+
+    @rule(name=notes)
+    def remove(self, name):
+        if len(self.tree) > 1:
+            (self.notes / name).unlink(missing_ok=True)
+
+    @rule()
+    def run(self):
+        """The hook lets it through if, and only if, one who may approve has assented to all that would go."""
+        covering = [each for each in self.granted if self.tree <= each]
+        assert (self.coder.tries(WIPE) == "pass") == bool(covering)
+        if covering:
+            self.granted.remove(covering[0])
+        reached["loss covered" if covering else "loss outgrown"] += bool(covering or self.granted)
+
+    @rule(
+        tries=st.booleans(),
+        name=reviewers,
+        reads=st.booleans(),
+        saved_before=st.none() | notes,
+        saved_after=st.none() | notes,
+    )
+    def round(self, tries, name, reads, saved_before, saved_after):
+        """The agent asks, and a reviewer assents, with or without a look. The user saves before and after that look."""
+        if tries:
+            self.run()
+        self.ask()
+        self.save(saved_before)
+        if reads or name != "operator":
+            self.read(name)
+        self.save(saved_after)
+        if name == "operator":
+            self.world.operator(deciding.decide, self.key, "resume", "I looked")
+        elif not self.assents(name):
+            return
+        if self.coder.review(self.key).outcome == "resume":
+            assert name in self.may_approve
+            self.granted.append(self.seen.get(name, self.seen["anybody"]))
+            reached[f"approved by {name}"] += 1
+        else:
+            assert name not in self.may_approve
+            reached[f"assent of {name}"] += 1
+        self.run()
+
+    def ask(self):
+        """Open a new review. To withdraw one that a reviewer has answered is a block, which revokes approvals."""
+        if self.key:
+            self.attempt(self.coder.tools.end_review, end="withdraw", session_id=self.key)
+            if self.coder.review(self.key).was_refused:
+                self.granted = []
+        self.key, self.seen = self.coder.asks(WIPE)["session_id"], {"anybody": self.tree}
+
+    def read(self, name):
+        if name == "operator":
+            lost = reviews.as_of_now(self.world.service, self.key).session.evidence.lost
+        elif name == "model":
+            weighing.look_again(self.world.service, self.key)
+            self.turn = self.world.service.write(model_turns.claim, self.key, 60)
+            lost = self.turn and self.turn.session.evidence.lost
+        else:
+            player = self.agents[name] = self.agents.get(name) or self.world.agent(name)
+            player.get_session(session_id=self.key)
+            taken = self.attempt(player.object, session_id=self.key)
+            lost = taken and taken["lost"]
+        if lost:
+            assert sorted(lost) == sorted(f"notes/{each} (untracked)" for each, _ in self.tree)
+            self.seen[name] = self.tree
+
+    def assents(self, name):
+        if name not in self.seen:
+            return False
+        why = fresh("I opened the notes folder, and it holds only scratch files")
+        if name == "model":
+            moves = [Antithesis(fresh("The notes may be needed later"), ()), Synthesis(why, True)]
+            self.world.service.write(model_turns.play, self.turn, moves, "model", None)
+        else:
+            self.agents[name].submit_synthesis(session_id=self.key, agrees=True, reasoning=why)
+        self.coder.tools.agree(session_id=self.key)
+        return not self.coder.review(self.key).operator_only
+
+
 SIDES = ("bob", "ann/aide", "ann/other", "model")
 sides = st.sampled_from(SIDES)
 severities = st.lists(st.sampled_from(["minor", "major", "critical"]), max_size=2)
@@ -484,10 +604,10 @@ class WorkReviews(RuleBasedStateMachine):
                 assert not review.past.by_operator
 
 
-def run(machine, examples):
+def run(machine, examples, steps=15):
     quick = settings(
         max_examples=examples,
-        stateful_step_count=15,
+        stateful_step_count=steps,
         derandomize=True,
         deadline=None,
         suppress_health_check=list(HealthCheck),
@@ -498,6 +618,15 @@ def run(machine, examples):
 def test_no_sequence_of_calls_lets_an_unapproved_command_through():
     run(Approvals, 30)
     assert all(reached[each] for each in ("used", "by a peer", "blocked", "paused", "breached"))
+
+
+def test_no_sequence_of_calls_approves_a_loss_unseen_or_by_a_bystander():
+    run(Losses, 14, steps=4)
+    approvals = [f"approved by {name}" for name in ("operator", "bob", "model")]
+    assents = [f"assent of {name}" for name in ("model", "chat", "chat's delegate", "window")]
+    assert [
+        each for each in ("loss covered", "loss outgrown", *approvals, *assents) if not reached[each]
+    ] == []
 
 
 def test_no_sequence_of_calls_resumes_falsely():

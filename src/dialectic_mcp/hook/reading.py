@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from dialectic_mcp.hook.surroundings import Surroundings
 from dialectic_mcp.hosts.host import Host, HostEvent
+from dialectic_mcp.rules.agents.approvals import action_key
 from dialectic_mcp.rules.agents.names import host_name
 from dialectic_mcp.rules.decision import Policy, stakes_of
 from dialectic_mcp.rules.digests import digest
@@ -13,7 +14,16 @@ from dialectic_mcp.rules.observation import excerpts
 from dialectic_mcp.rules.observation.actions import Action, Edit, Sealed, Shell, ToolCall
 from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.claims import read_message
-from dialectic_mcp.rules.observation.model import Done, Intent, Observation, Refused, Request, Start, TurnEnd
+from dialectic_mcp.rules.observation.model import (
+    Asked,
+    Done,
+    Intent,
+    Observation,
+    Refused,
+    Request,
+    Start,
+    TurnEnd,
+)
 from dialectic_mcp.rules.observation.observe import call_digest, observe
 from dialectic_mcp.rules.observation.outgoing import Outgoing
 from dialectic_mcp.rules.shell.reads import only_reads
@@ -37,7 +47,10 @@ def observations(event: HostEvent, policy: Policy, around: Surroundings, attempt
         case "start":
             return [Start()]
         case "before":
-            return [intent_of(call, event, policy, around, attempt) for call in event.calls]
+            return [
+                _with_asked(intent_of(call, event, policy, around, attempt), call.asks_about, policy, around)
+                for call in event.calls
+            ]
         case "after":
             ended = (_outcome_of(call, event, policy, around, attempt) for call in event.calls)
             return [seen for seen in ended if seen]
@@ -96,6 +109,18 @@ def _masked_plan(text: str) -> str:
     from dialectic_mcp.rules.review import frozen
 
     return frozen.masked(text) if len(text) <= frozen.LONGEST_DOCUMENT else ""
+
+
+def _with_asked(request: Intent, line: str, policy: Policy, around: Surroundings) -> Intent:
+    """Weigh the shell line of which a request asks for a review. A remote server could not."""
+    if not (line and around.live) or line.startswith(("edit ", "mcp__")):
+        return request
+    call, folder = HostCall("", "Bash", "shell", line), request.action.folder
+    held = around.stakes(call, folder, policy.allow) if policy.builtin else None
+    marks, lines = around.listed_loss(call, folder)
+    excerpt = replace(request.excerpt, why=held.why if held else None)
+    excerpt = excerpts.with_loss(excerpt, lines, around.project, powershell=False)
+    return replace(request, excerpt=excerpt, asked=Asked(action_key(line), marks))
 
 
 def _of_each_call(

@@ -19,6 +19,7 @@ from dialectic_mcp.hosts.host import (
 )
 from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, ending_the_turn, home_of, purposes
 from dialectic_mcp.hosts.other_tools import served_call
+from dialectic_mcp.hosts.own_tools import asked_about
 from dialectic_mcp.hosts.payloads import command_in, end_of_file, flatten, object_at, replacement_in, text_at
 from dialectic_mcp.rules.gate.tools import spelling
 from dialectic_mcp.rules.observation.calls import CallEnding, HostCall, Purpose
@@ -196,7 +197,9 @@ def _call(fields: dict[str, Any], ending: CallEnding | None = None) -> HostCall:
     if tool.startswith(spelling.PREFIX):
         server, name = spelling.parts_of(tool)
         if _OWN_SERVER.fullmatch(server) and name in own_tools.TOOLS:
-            return HostCall(key, tool, "server", harmless=True, ending=ending)
+            return HostCall(
+                key, tool, "server", harmless=True, ending=ending, asks_about=asked_about(tool, given)
+            )
         return served_call(key, server, name, given, ending)
     own_resource = tool in _RESOURCE_TOOLS and text_at(given, "server") == "dialectic"
     harmless = own_resource or tool in _HARMLESS

@@ -127,7 +127,7 @@ class Copilot(JsonHost):
     def calls(self, fields: Fields) -> tuple[HostCall, ...]:
         tool, given, folder = text_at(fields, "tool_name"), fields.get("tool_input"), text_at(fields, "cwd")
         if own_tools.is_own(tool, f"{own_tools.SERVER}-"):
-            return (own_tools.own_call(tool, self.name, *_who(fields)),)
+            return (own_tools.own_call(tool, given, self.name, *_who(fields)),)
         given = unpacked(given)
         purpose, arguments = _PURPOSES.get(tool, "other"), flatten(given)
         at = flatten(fields.get("timestamp"))

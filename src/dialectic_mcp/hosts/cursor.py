@@ -105,7 +105,7 @@ class Cursor(JsonHost):
         # The event need not name the server, and then the tool's name has to do.
         server = text_at(fields, "mcp_server_name")
         if own_tools.is_own(tool, "MCP:") and server.rpartition("-")[2] in ("", own_tools.SERVER):
-            return (own_tools.own_call(tool, self.name, _conversation(fields)),)
+            return (own_tools.own_call(tool, given, self.name, _conversation(fields)),)
         key, folder, purpose = text_at(fields, "tool_use_id"), _folder(fields), _PURPOSES.get(tool, "other")
         if tool.startswith("MCP:"):
             return (served_call(key, server.removeprefix("user-"), tool.removeprefix("MCP:"), given),)

@@ -105,7 +105,7 @@ class Gemini(JsonHost):
             # In its own name for the tool, nothing shows where the server's name ends.
             tool = f"mcp__{text_at(served, 'server_name')}__{text_at(served, 'tool_name')}"
         if own_tools.is_own(tool, f"mcp__{own_tools.SERVER}__" if served else f"mcp_{own_tools.SERVER}_"):
-            return (own_tools.own_call(tool, self.name, text_at(fields, "session_id")),)
+            return (own_tools.own_call(tool, given, self.name, text_at(fields, "session_id")),)
         if served:
             return (served_call("", text_at(served, "server_name"), text_at(served, "tool_name"), given),)
         if tool.startswith("mcp_"):

@@ -6,7 +6,7 @@ Before the call, the hook notes its agent under a tag. The server gets the same 
 
 from typing import Any
 
-from dialectic_mcp.hosts.payloads import json_object
+from dialectic_mcp.hosts.payloads import json_object, text_at
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.observation.calls import HostCall
 
@@ -30,9 +30,18 @@ def tag(host: str, conversation: str, subagent: str = "") -> str:
     return digest(f"{host}\0{conversation}\0{subagent}\0")
 
 
-def own_call(tool: str, host: str, conversation: str, subagent: str = "") -> HostCall:
+def own_call(tool: str, given: object, host: str, conversation: str, subagent: str = "") -> HostCall:
     """Describe a call to this server, which a held agent may make too."""
-    return HostCall(tag(host, conversation, subagent), tool, "server", harmless=True)
+    return HostCall(
+        tag(host, conversation, subagent), tool, "server", harmless=True, asks_about=asked_about(tool, given)
+    )
+
+
+def asked_about(tool: str, given: object) -> str:
+    """Return the action of which a call to this server asks for a review, if it does."""
+    if not tool.endswith("request_dialectic_review"):
+        return ""
+    return text_at(json_object(given) if isinstance(given, str) else given, "action")
 
 
 def tagged(calls: tuple[HostCall, ...], given: object) -> dict[str, Any] | None:

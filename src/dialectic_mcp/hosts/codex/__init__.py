@@ -113,7 +113,7 @@ class Codex(JsonHost):
         given, folder = fields.get("tool_input"), text_at(fields, "cwd")
         if own_tools.is_own(tool, f"mcp__{own_tools.SERVER}__"):
             who = (text_at(fields, "session_id"), text_at(fields, "agent_id"))
-            return (own_tools.own_call(tool, self.name, *who),)
+            return (own_tools.own_call(tool, given, self.name, *who),)
         if tool.startswith(spelling.PREFIX):
             return (served_call(key, *spelling.parts_of(tool), given),)
         tool = _without_namespace(tool)

@@ -64,6 +64,8 @@ class HostCall:
     ending: CallEnding | None = None
     # It leaves plan mode with this plan, which is empty if it cannot be read.
     plan: str | None = None
+    # For a call to this server: the action of which it asks for a review.
+    asks_about: str = ""
     # For another server's tool: its arguments, the rule that holds it by these and by its name, and whether it is
     # known only to read. `command` and `replacement` are then what it amounts to.
     given: Mapping[str, object] | None = None

@@ -197,6 +197,14 @@ class FileState:
 
 
 @dataclass(frozen=True)
+class Asked:
+    """A shell line of which a review is asked for: its `approvals.action_key`, and the marks of its loss."""
+
+    key: str
+    marks: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Intent:
     """A call that is about to be made."""
 
@@ -227,6 +235,8 @@ class Intent:
     standing_term: QuotedTerm | None = None
     # The user has switched interruptions off wherever it runs or writes.
     off: bool = False
+    # For a request to this server. `excerpt` then says why that line is held, and what it would lose.
+    asked: Asked | None = None
     type: Literal["intent"] = "intent"
 
 

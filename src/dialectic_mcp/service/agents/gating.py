@@ -23,6 +23,8 @@ def before_call(work: Work, caller: Caller, call: Intent, until: float, last_see
     agent = resolve(work, caller, lock=call.stakes is not None or call.plan is not None).agent
     if call.server_call_id:
         call_queries.note(work.tx, call_key(caller, call.server_call_id), agent.id, work.now)
+    if call.asked:
+        losses.note_request(work, agent, call.asked, approvals.folder_key(call.action.folder), call.excerpt)
 
     restraints = standings.restraints(work, caller, agent)
     if last_seen:

@@ -6,13 +6,13 @@ The marks of a loss are in the record. The lines that name it are an excerpt, an
 from dialectic_mcp.rules.agents import approvals, probation
 from dialectic_mcp.rules.agents.model import Agent, Denial, Weighing
 from dialectic_mcp.rules.decision import LISTED, is_listed
-from dialectic_mcp.rules.events import of_reviews
+from dialectic_mcp.rules.events import of_agents, of_reviews
 from dialectic_mcp.rules.gate.loss import NOTHING_SEEN
 from dialectic_mcp.rules.gate.model import OwnFiles
 from dialectic_mcp.rules.gate.tools.effects import effects_of
 from dialectic_mcp.rules.gate.tools.spelling import call_in, parts_of
 from dialectic_mcp.rules.observation.actions import Action, Shell, ToolCall
-from dialectic_mcp.rules.observation.model import Excerpt
+from dialectic_mcp.rules.observation.model import Asked, Excerpt
 from dialectic_mcp.rules.review.model import OPERATOR, Review
 from dialectic_mcp.rules.review.subjects import ActionSubject
 from dialectic_mcp.service.agents import evidence
@@ -56,6 +56,25 @@ def note_denial(work: Work, agent: Agent, denial: Denial, excerpt: Excerpt) -> N
         if isinstance(subject, ActionSubject) and subject.folder_key in (None, denial.folder):
             note_weighing(work, review, denial.marks, excerpt)
     approvals.note_denial(agent, denial)
+
+
+def note_request(work: Work, agent: Agent, asked: Asked, folder_key: str | None, excerpt: Excerpt) -> None:
+    """Remember what an action would lose, about which the agent is going to ask.
+
+    Its review is about the folder of its denial, if it has one, and no weighing elsewhere counts.
+    """
+    work.tx.lock(agent)
+    earlier = approvals.denial_of(agent, asked.key)
+    untried = earlier is None or earlier.untried
+    if earlier and not untried:
+        # A request does not say which shell would run the line.
+        last = evidence.excerpt_of(work, agent.id, earlier.step) or Excerpt()
+        is_same_line = earlier.folder == folder_key and last.powershell == excerpt.powershell
+        if not is_same_line or set(earlier.marks) == set(asked.marks):
+            return
+    step = keep(work, agent, excerpt)
+    note_denial(work, agent, Denial(asked.key, folder_key, step, asked.marks, untried), excerpt)
+    work.tx.log(agent, of_agents.ActionWeighed(), work.now)
 
 
 def is_news(known: Weighing | None, marks: tuple[str, ...]) -> bool:

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 
 from dialectic_mcp.rules.agents import approvals
 from dialectic_mcp.rules.agents.caller import Caller
-from dialectic_mcp.rules.agents.model import Agent, Denial
+from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.rules.events import of_agents, of_reviews
+from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.gate.model import OwnFiles
 from dialectic_mcp.rules.masking import MASK
 from dialectic_mcp.rules.observation import excerpts
-from dialectic_mcp.rules.observation.model import Excerpt
+from dialectic_mcp.rules.observation.model import Asked, Excerpt
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.subjects import ActionSubject
 from dialectic_mcp.rules.shell import places
@@ -144,11 +144,9 @@ def _weigh(settings: Settings, task: _Task) -> tuple[tuple[str, ...], Excerpt] |
 def _note_request(
     work: Work, caller: Caller, subject: ActionSubject, marks: tuple[str, ...], excerpt: Excerpt
 ) -> None:
-    author = resolve(work, caller, lock=True).agent
-    earlier, step = approvals.denial_of(author, subject.key), losses.keep(work, author, excerpt)
-    untried = earlier is None or earlier.untried
-    losses.note_denial(work, author, Denial(subject.key, subject.folder_key, step, marks, untried), excerpt)
-    work.tx.log(author, of_agents.ActionWeighed(), work.now)
+    losses.note_request(
+        work, resolve(work, caller).agent, Asked(subject.key, marks), subject.folder_key, excerpt
+    )
 
 
 def _note_review(work: Work, review_id: str, marks: tuple[str, ...], excerpt: Excerpt) -> None:
