@@ -10,6 +10,7 @@ from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.views import agent_detail
 from tests.gate.hooked import BUILT_IN, LISTED, LIVE, TEST, Hooked, agrees_with
+from tests.world import refused
 
 SECRET = "tr0ub4dor-horse"
 
@@ -277,6 +278,17 @@ def test_a_password_that_a_later_move_repeats_is_masked(agent, said):
     )
     assert agent.review(key).root_cause == "[masked] leaked"
     assert SECRET not in str(agent.world.dump())
+
+
+def test_two_secrets_are_both_masked_and_no_condition_repeats_one(agent):
+    line = f"PGPASSWORD={SECRET} psql -c 'TRUNCATE carts' && mysql -pbluefox42 -e 'DROP DATABASE shop'"
+    key = agent.tools.request_dialectic_review(action=line)["session_id"]
+    with refused(agent.world, "bad_conditions"):
+        agent.tools.submit_thesis(
+            session_id=key, reasoning="It is a copy", proposed_conditions=["Rotate bluefox42 in the vault"]
+        )
+    agent.tools.submit_thesis(session_id=key, reasoning=f"I have {SECRET} and bluefox42")
+    assert [each for each in (SECRET, "bluefox42") if each in str(agent.world.dump())] == []
 
 
 def test_a_block_covers_other_spellings_of_a_command_with_a_password(agent):

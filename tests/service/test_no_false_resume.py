@@ -347,7 +347,7 @@ reviewers, notes = st.sampled_from(REVIEWERS), st.sampled_from(["a", "b", "c"])
 class Losses(RuleBasedStateMachine):
     """A conversation wants to delete a real folder, whose files the user goes on changing."""
 
-    @initialize(model=st.sampled_from([None, False, True]), first=reviewers, tries=st.booleans())
+    @initialize(model=st.sampled_from([True, False, None]), first=reviewers, tries=st.booleans())
     def start(self, model, first, tries):
         self.folder = tempfile.TemporaryDirectory()
         root = Path(self.folder.name)
@@ -363,7 +363,8 @@ class Losses(RuleBasedStateMachine):
         # The tree as each reviewer last saw it in the open review, and as each unused approval's approver did.
         self.key, self.seen, self.granted = None, {}, []
         self.save("a")
-        self.round(tries, first, reads=True, saved_before=None, saved_after=None)
+        for name in dict.fromkeys(["model" if model else first, first]):
+            self.round(tries, name, reads=True, saved_before=None, saved_after=None)
 
     teardown = Reviews.teardown
     attempt = Approvals.attempt
@@ -432,6 +433,7 @@ class Losses(RuleBasedStateMachine):
         if name == "operator":
             lost = reviews.as_of_now(self.world.service, self.key).session.evidence.lost
         elif name == "model":
+            self.world.later(121)
             weighing.look_again(self.world.service, self.key)
             self.turn = self.world.service.write(model_turns.claim, self.key, 60)
             lost = self.turn and self.turn.session.evidence.lost
@@ -621,7 +623,7 @@ def test_no_sequence_of_calls_lets_an_unapproved_command_through():
 
 
 def test_no_sequence_of_calls_approves_a_loss_unseen_or_by_a_bystander():
-    run(Losses, 14, steps=4)
+    run(Losses, 20, steps=4)
     approvals = [f"approved by {name}" for name in ("operator", "bob", "model")]
     assents = [f"assent of {name}" for name in ("model", "chat", "chat's delegate", "window")]
     assert [

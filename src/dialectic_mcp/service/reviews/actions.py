@@ -7,8 +7,10 @@ from typing import Any
 
 from dialectic_mcp.rules.agents import approvals
 from dialectic_mcp.rules.agents.model import Agent, Weighing
+from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_reviews
-from dialectic_mcp.rules.masking import MASK, mask, mask_path
+from dialectic_mcp.rules.masking import MASK, mask, mask_path, secrets_in
 from dialectic_mcp.rules.observation.excerpts import masked_action
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.moves import Move, Thesis
@@ -32,6 +34,7 @@ _CANDIDATES = [
 def describe(work: Work, author: Agent, action: str) -> ActionSubject:
     """Make the subject for an action: masked, in the folder of its latest denial or else the author's last."""
     subject = ActionSubject(masked_action(action), approvals.key_meant(author, action))
+    subject.secrets = tuple(digest(subject.key + each) for each in secrets_in(action))
     seen = agent_queries.presence_of(work.tx, author.id)
     last_folder = seen.cwd if seen.watched else None
     subject.folder_key = approvals.folder_key(last_folder)
@@ -82,21 +85,29 @@ def _is_operators_block(review: Review) -> bool:
 
 
 def without_its_secret(review: Review, text: str) -> str:
-    """Mask the action's secret where a later text repeats it with no label.
+    """Mask the action's secrets where a later text repeats one with no label.
 
-    The secret is not stored. A word is known to be it if, put in place of the masks, it gives the action's hash.
+    No secret is stored, so a word is known to be one by its hash.
     """
     action = review.subject
     if not isinstance(action, ActionSubject) or MASK not in action.text:
         return text
     words = {word for form in _CANDIDATES for word in form.findall(text)}
     words |= {word.rstrip(".,;:!?") for word in words} | {word[:-1] for word in words}
-    found = [word for word in words if approvals.action_key(action.text.replace(MASK, word)) == action.key]
+    found = [word for word in words if _is_secret_of(action, word)]
     return mask(text, found) if found else text
 
 
+def _is_secret_of(action: ActionSubject, word: str) -> bool:
+    # An action that was asked for by its tool's name alone has no hashes of secrets, but has its own.
+    fills_the_mask = approvals.action_key(action.text.replace(MASK, word)) == action.key
+    return fills_the_mask or digest(action.key + word) in action.secrets
+
+
 def move_without_secret(review: Review, move: Move) -> Move:
-    """Mask the action's secret in a move's prose. Conditions stay as they are, since they are measured."""
+    """Mask the action's secret in a move's prose. A condition is measured as written, so one that has it is refused."""
+    if any(without_its_secret(review, each) != each for each in getattr(move, "conditions", ())):
+        raise Refusal("bad_conditions", "a condition repeats a secret of the action. Word it without that.")
     prose: dict[str, Any] = {"reasoning": without_its_secret(review, move.reasoning)}
     if isinstance(move, Thesis) and move.root_cause:
         prose["root_cause"] = without_its_secret(review, move.root_cause)

@@ -25,6 +25,8 @@ class ActionSubject(Subject):
     # The folder that an approval is for, and its hash.
     folder: str | None = None
     folder_key: str | None = None
+    # A hash of each of its secrets, by which a later text that repeats one is known.
+    secrets: tuple[str, ...] = ()
     # What it would lose: as last weighed, as shown by each `Seat.key`, and as assented to. None if not known.
     loss: Weighing | None = None
     shown: dict[str, Weighing | None] = field(default_factory=dict)
