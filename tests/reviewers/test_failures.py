@@ -180,6 +180,16 @@ def test_a_failure_on_a_high_stakes_action_goes_to_the_operator(make_world, endp
     assert session["operator_command"]
 
 
+@pytest.mark.parametrize(("setting", "outcome"), [({}, "escalate"), ({"may_approve": True}, "resume")])
+def test_the_model_approves_an_action_only_if_it_may(make_world, endpoint, setting, outcome):
+    world = make_world(reviewer=endpoint.settings | setting)
+    author = world.agent("author")
+    author.request_dialectic_review(action="make deploy", reasoning="It is signed off")
+    endpoint.replies = [answer()]
+    let_model_move(world)
+    assert author.agree()["outcome"] == outcome
+
+
 def test_what_a_model_agreed_to_does_not_outlast_its_failure(make_world, endpoint):
     world = make_world(reviewer=endpoint.settings)
     author = world.agent("author")

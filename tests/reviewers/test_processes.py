@@ -103,4 +103,4 @@ async def test_an_agent_is_served_while_the_model_thinks_and_wakes_for_its_answe
         fleet.let_answer()
         assert (await author.get_session(wait_seconds=50))["whose_move"] == "author"
         done = await author.submit_synthesis(reasoning="No job uses that folder", agrees=True)
-    assert (done["outcome"], done["reviewer"], len(fleet.calls())) == ("resume", "judge", 1)
+    assert (done["ended_by"], done["reviewer"], len(fleet.calls())) == ("policy", "judge", 1)

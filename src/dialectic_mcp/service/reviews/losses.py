@@ -104,7 +104,7 @@ def note_shown(work: Work, review: Review, key: str = OPERATOR.key, name: str | 
         return
     work.lock(review)
     subject.shown[key] = subject.loss
-    work.tx.log(review, of_reviews.LossShown(agent=name, note="Was shown what it would lose now."), work.now)
+    work.tx.log(review, of_reviews.LossShown(agent=name, note=f"The new loss was shown to {name}."), work.now)
 
 
 def _why_by_its_text(work: Work, review: Review, subject: ActionSubject) -> str:

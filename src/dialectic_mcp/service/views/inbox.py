@@ -133,6 +133,8 @@ def of_review(work: Work, review: Review) -> list[InboxItem]:
     fields = _agent(work, work.author(review), review.since) | _matter(work, review)
     if review.phase == "escalated":
         why = _ESCALATED[review.ended_by or "request"]
+        if review.ended_by == "policy" and review.beyond_reviewer and not review.operator_only:
+            why = "Its reviewer agreed, but is not one that you have named to approve actions."
         effect, command = _resuming(work, review), commands.decide(work.settings, review)
         return [InboxItem(need="decide", why=why, effect=effect, operator_command=command, **fields)]
     why, effect = "You have the seat, and it is your move.", "Shows the evidence, and asks for your answer."

@@ -27,12 +27,13 @@ class Matter(View):
     def stakes(self) -> list[Fact]:
         """What an approval would allow: the action, its folder, why it is held and what it would lose."""
         any_folder = "Not known, so an approval holds in any" if self.action else ""
+        blocked = f"Earlier, by the operator: {self.blocked_because}" if self.blocked_because else ""
         every = [
             Fact("Action", self.action or "", kind="action"),
             Fact("Folder", self.folder or any_folder, kind="whole"),
             Fact("Why held", self.why_held or "", kind="whole"),
             Fact("Would lose", "\n".join(self.lost or ()), kind="loss"),
-            Fact("You blocked", self.blocked_because or "", kind="loss"),
+            Fact("Blocked", blocked, kind="loss"),
         ]
         return [fact for fact in every if fact.text]
 
