@@ -282,9 +282,10 @@ def test_a_password_that_a_later_move_repeats_is_masked(agent, said):
 
 def test_two_secrets_are_both_masked_and_no_condition_repeats_one(agent):
     line = f"PGPASSWORD={SECRET} psql -c 'TRUNCATE carts' && mysql -pbluefox42 -e 'DROP DATABASE shop'"
-    key = agent.tools.request_dialectic_review(action=line)["session_id"]
+    tools = agent.tools
+    key = tools.request_dialectic_review(action=line)["session_id"]
     with refused(agent.world, "bad_conditions"):
-        agent.tools.submit_thesis(
+        tools.submit_thesis(
             session_id=key, reasoning="It is a copy", proposed_conditions=["Rotate bluefox42 in the vault"]
         )
     agent.tools.submit_thesis(session_id=key, reasoning=f"I have {SECRET} and bluefox42")

@@ -68,6 +68,14 @@ def test_an_endpoint_that_answers_is_saved(choose, endpoint, monkeypatch, verdic
     assert not load_settings().db.path.exists()
 
 
+def test_leave_to_approve_is_given_by_the_flag_and_passes_to_no_later_reviewer(choose, endpoint):
+    endpoint.replies = [answer(), answer()]
+    choose("--may-approve")
+    assert load_settings().reviewer.may_approve
+    choose()
+    assert not load_settings().reviewer.may_approve
+
+
 def test_the_rest_of_the_file_stays_and_the_old_key_goes(choose, endpoint, config, monkeypatch):
     monkeypatch.setenv("OLD_KEY", KEY)
     endpoint.replies = [answer(), answer()]

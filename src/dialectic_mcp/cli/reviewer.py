@@ -56,7 +56,9 @@ def reviewer(
     from dialectic_mcp.settings import default_config
 
     keys = choosing.keys_for(choice, model, api_key_env)
-    keys |= {"excerpts": True, "code": True, "may_approve": may_approve}
+    keys |= {"excerpts": True, "code": True}
+    if may_approve:
+        keys["may_approve"] = True
     if timeout is not None:
         if not 0 < timeout < math.inf:
             raise Refusal("invalid_argument", "--timeout takes a number of seconds above 0.")

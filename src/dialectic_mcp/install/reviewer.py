@@ -18,7 +18,7 @@ _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _FOUND_ON_PATH = re.compile(r"#!\s*\S*/env\s+(?:-S\s+)?(\w[\w.-]*)(\s.*)?")
 _KEY_REMEDY = "Put the key in an environment variable, and give its name with --api-key-env."
 # These describe one reviewer, and go with it. Above all, its key must not be sent to the next one.
-_OF_ONE_REVIEWER = ("cli", "command", "base_url", "model", "api_key_env", "max_prompt")
+_OF_ONE_REVIEWER = ("cli", "command", "base_url", "model", "api_key_env", "may_approve", "max_prompt")
 
 
 def keys_for(choice: str, model: str | None, api_key_env: str | None) -> dict[str, Any]:
