@@ -28,6 +28,7 @@ from benchmarks import (
     remote_hook,
     scale,
     waiter,
+    wrap,
 )
 from benchmarks.lab import Lab
 from benchmarks.sizes import FULL, QUICK
@@ -44,6 +45,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Coroutine[None, None, list[Row]]]] = {
     "waiter": waiter.waiter,
     "hook": hook.hook,
     "remote_hook": remote_hook.remote_hook,
+    "wrap": wrap.wrap,
     "history": scale.history,
     "findings": scale.findings,
     "lists": scale.lists,
@@ -64,7 +66,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Coroutine[None, None, list[Row]]]] = {
     "gate_git": gate.asking_git,
     "freezing": freezing.freezing,
 }
-INPUTS = ("postgres", "traces", "conditions", "transcripts", "commands", "peer")
+INPUTS = ("postgres", "traces", "conditions", "transcripts", "commands", "peer", "fastmcp")
 QUICK_NOTE = "**Quick run: small sizes and few samples. These figures show only that the benchmark works.**"
 
 
@@ -113,6 +115,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--transcripts", type=_existing, metavar="FOLDER", help="Claude Code conversations (*.jsonl)")
     add("--commands", type=_existing, metavar="FILE", help="labelled shell lines for the built-in rules")
     add("--peer", type=_existing, metavar="FOLDER", help=f"where npm has installed {gate.PEER}")
+    add("--fastmcp", type=_existing, metavar="PYTHON", help="the Python of a venv that has FastMCP")
     return parser
 
 

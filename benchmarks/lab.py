@@ -57,6 +57,7 @@ class Lab:
     transcripts: Path | None = None
     commands: Path | None = None
     peer: Path | None = None
+    fastmcp: Path | None = None
 
     def __post_init__(self) -> None:
         self.db = self.folder / "dialectic.db"
@@ -68,10 +69,10 @@ class Lab:
         self.env["DIALECTIC_CONFIG"] = str(config)
 
     def bare(self) -> AbstractAsyncContextManager[Server]:
-        return self._connected([sys.executable, str(Path(__file__).with_name("bare.py"))])
+        return self.connected([sys.executable, str(Path(__file__).with_name("bare.py"))])
 
     def server(self, agent: str, db: Path | None = None) -> AbstractAsyncContextManager[Server]:
-        return self._connected([*launcher.command(), "serve", "--db", str(db or self.db), "--agent", agent])
+        return self.connected([*launcher.command(), "serve", "--db", str(db or self.db), "--agent", agent])
 
     async def dialectic(self, *arguments: str | Path, stdin: str = "") -> str:
         return await self.run(*launcher.command(), *arguments, stdin=stdin)
@@ -84,7 +85,7 @@ class Lab:
         return done.stdout
 
     @asynccontextmanager
-    async def _connected(self, command: list[str]) -> AsyncIterator[Server]:
+    async def connected(self, command: list[str]) -> AsyncIterator[Server]:
         """A server that has listed its tools. The SDK keeps the process id to itself, so a shell notes it."""
         note = self.folder / f"{uuid4().hex}.pid"
         arguments = ["-c", 'echo $$ > "$0"; exec "$@"', str(note), *command]

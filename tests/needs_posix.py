@@ -18,6 +18,7 @@ NAMES = {
             "a_server_of_the_first_release_is_not_handed_an_event_that_it_would_misread",
         )
     ],
+    "Unix sockets and process groups": ["wrap/test_relay.py", "wrap/test_real_servers.py"],
     "waiting on a pipe with a time limit": [
         "hosts/test_hook_process.py::test_an_input_that_never_ends_is_answered"
     ],

@@ -56,6 +56,11 @@ def inspector():
     return _installed("The MCP inspector", ".bin/mcp-inspector")
 
 
+def mcp_server(name):
+    """The command of a reference server: "everything" or "filesystem"."""
+    return [str(node()), str(_installed(f"The {name} server", f".bin/mcp-server-{name}"))]
+
+
 def chromium():
     names = ("chromium", "chromium-browser", "google-chrome")
     found = next(filter(None, map(shutil.which, names)), None)

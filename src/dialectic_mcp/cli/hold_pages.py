@@ -62,11 +62,11 @@ class HoldPages:
         listener = http_process.listen("127.0.0.1", 0)
         entrance = OneTimeLink(listener.getsockname()[1])
         self._console = Console(Runtime(settings), Names(()), entrance, plain)
-        serving = http_process.run(self._answer, listener, lambda: None, self._console.release)
+        serving = http_process.run(self, listener, lambda: None, self._console.release)
         threading.Thread(target=asyncio.run, args=(serving,), daemon=True).start()
         return entrance
 
-    async def _answer(self, scope: "Scope", receive: "Receive", send: "Send") -> None:
+    async def __call__(self, scope: "Scope", receive: "Receive", send: "Send") -> None:
         """Pass a request to the console, and count the event streams, of which open tabs hold one."""
         if scope["path"] != "/events":
             await self._console(scope, receive, send)

@@ -5,14 +5,14 @@ An event has the `params` of a `tools/call`, the names of its `server` and `clie
 """
 
 import json
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dialectic_mcp.hosts import clients, settings_files
 from dialectic_mcp.hosts.host import Host, HostEvent
-from dialectic_mcp.hosts.payloads import command_in, flatten, json_object, object_at, text_at
+from dialectic_mcp.hosts.other_tools import served_call
+from dialectic_mcp.hosts.payloads import json_object, object_at, text_at
 from dialectic_mcp.rules.agents.names import host_name
 from dialectic_mcp.rules.observation.calls import CallEnding, HostCall
 
@@ -61,11 +61,8 @@ class Relayed(Host):
 
 
 def _call(fields: dict[str, Any]) -> HostCall:
-    params = object_at(fields, "params")
-    # As hosts with hooks spell it, so that a name is one word and a pattern means the same everywhere.
-    tool = re.sub(r"[^\w.-]", "_", f"mcp__{text_at(fields, 'server')}__{text_at(params, 'name')}")
-    given = params.get("arguments")
-    ending = (
-        CallEnding(int(fields["failed"] is True), text_at(fields, "output")) if "failed" in fields else None
-    )
-    return HostCall(text_at(fields, "id"), tool, "other", command_in(given), flatten(given), ending=ending)
+    params, ending = object_at(fields, "params"), None
+    if "failed" in fields:
+        ending = CallEnding(int(fields["failed"] is True), text_at(fields, "output"))
+    server, tool = text_at(fields, "server"), text_at(params, "name")
+    return served_call(text_at(fields, "id"), server, tool, params.get("arguments"), ending)

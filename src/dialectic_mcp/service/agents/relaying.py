@@ -5,7 +5,7 @@ name: a hold opens its own review, and any of the client's chats speaks for it t
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dialectic_mcp.rules.agents import approvals, wording
 from dialectic_mcp.rules.agents.caller import Caller
@@ -19,7 +19,7 @@ from dialectic_mcp.rules.review.table import Act, Role, Stage
 from dialectic_mcp.service.agents import agent_views
 from dialectic_mcp.service.agents.callers import Me
 from dialectic_mcp.service.operator import commands
-from dialectic_mcp.service.reviews import opening
+from dialectic_mcp.service.reviews import actions, opening
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, review_queries
 from dialectic_mcp.store.kinds import AGENT
@@ -50,18 +50,18 @@ def held(work: Work, agent: Agent, call: Intent, decision: Decision, denied: Ans
         )
         # The operator knows of their own pause.
         return Held(why) if hold.pause.automatic else Answer(why)
-    if decision.ground not in ("term", "standing_term", "gate"):
+    if decision.term:
+        why = f'It goes against the term "{decision.term.reading}".'
+    elif decision.ground == "standing_term" and call.standing_term:
+        why = call.standing_term.why
+    elif decision.ground == "gate" and call.stakes:
+        # The safe way here is the user's approval.
+        why = wording.at_stake(replace(call.stakes, safe_way=""))
+    else:
         return denied
     review = _review_of(work, agent, call)
     if review is None:
-        return Answer(f"The user has blocked this call. Ask again only if they tell you to. {denied.denial}")
-    if decision.term:
-        why = f'It goes against the agreed term "{decision.term.reading}".'
-    elif call.standing_term:
-        why = call.standing_term.why
-    else:
-        assert call.stakes
-        why = wording.at_stake(call.stakes)
+        return denied
     return Held(f"The call was not made. {why} {_how_to_wait(work, review)}", page=f"/reviews/{review.id}")
 
 
@@ -97,11 +97,9 @@ def _review_of(work: Work, agent: Agent, call: Intent) -> Review | None:
     None is opened for a call that the operator has blocked.
     """
     work.tx.lock(agent)
-    matter = f"action:{approvals.keys_of(call.action)[0]}"
-    if not review_queries.open_on(work.tx, agent.id, matter):
-        last = review_queries.last_resolved_on(work.tx, agent.id, matter)
-        if last and (last.outcome, last.ended_by) == ("block", "operator"):
-            return None
+    is_open = review_queries.open_on(work.tx, agent.id, f"action:{approvals.keys_of(call.action)[0]}")
+    if not is_open and actions.operators_block(work, agent.id, call.excerpt.command or call.action.text):
+        return None
     review = opening.review_for(work, agent, opening.Request(action=call.action.text))
     if review.stage is Stage.THESIS:
         work.lock(review)
