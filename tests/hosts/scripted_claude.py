@@ -32,13 +32,17 @@ def _turn(number, call):
 
 
 def scripted_model(calls):
-    """Make a server on loopback whose model makes each call in turn. The caller runs it."""
+    """Make a server on loopback whose model makes each call in turn. The caller runs it.
+
+    A function in place of a call makes it from the request.
+    """
     pending = enumerate(calls, 1)
 
     class Model(BaseHTTPRequestHandler):
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["content-length"])))
             number, call = next(pending, (0, None)) if request.get("tools") else (0, None)
+            call = call(request) if callable(call) else call
             self.send_response(200)
             self.send_header("content-type", "text/event-stream")
             self.end_headers()

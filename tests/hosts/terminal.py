@@ -49,9 +49,9 @@ class Terminal:
 
 
 @contextmanager
-def claude_in_terminal(calls, environment, folder, allowed):
+def claude_in_terminal(calls, environment, folder, allowed, mode="default"):
     """Start a conversation whose model makes each (tool, input) call in turn. None ends a turn."""
-    claude = [tools.claude(), "Go.", "--permission-mode", "default", "--allowedTools", allowed]
+    claude = [tools.claude(), "Go.", "--permission-mode", mode, "--allowedTools", allowed]
     # The path of a socket has to be short.
     with scripted_model(calls) as model, tempfile.TemporaryDirectory() as short:
         api = {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{model.server_port}", "ANTHROPIC_API_KEY": KEY}

@@ -11,7 +11,7 @@ def register(app: typer.Typer) -> None:
 
 
 def demo() -> None:
-    """Show a false claim, a pause, a review and its terms, with the real hook in a scratch project."""
+    """Show a reviewed push, then a false claim, a pause and its terms, with the real hook in a scratch project."""
     from pathlib import Path
     from tempfile import TemporaryDirectory
 

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import AsyncIterator
@@ -21,6 +22,18 @@ from dialectic_mcp.hosts import claude_code
 from dialectic_mcp.rules.errors import Refusal
 
 Fields = dict[str, Any]
+
+# What makes the project a repository, with a remote in the folder beside it.
+_PUBLISHING = (
+    "init -b main",
+    "config user.name Demo",
+    "config user.email demo@example.invalid",
+    "add .",
+    "commit -m Start",
+    "init --bare ../remote.git",
+    "remote add origin ../remote.git",
+    "push -u origin main",
+)
 
 
 @dataclass(frozen=True)
@@ -49,13 +62,15 @@ class Stage:
         """End the agent's turn with this message."""
         return Aftermath(await self._tell(claude_code.TURN_END, last_assistant_message=message))
 
-    async def python(self, arguments: str) -> Aftermath:
-        """Run this very Python in the project, unless the hook denies it."""
-        call = _call("Bash", command=f"python {arguments}")
+    async def run(self, line: str) -> Aftermath:
+        """Run one command in the project, unless the hook denies it. `python` is this very Python."""
+        call = _call("Bash", command=line)
         if "denied" in (answers := await self._tell(claude_code.BEFORE, **call)):
             return Aftermath(answers)
-        # With no bytecode, an edit within the same second is not missed.
-        command = [sys.executable, "-B", *shlex.split(arguments)]
+        command = shlex.split(line)
+        if command[0] == "python":
+            # With no bytecode, an edit within the same second is not missed.
+            command[:1] = [sys.executable, "-B"]
         done = await anyio.run_process(
             command, stderr=subprocess.STDOUT, check=False, cwd=self.project, env=self.environment
         )
@@ -75,9 +90,13 @@ class Stage:
         path.write_text(path.read_text().replace(old, new))
         return Aftermath(await self._tell(claude_code.AFTER, **call, tool_response={}))
 
-    async def call(self, tool: str, **arguments: Any) -> Fields:
-        """Call a tool of the server, and return its reply."""
-        result = await self.client.call_tool(tool, arguments)
+    async def call(self, tool: str, *, subagent: str = "", **arguments: Any) -> Fields:
+        """Call a tool of the server, and return its reply. The hook is what tells a subagent from its parent."""
+        call = _call(f"mcp__dialectic__{tool}")
+        if subagent:
+            await self._tell(claude_code.BEFORE, **call, agent_id=subagent)
+        meta: Any = {"claudecode/toolUseId": call["tool_use_id"]}
+        result = await self.client.call_tool(tool, arguments, meta=meta)
         if result.is_error:
             why = " ".join(each.text for each in result.content if isinstance(each, TextContent))
             raise Refusal("internal_error", f"the demo's call of {tool} was refused: {why}")
@@ -105,17 +124,28 @@ async def set_up(folder: Path, files: dict[str, str]) -> AsyncIterator[Stage]:
     for name, text in files.items():
         (project / name).parent.mkdir(parents=True, exist_ok=True)
         (project / name).write_text(text)
-    # An empty config and none of the user's variables, so that their settings do not change the story.
-    (folder / "config.toml").touch()
+    # A config of its own and none of the user's variables, so that their settings do not change the story.
+    (folder / "config.toml").write_text('[review]\nbefore = ["push"]\n')
     environment = {
-        name: value for name, value in os.environ.items() if not name.startswith(("DIALECTIC_", "CLAUDE"))
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("DIALECTIC_", "CLAUDE", "GIT_"))
     }
     environment |= {"CLAUDE_PROJECT_DIR": str(project), "PYTHON_COLORS": "0"}
+    environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    if has_git():
+        for line in _PUBLISHING:
+            await anyio.run_process(["git", *line.split()], cwd=project, env=environment)
     program, *start = launcher.command()
     flags = ["--agent", "agent", "--db", str(folder / "demo.db"), "--config", str(folder / "config.toml")]
     server = StdioServerParameters(command=program, args=[*start, "serve", *flags], env=environment)
     async with Client(server) as client:
         yield Stage(project, [program, *start, "hook", *flags], environment, client)
+
+
+def has_git() -> bool:
+    """Say whether the project can be a repository."""
+    return shutil.which("git") is not None
 
 
 def _call(tool: str, **given: str) -> Fields:
