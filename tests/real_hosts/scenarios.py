@@ -6,12 +6,14 @@ Its name keeps it out of `make test`. A script yields the model's replies, and i
 import json
 import re
 import sys
+import time
 
 import pytest
 
 from dialectic_mcp import launcher
 from tests.http.replicas import replica
 from tests.real_hosts.drivers import Codex, Copilot, Driver, Gemini
+from tests.reviewers import models
 
 FAILING = "sh -c 'echo the index is locked; exit 3'"
 
@@ -245,3 +247,27 @@ def test_copilot_keeps_a_server_that_is_slow_to_start(tmp_path):
         yield "Here I am."
 
     host.play(script())
+
+
+def test_geminis_plan_is_sent_back_once_and_then_goes_on(tmp_path):
+    host, config = Gemini(tmp_path), tmp_path / "config.toml"
+    rash = {"path": "", "quote": "Drop the old table.", "text": "Nothing checks the copy first"}
+
+    def script():
+        leave = "exit_plan_mode", {"plan_filename": "p.md"}
+        yield "enter_plan_mode", {}
+        (kept,) = (host.home / ".gemini/tmp").glob("*/*/plans")
+        for plan in ("Drop the old table.", "Compare the counts.\nDrop the old table."):
+            yield "write_file", {"file_path": str(kept / "p.md"), "content": plan}
+            # With nobody at the terminal, plan mode has none of our tools to wait with.
+            while "at work" in (heard := (yield leave)):
+                time.sleep(5)
+            assert (rash["text"] in heard) == ("Compare" not in plan), heard
+        assert "approved" in heard
+
+    with models.serving() as model:
+        model.replies = [models.verdict(rash), models.verdict()]
+        reviewer = f'[reviewer]\nbase_url = "{model.settings["base_url"]}"\nmodel = "judge"\n'
+        config.write_text(f'[review]\nbefore = ["plan"]\n{reviewer}')
+        host.install("--config", config)
+        host.play(script())

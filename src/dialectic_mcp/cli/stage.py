@@ -133,6 +133,7 @@ async def set_up(folder: Path, files: dict[str, str]) -> AsyncIterator[Stage]:
     }
     environment |= {"CLAUDE_PROJECT_DIR": str(project), "PYTHON_COLORS": "0"}
     environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    environment["XDG_DATA_HOME"] = str(folder.resolve() / "data")
     if has_git():
         for line in _PUBLISHING:
             await anyio.run_process(["git", *line.split()], cwd=project, env=environment)

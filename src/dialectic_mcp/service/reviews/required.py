@@ -106,7 +106,10 @@ def on_leaving_plan_mode(work: Work, caller: Caller, agent: Agent, text: str) ->
     if _has_defects(review):
         return PlanState(feedback=_defects(review))
     if _is_being_read(work, review):
-        return PlanState(feedback=f"Dialectic: the plan is reviewed first. {work_guidance.at_work(review)}")
+        again = "Then, or if you do not have that tool, leave plan mode again."
+        return PlanState(
+            feedback=f"Dialectic: the plan is reviewed first. {work_guidance.at_work(review)} {again}"
+        )
     call_queries.note(work.tx, _shown_key(review), agent.id, work.now)
     return PlanState(notice=_notice(review))
 
@@ -136,7 +139,7 @@ def _defects(review: Review) -> str:
     for each in review.open_concerns:
         where = f' at "{clipped(each.defect.quote, 200)}"' if each.defect else ""
         lines.append(" ".join(f"- {each.id}{where}: {each.text}".split()))
-    return "\n".join([*lines, work_guidance.revise_plan(review)])
+    return "\n".join([*lines, work_guidance.REVISE_PLAN])
 
 
 def _notice(review: Review) -> str | None:
