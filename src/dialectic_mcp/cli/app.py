@@ -20,6 +20,7 @@ from dialectic_mcp.cli import (
     inspecting,
     install,
     notify,
+    project,
     pruning,
     record,
     replay,
@@ -46,6 +47,7 @@ app = typer.Typer(
 for module in (serve, console, demo, inspecting, findings, settling, reporting, record, tokens, doctor, hook):
     module.register(app)
 install.register(app)
+project.register(app)
 wrap.register(app)
 app.command(rich_help_panel="The record")(pruning.prune)
 app.command(rich_help_panel="Run")(critique.critique)

@@ -1,5 +1,6 @@
 """The commands that read: reviews, agents, the inbox and the figures."""
 
+import sys
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -102,6 +103,7 @@ def inbox(limit: Limit = 100, json: Json = False, db: Db = None, config: Config 
     """
     from dialectic_mcp.cli.pages.inbox import show_inbox
     from dialectic_mcp.cli.pages.layout import Page
+    from dialectic_mcp.project import controls
     from dialectic_mcp.service.views.inbox import as_of_now
 
     with open_service(db, config) as service:
@@ -112,6 +114,8 @@ def inbox(limit: Limit = 100, json: Json = False, db: Db = None, config: Config 
         show_inbox(Page(), found)
     else:
         print("Nothing needs you.")
+    for line in controls.switched_off():
+        print(line, file=sys.stderr if json else sys.stdout)
     if has_more:
         note(f"There are more than the {limit:,} shown. Raise --limit to see the rest.")
 

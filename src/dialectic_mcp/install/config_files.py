@@ -4,12 +4,15 @@ import codecs
 import glob
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any, Protocol
 
 from dialectic_mcp.files import replacing
+from dialectic_mcp.rules.errors import Refusal
 
 
 class Syntax(Protocol):
@@ -93,6 +96,17 @@ class SavedFile:
 def read(path: Path, syntax: Syntax) -> SavedFile:
     """Load a file's bytes. A missing file is no error."""
     return SavedFile(path, syntax, _bytes(path))
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Turn trouble with the file into a refusal that names it."""
+    try:
+        yield
+    except OSError as error:
+        raise Refusal("bad_config", f"{path} cannot be changed: {error.strerror}.") from None
+    except ValueError as error:
+        raise Refusal("bad_config", f"{path} cannot be changed: {error}.") from None
 
 
 def _bytes(path: Path) -> bytes | None:

@@ -20,6 +20,7 @@ from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.own_commands import own_arguments
 
 NO_HOST = "this installation"
+PROJECT = "this project"
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,12 @@ class Setup:
 
 def examine(host: Host | None, file: Path | None, flags: list[str]) -> Iterator[tuple[str, Diagnosis]]:
     """Each check with its host's name. `flags` are the command line's own --db and --config."""
+    yield from _of_hosts(host, file, flags)
+    for check in doctor_checks.project(loosens=not read_options(flags, os.environ).remote):
+        yield PROJECT, check
+
+
+def _of_hosts(host: Host | None, file: Path | None, flags: list[str]) -> Iterator[tuple[str, Diagnosis]]:
     own, seen = read_options(flags, os.environ), False
     for setup in _setups(host, file):
         for check in _of_host(setup, own, asked=host is not None):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from dialectic_mcp.hosts.host import Diagnosis
 from dialectic_mcp.install import probes
+from dialectic_mcp.project import controls, rules_file
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.patterns import never_matches
 from dialectic_mcp.service.core import Service
@@ -56,6 +57,27 @@ def patterns(gate: GateTable) -> Iterator[Diagnosis]:
                 yield Diagnosis(
                     "pattern", "warn", detail, "Mend it, and try it with `dialectic gate COMMAND`."
                 )
+
+
+def project(*, loosens: bool) -> Iterator[Diagnosis]:
+    """Check the rules of the project in the current folder, and name each project that is switched off."""
+    try:
+        found = rules_file.in_folder(str(Path.cwd()))
+        set_by_user = controls.read(controls.file_beside())
+    except Refusal as refusal:
+        yield Diagnosis("project", "fail", refusal.message, "Mend that: until then the file does not count.")
+        return
+    for root, rules in found:
+        counts = f"standing terms: {len(rules.terms)}, high-stakes patterns: {len(rules.high_stakes)}"
+        yield Diagnosis("project", "ok", f"{root.file} ({counts})")
+        yield from patterns(GateTable(high_stakes=rules.high_stakes, allow=rules.allow))
+        trusted = set_by_user.get(root.name, controls.Controls()).trusted
+        if loosens and rules.allow and rules.allow != trusted:
+            detail = f"the allow list in {root.file} does not count, since you have not trusted it as it is"
+            yield Diagnosis("project", "warn", detail, "Read it with `dialectic trust`.")
+    for line in controls.switched_off() if loosens else ():
+        detail, _, fix = line.rpartition(". ")
+        yield Diagnosis("project", "warn", detail, fix)
 
 
 def database(settings: Settings) -> Diagnosis:

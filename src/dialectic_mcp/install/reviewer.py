@@ -2,8 +2,6 @@
 
 import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -81,14 +79,14 @@ def _on_path(name: str) -> str:
 
 def preview(path: Path, keys: dict[str, Any]) -> ReviewerTable:
     """Return the table that `save` would leave. Refuses a file that could not take it."""
-    with _naming(path):
+    with config_files.naming(path):
         _, _, table = _change(path, keys)
     return table
 
 
 def save(path: Path, keys: dict[str, Any]) -> tuple[bool, Path | None]:
     """Put the keys in place of the file's reviewer. Return whether that changed it, and its backup."""
-    with _naming(path):
+    with config_files.naming(path):
         file, content, _ = _change(path, keys)
         if content is None:
             return False, None
@@ -106,14 +104,3 @@ def _change(path: Path, keys: dict[str, Any]) -> tuple[config_files.SavedFile, b
     changed = data | {"reviewer": kept | keys}
     content = None if changed == data else file.holding(changed)
     return file, content, ConfigFile.model_validate(changed).reviewer
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    """Turn trouble with the file into a refusal that names it."""
-    try:
-        yield
-    except OSError as error:
-        raise Refusal("bad_config", f"{path} cannot be changed: {error.strerror}.") from None
-    except ValueError as error:
-        raise Refusal("bad_config", f"{path} cannot be changed: {error}.") from None

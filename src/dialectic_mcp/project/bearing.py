@@ -170,9 +170,8 @@ class Projects:
     def _controls_of(self, folder: str) -> list[Controls]:
         if not self._controls:
             return []
-        names = [root.name for root in self._roots_of(real(folder))] or folders_around(
-            real(folder), self._home
-        )
+        roots = self._roots_of(real(folder))
+        names = [root.name for root in roots] or folders_around(real(folder), self._home)
         return [self._controls[name] for name in names if name in self._controls]
 
     @cached_property

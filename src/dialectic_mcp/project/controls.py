@@ -7,6 +7,8 @@ from pathlib import Path
 from pydantic import AwareDatetime, Field
 
 from dialectic_mcp.files import write_private
+from dialectic_mcp.rules.clipping import printable
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.settings import Globs, Table, default_config, read_tables
 
 _HEADING = "# Written by `dialectic trust`, `allow`, `off` and `on`.\n\n"
@@ -37,6 +39,27 @@ def file_beside(usual_config: str | Path | None = None) -> Path:
 def read(file: Path) -> dict[str, Controls]:
     """Load the controls of each project, by its name. Refuses a file that does not load."""
     return read_tables(file, _File).projects if os.path.exists(file) else {}  # noqa: PTH110
+
+
+def switched_off() -> list[str]:
+    """Say of each project that this user has switched off that it is, and until when."""
+    try:
+        projects = read(file_beside())
+    except Refusal:
+        # The hook ignores such a file too.
+        return []
+    return [
+        f"Interruptions are off in {printable(name)} until {clock_time(each.off_until)}. "
+        "`dialectic on` there restarts them."
+        for name, each in projects.items()
+        if each.off_until and each.is_off
+    ]
+
+
+def clock_time(moment: datetime) -> str:
+    """Write a moment in local time, with its date unless that is today."""
+    local = moment.astimezone()
+    return local.strftime("%H:%M" if local.date() == datetime.now().astimezone().date() else "%Y-%m-%d %H:%M")
 
 
 def save(file: Path, name: str, controls: Controls) -> None:

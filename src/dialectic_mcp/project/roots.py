@@ -2,7 +2,9 @@
 
 import posixpath
 from dataclasses import dataclass
+from pathlib import Path
 
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.model import PROJECT_FILE, TEMPORARY
 from dialectic_mcp.rules.shell.places import absolute, normal, same
 from dialectic_mcp.worktree.surroundings import look, read, real
@@ -47,6 +49,16 @@ def roots_of(folder: str, home: str, started_in: str = "") -> list[Root]:
             found.append(Root(each, real(each), file, is_tree=bool(git)))
     outermost = max((at for at, each in enumerate(found) if each.is_tree), default=len(found))
     return [each for at, each in enumerate(found) if at <= outermost or same(each.folder, normal(started_in))]
+
+
+def here() -> Root:
+    """Find the project that one of the user's commands is about: that of the current folder."""
+    folder, home = real(str(Path.cwd())), real(str(Path.home()))
+    if roots := roots_of(folder, home):
+        return next((each for each in roots if each.is_tree), roots[0])
+    if folder not in folders_around(folder, home):
+        raise Refusal("invalid_argument", f"{folder} is no project. Run this in a project's folder.")
+    return Root(folder, folder)
 
 
 def _file_in(folder: str) -> str:

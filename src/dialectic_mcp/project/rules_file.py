@@ -13,12 +13,12 @@ from dialectic_mcp.project.roots import Root, roots_of
 from dialectic_mcp.rules.conditions.standing import StandingTerm, read_term
 from dialectic_mcp.rules.decision import Required
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review.frozen import LONGEST_GUIDANCE
 from dialectic_mcp.settings import ONE_OR_MANY, Globs, Table, parse_tables
 from dialectic_mcp.store.last_seen import LastSeen
 
 LARGEST = 100_000
 MOST_ENTRIES = 200
-LONGEST_GUIDANCE = 10_000
 
 _read_term = lru_cache(maxsize=2 * MOST_ENTRIES)(read_term)
 
@@ -55,7 +55,6 @@ class ProjectRules:
     # It counts only while the user trusts this very list.
     allow: tuple[str, ...] = ()
     before: tuple[Required, ...] = ()
-    guidance: str = ""
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,7 @@ def parse(file: str, content: bytes) -> ProjectRules:
     tables = parse_tables(file, content, _File)
     terms = tuple(map(_read_term, tables.terms))
     gate, review = tables.gate, tables.review
-    return ProjectRules(terms, gate.high_stakes, gate.allow, review.before, review.guidance)
+    return ProjectRules(terms, gate.high_stakes, gate.allow, review.before)
 
 
 def load(file: str, last_seen: LastSeen | None, *, keep: bool) -> tuple[ProjectRules, str]:

@@ -93,6 +93,7 @@ def _background(turn: ModelTurn) -> dict[str, Any]:
     found = {
         "users_request": evidence.request,
         "reviewed_plan": evidence.plan,
+        "projects_guidance": evidence.guidance,
         "issue": session.issue_description,
         "moves": moves_in(turn),
         "concerns": [each.model_dump(exclude_none=True) for each in session.concerns],

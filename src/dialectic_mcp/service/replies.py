@@ -329,6 +329,8 @@ class Evidence(View):
     steps: list[StepView] | None = None
     # For changes: the latest document that the author had reviewed.
     plan: str | None = None
+    # For changes: what the project's file, at the base revision, tells reviewers.
+    guidance: str | None = None
     # For an action: why it is held, and all that it would lose.
     why_held: str | None = None
     lost: list[str] | None = None

@@ -7,12 +7,14 @@ diff and the copy in the store of content are all of the same bytes. No link is 
 import hashlib
 import os
 import stat
+import tomllib
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dialectic_mcp.rules.clipping import clipped, printable
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.gate.model import PROJECT_FILE
 from dialectic_mcp.rules.masking import MASK, mask_path
 from dialectic_mcp.rules.review import frozen
 from dialectic_mcp.rules.review.frozen import FileRead, Frozen
@@ -53,6 +55,7 @@ def freeze(folder: str | None, revision: str) -> Frozen:
     try:
         with git.deadline(PATIENCE):
             base, read = _read(git.Git(), root, revision)
+            guidance = _guidance(git.Git(), root, base)
     except git.Unanswered as error:
         raise Refusal(
             "busy", f"the changes could not be read: {error}. Try again, or send a diff as document."
@@ -62,7 +65,7 @@ def freeze(folder: str | None, revision: str) -> Frozen:
         raise Refusal(
             "storage", f"{name} cannot be read ({error.strerror}). Mend that, or have git ignore it."
         ) from None
-    work = frozen.of_changes(root, base, read)
+    work = replace(frozen.of_changes(root, base, read), guidance=guidance)
     # The review itself goes by the masked texts, so it can do without these copies.
     contents = Contents.of_user()
     with suppress(OSError):
@@ -100,6 +103,16 @@ def _read(asker: git.Git, root: str, revision: str) -> tuple[str | None, list[Fi
         if size > frozen.LONGEST_TEXTS:
             raise frozen.too_large(f"the changed files have more than {frozen.LONGEST_TEXTS:,} characters")
     return base, read
+
+
+def _guidance(asker: git.Git, root: str, base: str | None) -> str:
+    """Read the project's guidance for reviewers at the base, so that a change cannot brief its own reviewer."""
+    file = at_commit(asker, root, base, [PROJECT_FILE]).get(PROJECT_FILE) if base else None
+    try:
+        guidance = tomllib.loads(file.content.decode("utf-8-sig"))["review"]["guidance"] if file else ""
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return ""
+    return frozen.masked(guidance[: frozen.LONGEST_GUIDANCE]) if isinstance(guidance, str) else ""
 
 
 def commit_of(asker: git.Git, root: str, revision: str) -> str | None:

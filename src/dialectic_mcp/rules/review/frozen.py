@@ -25,6 +25,7 @@ LONGEST_FILE_DIFF = 200_000
 LONGEST_DIFF = 400_000
 LONGEST_TEXTS = 6_000_000
 # The path under which a document stands among the texts.
+LONGEST_GUIDANCE = 10_000
 DOCUMENT = "document"
 # As a revision: the time before the first commit. No name of git's has a space.
 NO_COMMIT = "no commit"
@@ -61,6 +62,8 @@ class Frozen:
     files: tuple[FileChange, ...] = ()
     root: str | None = None
     base: str | None = None
+    # What the project's file, as it is at the base, tells reviewers.
+    guidance: str = ""
     # It was frozen on another machine.
     sent: bool = False
     # After the first round: what changed since the last, as a diff, and as each file's text then and now.

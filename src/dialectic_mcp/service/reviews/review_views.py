@@ -108,6 +108,7 @@ def with_work(work: Work, review: Review, reader: Agent | None, shown: SessionRe
         shown.whole_diff = texts.diff
     if role is not Role.AUTHOR:
         shown.evidence.plan = frozen_work.latest_document(work, review.author_id)
+        shown.evidence.guidance = texts.guidance or None
     return shown
 
 
