@@ -27,6 +27,7 @@ from benchmarks import (
     readers,
     remote_hook,
     scale,
+    tool_calls,
     waiter,
     wrap,
 )
@@ -63,6 +64,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Coroutine[None, None, list[Row]]]] = {
     "replay": conversations.replay,
     "checks": conversations.checks,
     "gate": gate.rules,
+    "tool_calls": tool_calls.tool_calls,
     "gate_git": gate.asking_git,
     "freezing": freezing.freezing,
 }

@@ -131,6 +131,19 @@ def test_the_server_lists_no_file_of_its_own_machine_for_a_remote_agent(chat):
     assert (reply["folder"], reply["lost"]) == (str(chat.folder), [losses.NOT_KNOWN])
 
 
+def test_a_tools_call_is_held_approved_by_its_name_and_forbidden_by_a_term(server, chat, tap):
+    def drops(password):
+        return chat.denial(None, "mcp__db__query", sql="DROP TABLE orders", password=password)
+
+    assert 'action="mcp__db__query"' in drops(PASSWORD)
+    approve(server, chat, "mcp__db__query")
+    assert [bool(drops(each)) for each in ("another-one-9", PASSWORD, PASSWORD)] == [True, False, True]
+    assert PASSWORD not in "".join(tap.bodies)
+    put_under(server, chat.name, "do not call `send_email` for 60 minutes")
+    assert chat.denial(None, "mcp__mail__send_email", to="a")
+    assert chat.denial(None, "mcp__mail__create_draft", to="a") is None
+
+
 def test_a_local_config_does_not_loosen_the_policy(chat, tmp_path, monkeypatch):
     (config := tmp_path / "mine.toml").write_text("[gate]\nbuiltin = false\n")
     monkeypatch.setenv("DIALECTIC_CONFIG", str(config))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 from dialectic_mcp.rules.clipping import clipped
 from dialectic_mcp.rules.masking.finding import MASK
@@ -14,71 +15,65 @@ _VALUES = re.compile(r"(?i)(?:secret_?|new_?|string_?|encrypted_?)?(?:values?|te
 _ABOUT_SECRETS = re.compile(r"(?i)secret|passw|passphrase|credential|token|api[ _-]?key|\bpin\b|\bcvv\b")
 _NAMES_FILE = re.compile(r"(?i)\w{0,20}path\w{0,20}|(?:target_?)?file(?:_?name)?")
 _CONTENT = re.compile(r"(?i)(?:old_?|new_?|file_?)?(?:contents?|text|string|str)|edits|body|data|repl|needle")
-_LONGEST_LABEL = 100
-_RUNS = re.compile(r"(?i).*(?:command|cmd|script)s?")
+_RUNS = re.compile(r"(?i)\w{0,20}(?:command|cmd|script|code)s?")
+# Characters: of a key or a label, the least that is shown of a value, and what is masked beyond a cut.
+_LONGEST_LABEL, _LEAST_SHOWN, _BEYOND_CUT = 100, 40, 4000
 
 
-class _Masker:
-    """It reads only so many characters, and puts an ellipsis for the rest."""
-
-    def __init__(self, room: int) -> None:
-        self.room = room
-
-    def of_object(self, given: Mapping[str, object], depth: int, *, is_secret: bool) -> dict[str, object]:
-        labels = (
-            value for key, value in given.items() if isinstance(value, str) and not _VALUES.fullmatch(key)
-        )
-        is_secret = is_secret or any(len(each) <= _LONGEST_LABEL and _is_label(each) for each in labels)
-        is_about_file = any(map(_NAMES_FILE.fullmatch, given))
-        masked: dict[str, object] = {}
-        for key, value in given.items():
-            if self.room <= 0:
-                return {**masked, "…": "…"}
-            shown = self.of_text("", key)
-            if is_about_file and _CONTENT.fullmatch(key) and not isinstance(value, dict):
-                masked[shown] = "[content left out]"
-            elif _hides(key, value) or (is_secret and _VALUES.fullmatch(key)):
-                masked[shown] = MASK
-            else:
-                masked[shown] = self.of_value(key, value, depth + 1, is_secret=is_secret)
-        return masked
-
-    def of_value(self, key: str, value: object, depth: int, *, is_secret: bool) -> object:
-        self.room -= 4
-        if isinstance(value, str):
-            return self.of_text(key, value)
-        if isinstance(value, dict | list) and depth > _DEEPEST:
-            return "…"
-        if isinstance(value, dict):
-            return self.of_object(value, depth, is_secret=is_secret)
-        if not isinstance(value, list):
-            return value
-        items = [self.of_value(key, item, depth + 1, is_secret=is_secret) for item in value if self.room > 0]
-        return self._as_words(items) + ["…"] * (len(items) < len(value))
-
-    def of_text(self, key: str, text: str) -> str:
-        start = text[: max(self.room, 0) + 1000]
-        self.room -= len(start)
-        masked = mask_command(start) if _RUNS.fullmatch(key) else mask(start)
-        return masked if len(start) == len(text) else clipped(masked + "…", max(len(masked) - 1000, 1))
-
-    @staticmethod
-    def _as_words(items: list[object]) -> list[object]:
-        """Mask a word that the one before it labels, as in `["--password", "x"]`."""
-        for at in range(1, len(items)):
-            before = items[at - 1]
-            if (
-                isinstance(before, str)
-                and before.startswith("-")
-                and _hides(before[:_LONGEST_LABEL], items[at])
-            ):
-                items[at] = MASK
-        return items
+def mask_arguments(tool: str, given: Mapping[str, object], room: int) -> dict[str, object]:
+    """Mask a call's arguments, leave out the content of any file, and cut the rest to about `room` characters."""
+    return _of_object(given, room, 0, is_secret=bool(_ABOUT_SECRETS.search(tool)))
 
 
-def mask_arguments(tool: str, given: Mapping[str, object], most: int) -> dict[str, object]:
-    """Mask about the first `most` characters of a call's arguments, and leave out the content of any file."""
-    return _Masker(most).of_object(given, 0, is_secret=bool(_ABOUT_SECRETS.search(tool)))
+def _of_object(given: Mapping[str, object], room: int, depth: int, *, is_secret: bool) -> dict[str, object]:
+    """Share the room out from the shortest value up, so that no long one hides another."""
+    labels = (value for key, value in given.items() if isinstance(value, str) and not _VALUES.fullmatch(key))
+    is_secret = is_secret or any(len(each) <= _LONGEST_LABEL and _is_label(each) for each in labels)
+    is_about_file = any(map(_NAMES_FILE.fullmatch, given))
+    keys = sorted(given, key=lambda key: (len(str(given[key])), key))
+    masked: dict[str, object] = {}
+    for done, key in enumerate(keys):
+        if room <= 0:
+            return masked | {"…": f"{len(keys) - done:,} more"}
+        value = given[key]
+        if is_about_file and _CONTENT.fullmatch(key) and not isinstance(value, dict):
+            value = "[content left out]"
+        elif _hides(key[:_LONGEST_LABEL], value) or (is_secret and _VALUES.fullmatch(key)):
+            value = MASK
+        else:
+            share = max(room // (len(keys) - done), _LEAST_SHOWN)
+            value = _of_value(key, value, share, depth + 1, is_secret=is_secret)
+        masked[_of_text("", key, _LONGEST_LABEL)] = value
+        room -= len(str({key: value}))
+    return masked
+
+
+def _of_value(key: str, value: object, room: int, depth: int, *, is_secret: bool) -> object:
+    if isinstance(value, str):
+        return _of_text(key, value, room)
+    if not isinstance(value, dict | list):
+        return value
+    if depth > _DEEPEST:
+        return "…"
+    if isinstance(value, dict):
+        return _of_object(value, room, depth, is_secret=is_secret)
+    items: list[object] = []
+    for before, item in pairwise(["", *value]):
+        if room <= 0:
+            return [*items, f"… {len(value) - len(items):,} more"]
+        # The word before may be its label, as in `["--password", "x"]`.
+        if isinstance(before, str) and before.startswith("-") and _hides(before[:_LONGEST_LABEL], item):
+            items.append(MASK)
+        else:
+            items.append(_of_value(key, item, max(room, _LEAST_SHOWN), depth + 1, is_secret=is_secret))
+        room -= len(str(items[-1])) + 4
+    return items
+
+
+def _of_text(key: str, text: str, room: int) -> str:
+    start = text[: room + _BEYOND_CUT]
+    masked = mask_command(start) if _RUNS.fullmatch(key) else mask(start)
+    return clipped(masked if start == text else f"{masked}…", room)
 
 
 def _is_label(text: str) -> bool:

@@ -35,7 +35,9 @@ def of_call(call: HostCall, folder: str, line: ShellLine | None = None) -> Excer
     """Keep a call's command or path, and its folder. `line` is its command, if that is already read."""
     command = None
     if call.given is not None:
-        command = clipped(_masked_call(call.tool, call.given, LONGEST_COMMAND), LONGEST_COMMAND)
+        command = clipped(
+            _masked_call(call.tool, call.given, LONGEST_COMMAND - LONGEST_NAME), LONGEST_COMMAND
+        )
     elif call.command:
         command = _masked_command(_start(_without_file_content(call, line)))
     return Excerpt(tool=_name(call.tool), command=command, path=_name(call.path), folder=_name(folder))
