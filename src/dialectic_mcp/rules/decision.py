@@ -30,6 +30,7 @@ The first row that fits decides:
     is a shell line that only reads               pass     a term or the gate stops it: the next rows
     is in a project that is switched off          pass     the operator paused it, or it changes our own files
     comes from a paused agent                     deny     nothing else stops it and its review waits: ask
+    made a relayed agent's loop, a moment ago     deny
     is forbidden by a term, or held by the gate   deny     it is approved: pass; its review waits: ask
     pushes what no review covers                  deny     the same
     offers a plan that its review holds back      deny
@@ -63,7 +64,7 @@ from dialectic_mcp.rules.observation.actions import Action, Shell, ToolCall
 from dialectic_mcp.rules.observation.model import Intent, Stakes
 from dialectic_mcp.rules.observation.outgoing import Reviewed, first_unreviewed
 
-Ground = Literal["operator", "shut_out", "pause", "term", "standing_term", "gate", "unreviewed", "plan"]
+Ground = Literal["operator", "shut_out", "pause", "loop", "term", "standing_term", "gate", "unreviewed", "plan"]
 # What `[review] before` can list.
 Required = Literal["push", "plan"]
 LISTED = "It is on the high-stakes list."
@@ -133,6 +134,8 @@ class Standing:
     shut_out: bool = False
     # The model is reading the plan of this call, or a defect in it is open.
     plan_is_held: bool = False
+    # Hashes of the calls that are denied for a while in place of a pause. See `agents/loops.py`.
+    stopped: tuple[str, ...] = ()
 
     @property
     def pause(self) -> str | None:
@@ -186,6 +189,8 @@ def decide(standing: Standing, call: Intent) -> Decision:
             return Decision("ask", "pause", review_id=allowed.pause_review)
         return Decision("deny", "pause")
 
+    if call.digest in standing.stopped:
+        return Decision("deny", "loop")
     if standing.plan_is_held:
         return Decision("deny", "plan")
 

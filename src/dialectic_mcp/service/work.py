@@ -63,8 +63,16 @@ class Work:
         state = after_resume(agent.eisv) if agent.pause else agent.eisv
         seen = agent_queries.presence_of(self.tx, agent.id)
         return Live(
-            state, self.settings.estimator, seen.watched, is_conversation=seen.known_by == "conversation"
+            state,
+            self.settings.estimator,
+            seen.watched,
+            is_conversation=seen.known_by == "conversation",
+            relayed=self.is_relayed(agent),
         )
+
+    def is_relayed(self, agent: Agent) -> bool:
+        """Say whether a relay sees the agent's calls to other servers, which for a chat are its client's."""
+        return agent_queries.presence_of(self.tx, agent.root_id).relayed
 
     def bar(self, review: Review, agent: Agent) -> str | None:
         """Say why the agent may not review this; None if it may."""

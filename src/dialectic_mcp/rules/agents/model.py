@@ -123,6 +123,14 @@ class Prompt:
 
 
 @dataclass(frozen=True)
+class StoppedCall:
+    """The hash of a call that made a loop, and until when it is denied."""
+
+    digest: str
+    until: float
+
+
+@dataclass(frozen=True)
 class Turn:
     """When the user last asked for something, when the agent last ended a turn, and whether it was sent back."""
 
@@ -169,6 +177,8 @@ class Agent:
     excused: tuple[str, ...] = ()
     denied: tuple[Denial, ...] = ()
     prompts: tuple[Prompt, ...] = ()
+    # For a relayed agent, which a loop does not pause.
+    stopped: tuple[StoppedCall, ...] = ()
     # The operator's terms that have run out, of which the user has yet to hear.
     ended_terms: Annotated[tuple[str, ...], Field(exclude_if=lambda terms: not terms)] = ()
     # Stored only while it is true, so every other agent's state is as a release without `retire` writes it.

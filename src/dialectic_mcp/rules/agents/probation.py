@@ -54,6 +54,15 @@ def bind(
     agent.quiet_since = now
 
 
+def hand_over(agent: Agent, heir: Agent, terms: list[Term], now: float) -> None:
+    """Put another agent under some of this one's terms, in its place."""
+    agent.terms = [each for each in agent.terms if each not in terms]
+    if not agent.terms:
+        agent.quiet_since = None
+    heir.terms += terms
+    heir.quiet_since = now
+
+
 def prohibiting(agent: Agent) -> list[tuple[Term, Tracker]]:
     """List the prohibitions that the agent is under."""
     return [

@@ -59,6 +59,10 @@ def recheck(conditions: Sequence[Condition], live: Live) -> list[Condition]:
 
 def _parsed(text: str, live: Live) -> Parsed:
     """Parse a text. In "that command passes", the command is the one that paused an observed author."""
+    if live.relayed and not live.watched:
+        observed = _parsed(text, replace(live, watched=True))
+        if any(each.quantity == "no_call" for each in observed.clauses):
+            return observed
     if live.watched and (lasting := _for_conversation(text, live)):
         return lasting
     marked = _THAT_COMMAND.sub(f"`{THAT_COMMAND}`", text) if live.watched else text

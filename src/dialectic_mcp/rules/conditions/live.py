@@ -16,3 +16,5 @@ class Live:
     failing_command: str | None = None
     # It is one conversation of a host, and not a name that several of them share.
     is_conversation: bool = False
+    # A relay sees its client's calls to other servers, and nothing else of its work.
+    relayed: bool = False

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from dialectic_mcp.rules.conditions.bounds import RANGES, allowed_ends, is_metric, subjects_of, value_of
 from dialectic_mcp.rules.conditions.condition import Problem
+from dialectic_mcp.rules.conditions.live import Live
 from dialectic_mcp.rules.conditions.reach import best_attempt, is_comfortable
 from dialectic_mcp.rules.conditions.reading import (
     COUNTS,
@@ -20,7 +21,7 @@ Fault = tuple[Problem, str]
 
 def fault(reading: Reading, outlook: Outlook) -> Fault | None:
     """Return what is wrong with a reading and a sentence on it, or None if it is sound."""
-    if found := fault_of_form(reading, outlook.live.watched):
+    if found := fault_of_form(reading, outlook.live):
         return found
     if not is_metric(reading) or _surely_reachable(reading, outlook):
         return None
@@ -28,17 +29,21 @@ def fault(reading: Reading, outlook: Outlook) -> Fault | None:
     return None if attempt.met else ("unreachable", _out_of_reach(reading, attempt.points, outlook))
 
 
-def fault_of_form(reading: Reading, watched: bool) -> Fault | None:
+def fault_of_form(reading: Reading, live: Live) -> Fault | None:
     """Return a fault that shows without looking ahead at any run, or None."""
     if detail := _out_of_range(reading):
         return "out_of_range", detail
     if detail := _vacuous(reading):
         return "vacuous", detail
-    if reading.is_about_work and not watched:
+    if reading.quantity == "no_call" and live.relayed and not live.watched:
+        if reading.unit == "minutes" and not reading.for_conversation:
+            return None
+        return "unobservable", "This client's chats cannot be told apart, so give the time in minutes."
+    if reading.is_about_work and not live.watched:
         return "unobservable", "No hook observes this agent, so the server cannot see what it runs or edits."
     if reading.quantity not in SELF_RATINGS:
         return None
-    if watched:
+    if live.watched:
         return (
             "unobservable",
             f"A hook supplies the check-ins of this agent, and they state no {reading.quantity}.",

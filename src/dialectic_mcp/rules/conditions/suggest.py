@@ -49,7 +49,7 @@ _STANDARD: dict[Quantity, Reading] = {
 
 def is_safe(reading: Reading, outlook: Outlook) -> bool:
     """Say whether it passes the check with slack."""
-    return not fault_of_form(reading, outlook.live.watched) and has_slack(reading, outlook)
+    return not fault_of_form(reading, outlook.live) and has_slack(reading, outlook)
 
 
 def replacement(readings: Sequence[Reading], beside: Sequence[Reading], outlook: Outlook) -> list[Reading]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dialectic_mcp.rules.agents import verdicts
+from dialectic_mcp.rules.agents import loops, verdicts
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.quoting import quoted
 from dialectic_mcp.rules.agents.verdicts import Judgement
@@ -94,6 +94,7 @@ def record(
     facts: Facts | None = None,
     *,
     off: bool = False,
+    relayed: bool = False,
 ) -> Judgement:
     """Judge a step, log it, and carry out what follows from it. An observed step has `facts`."""
     agent, thresholds = me.agent, work.settings.estimator
@@ -103,6 +104,8 @@ def record(
         judged = verdicts.leave_unjudged(agent)
     else:
         judged = verdicts.judge(agent, step, thresholds, work.now, watched=me.presence.watched, facts=facts)
+    if relayed:
+        judged = loops.in_place_of_pause(agent, judged, work.now)
     telling_terms.note_ended(work, agent, judged.settled)
     event = of_agents.CheckedIn(
         summary=summary,

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from dialectic_mcp.rules.agents import approvals, pauses, wording
+from dialectic_mcp.rules.agents import approvals, loops, pauses, wording
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.model import Agent, Approval, Denial
 from dialectic_mcp.rules.decision import Allowances, Decision, Policy, Standing, decide, may_ask
@@ -20,7 +20,8 @@ from dialectic_mcp.store.last_seen import LastSeen
 
 def before_call(work: Work, caller: Caller, call: Intent, until: float, last_seen: LastSeen | None) -> Answer:
     """Deny the call, have the user asked about it, or say nothing."""
-    agent = resolve(work, caller, lock=call.stakes is not None or call.plan is not None).agent
+    me = resolve(work, caller, lock=call.stakes is not None or call.plan is not None)
+    agent = me.agent
     if call.server_call_id:
         call_queries.note(work.tx, call_key(caller, call.server_call_id), agent.id, work.now)
     if call.asked:
@@ -29,7 +30,7 @@ def before_call(work: Work, caller: Caller, call: Intent, until: float, last_see
     restraints = standings.restraints(work, caller, agent)
     if last_seen:
         standings.check_against(last_seen, caller, restraints)
-    standing = Standing(Policy.of(work.settings), restraints)
+    standing = Standing(Policy.of(work.settings), restraints, stopped=loops.stopped(agent, work.now))
     plan = required.PlanState()
     if call.plan is not None and not (standing.pause or call.off):
         plan = required.on_leaving_plan_mode(work, caller, agent, call.plan)
@@ -46,7 +47,7 @@ def before_call(work: Work, caller: Caller, call: Intent, until: float, last_see
             return Answer(denial=plan.feedback)
         case "deny":
             denied = _deny(work, agent, call, decision, may_ask(standing.policy, call))
-            return relaying.held(work, agent, call, decision, denied) if caller.relayed else denied
+            return relaying.held(work, me, call, decision, denied) if caller.relayed else denied
         case "ask":
             return prompting.ask(work, agent, call, decision)
         case "pass":
@@ -149,6 +150,8 @@ def _words(work: Work, agent: Agent, call: Intent, decision: Decision) -> tuple[
         return "Denied: it is the operator's command", wording.OPERATORS
     if hold := work.hold_on(agent):
         return "Denied: the agent is held", messages.of_hold(work, agent, hold)
+    if decision.ground == "loop":
+        return "Denied: it repeats a loop", loops.DENIED
     if decision.outgrown and call.stakes:
         unseen = approvals.unseen(decision.outgrown, call.stakes.marks)
         new = [

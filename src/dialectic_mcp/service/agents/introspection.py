@@ -13,7 +13,7 @@ from dialectic_mcp.rules.eisv.state import drivers
 from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.review import offers
 from dialectic_mcp.rules.review.model import Review
-from dialectic_mcp.service.agents import agent_views, callers, evidence, relaying
+from dialectic_mcp.service.agents import agent_views, callers, evidence
 from dialectic_mcp.service.agents.callers import resolve
 from dialectic_mcp.service.replies import ConditionsReply, IdentityReply, MetricsReply, MoveView, timestamp
 from dialectic_mcp.service.reviews import sessions
@@ -37,7 +37,7 @@ def identity(
 
     hold = work.hold_on(me.agent)
     waiting = agent_views.waiting(work, me.agent)
-    relayed = relaying.as_client(work, me).presence.relayed
+    relayed = work.is_relayed(me.agent)
     if hold:
         then = agent_views.way_out(work, me.agent, hold)
     elif token:

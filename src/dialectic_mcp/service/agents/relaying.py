@@ -1,7 +1,8 @@
 """An agent whose calls come through `dialectic wrap`: a client with no hooks, whose chats cannot be told apart.
 
 Its calls are decided and recorded like any hook's. What differs follows from the missing terminal and the shared
-name: a hold opens its own review, and any of the client's chats speaks for it there.
+name: a hold opens its own review, and any of the client's chats speaks for it there. Also, a loop does not pause it
+(`rules/agents/loops.py`), and a chat's prohibitions on calls become its own (`service/reviews/outcomes.py`).
 """
 
 import json
@@ -9,9 +10,9 @@ from dataclasses import dataclass, replace
 
 from dialectic_mcp.rules.agents import approvals, wording
 from dialectic_mcp.rules.agents.caller import Caller
-from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.decision import Decision
 from dialectic_mcp.rules.events import of_reviews
+from dialectic_mcp.rules.gate.tools import spelling
 from dialectic_mcp.rules.observation.model import Answer, Intent
 from dialectic_mcp.rules.review import flow
 from dialectic_mcp.rules.review.model import Review
@@ -38,8 +39,9 @@ def is_seen_by_hook(work: Work, caller: Caller) -> bool:
     return known is not None and known[1].watched
 
 
-def held(work: Work, agent: Agent, call: Intent, decision: Decision, denied: Answer) -> Answer:
+def held(work: Work, me: Me, call: Intent, decision: Decision, denied: Answer) -> Answer:
     """Put a denied call before the user, and tell the chat how to wait for them and try again."""
+    agent = me.agent
     if hold := work.hold_on(agent):
         note = f" operator_note: {json.dumps(hold.pause.note, ensure_ascii=False)}" if hold.pause.note else ""
         why = (
@@ -59,10 +61,15 @@ def held(work: Work, agent: Agent, call: Intent, decision: Decision, denied: Ans
         why = wording.at_stake(replace(call.stakes, safe_way=""))
     else:
         return denied
-    review = _review_of(work, agent, call)
+    review = _review_of(work, me, call)
     if review is None:
         return denied
     return Held(f"The call was not made. {why} {_how_to_wait(work, review)}", page=f"/reviews/{review.id}")
+
+
+def asker_of(work: Work, me: Me, action: str | None) -> Me:
+    """Return for whom a chat asks about an action: for its client, if that is a call which a relay would judge."""
+    return _as_client(work, me) if action and spelling.call_in(action) else me
 
 
 def speaker_in(work: Work, me: Me, review: Review | None) -> Me:
@@ -71,7 +78,7 @@ def speaker_in(work: Work, me: Me, review: Review | None) -> Me:
     With no review named, that is so if the client has such a review open and the chat has no matter of its own.
     """
     agent = me.agent
-    if agent.id == agent.root_id or me.presence.watched:
+    if agent.id == agent.root_id:
         return me
     if review:
         meant = [review]
@@ -80,27 +87,28 @@ def speaker_in(work: Work, me: Me, review: Review | None) -> Me:
     else:
         meant = review_queries.open_with(work.tx, agent.root_id)
     is_clients = any(each.author_id == agent.root_id and each.action for each in meant)
-    return as_client(work, me) if is_clients else me
+    return _as_client(work, me) if is_clients else me
 
 
-def as_client(work: Work, me: Me) -> Me:
+def _as_client(work: Work, me: Me) -> Me:
     """Return the chat's client in its place, if a relay has judged that client's calls."""
     seen = agent_queries.presence_of(work.tx, me.agent.root_id)
-    if me.agent.id == me.agent.root_id or seen.relayed_at is None:
+    if me.agent.id == me.agent.root_id or me.presence.watched or seen.relayed_at is None:
         return me
     return Me(work.tx.get(AGENT, me.agent.root_id), me.voice, seen, seen.known_by)
 
 
-def _review_of(work: Work, agent: Agent, call: Intent) -> Review | None:
+def _review_of(work: Work, me: Me, call: Intent) -> Review | None:
     """Find or open the call's review, and hand it to the operator unless a chat is arguing it.
 
     None is opened for a call that the operator has blocked.
     """
+    agent = me.agent
     work.tx.lock(agent)
     is_open = review_queries.open_on(work.tx, agent.id, f"action:{approvals.keys_of(call.action)[0]}")
     if not is_open and actions.operators_block(work, agent.id, call.excerpt.command or call.action.text):
         return None
-    review = opening.review_for(work, agent, opening.Request(action=call.action.text))
+    review = opening.review_for(work, agent, opening.Request(action=call.action.text), me.voice)
     if review.stage is Stage.THESIS:
         work.lock(review)
         flow.finish(review, Role.SERVER, Act.ESCALATE, work.now, "escalate", "policy")

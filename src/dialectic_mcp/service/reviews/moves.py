@@ -21,10 +21,8 @@ def request_review(
     work: Work, caller: Caller, request: opening.Request, thesis: Thesis | None = None
 ) -> ReviewReply:
     """Open the review that a request is about, or find it open, and play the thesis if there is one."""
-    me = resolve(work, caller, lock=True)
-    if request.action and request.action.lstrip().startswith("mcp__"):
-        me = relaying.as_client(work, me)
-        work.tx.lock(me.agent)
+    me = relaying.asker_of(work, resolve(work, caller, lock=True), request.action)
+    work.tx.lock(me.agent)
     if request.mode == "internal" and work.is_shared(me.agent):
         request = replace(request, chat=thesis.reasoning if thesis else new_id())
     review = opening.review_for(work, me.agent, request, me.voice)

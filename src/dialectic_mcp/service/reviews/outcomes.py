@@ -13,7 +13,7 @@ from dialectic_mcp.service.findings import disputes
 from dialectic_mcp.service.reviews import frozen_work
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries
-from dialectic_mcp.store.kinds import REVIEW
+from dialectic_mcp.store.kinds import AGENT, REVIEW
 
 
 def carry_out(work: Work, review: Review) -> None:
@@ -33,9 +33,21 @@ def carry_out(work: Work, review: Review) -> None:
     if lifted:
         lift(work, author, review_id=review.id, must_pass=follow_up.must_pass(review))
     follow_up.go_ahead(review, author, work.now, lifted=lifted)
+    _bind_client(work, review, author)
     work.tx.log(author, of_agents.WentAhead(session_id=review.id), work.now)
     if review.agreed:
         work.tx.log(review, of_reviews.TermsBound(terms_id=review.terms_id), work.now)
+
+
+def _bind_client(work: Work, review: Review, chat: Agent) -> None:
+    """Hand a chat's prohibitions on calls to its client, since a relay cannot tell which chat makes a call."""
+    on_calls = [term for term in chat.terms if any(each.reading.quantity == "no_call" for each in term.trackers)]
+    if not on_calls or chat.id == chat.root_id or not work.is_relayed(chat):
+        return
+    client = work.tx.get(AGENT, chat.root_id)
+    work.tx.lock(client)
+    probation.hand_over(chat, client, on_calls, work.now)
+    work.tx.log(client, of_agents.WentAhead(session_id=review.id), work.now)
 
 
 def lift(

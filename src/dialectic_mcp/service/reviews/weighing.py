@@ -20,6 +20,7 @@ from dialectic_mcp.rules.observation.model import Asked, Excerpt
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.subjects import ActionSubject
 from dialectic_mcp.rules.shell import places
+from dialectic_mcp.service.agents import relaying
 from dialectic_mcp.service.agents.callers import resolve
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.reviews import actions, losses
@@ -72,7 +73,7 @@ def look_again(service: Service, session_id: str | None = None, *, rest: float =
 
 
 def _task_of_request(work: Work, caller: Caller, action: str) -> _Task | None:
-    author = resolve(work, caller).agent
+    author = relaying.asker_of(work, resolve(work, caller), action).agent
     return _task(work, author, actions.describe(work, author, action), action)
 
 
