@@ -64,7 +64,9 @@ from dialectic_mcp.rules.observation.actions import Action, Shell, ToolCall
 from dialectic_mcp.rules.observation.model import Intent, Stakes
 from dialectic_mcp.rules.observation.outgoing import Reviewed, first_unreviewed
 
-Ground = Literal["operator", "shut_out", "pause", "loop", "term", "standing_term", "gate", "unreviewed", "plan"]
+Ground = Literal[
+    "operator", "shut_out", "pause", "loop", "term", "standing_term", "gate", "unreviewed", "plan"
+]
 # What `[review] before` can list.
 Required = Literal["push", "plan"]
 LISTED = "It is on the high-stakes list."

@@ -69,7 +69,9 @@ def after_call(work: Work, caller: Caller, done: Done) -> Answer:
         prompting.after_run(work, agent, done)
         own_files.after_edit(work, agent, done.files)
         step = verdicts.take_in(agent, done, work.now)
-        checking_in.record(work, me, done.summary, step, done.key, done.facts, off=done.off, relayed=caller.relayed)
+        checking_in.record(
+            work, me, done.summary, step, done.key, done.facts, off=done.off, relayed=caller.relayed
+        )
         pausing.credit_root(work, agent, done.facts)
         excerpt = replace(
             done.excerpt, summary=done.summary, exit_code=done.exit_code, edits=done.facts.edits or None

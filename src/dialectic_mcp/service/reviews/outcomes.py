@@ -41,7 +41,9 @@ def carry_out(work: Work, review: Review) -> None:
 
 def _bind_client(work: Work, review: Review, chat: Agent) -> None:
     """Hand a chat's prohibitions on calls to its client, since a relay cannot tell which chat makes a call."""
-    on_calls = [term for term in chat.terms if any(each.reading.quantity == "no_call" for each in term.trackers)]
+    on_calls = [
+        term for term in chat.terms if any(each.reading.quantity == "no_call" for each in term.trackers)
+    ]
     if not on_calls or chat.id == chat.root_id or not work.is_relayed(chat):
         return
     client = work.tx.get(AGENT, chat.root_id)

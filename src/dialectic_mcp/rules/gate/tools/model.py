@@ -52,7 +52,7 @@ class Call(NamedTuple):
 
     def texts(self, keys: str) -> list[str]:
         """List the texts under these keys, each of which may have one or a list."""
-        values = (self.arguments.get(key) for key in keys.split())
+        values = [self.arguments[key] for key in keys.split() if key in self.arguments]
         items = (item for value in values for item in (value if isinstance(value, list) else [value]))
         return [item for item in items if isinstance(item, str) and item.strip()]
 
