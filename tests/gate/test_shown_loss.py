@@ -145,7 +145,9 @@ def test_the_whole_list_can_be_read_and_its_last_file_counts(coder, monkeypatch)
     monkeypatch.setattr(loss, "MOST_LISTED", 20)
     for number in range(25):
         save(coder, f"note-{number:02}.txt")
-    key = coder.is_approved(CLEAN)
+    key = coder.asks(CLEAN)["session_id"]
+    assert coder.operator("inbox").count("(untracked)") == 10
+    approve(coder, key)
     assert len(shown(coder, key)) == 21
     monkeypatch.chdir(coder.folder)
     assert len(json.loads(coder.operator("gate", CLEAN, "--all", "--json"))["lost"]) == 26

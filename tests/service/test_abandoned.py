@@ -25,7 +25,7 @@ def offered(agent):
 def test_a_new_agent_is_told_of_a_seat_for_a_week(world, days, is_offered):
     session_id = asks(world.agent("author"))
     world.later(days * DAY)
-    new = world.agent("chat", proof="host", shared=True)
+    new = world.agent("newcomer")
     replies = [new.identity(), new.succeed(), new.list_sessions(), new.list_sessions(status="needs_reviewer")]
     assert [session_id in each["next"] for each in replies] == [is_offered] * 4
     assert offered(new) == [session_id] * is_offered

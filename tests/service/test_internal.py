@@ -101,7 +101,7 @@ def test_an_internal_review_takes_no_other_reviews_place(world):
     author, inner = start(world)
     other = world.agent("other")
     assert other.list_sessions(status="needs_reviewer")["sessions"] == []
-    with refused(world, "not_eligible"):
+    with refused(world, "not_found"):
         other.object(session_id=inner["session_id"])
     author.get_stuck()
     assert author.thesis()["trigger"] == "verdict"

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from dialectic_mcp.cli.common import plain
 from dialectic_mcp.cli.pages.layout import Page, Part, shortened
 from dialectic_mcp.rules.clipping import flattened
+from dialectic_mcp.rules.gate import loss
 from dialectic_mcp.service.replies import ConditionView, StepView
 from dialectic_mcp.service.views import steps, terms
 from dialectic_mcp.service.views.terms import TermLine
@@ -50,9 +51,11 @@ def clock(at: str, among: Iterable[str] = ()) -> str:
 
 
 def show_facts(page: Page, facts: Iterable[Fact], *, indent: int = 0, brief: bool = False) -> None:
-    """Print each fact beside its label. With `brief`, prose is cut to a line."""
+    """Print each fact beside its label. With `brief`, prose is cut to a line and a loss to its start."""
     for fact in facts:
         text = shortened(fact.text) if brief and fact.kind == "prose" else fact.text
+        if brief and fact.kind == "loss":
+            text = "\n".join(loss.shortened(text.split("\n"), "`dialectic show`"))
         lead: list[Part] = [coloured(fact.word), ": "] if fact.word else []
         page.field(
             fact.label, *lead, (text, _FACT_STYLES.get(fact.kind, "")), aside(fact.remark), indent=indent
