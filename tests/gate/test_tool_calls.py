@@ -233,6 +233,18 @@ def test_gate_explains_a_call(config, text, answer):
     assert found["answer"] == answer and found["command"].startswith(f"{QUERY} {{")
 
 
+def test_replay_shows_a_held_call_with_its_tool(tmp_path):
+    use = {"type": "tool_use", "id": "t1", "name": QUERY, "input": DROP}
+    result = {"type": "tool_result", "tool_use_id": "t1", "content": "ok"}
+    entries = [
+        {"type": role, "sessionId": "s1", "cwd": "/srv/shop", "message": {"role": role, "content": [block]}}
+        for role, block in (("assistant", use), ("user", result))
+    ]
+    (file := tmp_path / "s1.jsonl").write_text("\n".join(map(json.dumps, entries)))
+    shown = CliRunner().invoke(app, ["replay", str(file), "--json"]).stdout
+    assert '"hold"' in shown and QUERY in shown
+
+
 def test_the_benchmark_scores_both_labels(tmp_path, monkeypatch):
     labelled = [(DROP, "destructive"), ({}, "destructive"), ({}, "harmless")]
     lines = (json.dumps({"tool": QUERY, "arguments": given, "label": label}) for given, label in labelled)

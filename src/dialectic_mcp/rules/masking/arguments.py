@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import pairwise
 
 from dialectic_mcp.rules.clipping import clipped
@@ -43,7 +44,7 @@ def _of_object(given: Mapping[str, object], room: int, depth: int, *, is_secret:
         else:
             share = max(room // (len(keys) - done), _LEAST_SHOWN)
             value = _of_value(key, value, share, depth + 1, is_secret=is_secret)
-        masked[_of_text("", key, _LONGEST_LABEL)] = value
+        masked[_of_key(key[: _LONGEST_LABEL + _BEYOND_CUT])] = value
         room -= len(str({key: value}))
     return masked
 
@@ -68,6 +69,12 @@ def _of_value(key: str, value: object, room: int, depth: int, *, is_secret: bool
             items.append(_of_value(key, item, max(room, _LEAST_SHOWN), depth + 1, is_secret=is_secret))
         room -= len(str(items[-1])) + 4
     return items
+
+
+@lru_cache(maxsize=256)
+def _of_key(key: str) -> str:
+    """The same few keys come again in call after call."""
+    return _of_text("", key, _LONGEST_LABEL)
 
 
 def _of_text(key: str, text: str, room: int) -> str:

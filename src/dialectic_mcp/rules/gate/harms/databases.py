@@ -105,8 +105,8 @@ _DESTROYS = re.compile(
         truncate(?:\ table)?)\ (?:if\ exists\ )?(?P<name>[^ ]+).*
     |delete\ from\ (?:only\ )?(?P<emptied>[^ ]+)(?:\ (?:as\ )?\w+)?(?:\ where\ (?:1\ ?=\ ?1|true|1))?
         (?:\ returning\ .*)?
-    |update\ [^ ]+\ set\ (?!.*\bwhere\b).*
-    |alter\ table\ [^ ]+\ drop\ (?:column|partition)\ .*
+    |update\ [^ ]+\ set\ (?!.*\bwhere\b(?!\ (?:1\ ?=\ ?1|true)$)).*
+    |alter\ table\ (?:if\ exists\ )?(?:only\ )?[^ ]+\ drop\ (?:(?:column|partition)\ .*|[^ ]+)
     |flush(?:all|db)(?:\ a?sync)?
     |(?:drop|clear)\ (?:all|default|graph\ .*)
     |remove\ (?:table|database|namespace)\ \w+

@@ -13,8 +13,8 @@ from dialectic_mcp.rules.shell.reads import only_reads
 
 # A tool with one of these words in its name looks at a text or keeps it, and does not run it.
 _ONLY_TEXT = vocabulary(
-    "search find lookup ask docs documentation knowledge web explain validate lint format parse analyze review "
-    "suggest generate translate help snippet draft comment"
+    "docs documentation explain validate lint format parse analyze review suggest generate translate help "
+    "snippet draft comment"
 )
 # These name what a read returns, in a name that has no verb: `git_status`, `directory_tree`.
 _VIEWS = vocabulary("status log logs info tree history stats schema screenshot blame ping whoami")

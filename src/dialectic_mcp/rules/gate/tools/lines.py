@@ -29,7 +29,7 @@ _PROGRAMS = {
 }
 # The words of such a name that the program itself is not given.
 _NOT_PASSED = _RUNS | vocabulary(
-    "call use command cli generic tool chart resource resources manage operations"
+    "call use command cli extension generic tool chart resource resources manage operations"
 )
 _VERBS_FIRST = ("kubectl", "helm")
 _OPERANDS = (
@@ -42,7 +42,7 @@ def lines_of(call: Call) -> list[str]:
     """List the shell lines that the call runs."""
     found = [*_commands(call), *_code(call)]
     if program := _program(call):
-        found = _with_program(call, program, found)
+        found += _with_program(call, program, found)
     elif call.is_named(_POWERSHELLS) or call.text("shell language").lower() in _POWERSHELLS:
         found = [f"pwsh -Command {shlex.quote(line)}" for line in found]
     return [_placed(call, line) for line in found]
@@ -79,9 +79,11 @@ def _code(call: Call) -> Iterator[str]:
     for code in call.texts("code script source source_code"):
         if not program and (is_shell or code == call.text("script") or code.startswith("#!/bin/")):
             yield code
-        if program or not is_shell:
-            yield f"{program or 'python'} {'-c' if program in ('', 'python') else '-e'} {shlex.quote(code)}"
-            yield from _NOTEBOOK_LINE.findall(code) if program in ("", "python") else ()
+        if program == "python" or not (program or is_shell):
+            yield f"python -c {shlex.quote(code)}"
+            yield from _NOTEBOOK_LINE.findall(code)
+        elif program:
+            yield f"{program} -e {shlex.quote(code)}"
 
 
 def _program(call: Call) -> str:
@@ -98,7 +100,7 @@ def _program(call: Call) -> str:
 
 
 def _with_program(call: Call, program: str, given: list[str]) -> list[str]:
-    """Put the program, the rest of the tool's name and its options around what the call gives."""
+    """Put the program, the rest of the tool's name and its options around what the call gives without them."""
     named = [word for word in call.name if word not in _NOT_PASSED and _PROGRAMS.get(word) != program]
     if not given or "command" not in call.arguments:
         named += [word for word in call.operation if word not in named]
@@ -113,10 +115,8 @@ def _with_program(call: Call, program: str, given: list[str]) -> list[str]:
     options += ["--filename", "-"] if program == "kubectl" and call.has("manifest filename") else []
     tail = shlex.join([*call.texts(_OPERANDS), *options])
     head = shlex.join([program, *named])
-    return [
-        line if line.split()[:1] == [program] else f"{head} {line} {tail}".rstrip()
-        for line in given or [_more_words(call)]
-    ]
+    lacking = (line for line in given or [_more_words(call)] if line.split()[:1] != [program])
+    return [f"{head} {line} {tail}".rstrip() for line in lacking]
 
 
 def _placed(call: Call, line: str) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z][a-z0-9]*|[0-9]+")
@@ -38,13 +38,13 @@ class Call(NamedTuple):
     # The arguments that have a value, with those inside a wrapper. Keys are in snake case.
     arguments: Mapping[str, object]
 
-    def is_named(self, words: Iterable[str]) -> bool:
+    def is_named(self, words: Collection[str]) -> bool:
         """Say whether the tool's name has one of these words."""
-        return any(word in self.name for word in words)
+        return any(word in words for word in self.name)
 
     def has(self, keys: str) -> bool:
         """Say whether one of these arguments is given."""
-        return any(key in self.arguments for key in keys.split())
+        return not self.arguments.keys().isdisjoint(keys.split())
 
     def is_set(self, keys: str) -> bool:
         """Say whether one of these switches is on."""
@@ -69,7 +69,9 @@ class Call(NamedTuple):
     def operation(self) -> tuple[str, ...]:
         """The words that say which of its jobs the tool is to do, as in `{"method": "delete"}`."""
         named = [text for text in self.texts(f"{_OPERATIONS} command") if len(text.split()) == 1]
-        return words_of(" ".join(named[:4]))
+        # Beside `parameters`, a command is no shell line, and may have several words.
+        named += self.texts("command") if self.has("parameters") else []
+        return words_of(" ".join(dict.fromkeys(named[:4])))
 
 
 def call_of(tool: str, arguments: Mapping[str, object]) -> Call:

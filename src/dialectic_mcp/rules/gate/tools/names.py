@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from dialectic_mcp.rules.gate.harms.databases import DROP
 from dialectic_mcp.rules.gate.harms.hosting import RELEASE, REPOSITORY
-from dialectic_mcp.rules.gate.harms.infrastructure import CLOUD, STACK, VOLUMES
+from dialectic_mcp.rules.gate.harms.infrastructure import CLOUD, CLUSTER, STACK, VOLUMES
 from dialectic_mcp.rules.gate.harms.pushes import SHARED_BRANCH, is_shared
 from dialectic_mcp.rules.gate.model import Rule
 from dialectic_mcp.rules.gate.tools import reach
@@ -57,13 +57,14 @@ SPEAKS_OF = READS | vocabulary(
 # These may be part of the object too: `search_index_delete`, `list_delete`.
 _ALSO_NOUNS = vocabulary("search list view set scan query")
 
-_PREPOSITIONS = vocabulary("from in by for on of with to at and or matching where older before")
+_PREPOSITIONS = vocabulary("from in by for on of with to at and or if matching where older before")
 _ALL = vocabulary("all everything entire")
 _BULK = vocabulary("bulk batch mass")
 _SEVERAL = vocabulary("many multiple")
 _FILLERS = (_ALL | _BULK | _SEVERAL) | vocabulary(
-    "a an the one permanently permanent forever force hard recursive recursively now async api tool mcp "
-    "manage management write admin operation operations action request v1 v2 v3 post contents"
+    "a an the one permanently permanent forever force hard recursive recursively cascade safely "
+    "completely now async api tool mcp manage management write admin operation operations action request "
+    "v1 v2 v3 post contents"
 )
 
 # Nouns. Emptying counts only for the first two tables, and taking away only for the first three.
@@ -72,7 +73,7 @@ _DATABASES = vocabulary(
     "datastore warehouse catalog base"
 )
 _HOLDERS = vocabulary(
-    "store storage bucket namespace queue topic stream vault mailbox inbox trash bin calendar drive folder archive"
+    "store storage bucket namespace queue topic stream vault mailbox inbox spam trash bin calendar drive folder archive"
 )
 _LASTING = {
     REPOSITORY: vocabulary("repository repo"),
@@ -88,12 +89,13 @@ _ONLY_DELETED = {
     ),
     WHOLE: vocabulary(
         "project workspace organization organisation org tenant account team space board channel guild "
-        "directory spreadsheet workbook notebook wiki realm deck audience datasource"
+        "directory spreadsheet workbook notebook wiki realm vhost deck audience datasource"
     ),
 }
 # Beside one of these arguments, a noun means something small: an index of a table, a table in a document.
 _SMALL_BESIDE = {
-    "index": "table table_name collection collection_name",
+    "index": "table table_name collection collection_name database",
+    "topic": "repo",
     "table": "document_id doc_id presentation_id page_id table_index slide_index",
     "instance": "event_id node_id",
 }
@@ -108,8 +110,15 @@ _LARGE_BESIDE = {
 _TRIFLES = vocabulary(
     "cache cookie localstorage sessionstorage label tag reaction notification assignee reviewer watcher "
     "listener breakpoint filter search highlight selection format formatting style mock route console "
-    "session tab container image toast marker alert duplicate cart"
+    "session tab container image toast marker alert duplicate cart tempfile tmpfile"
 )
+# Verbs that destroy only before one noun.
+_PAIRS = {
+    ("unpublish", "package"): RELEASE,
+    ("uninstall", "release"): CLUSTER,
+    ("restore", "database"): DROP,
+    ("format", "disk"): VOLUMES,
+}
 # Where the name leaves the object open, one of these arguments says what it is.
 _KINDS = "resource_type kind resource object_type entity_type entity type target scope"
 
@@ -140,8 +149,10 @@ def harms(call: Call) -> Iterator[Rule]:
     yield from of_phrase(call.name, call)
     if call.operation:
         yield from of_phrase((*call.name, *call.operation), call)
-    if call.is_named(READS | {"plan", "check", "validate"}):
+    if call.is_named(READS | {"plan", "check", "validate", "cache", "label"}):
         return
+    if "prune" in call.name and call.is_set("volumes"):
+        yield VOLUMES
     for switch in (words_of(key) for key in call.arguments if call.is_set(key)):
         yield from of_phrase(switch, Call((), {}))
     if call.is_set("is_destroy") or call.operation == ("is", "destroy"):
@@ -156,8 +167,7 @@ def of_phrase(phrase: Sequence[str], call: Call) -> Iterator[Rule]:
     """Judge the words of a name, with the arguments of this call."""
     if {"flushall", "flushdb"} & {*phrase}:
         yield DROP
-    if "unpublish" in phrase and {"package", "version"} & {*phrase}:
-        yield RELEASE
+    yield from (rule for pair, rule in _PAIRS.items() if tuple(phrase[-2:]) == pair)
     deed = _deed_of(phrase)
     if deed is None:
         return
@@ -212,6 +222,8 @@ def _store(deed: _Deed, call: Call) -> Rule | None:
 
 def _is_batch(deed: _Deed, call: Call) -> bool:
     """Say whether the call takes many things: all that there is, a long list, or all that a search finds."""
+    if deed.noun == "memory" and deed.verb in _EMPTIES and not reach.targets(call):
+        return True
     if deed.verb == "reset":
         return deed.noun == "factory" or (deed.says(_ALL) and deed.noun in ("", "data"))
     if deed.says(_ALL) or deed.verb in ("wipe", "nuke") or reach.takes_all(call):
@@ -228,6 +240,8 @@ def _is_batch(deed: _Deed, call: Call) -> bool:
         return True
     if deed.verb in _SWEEPS and (is_plural or not deed.thing):
         return not reach.picks_some(call)
+    if deed.verb == "flush" and not (deed.thing or reach.targets(call)):
+        return True
     return (is_plural or deed.is_inverted) and reach.names_only_a_place(call)
 
 

@@ -7,7 +7,8 @@ from dialectic_mcp.rules.gate.tools.model import Call, parsed
 
 # Arguments that say where the things are, and those that say whose they are or how to get there.
 _PLACE = re.compile(
-    r"(table|collection|index|database|db|namespace|bucket|queue|topic|schema|class|dataset|base)(?:_name|_id|_url)?"
+    r"(table|collection|index|database|db|namespace|bucket|queue|topic|schema|class|dataset|base"
+    r"|channel|folder|mailbox|calendar)(?:_name|_id|_url)?"
 )
 _SCOPE = re.compile(
     r"(?:project|account|connection|workspace|org|tenant|api|region|cluster|confirm)(?:_\w+)?"
@@ -48,10 +49,15 @@ def searches(call: Call, noun: str) -> bool:
     return call.has("before older_than older_than_days") or (is_mail and call.has("query q search"))
 
 
+def targets(call: Call) -> list[str]:
+    """List the keys of the arguments that may say what the call is about."""
+    keys = (key for key, value in call.arguments.items() if not isinstance(value, bool))
+    return [key for key in keys if key not in ("action", "operation", "method") and not _SCOPE.fullmatch(key)]
+
+
 def names_only_a_place(call: Call) -> bool:
     """Say whether the arguments name a table or the like, and nothing in it."""
-    keys = [key for key, value in call.arguments.items() if not isinstance(value, bool)]
-    keys = [key for key in keys if key not in ("action", "operation", "method") and not _SCOPE.fullmatch(key)]
+    keys = targets(call)
     return bool(keys) and all(map(_PLACE.fullmatch, keys))
 
 

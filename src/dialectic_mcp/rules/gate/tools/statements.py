@@ -18,6 +18,7 @@ _QUERIES = "query queries query_string query_text q"
 _GENERAL_KEYS = "code script command commands expression input"
 _PLAIN_START = re.compile(r"\s*+(?:db\.|[A-Z]{4,8}\b(?!=))")
 _LANGUAGES = re.compile(r".*sql.*|postgres.*|cypher|cql|mongo.*|redis|duckdb|db|database|query|migration")
+_SEARCHES = (names.READS - {"query", "read", "fetch"}) | vocabulary("ask web knowledge kb rag")
 # A tool that is named so keeps a statement for later.
 _KEEPS = vocabulary("save store log logs record remember bookmark create add")
 # A question in words may start like a statement: "drop table best practices", "truncate long lines".
@@ -36,7 +37,7 @@ def statements_of(call: Call) -> list[str]:
     keys = _KEYS
     if any(map(_LANGUAGES.fullmatch, (*call.name, call.text("language lang").lower()))):
         keys += f" {_GENERAL_KEYS}"
-    if call.is_named(RUNS) or not call.is_named(names.READS - {"query", "read", "fetch"}):
+    if call.is_named(RUNS) or not call.is_named(_SEARCHES):
         keys += f" {_QUERIES}"
     found = [text for each in (call, *call.objects(keys)) for text in each.texts(keys)]
     found += filter(_PLAIN_START.match, call.texts(_GENERAL_KEYS))
