@@ -1,8 +1,8 @@
 """One turn of the model, from the claim to the move or the failure."""
 
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +18,7 @@ from dialectic_mcp.reviewers.calls import ModelFailure, ModelOutput, ModelPrompt
 from dialectic_mcp.reviewers.clis import running
 from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review.frozen import Frozen
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.reviews import model_turns, weighing
 from dialectic_mcp.service.reviews.model_turns import ModelTurn, MovesRefused
@@ -95,10 +96,7 @@ class ModelReviewer:
         settings, work = self._settings, turn.work
         if work is None:
             return await self._converse(turn, prompt.ask(turn), settings.timeout)
-        with TemporaryDirectory(prefix="dialectic-tree-", ignore_cleanup_errors=True) as folder:
-            tree = None
-            if settings.cli and work.root is not None:
-                tree = await anyio.to_thread.run_sync(tree_copy.write, work, Path(folder).resolve())
+        async with _copy_of(work) if settings.cli and work.root else nullcontext() as tree:
             question = work_prompt.ask(turn, tree, settings.longest_prompt)
             return await self._converse(turn, question, settings.work_timeout)
 
@@ -146,3 +144,14 @@ class ModelReviewer:
         self, use_case: Callable[Concatenate[Work, P], R], *args: P.args, **kwargs: P.kwargs
     ) -> R:
         return await anyio.to_thread.run_sync(lambda: self._service.write(use_case, *args, **kwargs))
+
+
+@asynccontextmanager
+async def _copy_of(work: Frozen) -> AsyncIterator[tree_copy.TreeCopy]:
+    """Keep a copy of the frozen tree during the block. A large one takes seconds to write and to remove."""
+    folder = TemporaryDirectory(prefix="dialectic-tree-", ignore_cleanup_errors=True)
+    try:
+        yield await anyio.to_thread.run_sync(tree_copy.write, work, Path(folder.name).resolve())
+    finally:
+        with anyio.CancelScope(shield=True):
+            await anyio.to_thread.run_sync(folder.cleanup)
