@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import ExitStack
 
+import anyio
 import pytest
 import tomlkit
 
@@ -104,3 +105,14 @@ async def test_an_agent_is_served_while_the_model_thinks_and_wakes_for_its_answe
         assert (await author.get_session(wait_seconds=50))["whose_move"] == "author"
         done = await author.submit_synthesis(reasoning="No job uses that folder", agrees=True)
     assert (done["ended_by"], done["reviewer"], len(fleet.calls())) == ("policy", "judge", 1)
+
+
+async def test_the_author_of_work_wakes_when_the_model_fails_and_may_find_another_reviewer(fleet):
+    async with stdio_session(fleet.world.db, "--config", fleet.config, "--agent", "author") as author:
+        asked = await author.request_dialectic_review(document="Drop the old table.", reasoning="A plan")
+        assert (asked["reviewer_kind"], asked["whose_move"]) == ("model", "reviewer")
+        await until(fleet.calls)
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(anyio.Path(fleet.folder / "answer").write_text, "Out of quota")
+            woken = await author.get_session(wait_seconds=50)
+    assert ("outcome" in woken, "reviewer" in woken, "subagent" in woken["next"]) == (False, False, True)

@@ -14,8 +14,8 @@ from dialectic_mcp.rules.review import frozen
 from dialectic_mcp.rules.review.frozen import Frozen
 from dialectic_mcp.worktree import git
 
-# Seconds for git, and the bytes beyond which a project is not copied.
-PATIENCE = 60.0
+# Beyond these seconds or bytes, a project is not copied.
+PATIENCE = 180.0
 LARGEST_TREE = 500 * 2**20
 _FILES_AT_ONCE = 500
 
