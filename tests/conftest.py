@@ -73,6 +73,7 @@ def unhurried_hook(monkeypatch):
         "remote.asking.EVENT_SECONDS",
     ):
         monkeypatch.setattr(f"dialectic_mcp.hook.{limit}", 600.0)
+    monkeypatch.setattr("dialectic_mcp.worktree.git.PATIENCE", 60)
 
 
 @pytest.fixture

@@ -13,6 +13,9 @@ from dialectic_mcp.hook import local
 from dialectic_mcp.hook.explaining import explain
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.hook.remote import asking, posting
+from dialectic_mcp.hosts.claude_code import ClaudeCode
+from dialectic_mcp.hosts.claude_transcript import PastEvent
+from dialectic_mcp.replay import conversations
 from dialectic_mcp.rules.agents.approvals import action_key
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.model import Approval
@@ -80,6 +83,18 @@ class Case:
         return Intent("", "", Excerpt(), action, stakes=stakes, **flags)
 
 
+def event_before(action, subagent=None):
+    match action:
+        case Shell():
+            tool, given = "Bash", {"command": action.line}
+        case Edit():
+            tool, given = "Write", {"file_path": action.path, "content": "new"}
+        case ToolCall():
+            tool, given = action.tool, {}
+    event = {"hook_event_name": "PreToolUse", "session_id": "s1", "agent_id": subagent, "cwd": FOLDER}
+    return json.dumps(event | {"tool_name": tool, "tool_input": given}).encode()
+
+
 class Stage:
     """One database in the state of a case, with a conversation on this machine or on another."""
 
@@ -120,15 +135,7 @@ class Stage:
             write(deciding.pause, self.name, "Stop")
 
     def answer(self, action, subagent, cut=False):
-        match action:
-            case Shell():
-                tool, given = "Bash", {"command": action.line}
-            case Edit():
-                tool, given = "Write", {"file_path": action.path, "content": "new"}
-            case ToolCall():
-                tool, given = action.tool, {}
-        event = {"hook_event_name": "PreToolUse", "session_id": "s1", "agent_id": subagent, "cwd": FOLDER}
-        raw = json.dumps(event | {"tool_name": tool, "tool_input": given}).encode()
+        raw = event_before(action, subagent)
         output = json.loads(self.hook(self.options, fresh("attempt"), raw[:-6] if cut else raw) or "{}")
         self.warning = output.get("systemMessage")
         return output.get("hookSpecificOutput", {}).get("permissionDecision", "pass")
@@ -210,6 +217,27 @@ def test_gate_gives_the_one_answer(policy, tmp_path, monkeypatch):
     for action in (each for each in ACTIONS if isinstance(each, Shell)):
         passes = decide(Standing(policy), case.call(action)).answer == "pass"
         assert (explain(stage.local_options, action.line, FOLDER).answer == "pass") == passes
+
+
+@pytest.mark.parametrize("policy", [Policy(), Policy(("shipit *",)), Policy(builtin=False)])
+def test_replay_gives_the_one_answer(policy, tmp_path, monkeypatch):
+    case = Case(policy, False, [], None, None)
+    stage = Stage(case, tmp_path, False, monkeypatch)
+    stage.service.close()
+    past = [PastEvent(ClaudeCode().parse(event_before(each)), step, 0) for step, each in enumerate(ACTIONS)]
+    found, _ = conversations.play("run", past, stage.service.settings)
+    denied = [each for each in ACTIONS if decide(Standing(policy), case.call(each)).answer == "deny"]
+    assert [(ACTIONS[each.step], each.kind) for each in found.interventions] == [
+        (each, "hold") for each in denied
+    ]
+
+
+def test_an_event_is_denied_wherever_it_is_cut(tmp_path):
+    options = read_options(["--db", str(tmp_path / "live.db")], os.environ)
+    raw = event_before(Shell(DESTROY))
+    for length in range(1, len(raw), 3):
+        output = json.loads(local.answer_here(options, fresh("attempt"), raw[:length]))
+        assert output["hookSpecificOutput"]["permissionDecision"] == "deny", raw[:length]
 
 
 def test_knowing_less_never_lets_more_through():

@@ -3,7 +3,6 @@ import time
 
 import pytest
 
-from dialectic_mcp.worktree import git as git_runner
 from tests.gate.hooked import CONFIG, Hooked
 from tests.gate.repositories import make
 from tests.world import World
@@ -29,5 +28,4 @@ def repo(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("GIT_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-    monkeypatch.setattr(git_runner, "PATIENCE", 60)
     return make(tmp_path / "shop")

@@ -19,7 +19,10 @@ from tests.clients import DIALECTIC, stdio_session
 from tests.hosts.test_hook_events import DEPLOY, LIST, before, denial, failure
 
 HEAVY = {"json", "re", "pathlib", "typing", "enum", "collections", "socket", "platformdirs", "typer"}
-UNHURRIED = "from dialectic_mcp.hook import handover as h; h.GREETING_SECONDS = h.ANSWER_SECONDS = 50"
+UNHURRIED = (
+    "from dialectic_mcp.hook import handover as h, options as o; "
+    "h.GREETING_SECONDS = h.ANSWER_SECONDS = o.EVENT_SECONDS = 50"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -154,6 +157,17 @@ def test_a_database_that_is_removed_under_a_server_gives_a_warning(file):
         assert ask(file, before("ls")) == b""
         Path(file).unlink()
         assert "was removed" in json.loads(ask(file, before("ls")))["systemMessage"]
+        Path(file).touch()
+        assert "replaced" in json.loads(ask(file, before("ls")))["systemMessage"]
+
+
+@pytest.mark.parametrize(("tool", "is_denied"), [("Bash", True), ("Read", False)])
+def test_with_a_broken_library_only_reading_passes(tmp_path, tool, is_denied):
+    (tmp_path / "pydantic.py").write_text("raise ImportError")
+    event = before("node job.js") | {"tool_name": tool}
+    output, _ = run(event, "hook", "--db", str(tmp_path / "d.db"), PYTHONPATH=str(tmp_path))
+    assert "ImportError" in output["systemMessage"]
+    assert ("hookSpecificOutput" in output) == is_denied
 
 
 @pytest.mark.parametrize(

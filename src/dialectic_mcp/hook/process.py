@@ -17,13 +17,20 @@ READING_SECONDS = 3.0
 LARGEST = 32 << 20
 _END = 1 << 20
 _BROKEN = b'{"systemMessage": "The dialectic hook failed, and checked nothing. Run `dialectic doctor`."}'
+_NO_RULES = (
+    "Dialectic's hook cannot run its rules ({}). Run `dialectic doctor`, or install the package again."
+)
 
 
 def run(arguments: list[str]) -> None:
     """Never raises: a host would take some exit statuses for a denial."""
     until = time.time() + EVENT_SECONDS
     try:
-        output = _answer(read_options(arguments, os.environ), _read_event(), until)
+        options, event = read_options(arguments, os.environ), _read_event()
+        try:
+            output = _answer(options, event, until)
+        except Exception as error:
+            output = _answer_without_rules(options, event, error)
     except Exception:
         output = _BROKEN
     try:
@@ -49,6 +56,22 @@ def _answer(options: Options, event: bytes, until: float) -> bytes:
         ctrl_z.handle()
         output = answer_here(options, attempt, event, until)
     return output
+
+
+def _answer_without_rules(options: Options, raw: bytes, error: Exception) -> bytes:
+    """Deny all but reading and asking the user, since not even a pause can be looked up.
+
+    The hosts' adapters need no library, so they still load where a dependency is broken.
+    """
+    from dialectic_mcp.hosts import HOSTS
+    from dialectic_mcp.rules.observation.model import Answer
+
+    host = HOSTS.get(options.host, HOSTS["claude-code"])
+    event = host.parse(raw)
+    cause = _NO_RULES.format(type(error).__name__)
+    if event.moment == "before" and not all(call.harmless for call in event.calls):
+        return host.render(event, Answer(denial=f"{cause} Stop, and tell the user.", notice=cause))
+    return host.render(event, Answer(notice=cause))
 
 
 def _read_event() -> bytes:

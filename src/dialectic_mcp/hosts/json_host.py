@@ -78,9 +78,9 @@ class JsonHost(Host):
         return json.dumps(event).encode()
 
     def _faulty(self, fields: Fields, fault: str) -> HostEvent:
-        """An event with no name may be one before a call, so its command is still guarded."""
+        """An event whose name is missing or cut short may be one before a call, so it is still guarded."""
         name = text_at(fields, "hook_event_name")
-        if not name or self.moments.get(name) == "before":
+        if any(each.startswith(name) for each, moment in self.moments.items() if moment == "before"):
             return HostEvent(name, "before", calls=self.calls(fields), fault=fault)
         return HostEvent(name, "after" if self.is_about_one_call(name) else None, fault=fault)
 
