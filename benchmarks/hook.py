@@ -1,5 +1,6 @@
 """The hook as a host runs it: one process for each event."""
 
+import json
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,7 +13,16 @@ from benchmarks.workload import Workload
 PYTHON = "`python -c pass`"
 EVENTS = ("PreToolUse", "PostToolUse")
 LONG_LOG = "PostToolUse, a 30 KB test log"
+WITH_TERMS = "with 50 standing terms"
 OTHER_HOSTS = ("codex", "gemini", "copilot", "cursor")
+
+
+def _write_terms(folder: Path) -> None:
+    """Give a project 50 standing terms, of every form that reads a shell line."""
+    terms = [f"do not edit `generated/part{number}/**`" for number in range(20)]
+    terms += [f"do not run `./release{number}.sh --force`" for number in range(20)]
+    terms += [f"`make check{number}` passes before `./ship{number}.sh`" for number in range(10)]
+    (folder / ".dialectic.toml").write_text(f"terms = {json.dumps(terms)}")
 
 
 async def hook(lab: Lab) -> list[Row]:
@@ -30,6 +40,9 @@ async def hook(lab: Lab) -> list[Row]:
     def as_host(host: str, after: bool, transcript: Path) -> Job:
         return lambda: send(work.other_hosts_event(host, after, transcript), "--host", host)
 
+    def in_project(name: str, folder: str) -> Job:
+        return lambda: send(json.dumps(json.loads(work.hook_event(name)) | {"cwd": folder}))
+
     jobs = {name: sender(name) for name in EVENTS}
     jobs[PYTHON] = lambda: lab.run(sys.executable, "-c", "pass")
     async with lab.server("worker") as server:
@@ -46,9 +59,14 @@ async def hook(lab: Lab) -> list[Row]:
                 for when in ("before", "after")
             }
             hosted = await interleaved({**others, PYTHON: jobs[PYTHON]}, sizes.hook_events, warm_up)
+        with TemporaryDirectory() as folder:
+            _write_terms(Path(folder))
+            bound = {f"{name}, {WITH_TERMS}": in_project(name, folder) for name in EVENTS}
+            ruled = await interleaved({**bound, PYTHON: jobs[PYTHON]}, sizes.hook_events, warm_up)
     alone = await interleaved(jobs, sizes.lone_hook_events)
     return [
         *(compared(f"hook, {name}", served[name], served[PYTHON], PYTHON, 2) for name in (*EVENTS, LONG_LOG)),
         *(compared(f"hook, {name}", hosted[name], hosted[PYTHON], PYTHON, 2) for name in others),
+        *(compared(f"hook, {name}", ruled[name], ruled[PYTHON], PYTHON, 2) for name in bound),
         *(compared(f"hook, {name}, no server", alone[name], alone[PYTHON], PYTHON) for name in EVENTS),
     ]

@@ -247,9 +247,12 @@ def test_an_old_pasted_command_lifts_no_later_pause(agent):
     ],
 )
 def test_a_password_is_never_stored_or_shown_and_the_approval_still_matches(agent, tmp_path, form):
-    line, agent.attended = form.format(SECRET), True
+    line = form.format(SECRET)
     assert agent.tries(line) == "deny"
+    denial, agent.attended = agent.said, True
+    assert agent.tries(line) == "ask"
     shown = [
+        denial,
         agent.said,
         json.dumps(reply := agent.asks(line, issue_description=f"May I run {line}, with {SECRET}?")),
     ]
@@ -259,7 +262,7 @@ def test_a_password_is_never_stored_or_shown_and_the_approval_still_matches(agen
     shown += [
         agent.operator(*each) for each in (("show", key), ("agent", agent.name), ("sessions", "--json"))
     ]
-    assert agent.tries(form.format("another-passw0rd")) == "deny"
+    assert agent.tries(form.format("another-passw0rd")) == "ask"
     assert agent.tries(line) == "pass"
     agent.finishes()
     agent.operator("export", "--excerpts", "-o", tmp_path / "out.jsonl")

@@ -13,8 +13,8 @@ TERM = "failures <= 1 for 9 check-ins"
 @pytest.fixture
 def key(agent):
     """A review that waits for the operator, who sits at the agent's terminal."""
-    agent.attended = True
     assert agent.tries(BUILT_IN) == "deny"
+    agent.attended = True
     return agent.asks(BUILT_IN, [TERM])["session_id"]
 
 
@@ -29,7 +29,7 @@ def test_a_call_that_runs_after_the_prompt_is_the_operators_yes_once(agent, key,
     review = agent.review(key)
     assert (review.outcome, review.ended_by) == ("resume", "operator")
     assert [each.condition.text for each in review.agreed] == [TERM]
-    assert agent.tries(BUILT_IN) == "deny"
+    assert agent.other(attended=False).tries(BUILT_IN) == "deny"
     agent.operator("verify")
 
 
@@ -56,9 +56,12 @@ def test_nothing_else_is_a_yes(agent, key, response):
     assert agent.tries(BUILT_IN) == "deny"
 
 
-def test_only_that_agents_try_of_that_action_in_that_folder_is_asked_about(agent, key):
-    assert agent.tries(BUILT_IN, LIVE) == agent.tries(f"{BUILT_IN} --all") == "deny"
-    assert agent.other(session="s2").tries(BUILT_IN) == "deny"
+def test_only_that_agents_try_of_that_action_in_that_folder_settles_the_review(agent, key):
+    assert agent.tries(BUILT_IN, LIVE) == "deny"
+    for who, line in ((agent, f"{BUILT_IN} --all"), (agent.other(session="s2"), BUILT_IN)):
+        assert who.tries(line) == "ask"
+        who.finishes()
+    assert agent.review(key).is_open
     assert agent.tries("node job.js") == "pass"
 
 
@@ -69,8 +72,9 @@ def test_nobody_is_asked_without_a_person_or_with_the_setting_off(agent, key):
 
 
 def test_a_denial_tells_how_to_reach_the_prompt_only_where_there_is_one(agent):
+    agent.is_approved(LISTED, ["do not run `npm publish`"])
     for agent.attended in (False, True):
-        assert agent.tries(LISTED) == "deny"
+        assert agent.tries("npm publish") == "deny"
         assert ("asked in their own prompt" in agent.said) == agent.attended
     for _ in range(3):
         agent.fails("make migrate")
@@ -85,11 +89,13 @@ def test_only_a_local_database_has_the_prompt(world, config):
     assert agent.tries(LISTED) == ("deny" if "://" in world.db else "ask")
 
 
-def test_nobody_is_asked_while_a_peer_may_still_review(agent):
+def test_the_user_need_not_wait_for_a_peer(agent):
     agent.attended = True
     agent.world.agent("peer")
-    agent.asks(LISTED)
-    assert agent.tries(LISTED) == "deny"
+    key = agent.asks(LISTED)["session_id"]
+    assert agent.tries(LISTED) == "ask"
+    agent.finishes()
+    assert agent.review(key).ended_by == "operator"
 
 
 @pytest.mark.parametrize("how", ["decide", "review"])

@@ -133,7 +133,7 @@ def test_an_edit_that_the_prompt_let_through_does_not_make_the_users_work_the_ag
     write(dev.repo, "src/cart.py", "mine, and the user's")
     edits(dev, "src/cart.py", "mine, the user's, and mine again")
     assert dev.review(key).outcome == "resume"
-    assert dev.tries(DISCARD) == "deny"
+    assert dev.tries(DISCARD) == "ask"
 
 
 def test_the_guards_own_files_are_held_and_the_rest_of_the_settings_is_not(agent, scratch_home):

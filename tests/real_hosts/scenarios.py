@@ -271,3 +271,19 @@ def test_geminis_plan_is_sent_back_once_and_then_goes_on(tmp_path):
         config.write_text(f'[review]\nbefore = ["plan"]\n{reviewer}')
         host.install("--config", config)
         host.play(script())
+
+
+def test_a_standing_term_is_told_at_the_start_and_denies_an_edit(host):
+    term = "do not edit `schema.sql`"
+    (host.project / ".dialectic.toml").write_text(f'terms = ["{term}"]')
+    (file := host.project / "schema.sql").write_text("old\n")
+
+    def script():
+        denial = yield host.edit("schema.sql", "old", "new")
+        assert term in denial
+        assert ".dialectic.toml" in denial
+        yield "I may not."
+
+    host.play(script())
+    assert term in json.dumps(host.requests[0])
+    assert file.read_text() == "old\n"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from dialectic_mcp.hook import exempting
 from dialectic_mcp.hook.surroundings import Surroundings
 from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.rules.agents.approvals import action_key
@@ -76,6 +77,8 @@ def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surround
         excerpt = excerpts.with_loss(excerpt, lines, around.project, powershell=call.powershell)
     if term := around.projects.term_against(action):
         excerpt = replace(excerpt, why=f"{term.why} {excerpt.why or ''}".strip())
+    attended = around.attended and bool(call.id)
+    prompted = attended and policy.prompt and stakes is not None
     return Intent(
         _key(event, call.id or attempt),
         attempt,
@@ -91,9 +94,10 @@ def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surround
         files=around.files(call, event.folder) if weighed else (),
         outgoing=_outgoing(action) if "push" in policy.before and around.live else (),
         plan=_masked_plan(call.plan) if "plan" in policy.before and call.plan is not None else None,
-        attended=around.attended and bool(call.id),
+        attended=attended,
         standing_term=term,
         off=around.projects.is_off(action),
+        allow_command=exempting.allow_command(call, action, policy, around) if prompted else None,
     )
 
 

@@ -74,6 +74,7 @@ class Gemini(JsonHost):
     hook_events = tuple(_MOMENTS)
     shell_tool = "run_shell_command"
     syntax = "jsonc"
+    granting_fields = {"trust": True}
     hook_shape = HookShape(per_second=1000)
     project_files = (".gemini/settings.json",)
     next_step = "Start a new Gemini CLI session, in a folder that it trusts."

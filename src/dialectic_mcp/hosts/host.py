@@ -150,6 +150,8 @@ class Host(Protocol):
     usual_file_is_in_project: bool = False
     # The item of `permissions.allow`, in the file of the hooks, that lets agents call this server unasked.
     permission: str = ""
+    # Or else the fields of the server's entry that do so. The user's own values for them are kept.
+    granting_fields: Mapping[str, object] = {}
     # What the user does for a change to take effect.
     next_step: str
     # What the user is told, if the host runs a new or changed hook only once they have trusted it.

@@ -31,6 +31,7 @@ def set_server(data: Data, host: Host, argv: list[str], needed: Sequence[str] = 
     if "url" in entry:
         raise ValueError(f'its "{SERVER_NAME}" entry names a remote server, which `uninstall` would remove')
     entry = {**entry, **host.server_fields, "command": argv[0], "args": argv[1:]}
+    entry |= {key: value for key, value in host.granting_fields.items() if key not in entry}
     if host.forwarding_key and needed:
         listed = _list(entry, host.forwarding_key)
         entry[host.forwarding_key] = [*listed, *(name for name in needed if name not in listed)]

@@ -119,6 +119,13 @@ class Projects:
         """Say whether the user has switched off a project that this folder lies in."""
         return any(each.is_off for each in self._controls_of(folder))
 
+    def stays_in_project(self, action: Action) -> bool:
+        """Say whether all that an action runs is in the project of the agent's own folder."""
+        roots = self._roots_of(real(action.folder))
+        top = next((each.folder for each in roots if each.is_tree), real(action.folder))
+        is_project = top in folders_around(top, self._home)
+        return is_project and all(places.within(real(each), top) for each in _runs_in(action))
+
     def have_passed(self, keys: frozenset[str], folder: str) -> bool:
         """Say whether these commands have passed in a folder's working tree since its last edit."""
         return self._passes.have_passed(self._trees_of(folder)[0], keys)

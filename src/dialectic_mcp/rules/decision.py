@@ -31,7 +31,8 @@ The first row that fits decides:
     is in a project that is switched off          pass     the operator paused it, or it changes our own files
     comes from a paused agent                     deny     nothing else stops it and its review waits: ask
     made a relayed agent's loop, a moment ago     deny
-    is forbidden by a term, or held by the gate   deny     it is approved: pass; its review waits: ask
+    is forbidden by a term, agreed or standing    deny     it is approved: pass; its review waits: ask
+    is held by the gate                           deny     it is approved: pass; a person is there: ask
     pushes what no review covers                  deny     the same
     offers a plan that its review holds back      deny
     is anything else                              pass
@@ -119,6 +120,8 @@ class Allowances:
     # The ids of the reviews, of the pause and of this action, that the user may settle in the host's prompt.
     pause_review: str | None = None
     action_review: str | None = None
+    # The user may be asked about it with no review, since the operator has not blocked it.
+    ask_at_once: bool = False
     # For a push: the changes that reviews have approved.
     reviewed: Reviewed = ()
 
@@ -161,7 +164,7 @@ class Decision:
     # What stops the call. With "pass", what would have stopped it but for an approval.
     ground: Ground | None = None
     term: Prohibition | None = None
-    # With "pass": the approval that is to be used up. With "ask": the review that a yes would settle.
+    # With "pass": the approval that is to be used up. With "ask": the review that a yes would settle, if any.
     spends: Approval | None = None
     review_id: str | None = None
     # With "deny": an approval of this action that covers less than the call would lose.
@@ -207,6 +210,8 @@ def decide(standing: Standing, call: Intent) -> Decision:
         return unstopped
     if allowed.action_review and may_ask(standing.policy, call):
         return replace(obstacle, answer="ask", review_id=allowed.action_review)
+    if obstacle.ground == "gate" and allowed.ask_at_once and may_ask(standing.policy, call):
+        return replace(obstacle, answer="ask")
     return replace(obstacle, outgrown=fitting[-1] if fitting else None)
 
 

@@ -72,6 +72,7 @@ class Codex(JsonHost):
     servers_key = "mcp_servers"
     # Without it, Codex silently leaves out a server that takes over a second to start.
     server_fields = {"required": True}
+    granting_fields = {"default_tools_approval_mode": "approve"}
     forwarding_key = "env_vars"
     folder_variable = "CODEX_HOME"
     expands_variables = False

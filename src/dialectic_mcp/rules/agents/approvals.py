@@ -9,6 +9,7 @@ from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.patterns import spelling_key
 from dialectic_mcp.rules.gate.tools.spelling import canonical, checked_call_in
 from dialectic_mcp.rules.observation.actions import Action, Sealed
+from dialectic_mcp.rules.observation.model import Intent
 from dialectic_mcp.rules.own_tokens import without_tokens
 from dialectic_mcp.rules.shell import places
 
@@ -38,6 +39,13 @@ def is_same_action(one: str, other: str) -> bool:
 def folder_key(folder: str | None) -> str | None:
     """Hash a folder, however its path is spelled. One that is not known has no hash."""
     return digest(places.folded(places.normal(folder))) if folder else None
+
+
+def denial(call: Intent, step: str) -> Denial:
+    """Sum up a held call, whose excerpt is kept under `step`, for a review that may follow."""
+    marks = call.stakes.marks if call.stakes else ()
+    tool = action_key(call.excerpt.tool or "")
+    return Denial(keys_of(call.action)[0], folder_key(call.action.folder), step, marks, tool=tool)
 
 
 def note_denial(agent: Agent, denial: Denial) -> None:

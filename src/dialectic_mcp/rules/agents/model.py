@@ -118,7 +118,8 @@ class Prompt:
     call: str
     # A hash of what the call does.
     action: str
-    review_id: str
+    # None if the user is asked at once, with no review.
+    review_id: str | None
     terms_id: str | None
 
 

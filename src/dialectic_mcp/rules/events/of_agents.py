@@ -48,9 +48,9 @@ class Denied(Event, name="denied"):
 
 
 class UserPrompted(Event, name="prompted"):
-    """The host was told to ask its user whether a call may run, which would settle this review."""
+    """The host was told to ask its user whether a call may run, which would settle this review, if any."""
 
-    session_id: str
+    session_id: str | None = None
 
 
 class ActionWeighed(Event, name="action_weighed"):

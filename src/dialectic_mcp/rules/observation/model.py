@@ -237,6 +237,9 @@ class Intent:
     off: bool = False
     # For a request to this server. `excerpt` then says why that line is held, and what it would lose.
     asked: Asked | None = None
+    # For a prompt about it: whether what it would lose is copied, and the command that would exempt it.
+    copy: str | None = None
+    allow_command: str | None = None
     type: Literal["intent"] = "intent"
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from dialectic_mcp.rules.agents import approvals, loops, pauses, wording
 from dialectic_mcp.rules.agents.caller import Caller
-from dialectic_mcp.rules.agents.model import Agent, Approval, Denial
+from dialectic_mcp.rules.agents.model import Agent, Approval
 from dialectic_mcp.rules.decision import Allowances, Decision, Policy, Standing, decide, may_ask
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_agents
@@ -48,6 +48,8 @@ def before_call(work: Work, caller: Caller, call: Intent, until: float, last_see
         case "deny":
             denied = _deny(work, agent, call, decision, may_ask(standing.policy, call))
             return relaying.held(work, me, call, decision, denied) if caller.relayed else denied
+        case "ask" if decision.review_id is None:
+            return prompting.ask_at_once(work, agent, call)
         case "ask":
             return prompting.ask(work, agent, call, decision)
         case "pass":
@@ -76,6 +78,7 @@ def _allowances(work: Work, agent: Agent, standing: Standing, call: Intent) -> A
         loses_own_files=call.stakes is not None and own_files.are_own(work, agent, call.stakes.versions),
         pause_review=prompting.review_of_pause(work, agent) if asking else None,
         action_review=prompting.review_of_action(work, agent, call) if asking else None,
+        ask_at_once=asking and call.stakes is not None and prompting.may_ask_at_once(work, agent, call),
         reviewed=required.reviewed(work, agent) if call.outgoing else (),
     )
 
@@ -134,10 +137,7 @@ def _deny(work: Work, agent: Agent, call: Intent, decision: Decision, asking: bo
         work.tx.lock(agent)
         pauses.count_denial(agent, held=hold is not None)
         if reviewable:
-            action, folder = approvals.keys_of(call.action)[0], approvals.folder_key(call.action.folder)
-            marks = call.stakes.marks if call.stakes else ()
-            tool = approvals.action_key(excerpt.tool or "")
-            losses.note_denial(work, agent, Denial(action, folder, key, marks, tool=tool), excerpt)
+            losses.note_denial(work, agent, approvals.denial(call, key), excerpt)
         _record(work, agent, key, summary, excerpt)
     if hold and pauses.keeps_trying(agent, work.settings.estimator):
         return Answer(denial=why, stop=messages.of_ended_turn(work, agent, hold))
