@@ -1,14 +1,17 @@
 """What binds an agent on another machine, and who is who under a token."""
 
 import json
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
 from dialectic_mcp.hook.remote import wire
+from dialectic_mcp.project import controls
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.reviews import losses
 from dialectic_mcp.service.views import agent_detail
+from dialectic_mcp.worktree.surroundings import real
 from tests.http.replicas import THESIS
 from tests.remote.machines import RED, call
 
@@ -234,3 +237,21 @@ def test_a_subagents_run_meets_the_terms_of_its_conversation(server, chat):
     assert chat.call("identity")["status"] == "probation"
     chat.beside(session=chat.session, subagent="helper").ran("make migrate")
     assert chat.call("identity")["status"] == "active"
+
+
+def test_a_projects_terms_hold_and_the_users_controls_loosen_nothing(server, chat, tmp_path):
+    chat.folder = tmp_path
+    (tmp_path / ".dialectic.toml").write_text('terms = ["`make test` passes before `git push`"]')
+    tomorrow = datetime.now(UTC) + timedelta(days=1)
+    loosened = controls.Controls(allow=("pulumi *",), off_until=tomorrow)
+    controls.save(controls.file_beside(), real(str(tmp_path)), loosened)
+
+    assert "`make test` passes" in chat.send("SessionStart")["hookSpecificOutput"]["additionalContext"]
+    assert chat.warning is None
+    assert ".dialectic.toml" in chat.denial("git push")
+    assert chat.denial("pulumi destroy --yes")
+    approve(server, chat, "git push")
+    assert chat.denial("git push") is None
+    assert chat.denial("git push")
+    chat.ran("make test")
+    assert chat.denial("git push") is None
