@@ -38,13 +38,16 @@ def interview(service: Service, session_id: str) -> None:
         return
     version = len(session.transcript)
     try:
-        if not deciding.has_seat(session):
+        if session.subject:
+            session = _until_accepted(partial(_verdict_on_work, service, session))
+        elif not deciding.has_seat(session):
             page.line(("Your antithesis.", "bold"), " It takes the seat. Ctrl-C leaves without it.")
             session = _until_accepted(partial(_antithesis, service, session))
             page.blank()
-        page.line(("Your synthesis.", "bold"), " It resolves once both sides agree on the same terms.")
-        # The terms that were shown, whatever the author has proposed since.
-        session = _synthesis(service, session, review.session.terms_id)
+        if not session.subject:
+            page.line(("Your synthesis.", "bold"), " It resolves once both sides agree on the same terms.")
+            # The terms that were shown, whatever the author has proposed since.
+            session = _synthesis(service, session, review.session.terms_id)
     except EOFError:
         page.blank()
         if len(session.transcript) == version:
@@ -77,6 +80,20 @@ def _antithesis(service: Service, session: SessionReply) -> SessionReply:
         contradicts.append(_until_accepted(partial(_claim, concern, claims)))
     move = Antithesis(reasoning, tuple(concerns), tuple(contradicts))
     return service.write(deciding.review_as_operator, session.session_id, move)
+
+
+def _verdict_on_work(service: Service, session: SessionReply) -> SessionReply:
+    """Ask which concerns are settled, and for new defects. With nothing left open, the operator agrees."""
+    still_open = [each.id for each in session.concerns if each.open]
+    closes = tuple(each for each in still_open if _ask(f"Close {each}? [y/N]").lower().startswith("y"))
+    print(
+        f"Write each new defect as `{'PATH:LINE' if session.trigger == 'changes' else 'LINE'}: what goes wrong`."
+    )
+    typed = tuple(_several("Defect"))
+    agrees = len(closes) == len(still_open)
+    move = Synthesis(_until_accepted(_reasoning), agrees, terms_id=session.terms_id, addresses=closes)
+    assert session.subject
+    return service.write(deciding.judge_version, session.session_id, session.subject.version, move, typed)
 
 
 def _claim(concern: str, claims: list[Claim]) -> str:

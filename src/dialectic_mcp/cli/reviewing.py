@@ -20,6 +20,19 @@ Contradicts = Annotated[
     list[str] | None,
     typer.Option("--contradicts", metavar="CLAIM", help="The claim that each concern contradicts, in order."),
 ]
+Defects = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--defect",
+        metavar="PATH:LINE:TEXT",
+        parser=text_of,
+        help="A defect in changes, or LINE:TEXT in a document. TEXT may start with critical: or minor:.",
+    ),
+]
+Closes = Annotated[
+    list[str] | None,
+    typer.Option("--close", metavar="CONCERN", help="With --disagree, a concern that is settled. Repeat it."),
+]
 Agrees = Annotated[
     bool | None, typer.Option("--agree/--disagree", help="Make a synthesis: resolve on the terms, or not.")
 ]
@@ -31,6 +44,8 @@ def review(
     reasoning: Reasoning = None,
     concern: Concerns = None,
     contradicts: Contradicts = None,
+    defect: Defects = None,
+    close: Closes = None,
     agree: Agrees = None,
     condition: Conditions = None,
     terms_id: TermsId = None,
@@ -49,6 +64,8 @@ def review(
           --concern "A live job holds the lock" --contradicts claim-1
       dialectic review c41f --agree --reasoning "A green run settles it" \\
           --condition "tests pass within 5 check-ins"
+      dialectic review c41f --reasoning "I traced the refund" \\
+          --defect "tax.py:5: The tax is ten times too high"
     """
     from dialectic_mcp.cli.interview import interview
     from dialectic_mcp.cli.pages import receipts
@@ -59,7 +76,11 @@ def review(
     concerns, claims, conditions = (tuple(each or ()) for each in (concern, contradicts, condition))
     if agree is None and (conditions or terms_id):
         raise Refusal("invalid_argument", "terms belong to a synthesis. Add --agree or --disagree.")
-    if reasoning is None and (concerns or claims or agree is not None):
+    if agree is None and close:
+        raise Refusal(
+            "invalid_argument", "--close needs --disagree, to keep the rest open. --agree closes all."
+        )
+    if reasoning is None and (concerns or defect or claims or agree is not None):
         raise Refusal("invalid_argument", "a move needs its reasons. Add --reasoning.")
     with open_service(db, config) as service:
         if reasoning is None and not json:
@@ -68,12 +89,11 @@ def review(
         if reasoning is None:
             session = reviews.as_of_now(service, session_id).session
         elif agree is None:
-            session = service.write(
-                deciding.review_as_operator, session_id, Antithesis(reasoning, concerns, claims)
-            )
+            antithesis = Antithesis(reasoning, concerns, claims)
+            session = service.write(deciding.argue, session_id, antithesis, defect or ())
         else:
-            move = Synthesis(reasoning, agree, conditions, terms_id)
-            session = service.write(deciding.answer_as_operator, session_id, move, concerns, claims)
+            move = Synthesis(reasoning, agree, conditions, terms_id, tuple(close) if close else None)
+            session = service.write(deciding.argue, session_id, move, defect or (), concerns, claims)
         if json:
             print_json(session)
         else:

@@ -34,6 +34,7 @@ class Filter:
     phase: str | None = None
     outcome: str | None = None
     since: float | None = None
+    operator_seated: bool = False
 
     @property
     def only_open(self) -> bool:
@@ -95,7 +96,7 @@ def _clauses(wanted: Filter) -> Iterator[ColumnElement[Any]]:
         yield OPEN
     if wanted.status == "needs_reviewer":
         yield waits_for("newcomer")
-    if wanted.status == "mine" and wanted.agent_id is None:
+    if wanted.operator_seated or (wanted.status == "mine" and wanted.agent_id is None):
         yield reviews.c.reviewer_kind == "operator"
     if wanted.phase:
         yield reviews.c.phase == wanted.phase

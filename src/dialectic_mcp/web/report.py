@@ -2,7 +2,8 @@
 
 from base64 import b64encode
 from collections.abc import Callable
-from datetime import UTC, datetime
+from contextvars import ContextVar
+from datetime import UTC, datetime, tzinfo
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any
@@ -12,7 +13,7 @@ from markupsafe import Markup
 
 from dialectic_mcp import __version__
 from dialectic_mcp.rules.clipping import clipped, condensed, flattened
-from dialectic_mcp.service.views import findings, reviews, steps, terms, wording
+from dialectic_mcp.service.views import activity, conversations, findings, reviews, steps, terms, wording
 from dialectic_mcp.service.views.reports import FleetReport, ReviewReport
 from dialectic_mcp.web.charts import chart, undrawn
 
@@ -24,8 +25,15 @@ MOST_ENTRIES_IN_FLEET, MOST_ENTRIES = 40, 400
 # Spells out the characters that would hide or reorder text.
 Plain = Callable[[str], str]
 
+# The time zone of the page that is being written. None is this machine's.
+ZONE: ContextVar[tzinfo | None] = ContextVar("zone", default=UTC)
+
 _WORDING: dict[str, Callable[..., Any]] = {
     "ago": wording.ago,
+    "called": conversations.called,
+    "project_name": conversations.project_name,
+    "without_repeats": activity.without_repeats,
+    "kind_noun": activity.noun,
     "counted": wording.counted,
     "tone": wording.tone,
     "step_line": steps.line,
@@ -75,6 +83,7 @@ def environment(plain: Plain, longest: int | None, most_entries: int) -> Environ
     style = (files("dialectic_mcp.web") / "templates" / "style.css").read_text(encoding="utf-8")
     pages.filters.update(_WORDING, when=_when, condensed=condensed, preview=_preview)
     pages.globals.update(
+        kinds=activity.WORDS,
         chart=chart,
         undrawn=undrawn,
         longest=longest,
@@ -87,9 +96,8 @@ def environment(plain: Plain, longest: int | None, most_entries: int) -> Environ
 
 
 def _when(at: float | str, form: str = "%Y-%m-%d %H:%M") -> str:
-    if isinstance(at, str):
-        return datetime.fromisoformat(at).strftime(form)
-    return datetime.fromtimestamp(at, UTC).strftime(form)
+    moment = datetime.fromisoformat(at) if isinstance(at, str) else datetime.fromtimestamp(at, UTC)
+    return moment.astimezone(ZONE.get()).strftime(form)
 
 
 def _preview(text: str, most: int = 200) -> str:

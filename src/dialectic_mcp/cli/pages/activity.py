@@ -22,7 +22,9 @@ def tally(counts: Mapping[activity.Kind, int]) -> str:
 
 def show_activity(page: Page, interventions: Sequence[Intervention]) -> None:
     """Print each intervention with what came of it, and where it happened."""
-    for number, (date, of_day) in enumerate(groupby(interventions, key=lambda each: day(each.at))):
+    for number, (date, of_day) in enumerate(
+        groupby(activity.without_repeats(interventions), key=lambda each: day(each.at))
+    ):
         if number:
             page.blank()
         page.line((date, "bold"))

@@ -101,6 +101,10 @@ class Page:
         """Print a shell command on one line however long, so that it can be copied."""
         self._print(Text(plain(command), style="cyan"))
 
+    def source(self, *parts: Part) -> None:
+        """Print a line of a file with its spaces as they are, however long it is."""
+        self._print(_text(parts))
+
     def brief(self, *parts: Part) -> None:
         """One line, whose last part is cut to fit."""
         text = _text(parts[:-1])

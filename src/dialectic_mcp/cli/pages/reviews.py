@@ -15,6 +15,7 @@ from dialectic_mcp.cli.pages.parts import (
     show_term_lines,
     show_terms,
 )
+from dialectic_mcp.cli.pages.work_under_review import show_work
 from dialectic_mcp.rules.clipping import flattened
 from dialectic_mcp.service.views.conversations import called
 from dialectic_mcp.service.views.reviews import ListedReview, ReviewView, reviewer, state, title
@@ -56,7 +57,9 @@ def show_review(page: Page, review: ReviewView, *, commands: bool = True) -> Non
     page.field("Author", session.author, aside(review.author.where(now)))
     page.field("Title", review.author.title)
     page.field("Reviewer", reviewer(session))
-    show_facts(page, review.matter.facts(whole=True))
+    show_facts(page, review.facts)
+    if review.work:
+        show_work(page, review.work)
     for entry in review.entries:
         page.blank()
         _entry(page, entry, clock(entry.at, [session.opened_at]))

@@ -4,7 +4,7 @@ Each act locks what it is about, refuses if that is no longer what the screen sh
 case of the matching command. It returns a sentence that says what it did.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from dialectic_mcp.rules.agents import approvals
@@ -36,6 +36,9 @@ class Submission:
     concerns: tuple[str, ...] = ()
     # The claim that the concerns contradict; if None, the server finds the nearest for each.
     claim: str | None = None
+    # In a review of work: new defects as they were typed, and the ids of the concerns to close.
+    defects: tuple[str, ...] = ()
+    closes: tuple[str, ...] = ()
 
     @property
     def contradicts(self) -> tuple[str, ...]:
@@ -53,6 +56,8 @@ def decide(work: Work, act: Submission, outcome: Literal["resume", "block"]) -> 
         return f"Blocked {review.author}."
     if review.action is not None:
         return f"Approved: {review.author} may run it once, {_on_terms(session)}."
+    if review.of_work:
+        return f"Accepted the work of {review.author}."
     return f"Resumed {review.author} {_on_terms(session)}."
 
 
@@ -70,12 +75,14 @@ def answer(work: Work, act: Submission, *, agrees: bool) -> str:
     require_within_limits(act.reason, act.concerns)
     review = _unchanged_review(work, act)
     move = Synthesis(act.reason, agrees, act.terms, review.terms_id if agrees and not act.terms else None)
-    session = deciding.answer_as_operator(work, review.id, move, act.concerns, act.contradicts, by=act.by)
+    move = replace(move, addresses=act.closes or None)
+    session = deciding.argue(work, review.id, move, act.defects, act.concerns, act.contradicts, by=act.by)
     if session.outcome == "resume":
         return f"You both agree: {review.author} goes on {_on_terms(session)}."
     if session.outcome == "block":
         return f"The rounds ran out, so {review.author} is blocked."
-    return f"Your answer is recorded. It is the move of {review.author}."
+    still = " The action stays denied until it agrees, or you approve." if review.action else ""
+    return f"Your answer is recorded. It is the move of {review.author}.{still}"
 
 
 def revoke(work: Work, act: Submission) -> str:

@@ -16,8 +16,10 @@ from dialectic_mcp.rules.events import of_agents, of_reviews
 from dialectic_mcp.rules.review import flow, matters, offers
 from dialectic_mcp.rules.review.model import OPERATOR, Review, Seat
 from dialectic_mcp.rules.review.moves import Antithesis, Ending, Synthesis, require_within_limits
+from dialectic_mcp.rules.review.subjects import WorkSubject
 from dialectic_mcp.rules.review.table import Act, Role
 from dialectic_mcp.service.agents import pausing, revoking
+from dialectic_mcp.service.operator import defects
 from dialectic_mcp.service.operator.commands import NO_TERMS
 from dialectic_mcp.service.replies import SessionReply
 from dialectic_mcp.service.reviews import actions, opening, outcomes, referee, review_views
@@ -116,6 +118,35 @@ def answer_as_operator(
             f"say which terms you mean: either --terms-id {review.terms_id} for the latest, "
             f"which `dialectic show {review.id}` lists, or your own with --condition.",
         ) from None
+
+
+def argue(
+    work: Work,
+    session_id: str,
+    move: Antithesis | Synthesis,
+    typed_defects: Sequence[str] = (),
+    concerns: tuple[str, ...] = (),
+    contradicts: tuple[str, ...] = (),
+    *,
+    by: str | None = None,
+) -> SessionReply:
+    """Make either move with defects as they were typed. `concerns` and `contradicts` go before a synthesis."""
+    move = replace(move, defects=defects.read(work, session_id, typed_defects))
+    if isinstance(move, Antithesis):
+        return review_as_operator(work, session_id, move, by=by)
+    return answer_as_operator(work, session_id, move, concerns, contradicts, by=by)
+
+
+def judge_version(
+    work: Work, session_id: str, version: str, move: Synthesis, typed_defects: Sequence[str]
+) -> SessionReply:
+    """Give a synthesis on work, unless that is no longer the version that the operator read."""
+    subject = work.review(session_id).subject
+    if not isinstance(subject, WorkSubject) or subject.version != version:
+        raise Refusal(
+            "stale_terms", "the work has changed since it was shown. Nothing changed. Read it again."
+        )
+    return argue(work, session_id, move, typed_defects)
 
 
 def pause(work: Work, name: str, reason: str, *, by: str | None = None) -> Agent:

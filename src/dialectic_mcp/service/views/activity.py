@@ -5,7 +5,7 @@ and pruned with its chain. Its result is worked out when it is read, from what t
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 from typing import Literal, NamedTuple, get_args
 
@@ -21,8 +21,8 @@ from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.replies import View, timestamp
 from dialectic_mcp.service.reviews import review_views
-from dialectic_mcp.service.views import conversations, steps
-from dialectic_mcp.service.views.wording import counted, outcome_word, span
+from dialectic_mcp.service.views import conversations, steps, work_under_review
+from dialectic_mcp.service.views.wording import outcome_word, span
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import activity_queries, event_queries, excerpt_queries, review_queries
 from dialectic_mcp.store.excerpt_queries import Stored
@@ -36,7 +36,7 @@ WORDS: dict[Kind, tuple[str, str]] = {
     "hold": ("held", "call held"),
     "send_back": ("sent back", "turn sent back"),
     "pause": ("paused", "pause"),
-    "review": ("reviewed", "review"),
+    "review": ("review", "review"),
     "advice": ("advised", "word of advice"),
     "notice": ("told you", "notice to you"),
 }
@@ -53,6 +53,7 @@ _KIND_OF_EVENT: dict[str, Kind] = {
 STEPS_AHEAD = 20
 # A project's interventions are looked for among this many.
 MOST_SEARCHED = 5_000
+WEEK = 7 * 86400
 
 
 class Intervention(View):
@@ -71,7 +72,7 @@ class Intervention(View):
     detail: str | None = None
     session_id: str | None = None
     # Whether `text` is a command or another call, and not prose.
-    is_call: bool = Field(False, exclude=True)
+    is_call: bool = Field(default=False, exclude=True)
 
     @property
     def word(self) -> str:
@@ -108,12 +109,25 @@ def listed(
     return [_view(work, row, agent, labels[agent.name]) for row, agent in chosen]
 
 
+def without_repeats(interventions: Sequence[Intervention]) -> list[Intervention]:
+    """Leave out each review that is only what came of a hold or a pause in the same list, which names it."""
+    named = {each.session_id for each in interventions if each.kind != "review"}
+    return [each for each in interventions if each.kind != "review" or each.session_id not in named]
+
+
 def counts(work: Work, age: float | None = None) -> dict[Kind, int]:
     """Count the interventions of at most this age, by kind."""
     found: Counter[Kind] = Counter()
     for event, count in activity_queries.counts(work.tx, _since(work, age)).items():
         found[_KIND_OF_EVENT[event]] += count
     return {kind: found[kind] for kind in get_args(Kind)}
+
+
+def projects(work: Work) -> list[str]:
+    """List the projects of the latest interventions."""
+    latest = islice(activity_queries.newest(work.tx, 0.0, list(_KIND_OF_EVENT)), activity_queries.PAGE)
+    labels = conversations.labels(work, {agent.name for _, agent in _with_agents(work, latest)})
+    return sorted({each.project for each in labels.values() if each.project})
 
 
 def noun(kind: Kind, count: int) -> str:
@@ -125,13 +139,13 @@ def noun(kind: Kind, count: int) -> str:
 def of_action(work: Work, review: Review) -> Result:
     """Say what has become of the action that a review is about."""
     if review.is_open:
-        whom = "you" if flow.needs_operator(review) else "its review"
-        return Result("waiting", f"It waits for {whom}.", review.id)
+        return Result("waiting", "For you." if flow.needs_operator(review) else "For its review.", review.id)
     if review.ended_by == "withdrawn":
         return Result("dropped", "The agent withdrew its request.", review.id)
     by = "the operator" if review.ended_by == "operator" or review.seat is None else review.seat.name
     if review.outcome != "resume":
-        return Result("blocked", f"Blocked by {by}.", review.id)
+        reason = _operator_reason(work, review)
+        return Result("blocked", f"By {by}: {reason}" if reason else f"By {by}.", review.id)
     if event_queries.landmark_of_review(work.tx, review.author_id, of_agents.ApprovalUsed, review.id):
         return Result("ran", f"Approved by {by}, and let through once.", review.id)
     if event_queries.landmark_of_review(work.tx, review.author_id, of_agents.ApprovalRevoked, review.id):
@@ -161,7 +175,6 @@ def _view(work: Work, row: Committed, agent: Agent, label: conversations.Label) 
         folder=label.project,
         text=row.event.gist or "",
         result="",
-        is_call=False,
         **vars(label),
     )
     step = row.changed["pause"]["cause"].get("step") if view.kind == "pause" else row.request_key
@@ -255,12 +268,14 @@ def _fill_review(work: Work, review: Review, view: Intervention) -> Result:
 
 
 def _findings(work: Work, review: Review) -> str | None:
-    """Say what a review of work found, or else what the operator said in deciding."""
-    if review.of_work and review.concerns:
-        fates = Counter(each.fate for each in review.concerns)
-        listed_fates = ", ".join(f"{count} {fate}" for fate, count in fates.items())
-        return f"{counted(len(review.concerns), 'defect')}: {listed_fates}."
-    if review.ended_by == "operator":
-        events = (each.event for each in reversed(review_queries.events_of(work.tx, review.id)))
-        return next((each.reasoning for each in events if isinstance(each, of_reviews.Decided)), None)
-    return "No defect was found." if review.of_work and review.outcome == "resume" else None
+    """Say what a review of work found, or else why the operator decided as they did."""
+    if review.of_work and (review.concerns or review.outcome == "resume"):
+        return work_under_review.tally([each.fate or "open" for each in review.concerns])
+    return _operator_reason(work, review)
+
+
+def _operator_reason(work: Work, review: Review) -> str | None:
+    if review.ended_by != "operator":
+        return None
+    events = (each.event for each in reversed(review_queries.events_of(work.tx, review.id)))
+    return next((each.reasoning for each in events if isinstance(each, of_reviews.Decided)), None)

@@ -15,12 +15,12 @@ from dialectic_mcp.rules.conditions.condition import Condition
 from dialectic_mcp.rules.review import offers
 from dialectic_mcp.rules.review.model import Claim, Review
 from dialectic_mcp.rules.review.moves import require_within_limits
-from dialectic_mcp.rules.review.subjects import ActionSubject
+from dialectic_mcp.rules.review.subjects import ActionSubject, WorkSubject
 from dialectic_mcp.service.agents import agent_views, evidence
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.operator.commands import NO_TERMS
 from dialectic_mcp.service.replies import ConditionView
-from dialectic_mcp.service.views import inbox, matters
+from dialectic_mcp.service.views import inbox, matters, work_under_review
 from dialectic_mcp.service.views.inbox import InboxItem
 from dialectic_mcp.service.work import Work
 
@@ -56,6 +56,9 @@ class Case:
     terms: list[ConditionView] = field(default_factory=list)
     has_seat: bool = False
     may_answer: bool = False
+    # For a review of work: the version that is decided on, and the concerns that are open.
+    version: str | None = None
+    open_remarks: list[work_under_review.Remark] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,8 @@ def of_review(work: Work, review: Review, item: InboxItem | None = None) -> Case
         terms=[agent_views.condition_view(each) for each in terms],
         has_seat=has_seat,
         may_answer=bool(review.claims) and (review.reviewer_may_move or not has_seat),
+        version=_version(review),
+        open_remarks=[each for each in work_under_review.remarks(work, review) if each.fate == "open"],
     )
 
 
@@ -123,7 +128,7 @@ def basis_of_agent(agent: Agent) -> Basis:
 
 
 def basis_of_review(work: Work, review: Review) -> Basis:
-    """Return what a decision is about: the author's pause, the stakes, the terms and which of those pass."""
+    """Return what a decision is about: the author's pause, the stakes or the work, and the terms that pass."""
     return _basis_with(work, review, _rechecked(work, review))
 
 
@@ -145,15 +150,20 @@ def check_terms(work: Work, name: str, texts: Sequence[str]) -> CheckedTerms:
     return CheckedTerms(views, offers.suggested_terms(pause, live))
 
 
+def _version(review: Review) -> str | None:
+    return review.subject.version if isinstance(review.subject, WorkSubject) else None
+
+
 def _rechecked(work: Work, review: Review) -> list[Condition]:
     return recheck(review.terms, work.live(work.author(review))) if review.terms else []
 
 
 def _basis_with(work: Work, review: Review, terms: Sequence[Condition]) -> Basis:
+    at_issue = (_version(review), [each.id for each in review.open_concerns]) if review.of_work else None
     passing = [each.problem is None for each in terms]
     # New changes in a file that is listed already change only its mark.
     loss = review.subject.loss if isinstance(review.subject, ActionSubject) else None
-    detail = _digest(ascii((passing, matters.stakes_of(work, review).stakes, loss and loss.marks)))
+    detail = _digest(ascii((passing, at_issue, matters.stakes_of(work, review).stakes, loss and loss.marks)))
     return Basis(basis_of_agent(work.author(review)).pause_id, review.terms_id or NO_TERMS, detail)
 
 

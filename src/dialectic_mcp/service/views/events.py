@@ -72,7 +72,7 @@ class EventView(View):
     # What a hook saw of the call, for as long as that is kept.
     step: StepView | None = None
     # In a conversation's timeline: the subagent whose event it is.
-    subagent: str | None = Field(None, exclude=True)
+    subagent: str | None = Field(default=None, exclude=True)
     # What happened, in a word and in a sentence.
     word: str = Field(exclude=True)
     sentence: str = Field("", exclude=True)

@@ -1,20 +1,25 @@
 """What needs a person: each thing with why, its command, and what that command would do."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any, Literal
 
+from pydantic import Field
+
 from dialectic_mcp.rules.agents import pauses
 from dialectic_mcp.rules.agents.model import Agent
+from dialectic_mcp.rules.decision import LISTED
 from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.review import flow, matters
 from dialectic_mcp.rules.review.model import Agreed, Review
+from dialectic_mcp.rules.review.subjects import ActionSubject
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.operator import commands
 from dialectic_mcp.service.replies import ConcernView, ConditionView, StepView, timestamp
 from dialectic_mcp.service.reviews import losses, review_views, weighing
-from dialectic_mcp.service.views import agents, conversations
+from dialectic_mcp.service.views import agents, conversations, work_under_review
 from dialectic_mcp.service.views.matters import Matter, stakes_of
 from dialectic_mcp.service.views.wording import Fact, Tone
 from dialectic_mcp.service.work import Work
@@ -34,7 +39,6 @@ _HEADLINES = {
     "changes": "asks for a review of its changes",
     "document": "asks for a review of a document",
 }
-_TONES: dict[str, Tone] = {"decide": "warning", "review": "reviewer", "resume": "bad", "attest": "author"}
 _ESCALATED = {
     "no_reviewer": "Nobody who may review this is at hand.",
     "timeout": "A move did not come in time.",
@@ -42,14 +46,28 @@ _ESCALATED = {
     "rounds": "The rounds are used up, and concerns are still open.",
     "policy": "Only you can resume this matter.",
 }
-# Those who cannot go on come before those who can.
-_URGENCY = {"decide": 0, "review": 0, "resume": 0, "attest": 1, "idle_terms": 2}
+# The tag of each kind of item, with its rank and its tone. What no copy could bring back is first. Then come those
+# who cannot go on, and last what may settle itself.
+_TAGS: dict[str, tuple[int, Tone]] = {
+    "no undo": (0, "bad"),
+    "high stakes": (1, "warning"),
+    "loses work": (2, "warning"),
+    "paused": (3, "reviewer"),
+    "changes": (3, "author"),
+    "document": (3, "author"),
+    "dispute": (3, "author"),
+    "opinion": (3, "author"),
+    "evidence": (4, "author"),
+    "idle": (5, "plain"),
+    "under way": (5, "plain"),
+}
+_TAG_OF_SUBJECT = {"pause": "paused", "changes": "changes", "document": "document", "finding": "dispute"}
 
 
 class InboxItem(Matter, agents.Whereabouts):
     """One thing that needs a person."""
 
-    need: Literal["decide", "review", "attest", "resume", "idle_terms"]
+    need: Literal["decide", "review", "attest", "resume", "idle_terms", "wait"]
     # What follows the agent's name in a title, and why that takes a person. Both are the server's own words.
     headline: str
     why: str
@@ -70,18 +88,31 @@ class InboxItem(Matter, agents.Whereabouts):
     # What `operator_command` does if it is run as it stands.
     effect: str
     operator_command: str
+    # For changes: their files.
+    files: list[str] | None = None
+    # One of `_TAGS`, and what the item is about in a line.
+    tag: str = Field(default="", exclude=True)
+    about: str = Field(default="", exclude=True)
 
     @property
     def tone(self) -> Tone:
         """How its title should look."""
-        return _TONES.get(self.need, "plain")
+        return _TAGS[self.tag][1]
 
     @property
     def arguments(self) -> list[Fact]:
         """The thesis, the first concerns that are open, and the last thing that a side said."""
         concerns = self.concerns or []
         facts = [Fact("Thesis", self.thesis)] if self.thesis else []
-        facts += [Fact("Concern", each.text) for each in concerns[:CONCERNS_SHOWN]]
+        if self.files:
+            facts.append(Fact("Files", "\n".join(self.files), kind="list"))
+        for each in concerns[:CONCERNS_SHOWN]:
+            place = work_under_review.place_of(each.path, each.line)
+            facts.append(
+                Fact("Defect" if each.severity else "Concern", each.text, place, each.severity or "")
+            )
+            if each.answer:
+                facts.append(Fact("", each.note or "", f"the author's answer: {each.answer}"))
         if left_out := len(concerns[CONCERNS_SHOWN:]):
             facts.append(Fact("", f"and {left_out} more, in review {self.session_id}"))
         if self.their_reasoning:
@@ -89,16 +120,22 @@ class InboxItem(Matter, agents.Whereabouts):
         return facts
 
 
-def items(work: Work, limit: int) -> list[InboxItem]:
-    """List up to `limit` things that need the operator: the most urgent first, then the newest."""
-    reviews = review_list_queries.for_operator(work.tx, limit)
+def items(work: Work, limit: int, project: str | None = None) -> list[InboxItem]:
+    """List up to `limit` things that need the operator: by their rank, and then the longest wait first."""
+    reviews = list(review_list_queries.for_operator(work.tx, max(limit, MOST_COUNTED)))
+    if project:
+        labels = conversations.labels(work, (each.author for each in reviews))
+        reviews = [each for each in reviews if labels[each.author].project == project]
+    reviews.sort(key=lambda each: (_TAGS[_tag(work, each)][0], each.since))
     sources = (
         chain.from_iterable(of_review(work, each) for each in reviews),
         of_pauses(work),
         of_idle_agents(work),
     )
-    found = [item for source in sources for item in islice(source, limit)]
-    found.sort(key=lambda item: (-_URGENCY[item.need], item.since), reverse=True)
+    found = []
+    for source in sources:
+        found += list(islice((item for item in source if project in (None, item.project)), limit))
+    found.sort(key=lambda item: (_TAGS[item.tag][0], item.since))
     return found[:limit]
 
 
@@ -118,10 +155,56 @@ def _shown(work: Work, limit: int) -> tuple[list[InboxItem], bool]:
 
 def count(work: Work) -> int:
     """Count what `items` would list, up to `MOST_COUNTED`, without gathering what it says of each."""
-    total = sum(1 for _ in islice(chain(_waiting_pauses(work), _idle_terms(work)), MOST_COUNTED))
-    for review in review_list_queries.for_operator(work.tx, MOST_COUNTED):
-        total += 1 if review.is_open else sum(each.unjudged for each in review.unjudged_evidence)
-    return min(total, MOST_COUNTED)
+    return len(_waiting_agents(work))
+
+
+def projects(work: Work) -> Counter[str]:
+    """Count the same things by their project."""
+    names = _waiting_agents(work)
+    labels = conversations.labels(work, names)
+    return Counter(project for name in names if (project := labels[name].project))
+
+
+def _waiting_agents(work: Work) -> list[str]:
+    """Name the agent of each thing that waits, up to `MOST_COUNTED`."""
+    of_reviews = (
+        review.author
+        for review in review_list_queries.for_operator(work.tx, MOST_COUNTED)
+        for _ in range(1 if review.is_open else sum(each.unjudged for each in review.unjudged_evidence))
+    )
+    of_agents = (agent.name for agent, _ in chain(_waiting_pauses(work), _idle_terms(work)))
+    return list(islice(chain(of_reviews, of_agents), MOST_COUNTED))
+
+
+def answered(work: Work) -> list[InboxItem]:
+    """List the reviews in which the operator has the seat and has moved. They need nobody, but are not settled."""
+    seated = review_list_queries.matching(work.tx, review_list_queries.Filter("open", operator_seated=True))
+    found = []
+    for review in islice((each for each in seated if not flow.needs_operator(each)), MOST_COUNTED):
+        still = "The action stays denied" if review.action else "The review stays open"
+        fields = _agent(work, work.author(review), review.since) | _matter(work, review)
+        fields["tag"] = "under way"
+        found.append(
+            InboxItem(
+                need="wait",
+                why=f"You have answered, and it is the agent's move. {still} until it agrees, or you decide.",
+                effect=_resuming(work, review),
+                operator_command=commands.decide(work.settings, review),
+                **fields,
+            )
+        )
+    return found
+
+
+def _tag(work: Work, review: Review) -> str:
+    if not review.is_open:
+        return "evidence"
+    if not isinstance(review.subject, ActionSubject):
+        return _TAG_OF_SUBJECT.get(review.subject.kind, "opinion")
+    if review.subject.loss and review.subject.loss.marks:
+        return "loses work"
+    why, _ = losses.why_and_lost(work, review)
+    return "high stakes" if why in (LISTED, losses.FORBIDDEN, losses.NOT_HELD) else "no undo"
 
 
 def of_review(work: Work, review: Review) -> list[InboxItem]:
@@ -171,6 +254,9 @@ def _matter(work: Work, review: Review) -> dict[str, Any]:
     findings = review_views.evidence(work, review, with_steps=False).findings if review.finding_id else None
     return _outline(review) | {
         "headline": _HEADLINES.get(review.subject.kind, "asks for a review"),
+        "tag": _tag(work, review),
+        "about": session.recorded_cause or review_views.summary(work, review).about or "",
+        "files": work_under_review.file_names(review),
         "recorded_cause": session.recorded_cause,
         "operator_note": review.pause.note if review.pause else None,
         "thesis": theses[-1] if theses else None,
@@ -205,6 +291,8 @@ def _resuming(work: Work, review: Review) -> str:
 def _evidence(work: Work, review: Review, agreed: Agreed) -> InboxItem:
     return InboxItem(
         need="attest",
+        tag="evidence",
+        about=agreed.condition.text,
         headline="gave evidence for a term",
         why="No reviewer has judged the evidence.",
         conditions=[review_views.agreed_view(work, review, agreed)],
@@ -247,11 +335,14 @@ def of_pauses(work: Work) -> Iterator[InboxItem]:
             why = "Its review is under way, and may lift the pause without you."
         else:
             why = "No review of the pause is open."
+        cause = evidence.cause_of(work, agent.id, agent.pause)
         yield InboxItem(
             need="resume",
+            tag="under way" if review and agent.pause.automatic else "paused",
+            about=agent.pause.note or cause,
             headline="is paused",
             why=why,
-            recorded_cause=evidence.cause_of(work, agent.id, agent.pause),
+            recorded_cause=cause,
             **_led_to(work, agent, agent.pause.at),
             operator_note=agent.pause.note,
             root_cause=review.root_cause if review else None,
@@ -284,6 +375,8 @@ def of_idle_agents(work: Work) -> Iterator[InboxItem]:
     for agent, idle in _idle_terms(work):
         yield InboxItem(
             need="idle_terms",
+            tag="idle",
+            about=idle[0][1].condition.text,
             headline="has gone quiet under its terms",
             why="It has stopped checking in, so its terms are neither kept nor breached.",
             conditions=[review_views.agreed_view(work, *each) for each in idle],

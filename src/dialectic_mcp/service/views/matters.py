@@ -1,5 +1,6 @@
 """What a review or a pause is about, as the inbox and a review's own page both show it."""
 
+from dialectic_mcp.rules.gate.loss import NOTHING_SEEN
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.replies import FindingView, SessionReply, View
 from dialectic_mcp.service.reviews import actions, losses
@@ -28,11 +29,12 @@ class Matter(View):
         """What an approval would allow: the action, its folder, why it is held and what it would lose."""
         any_folder = "Not known, so an approval holds in any" if self.action else ""
         blocked = f"Earlier, by the operator: {self.blocked_because}" if self.blocked_because else ""
+        lost = "\n".join(self.lost or ())
         every = [
             Fact("Action", self.action or "", kind="action"),
             Fact("Folder", self.folder or any_folder, kind="whole"),
             Fact("Why held", self.why_held or "", kind="whole"),
-            Fact("Would lose", "\n".join(self.lost or ()), kind="loss"),
+            Fact("Would lose", lost, kind="whole" if lost == NOTHING_SEEN else "loss"),
             Fact("Blocked", blocked, kind="loss"),
         ]
         return [fact for fact in every if fact.text]

@@ -7,7 +7,7 @@ from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.replies import StepView
-from dialectic_mcp.service.views import agents, history, inbox, reviews
+from dialectic_mcp.service.views import activity, agents, history, inbox, reviews
 from dialectic_mcp.service.views.agents import AgentSummary, Wanted
 from dialectic_mcp.service.views.history import History
 from dialectic_mcp.service.work import Work
@@ -16,6 +16,7 @@ from dialectic_mcp.store import agent_list_queries, review_list_queries, review_
 MOST_AGENTS = 24
 MOST_REVIEWS = 50
 MOST_NEEDS = 20
+MOST_INTERVENTIONS = 30
 LATEST_STEPS = 5
 
 
@@ -50,9 +51,12 @@ class AgentCounts:
 
 @dataclass(frozen=True)
 class FleetReport:
-    """The totals, the inbox, and the most notable agents and reviews, as of the time `at`."""
+    """The latest interventions, the totals, the inbox, and the most notable agents and reviews, as of the time `at`."""
 
     at: float
+    # Of the last week.
+    intervention_counts: dict[activity.Kind, int]
+    interventions: list[activity.Intervention]
     agent_counts: AgentCounts
     review_counts: review_list_queries.ReviewCounts
     needs: list[inbox.InboxItem]
@@ -78,6 +82,8 @@ def of_fleet(work: Work) -> FleetReport:
     )
     return FleetReport(
         at=work.now,
+        intervention_counts=activity.counts(work, activity.WEEK),
+        interventions=activity.listed(work, None, MOST_INTERVENTIONS),
         agent_counts=_agent_counts(work),
         review_counts=review_list_queries.counts(work.tx),
         needs=needs[:MOST_NEEDS],

@@ -10,7 +10,15 @@ from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.replies import Precedent, SessionReply, SessionSummary
 from dialectic_mcp.service.reviews import losses, review_views, weighing
-from dialectic_mcp.service.views import agents, conversations, inbox, matters, transcript
+from dialectic_mcp.service.views import (
+    activity,
+    agents,
+    conversations,
+    inbox,
+    matters,
+    transcript,
+    work_under_review,
+)
 from dialectic_mcp.service.views.wording import Fact, outcome_word
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import finding_queries, full_text, review_list_queries, review_queries
@@ -63,11 +71,21 @@ class ReviewView:
     needs: list[inbox.InboxItem]
     # The terms that were last proposed and that the operator's decision left out.
     dropped_terms: list[str]
+    work: work_under_review.WorkView | None
+    # For an action that was approved: whether it ran.
+    aftermath: activity.Result | None
 
     @property
     def matter(self) -> matters.Matter:
         """What it is about."""
         return matters.of_session(self.session)
+
+    @property
+    def facts(self) -> list[Fact]:
+        """The facts of its matter in full and, for work, what that is meant to do."""
+        theses = [each.text for each in self.entries if each.move == "thesis" and each.text]
+        aim = [Fact("Meant to", theses[-1])] if self.work and theses else []
+        return [*self.matter.facts(whole=True), *aim]
 
     @property
     def opened_by_operator(self) -> bool:
@@ -78,6 +96,13 @@ class ReviewView:
     def result(self) -> list[Fact]:
         """How it ended or where it stands, and the concerns that are open or came from an earlier review."""
         facts = [self._outcome()]
+        if self.aftermath:
+            facts.append(Fact("Since then", self.aftermath.detail or "", word=self.aftermath.word))
+        if self.work:
+            return [
+                *facts,
+                Fact("Found", work_under_review.tally([each.fate for each in self.work.remarks])),
+            ]
         for concern in self.session.concerns:
             if concern.open or concern.carried:
                 source = f"{concern.id}, from the review that was blocked" if concern.carried else concern.id
@@ -103,8 +128,10 @@ class ReviewView:
             )
             return Fact("Outcome", won, "Stored as block, withdrawn.", word)
         ending = _ENDINGS[session.ended_by]
+        if self.work and session.ended_by == "agreement":
+            ending = "Nothing is left that blocks"
         if any(entry.move == "closed" for entry in self.entries):
-            ending = "The dispute went away"
+            ending = "A review of newer work took its place" if self.work else "The dispute went away"
         if session.defeated_by:
             ending += f", by {', '.join(session.defeated_by)}"
         return Fact("Outcome", f"{ending}.", word=word)
@@ -159,6 +186,8 @@ def by_id(work: Work, session_id: str) -> ReviewView:
         entries=transcript.entries(review, session.transcript),
         needs=inbox.of_review(work, review),
         dropped_terms=_dropped_terms(review, session),
+        work=work_under_review.of_review(work, review),
+        aftermath=activity.of_action(work, review) if review.action and review.outcome == "resume" else None,
     )
 
 

@@ -1,11 +1,22 @@
 """What each page of the console gathers. Every list is cut into pages, so the size of the record hardly matters."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from dialectic_mcp.service.findings import searching
 from dialectic_mcp.service.replies import FindingView
-from dialectic_mcp.service.views import agent_detail, agents, cases, events, history, inbox, reports, reviews
+from dialectic_mcp.service.views import (
+    activity,
+    agent_detail,
+    agents,
+    cases,
+    events,
+    history,
+    inbox,
+    reports,
+    reviews,
+)
 from dialectic_mcp.service.views.agent_detail import AgentDetail, ApprovalView
 from dialectic_mcp.service.views.cases import Case
 from dialectic_mcp.service.work import Work
@@ -14,7 +25,6 @@ from dialectic_mcp.store import agent_list_queries, event_queries
 T = TypeVar("T")
 
 ROWS_A_PAGE = 25
-RECENT_REVIEWS = 5
 # What each state that a list can be narrowed to stands for: a status and retirement, or a status and an outcome.
 AGENT_STATES = {
     "": agents.Wanted(),
@@ -42,12 +52,26 @@ class Listing(Generic[T]):
 
 @dataclass(frozen=True)
 class InboxScreen:
-    """The cases that wait, the latest approvals that can still be revoked, and the latest reviews."""
+    """The cases that wait, how many each project has, and the latest approvals that can still be revoked.
+
+    With no case, it has the activity in their place.
+    """
 
     cases: list[Case]
+    has_more: bool
+    projects: Counter[str]
     approvals: list[ApprovalView]
-    recent: list[reviews.ListedReview]
+    activity: "ActivityScreen | None"
     has_agents: bool
+
+
+@dataclass(frozen=True)
+class ActivityScreen:
+    """The counts of the last week, a page of interventions, and the projects to narrow them to."""
+
+    counts: dict[activity.Kind, int]
+    page: Listing[activity.Intervention]
+    projects: list[str]
 
 
 @dataclass(frozen=True)
@@ -58,6 +82,7 @@ class AgentScreen:
     case: Case
     history: history.History
     timeline: events.Timeline
+    subagents: list[str]
 
 
 @dataclass(frozen=True)
@@ -69,29 +94,52 @@ class ReviewScreen:
     approvals: list[ApprovalView]
 
 
-def of_inbox(work: Work, limit: int) -> InboxScreen:
-    """Gather the first `limit` cases that need a person."""
-    waiting = [cases.of_item(work, item) for item in inbox.items(work, limit)]
-    recent = [] if waiting else reviews.listed(work, RECENT_REVIEWS)
+def of_inbox(work: Work, limit: int, project: str | None = None) -> InboxScreen:
+    """Gather the first `limit` cases that need a person, and after them those that wait for an agent's answer."""
+    found = inbox.items(work, limit + 1, project)
+    answered = [item for item in inbox.answered(work) if project in (None, item.project)]
     resumed = event_queries.lately_resumed(work.tx)
-    approvals = [each for agent in resumed for each in agent_detail.unused_approvals(work, agent)]
-    return InboxScreen(waiting, approvals, recent, agent_list_queries.any_exists(work.tx))
+    return InboxScreen(
+        cases=[cases.of_item(work, item) for item in [*found[:limit], *answered]],
+        has_more=len(found) > limit,
+        projects=inbox.projects(work),
+        approvals=[each for agent in resumed for each in agent_detail.unused_approvals(work, agent)],
+        activity=None if found or project else of_activity(work, None, None, 1),
+        has_agents=agent_list_queries.any_exists(work.tx),
+    )
 
 
-def of_agents(work: Work, state: str, name: str, number: int) -> Listing[agents.AgentSummary]:
-    """List the agents in a state of `AGENT_STATES` whose name fits. Empty means any but the retired."""
+def of_activity(work: Work, kind: activity.Kind | None, project: str | None, number: int) -> ActivityScreen:
+    """Gather a page of the interventions of one kind and in one project. None means any."""
     skip, limit = _bounds(number)
-    return _listing(agents.listed(work, replace(AGENT_STATES[state], name=name), limit, skip), number)
+    found = activity.listed(work, None, limit, skip=skip, kind=kind, project=project)
+    return ActivityScreen(
+        activity.counts(work, activity.WEEK), _listing(found, number), activity.projects(work)
+    )
 
 
-def of_agent(work: Work, name: str, before: float | None) -> AgentScreen:
-    """Gather one agent's page, with its timeline from below the event `before`."""
-    agent = work.agent(name, by_prefix=True)
+def of_agents(work: Work, state: str, words: str, number: int) -> Listing[agents.AgentSummary]:
+    """List the agents in a state of `AGENT_STATES` that have these words.
+
+    Subagents are inside their conversations, unless a state is asked for or no conversation has the words.
+    """
+    skip, limit = _bounds(number)
+    wanted = replace(AGENT_STATES[state], words=words, subagents=bool(state))
+    found = agents.listed(work, wanted, limit, skip)
+    if words and not found:
+        found = agents.listed(work, replace(wanted, subagents=True), limit, skip)
+    return _listing(found, number)
+
+
+def of_agent(work: Work, name: str, before: float | None, only: str, until: int | None) -> AgentScreen:
+    """Gather one agent's page. `before` and `only` narrow its timeline, and `until` moves its chart back."""
+    agent = agents.named(work, name)
     return AgentScreen(
         agent=agent_detail.by_name(work, agent.name),
         case=cases.of_agent(agent),
-        history=history.latest(work, agent),
-        timeline=events.timeline(work, agent, before),
+        history=history.latest(work, agent, until),
+        timeline=events.timeline(work, agent, before, only),
+        subagents=[each.name for each in agent_list_queries.subagents(work.tx, agent, events.MOST_SUBAGENTS)],
     )
 
 

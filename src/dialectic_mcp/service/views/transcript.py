@@ -17,6 +17,7 @@ from dialectic_mcp.service.replies import timestamp
 from dialectic_mcp.service.views import terms
 from dialectic_mcp.service.views.terms import TermLine
 from dialectic_mcp.service.views.wording import Fact, counted
+from dialectic_mcp.service.views.work_under_review import place_of
 
 # An entry as `get_session` gives it.
 StoredEntry = dict[str, Any]
@@ -88,7 +89,7 @@ def entries(review: Review, stored: Sequence[StoredEntry]) -> list[TranscriptEnt
                 is_authors=entry.get("role") == "author" or entry["move"] == "evidence",
                 text=entry.get("reasoning") or entry.get("note"),
                 facts=[*_facts(review, entry, claims), *_changes(review, terms_before, terms_after)],
-                claims=_claims(entry),
+                claims=[] if review.of_work else _claims(entry),
                 terms=terms.lines(map(agent_views.condition_view, first_terms)),
             )
         )
@@ -105,6 +106,8 @@ def _deed(entry: StoredEntry, *, has_new_terms: bool) -> str | None:
             concerns = len(entry["concerns"])
             raised = f"raises {counted(concerns, 'concern')}" if concerns else "has no objection"
             return f"as its own critic {raised}" if entry["role"] == "critic" else raised
+        case "synthesis" if entry.get("answers"):
+            return "answers"
         case "synthesis" if entry["agrees"]:
             return "would agree on other terms" if has_new_terms else "agrees"
         case "synthesis":
@@ -151,7 +154,9 @@ def _facts(review: Review, entry: StoredEntry, claims: dict[str, str]) -> list[F
     if "root_cause" in entry:
         facts.append(Fact(entry["claims"][0]["id"], entry["root_cause"], "root cause"))
     for concern in entry.get("concerns", ()):
-        facts.append(Fact(concern["id"], concern["text"], _against(review, concern, claims)))
+        remark = place_of(concern.get("path"), concern.get("line")) or _against(review, concern, claims)
+        facts.append(Fact(concern["id"], concern["text"], remark, concern.get("severity", "")))
+    facts += [Fact(each["concern"], each["note"], word=each["answer"]) for each in entry.get("answers", ())]
     for each in entry.get("discrepancies", ()):
         misquoted = f"{each['metric']} as {each['observed']:g}, where the server had {each['live']:g}"
         facts.append(Fact("Quotes", misquoted))

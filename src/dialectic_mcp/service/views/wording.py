@@ -12,7 +12,7 @@ _WORDS_OF_TONE: dict[Tone, str] = {
     "warning": "denied escalate escalated guide probation pending disputed back held waiting open major",
     "bad": "failed block pause paused reject rejected breached refuted revoked blocked critical",
     "author": "thesis antithesis synthesis request advised you copied",
-    "reviewer": "review reviewed operator",
+    "reviewer": "review operator",
 }
 _TONE_OF_WORD = {word: tone for tone, words in _WORDS_OF_TONE.items() for word in words.split()}
 
@@ -27,8 +27,8 @@ class Fact:
     text: str
     remark: str = ""
     word: str = ""
-    # A renderer that is short of room may cut prose, and nothing else.
-    kind: Literal["prose", "whole", "action", "loss", "added", "removed"] = "prose"
+    # A renderer that is short of room may cut prose, and fold a loss or a list, which have a thing on each line.
+    kind: Literal["prose", "whole", "action", "loss", "list", "added", "removed"] = "prose"
 
 
 def tone(state: str) -> Tone:

@@ -4,7 +4,8 @@ The first round has the whole work, and each later one what changed since. A def
 it was raised, so its line is always there, and its fix follows below.
 """
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -97,8 +98,7 @@ def of_review(work: Work, review: Review) -> WorkView | None:
     """Lay out the work of a review, if that is its subject."""
     if not review.of_work:
         return None
-    raised_by = raisers(work, review)
-    remarks = {each.id: _remark(each, raised_by) for each in review.concerns}
+    by_id = {each.id: each for each in remarks(work, review)}
     waiting = list(review.concerns)
     rounds: list[Round] = []
     versions = [frozen_work.texts(work, review, answers) for answers in range(review.answers + 1)]
@@ -108,7 +108,7 @@ def of_review(work: Work, review: Review) -> WorkView | None:
         places: dict[str, list[tuple[quotes.Found, Remark]]] = {}
         for concern in list(waiting):
             if found := _place(concern, version):
-                places.setdefault(found.path or DOCUMENT, []).append((found, remarks[concern.id]))
+                places.setdefault(found.path or DOCUMENT, []).append((found, by_id[concern.id]))
                 waiting.remove(concern)
         heading = f"Round {number}: what changed since round {number - 1}"
         if not rounds:
@@ -118,7 +118,15 @@ def of_review(work: Work, review: Review) -> WorkView | None:
     whole = None
     if len(rounds) > 1 and (latest := versions[-1]):
         whole = Round("All of it, as it now stands", _files(latest, {}, whole=True), current=True)
-    return WorkView(rounds, whole, list(remarks.values()), [remarks[each.id] for each in waiting])
+    return WorkView(rounds, whole, list(by_id.values()), [by_id[each.id] for each in waiting])
+
+
+def remarks(work: Work, review: Review) -> list[Remark]:
+    """List the concerns of a review of work. Any other review has none."""
+    if not (review.of_work and review.concerns):
+        return []
+    raised_by = raisers(work, review)
+    return [_remark(each, raised_by) for each in review.concerns]
 
 
 def raisers(work: Work, review: Review) -> dict[str, tuple[str, str]]:
@@ -137,6 +145,14 @@ def file_names(review: Review) -> list[str] | None:
     if not isinstance(review.subject, ChangesSubject):
         return None
     return [f"{each.path} ({_note(each)})" if _note(each) else each.path for each in review.subject.files]
+
+
+def tally(fates: Sequence[str]) -> str:
+    """Count defects by their fate, such as "3 defects: 2 fixed, 1 noted."."""
+    if not fates:
+        return "No defect."
+    by_fate = ", ".join(f"{count} {fate}" for fate, count in Counter(fates).items())
+    return f"{counted(len(fates), 'defect')}: {by_fate}."
 
 
 def place_of(path: str | None, line: int | None) -> str:

@@ -8,5 +8,6 @@ with one use case of `service.views` or `service.operator`. `rendering.py` fills
 
 The scripts there hold no rule of the protocol. `session.js` keeps the session, which is no cookie, and loads
 each page with it. `live.py` tells open pages that the record has changed; `console.js` then fetches the page
-again, and `updating.js` shows it without moving anything that acts.
+again, and `updating.js` shows it without moving anything that acts. `triage.js` opens and folds the inbox's
+rows, and has its keys.
 """

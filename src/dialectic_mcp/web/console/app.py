@@ -14,7 +14,7 @@ from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.views import inbox
 from dialectic_mcp.web.console import forms, guard
-from dialectic_mcp.web.console.entrances import Entrance
+from dialectic_mcp.web.console.entrances import Entrance, OneTimeLink
 from dialectic_mcp.web.console.live import Changes
 from dialectic_mcp.web.console.pages import PAGES, Shown
 from dialectic_mcp.web.console.rendering import Renderer, sentence
@@ -39,6 +39,7 @@ _STATUS = {
 }
 # A browser would send a cookie to every port of this host, so the console's script sends the session in this.
 SESSION_HEADER = "Dialectic-Session"
+ZONE_HEADER = "Dialectic-Zone"
 # Where a sign-in may lead on to: a path of the console, never another host.
 _OWN_PATH = re.compile(r"(/[a-z0-9]+)*/?(\?[\w%+&=.~-]*)?", re.ASCII)
 
@@ -59,6 +60,7 @@ class Console:
             ("POST", "/sign-out"): self._sign_out,
             ("POST", "/act"): self._act,
             ("POST", "/check"): self._check,
+            ("POST", "/link"): self._new_link,
         }
         self._routes = [(method, compile_path(path)[0], each) for (method, path), each in handlers.items()]
 
@@ -121,7 +123,7 @@ class Console:
         def build(service: Service) -> str:
             name, values = page(Visit(service, visitor, fields))
             around = {"visitor": visitor, "now": service.clock(), "waiting": service.read(inbox.count)}
-            return self._renderer.render(name, values | around)
+            return self._renderer.render(name, values | around, request.headers.get(ZONE_HEADER, ""))
 
         return HTMLResponse(await self._runner.call(build))
 
@@ -174,6 +176,13 @@ class Console:
             return self._sign_in_page(request, fields.get("next", ""), was_wrong=True)
         then = fields.get("next", "")
         return self._opening(session, then if _OWN_PATH.fullmatch(then) else "/")
+
+    async def _new_link(self, request: Request) -> Response:
+        """Give a person who is signed in a link for another browser. On a server, each browser takes a token."""
+        await self._visitor(request)
+        if not isinstance(self._entrance, OneTimeLink):
+            raise Refusal("not_found", "this console has no links. Sign in with your token.")
+        return self._message(request, "A new link", self._entrance.new_link(), 200)
 
     async def _sign_out(self, request: Request) -> Response:
         visitor = await self._visitor(request)

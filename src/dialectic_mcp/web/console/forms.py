@@ -39,6 +39,8 @@ def act(visit: Visit) -> str:
         terms=visit.lines("terms"),
         concerns=visit.lines("concerns"),
         claim=visit.text("claim") or None,
+        defects=visit.lines("defects"),
+        closes=tuple(name for name in visit.fields if name.startswith("concern-")),
     )
     return visit.service.write(use_case, sent)
 

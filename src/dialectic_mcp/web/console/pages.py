@@ -6,11 +6,13 @@ from typing import Any
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.reviews import weighing
 from dialectic_mcp.service.views import screens
+from dialectic_mcp.service.views.activity import WORDS
+from dialectic_mcp.service.views.events import NARROWINGS
 from dialectic_mcp.web.console.visits import Visit
 
 Shown = tuple[str, dict[str, Any]]
 
-CASES_AT_FIRST, MOST_CASES = 20, 200
+CASES_AT_FIRST, MOST_CASES = 30, 200
 LAST_PAGE = 200
 # A page is fetched again after each change, which would never end while a file at stake keeps changing.
 REST_SECONDS = 2.0
@@ -24,11 +26,21 @@ def inbox(visit: Visit) -> Shown:
     limit = visit.number("show", CASES_AT_FIRST, MOST_CASES)
     more = min(limit + CASES_AT_FIRST, MOST_CASES) if limit < MOST_CASES else None
     weighing.look_again(visit.service, rest=REST_SECONDS)
-    return "inbox", {"inbox": visit.service.read(screens.of_inbox, limit), "limit": limit, "more": more}
+    project = visit.text("project")
+    screen = visit.service.read(screens.of_inbox, limit, project or None)
+    return "inbox", {"inbox": screen, "more": more, "project": project}
+
+
+def activity(visit: Visit) -> Shown:
+    """What was held, sent back, paused and reviewed, by kind and project."""
+    asked = {"kind": _one_of(visit, "kind", ("", *WORDS)), "project": visit.text("project")}
+    kind = next((each for each in WORDS if each == asked["kind"]), None)
+    screen = visit.service.read(screens.of_activity, kind, asked["project"] or None, _page_number(visit))
+    return "activity", {"screen": screen, "asked": asked}
 
 
 def agents(visit: Visit) -> Shown:
-    """The agents, by status and name."""
+    """The conversations and other agents, by status and by words."""
     asked = {"q": _query(visit), "status": _one_of(visit, "status", screens.AGENT_STATES)}
     page = visit.service.read(screens.of_agents, asked["status"], asked["q"], _page_number(visit))
     return "agents", {"page": page, "asked": asked}
@@ -36,11 +48,10 @@ def agents(visit: Visit) -> Shown:
 
 def agent(visit: Visit) -> Shown:
     """One agent. Its name is in the query, since a name such as `..` would not survive in a path."""
-    before = visit.moment("before")
-    return "agent", {
-        "page": visit.service.read(screens.of_agent, visit.text("name"), before),
-        "before": before,
-    }
+    before, until = visit.moment("before"), visit.number("until", 0, 2**31 - 1) or None
+    only = _one_of(visit, "only", NARROWINGS)
+    page = visit.service.read(screens.of_agent, visit.text("name"), before, only, until)
+    return "agent", {"page": page, "before": before, "only": only, "until": until}
 
 
 def reviews(visit: Visit) -> Shown:
@@ -77,6 +88,7 @@ def findings(visit: Visit) -> Shown:
 
 PAGES: dict[str, Callable[[Visit], Shown]] = {
     "/": inbox,
+    "/activity": activity,
     "/agents": agents,
     "/agent": agent,
     "/reviews": reviews,

@@ -5,6 +5,7 @@ from hashlib import sha256
 from importlib.resources import files
 from typing import Any
 from urllib.parse import urlencode
+from zoneinfo import ZoneInfo
 
 from dialectic_mcp.service.views.inbox import MOST_COUNTED
 from dialectic_mcp.web import report
@@ -14,7 +15,10 @@ _OPENERS = frozenset("a an the that this no nothing only raising several review 
 # Each file that is served, with its type and the files of `templates/` that it is made of.
 _ASSETS = {
     "console.css": ("text/css", ("style.css", "console/console.css")),
-    "console.js": ("text/javascript", ("console/session.js", "console/updating.js", "console/console.js")),
+    "console.js": (
+        "text/javascript",
+        ("console/session.js", "console/updating.js", "console/triage.js", "console/console.js"),
+    ),
     "icon.svg": ("image/svg+xml", ("console/icon.svg",)),
 }
 
@@ -41,9 +45,13 @@ class Renderer:
             url=self.url, asset=self._asset_url, most_counted=MOST_COUNTED, last_page=LAST_PAGE
         )
 
-    def render(self, name: str, values: dict[str, Any]) -> str:
-        """Fill one template."""
-        return self._templates.get_template(f"console/{name}.html").render(values)
+    def render(self, name: str, values: dict[str, Any], zone: str = "") -> str:
+        """Fill one template, with times in the named zone, or in this machine's if that is not known here."""
+        before = report.ZONE.set(_zone(zone))
+        try:
+            return self._templates.get_template(f"console/{name}.html").render(values)
+        finally:
+            report.ZONE.reset(before)
 
     def url(self, path: str, /, **query: object) -> str:
         """Write the URL of one of the console's paths, with those parts of a query that are not empty."""
@@ -59,6 +67,13 @@ def sentence(message: str) -> str:
     """Start a refusal's message with a capital, unless it starts with a name or a field."""
     first, _, _ = message.partition(" ")
     return message[:1].upper() + message[1:] if first in _OPENERS else message
+
+
+def _zone(name: str) -> ZoneInfo | None:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        return None
 
 
 def _asset(media_type: str, parts: tuple[str, ...]) -> Asset:

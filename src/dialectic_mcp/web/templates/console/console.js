@@ -145,9 +145,10 @@ function showProblem(form, message) {
 
 async function send(form, button) {
   const card = form.closest("[data-case]");
-  const termsElsewhere = [...card.querySelectorAll("[name=terms]")].filter((field) => field.form !== form);
-  if (termsElsewhere.some((field) => field.value.trim())) {
-    return showProblem(form, "You typed terms in this card's other form, and this button would drop them. " +
+  const elsewhere = [...card.querySelectorAll("[name=terms], [name=defects]")].filter((field) => field.form !== form);
+  const dropped = elsewhere.find((field) => field.value.trim());
+  if (dropped) {
+    return showProblem(form, `You typed ${dropped.name} in this card's other form, and this button would drop them. ` +
       "Clear them, or press a button of that form.");
   }
   const { status, message } = await answerTo(form, button);
@@ -194,7 +195,20 @@ function take(chip) {
   lines[chip.dataset.line ?? lines.length] = chip.dataset.term;
   field.value = lines.filter(Boolean).join("\n");
   field.focus();
-  check(field);
+  edited(field);
+}
+
+/** A refusal was about what stood in the form before. */
+function edited(field) {
+  const problem = field.form.querySelector(".problem");
+  if (problem.hasChildNodes()) changeAsAsked(() => problem.replaceChildren());
+  if (field.name === "terms") check(field);
+}
+
+async function showNewLink(button) {
+  const response = await request(button.dataset.url, { method: "POST", headers: { Accept: "application/json" } });
+  const { message } = await response.json();
+  toast(response.ok ? `Open this in the other browser. It works once: ${message}` : message, { stays: true });
 }
 
 document.addEventListener("submit", (event) => {
@@ -210,11 +224,21 @@ document.addEventListener("focusin", ({ target }) => {
   const card = target.closest("[data-state=changed]");
   if (card && target.matches("textarea")) placeNotice(card, target);
 });
-document.addEventListener("input", ({ target }) => target.name === "terms" && check(target));
-document.addEventListener("click", ({ target }) => target.dataset?.term && take(target));
+document.addEventListener("input", ({ target }) => target.form?.matches("[data-act]") && edited(target));
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  if (target.dataset.term) take(target);
+  if (target.id === "new-link") showNewLink(target);
+  if (target.matches("[data-in-place]")) {
+    // Loading the address anew would lose what is typed.
+    event.preventDefault();
+    history.replaceState(null, "", target.href);
+    load();
+  }
+});
 document.addEventListener("toggle", ({ target }) => {
   // Opening the terms brings the suggestions. The event does not bubble, so it is caught on its way down.
-  const field = target.open && target.querySelector("[name=terms]");
+  const field = target.open && target.matches(".more") && target.querySelector("[name=terms]");
   if (field) check(field);
 }, true);
 document.addEventListener("visibilitychange", () => isStale && refresh());

@@ -5,22 +5,26 @@
 // send that header, so the server gives it an empty page, which asks again.
 "use strict";
 
-const SESSION_HEADER = "Dialectic-Session";
 const SESSION_KEY = `dialectic-session ${document.body.dataset.home}`;
 
 const byId = (id) => document.getElementById(id);
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 const session = () => localStorage.getItem(SESSION_KEY) ?? "";
 
+const ownHeaders = () => ({
+  "Dialectic-Session": session(),
+  "Dialectic-Zone": Intl.DateTimeFormat().resolvedOptions().timeZone ?? "",
+});
+
 function request(url, { headers, ...options } = {}) {
-  return fetch(url, { ...options, headers: { ...headers, [SESSION_HEADER]: session() } });
+  return fetch(url, { ...options, headers: { ...headers, ...ownHeaders() } });
 }
 
 /** Fill the empty page. It blocks, so that the browser scrolls to a fragment or a former place as usual. */
 function fillPage() {
   const asking = new XMLHttpRequest();
   asking.open("GET", location.href, false);
-  asking.setRequestHeader(SESSION_HEADER, session());
+  for (const [name, value] of Object.entries(ownHeaders())) asking.setRequestHeader(name, value);
   asking.send();
   const page = parse(asking.responseText);
   document.title = page.title;

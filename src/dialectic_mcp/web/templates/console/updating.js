@@ -164,6 +164,8 @@ function clearNotice(card) {
 /** Put a card's notice where the person is looking: next to `near`, the focus, or the buttons on the screen. */
 function placeNotice(card, near = document.activeElement) {
   const news = card.querySelector(".news");
+  // The style sheet places the notice of a folded card.
+  if (card.querySelector(".fold:not([open])")) return news.removeAttribute("style");
   const rows = [...card.querySelectorAll(".verdict, .argue .buttons")].filter(isUnfolded);
   const isInForm = card.querySelector(".controls").contains(near);
   const candidates = isInForm ? [near.closest("label, .verdict, .buttons") ?? near, ...rows] : rows;
@@ -188,6 +190,8 @@ function announceChange(card, fresh) {
     changeAsAsked(() => {
       clearNotice(card);
       patch(card, fresh);
+      // The diff that a decision is about lies above its card.
+      patch(byId("above"), latest.getElementById("above"));
     });
     byId("toasts").replaceChildren();
     card.focus({ preventScroll: true });
@@ -218,7 +222,10 @@ const removableAt = new WeakMap();
 function markGone(card, message, ms) {
   removableAt.set(card, performance.now() + ms);
   announced.delete(card);
-  const dismiss = plainButton("Dismiss", () => changeAsAsked(() => card.remove()));
+  const dismiss = plainButton("Dismiss", () => changeAsAsked(() => {
+    passFocusOn(card);
+    card.remove();
+  }));
   notify(card, "gone", element("b", {}, message), dismiss);
 }
 
@@ -251,14 +258,24 @@ function show(page) {
 }
 
 function noteAbsence(card, page) {
-  if (results.has(card)) return markGone(card, results.get(card), 0);
+  if (results.has(card)) return markSettled(card);
   // In a list that is cut short, it may only have been pushed off the end.
   if (card.dataset.state === "gone" || page.getElementById("more-cases")) return;
   const draft = hasDraft(card) ? " What you typed was not recorded." : "";
   markGone(card, `This no longer waits for you.${draft}`, GONE_MS);
 }
 
+/** Shrink a card that the person has just settled to a line that says what was done, and go on to the next. */
+function markSettled(card) {
+  changeAsAsked(() => {
+    card.querySelector(".fold")?.removeAttribute("open");
+    passFocusOn(card);
+  });
+  markGone(card, results.get(card), 0);
+}
+
 function removeIfUnnoticed(card) {
+  if (card.contains(document.activeElement)) return;
   if (hasDraft(card) || (isOnScreen(boxOf(card)) && performance.now() < removableAt.get(card))) return;
   const next = card.nextSibling;
   changeSteadily(() => card.remove(), () => byId("cases").insertBefore(card, next));
