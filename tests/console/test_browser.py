@@ -9,28 +9,19 @@ from types import SimpleNamespace
 
 import httpx2
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from dialectic_mcp.rules.review.moves import Antithesis
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.operator import access, deciding
 from dialectic_mcp.service.views import inbox, reviews
-from tests import tools
+from tests.console.browsing import DESKTOP, PHONE, button, unfold
 from tests.console.scenes import DROP, asks, live_world, local_console
 from tests.http.replicas import bearer, replica, request
 from tests.report.test_browser import CONTRAST, HOSTILE, MARKUP
 
-expect.set_options(timeout=30_000)
-DESKTOP, PHONE = {"width": 1280, "height": 900}, {"width": 390, "height": 800}
 at_both_widths = pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
 STRICT, WEAK = "tests pass within 2 check-ins", "tests pass within 50 check-ins"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    executable = tools.chromium()
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=executable) as chromium:
-        yield chromium
 
 
 @pytest.fixture(scope="module")
@@ -47,10 +38,6 @@ def local(browser, tmp_path_factory):
         # An open event stream does not keep it from stopping.
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 0
-
-
-def button(place, name):
-    return place.get_by_role("button", name=name)
 
 
 def test_one_click_approves_what_appears(local):
@@ -77,6 +64,7 @@ def test_terms_are_checked_as_typed_and_outlive_updates(local):
     stuck = world.agent("stuck")
     stuck.get_stuck()
     card = page.locator("#cases article", has_text="stuck is paused")
+    unfold(card)
     card.get_by_text("Set terms").press("Enter")
     page.keyboard.press("Tab")
     page.keyboard.type("S < 7")
@@ -87,6 +75,7 @@ def test_terms_are_checked_as_typed_and_outlive_updates(local):
     page.keyboard.press("Backspace")
     page.keyboard.type("0.8 within 5 check-ins")
     expect(card.locator(".checked .badge")).to_have_text("measured")
+    unfold(other)
     other.get_by_label("Reason", exact=True).fill("Half a thought")
     world.operator(deciding.decide, review_id, "block", "Settled elsewhere")
     expect(other).to_contain_text("no longer waits")
@@ -103,7 +92,15 @@ def test_text_stays_text_and_every_page_fits_a_phone_in_both_themes(local):
     author.succeed(summary=HOSTILE)
     review_id = asks(author, HOSTILE)
     page.set_viewport_size(PHONE)
-    for path in ("", "agents", "agent?name=<i>author", "reviews", f"reviews/{review_id}", "findings"):
+    for path in (
+        "",
+        "activity",
+        "agents",
+        "agent?name=<i>author",
+        "reviews",
+        f"reviews/{review_id}",
+        "findings",
+    ):
         page.goto(local.home + path)
         assert ("<i>author" if path == "agents" else MARKUP) in page.locator("main").text_content()
         assert page.locator("main :is(script, img, i)").count() == 0
@@ -171,6 +168,7 @@ def test_terms_that_change_while_one_types_must_be_acknowledged(local, size):
 def test_nothing_that_acts_moves_under_the_pointer(local, size):
     page, world = open_inbox(local, size), local.world
     above, read = (asks(world.agent(f"{name}-{size['width']}")) for name in ("above", "read"))
+    unfold(page.locator(f"#review-{read}"))
     approve = button(page.locator(f"#review-{read}"), "Approve")
     expect(approve).to_be_visible()
     pointer = point_at(page, approve)
@@ -199,6 +197,7 @@ def test_terms_typed_in_the_other_form_are_not_dropped(local):
     page = open_inbox(local, DESKTOP)
     review_id = asks(local.world.agent("careful"))
     card = page.locator(f"#review-{review_id}")
+    unfold(card)
     card.get_by_text("Set terms").click()
     card.get_by_label("Terms, one on each line", exact=True).fill(STRICT)
     card.get_by_text("Argue as the reviewer").click()
@@ -230,7 +229,7 @@ def test_another_port_gets_nothing_that_signs_in_while_tabs_links_and_reloads_wo
         tab.goto(f"http://127.0.0.1:{other.server_port}/")
         assert tab.evaluate("[document.cookie, localStorage.length]") == ["", 0]
         tab.get_by_role("link").click()
-        expect(tab.locator("h1")).to_have_text("Agents")
+        expect(tab.locator("h1")).to_have_text("Conversations")
         tab.reload()
         expect(tab.locator("#live")).to_have_text("Live")
         other.shutdown()

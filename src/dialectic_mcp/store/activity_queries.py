@@ -26,7 +26,7 @@ def newest(tx: Transaction, since: float, kinds: list[str]) -> Iterator[Committe
 def counts(tx: Transaction, since: float) -> dict[str, int]:
     """Count the interventions from `since` on, by the kind of their event."""
     counted = select(events.c.kind, func.count()).where(text(INTERVENTION), events.c.at >= since)
-    return dict(tx.query(counted.group_by(events.c.kind)).tuples().all())
+    return dict(tx.query(counted.group_by(events.c.kind)).all())
 
 
 def review_after(tx: Transaction, author_id: str, matter: str, at: float) -> Review | None:

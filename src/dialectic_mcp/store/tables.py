@@ -71,7 +71,8 @@ INTERVENTION = (
 )
 LANDMARK = (
     "(kind IN ('paused', 'resumed', 'denied', 'approval_used', 'approval_revoked')"
-    ' OR kind = \'check_in\' AND body LIKE \'%"outcome":"failure"%"set":%\')'
+    ' OR kind = \'check_in\' AND (body LIKE \'%"outcome":"failure"%"set":%\''
+    ' OR body LIKE \'%"exit_code":%"set":%\' AND body NOT LIKE \'%"exit_code":0,%"set":%\'))'
 )
 
 events = Table(

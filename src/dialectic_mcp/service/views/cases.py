@@ -154,16 +154,27 @@ def _version(review: Review) -> str | None:
     return review.subject.version if isinstance(review.subject, WorkSubject) else None
 
 
+def _work_shown(work: Work, review: Review) -> tuple[str | None, list[str]] | None:
+    """Return the version of the work, and the concerns that others than the operator have raised about it."""
+    if not review.of_work:
+        return None
+    raisers = work_under_review.raisers(work, review)
+    return _version(review), [key for key, (_, kind) in raisers.items() if kind != "operator"]
+
+
 def _rechecked(work: Work, review: Review) -> list[Condition]:
     return recheck(review.terms, work.live(work.author(review))) if review.terms else []
 
 
 def _basis_with(work: Work, review: Review, terms: Sequence[Condition]) -> Basis:
-    at_issue = (_version(review), [each.id for each in review.open_concerns]) if review.of_work else None
     passing = [each.problem is None for each in terms]
     # New changes in a file that is listed already change only its mark.
     loss = review.subject.loss if isinstance(review.subject, ActionSubject) else None
-    detail = _digest(ascii((passing, at_issue, matters.stakes_of(work, review).stakes, loss and loss.marks)))
+    detail = _digest(
+        ascii(
+            (passing, _work_shown(work, review), matters.stakes_of(work, review).stakes, loss and loss.marks)
+        )
+    )
     return Basis(basis_of_agent(work.author(review)).pause_id, review.terms_id or NO_TERMS, detail)
 
 
