@@ -24,6 +24,8 @@ from dialectic_mcp.settings import Settings
 from dialectic_mcp.web.console.app import SESSION_HEADER
 
 MOST, IDLE_SHARE = 1.5, 0.02
+FEW_STEPS = 1000
+_OF_STEPS = {"one agent": "/agent?name=veteran", "an agent's failures": "/agent?name=veteran&only=failed"}
 
 
 async def console(lab: Lab) -> list[Row]:
@@ -45,7 +47,36 @@ async def console(lab: Lab) -> list[Row]:
             )
         idle = await _idle(second, pid, lab.sizes.idle_seconds)
     figure, target = f"{idle:.1%} of a core", f"under {IDLE_SHARE:.0%}"
+    rows += await _with_many_steps(lab)
     return [*rows, Row("an idle console, with a page open", figure, target=target, met=idle < IDLE_SHARE)]
+
+
+async def _with_many_steps(lab: Lab) -> list[Row]:
+    """Time `activity` and the pages with the same reviews, beside a short and a long history of steps."""
+    steps, reviews = lab.sizes.stored_check_ins, lab.sizes.few_reviews
+    short, long = lab.folder / "short.db", lab.folder / "long.db"
+    paths = []
+    for db, total in ((short, FEW_STEPS), (long, steps)):
+        await seeding.check_ins(db, "veteran", total)
+        paths.append(await _seed(db, reviews, reviews, reviews) | _OF_STEPS)
+    size, beside = f"{steps:,} steps", f"{FEW_STEPS:,} steps"
+    jobs = {"few": partial(_activity, lab, short), "many": partial(_activity, lab, long)}
+    took = await interleaved(jobs, lab.sizes.commands, warm_up=1)
+    rows = [compared(f"activity, {size}", took["many"], took["few"], beside, MOST)]
+    async with _signed_in(lab, short) as (first, _), _signed_in(lab, long) as (second, _):
+        for name in paths[0]:
+            jobs = {
+                "few": partial(_get, first, paths[0][name]),
+                "many": partial(_get, second, paths[1][name]),
+            }
+            took = await interleaved(jobs, lab.sizes.wakes, warm_up=2)
+            rows.append(compared(f"console, {name}, {size}", took["many"], took["few"], beside, MOST))
+    return rows
+
+
+async def _activity(lab: Lab, db: Path) -> None:
+    command = [*launcher.command(), "activity", "--db", str(db)]
+    await asyncio.to_thread(subprocess.run, command, env=lab.env, check=True, capture_output=True)
 
 
 async def _seed(db: Path, reviews: int, agents: int, findings: int) -> dict[str, str]:
@@ -57,6 +88,7 @@ async def _seed(db: Path, reviews: int, agents: int, findings: int) -> dict[str,
         (review,) = service.read(listed, 1, outcome="resume")
     return {
         "inbox": "/",
+        "activity": "/activity",
         "agents": "/agents",
         "paused agents": "/agents?status=paused",
         "one agent": f"/agent?name={review.author}",

@@ -69,6 +69,7 @@ INTERVENTION = (
     ' OR kind = \'check_in\' AND (body LIKE \'%"verdict":"guide"%"set":%\''
     ' OR body LIKE \'%"verdict":"reject"%"set":%\' AND body NOT LIKE \'%"action":"claim"%"set":%\'))'
 )
+# SQLAlchemy would read a colon before the 0 as a parameter, so a wildcard stands for it.
 LANDMARK = (
     "(kind IN ('paused', 'resumed', 'denied', 'approval_used', 'approval_revoked')"
     ' OR kind = \'check_in\' AND (body LIKE \'%"outcome":"failure"%"set":%\''
