@@ -54,7 +54,7 @@ def test_a_long_wait_is_folded_so_that_the_review_stays_on_the_chart(small):
         (band,), (fold,), (bound,) = drawn.bands, drawn.folds, drawn.panels[2].bounds
         assert 10 < band.left < fold < band.right == bound.left < bound.right < 100
         assert drawn.verdicts == ["proceed", "guide", "reject", "pause"]
-    assert "Left out at the dotted line: 195 events." in text_of(small, review_id)
+    assert "Left out at the dotted line: 196 events." in text_of(small, review_id)
 
 
 def test_every_pause_is_folded_even_one_that_goes_on(small, monkeypatch):

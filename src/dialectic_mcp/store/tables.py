@@ -73,7 +73,7 @@ INTERVENTION = (
 LANDMARK = (
     "(kind IN ('paused', 'resumed', 'denied', 'approval_used', 'approval_revoked')"
     ' OR kind = \'check_in\' AND (body LIKE \'%"outcome":"failure"%"set":%\''
-    ' OR body LIKE \'%"exit_code":%"set":%\' AND body NOT LIKE \'%"exit_code":0,%"set":%\'))'
+    ' OR body LIKE \'%"exit_code":%"set":%\' AND body NOT LIKE \'%"exit_code"_0,%"set":%\'))'
 )
 
 events = Table(

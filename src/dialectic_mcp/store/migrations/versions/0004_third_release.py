@@ -71,7 +71,7 @@ def _index_interventions() -> None:
     landmark = (
         "(kind IN ('paused', 'resumed', 'denied', 'approval_used', 'approval_revoked')"
         ' OR kind = \'check_in\' AND (body LIKE \'%"outcome":"failure"%"set":%\''
-        ' OR body LIKE \'%"exit_code":%"set":%\' AND body NOT LIKE \'%"exit_code":0,%"set":%\'))'
+        ' OR body LIKE \'%"exit_code":%"set":%\' AND body NOT LIKE \'%"exit_code"_0,%"set":%\'))'
     )
     for name, columns, where in (
         ("events_interventions", ["at", "id", "kind"], sa.text(intervention)),
