@@ -169,6 +169,22 @@ class RecordTable(Table):
     )
 
 
+class UndoTable(Table):
+    days: float = Field(
+        default=14, ge=0, description="Days for which a copy of your work is kept; 0 makes none."
+    )
+    max_mb: float = Field(default=1024, gt=0, description="Megabytes for all copies together.")
+    file_mb: float = Field(default=20, gt=0, description="Megabytes of the largest file that is copied.")
+
+    @property
+    def max_bytes(self) -> float:
+        return self.max_mb * 2**20
+
+    @property
+    def file_bytes(self) -> float:
+        return self.file_mb * 2**20
+
+
 class NotifyTable(Table):
     command: tuple[str, ...] | None = Field(
         default=None,
@@ -214,6 +230,7 @@ class ConfigFile(Table):
     gate: GateTable = GateTable()
     hook: HookTable = HookTable()
     record: RecordTable = RecordTable()
+    undo: UndoTable = UndoTable()
     notify: NotifyTable = NotifyTable()
     console: ConsoleTable = ConsoleTable()
     http: HttpTable = HttpTable()

@@ -60,7 +60,7 @@ def test_a_good_installation_passes_and_gains_no_agent():
     lines = done.stdout.splitlines()
     assert [line.split()[:2] for line in lines[1:-1]] == [
         ["ok", name]
-        for name in ("host", "config", "database", "server", "reviewer", "notify", "hooks", "gate")
+        for name in ("host", "config", "database", "server", "reviewer", "notify", "hooks", "gate", "undo")
     ]
     with closing(sqlite3.connect("d.db")) as database:
         assert database.execute("SELECT count(*) FROM agents").fetchall() == [(0,)]

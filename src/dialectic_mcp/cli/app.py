@@ -29,6 +29,7 @@ from dialectic_mcp.cli import (
     serve,
     settling,
     tokens,
+    undo,
     wrap,
 )
 from dialectic_mcp.cli.common import Config, Db, note, plain
@@ -46,6 +47,7 @@ app = typer.Typer(
 )
 for module in (serve, console, demo, inspecting, findings, settling, reporting, record, tokens, doctor, hook):
     module.register(app)
+app.command(rich_help_panel="Step in")(undo.undo)
 install.register(app)
 project.register(app)
 wrap.register(app)

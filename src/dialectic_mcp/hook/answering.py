@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -38,7 +39,7 @@ def answer(options: Options, attempt: str, raw: bytes, deliver: Deliver, until: 
             from dialectic_mcp.hook import faults
 
             answered = faults.answer(options, raw, fault, until)
-    return host.render(event, answered)
+    return host.render(event, _with_work_kept(options, host, event, answered, until))
 
 
 def after_error(options: Options, raw: bytes, error: Exception, until: float) -> bytes:
@@ -48,7 +49,22 @@ def after_error(options: Options, raw: bytes, error: Exception, until: float) ->
     host, event = senders.read(options, raw)
     fault = Refusal("storage", f"it met an internal error ({type(error).__name__}).")
     with git.deadline(min(git.PATIENCE, until - time.time())):
-        return host.render(event, faults.answer(options, raw, fault, until))
+        answered = faults.answer(options, raw, fault, until)
+    with suppress(Exception):
+        answered = _with_work_kept(options, host, event, answered, until)
+    return host.render(event, answered)
+
+
+def _with_work_kept(options: Options, host: Host, event: HostEvent, answered: Answer, until: float) -> Answer:
+    """At a request copy the work, and at the end of a turn tell what it has lost, whatever else has failed."""
+    if event.moment not in ("request", "turn_end") or event.subagent:
+        return answered
+    from dialectic_mcp.hook import config, keeping
+
+    keeper = keeping.Keeper(options, config.load(options).tables, host, event)
+    with git.deadline(min(git.PATIENCE, until - time.time())):
+        notice = keeper.at_request() if event.moment == "request" else keeper.at_turn_end()
+    return replace(answered, notice="\n".join(filter(None, (answered.notice, notice))) or None)
 
 
 def _answer(options: Options, attempt: str, host: Host, event: HostEvent, deliver: Deliver) -> Answer:
@@ -60,7 +76,7 @@ def _answer(options: Options, attempt: str, host: Host, event: HostEvent, delive
         # This is how `doctor` tries the hook, and it is to be recorded for no agent.
         raise Refusal("invalid_argument", "the event has no session_id.")
     # An event that is of no use should not have to load the rules.
-    from dialectic_mcp.hook import config, faults, reading
+    from dialectic_mcp.hook import config, faults, keeping, reading
     from dialectic_mcp.rules.decision import Policy
 
     loaded = config.load(options)
@@ -68,12 +84,15 @@ def _answer(options: Options, attempt: str, host: Host, event: HostEvent, delive
         raise loaded.fault
     settings = config.settings_of(options, loaded.tables)
     caller = senders.caller_of(host, event, settings.agent)
-    policy, around = Policy.of(settings), senders.surroundings_of(options, host, event)
+    keeper = keeping.Keeper(options, settings, host, event)
+    keeper.at_call()
+    policy, around = Policy.of(settings), keeper.around(senders.surroundings_of(options, host, event))
     answered = Answer()
     for seen in reading.of_live_event(host, event, policy, around, attempt):
         # Of several calls in one event, the last to be answered has the latest state.
         if (latest := deliver(settings, caller, seen)) != Answer():
             answered = latest
+        keeper.after_answer(seen, latest)
         if answered.denial or answered.question:
             break
     if event.moment == "start":

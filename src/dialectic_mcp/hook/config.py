@@ -1,6 +1,7 @@
 """The settings that a hook's options mean, and the copy of its config for the time when that does not load."""
 
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from dialectic_mcp.settings import ConfigFile, Settings, read_config
 from dialectic_mcp.store.last_seen import LastSeen
 
 # The tables that answering an event takes. The others may hold a key or a password, so they are not copied.
-_COPIED = {"gate", "hook", "record", "review", "estimator", "console"}
+_COPIED = {"gate", "hook", "record", "undo", "review", "estimator", "console"}
 _FORM = TypeAdapter(ConfigFile)
 
 
@@ -83,5 +84,11 @@ def _without_file(options: Options) -> ConfigFile:
         return ConfigFile()
     from dialectic_mcp.hook.remote.known_server import KnownServer
 
+    # The policy is the server's. Copies stay on this machine, so they go by its own file.
+    here = copy(options)
+    here.remote = None
+    own = load(here).tables or ConfigFile()
     gate = dict(vars(KnownServer(options.remote).policy))
-    return ConfigFile.model_validate({"review": {"before": gate.pop("before")}, "gate": gate})
+    return ConfigFile.model_validate(
+        {"review": {"before": gate.pop("before")}, "gate": gate, "undo": own.undo}
+    )

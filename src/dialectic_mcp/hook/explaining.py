@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from dialectic_mcp.hook import senders
+from dialectic_mcp.hook import keeping, senders
 from dialectic_mcp.hook.config import settings_of
 from dialectic_mcp.hook.options import Options
 from dialectic_mcp.hook.reading import intent_of
@@ -46,11 +46,12 @@ def explain(
     """
     if not command.strip():
         raise Refusal("invalid_argument", "the command is empty. Give it as one argument, in quotes.")
-    policy = Policy.of(settings_of(options))
+    settings = settings_of(options)
+    policy = Policy.of(settings)
     made_up = _call_of(command, powershell)
     event = HostEvent("", "before", folder=folder, calls=(made_up,))
     around = senders.surroundings_of(options, HOSTS["claude-code"], event, writes=False)
-    call = intent_of(made_up, event, policy, around, "")
+    call = intent_of(made_up, event, policy, keeping.foreseeing(around, settings.undo), "")
     # Here a file that does not load is an error, since this is how one is tried.
     assert not isinstance(call.action, Sealed)
     files = {root.file: rules_file.read(root.file) for root, _ in around.projects.touched_by(call.action)}

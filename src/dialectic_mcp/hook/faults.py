@@ -23,6 +23,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from dialectic_mcp.hook import config, senders, stalls
+from dialectic_mcp.hook.keeping import Keeper
 from dialectic_mcp.hook.options import Options
 from dialectic_mcp.hook.reading import intent_of
 from dialectic_mcp.hosts.host import Host, HostEvent
@@ -138,7 +139,8 @@ def _calls(
 ) -> list[Intent]:
     """Read the event's calls. What cannot be read is taken for high-stakes."""
     try:
-        around = senders.surroundings_of(options, host, event)
+        keeper = Keeper(options, config.load(options).tables, host, event)
+        around = keeper.around(senders.surroundings_of(options, host, event))
         calls = [intent_of(call, event, policy, around, "") for call in event.calls]
     except Exception:
         return [

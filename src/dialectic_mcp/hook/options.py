@@ -71,6 +71,11 @@ class Options:
         self.remote = remote
 
     @property
+    def data_folder(self) -> str:
+        """The data folder of the hook's user, even in a server that was given other variables."""
+        return _folder(self.passed, "data")
+
+    @property
     def last_seen_folder(self) -> str:
         """Where the hook's user keeps what was last seen, even in a server that was given other variables."""
         return last_seen_folder(self.passed)

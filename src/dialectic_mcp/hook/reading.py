@@ -65,6 +65,7 @@ def observations(event: HostEvent, policy: Policy, around: Surroundings, attempt
 
 def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surroundings, attempt: str) -> Intent:
     """Find out all about a call that only the agent's machine can tell."""
+    around = around.after_copying(call, event.folder)
     action = _action_of(call, event.folder, around)
     policy = around.projects.policy_over(policy, action)
     weighed = policy.builtin and (call.given is not None or not isinstance(action, ToolCall))

@@ -66,7 +66,7 @@ def caller_of(host: Host, event: HostEvent, agent: str | None) -> Caller:
 
 def surroundings_of(options: Options, host: Host, event: HostEvent, *, writes: bool = True) -> Surroundings:
     """Find the home, the project and this product's own files, and whether a person is there to be asked."""
-    database = _database_file(options)
+    database = database_file(options)
     # A remote agent is governed by its token, as a local one is by its config.
     config = options.remote.token_file if options.remote else options.config or options.usual_config
     home, project = options.passed.get("HOME", ""), host.project(options.passed) or event.project
@@ -74,20 +74,28 @@ def surroundings_of(options: Options, host: Host, event: HostEvent, *, writes: b
     # A remote server's policy is its operator's, so the user's controls loosen nothing there.
     loosening = None if options.remote else controls_file
     projects = Projects(options.last_seen_folder, loosening, home, project, writes=writes)
-    more = (options.last_seen_folder, str(controls_file), *projects.files_around(event.folder))
+    more = (*_guarded_folders(options), str(controls_file), *projects.files_around(event.folder))
     own = OwnFiles(config, database, _guarded_files(options, host, event), more)
     # Only with the database on this machine is the person at the prompt sure to be its operator.
     attended = bool(database) and host.can_ask(options.passed)
     return Surroundings(home, project, own, attended, live=True, projects=projects)
 
 
-def _database_file(options: Options) -> str:
+def database_file(options: Options) -> str:
+    """Return the SQLite file that the options name. It is empty for any other database."""
     if options.remote:
         return ""
     if options.db.startswith("sqlite"):
         with suppress(Refusal):
             return locate(options.db).target
     return "" if "://" in options.db else options.db
+
+
+def _guarded_folders(options: Options) -> tuple[str, ...]:
+    """List what the data folder holds beside the database. With a remote server, the config still has `[undo]`."""
+    names = ("last_seen", "copies", "contents")
+    folders = tuple(f"{options.data_folder}/{name}" for name in names)
+    return (*folders, options.config or options.usual_config) if options.remote else folders
 
 
 def _guarded_files(options: Options, host: Host, event: HostEvent) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """What the hook finds out on the agent's machine: the project's root, what a call would lose, what it edits."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 from dialectic_mcp.project.bearing import Projects
 from dialectic_mcp.rules.digests import digest
@@ -36,6 +37,16 @@ class Surroundings:
     attended: bool = False
     live: bool = False
     projects: Projects = field(default_factory=Projects)
+    # Copies what a call would lose, and says why not of each path or commit that it could not. None: copies are off.
+    copier: Callable[[HostCall, Loss], Mapping[str, str]] | None = None
+    # That answer, for the call that is being read.
+    uncopied: Mapping[str, str] = field(default_factory=dict)
+
+    def after_copying(self, call: HostCall, folder: str) -> "Surroundings":
+        """Have what a call would lose copied. Every action gets its copy here, before anything is decided."""
+        if self.copier and (loss := self.loss(call, folder)):
+            return replace(self, uncopied=self.copier(call, loss))
+        return self
 
     def root_of(self, folder: str) -> str:
         """Find the root of the project that a folder is in: git's, or else the host's. It may be unknown."""
@@ -54,7 +65,15 @@ class Surroundings:
             return Stakes(call.harm.why, True, call.harm.safe_way)
         found: Weighed | None = None
         if texts := call.replacement:
-            found = weigh_edit(call.path, texts.before, texts.after, folder, self.own, read_files=self.live)
+            found = weigh_edit(
+                call.path,
+                texts.before,
+                texts.after,
+                folder,
+                self.own,
+                read_files=self.live,
+                uncopied=self.uncopied,
+            )
         elif call.command:
             found = weigh(
                 call.command,
@@ -65,6 +84,7 @@ class Surroundings:
                 ask_git=self.live,
                 project=self.project,
                 home=self.home,
+                uncopied=self.uncopied,
             )
         if found is None:
             return None
@@ -84,7 +104,7 @@ class Surroundings:
         if not self.live:
             return Loss()
         if call.replacement:
-            is_whole = call.replacement.before is None
+            is_whole = call.replacement.whole and call.replacement.before is None
             return loss_of_write(call.path, folder, project=self.project) if is_whole else Loss()
         return loss_of_line(
             call.command, folder, powershell=call.powershell, project=self.project, home=self.home
@@ -92,7 +112,7 @@ class Surroundings:
 
     def listed_loss(self, call: HostCall, folder: str) -> LossList:
         """List that loss as an approver is shown it."""
-        loss = self.loss(call, folder)
+        loss = self.loss(call, folder).marked(self.uncopied)
         return loss.listed(root_for_names(folder, self.project) if loss else "")
 
     def files(self, call: HostCall, folder: str) -> tuple[FileState, ...]:

@@ -143,6 +143,7 @@ def _of_gate(setup: Setup, options: Options, *, hooked: bool) -> Iterator[Diagno
     except Refusal:
         return
     yield doctor_checks.guarded(settings.gate, hooked=hooked)
+    yield doctor_checks.copies(settings.undo, options.data_folder)
     if hooked and settings.gate.prompt and settings.db.path:
         yield from setup.host.check_prompt(setup.file)
 

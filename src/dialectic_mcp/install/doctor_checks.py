@@ -14,9 +14,11 @@ from dialectic_mcp.project import controls, rules_file
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.patterns import never_matches
 from dialectic_mcp.service.core import Service
-from dialectic_mcp.settings import GateTable, ReviewerTable, Settings
+from dialectic_mcp.settings import GateTable, ReviewerTable, Settings, UndoTable
 from dialectic_mcp.store import encoding, read_only, sqlite_engine
 from dialectic_mcp.store.transaction import Transaction
+from dialectic_mcp.undo import sweeping
+from dialectic_mcp.undo.copies import Copies
 
 PATIENCE = 3.0
 # Bytes. A check-in adds less to SQLite's log.
@@ -46,6 +48,21 @@ def guarded(gate: GateTable, *, hooked: bool) -> Diagnosis:
         held.append("your high-stakes list")
     off = "" if gate.builtin else "; the built-in rules are off"
     return Diagnosis("gate", "ok", f"it guards {', '.join(held)}{off}")
+
+
+def copies(limits: UndoTable, data_folder: str) -> Diagnosis:
+    """Say how much room the copies of work take, and where."""
+    store = Copies(Path(data_folder))
+    taken = f"{sweeping.size_of(store) / 2**20:,.1f} of {limits.max_mb:,g} MB in {data_folder}"
+    if not limits.days:
+        return Diagnosis(
+            "undo", "ok", f"no work is copied, since [undo] days is 0; older copies take {taken}"
+        )
+    if any(each.exists() and not os.access(each, os.W_OK) for each in (store.folder, store.contents.folder)):
+        return Diagnosis(
+            "undo", "warn", f"no copy can be written to {data_folder}", "Let your user write there."
+        )
+    return Diagnosis("undo", "ok", f"copies of your work are kept for {limits.days:g} days, and take {taken}")
 
 
 def patterns(gate: GateTable) -> Iterator[Diagnosis]:

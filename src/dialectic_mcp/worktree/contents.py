@@ -1,6 +1,6 @@
 """The store of content: each content once, under its SHA-256, in a private folder of the user's.
 
-The copies for `undo` and the frozen files of a review lie here. A content gets its name only once it is whole,
+The bytes of the copies for `undo` lie here. A content gets its name only once it is whole,
 so a writer that is killed leaves nothing that a reader could take for it, and two writers cannot disagree.
 """
 
@@ -58,7 +58,8 @@ class Contents:
                     hashed.update(chunk)
                     copy.write(chunk)
             digest = hashed.hexdigest()
-            if not self.renew(digest):
+            # A power cut may have left a content short.
+            if self.size(digest) != unfinished.stat().st_size or not self.renew(digest):
                 unfinished.replace(self.path(digest))
             return digest
         finally:

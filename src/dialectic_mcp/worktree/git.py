@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import BinaryIO
 
 # Seconds for all the questions of one event. Hosts give a hook 30.
 PATIENCE = 8.0
@@ -146,7 +147,22 @@ class Git:
             printed.read(1)
         return contents
 
-    def _run(self, folder: str, arguments: tuple[str, ...], given: bytes = b"") -> bytes | None:
+    def pipe(
+        self, folder: str, *arguments: str, given: bytes | BinaryIO = b"", into: BinaryIO | None = None
+    ) -> str:
+        """Run git afresh, with its input and perhaps a file for its output. Only `undo` writes by this."""
+        printed = self._run(folder, arguments, given, into)
+        if printed is None:
+            raise Unanswered(f"git {arguments[0]} failed")
+        return os.fsdecode(printed)
+
+    def _run(
+        self,
+        folder: str,
+        arguments: tuple[str, ...],
+        given: bytes | BinaryIO = b"",
+        into: BinaryIO | None = None,
+    ) -> bytes | None:
         self.check_time()
         # Listing the settings runs nothing, and must show the user's own.
         is_listing = arguments[-3:] == ("config", "--list", "-z")
@@ -154,8 +170,10 @@ class Git:
         try:
             done = subprocess.run(
                 ["git", "--no-pager", "-C", folder, *settings, *arguments],
-                input=given,
-                capture_output=True,
+                input=given if isinstance(given, bytes) else None,
+                stdin=None if isinstance(given, bytes) else given,
+                stdout=into or subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
                 env=self._environment,
                 timeout=self._deadline - time.monotonic(),
                 check=False,
@@ -164,7 +182,7 @@ class Git:
             raise Unanswered("git did not answer in time") from None
         except (OSError, ValueError):
             raise Unanswered("git could not be started") from None
-        return done.stdout if done.returncode == 0 else None
+        return (done.stdout or b"") if done.returncode == 0 else None
 
 
 def _given_in(text: str) -> dict[str, str]:

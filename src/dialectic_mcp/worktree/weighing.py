@@ -1,19 +1,20 @@
 """Whether the built-in rules hold a call: the rules' stakes, settled by what is on the disk."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from dialectic_mcp.rules.gate.builtin import every_stake, examine, examine_edit, examine_write
 from dialectic_mcp.rules.gate.folders import is_precious
 from dialectic_mcp.rules.gate.harms.disks import TOP_FOLDER
-from dialectic_mcp.rules.gate.loss import OUT_OF_SIGHT, Loss
+from dialectic_mcp.rules.gate.loss import OUT_OF_SIGHT, Loss, LostFile
 from dialectic_mcp.rules.gate.model import OwnFiles, Place, Question, Stake, Weighed
 from dialectic_mcp.rules.shell.places import absolute, fixed_part, same, within
+from dialectic_mcp.worktree.files import existing
 from dialectic_mcp.worktree.git import Git
 from dialectic_mcp.worktree.losses import loss_of
-from dialectic_mcp.worktree.memory import clean_among
-from dialectic_mcp.worktree.surroundings import guessed_place, place_of, real, top_of
+from dialectic_mcp.worktree.memory import clean_among, fingerprint
+from dialectic_mcp.worktree.surroundings import guessed_place, look, place_of, real, top_of
 
 _LARGEST_SETTINGS = 1 << 20
 # With more lost files than this, it is not looked up whether all are the agent's own.
@@ -30,15 +31,17 @@ def weigh(
     ask_git: bool = True,
     project: str = "",
     home: str = "",
+    uncopied: Mapping[str, str] = {},
 ) -> Weighed | None:
     """Say why a shell line is held, or None to let it through.
 
     The project is the working tree around `project`, or else around `folder`. Without `ask_git` no file
     is touched: that folder itself is taken as the root, and an answer that needs git has `depends` set.
+    `uncopied` says why not of each file or commit that could not be copied.
     """
     if ask_git:
         place = place_of(folder, own_files, project, home)
-        return _settled(every_stake(line, place, powershell=powershell, allow=allow), place, line)
+        return _settled(every_stake(line, place, powershell=powershell, allow=allow), place, uncopied, line)
     stakes = examine(line, guessed_place(folder, own_files, project), powershell=powershell, allow=allow)
     if not stakes:
         return None
@@ -66,7 +69,14 @@ def root_for_names(folder: str, project: str = "") -> str:
 
 
 def weigh_edit(
-    path: str, before: str | None, after: str, folder: str, own_files: OwnFiles, *, read_files: bool = True
+    path: str,
+    before: str | None,
+    after: str,
+    folder: str,
+    own_files: OwnFiles,
+    *,
+    read_files: bool = True,
+    uncopied: Mapping[str, str] = {},
 ) -> Weighed | None:
     """Say why a file tool may not replace `before` with `after`, or None to let it through.
 
@@ -81,7 +91,7 @@ def weigh_edit(
         place = place._replace(own=place.own.spelled(real))
         if any(same(path, each) for each in place.own.hook_files):
             before, after = _whole_texts(Path(path), before, after)
-    return _settled((*by_name, *examine_edit(path, before, after, place), *overwrites), place)
+    return _settled((*by_name, *examine_edit(path, before, after, place), *overwrites), place, uncopied)
 
 
 def _resolved(path: str, place: Place) -> str:
@@ -105,20 +115,23 @@ def _whole_texts(file: Path, before: str | None, after: str) -> tuple[str | None
     return (text, text.replace(before, after)) if before and before in text else (before, after)
 
 
-def _settled(stakes: Sequence[Stake], place: Place, line: str = "") -> Weighed | None:
+def _settled(
+    stakes: Sequence[Stake], place: Place, uncopied: Mapping[str, str], line: str = ""
+) -> Weighed | None:
     """Ask the tree about each stake that may hold the call, and say why it is held if one does."""
-    asked = [stake for stake in stakes if stake.held != "until_copied"]
+    asked = [stake for stake in stakes if stake.held != "until_copied" or uncopied]
     if not asked:
         return None
     git = Git(line)
     answers = [(stake, _answer(stake, place, git)) for stake in _in_force(asked)]
+    answers = [(stake, loss.marked(uncopied).without_copied()) for stake, loss in answers]
     holding = [(stake, loss) for stake, loss in answers if stake.is_certain or loss]
     if not holding:
         return None
     first, its_loss = next((each for each in holding if each[0].is_certain), holding[0])
     held_over = sum((loss for _, loss in holding), Loss())
     loss = held_over + _whole_loss([stake for stake in stakes if stake.held == "until_copied"], place, git)
-    root = real(place.root)
+    loss, root = loss.marked(uncopied), real(place.root)
     way = "" if first.is_certain or its_loss.others else held_over.way_to_keep(top_of(real(place.folder)))
     is_named = all(_names_paths(stake) for stake, _ in holding) and len(held_over.files) <= _MOST_NAMED
     named = held_over.files if is_named and held_over == Loss(held_over.files) else ()
@@ -145,12 +158,23 @@ def _answer(stake: Stake, place: Place, git: Git) -> Loss:
         return OUT_OF_SIGHT
     loss = loss_of(question, git)
     if stake.held == "until_copied":
+        if loss.unknown:
+            loss = _named_files(question)
         return replace(loss, files=tuple(each._replace(copy_suffices=True) for each in loss.files))
     # Where git is missing or cannot read the repository, harmless words are believed. Where it is slow, they are not.
     looks_harmless = stake.held == "on_surprise" and not any(map(is_precious, question.names))
     if looks_harmless and loss == Loss(unknown=loss.unknown) and not git.is_late:
         return Loss()
     return loss
+
+
+def _named_files(question: Question) -> Loss:
+    """Where git cannot say whether the files that a call names are work, copying them settles it."""
+    paths = (path for name in question.names if "**" not in name for path in existing(name))
+    if question.about == "overwrite":
+        paths = (real(path) for path in paths)
+    files = (path for path in paths if look(path) == "file")
+    return Loss(tuple(LostFile(path, "not in git", fingerprint=fingerprint(path)) for path in files))
 
 
 def _is_vast(question: Question, place: Place) -> bool:

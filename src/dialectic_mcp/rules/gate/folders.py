@@ -15,7 +15,7 @@ _GENERATED = re.compile(
     |cdk\.out|_build|_site|Pods|DerivedData|CMakeFiles|CMakeCache\.txt|cmake-build-.*|bazel-.*|dist-newstyle|zig-out
     |storybook-static|playwright-report|test-results|TestResults|Thumbs\.db|coverage\.(?:xml|html|txt|json)|lcov\.info
     |(?:a|c|nohup|cpu|mem|trace|profile|[\w.-]{0,40}cover[\w.-]{0,40})\.out
-    |.*(?:\.(?:py[cod]|o|a|so|dylib|dll|exe|class|log|tmp|swp|orig|rej|tsbuildinfo|prof|test|pid|whl)|~)""",
+    |.*(?:\.(?:py[cod]|o|a|so|dylib|dll|exe|class|log|tmp|swp|orig|rej|tsbuildinfo|prof|test|pid|whl|\w+-shm)|~)""",
     re.VERBOSE,
 )
 # These folders are output too, but source is sometimes given the same names.

@@ -1,8 +1,8 @@
 """What an action would lose: as one complete value, as a few lines to show, and the way to keep it."""
 
 import shlex
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from dialectic_mcp.rules.clipping import printable
@@ -30,6 +30,8 @@ class LostFile(NamedTuple):
     staged: str = ""
     # The action names this one file and may pass once it is copied. Otherwise it is held over this file.
     copy_suffices: bool = False
+    # Why it could not be copied, if that was tried.
+    not_copied: str = ""
 
 
 class LostCommit(NamedTuple):
@@ -42,6 +44,7 @@ class LostCommit(NamedTuple):
     is_tip: bool = True
     # For a stash, its name, such as "stash@{0}".
     stash: str = ""
+    not_copied: str = ""
 
 
 class LossList(NamedTuple):
@@ -101,8 +104,7 @@ class Loss:
     def _things(self, root: str) -> list[tuple[str, str]]:
         """Pair a text that changes with each thing, and the line that names it."""
         things = [
-            (f"{each.path}\0{each.fingerprint}\0{each.staged}", f"{_from(root, each.path)} ({each.state})")
-            for each in self.files
+            (f"{each.path}\0{each.fingerprint}\0{each.staged}", _file_line(each, root)) for each in self.files
         ]
         things += [(f"{each.repository}\0{each.id}", _commit_line(each)) for each in self.commits]
         things += [(each, each) for each in self.others]
@@ -114,6 +116,24 @@ class Loss:
             return []
         rest = "the rest is " if self.files or self.commits or self.others else ""
         return [f"{rest}unknown, because {self.unknown}"]
+
+    def marked(self, uncopied: Mapping[str, str]) -> "Loss":
+        """Note why not on each file and commit that could not be copied. Those come first, so they are shown."""
+        if not uncopied:
+            return self
+        files = (each._replace(not_copied=uncopied.get(each.path, "")) for each in self.files)
+        commits = (each._replace(not_copied=uncopied.get(each.id, "")) for each in self.commits)
+        return replace(
+            self,
+            files=tuple(sorted(files, key=lambda each: not each.not_copied)),
+            commits=tuple(sorted(commits, key=lambda each: not each.not_copied)),
+        )
+
+    def without_copied(self) -> "Loss":
+        """Leave out the files that a copy excuses."""
+        return replace(
+            self, files=tuple(each for each in self.files if each.not_copied or not each.copy_suffices)
+        )
 
     def way_to_keep(self, root: str) -> str:
         """Say what to do first, so that the action loses none of these files and commits.
@@ -155,13 +175,19 @@ def shortened(lines: Sequence[str], whole: str) -> list[str]:
     return [*lines[:_MOST_SHOWN], f"and {at_least}{len(lines) - _MOST_SHOWN:,} more: see {whole}"]
 
 
+def _file_line(file: LostFile, root: str) -> str:
+    return f"{path_from(root, file.path)} ({', '.join(filter(None, (file.state, file.not_copied)))})"
+
+
 def _commit_line(commit: LostCommit) -> str:
+    remark = f" ({commit.not_copied})" if commit.not_copied else ""
     if commit.stash:
-        return f"{commit.stash}: {commit.subject}"
-    return f"commit {commit.id[:7]} {commit.subject}"
+        return f"{commit.stash}{remark}: {commit.subject}"
+    return f"commit {commit.id[:7]}{remark} {commit.subject}"
 
 
-def _from(root: str, path: str) -> str:
+def path_from(root: str, path: str) -> str:
+    """Write a path from a root, if it lies under it."""
     return path[len(root) + 1 :] if within(path, root) and path != root else path
 
 

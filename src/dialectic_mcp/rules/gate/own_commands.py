@@ -18,7 +18,7 @@ _CHANGING = frozenset(
 _OWN_PROGRAM = re.compile(
     r"(dialectic|dialectic[-_]mcp)(\.__main__|\.cli[\w.]*)?(?:\.cmd|\.bat|[@=\[].*)?", re.DOTALL
 )
-_INNARDS = r"(?:cli|__main__|service|store|server|hosts|hook|install)\b"
+_INNARDS = r"(?:cli|__main__|service|store|server|hosts|hook|install|undo)\b"
 _OWN_IMPORT = re.compile(
     rf"""(?:^|[;:])[ \t]*+(?:from|import)\s[\w\s,.]{{0,200}}?
         \bdialectic_mcp(?:\.|\s++import\b[\w\s,(]{{0,200}}?\b){_INNARDS}
@@ -84,6 +84,10 @@ def _changes(command: Command) -> bool:
     arguments = own_arguments(command)
     if arguments is None or _asks_for_help(command.argv):
         return False
+    is_fed = any(program_name(command.words[at]) == "xargs" for at in command.starts)
+    if arguments[:1] == ("undo",):
+        # With nothing to restore it only lists.
+        return is_fed or "--" in arguments or skip_options(arguments, 1, _OWN_OPTIONS) < len(arguments)
     changing = _CHANGING
     if arguments[:1] == ("token",):
         arguments, changing = (
@@ -92,7 +96,7 @@ def _changes(command: Command) -> bool:
         )
     # A subcommand that is only known at run time could be any.
     if not arguments:
-        return any(program_name(command.words[at]) == "xargs" for at in command.starts)
+        return is_fed
     return arguments[0] in changing or bool(re.search(r"[$*?{]", arguments[0]))
 
 
