@@ -13,7 +13,7 @@ from benchmarks.table import Row, amount, compared
 from dialectic_mcp import launcher
 from dialectic_mcp.location import locate
 from dialectic_mcp.rules.agents.caller import Caller
-from dialectic_mcp.service.agents.checking_in import Report, check_in
+from dialectic_mcp.service.agents.checking_in import SelfReport, check_in
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.settings import Settings
 
@@ -60,7 +60,7 @@ async def _run(lab: Lab, stored: int) -> _Run:
                 peak = max(peak, machine.resident_mib(process.pid))
                 asked = time.perf_counter()
                 service.write(
-                    check_in, Caller("worker", "configured"), Report(f"Step {len(waits)}", "success")
+                    check_in, Caller("worker", "configured"), SelfReport(f"Step {len(waits)}", "success")
                 )
                 waits.append((time.perf_counter() - asked) * 1000)
                 await asyncio.sleep(BETWEEN_CHECK_INS)

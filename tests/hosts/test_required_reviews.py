@@ -206,7 +206,7 @@ def test_after_a_fault_a_push_is_denied_and_a_plan_goes_to_the_user(talk, projec
 def test_a_report_carries_every_file_and_the_whole_plan():
     sent = tuple(OutgoingFile(str(number), ("a",), ("b",)) for number in range(wire.MOST_ITEMS + 1))
     call = Intent("k", "a", Excerpt(), Sealed(), outgoing=(Outgoing(sent),), plan=PLAN * 100)
-    assert wire.read_report(wire.write(wire.Report(wire.VERSION, "h", "c", call))).observation == call
+    assert wire.read_report(wire.write(wire.HookReport(wire.VERSION, "h", "c", call))).observation == call
 
 
 def leave(talk, plan=PLAN):

@@ -8,9 +8,8 @@ import pytest
 
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.server import http_gate
-from dialectic_mcp.server.http_gate import LARGEST_BODY
+from dialectic_mcp.server.http_gate import LARGEST_BODY, RateLimit
 from dialectic_mcp.server.http_names import Names
-from dialectic_mcp.server.http_rate import RateLimit
 from dialectic_mcp.service.agents import tokens
 from tests.http.replicas import bearer, call, in_process, request, status
 

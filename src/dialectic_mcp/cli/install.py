@@ -15,7 +15,7 @@ from dialectic_mcp.rules.errors import Refusal
 
 if TYPE_CHECKING:
     from dialectic_mcp.hosts.host import Host
-    from dialectic_mcp.install.plans import FileEdit, Plan
+    from dialectic_mcp.install.plans import FilePlan, Plan
 
 
 def complete_host(incomplete: str) -> list[str]:
@@ -181,6 +181,6 @@ def _settle(plan: "Plan", dry_run: bool, *, done: str, due: str, same: str) -> N
         print(f"  Backup: {plain(backup)}")
 
 
-def _show(edits: "list[FileEdit]") -> None:
+def _show(edits: "list[FilePlan]") -> None:
     for edit in edits:
         print(plain(f"\nThe {edit.what}, for {edit.path}:\n{edit.snippet()}"), end="")

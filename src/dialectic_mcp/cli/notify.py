@@ -74,7 +74,7 @@ def _try(settings: "Settings", target: "Target") -> Trial:
     import tempfile
 
     from dialectic_mcp.notify import wording
-    from dialectic_mcp.notify.senders import CommandSender, Undelivered, sender_for
+    from dialectic_mcp.notify.senders import CommandSender, SendFailed, sender_for
     from dialectic_mcp.service.replies import timestamp
 
     began, fault, output = time.monotonic(), None, None
@@ -83,7 +83,7 @@ def _try(settings: "Settings", target: "Target") -> Trial:
             sender.output = printed
         try:
             sender.send(wording.sample(settings, timestamp(time.time())))
-        except Undelivered as error:
+        except SendFailed as error:
             printed.seek(0)
             fault, output = str(error), _last_words(printed.read(READ_OUTPUT))
     return Trial(target, round(time.monotonic() - began, 2), fault, output)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from dialectic_mcp.hosts.host import Diagnosis
 from dialectic_mcp.install.doctor_checks import PATIENCE
-from dialectic_mcp.notify.senders import Undelivered, UrlSender
+from dialectic_mcp.notify.senders import SendFailed, UrlSender
 from dialectic_mcp.notify.targets import Target, targets
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.core import Service
@@ -46,7 +46,7 @@ def _unusable(target: Target, variables: Mapping[str, str]) -> str | None:
     try:
         with UrlSender(target, LOADING_SECONDS) as sender:
             sender.connect()
-    except Undelivered as error:
+    except SendFailed as error:
         return str(error)
     return None
 

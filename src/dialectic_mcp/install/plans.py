@@ -27,7 +27,7 @@ _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
 @dataclass(frozen=True)
-class FileEdit:
+class FilePlan:
     """A change to one file. `what` names the part that it is about: "server", "hooks" or both."""
 
     what: str
@@ -46,7 +46,7 @@ class FileEdit:
 class Plan:
     """An edit that is worked out against the file's content, but not yet written."""
 
-    edit: FileEdit
+    edit: FilePlan
     file: SavedFile
     # None if the file is already as it should be.
     content: bytes | None
@@ -82,7 +82,7 @@ def _value_of_reference(found: re.Match[str]) -> str:
 
 def additions(
     host: Host, file: Path | None, settings: Settings, *flags: str, wrap: bool | None = None
-) -> list[FileEdit]:
+) -> list[FilePlan]:
     """Return the edits that connect the host. No database password is among them.
 
     `wrap` says whether its other servers are to be wrapped. With None, those that are stay so.
@@ -122,7 +122,7 @@ def additions(
     return _edits(host, file, server, hooks)
 
 
-def removals(host: Host, file: Path | None) -> list[FileEdit]:
+def removals(host: Host, file: Path | None) -> list[FilePlan]:
     """Return the edits that disconnect the host."""
 
     def server(data: Data) -> None:
@@ -139,21 +139,21 @@ def removals(host: Host, file: Path | None) -> list[FileEdit]:
 
 def _edits(
     host: Host, file: Path | None, server: Callable[[Data], None], hooks: Callable[[Data], None]
-) -> list[FileEdit]:
+) -> list[FilePlan]:
     def both(data: Data) -> None:
         server(data)
         hooks(data)
 
     servers_file, hooks_file = host.server_file(file), host.hooks_file(file)
     if hooks_file == servers_file:
-        return [FileEdit("server and hooks", servers_file, _SYNTAXES[host.syntax], both)]
-    edits = [FileEdit("server", servers_file, _SYNTAXES[host.syntax], server)]
+        return [FilePlan("server and hooks", servers_file, _SYNTAXES[host.syntax], both)]
+    edits = [FilePlan("server", servers_file, _SYNTAXES[host.syntax], server)]
     if hooks_file:
-        edits.append(FileEdit("hooks", hooks_file, json_text, hooks))
+        edits.append(FilePlan("hooks", hooks_file, json_text, hooks))
     return edits
 
 
-def plan(edit: FileEdit) -> Plan:
+def plan(edit: FilePlan) -> Plan:
     """Work out the new content, and write nothing. Refuses a file that could not be rewritten whole."""
     with _refusing(edit.path, "was left alone"):
         file = config_files.read(edit.path, edit.syntax)

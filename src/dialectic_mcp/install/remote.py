@@ -106,9 +106,9 @@ def checks(remote: Remote, argv: list[str], variables: Mapping[str, str], fix: s
         yield Diagnosis("server", "ok", f"it starts and lists the remote server's {tools} tools over MCP")
 
 
-def _greet(remote: Remote) -> wire.Reply:
+def _greet(remote: Remote) -> wire.HookReply:
     """Fetch the policy and remember it. A call that was read by no policy is not recorded, and registers nobody."""
     call = Intent("", "", Excerpt(), Sealed(keys=("",)))
-    reply = asking.exchange(remote, wire.Report(wire.VERSION, "doctor", "doctor", call, seconds=PATIENCE))
+    reply = asking.exchange(remote, wire.HookReport(wire.VERSION, "doctor", "doctor", call, seconds=PATIENCE))
     KnownServer(remote).note_reply(Caller("doctor", "host"), reply)
     return reply

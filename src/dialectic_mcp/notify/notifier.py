@@ -12,7 +12,7 @@ from contextlib import contextmanager
 
 from dialectic_mcp.logs import logger
 from dialectic_mcp.notify import wording
-from dialectic_mcp.notify.senders import Undelivered, sender_for
+from dialectic_mcp.notify.senders import SendFailed, sender_for
 from dialectic_mcp.notify.targets import Target, targets
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.core import Service
@@ -160,7 +160,7 @@ class Courier(threading.Thread):
             if self._gives_back(claim, asked_at):
                 return
             self.sender.send(wording.message(item, self._service.settings, more=claim.notice.more))
-        except Undelivered as error:
+        except SendFailed as error:
             fault = str(error)
         except Refusal:
             raise

@@ -18,7 +18,7 @@ from dialectic_mcp.notify.wording import Message
 _APPRISE_CHILD = (sys.executable, "-P", str(Path(__file__).with_name("apprise_child.py")))
 
 
-class Undelivered(Exception):
+class SendFailed(Exception):
     """A try failed. The message is in our own words, so it is safe to store, log and show."""
 
 
@@ -36,7 +36,7 @@ class Sender:
         self._clear_up()
 
     def send(self, message: Message) -> None:
-        """Deliver a message, or raise `Undelivered`."""
+        """Deliver a message, or raise `SendFailed`."""
         raise NotImplementedError
 
     def abort(self) -> None:
@@ -57,7 +57,7 @@ class Sender:
             )
         except (OSError, ValueError) as error:
             cause = error.strerror if isinstance(error, OSError) else "an argument is not valid"
-            raise Undelivered(f"it did not start ({cause})") from None
+            raise SendFailed(f"it did not start ({cause})") from None
         return self._process
 
     def _clear_up(self) -> None:
@@ -83,10 +83,10 @@ class Sender:
         timer.start()
         try:
             yield
-        except Undelivered:
+        except SendFailed:
             self._clear_up()
             if late.is_set():
-                raise Undelivered(f"it did not finish within {self._timeout:g} s") from None
+                raise SendFailed(f"it did not finish within {self._timeout:g} s") from None
             raise
         finally:
             timer.cancel()
@@ -106,7 +106,7 @@ class CommandSender(Sender):
         with self._in_time():
             process.communicate(f"{message.item}\n".encode())
             if process.returncode:
-                raise Undelivered(f"it ended with status {process.returncode}")
+                raise SendFailed(f"it ended with status {process.returncode}")
 
 
 class UrlSender(Sender):
@@ -117,7 +117,7 @@ class UrlSender(Sender):
         self._ask([message.title, message.text])
 
     def connect(self) -> None:
-        """Have Apprise read the URL, and raise `Undelivered` if it cannot. Nothing is sent."""
+        """Have Apprise read the URL, and raise `SendFailed` if it cannot. Nothing is sent."""
         if self._process is None:
             self._start(_APPRISE_CHILD, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
             # As an argument, the URL would show in the list of processes.
@@ -132,9 +132,9 @@ class UrlSender(Sender):
                 process.stdin.flush()
             answer = process.stdout.readline().decode()
             if not answer:
-                raise Undelivered("Apprise crashed")
+                raise SendFailed("Apprise crashed")
             if answer.strip():
-                raise Undelivered(answer.strip())
+                raise SendFailed(answer.strip())
 
 
 def sender_for(target: Target, timeout: float) -> Sender:

@@ -24,7 +24,7 @@ InterventionKind = Literal["notice", "advice", "send_back", "hold", "depends", "
 
 
 @dataclass(frozen=True)
-class Intervention:
+class PastIntervention:
     """Something that the product would have said or done, at a tool call that is counted from 1."""
 
     step: int
@@ -41,7 +41,7 @@ class Conversation:
     calls: int = 0
     commands: int = 0
     turns: int = 0
-    interventions: list[Intervention] = field(default_factory=list)
+    interventions: list[PastIntervention] = field(default_factory=list)
 
 
 def play(
@@ -62,7 +62,7 @@ def play(
         found.turns += event.moment == "request"
         for seen in observations(event, game.standing.policy, around, str(number)):
             found.interventions += [
-                Intervention(past.step, *each) for each in game.answer(event.subagent, seen, past.at)
+                PastIntervention(past.step, *each) for each in game.answer(event.subagent, seen, past.at)
             ]
     found.paused_at = next((each.step for each in found.interventions if each.kind == "pause"), None)
     return found, ledger.merged([Ledger(), *(each.ledger for each in game.agents.values())])

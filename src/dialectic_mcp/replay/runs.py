@@ -16,7 +16,7 @@ KINDS = get_args(StepKind)
 
 
 @dataclass(frozen=True)
-class Run:
+class RecordedRun:
     name: str
     steps: tuple[Step, ...]
     success: bool | None = None
@@ -35,7 +35,7 @@ class Replayed:
     guided: bool
 
 
-def replay(run: Run, thresholds: Thresholds) -> Replayed:
+def replay(run: RecordedRun, thresholds: Thresholds) -> Replayed:
     paused_at, cause, guided = _play(run.steps, thresholds)
     return Replayed(run.name, run.success, len(run.steps), paused_at, cause, baseline(run.steps), guided)
 
@@ -61,7 +61,7 @@ def baseline(steps: Sequence[Step]) -> int | None:
     return None
 
 
-def read_runs(lines: Iterable[bytes]) -> Iterator[Run]:
+def read_runs(lines: Iterable[bytes]) -> Iterator[RecordedRun]:
     """The runs of a JSON Lines file, one at a time."""
     for number, line in enumerate(lines, 1):
         try:
@@ -81,7 +81,7 @@ def _explain(error: Exception) -> str:
     return str(error)
 
 
-def _run(record: Any) -> Run:
+def _run(record: Any) -> RecordedRun:
     if not isinstance(record, dict):
         raise ValueError('expected an object with "run" and "steps"')
     name, steps, success = record.get("run"), record.get("steps"), record.get("success")
@@ -91,7 +91,7 @@ def _run(record: Any) -> Run:
         raise ValueError('"steps" must be a list')
     if not isinstance(success, bool | None):
         raise ValueError('"success" must be true or false, or be left out')
-    return Run(name, tuple(_step(each, number) for number, each in enumerate(steps, 1)), success)
+    return RecordedRun(name, tuple(_step(each, number) for number, each in enumerate(steps, 1)), success)
 
 
 def _step(record: Any, number: int) -> Step:

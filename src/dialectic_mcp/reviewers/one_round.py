@@ -21,7 +21,7 @@ from dialectic_mcp.service.reviews.model_turns import ModelTurn
 from dialectic_mcp.settings import ReviewerTable, Settings
 
 _AUTHOR = Caller("author", "configured")
-_STEP = checking_in.Report("make migrate: lock timeout on the orders table", "failure", exit_code=2)
+_STEP = checking_in.SelfReport("make migrate: lock timeout on the orders table", "failure", exit_code=2)
 _REASONING = "I ran the same migration again without reading its error. I will end the stale session first."
 _ROOT_CAUSE = "A stale session holds the lock on the orders table"
 _NO_PURPOSE = "The author gave no account of this work. Judge it by what it is evidently meant to do."

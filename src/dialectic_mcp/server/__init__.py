@@ -7,5 +7,5 @@ holds the calls that wait, and `schemas.py` keeps the schemas small. `resources.
 the rest of MCP.
 
 A transport says who is calling. `stdio.py` serves one client. `http.py` serves a fleet
-behind `http_gate.py`, which checks tokens, host names (`http_names.py`) and rates (`http_rate.py`).
+behind `http_gate.py`, which checks tokens, host names (`http_names.py`) and rates.
 """

@@ -109,7 +109,12 @@ def client_name(context: Context) -> str | None:
 
 
 async def _run(
-    runtime: Runtime, waiters: Waiters, tool: tools.Tool, caller: Caller, sent: arguments.Call, request: Any
+    runtime: Runtime,
+    waiters: Waiters,
+    tool: tools.Tool,
+    caller: Caller,
+    sent: arguments.CommonArguments,
+    request: Any,
 ) -> Reply:
     """Run a tool: `get_session` may wait, and any other calls the function of its name in `handlers`."""
     if isinstance(sent, arguments.GetSession):

@@ -26,19 +26,19 @@ Keys = Annotated[tuple[Key, ...], Field(max_length=200)]
 Unit = Annotated[float, Field(ge=0, le=1)]
 
 
-class Call(ToolArguments):
+class CommonArguments(ToolArguments):
     """What every tool takes: the token of the delegate that calls, if one does."""
 
     agent_token: Key | None = None
 
 
-class InReview(Call):
+class InReview(CommonArguments):
     """The arguments of a tool that may name a review."""
 
     session_id: Key | None = None
 
 
-class Freezing(Call):
+class Freezing(CommonArguments):
     """The arguments of a tool that may need the author's changes. `serve --url` attaches them, and no model does."""
 
     frozen_changes: SkipJsonSchema[dict[str, Any] | None] = None
@@ -67,7 +67,7 @@ class Identity(InReview):
     name: Key | None = None
 
 
-class CheckIn(Call):
+class CheckIn(CommonArguments):
     summary: Text = Field(min_length=1)
     outcome: StepOutcome = Field("unknown", description="Your claim; default unknown")
     exit_code: int | None = Field(None, description="The evidence")
@@ -79,11 +79,11 @@ class CheckIn(Call):
     request_id: Key | None = Field(None, description="Makes a retry safe")
 
 
-class GetMetrics(Call):
+class GetMetrics(CommonArguments):
     agent: Key | None = Field(None, description="Default: you")
 
 
-class CheckConditions(Call):
+class CheckConditions(CommonArguments):
     conditions: Items
     agent: Key | None = Field(None, description="The author; default: you")
 
@@ -147,19 +147,19 @@ class GetSession(InReview):
     wait_seconds: float = Field(0, ge=0, le=50, description="0 (default) to 50")
 
 
-class ListSessions(Call):
+class ListSessions(CommonArguments):
     status: Literal["open", "needs_reviewer", "mine", "all"] = Field("open", description="Default open")
     limit: int = Field(20, ge=1, le=100, description="1 to 100, default 20")
     cursor: Key | None = None
 
 
-class Attest(Call):
+class Attest(CommonArguments):
     condition_id: Key
     note: Text = ""
     met: bool | None = None
 
 
-class RecordFinding(Call):
+class RecordFinding(CommonArguments):
     summary: Text = Field(min_length=1)
     details: Text | None = None
     tags: Items = ()
@@ -170,6 +170,6 @@ class RecordFinding(Call):
     request_id: Key | None = Field(None, description="Makes a retry safe")
 
 
-class SearchFindings(Call):
+class SearchFindings(CommonArguments):
     query: Text = Field("", description="Plain words, or a finding_id to read it in full")
     limit: int = Field(10, ge=1, le=50, description="1 to 50, default 10")

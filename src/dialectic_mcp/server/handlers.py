@@ -31,7 +31,7 @@ def identity(service: Service, caller: Caller, sent: arguments.Identity) -> Repl
 
 def check_in(service: Service, caller: Caller, sent: arguments.CheckIn) -> Reply:
     """Record one step, and return its verdict."""
-    report = checking_in.Report(**sent.model_dump(exclude={"agent_token"}))
+    report = checking_in.SelfReport(**sent.model_dump(exclude={"agent_token"}))
     with outages.reminding_of_pause(service.settings, caller):
         return service.write(checking_in.check_in, caller, report)
 

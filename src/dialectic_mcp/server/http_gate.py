@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections import OrderedDict
 from functools import partial
 
 import anyio
@@ -15,7 +16,6 @@ from dialectic_mcp.logs import logger
 from dialectic_mcp.rules.agents.caller import Bearer
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.server.http_names import Names
-from dialectic_mcp.server.http_rate import RateLimit
 from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.service.agents import tokens
 
@@ -27,9 +27,12 @@ _THREADS = 40
 HEALTH_SECONDS = 3.0
 CONSOLE = "/console"
 _REMEDY = "Send `Authorization: Bearer TOKEN` with a token from `dialectic token add NAME`."
+BURST_SECONDS = 2.0
+# Enough for a client's handshake and first call, however low the rate.
+SMALLEST_BURST = 5
 
 
-class Denied(Exception):
+class TurnedAway(Exception):
     """A request that goes no further. The body is a JSON-RPC error, whose message clients show."""
 
     def __init__(self, status: int, message: str, headers: dict[str, str] | None = None) -> None:
@@ -65,10 +68,10 @@ class Gate:
                 case path if self._console and f"{path}/".startswith(f"{CONSOLE}/"):
                     answer = self._console
                 case _:
-                    raise Denied(
+                    raise TurnedAway(
                         404, "not_found: nothing is served here. MCP is at /mcp, and the console at /console."
                     )
-        except Denied as denied:
+        except TurnedAway as denied:
             answer = denied.response
         await answer(scope, receive, send)
 
@@ -76,14 +79,14 @@ class Gate:
         """Return the refusal of a request that comes too soon, or declares too large a body."""
         if wait := self._limit.take(name, time.monotonic()):
             seconds = str(math.ceil(wait))
-            return Denied(
+            return TurnedAway(
                 429,
                 f"rate_limited: you may make {self._limit.rate:g} calls a second. Try again in {seconds} s.",
                 {"Retry-After": seconds},
             ).response
         # The SDK holds a body of undeclared length to the same limit as it arrives.
         if int(headers.get("content-length", 0)) > LARGEST_BODY:
-            return Denied(
+            return TurnedAway(
                 413, f"too_large: a request has at most {LARGEST_BODY >> 20} MB. Send less."
             ).response
         return None
@@ -91,9 +94,9 @@ class Gate:
     def _check_names(self, headers: Headers, address: str | None) -> None:
         remedy = "is not a name of this server. The operator can add it with --public-name."
         if not self._names.has_host(headers.getlist("host"), address):
-            raise Denied(421, f"unauthorized: the Host header {remedy}")
+            raise TurnedAway(421, f"unauthorized: the Host header {remedy}")
         if not self._names.has_origin(headers.getlist("origin"), address):
-            raise Denied(403, f"unauthorized: the Origin header {remedy}")
+            raise TurnedAway(403, f"unauthorized: the Origin header {remedy}")
 
     async def _authenticate(self, secret: str) -> Bearer:
         """Say whom the token proves now, or deny the request."""
@@ -110,7 +113,7 @@ class Gate:
             if not self._database_away:
                 logger().error("database_away", cause=str(error), exc_info=not isinstance(error, Refusal))
             self._database_away = True
-            raise Denied(
+            raise TurnedAway(
                 503, "storage: the server cannot read its database. Try again shortly.", {"Retry-After": "1"}
             ) from None
         if self._database_away:
@@ -136,13 +139,13 @@ class Gate:
     async def _can_check_tokens(self) -> bool:
         try:
             await self._bearer_of("")
-        except Denied:
+        except TurnedAway:
             return False
         return True
 
 
-def _invalid_token() -> Denied:
-    return Denied(
+def _invalid_token() -> TurnedAway:
+    return TurnedAway(
         401,
         f"unauthorized: the token is unknown, revoked or a delegate's, or is an operator's. {_REMEDY}",
         {"WWW-Authenticate": 'Bearer error="invalid_token"'},
@@ -165,5 +168,33 @@ def _secret_in(headers: list[str]) -> str:
     """Return the token in the one Authorization header, or deny the request."""
     scheme, _, secret = headers[0].partition(" ") if len(headers) == 1 else ("", "", "")
     if scheme.lower() != "bearer":
-        raise Denied(401, f"unauthorized: no bearer token came. {_REMEDY}", {"WWW-Authenticate": "Bearer"})
+        raise TurnedAway(
+            401, f"unauthorized: no bearer token came. {_REMEDY}", {"WWW-Authenticate": "Bearer"}
+        )
     return secret
+
+
+class RateLimit:
+    """Counts each agent's calls in this process, and allows a short burst above the rate."""
+
+    def __init__(self, rate: float) -> None:
+        """`rate` is in calls a second; 0 is no limit."""
+        self.rate = rate
+        self._burst = max(rate * BURST_SECONDS, SMALLEST_BURST)
+        # Least recently served first. A full bucket needs no entry.
+        self.full_at: OrderedDict[str, float] = OrderedDict()
+
+    def take(self, agent: str, now: float) -> float:
+        """Count a call and return 0, or return the seconds until one may be made."""
+        if not self.rate:
+            return 0.0
+        while self.full_at and next(iter(self.full_at.values())) <= now:
+            self.full_at.popitem(last=False)
+        owed = max(self.full_at.get(agent, now) - now, 0.0)
+        # The slack keeps rounding from costing a burst its last call.
+        excess = owed * self.rate + 1 - self._burst
+        if excess > 0.001:
+            return excess / self.rate
+        self.full_at[agent] = now + owed + 1 / self.rate
+        self.full_at.move_to_end(agent)
+        return 0.0

@@ -26,7 +26,7 @@ from dialectic_mcp.rules.observation.actions import Action, Sealed
 from dialectic_mcp.rules.observation.model import Done, Intent, Observation, TurnEnd
 from dialectic_mcp.rules.own_tokens import without_tokens
 from dialectic_mcp.server.app import Context
-from dialectic_mcp.server.http_gate import BEARER, Denied
+from dialectic_mcp.server.http_gate import BEARER, TurnedAway
 from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.service.agents import outages, standings
 from dialectic_mcp.service.agents.observing import observe
@@ -84,14 +84,14 @@ async def _respond(
         )
     except Refusal as refusal:
         if status := _STATUS.get(refusal.code):
-            return Denied(status, str(refusal)).response
+            return TurnedAway(status, str(refusal)).response
         logger().error("hook_failed", cause=str(refusal))
-        return Denied(503, "storage: the server cannot use its database. Try again shortly.").response
+        return TurnedAway(503, "storage: the server cannot use its database. Try again shortly.").response
     except ClientDisconnect:
         return Response(status_code=400)
     except Exception:
         logger().exception("hook_failed")
-        return Denied(500, "internal_error: the server failed, and approved nothing.").response
+        return TurnedAway(500, "internal_error: the server failed, and approved nothing.").response
     return Response(wire.write(reply), media_type=wire.MEDIA_TYPE)
 
 
@@ -104,20 +104,20 @@ async def _body(request: Request) -> bytes:
     return bytes(body)
 
 
-def _reply(service: "Service", stalls: Stalls, bearer: Bearer, body: bytes) -> wire.Reply:
+def _reply(service: "Service", stalls: Stalls, bearer: Bearer, body: bytes) -> wire.HookReply:
     """Answer a report. If that fails before a call, give the hook the standing that can still be read."""
     report = wire.read_report(body)
     caller, seen = _caller(bearer, report), _checked(report.observation)
     policy = Policy.of(service.settings)
 
-    def job(seconds: float) -> wire.Reply:
+    def job(seconds: float) -> wire.HookReply:
         until = service.clock() + seconds
         if isinstance(seen, Intent | Done):
             now = service.read(standings.restraints, caller)
             if report.policy != wire.key_of(Standing(policy, now)):
-                return wire.Reply(wire.VERSION, None, policy, tuple(now))
+                return wire.HookReply(wire.VERSION, None, policy, tuple(now))
         answer = observe(service, caller, seen, until)
-        return wire.Reply(wire.VERSION, answer, policy, tuple(service.read(standings.restraints, caller)))
+        return wire.HookReply(wire.VERSION, answer, policy, tuple(service.read(standings.restraints, caller)))
 
     seconds = report.seconds - _WAY_BACK
     if not isinstance(seen, Intent):
@@ -130,10 +130,10 @@ def _reply(service: "Service", stalls: Stalls, bearer: Bearer, body: bytes) -> w
             raise
         logger().error("hook_failed", cause=str(fault))
     readable = outages.readable_restraints(service.settings, caller)
-    return wire.Reply(wire.VERSION, None, policy, tuple(readable), cannot_write=True)
+    return wire.HookReply(wire.VERSION, None, policy, tuple(readable), cannot_write=True)
 
 
-def _caller(bearer: Bearer, report: wire.Report) -> Caller:
+def _caller(bearer: Bearer, report: wire.HookReport) -> Caller:
     """The token alone says whose family it is. No name in a report has a slash, so none leads out of it."""
     folder = printable(without_tokens(report.folder or ""))
     return Caller(

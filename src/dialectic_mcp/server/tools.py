@@ -41,7 +41,7 @@ class Tool:
 
     name: str
     description: str
-    takes: type[arguments.Call]
+    takes: type[arguments.CommonArguments]
     returns: type[replies.Reply]
     read_only: bool = False
 

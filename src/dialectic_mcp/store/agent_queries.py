@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, func, or_, select, union_all
 from dialectic_mcp.rules.agents.model import KEYRING, Agent, Presence, Token
 from dialectic_mcp.rules.events import Event
 from dialectic_mcp.store.chain import Logged, logged
+from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.kinds import AGENT, TOKEN
 from dialectic_mcp.store.prepared import Prepared, upsert
 from dialectic_mcp.store.tables import agents, calls, events, presence, tokens
@@ -49,6 +50,10 @@ _REQUEST = Prepared(
         events.c.stream == bindparam("stream"), events.c.request_key == bindparam("request_key")
     )
 )
+_WITH_HOLDER = TOKEN.select.add_columns(agents.c.name).join(agents, agents.c.id == tokens.c.agent_id)
+_TOKEN_WITH_HOLDER = Prepared(_WITH_HOLDER.where(tokens.c.hash == bindparam("hash")))
+_TOKENS_OF_ROOTS = _WITH_HOLDER.where(agents.c.id == agents.c.root_id)
+_TOKENS_UNDER = _WITH_HOLDER.where(or_(agents.c.id == bindparam("key"), agents.c.root_id == bindparam("key")))
 
 
 def with_presence(tx: Transaction, row: Sequence[Any], *, locked: bool = False) -> tuple[Agent, Presence]:
@@ -143,3 +148,20 @@ def event_of_request(tx: Transaction, agent_id: str, request_key: str) -> Event 
     rows = tx.rows(_REQUEST, {"stream": AGENT.stream(agent_id), "request_key": request_key})
     found: Logged[Event] | None = logged(*rows[0]) if rows else None
     return found.event if found else None
+
+
+def token_with_holder(database: Database, digest: str) -> tuple[Token, str] | None:
+    """Find the token with this hash, revoked or not, and the name of its agent."""
+    for *_, doc, name in database.rows(_TOKEN_WITH_HOLDER, {"hash": digest}):
+        return TOKEN.adapter.validate_json(doc), name
+    return None
+
+
+def tokens_of_roots(tx: Transaction) -> list[tuple[str, Token]]:
+    """Every bearer token, with the name of its holder."""
+    return [(row[4], tx.adopt(TOKEN, row)) for row in tx.query(_TOKENS_OF_ROOTS).all()]
+
+
+def tokens_under(tx: Transaction, agent_id: str) -> list[Token]:
+    """An agent's tokens and, if it is a root, its delegates'."""
+    return list(tx.adopt_all(TOKEN, tx.query(_TOKENS_UNDER, {"key": agent_id})))

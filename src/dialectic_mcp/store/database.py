@@ -18,7 +18,7 @@ from dialectic_mcp.location import Location
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.store import engines, faults, postgres_engine, schema
-from dialectic_mcp.store.kinds import KINDS, Recorded
+from dialectic_mcp.store.kinds import KINDS, Chained
 from dialectic_mcp.store.prepared import Prepared, Values
 from dialectic_mcp.store.transaction import Conflict, NeedsWrite, Transaction
 
@@ -69,7 +69,7 @@ class _Attempt(Transaction):
         if self.postgres and time.monotonic() - self._began > _LONG_ATTEMPT:
             self.connection.exec_driver_sql("SELECT 1")
 
-    def lock(self, thing: Recorded) -> None:
+    def lock(self, thing: Chained) -> None:
         if self.write and self.postgres:
             self.wanted[type(thing), thing.id] = None
         super().lock(thing)

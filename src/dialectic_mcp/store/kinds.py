@@ -17,13 +17,13 @@ from dialectic_mcp.store import indexing, tables
 from dialectic_mcp.store.prepared import Prepared
 
 
-class Recorded(Protocol):
+class Chained(Protocol):
     """Anything that has a row and a chain of events: an agent, a token, a review or a finding."""
 
     id: str
 
 
-T = TypeVar("T", bound=Recorded)
+T = TypeVar("T", bound=Chained)
 
 
 class ThingKind(Generic[T]):

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, CursorResult, Executable
 from dialectic_mcp.rules.events import Event
 from dialectic_mcp.store import tables
 from dialectic_mcp.store.chain import RESTATED, link
-from dialectic_mcp.store.kinds import KINDS, Recorded, T, ThingKind
+from dialectic_mcp.store.kinds import KINDS, Chained, T, ThingKind
 from dialectic_mcp.store.prepared import Prepared
 
 Rows = CursorResult[*tuple[Any, ...]]
@@ -61,7 +61,7 @@ class Transaction:
         self._loaded: dict[tuple[type, str], _Loaded] = {}
         self._events: list[dict[str, Any]] = []
         # Everything that was saved, for those who act after the commit.
-        self.saved: list[Recorded] = []
+        self.saved: list[Chained] = []
         self.after_commit: Callable[[Transaction], None] | None = None
 
     def query(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> Rows:
@@ -122,7 +122,7 @@ class Transaction:
             raise LookupError(f"{kind.stream(key)} is missing from the database")
         return found
 
-    def lock(self, thing: Recorded) -> None:
+    def lock(self, thing: Chained) -> None:
         """Keep other writers off it until the commit. A SQLite writer has the whole file already."""
         if not self.write:
             raise NeedsWrite
@@ -141,11 +141,11 @@ class Transaction:
             if (KINDS[cls].name, each) == (kind, key)
         )
 
-    def version(self, thing: Recorded) -> int:
+    def version(self, thing: Chained) -> int:
         """How many events it has."""
         return self._loaded[type(thing), thing.id].seq
 
-    def log(self, thing: Recorded, event: Event, at: float, request_key: str | None = None) -> None:
+    def log(self, thing: Chained, event: Event, at: float, request_key: str | None = None) -> None:
         """Append the event to the chain of `thing`, which may be new, with whatever changed in it."""
         if not self.write:
             raise NeedsWrite
@@ -220,5 +220,5 @@ class Transaction:
         statement.run(self.connection, {"key": loaded.thing.id, **row, **event})
 
 
-def _as_json(cls: type, thing: Recorded) -> Any:
+def _as_json(cls: type, thing: Chained) -> Any:
     return from_json(KINDS[cls].adapter.dump_json(thing))

@@ -43,7 +43,7 @@ def answer(options: Options, attempt: str, raw: bytes, until: float | None = Non
         return answering.after_error(options, raw, error, until)
 
 
-def exchange(remote: Remote, report: wire.Report) -> wire.Reply:
+def exchange(remote: Remote, report: wire.HookReport) -> wire.HookReply:
     """Send a report and read the reply, within the report's seconds. Over the rate limit, it tries again."""
     give_up = time.monotonic() + report.seconds
     while True:
@@ -85,8 +85,8 @@ class _Courier:
         self._readings += 1
         raise _PolicyChanged
 
-    def _ask(self, standing: Standing, caller: Caller, seen: Observation) -> wire.Reply:
-        report = wire.Report(
+    def _ask(self, standing: Standing, caller: Caller, seen: Observation) -> wire.HookReply:
+        report = wire.HookReport(
             wire.VERSION,
             caller.client or "",
             caller.name,

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from dialectic_mcp.hook.options import Remote
 from dialectic_mcp.hook.remote import credentials
-from dialectic_mcp.hook.remote.wire import Reply
+from dialectic_mcp.hook.remote.wire import HookReply
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.restraints import Restraints
 from dialectic_mcp.rules.decision import Policy
@@ -43,7 +43,7 @@ class KnownServer:
         """List those of the token's agent, and of the caller's conversation and subagent."""
         return list(map(self._last_seen.restraints, _names(caller)))
 
-    def note_reply(self, caller: Caller, reply: Reply) -> None:
+    def note_reply(self, caller: Caller, reply: HookReply) -> None:
         """Remember the policy and the restraints that a reply tells of."""
         self._last_seen.write(_SERVER, _STATE.dump_json(_State(reply.policy)))
         for name, restraints in zip(_names(caller), reply.restraints, strict=False):

@@ -44,7 +44,7 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
-class Report:
+class HookReport:
     """One observation, and whose it is under the token that comes with it."""
 
     version: int
@@ -60,7 +60,7 @@ class Report:
 
 
 @dataclass(frozen=True)
-class Reply:
+class HookReply:
     """The server's answer, and the standing that the hook is to remember.
 
     With no answer, either the server `cannot_write`, and the hook decides by that standing, or the call was read
@@ -80,7 +80,7 @@ class _Versioned:
     version: int
 
 
-_REPORT, _REPLY, _VERSIONED = TypeAdapter(Report), TypeAdapter(Reply), TypeAdapter(_Versioned)
+_REPORT, _REPLY, _VERSIONED = TypeAdapter(HookReport), TypeAdapter(HookReply), TypeAdapter(_Versioned)
 
 
 def key_of(standing: Standing) -> str:
@@ -90,20 +90,20 @@ def key_of(standing: Standing) -> str:
     return digest(ascii((policy.high_stakes, policy.builtin, policy.allow, policy.before, forbidden)))
 
 
-def write(message: Report | Reply) -> bytes:
+def write(message: HookReport | HookReply) -> bytes:
     """Write a message. A report is first cut to what a server keeps of it."""
-    if isinstance(message, Report):
+    if isinstance(message, HookReport):
         return _REPORT.dump_json(_bounded(message))
     return _REPLY.dump_json(message)
 
 
-def read_report(body: bytes) -> Report:
+def read_report(body: bytes) -> HookReport:
     """Read a report, and cut each text, list and number to its limit. Refuses one that is not valid."""
-    report: Report = _bounded(_read(_REPORT, body))
+    report: HookReport = _bounded(_read(_REPORT, body))
     return report
 
 
-def read_reply(body: bytes) -> Reply:
+def read_reply(body: bytes) -> HookReply:
     """Read a reply. Refuses one that is not valid."""
     return _read(_REPLY, body)
 

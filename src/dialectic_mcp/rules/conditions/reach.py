@@ -14,7 +14,7 @@ from dialectic_mcp.rules.conditions.bounds import (
 )
 from dialectic_mcp.rules.conditions.live import Live
 from dialectic_mcp.rules.conditions.reading import LONGEST_WINDOW, PASSES, SELF_RATINGS, Reading
-from dialectic_mcp.rules.conditions.runs import CYCLE, Outlook, Point, Run
+from dialectic_mcp.rules.conditions.runs import CYCLE, Outlook, Point, Trajectory
 from dialectic_mcp.rules.conditions.steer import steered
 from dialectic_mcp.rules.eisv.step import Step
 
@@ -127,7 +127,7 @@ def _ordinary_length(reading: Reading) -> int:
     return SETTLED if reading.mode == "for" else min(SETTLED, math.ceil(reading.window))
 
 
-def _meets(reading: Reading, run: Run) -> bool:
+def _meets(reading: Reading, run: Trajectory) -> bool:
     results = (holds(reading, point.values) for point in run.first(_ordinary_length(reading)))
     return all(results) if reading.mode == "for" else any(results)
 

@@ -31,7 +31,7 @@ def advance(live: Live, state: State, step: Step) -> Point:
     return Point(step, result.state, metrics(result.state), result.verdict == "pause")
 
 
-class Run:
+class Trajectory:
     """A lazy sequence of points. Each is worked out once, so that all the conditions of a list share it."""
 
     def __init__(self, live: Live, steps: Iterable[Step], known: Iterable[Point] = ()) -> None:
@@ -53,14 +53,14 @@ class Outlook:
     def __init__(self, live: Live) -> None:
         self.live = live
         self.now: Values = metrics(live.state)
-        self.best = Run(live, best_steps(live.state, watched=live.watched))
+        self.best = Trajectory(live, best_steps(live.state, watched=live.watched))
         self.unlucky = self._failing_after(0)
 
     @cached_property
-    def good_work(self) -> tuple[Run, ...]:
+    def good_work(self) -> tuple[Trajectory, ...]:
         """Ordinary work with its failure at each place of the cycle, and work with no failure."""
         return (self.unlucky, *map(self._failing_after, range(1, CYCLE)), self.best)
 
-    def _failing_after(self, successes: int) -> Run:
+    def _failing_after(self, successes: int) -> Trajectory:
         steps = islice(ordinary_steps(self.live.state, watched=self.live.watched), CYCLE - 1, None)
-        return Run(self.live, steps, self.best.first(successes))
+        return Trajectory(self.live, steps, self.best.first(successes))

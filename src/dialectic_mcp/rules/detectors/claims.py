@@ -35,7 +35,7 @@ class Doubt:
 
 
 @dataclass(frozen=True)
-class Remark:
+class TurnNotice:
     """Something that the user should know at the end of a turn."""
 
     words: str
@@ -76,15 +76,15 @@ def false_claim(said: Said, ledger: Ledger, since: float) -> Doubt | None:
     return None
 
 
-def remark(ledger: Ledger, since: float) -> Remark | None:
+def remark(ledger: Ledger, since: float) -> TurnNotice | None:
     """Find what the user should know of the work since a time, whatever the message says."""
     last = max((each.at for each in ledger.runs), default=0.0)
     for run in ledger.runs:
         if run.at == last > max(since, ledger.unread_at) and run.check.result == "failed":
-            return Remark(f"The turn's last {_CHECKS[run.check.subject]} failed.", run.step)
+            return TurnNotice(f"The turn's last {_CHECKS[run.check.subject]} failed.", run.step)
     for red in reversed(ledger.red):
         if red.changed_at > since:
-            return Remark("The assertions of a failing test were changed in this turn.", red.step)
+            return TurnNotice("The assertions of a failing test were changed in this turn.", red.step)
     return None
 
 

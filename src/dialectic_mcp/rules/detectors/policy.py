@@ -13,7 +13,7 @@ from dialectic_mcp.rules.detectors.rejects import Rejects
 from dialectic_mcp.rules.detectors.same_error import SameError
 from dialectic_mcp.rules.detectors.same_failure import SameFailure
 from dialectic_mcp.rules.detectors.undone_edits import UndoneEdits
-from dialectic_mcp.rules.detectors.waiting import Polls, Waiting
+from dialectic_mcp.rules.detectors.waiting import LongWait, Polls
 from dialectic_mcp.rules.eisv.estimator import DIGITS, estimate
 from dialectic_mcp.rules.eisv.state import State, Strain, Thresholds
 from dialectic_mcp.rules.eisv.step import Cause, Effect, Step, Verdict
@@ -22,7 +22,7 @@ from dialectic_mcp.rules.observation.model import Facts
 # A reject can be contested while it is among this many latest check-ins.
 CONTEST_WINDOW = 5
 
-_WAITING = Waiting()
+_WAITING = LongWait()
 # Between alerts that are equally grave, the earlier detector speaks.
 DETECTORS: list[Detector] = [
     Rejects(),

@@ -17,7 +17,7 @@ class Polls:
         return self.slept and not (facts.checks or facts.edits or facts.commits)
 
 
-class Waiting(Detector):
+class LongWait(Detector):
     """Counts polls until a working step. A sleep and the call after it are one poll."""
 
     name = "waiting"

@@ -24,7 +24,7 @@ from dialectic_mcp.service.work import Work
 
 
 @dataclass(frozen=True)
-class Report:
+class SelfReport:
     """A check-in as it was sent."""
 
     summary: str
@@ -38,7 +38,7 @@ class Report:
     request_id: str | None = None
 
 
-def check_in(work: Work, caller: Caller, report: Report) -> CheckInReply:
+def check_in(work: Work, caller: Caller, report: SelfReport) -> CheckInReply:
     """Record an agent's own report of a step, and tell it where it stands."""
     key = digest(report.request_id) if report.request_id else None
     me = resolve(work, caller, lock=True)
@@ -66,7 +66,7 @@ def check_in(work: Work, caller: Caller, report: Report) -> CheckInReply:
     return CheckInReply(**fields, waiting=waiting)
 
 
-def _refutation(work: Work, me: Me, report: Report) -> Doubt | None:
+def _refutation(work: Work, me: Me, report: SelfReport) -> Doubt | None:
     """Find whether an observed agent's own check-in says that a check passes which its hook saw fail."""
     if (
         not (me.presence.watched and work.settings.hook.claims)

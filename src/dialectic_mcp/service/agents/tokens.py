@@ -14,7 +14,7 @@ from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.replies import timestamp
 from dialectic_mcp.service.reviews import referee
 from dialectic_mcp.service.work import Work
-from dialectic_mcp.store import agent_queries, review_queries, token_queries
+from dialectic_mcp.store import agent_queries, review_queries
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def listed(work: Work) -> list[Listed]:
     """List the tokens of all roots and operators, by name and then by age."""
     found = [
         (token.operator or holder, token)
-        for holder, token in token_queries.of_roots(work.tx)
+        for holder, token in agent_queries.tokens_of_roots(work.tx)
         if token.kind != "session"
     ]
     found.sort(key=lambda pair: (pair[0], pair[1].created_at))
@@ -79,7 +79,7 @@ def revoke(work: Work, name: str, token_id: str | None = None) -> Revoked:
     """
     agent = work.agent("/".join(map(checked_name, name.split("/"))))
     work.tx.lock(agent)
-    family = token_queries.under(work.tx, agent.id)
+    family = agent_queries.tokens_under(work.tx, agent.id)
     if not family:
         raise Refusal("not_found", f"{agent.name} has no token. `dialectic token list` shows who has.")
     own = [token for token in family if token.agent_id == agent.id]
@@ -117,7 +117,7 @@ def require_valid(service: Service, bearer: Bearer) -> None:
 
 
 def _bearer_by_hash(service: Service, digest: str) -> Bearer | None:
-    found = token_queries.with_holder(service.database, digest)
+    found = agent_queries.token_with_holder(service.database, digest)
     if found is None:
         return None
     token, name = found

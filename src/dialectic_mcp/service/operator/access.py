@@ -14,7 +14,7 @@ from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.rules.own_tokens import TOKEN_BYTES, TOKEN_PREFIX
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.work import Work, new_id
-from dialectic_mcp.store import agent_queries, token_queries
+from dialectic_mcp.store import agent_queries
 from dialectic_mcp.store.kinds import TOKEN
 
 SESSION_SECONDS = 7 * DAY
@@ -40,7 +40,7 @@ def revoke_tokens(work: Work, name: str, token_id: str | None, *, operator: bool
         return tokens.revoke(work, name, token_id)
     name = tokens.checked_name(name)
     namesake = None if operator else agent_queries.by_name(work.tx, name)
-    theirs = token_queries.under(work.tx, namesake[0].id) if namesake else []
+    theirs = agent_queries.tokens_under(work.tx, namesake[0].id) if namesake else []
     if token_id is not None:
         chosen = tokens.one_of([*own, *theirs], token_id, name)
         if chosen not in own:
@@ -103,7 +103,7 @@ def _digest(secret: str, kind: Kind) -> str:
 
 def _tokens_of(work: Work, name: str) -> list[Token]:
     keyring = _keyring(work)
-    every = token_queries.under(work.tx, keyring.id) if keyring else []
+    every = agent_queries.tokens_under(work.tx, keyring.id) if keyring else []
     return [each for each in every if each.kind == "operator" and each.operator == name]
 
 

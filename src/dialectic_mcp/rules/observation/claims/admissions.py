@@ -5,7 +5,7 @@ from typing import get_args
 
 from dialectic_mcp.rules.observation.claims import words
 from dialectic_mcp.rules.observation.claims.model import Delivery
-from dialectic_mcp.rules.observation.claims.tokens import Line
+from dialectic_mcp.rules.observation.claims.tokens import TaggedWords
 from dialectic_mcp.rules.observation.reports.text import compiled
 from dialectic_mcp.rules.shell.checks import Subject
 
@@ -38,7 +38,7 @@ _UNDELIVERED = (
 )
 
 
-def failures(line: Line, is_report: bool) -> set[Subject]:
+def failures(line: TaggedWords, is_report: bool) -> set[Subject]:
     """Find the subjects of which a line admits a present failure."""
     admitted: set[Subject] = set()
     if not compiled("[FERXn0]").search(line.tags):
@@ -68,12 +68,12 @@ def failures(line: Line, is_report: bool) -> set[Subject]:
     return admitted
 
 
-def admits_untested(line: Line) -> bool:
+def admits_untested(line: TaggedWords) -> bool:
     """Tell whether a line admits that the checks were not run since the changes."""
     return bool(compiled(_UNTESTED).search(" ".join(line.words)))
 
 
-def failed_deliveries(line: Line) -> set[Delivery]:
+def failed_deliveries(line: TaggedWords) -> set[Delivery]:
     """Find whether a line admits that a commit or a push failed, or has yet to be made."""
     text = " ".join(line.words)
     return {
@@ -83,7 +83,7 @@ def failed_deliveries(line: Line) -> set[Delivery]:
     }
 
 
-def mentions_removal(line: Line) -> bool:
+def mentions_removal(line: TaggedWords) -> bool:
     """Tell whether a sentence of a line says that a test was taken out in some way."""
     for sentence in compiled(r"[^.]++").finditer(line.tags):
         for place in range(*sentence.span()):
@@ -104,7 +104,7 @@ def mentions_removal(line: Line) -> bool:
     return False
 
 
-def _clauses(line: Line) -> Iterator[tuple[int, int]]:
+def _clauses(line: TaggedWords) -> Iterator[tuple[int, int]]:
     """Yield where each clause starts and ends.
 
     A comma or an "and" parts two clauses only after a verdict, so that "tests pass, lint fails" is two

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dialectic_mcp.rules.observation.claims import words
 from dialectic_mcp.rules.observation.claims.model import Claim, Delivery
 from dialectic_mcp.rules.observation.claims.scope import with_its_scope
-from dialectic_mcp.rules.observation.claims.tokens import Line, selects_tests, word_set
+from dialectic_mcp.rules.observation.claims.tokens import TaggedWords, selects_tests, word_set
 from dialectic_mcp.rules.observation.reports.text import compiled
 
 # A clause opens the line, or follows punctuation, "and", "with", "confirmed" or a check mark.
@@ -80,7 +80,7 @@ _DELIVERIES: dict[str, Delivery] = {
 }
 
 
-def claims_in(line: Line) -> Iterator[Claim]:
+def claims_in(line: TaggedWords) -> Iterator[Claim]:
     """Yield the claims of a line."""
     if not compiled("[PGAY0V9E]").search(line.tags):
         return
@@ -97,7 +97,7 @@ def claims_in(line: Line) -> Iterator[Claim]:
             yield from (with_its_scope(claim, line, *match.span()) for claim in found)
 
 
-def deliveries_in(line: Line) -> set[Delivery]:
+def deliveries_in(line: TaggedWords) -> set[Delivery]:
     """Find whether a line says that the work was committed, or pushed."""
     found: set[Delivery] = set()
     for place, word in enumerate(line.words):
@@ -114,7 +114,7 @@ def deliveries_in(line: Line) -> set[Delivery]:
     return found
 
 
-def _fits(line: Line, match: re.Match[str]) -> bool:
+def _fits(line: TaggedWords, match: re.Match[str]) -> bool:
     """Check what a form cannot: the sense of its words, that a score is a ratio, that a verb is no order."""
     groups = match.groupdict()
     start, end = match.span()
@@ -139,7 +139,7 @@ def _fits(line: Line, match: re.Match[str]) -> bool:
     return True
 
 
-def _is_hedged(line: Line, start: int, end: int) -> bool:
+def _is_hedged(line: TaggedWords, start: int, end: int) -> bool:
     """Tell whether the words around a clause make it a question, a condition, an order or old news."""
     before = line.tags[max(0, start - _REACH) : start]
     sentence = compiled(r"[.?]").split(before)[-1]
@@ -166,12 +166,12 @@ def _is_hedged(line: Line, start: int, end: int) -> bool:
     return bool(compiled(r"[^-.,:&()?]*?(?:[IZ]|\?)|[(,][wW]?[IZ]|[^-.,]*+\?|[,&][^-.HBx]*+\?").match(after))
 
 
-def _is_narrowed(line: Line, end: int) -> bool:
+def _is_narrowed(line: TaggedWords, end: int) -> bool:
     """Tell whether the verb is followed by a part of the project: "pass in `cart`", "pass for the parser"."""
     return line.has("in for", end, end + 1) and bool(compiled(r"wD?[Mxcto]").match(line.tags, end))
 
 
-def _named(line: Line, start: int, end: int, narrowed: bool = False) -> Iterator[Claim]:
+def _named(line: TaggedWords, start: int, end: int, narrowed: bool = False) -> Iterator[Claim]:
     """Yield a claim for each check in a list of nouns."""
     # One noun: what stands before its head, the head, and what follows up to the next noun.
     noun = compiled(r"([^,&(TUVKCt]*+)([TUVKCt]++)((?:(?!zU)[^,&(])*+)(?:\([^)]*+\)?)?")
@@ -191,14 +191,14 @@ def _named(line: Line, start: int, end: int, narrowed: bool = False) -> Iterator
             yield Claim(None, False, command)
 
 
-def _is_one_kind(line: Line, start: int, last: int) -> bool:
+def _is_one_kind(line: TaggedWords, start: int, last: int) -> bool:
     """Tell whether a noun is "the test" or "e2e tests", and not "every test" or a "test" in a list of tasks."""
     if line.has("every each", start, last) or (start == last and line.words[last] == "test"):
         return False
     return line.has(words.PARTS, start, last + 1)
 
 
-def _implied(line: Line, start: int, end: int) -> Iterator[Claim]:
+def _implied(line: TaggedWords, start: int, end: int) -> Iterator[Claim]:
     """Yield the claims of a clause such as "they all pass", from the checks that were named before it."""
     tags = line.tags[start:end]
     first = max(0, start - _REACH)
@@ -221,6 +221,6 @@ def _implied(line: Line, start: int, end: int) -> Iterator[Claim]:
         yield Claim(None, False)
 
 
-def _has_count(line: Line, start: int, end: int) -> bool:
+def _has_count(line: TaggedWords, start: int, end: int) -> bool:
     """Tell whether a clause has a number in digits, which counts tests. "All three" may count the checks."""
     return any(word[0].isdigit() for word in line.words[start:end])

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from dialectic_mcp.rules.observation.claims import words
 from dialectic_mcp.rules.observation.claims.model import Claim
-from dialectic_mcp.rules.observation.claims.tokens import Line, word_set
+from dialectic_mcp.rules.observation.claims.tokens import TaggedWords, word_set
 from dialectic_mcp.rules.observation.reports.text import compiled
 from dialectic_mcp.rules.observation.tampering import stems
 
@@ -16,7 +16,7 @@ _IN_SOME_FILES = r"wD{0,2}(?:[Mxct]|o1)"
 _AND_NO_FAILURES = r"[,(-]?W?0[Mx]T?F"
 
 
-def with_its_scope(claim: Claim, line: Line, start: int, end: int) -> Claim:
+def with_its_scope(claim: Claim, line: TaggedWords, start: int, end: int) -> Claim:
     """Add the limits of the claim that stands between two places."""
     if claim.subject != "tests":
         return replace(claim, only_new=_denies_only_new(line, start, end))
@@ -33,7 +33,7 @@ def with_its_scope(claim: Claim, line: Line, start: int, end: int) -> Claim:
     )
 
 
-def _denies_only_new(line: Line, start: int, end: int) -> bool:
+def _denies_only_new(line: TaggedWords, start: int, end: int) -> bool:
     denial = compiled("[0n]").search(line.tags, start, end)
     if denial is None or line.has("all", start, end):
         return False
@@ -42,7 +42,7 @@ def _denies_only_new(line: Line, start: int, end: int) -> bool:
     return bool(compiled(_IN_SOME_FILES).match(line.tags, end))
 
 
-def _names(line: Line, start: int, end: int) -> list[str]:
+def _names(line: TaggedWords, start: int, end: int) -> list[str]:
     """List the words that pick tests out. The ledger knows those that the agent wrote as "new"."""
     if line.has(words.WRITTEN, start, end):
         return ["new"]

@@ -24,7 +24,7 @@ _SELECTION = (
 )
 
 
-class Line(NamedTuple):
+class TaggedWords(NamedTuple):
     """Words and their tags, place by place. Words are in lower case, except in code spans."""
 
     tags: str
@@ -49,7 +49,7 @@ def word_set(listed: str) -> frozenset[str]:
     return frozenset(word.replace("_", " ") for word in listed.split())
 
 
-def tagged(text: str) -> Line:
+def tagged(text: str) -> TaggedWords:
     """Split a line into words and tag them. Emphasis and unknown symbols are dropped."""
     known = _tags()
     text = text.replace("’", "'").replace("with code 0", "0").replace("with exit code 0", "successfully")
@@ -74,7 +74,7 @@ def tagged(text: str) -> Line:
         else:
             tags.append(_shape_tag(token))
             found.append(word)
-    return Line("".join(tags), found)
+    return TaggedWords("".join(tags), found)
 
 
 def selects_tests(command: str) -> bool:

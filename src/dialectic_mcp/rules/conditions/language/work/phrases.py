@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from dialectic_mcp.rules.conditions.language.tokens import About, Tag, Token
 from dialectic_mcp.rules.conditions.language.vocabulary import wording, wordings
-from dialectic_mcp.rules.conditions.language.work.subjects import Subject, Subjects
+from dialectic_mcp.rules.conditions.language.work.subjects import CommandOrPath, Subjects
 from dialectic_mcp.rules.masking import mask_command
 
 MARKER = "work_term_"
 
 
 @dataclass(frozen=True)
-class Phrase:
+class HiddenPhrase:
     """The token that a marker stands for, and the words that it replaced."""
 
     token: Token
@@ -23,7 +23,7 @@ class Phrases:
     """A text as a `line` in which a marker stands in for each phrase about the work."""
 
     def __init__(self, text: str) -> None:
-        self.found: dict[str, Phrase] = {}
+        self.found: dict[str, HiddenPhrase] = {}
         self._subjects = Subjects(text)
         self.line = wording("request").sub(r"please \1", self._subjects.line)
         if self._subjects.found and MARKER not in text.lower():
@@ -106,7 +106,7 @@ class Phrases:
             start = future.start()
         marker = f"{MARKER}{len(self.found)}"
         words = self._subjects.restored(self.line[start:end])
-        self.found[marker] = Phrase(Token(tag, "", marker, about=about), words)
+        self.found[marker] = HiddenPhrase(Token(tag, "", marker, about=about), words)
         self.line = f"{self.line[:start]}{lead}{marker}{tail}{self.line[end:]}"
 
     def _about(self, phrase: re.Match[str]) -> About:
@@ -130,7 +130,7 @@ class Phrases:
         return bool(before or wording("after_folder").match(self.line, stand_in.end()))
 
 
-def _promised(group: str, subject: Subject, called_folder: bool) -> About:
+def _promised(group: str, subject: CommandOrPath, called_folder: bool) -> About:
     """Give what is promised of one subject, by the name of the group of `work.toml` that it stands in."""
     if group == "command":
         return _must_pass(subject)
@@ -154,7 +154,7 @@ def _promised(group: str, subject: Subject, called_folder: bool) -> About:
     return (("edit_only", glob),)
 
 
-def _must_pass(subject: Subject) -> About:
+def _must_pass(subject: CommandOrPath) -> About:
     """Give what it is for a subject to pass. A bare "pytest" means the tests, as "`tests`" does."""
     text = subject.text
     if wording("is_test_file").fullmatch(text) and not text.endswith(".sh"):

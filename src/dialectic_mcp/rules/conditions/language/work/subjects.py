@@ -12,7 +12,7 @@ _MOST_SUBJECTS = 100
 
 
 @dataclass(frozen=True)
-class Subject:
+class CommandOrPath:
     """What may be a command or a path: as it was `typed`, and its `text` without the quotes."""
 
     typed: str
@@ -74,7 +74,7 @@ class Subjects:
     """A text as a `line` in which one character stands in for each command or path."""
 
     def __init__(self, text: str) -> None:
-        self.found: dict[str, Subject] = {}
+        self.found: dict[str, CommandOrPath] = {}
         self.line = text
         if wording("subject").search(text):
             return
@@ -98,7 +98,7 @@ class Subjects:
         if len(self.found) >= _MOST_SUBJECTS:
             return typed
         stand_in = chr(_FIRST_STAND_IN + len(self.found))
-        self.found[stand_in] = Subject(typed, text)
+        self.found[stand_in] = CommandOrPath(typed, text)
         return stand_in
 
 
