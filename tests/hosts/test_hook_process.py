@@ -157,8 +157,6 @@ def test_a_database_that_is_removed_under_a_server_gives_a_warning(file):
         assert ask(file, before("ls")) == b""
         Path(file).unlink()
         assert "was removed" in json.loads(ask(file, before("ls")))["systemMessage"]
-        Path(file).touch()
-        assert "replaced" in json.loads(ask(file, before("ls")))["systemMessage"]
 
 
 @pytest.mark.parametrize(("tool", "is_denied"), [("Bash", True), ("Read", False)])

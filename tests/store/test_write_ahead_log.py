@@ -10,7 +10,11 @@ import pytest
 from sqlalchemy import event
 
 from dialectic_mcp.location import locate
-from dialectic_mcp.store import sqlite_engine
+from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.service.agents import tokens
+from dialectic_mcp.service.core import Service
+from dialectic_mcp.settings import Settings
+from dialectic_mcp.store import agent_queries, sqlite_engine
 from dialectic_mcp.store.database import Database
 
 LIMIT = 400_000
@@ -166,3 +170,21 @@ def test_the_log_is_found_behind_a_link(database, file, tmp_path):
     with closing(opened(tmp_path / "link.db")) as linked:
         fill(linked, 30)
     assert log_size(file) < LIMIT + 2 * ROW
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX: an open file cannot be removed")
+def test_nothing_is_written_to_a_file_that_was_removed_or_replaced(tmp_path):
+    settings = Settings(db=locate(str(tmp_path / "live.db")))
+    with Service(settings) as running:
+        running.write(tokens.add, "first")
+        for each in tmp_path.glob("live.db*"):
+            each.unlink()
+        with pytest.raises(Refusal) as refused:
+            running.write(tokens.add, "lost")
+        assert refused.value.code == "storage"
+
+        with Service(settings) as later:
+            later.write(tokens.add, "second")
+            running.write(tokens.add, "third")
+            found = later.read(lambda work: agent_queries.tokens_of_roots(work.tx))
+    assert {name for name, _ in found} == {"second", "third"}

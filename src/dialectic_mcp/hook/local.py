@@ -9,12 +9,10 @@ from dialectic_mcp.hook import answering
 from dialectic_mcp.hook.options import EVENT_SECONDS, Options
 from dialectic_mcp.hook.stalls import READING, Stalls
 from dialectic_mcp.rules.agents.caller import Caller
-from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.observation.model import Answer, Intent, Observation
 
 if TYPE_CHECKING:
     from dialectic_mcp.hook.listener import ShowPage
-    from dialectic_mcp.location import Location
     from dialectic_mcp.service.core import Service
     from dialectic_mcp.settings import Settings
 
@@ -35,7 +33,6 @@ class LocalService:
     def __init__(self, show: "ShowPage | None" = None) -> None:
         self._show = show
         self._service: Service | None = None
-        self._file: tuple[int, int] | None = None
         self._stalls = Stalls()
 
     def close(self) -> None:
@@ -78,22 +75,7 @@ class LocalService:
         db = settings.db
         # No lock: first events that wait in line for a locked database would add up their patience.
         if self._service is None:
-            opened = Service(settings, patience=PATIENCE)
-            self._file, self._service = _file_of(db), opened
-        elif _file_of(db) != self._file:
-            # The open connections would go on writing to a file that nobody else sees.
-            raise Refusal(
-                "storage", f"the database {db} was removed or replaced while in use. Start a new session."
-            )
+            self._service = Service(settings, patience=PATIENCE)
         service = copy(self._service)
         service.settings, service.last_seen = settings, LastSeen.of_database(options.last_seen_folder, db)
         return service
-
-
-def _file_of(db: "Location") -> tuple[int, int] | None:
-    """Return the device and number of a SQLite database's file, if there is one."""
-    try:
-        found = db.path and db.path.stat()
-    except OSError:
-        return None
-    return (found.st_dev, found.st_ino) if found else None

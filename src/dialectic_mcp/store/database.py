@@ -87,12 +87,14 @@ class Database:
         """`patience` is how many seconds to wait for a lock. Without `upgrade`, an older schema is only read."""
         self.location = location
         self.patience = patience
+        self._upgrade = upgrade
         # SQLite's own wait polls and can starve a thread, so the writers of one process queue here.
         self._writer = threading.Lock() if location.path else None
         with self.explaining(), ctrl_z.postponed():
             self.engine = engines.connect(location, create=create, patience=patience)
             try:
                 schema.prepare(self.engine, location, patience, upgrade=upgrade)
+                self._file = self._file_now()
             except BaseException:
                 self.close()
                 raise
@@ -164,6 +166,7 @@ class Database:
             return self._rows(query, values)
 
     def _rows(self, query: Prepared, values: Values) -> Sequence[Sequence[Any]]:
+        self._follow_file()
         with self.engine.connect() as connection:
             return query.rows(connection, values)
 
@@ -180,6 +183,7 @@ class Database:
     @contextmanager
     def _attempt(self, write: bool) -> Iterator[_Attempt]:
         """Yield a transaction that has yet to begin, and commit it if the block succeeds."""
+        self._follow_file()
         postgres = self.location.path is None
         lock = self._writer if write else None
         if lock and not lock.acquire(timeout=self.patience):
@@ -210,6 +214,30 @@ class Database:
                 # The next call opens the file afresh: it may have been repaired or replaced.
                 self.close()
             raise refusal from error
+
+    def _follow_file(self) -> None:
+        """Open a SQLite file afresh if another has taken its place.
+
+        The pooled connections would go on writing to the old one, which nobody else sees.
+        """
+        file = self._file_now()
+        if file != self._file:
+            self.close()
+            with ctrl_z.postponed():
+                schema.prepare(self.engine, self.location, self.patience, upgrade=self._upgrade)
+            self._file = file
+
+    def _file_now(self) -> tuple[int, int] | None:
+        """Return the device and number of a SQLite database's file. Refuses one that is gone."""
+        if self.location.path is None:
+            return None
+        try:
+            found = self.location.path.stat()
+        except FileNotFoundError:
+            raise Refusal(
+                "storage", f"the database {self.location} was removed while in use. Start a new session."
+            ) from None
+        return found.st_dev, found.st_ino
 
     def _busy(self) -> Refusal:
         return Refusal("busy", f"the database {self.location} is locked by other work. Try again.")
