@@ -89,7 +89,9 @@ def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surround
         harmless=call.harmless,
         reads=call.reads
         or (call.purpose == "shell" and only_reads(call.command, powershell=call.powershell)),
-        digest=call_digest(call, event.folder) if call.harmless or call.command or call.reads else "",
+        digest=call_digest(call, event.folder)
+        if call.harmless or call.command or call.given is not None
+        else "",
         operators=bool(call.command) and operator_only(call.command, powershell=call.powershell),
         stakes=stakes,
         files=around.files(call, event.folder) if weighed else (),

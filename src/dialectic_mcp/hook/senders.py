@@ -8,7 +8,7 @@ from dialectic_mcp.hook.surroundings import Surroundings
 from dialectic_mcp.hosts import HOSTS, settings_files
 from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.hosts.payloads import json_object
-from dialectic_mcp.hosts.relayed import Relayed
+from dialectic_mcp.hosts.relayed import Relayed, lists_of_servers
 from dialectic_mcp.location import locate
 from dialectic_mcp.project import controls
 from dialectic_mcp.project.bearing import Projects
@@ -75,6 +75,8 @@ def surroundings_of(options: Options, host: Host, event: HostEvent, *, writes: b
     loosening = None if options.remote else controls_file
     projects = Projects(options.last_seen_folder, loosening, home, project, writes=writes)
     more = (*_guarded_folders(options), str(controls_file), *projects.files_around(event.folder))
+    if event.sender:
+        more += lists_of_servers(event.folder)
     own = OwnFiles(config, database, _guarded_files(options, host, event), more)
     # Only with the database on this machine is the person at the prompt sure to be its operator.
     attended = bool(database) and host.can_ask(options.passed)
@@ -100,6 +102,9 @@ def _guarded_folders(options: Options) -> tuple[str, ...]:
 
 def _guarded_files(options: Options, host: Host, event: HostEvent) -> tuple[str, ...]:
     """List the files that could hold or switch off this host's entries, and any other file that has one."""
+    # Reading these files is much of the time for a relayed call, and most such calls could change none.
+    if event.sender and not any(call.command or call.replacement for call in event.calls):
+        return ()
     guarded: list[str] = []
     folders = dict.fromkeys((event.folder, event.project or host.project(options.passed) or event.folder))
     for each in HOSTS.values():

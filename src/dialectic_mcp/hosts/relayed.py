@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dialectic_mcp.hosts import clients, settings_files
+from dialectic_mcp.hosts.claude_desktop import ClaudeDesktop
 from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.hosts.other_tools import served_call
 from dialectic_mcp.hosts.payloads import json_object, object_at, text_at
@@ -58,6 +59,11 @@ class Relayed(Host):
     def render(self, event: HostEvent, answer: "Answer") -> bytes:
         said = {"denial": answer.denial or answer.question, "advice": answer.advice, "notice": answer.notice}
         return json.dumps({name: text for name, text in said.items() if text}).encode()
+
+
+def lists_of_servers(folder: str) -> tuple[str, ...]:
+    """Name the usual files by which an agent could unwrap its servers."""
+    return (str(ClaudeDesktop().usual_file()), f"{folder.rstrip('/')}/.vscode/mcp.json")
 
 
 def _call(fields: dict[str, Any]) -> HostCall:

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +13,17 @@ from dialectic_mcp.hook.config import settings_of
 from dialectic_mcp.hook.options import Options, read_options
 from dialectic_mcp.hosts import all_hosts
 from dialectic_mcp.hosts.host import Diagnosis, Host, InstalledHook
+from dialectic_mcp.hosts.payloads import object_at
 from dialectic_mcp.install import doctor_checks, entries, notify_checks, probes
-from dialectic_mcp.install.plans import InstalledServer, installed_hooks, installed_server, password_in
+from dialectic_mcp.install.plans import (
+    InstalledServer,
+    installed_hooks,
+    installed_server,
+    other_servers,
+    password_in,
+)
 from dialectic_mcp.install.remote import checks as remote_checks
+from dialectic_mcp.install.wrapping import OtherServer
 from dialectic_mcp.location import locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.own_commands import own_arguments
@@ -96,6 +105,9 @@ def _of_host(setup: Setup, own: Options, *, asked: bool) -> Iterator[Diagnosis]:
         return
     path = setup.host.server_file(setup.file)
     if server is None:
+        if wrapped := [each.name for each in other_servers(setup.host, setup.file) if each.relay]:
+            detail = f"{path} wraps {', '.join(wrapped)}, but has no server for a chat to wait on"
+            yield Diagnosis("host", "warn", detail, setup.reinstall)
         if hooks and not _served_elsewhere(setup):
             yield Diagnosis(
                 "host", "fail", f"the hooks are installed, but {path} has no server", setup.reinstall
@@ -115,7 +127,10 @@ def _of_host(setup: Setup, own: Options, *, asked: bool) -> Iterator[Diagnosis]:
     skipped = setup.host.check_hooks(setup.file, hooks) if hooks else None
     if setup.host.hooks_file(setup.file):
         yield _of_hooks(setup, hooks, options, skipped)
-    yield from _of_gate(setup, options, hooked=bool(hooks) and not (skipped and skipped.status == "fail"))
+    others = other_servers(setup.host, setup.file)
+    yield from _of_wrapping(setup, others, options)
+    hooked = bool(hooks) and not (skipped and skipped.status == "fail")
+    yield from _of_gate(setup, options, hooked=hooked or any(each.relay for each in others))
     yield from _of_command_line(own, options)
     yield from setup.host.check_database(Path(options.db))
 
@@ -134,6 +149,36 @@ def _of_password(
             fix = f"Run {again}, with the --config and --agent that you want. It moves the password to a private file."
             yield Diagnosis("password", "fail", detail, fix)
             return
+
+
+def _of_wrapping(setup: Setup, others: Sequence[OtherServer], server: Options) -> Iterator[Diagnosis]:
+    """Name the other servers whose calls are judged, and those whose calls are not. None of them is started."""
+    fix = f"Run {setup.command('install', '--wrap')}, with the --db, --config and --agent that you want."
+    faults = {each.name: _relay_fault(each, setup.host, server) for each in others if each.relay}
+    for name, fault in faults.items():
+        if fault:
+            yield Diagnosis("wrap", "fail", f"the relay of {name} {fault}", fix)
+    if judged := [name for name, fault in faults.items() if not fault]:
+        yield Diagnosis("wrap", "ok", f"calls are judged for {', '.join(judged)}")
+    if bare := [each.name for each in others if each.command and not each.relay]:
+        yield Diagnosis(
+            "wrap", "warn", f"not wrapped, so none of their calls is held: {', '.join(bare)}", fix
+        )
+    if remote := [each.name for each in others if not each.command]:
+        yield Diagnosis("wrap", "ok", f"out of reach, as no local command starts them: {', '.join(remote)}")
+
+
+def _relay_fault(other: OtherServer, host: Host, server: Options) -> str | None:
+    """Say why a wrapped server would not start, or its holds would not reach this host's chats."""
+    if not shutil.which(other.relay[0]):
+        return f"cannot start, since there is no {other.relay[0]}"
+    env = {name: str(value) for name, value in object_at(other.entry, "env").items()}
+    relay = _options(shlex.join(other.relay), InstalledServer(other.relay, env).variables(host))
+    if server.remote or not _same_database(relay, server):
+        return f"uses {_shown(relay.db)}, and the dialectic server does not"
+    if _config_file(relay) != _config_file(server) or relay.agent != server.agent:
+        return "does not have the dialectic server's --config and --agent"
+    return None
 
 
 def _of_gate(setup: Setup, options: Options, *, hooked: bool) -> Iterator[Diagnosis]:
