@@ -28,6 +28,7 @@ from benchmarks import (
     remote_hook,
     scale,
     tool_calls,
+    undo,
     waiter,
     wrap,
 )
@@ -66,6 +67,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Coroutine[None, None, list[Row]]]] = {
     "gate": gate.rules,
     "tool_calls": tool_calls.tool_calls,
     "gate_git": gate.asking_git,
+    "undo": undo.undo,
     "freezing": freezing.freezing,
 }
 INPUTS = ("postgres", "traces", "conditions", "transcripts", "commands", "peer", "fastmcp")

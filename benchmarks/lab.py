@@ -67,6 +67,7 @@ class Lab:
         dropped = ("DIALECTIC_", "PYTHONDONTWRITEBYTECODE")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
         self.env["DIALECTIC_CONFIG"] = str(config)
+        self.env["XDG_DATA_HOME"] = str(self.folder / "data")
 
     def bare(self) -> AbstractAsyncContextManager[Server]:
         return self.connected([sys.executable, str(Path(__file__).with_name("bare.py"))])

@@ -26,7 +26,10 @@ NAMES = {
         "hosts/test_install.py::test_all_else_is_kept",
         "gate/test_own_files.py::test_an_edit_through_a_link",
     ],
-    "a POSIX shell": [f"undo/test_{name}.py" for name in ("copying", "notice", "restoring", "random_losses")],
+    "a POSIX shell": [
+        f"undo/test_{name}.py"
+        for name in ("copying", "notice", "restoring", "random_losses", "in_claude_code")
+    ],
 }
 
 

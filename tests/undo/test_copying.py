@@ -229,6 +229,23 @@ def test_what_is_too_large_is_named_first_and_held(session, repo):
     assert explain(read_options(session.flags, os.environ), "rm drafts/video.mov", str(repo)).answer == "hold"
 
 
+@pytest.mark.parametrize(
+    ("undo_table", "line", "start"),
+    [
+        ("", "git clean -f", "Kept"),
+        ("file_mb = 0.00001", "git clean -f", "Not of everything"),
+        ("days = 0", "git clean -f", "None"),
+        ("", "terraform destroy", "None"),
+    ],
+)
+def test_a_prompt_says_whether_a_copy_is_kept(session, repo, monkeypatch, undo_table, line, start):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ATTENDED", "1")
+    session.config.write_text(f"[undo]\n{undo_table}")
+    write(repo, "notes.md", WORK)
+    assert session.tries(line) == "ask"
+    assert f"Copy: {start}" in session.said
+
+
 def test_an_agent_may_replace_its_own_large_file(session, repo):
     session.config.write_text("[undo]\nfile_mb = 0.001")
     session.runs("seq 2000 > rows.csv", seen_as="seq 2000 > rows.csv")

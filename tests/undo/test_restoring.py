@@ -64,6 +64,14 @@ def test_a_folder_that_went_file_by_file_comes_back_whole(copy, session, repo):
     assert snapshot(repo) == work
 
 
+def test_a_folder_comes_back_whole_after_a_notice_about_a_part(copy, session, repo):
+    work = snapshot(repo)
+    session.runs("rm notes/a.md; echo other > notes/b.md")
+    assert "notes/b.md" not in session.ends()
+    undo("notes", "--yes")
+    assert snapshot(repo) == work
+
+
 @pytest.mark.parametrize("words", [["nothing.md"], ["0123456789"], ["{copy}", "src"], [""]])
 def test_what_was_never_copied_is_refused(copy, words):
     with pytest.raises(Refusal) as refused:

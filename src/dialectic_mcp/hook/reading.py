@@ -100,6 +100,7 @@ def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surround
         attended=attended,
         standing_term=term,
         off=around.projects.is_off(action),
+        copy=around.about_copy if prompted else None,
         allow_command=exempting.allow_command(call, action, policy, around) if prompted else None,
     )
 

@@ -41,12 +41,23 @@ class Surroundings:
     copier: Callable[[HostCall, Loss], Mapping[str, str]] | None = None
     # That answer, for the call that is being read.
     uncopied: Mapping[str, str] = field(default_factory=dict)
+    # What a prompt says of that call's copy.
+    about_copy: str = "None is kept, since [undo] days is 0."
 
     def after_copying(self, call: HostCall, folder: str) -> "Surroundings":
         """Have what a call would lose copied. Every action gets its copy here, before anything is decided."""
-        if self.copier and (loss := self.loss(call, folder)):
-            return replace(self, uncopied=self.copier(call, loss))
-        return self
+        if self.copier is None:
+            return self
+        loss = self.loss(call, folder)
+        if not (loss.files or loss.commits):
+            return replace(self, about_copy="None is kept of what this would destroy.")
+        uncopied = self.copier(call, loss)
+        about = "Kept. `dialectic undo` brings these files and commits back."
+        if uncopied or loss.unknown or loss.others:
+            about = (
+                "Not of everything. `dialectic undo` brings back only the files and commits that were copied."
+            )
+        return replace(self, uncopied=uncopied, about_copy=about)
 
     def root_of(self, folder: str) -> str:
         """Find the root of the project that a folder is in: git's, or else the host's. It may be unknown."""

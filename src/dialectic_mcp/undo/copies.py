@@ -149,7 +149,9 @@ class Copies:
         return next(_read(self.folder.glob(f"*-{key}.json")), None) if is_id(key) else None
 
     def newest_first(self) -> list[Copy]:
-        return sorted(_read(self.folder.glob("*.json")), key=lambda copy: copy.at, reverse=True)
+        """List all copies. That of a notice has the time of its request's, and comes before it."""
+        copies = _read(self.folder.glob("*.json"))
+        return sorted(copies, key=lambda copy: (copy.at, copy.occasion == "notice"), reverse=True)
 
     def latest_whole(self, project: str) -> Copy | None:
         """Return the latest copy of all of a project's work, and read no older one."""

@@ -87,7 +87,8 @@ def plan(copies: Copies, copy: Copy, paths: Sequence[str] = ()) -> list[Step]:
 
 def plan_latest(copies: Copies, paths: Sequence[str]) -> list[Step]:
     """Plan to restore each file or folder from the latest copy in which it differs."""
-    everything = copies.newest_first()
+    # The copy that a notice names is only a part of its request's.
+    everything = [copy for copy in copies.newest_first() if copy.occasion != "notice"]
     steps = {_key(step): step for path in paths for step in _latest(copies, everything, path)}
     return list(steps.values())
 
