@@ -6,7 +6,7 @@ import tracemalloc
 from collections.abc import Awaitable
 from pathlib import Path
 
-from benchmarks.gate import STATUS, git, large_repository
+from benchmarks.gate import STATUS, large_repository, run_git
 from benchmarks.lab import Failed, Lab
 from benchmarks.sizes import QUICK
 from benchmarks.table import Row, compared
@@ -60,7 +60,7 @@ async def _requests(lab: Lab, project: Path, files: int, rounds: int) -> list[Ro
         return request()
 
     async def status() -> None:
-        git(project, "status")
+        run_git(project, "status")
 
     def stored() -> int:
         return sum(each.stat().st_size for each in copies.data_folder.rglob("*") if each.is_file())
