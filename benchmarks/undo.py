@@ -23,10 +23,11 @@ OFF = "with copies off"
 CALLS = {
     "a shell line": ("Bash", {"command": "make test 2>&1 | tail"}),
     "an edit": ("Edit", {"file_path": "part0/notes.txt", "old_string": "un", "new_string": ""}),
-    "a whole file's overwrite": ("Write", {"file_path": "part0/notes.txt", "content": "new"}),
+    "a clean file's overwrite": ("Write", {"file_path": "part0/package1/module50.py", "content": "new"}),
+    "an untracked file's overwrite": ("Write", {"file_path": "part0/notes.txt", "content": "new"}),
 }
-# An overwrite is copied first, so it is no ordinary call. The others may differ by the noise of a run.
-MOST = {"a shell line": 1.1, "an edit": 1.1}
+# An overwrite of work is copied first, so it is no ordinary call. The others may differ by the noise of a run.
+MOST = {"a shell line": 1.1, "an edit": 1.1, "a clean file's overwrite": 1.1}
 
 
 async def undo(lab: Lab) -> list[Row]:

@@ -12,7 +12,7 @@ from dialectic_mcp.rules.gate.model import UNCOMMITTED, Question
 from dialectic_mcp.rules.shell.places import fixed_part, is_glob, normal, reaches, within
 from dialectic_mcp.worktree import history
 from dialectic_mcp.worktree.git import Git
-from dialectic_mcp.worktree.memory import fingerprint
+from dialectic_mcp.worktree.memory import clean_among, fingerprint
 from dialectic_mcp.worktree.surroundings import look, real, submodules_of, top_of
 
 # With more paths than this, git is asked about the whole tree.
@@ -57,7 +57,9 @@ def overwritten(question: Question, git: Git) -> Iterator[Lost]:
         {fingerprint(real(path)) for path in question.kept if real(path) not in files} if files else set()
     )
     names = tuple(path for path in files if not sources or fingerprint(path) not in sources)
-    return removed(question._replace(names=names), git)
+    # The hook asks this of every file that a call writes, so a clean file costs no further run of git.
+    clean = clean_among(names) if len(names) == 1 else set()
+    return removed(question._replace(names=tuple(name for name in names if name not in clean)), git)
 
 
 def existing(name: str) -> list[str]:
