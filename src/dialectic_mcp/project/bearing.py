@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from dialectic_mcp.project import controls, rules_file
@@ -53,6 +53,7 @@ class Projects:
             writes,
         )
         self._roots: dict[str, list[Root]] = {}
+        self._real = cache(real)
         self._rules: dict[str, ProjectRules] = {}
         # One for each file that was needed, and did not load.
         self.warnings: list[str] = []
@@ -70,7 +71,7 @@ class Projects:
     def touched_by(self, action: Action) -> list[tuple[Root, ProjectRules]]:
         """List those in which an action runs or changes a file, by the paths as spelled and with links followed."""
         folders = [*_runs_in(action), *_changes(action)]
-        return self.around(*folders, *map(real, folders))
+        return self.around(*folders, *map(self._real, folders))
 
     def policy_over(self, policy: Policy, action: Action) -> Policy:
         """Add the patterns that hold for an action. Those that exempt it must hold wherever it runs."""
@@ -103,7 +104,7 @@ class Projects:
         lead = "these standing terms of {} bind you at all times, and calls against them are denied:"
         told = [
             wording.of_terms(lead.format(_shown(root.file)), [each.text for each in rules.terms])
-            for root, rules in self.around(folder) or self.around(real(folder))
+            for root, rules in self.around(folder) or self.around(self._real(folder))
             if rules.terms
         ]
         return "\n".join(told) or None
@@ -121,10 +122,10 @@ class Projects:
 
     def stays_in_project(self, action: Action) -> bool:
         """Say whether all that an action runs is in the project of the agent's own folder."""
-        roots = self._roots_of(real(action.folder))
-        top = next((each.folder for each in roots if each.is_tree), real(action.folder))
+        roots = self._roots_of(self._real(action.folder))
+        top = next((each.folder for each in roots if each.is_tree), self._real(action.folder))
         is_project = top in folders_around(top, self._home)
-        return is_project and all(places.within(real(each), top) for each in _runs_in(action))
+        return is_project and all(places.within(self._real(each), top) for each in _runs_in(action))
 
     def have_passed(self, keys: frozenset[str], folder: str) -> bool:
         """Say whether these commands have passed in a folder's working tree since its last edit."""
@@ -151,9 +152,9 @@ class Projects:
 
     def _trees_of(self, folder: str) -> list[str]:
         """List the working trees that a folder lies in, nearest first. Outside git, a project stands for one."""
-        roots = self._roots_of(real(folder))
+        roots = self._roots_of(self._real(folder))
         trees = [each.folder for each in roots if each.is_tree] or [each.folder for each in roots]
-        return trees or [real(self._started_in)]
+        return trees or [self._real(self._started_in)]
 
     def _roots_of(self, folder: str) -> list[Root]:
         if folder not in self._roots:
@@ -169,7 +170,7 @@ class Projects:
     def _allowed_in(self, folder: str) -> set[str]:
         """Collect the user's own patterns for a folder's projects, and the projects' own where those are trusted."""
         allowed = {pattern for each in self._controls_of(folder) for pattern in each.allow}
-        for root, rules in self.around(real(folder)) if self._controls else ():
+        for root, rules in self.around(self._real(folder)) if self._controls else ():
             if self._controls.get(root.name, Controls()).trusted == rules.allow:
                 allowed.update(rules.allow)
         return allowed
@@ -177,8 +178,8 @@ class Projects:
     def _controls_of(self, folder: str) -> list[Controls]:
         if not self._controls:
             return []
-        roots = self._roots_of(real(folder))
-        names = [root.name for root in roots] or folders_around(real(folder), self._home)
+        roots = self._roots_of(self._real(folder))
+        names = [root.name for root in roots] or folders_around(self._real(folder), self._home)
         return [self._controls[name] for name in names if name in self._controls]
 
     @cached_property
@@ -198,6 +199,8 @@ def _shown(file: str) -> str:
     return printable(mask_path(file))
 
 
+# Several questions about one action need its steps.
+@lru_cache(maxsize=4)
 def _steps(action: Shell) -> list[Step]:
     return steps(action.line[:LONGEST], action.folder, action.home, powershell=action.powershell)
 

@@ -61,8 +61,14 @@ def _runs(line: str, forbidden: str) -> bool:
     wanted = _wanted(forbidden)
     if len(line) > LONGEST:
         return any(" ".join(words) in " ".join(unquoted(line).split()) for words in wanted)
-    spellings = [words for each in commands(line) for words in _spellings(each)]
+    spellings = _spellings_in(line)
     return bool(wanted) and all(any(_starts_with(words, start) for words in spellings) for start in wanted)
+
+
+@lru_cache(maxsize=4)
+def _spellings_in(line: str) -> list[tuple[str, ...]]:
+    """Every term about commands asks this of the same line."""
+    return [words for each in commands(line) for words in _spellings(each)]
 
 
 def _runs_too_soon(action: Shell, first: str, then: str) -> bool:
@@ -118,6 +124,8 @@ def _is_one_of(command: Command, wanted: list[tuple[str, ...]]) -> bool:
 
 def _starts_with(words: Sequence[str], start: Sequence[str]) -> bool:
     """Compare word by word. Options may stand anywhere after the words before them, as in `push origin --force`."""
+    if words[0] != start[0] and not places.is_glob(start[0]):
+        return False
     operands = [each for each in start if not each.startswith("-")]
     given = [each for each in words if not each.startswith("-")]
     same = len(given) >= len(operands) and all(
