@@ -4,11 +4,13 @@ import html
 import json
 import re
 from contextlib import asynccontextmanager
+from datetime import UTC, datetime, timedelta
 
 import httpx2
 import pytest
 
 from dialectic_mcp.cli.console import for_fleet
+from dialectic_mcp.project import controls
 from dialectic_mcp.rules.agents.model import KEYRING
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.server.http import application
@@ -320,3 +322,10 @@ async def test_retired_agents_are_listed_only_when_asked_for(world):
     assert ("at-work" in usual, "gone-away" in usual) == (True, False)
     assert ("at-work" in retired, "gone-away" in retired) == (False, True)
     assert re.sub("<[^>]*>", "", re.search("<h1>.*</h1>", own)[0]).split() == ["gone-away", "retired"]
+
+
+async def test_the_inbox_names_a_project_that_is_off(world):
+    tomorrow = datetime.now(UTC) + timedelta(days=1)
+    controls.save(controls.file_beside(), "/srv/<b>shop", controls.Controls(off_until=tomorrow))
+    async with signed_in(world) as http:
+        assert "/srv/&lt;b&gt;shop" in (await http.get("/console")).text

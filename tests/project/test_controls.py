@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from dialectic_mcp.install import doctor_checks
 from dialectic_mcp.project import controls
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.operator import deciding
@@ -56,7 +57,8 @@ def test_off_stops_interruptions_here_and_keeps_the_record(agent, repo, tmp_path
     assert agent.tries(DESTROY, other) == "deny"
     for line in ("dialectic on", f"{DESTROY} && rm .dialectic.toml"):
         assert agent.tries(line) == "deny"
-    assert str(repo.name) in agent.operator("inbox")
+    assert repo.name in agent.operator("inbox")
+    assert any("dialectic on" in (each.fix or "") for each in doctor_checks.project(loosens=True))
 
     user("on")
     assert (agent.tries(DESTROY), agent.tries("make build")) == ("deny", "pass")
@@ -97,6 +99,7 @@ def test_the_user_is_asked_at_once_and_a_yes_is_a_review_that_the_operator_resol
     write(repo, "src/cart.py")
     assert agent.tries("git reset --hard") == "ask"
     assert "src/cart.py" in agent.said
+    assert "dialectic undo" in agent.said
     assert reviews(agent) == []
     assert agent.tries("git reset --hard") == "ask"
     agent.finishes()

@@ -63,7 +63,8 @@ def trust(yes: Yes = False, remove: Remove = False, db: Db = None, config: Confi
 
     here = roots.here()
     if remove:
-        _set(here, trusted=())
+        for root in roots.roots_of(str(Path.cwd()), str(Path.home())):
+            _set(root, trusted=())
         print(plain(f"The allow list of {here.name} does not count. `dialectic trust` makes it count."))
         return
     if _is_only_remote(db):

@@ -50,7 +50,7 @@ def switched_off() -> list[str]:
         return []
     return [
         f"Interruptions are off in {printable(name)} until {clock_time(each.off_until)}. "
-        "`dialectic on` there restarts them."
+        "To restart them, run `dialectic on` in that folder."
         for name, each in projects.items()
         if each.off_until and each.is_off
     ]

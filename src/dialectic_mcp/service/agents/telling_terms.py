@@ -24,7 +24,8 @@ def at_start(work: Work, caller: Caller) -> Answer:
 def note_ended(work: Work, agent: Agent, settled: Sequence[Settled]) -> None:
     """Remember which of these terms were the operator's, and held for a time that is now over."""
     for each in settled:
-        if each.met and any(tracker.reading.mode == "for" for tracker in each.term.trackers):
+        # One that the operator ends early has no tracker that is met.
+        if each.met and any((one.reading.mode, one.state) == ("for", "met") for one in each.term.trackers):
             review = work.tx.get(REVIEW, each.term.review_id)
             if "operator" in (review.ended_by, review.reviewer_kind):
                 agent.ended_terms += (each.term.text,)

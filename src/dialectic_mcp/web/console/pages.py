@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import Any
 
+from dialectic_mcp.project import controls
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.reviews import weighing
 from dialectic_mcp.service.views import screens
@@ -28,7 +29,7 @@ def inbox(visit: Visit) -> Shown:
     weighing.look_again(visit.service, rest=REST_SECONDS)
     project = visit.text("project")
     screen = visit.service.read(screens.of_inbox, limit, project or None)
-    return "inbox", {"inbox": screen, "more": more, "project": project}
+    return "inbox", {"inbox": screen, "more": more, "project": project, "off": controls.switched_off()}
 
 
 def activity(visit: Visit) -> Shown:
