@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from hashlib import sha256
 
 import pytest
 
@@ -175,6 +176,58 @@ def test_merged_work_of_others_and_converted_line_ends_need_no_second_review(tal
     project.git("push", "-q")
     project.git("switch", "-q", "rounding")
     project.git("merge", "-q", "--no-edit", "main")
+    assert base_asked_for(talk) is None
+
+
+@pytest.mark.parametrize("setting", ["autocrlf", "attributes"])
+def test_reviews_add_up_where_git_converts_line_ends(talk, project, setting):
+    if setting == "autocrlf":
+        project.git("config", "core.autocrlf", "true")
+    else:
+        project.write({".git/info/attributes": "*.py eol=crlf\n"})
+    for text in (BUGGY, MENDED):
+        project.write({"tax.py": text.replace("\n", "\r\n")})
+        approve(talk, "HEAD")
+        project.commit()
+    project.write({"tax.py": "Not committed\r\n"})
+    assert base_asked_for(talk) is None
+
+
+def test_a_file_in_lfs_is_covered_by_the_review_of_its_bytes(talk, project):
+    pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 2\n"
+    for content in (b"\0a", b"\0b"):
+        project.write({"logo.png": content})
+        approve(talk, "HEAD")
+        project.write({"logo.png": pointer.format(sha256(content).hexdigest())})
+        project.commit()
+    project.write({"logo.png": content})
+    assert base_asked_for(talk) is None
+
+
+def test_a_push_by_an_alias_is_held(talk, project):
+    aliases = {"up": "push origin", "ship": "!git commit -am x && git up", "st": "status", "loop": "loop"}
+    for name, meant in aliases.items():
+        project.git("config", f"alias.{name}", meant)
+    project.write({"tax.py": BUGGY})
+    assert [base_asked_for(talk, line) for line in ("git up", "git ship")] == [None, "origin/main"]
+    project.commit()
+    lines = ("git up", "git up --dry-run", "git st", "git loop")
+    assert [base_asked_for(talk, line) for line in lines] == ["origin/main", None, None, None]
+
+
+def test_after_a_merge_the_review_is_asked_against_the_nearest_base(talk, project):
+    project.git("switch", "-qc", "rounding")
+    project.write({"tax.py": MENDED})
+    project.commit()
+    project.git("push", "-qu", "origin", "HEAD")
+    project.git("switch", "-q", "main")
+    project.write({"tax.py": f"{TAX}# Theirs\n", "a": "1", "b": "2"})
+    project.commit()
+    project.git("push", "-q")
+    project.git("switch", "-q", "rounding")
+    project.git("merge", "-q", "--no-edit", "main")
+    assert base_asked_for(talk) == "origin/main"
+    approve(talk, "origin/main")
     assert base_asked_for(talk) is None
 
 

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review import diffs, frozen
 from dialectic_mcp.worktree import changes
-from dialectic_mcp.worktree.contents import Contents
 from tests.projects import BUGGY, TAX, Project
 
 LONG = "".join(f"line {number}\n" for number in range(40))
@@ -44,7 +43,6 @@ def test_the_diff_makes_the_tree_of_the_base(project, tmp_path):
     for each in work.files:
         made = tmp_path / "base" / each.path
         assert each.digest == (hashlib.sha256(made.read_bytes()).hexdigest() if made.exists() else None)
-    assert Contents.of_user().read(work.files[-1].digest) == BUGGY.encode()
     project.commit()
     assert freeze(project, "main").version == work.version
 
@@ -128,3 +126,26 @@ def test_the_edits_make_the_new_text_of_the_old(old, new):
         made[edit.old_start : edit.old_end] = new[edit.new_start : edit.new_end]
     assert made == new
     assert diffs.edits(old, old) == []
+
+
+def test_freezing_leaves_no_copy_of_a_file(project, scratch_home):
+    project.write({"tax.py": BUGGY})
+    freeze(project)
+    assert [each for each in scratch_home.rglob("*") if each.is_file()] == []
+
+
+def test_work_inside_a_submodule_is_named(project, tmp_path):
+    Project(tmp_path / "library", {"a.py": "A = 1\n"})
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", "../library", "lib")
+    project.commit()
+    assert freeze(project).files == ()
+    project.write({"lib/a.py": "A = 2\n"})
+    [edited] = freeze(project).files
+    assert (edited.path, edited.withheld, edited.digest) == ("lib", "repository", edited.base_digest)
+    project.git("-C", "lib", "commit", "-qam", "A step")
+    [moved] = freeze(project).files
+    assert moved.digest != moved.base_digest
+    project.commit()
+    assert freeze(project, "HEAD~1").files == (moved,)
+    project.git("submodule", "deinit", "-q", "-f", "lib")
+    assert freeze(project, "HEAD~1").files == (moved,)

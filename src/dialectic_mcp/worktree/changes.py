@@ -1,14 +1,14 @@
 """Freezing all that a working tree has since it parted from a revision.
 
-Git names the files that may differ. Each is then read once and compared with the base, so the digests, the
-diff and the copy in the store of content are all of the same bytes. No link is followed.
+Git names the files that may differ. Each is then read once and compared with the base, so the digests and
+the diff are of the same bytes. No link is followed.
 """
 
 import hashlib
 import os
+import re
 import stat
 import tomllib
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,9 +19,8 @@ from dialectic_mcp.rules.masking import MASK, mask_path
 from dialectic_mcp.rules.review import frozen
 from dialectic_mcp.rules.review.frozen import FileRead, Frozen
 from dialectic_mcp.rules.review.subjects.work import FileChange, Withheld
-from dialectic_mcp.rules.shell.places import normal
+from dialectic_mcp.rules.shell.places import normal, within
 from dialectic_mcp.worktree import git
-from dialectic_mcp.worktree.contents import Contents
 from dialectic_mcp.worktree.surroundings import real, top_of
 
 # Seconds for all that git is asked. A client waits about a minute for a tool.
@@ -29,6 +28,7 @@ PATIENCE = 30.0
 _LINK, _REPOSITORY = "120000", "160000"
 _FILE_MODES = ("100644", "100755")
 _PATHS_AT_ONCE = 200
+_LFS_POINTER = re.compile(rb"version https://git-lfs\S+\noid sha256:([0-9a-f]{64})\nsize \d+\n")
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,7 @@ def freeze(folder: str | None, revision: str) -> Frozen:
         raise Refusal(
             "storage", f"{name} cannot be read ({error.strerror}). Mend that, or have git ignore it."
         ) from None
-    work = replace(frozen.of_changes(root, base, read), guidance=guidance)
-    # The review itself goes by the masked texts, so it can do without these copies.
-    contents = Contents.of_user()
-    with suppress(OSError):
-        for each in read:
-            if each.new and frozen.why_withheld(each) in (None, "generated"):
-                contents.put(each.new)
-    return work
+    return replace(frozen.of_changes(root, base, read), guidance=guidance)
 
 
 def _read(asker: git.Git, root: str, revision: str) -> tuple[str | None, list[FileRead]]:
@@ -84,14 +77,11 @@ def _read(asker: git.Git, root: str, revision: str) -> tuple[str | None, list[Fi
         raise frozen.too_large(f"{len(present):,} files have changed, of at most {frozen.MOST_FILES:,}")
     paths = sorted(present)
     at_base = at_commit(asker, root, base, paths) if base else {}
-    nested = [path for path in paths if present[path] and Path(root, path, ".git").exists()]
-    at_head = at_commit(asker, root, head, nested) if head else {}
     read, size = [], 0
     for path in paths:
-        old, new = at_base.get(path, FileSide()), FileSide()
-        if present[path]:
-            new = at_head.get(path) or on_disk(asker, root, path, old)
-        if (old.digest, old.mode) == (new.digest, new.mode):
+        old = at_base.get(path, FileSide())
+        new = on_disk(asker, root, path, old) if present[path] else FileSide()
+        if (old.digest, old.mode) == (new.digest, new.mode) and not _has_own_work(asker, root, path, new):
             continue
         name = name_of(path)
         change = FileChange(
@@ -103,6 +93,12 @@ def _read(asker: git.Git, root: str, revision: str) -> tuple[str | None, list[Fi
         if size > frozen.LONGEST_TEXTS:
             raise frozen.too_large(f"the changed files have more than {frozen.LONGEST_TEXTS:,} characters")
     return base, read
+
+
+def _has_own_work(asker: git.Git, root: str, path: str, side: FileSide) -> bool:
+    """Say whether this is a submodule with work that is not committed, which a review has to name as unseen."""
+    folder = Path(root, path)
+    return side.mode == _REPOSITORY and (folder / ".git").exists() and bool(asker.status(str(folder)))
 
 
 def _guidance(asker: git.Git, root: str, base: str | None) -> str:
@@ -160,7 +156,18 @@ def uncommitted(asker: git.Git, root: str) -> dict[str, bool]:
     """Name each path that may differ from HEAD, and say whether the working tree has a file there."""
     # Untracked files come last, so one that was only taken out of the index counts as there.
     entries = asker.status(root, "--untracked-files=all")
-    return {path.rstrip("/"): "D" not in letters or "U" in letters for letters, path in entries}
+    found = {path.rstrip("/"): "D" not in letters or "U" in letters for letters, path in entries}
+    return found | _submodules(asker, root)
+
+
+def _submodules(asker: git.Git, root: str) -> dict[str, bool]:
+    """Name each submodule that is checked out, since the status leaves them out."""
+    if not Path(root, ".gitmodules").exists():
+        return {}
+    listed = asker.attempt(root, "config", "-z", "--file", ".gitmodules", "--get-regexp", r"\.path$") or ""
+    paths = (entry.partition("\n")[2] for entry in listed.split("\0") if entry)
+    inside = (path for path in paths if within(real(str(Path(root, path))), root))
+    return {path: True for path in inside if Path(root, path, ".git").exists()}
 
 
 def at_commit(asker: git.Git, root: str, commit: str, paths: list[str]) -> dict[str, FileSide]:
@@ -184,11 +191,32 @@ def at_commit(asker: git.Git, root: str, commit: str, paths: list[str]) -> dict[
 
 
 def on_disk(asker: git.Git, root: str, path: str, old: FileSide) -> FileSide:
-    """Read a file of the working tree. Where the file system does not tell which are executable, `old` does."""
-    new = _read_file(Path(root, path))
-    if new.mode in _FILE_MODES and asker.flag(root, "core.filemode") is False:
+    """Read what the working tree has at a path, as git would store it in place of `old`."""
+    file = Path(root, path)
+    if not file.is_symlink() and (file / ".git").exists():
+        commit = commit_of(asker, str(file), "HEAD") or ""
+        return FileSide(_digest(commit.encode()), _REPOSITORY, withheld="repository")
+    if old.mode == _REPOSITORY and file.is_dir() and not any(file.iterdir()):
+        # A submodule that is not checked out is as the last commit has it.
+        return at_commit(asker, root, "HEAD", [path]).get(path, FileSide())
+    new = _read_file(file)
+    if new.mode not in _FILE_MODES:
+        return new
+    if b"\r\n" in new.content and b"\r\n" not in old.content and _converts(asker, root, path, new.content):
+        new = _side(new.content.replace(b"\r\n", b"\n"), new.mode)
+    if asker.flag(root, "core.filemode") is False:
         return replace(new, mode=old.mode if old.mode in _FILE_MODES else _FILE_MODES[0])
     return new
+
+
+def _converts(asker: git.Git, root: str, path: str, content: bytes) -> bool:
+    """Say whether git takes the carriage returns off this file's lines as it stores it."""
+    if b"\0" in content:
+        return False
+    if asker.flag(root, "core.autocrlf"):
+        return True
+    text, eol = asker.ask(root, "check-attr", "-z", "text", "eol", "--", path).split("\0")[2::3]
+    return text in ("set", "auto") or (text == "unspecified" and eol in ("lf", "crlf"))
 
 
 def name_of(path: str) -> str:
@@ -204,8 +232,6 @@ def _read_file(file: Path) -> FileSide:
         return FileSide()
     if stat.S_ISLNK(status.st_mode):
         return _side(os.fsencode(file.readlink()), _LINK)
-    if stat.S_ISDIR(status.st_mode) and (file / ".git").exists():
-        return FileSide(_digest(b""), _REPOSITORY, withheld="repository")
     if not stat.S_ISREG(status.st_mode):
         return FileSide()
     mode = "100755" if status.st_mode & stat.S_IXUSR else "100644"
@@ -216,6 +242,9 @@ def _read_file(file: Path) -> FileSide:
 
 
 def _side(content: bytes, mode: str) -> FileSide:
+    # Git LFS stores a file as a pointer that has the digest of its bytes.
+    if pointer := _LFS_POINTER.fullmatch(content):
+        return FileSide(pointer[1].decode(), mode, withheld="large")
     if len(content) > frozen.LARGEST_FILE:
         return FileSide(_digest(content), mode, withheld="large")
     return FileSide(_digest(content), mode, content)

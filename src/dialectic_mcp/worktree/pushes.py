@@ -5,6 +5,7 @@ What any remote has counts as published, so that merging a fork's upstream asks 
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from dialectic_mcp.rules.clipping import printable
@@ -14,6 +15,7 @@ from dialectic_mcp.rules.observation.actions import Shell
 from dialectic_mcp.rules.observation.outgoing import Outgoing, OutgoingFile, mark
 from dialectic_mcp.rules.review import frozen
 from dialectic_mcp.rules.shell.places import within
+from dialectic_mcp.rules.shell.steps import steps
 from dialectic_mcp.worktree import changes
 from dialectic_mcp.worktree.git import Git, Unanswered
 from dialectic_mcp.worktree.surroundings import real, top_of
@@ -24,10 +26,11 @@ _PLAIN_NAME = re.compile(r"\w[\w./-]{0,80}")
 
 def outgoing(action: Shell) -> tuple[Outgoing, ...]:
     """List what each push of the line would send. It is empty if nothing would be."""
-    if "push" not in action.line and "gh" not in action.line:
+    if "git" not in action.line and "gh" not in action.line:
         return ()
     found: list[Outgoing] = []
-    for push in dict.fromkeys(pushes(action.line, action.folder, action.home, powershell=action.powershell)):
+    line = steps(action.line, action.folder, action.home, powershell=action.powershell)
+    for push in dict.fromkeys(pushes(line, action.home, _alias)):
         root = top_of(real(push.folder)) if push.folder else ""
         writes_first = bool(root) and any(within(real(each), root) for each in push.written)
         if push.unforeseeable or writes_first or not push.folder:
@@ -39,6 +42,13 @@ def outgoing(action: Shell) -> tuple[Outgoing, ...]:
             cause = error if isinstance(error, Unanswered) else "a changed file cannot be read"
             return (Outgoing(unknown=f"{cause}. Try once more, and then tell the user."),)
     return tuple(each for each in found if each.sent or each.unknown)
+
+
+def _alias(folder: str, name: str) -> str:
+    """Return what a name stands for in git's settings, if anything."""
+    with suppress(Unanswered):
+        return Git().settings(folder).get(f"alias.{name.lower()}", "")
+    return ""
 
 
 def _of_push(git: Git, root: str, push: Push) -> Iterator[Outgoing]:
@@ -75,7 +85,8 @@ def _tips(git: Git, root: str, sources: tuple[str, ...], head: str | None) -> di
 
 def _difference(git: Git, root: str, tip: str | None, *, is_head: bool, with_tree: bool) -> Outgoing:
     """Compare a commit, or the working tree on top of it, with where it parted from the remotes."""
-    bases = _bases(git, root, tip)
+    # After a merge, the nearest base makes the smallest review.
+    bases = sorted(_bases(git, root, tip), key=lambda base: len(changes.committed(git, root, base, tip)))
     committed = set.intersection(*(set(changes.committed(git, root, base, tip)) for base in bases))
     if not (committed or with_tree):
         return Outgoing()
@@ -91,13 +102,14 @@ def _difference(git: Git, root: str, tip: str | None, *, is_head: bool, with_tre
     sent, absent = [], changes.FileSide()
     for path in paths:
         olds, new = [each.get(path, absent) for each in before], at_tip.get(path, absent)
+        file = changes.on_disk(git, root, path, olds[0]) if is_head and edited.get(path, True) else absent
         news = [new]
         if with_tree and path in edited:
-            news = [changes.on_disk(git, root, path, olds[0]) if edited[path] else absent]
-        elif is_head and path not in edited and (file := changes.on_disk(git, root, path, olds[0])).digest:
-            # A review reads the file, whose bytes may not be those that git stores for it.
+            news = [file]
+        elif path not in edited and file.digest:
+            # A review reads the file, whose bytes a filter may change before git stores them.
             news.append(file)
-        edited_since = path in edited and not with_tree
+        edited_since = path in edited and not with_tree and file.digest != new.digest
         sent.append(OutgoingFile(_shown(path), _marks(path, olds), _marks(path, news), edited_since))
     return Outgoing(tuple(sent), _name_of(git, root, bases[0]))
 

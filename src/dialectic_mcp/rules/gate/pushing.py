@@ -1,6 +1,7 @@
 """What a shell line would publish with `git push` or `gh pr create`, as far as its text shows."""
 
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from dialectic_mcp.rules.shell.arguments import Abbreviated, Arguments
@@ -9,6 +10,14 @@ from dialectic_mcp.rules.shell.steps import Step, steps
 
 # After one of these, what a later push sends cannot be told from the repository as it is now.
 _REWRITING = frozenset("am apply cherry-pick clone init merge mv rebase reset revert update-ref".split())
+# Git lets no alias take the name of one of its commands, so the usual ones need no look-up.
+_OWN = _REWRITING.union(
+    "add branch checkout commit diff fetch grep log pull push show stash status switch tag".split()
+)
+_DEEPEST_ALIAS = 3
+
+# Gives what a name stands for in the settings of git in a folder, or nothing.
+Alias = Callable[[str, str], str]
 
 
 @dataclass(frozen=True)
@@ -27,14 +36,14 @@ class Push:
     written: tuple[str, ...] = ()
 
 
-def pushes(line: str, folder: str, home: str, *, powershell: bool = False) -> Iterator[Push]:
+def pushes(line: Iterable[Step], home: str, alias: Alias) -> Iterator[Push]:
     """Yield each push of a line that sends commits. A dry run or a deletion sends none."""
     commits = unforeseeable = False
     changed: list[str] = []
     committed: tuple[str, ...] = ()
     # What HEAD, and each branch or tag that the line has made, stands for by then.
     names = {"HEAD": "HEAD"}
-    for step in steps(line, folder, home, powershell=powershell):
+    for step in _spelled_out(line, home, alias):
         if step.elsewhere:
             continue
         action, arguments, where = git_call(step) if step.program.startswith("git") else ("", (), step.folder)
@@ -52,6 +61,21 @@ def pushes(line: str, folder: str, home: str, *, powershell: bool = False) -> It
             _note_names(action, arguments, names)
         else:
             changed += (each.path for each in changed_by(step, home))
+
+
+def _spelled_out(line: Iterable[Step], home: str, alias: Alias, depth: int = 0) -> Iterator[Step]:
+    """Yield the steps of a line, with those that an alias of git stands for in its place."""
+    for step in line:
+        name, arguments, folder = git_call(step)
+        may_be_alias = step.program == "git" and name not in _OWN and folder and not step.elsewhere
+        meant = alias(folder, name) if may_be_alias and depth < _DEEPEST_ALIAS else ""
+        if not meant:
+            yield step
+            continue
+        command = meant[1:] if meant.startswith("!") else f"git {meant}"
+        yield from _spelled_out(
+            steps(f"{command} {shlex.join(arguments)}", folder, home), home, alias, depth + 1
+        )
 
 
 def _pushed(arguments: Sequence[str]) -> list[str]:

@@ -24,8 +24,8 @@ LONGEST_FILE_DIFF = 200_000
 # Changes are refused whose diff, or whose files before and after, have more characters.
 LONGEST_DIFF = 400_000
 LONGEST_TEXTS = 6_000_000
-# The path under which a document stands among the texts.
 LONGEST_GUIDANCE = 10_000
+# The path under which a document stands among the texts.
 DOCUMENT = "document"
 # As a revision: the time before the first commit. No name of git's has a space.
 NO_COMMIT = "no commit"
@@ -290,7 +290,7 @@ def _file_diff(change: FileChange, hunks: list[str]) -> str:
         lines.append(f"+++ b/{new}" if change.digest else "+++ /dev/null")
         lines += hunks
     elif change.base_digest and change.digest and change.base_digest != change.digest:
-        lines.append("Only masked text or line ends have changed")
+        lines.append("Only masked text, line ends or bytes that are not UTF-8 have changed")
     return "\n".join(lines) + "\n"
 
 

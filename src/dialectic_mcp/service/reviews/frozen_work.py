@@ -6,6 +6,7 @@ that needs the changes raises `NeedsChanges`, and its edge reads them and calls 
 
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.agents.pauses import DAY
+from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review import frozen
@@ -46,6 +47,12 @@ def subject_of(version: Frozen, now: float) -> ChangesSubject | DocumentSubject:
             "invalid_argument",
             "nothing has changed since that revision. To have commits reviewed, "
             'send the branch or commit that they began from, such as "main" or "HEAD~1".',
+        )
+    if all(each.withheld == "repository" and each.digest == each.base_digest for each in version.files):
+        raise Refusal(
+            "invalid_argument",
+            f"all that has changed is inside the submodule {printable(version.files[0].path)}, "
+            "which is a project of its own. Change to its folder, and ask again.",
         )
     return ChangesSubject(version.version, now, version.root, version.base, version.files)
 
