@@ -40,7 +40,8 @@ def full_project(tmp_path, scratch_home):
     files = dict.fromkeys(FORBIDDEN[:-2], "PLANTED") | {"deploy.txt": KEY, ".gitignore": "ignored.txt\n"}
     files |= {".claude/settings.json": hooks, ".gemini/settings.json": hooks, ".codex/hooks.json": hooks}
     project = Project(
-        tmp_path / "shop", {"tax.py": TAX, "src/cart.py": "UNSHOWN = 1\n", "old.py": "", **files}
+        tmp_path / "shop",
+        {"tax.py": TAX, "src/cart.py": f'UNSHOWN = 1\nTOKEN = "{TOKEN}"\n', "old.py": "", **files},
     )
     (project.folder / "link.txt").symlink_to(scratch_home / "secret.txt")
     project.commit()
@@ -55,13 +56,38 @@ def test_the_copy_has_the_frozen_code_and_nothing_else(full_project, tmp_path):
     files = {
         each.relative_to(copy.folder).as_posix(): each for each in copy.folder.rglob("*") if not each.is_dir()
     }
-    assert (copy.whole, sorted(files)) == (True, [".gitignore", "src/cart.py", "tax.py"])
-    assert files["src/cart.py"].read_text() == "UNSHOWN = 1\n"
+    assert (copy.others, sorted(files)) == ("all", [".gitignore", "src/cart.py", "tax.py"])
+    assert files["src/cart.py"].read_text() == 'UNSHOWN = 1\nTOKEN = "[masked]"\n'
     assert files["tax.py"].read_text().startswith(BUGGY)
     assert TOKEN not in files["tax.py"].read_text()
 
     sent = tree_copy.write(replace(work, sent=True), tmp_path / "sent")
-    assert (sent.whole, [each.name for each in sent.folder.iterdir()]) == (False, ["tax.py"])
+    assert (sent.others, [each.name for each in sent.folder.iterdir()]) == ("none", ["tax.py"])
+
+
+def test_of_a_large_project_the_nearest_files_are_copied(tmp_path, monkeypatch):
+    names = ("app/tax.py", "app/notes.txt", "app/cart.py", "tools/far.py")
+    project = Project(tmp_path / "shop", dict.fromkeys(names, TAX))
+    project.write({"app/tax.py": BUGGY})
+    monkeypatch.setattr(tree_copy, "LARGEST_COPY", len(TAX))
+    copy = tree_copy.write(changes.freeze(str(project.folder), "HEAD"), tmp_path / "copy")
+    assert (copy.others, sorted(each.name for each in copy.folder.rglob("*.*"))) == (
+        "nearest",
+        ["cart.py", "tax.py"],
+    )
+
+
+def test_a_broken_caller_that_the_model_insists_on_still_blocks(world_with, endpoint, full_project):
+    world = world_with(endpoint.settings, code=True)
+    author = world.agent("author", cwd=str(full_project.folder))
+    key = ask(author, changes="HEAD")["session_id"]
+    caller = DEFECT | {"path": "src/cart.py", "quote": "UNSHOWN = 1"}
+    endpoint.replies = [
+        verdict(caller, DEFECT | {"path": ".env", "quote": "PLANTED", "severity": "critical"})
+    ] * 2
+    let_model_move(world)
+    found = [(each["fate"], each.get("line")) for each in author.get_session(session_id=key)["concerns"]]
+    assert found == [("open", 1), ("noted", None)]
 
 
 @pytest.mark.parametrize("cli", CLIS)

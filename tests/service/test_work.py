@@ -95,6 +95,10 @@ def test_a_disputed_defect_is_withdrawn_only_by_a_reviewer(world, project):
         ({"quote": "cents"}, {"line": 5}),
         ({"quote": "return cents * 2"}, None),
         ({"quote": "A shop", "path": "README"}, None),
+        ({"quote": "A shop", "path": "./README", "severity": "critical"}, {"line": 1, "path": "README"}),
+        ({"quote": "A bank", "path": "README", "severity": "critical"}, None),
+        ({"quote": "[core]", "path": ".git/config", "severity": "critical"}, None),
+        ({"path": None, "severity": "critical"}, None),
         ({"path": None}, None),
     ],
 )
@@ -288,6 +292,8 @@ def test_a_model_that_fails_or_may_not_see_code_leaves_the_seat_open(make_world,
     world.service.write(
         model_turns.fail, world.service.write(model_turns.claim, key, 60), "judge", "No quota"
     )
+    waits = [sessions.glance(world.service, author.caller, key, waiting=True) for _ in range(2)]
+    assert [each.ready for each in waits] == [True, False]
     assert (author.get_session(session_id=key)["phase"], inbox(world)) == ("antithesis", [])
     assert find(reviewer, key)["outcome"] == "resume"
 
@@ -359,3 +365,10 @@ def test_the_operator_reviews_work_and_its_disagreement_never_resumes(world, pro
     world.operator(deciding.answer_as_operator, key, Synthesis("The divisor is a hundred", True))
     done = author.get_session(session_id=key)
     assert (done["outcome"], fates(done)) == ("resume", ["fixed"])
+
+
+def test_a_worked_case_is_a_reason_and_a_score_is_not(world, project):
+    _, reviewer, key = sides(world, project)
+    with refused(world, "weak_argument"):
+        reviewer.submit_antithesis(session_id=key, reasoning="9/10, ship it")
+    assert reviewer.submit_antithesis(session_id=key, reasoning="105 cents give 21")["outcome"] == "resume"

@@ -19,9 +19,10 @@ from dialectic_mcp.reviewers.clis import running
 from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review.frozen import Frozen
+from dialectic_mcp.rules.review.moves import Ending
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.reviews import model_turns, weighing
-from dialectic_mcp.service.reviews.model_turns import ModelTurn, MovesRefused
+from dialectic_mcp.service.reviews.model_turns import ModelTurn, MovesRefused, ReviewerMove
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.worktree import tree_copy
 
@@ -107,6 +108,8 @@ class ModelReviewer:
             served_by = printable(self._hide(said.served_by or ""), "")[:LONGEST_NAME]
             try:
                 moves = moves_of(answer, turn, repaired=repaired)
+                if turn.work:
+                    moves = await anyio.to_thread.run_sync(_with_unchanged_texts, moves, turn.work)
                 await self._insist(model_turns.play, turn, moves, self._name, served_by)
             except MovesRefused as refused:
                 refusal = refused.refusal
@@ -144,6 +147,12 @@ class ModelReviewer:
         self, use_case: Callable[Concatenate[Work, P], R], *args: P.args, **kwargs: P.kwargs
     ) -> R:
         return await anyio.to_thread.run_sync(lambda: self._service.write(use_case, *args, **kwargs))
+
+
+def _with_unchanged_texts(moves: list[ReviewerMove], work: Frozen) -> list[ReviewerMove]:
+    return [
+        each if isinstance(each, Ending) else tree_copy.with_unchanged_texts(each, work) for each in moves
+    ]
 
 
 @asynccontextmanager

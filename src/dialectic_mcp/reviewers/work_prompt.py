@@ -118,13 +118,14 @@ def _section(title: str, text: str, tree: TreeCopy | None = None) -> str:
 
 
 def _about(tree: TreeCopy) -> str:
-    if not tree.whole:
+    if tree.others == "none":
         return f"The changed files, as they are now, are in {tree.folder} for you to read. {_NO_TOOLS}"
+    cut = " The project is too large for all of it, so files far from the change are missing too."
     return (
         f"The project, with the change applied, is in {tree.folder} for you to read and search. Before you answer, "
         "read each changed function in full, and what it calls and is called by. You cannot run the project or "
         "change it. The copy leaves out ignored, binary and huge files, links, secrets and agents' instructions, "
-        "so their absence is no defect."
+        f"so their absence is no defect.{cut if tree.others == 'nearest' else ''}"
     )
 
 

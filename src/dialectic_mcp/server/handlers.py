@@ -6,6 +6,7 @@ from dataclasses import replace
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review import frozen
+from dialectic_mcp.rules.review.argue_work import NeedsFiles
 from dialectic_mcp.rules.review.frozen import Frozen, NeedsChanges
 from dialectic_mcp.rules.review.moves import (
     Antithesis,
@@ -21,7 +22,7 @@ from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.findings import searching, sharing
 from dialectic_mcp.service.replies import Reply
 from dialectic_mcp.service.reviews import attesting, moves, opening, sessions, weighing
-from dialectic_mcp.worktree import changes
+from dialectic_mcp.worktree import changes, tree_copy
 
 
 def identity(service: Service, caller: Caller, sent: arguments.Identity) -> Reply:
@@ -84,7 +85,7 @@ def submit_antithesis(service: Service, caller: Caller, sent: arguments.SubmitAn
     move = Antithesis(
         sent.reasoning, sent.concerns, sent.contradicts, sent.observed_metrics, defects=_defects(sent.defects)
     )
-    return service.write(moves.make_move, caller, move, sent.session_id)
+    return _with_files(service, caller, move, sent.session_id)
 
 
 def submit_synthesis(service: Service, caller: Caller, sent: arguments.SubmitSynthesis) -> Reply:
@@ -102,7 +103,7 @@ def submit_synthesis(service: Service, caller: Caller, sent: arguments.SubmitSyn
     return _with_work(
         caller,
         sent,
-        lambda work: service.write(moves.make_move, caller, replace(move, work=work), sent.session_id),
+        lambda work: _with_files(service, caller, replace(move, work=work), sent.session_id),
     )
 
 
@@ -149,6 +150,19 @@ def _with_work(
         return use_case(None)
     except NeedsChanges as needed:
         return use_case(changes.freeze(needed.folder or caller.cwd, needed.revision))
+
+
+def _with_files(
+    service: Service, caller: Caller, move: Antithesis | Synthesis, session_id: str | None
+) -> Reply:
+    """Play a move, if need be with the unchanged files that its defects name."""
+    try:
+        return service.write(moves.make_move, caller, move, session_id)
+    except NeedsFiles as needed:
+        if caller.proof == "bearer":
+            raise
+        move = tree_copy.with_unchanged_texts(move, needed.work)
+        return service.write(moves.make_move, caller, move, session_id)
 
 
 def _require_one_subject(sent: arguments.RequestReview) -> None:

@@ -22,6 +22,20 @@ from dialectic_mcp.rules.review.table import Act, Role
 # These give their verdict in a synthesis, so their antithesis alone resolves nothing.
 _GIVE_A_VERDICT = ("model", "operator")
 _LISTED = 8
+_ELSEWHERE = (
+    "needs as its path a file of subject.files. For a fault elsewhere, quote the changed line that causes it"
+)
+
+
+class NeedsFiles(Refusal):
+    """A defect lies in a file that the work leaves as it is, and that an edge has to read first.
+
+    An agent reads this only if its call came over HTTP.
+    """
+
+    def __init__(self, work: Frozen) -> None:
+        super().__init__("weak_argument", f"nothing was recorded. Each defect {_ELSEWHERE}.")
+        self.work = work
 
 
 def antithesis(review: Review, role: Role, seat: Seat, move: Antithesis, work: Frozen, now: float) -> None:
@@ -150,7 +164,7 @@ def _found(review: Review, move: Antithesis | Synthesis, work: Frozen) -> list[t
         words = mask(each.text, secrets_in(each.quote))
         if not text.words(words):
             raise Refusal("weak_argument", f"defect {number} has no text. Say what goes wrong, and when.")
-        if found := quotes.find(work, each.path, each.quote):
+        if found := _place(each, work, insisted=move.keep_unquoted):
             in_reach = not review.answers or found.recent or each.severity == "critical"
             defect = Defect(found.quote, each.severity, found.path, found.line, found.removed)
             results.append((words, defect, each.severity != "minor" and in_reach))
@@ -163,12 +177,21 @@ def _found(review: Review, move: Antithesis | Synthesis, work: Frozen) -> list[t
     return results
 
 
+def _place(defect: RaisedDefect, work: Frozen, *, insisted: bool) -> quotes.Found | None:
+    """Find a defect's quote. In a file that did not change, it has to be critical, or the model has `insisted`."""
+    if quotes.path_in(work, defect.path) or not (insisted or defect.severity == "critical"):
+        return quotes.find(work, defect.path, defect.quote)
+    if defect.unchanged_text is None:
+        raise NeedsFiles(work)
+    return quotes.find_unchanged(quotes.plain_path(work, defect.path), defect.unchanged_text, defect.quote)
+
+
 def _not_found(defect: RaisedDefect, work: Frozen) -> str:
     """Say why a defect's quote was not found, and what to send instead."""
     path = quotes.path_in(work, defect.path)
-    if path is None:
-        return "needs as its path a file of subject.files. For a fault elsewhere, quote the changed line that causes it"
-    if path not in work.texts:
+    if path is None and not defect.unchanged_text:
+        return _ELSEWHERE
+    if path and path not in work.texts:
         return "is in a file whose text is not shown. Give its path as the quote too"
     where = "that file, or in the lines removed from it" if work.root else "the document"
     return (

@@ -23,6 +23,8 @@ class RaisedDefect:
     quote: str
     severity: Severity = "major"
     path: str | None = None
+    # If the work leaves that file as it is: its text, once an edge has read it, or "" if there is none to read.
+    unchanged_text: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)

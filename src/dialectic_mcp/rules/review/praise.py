@@ -112,7 +112,9 @@ def gives_reason(said: str, action: str) -> bool:
     own = {word for word in left if not _among(word, named)}
     if any(word[0] >= _FIRST_UNSPACED for word in own):
         return sum(map(len, own)) >= UNSPACED_CLAUSE + len(own) - 1
-    if own and len(left) > 1:
+    # With no action to take them from, two numbers are a case that was worked through: "105 cents give 21".
+    worked = not action and len(set(filter(str.isdigit, words))) > 1
+    if own and (len(left) > 1 or worked):
         return True
     things = {word for before, word in pairwise(words) if before in _BEFORE_A_THING}
     things |= {word for word, after in pairwise(words) if after in _AFTER_A_THING}

@@ -52,9 +52,20 @@ def path_in(frozen: Frozen, path: str | None) -> str | None:
     known = {each.renamed_from: each.path for each in frozen.files if each.renamed_from}
     known |= {each.path: each.path for each in frozen.files}
     known = {each: each for each in frozen.since} | known
-    given = (path or "").replace("\\", "/")
-    spellings = (given.removeprefix(start) for start in ("", "./", "a/", "b/", f"{frozen.root}/"))
+    given = plain_path(frozen, path)
+    spellings = (given.removeprefix(start) for start in ("", "a/", "b/"))
     return next((known[each] for each in spellings if each in known), None)
+
+
+def plain_path(frozen: Frozen, path: str | None) -> str:
+    """Spell a reviewer's path from the top of the project."""
+    return (path or "").replace("\\", "/").removeprefix(f"{frozen.root}/").removeprefix("./")
+
+
+def find_unchanged(path: str, text: str, quote: str) -> Found | None:
+    """Find a quote in the text of a file that the work leaves as it is."""
+    places = _places(diffs.lines_of(text), quote)
+    return next((Found(said, path, lines.start + 1) for said, lines in places), None)
 
 
 def _in_changed_lines(text: Versions, quote: str) -> tuple[str, int, bool] | None:

@@ -8,14 +8,14 @@ from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.review.deadlines import is_abandoned
 from dialectic_mcp.rules.review.model import Review
-from dialectic_mcp.rules.review.table import Role
+from dialectic_mcp.rules.review.table import Role, Stage
 from dialectic_mcp.service.agents import relaying
 from dialectic_mcp.service.agents.callers import PRESENCE_SECONDS, Me, resolve
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.replies import SessionReply, SessionsReply
 from dialectic_mcp.service.reviews import losses, review_views, weighing
 from dialectic_mcp.service.work import Work
-from dialectic_mcp.store import review_queries
+from dialectic_mcp.store import call_queries, review_queries
 from dialectic_mcp.store.kinds import REVIEW
 
 # For this many seconds after its review ends, an author's bare call still means that review.
@@ -27,7 +27,7 @@ class Glance:
     """A review as it stands, and what a reader needs in order to wait on it."""
 
     reply: SessionReply
-    # It is the reader's move, or the review has ended.
+    # It is the reader's move, the review has ended, or its author has to find another reviewer.
     ready: bool
     version: int
     deadline: float | None
@@ -76,7 +76,8 @@ def get_session(
         review_views.with_work(work, review, me.agent, reply)
     if reviews_now and review.answers and me.agent.id not in review.read_by:
         _note_reading(work, review, me)
-    return Glance(reply, due or not review.is_open, work.tx.version(review), review.deadline)
+    is_news = role is Role.AUTHOR and _first_hears_of_failure(work, review)
+    return Glance(reply, due or is_news or not review.is_open, work.tx.version(review), review.deadline)
 
 
 def current_review(work: Work, me: Me) -> Review | None:
@@ -129,6 +130,18 @@ def list_sessions(
         cursor=reviews[-1].id if beyond else None,
         next=then + (" Pass cursor for older ones." if beyond else ""),
     )
+
+
+def _first_hears_of_failure(work: Work, review: Review) -> bool:
+    """Say, only once, that the model has failed on the work. It may have done so before its author began to wait."""
+    if not (review.of_work and review.model_failed and review.stage is Stage.SEAT_OPEN):
+        return False
+    key = f"{review.id}/failed"
+    if call_queries.noted_at(work.tx, key) is not None:
+        return False
+    work.lock(review)
+    call_queries.note(work.tx, key, review.author_id, work.now)
+    return True
 
 
 def _note_reading(work: Work, review: Review, me: Me) -> None:
