@@ -106,8 +106,10 @@ def test_red_and_green_behind_a_pipe_is_ordinary_work(hook):
 def test_tests_that_pass_behind_a_pipe_keep_the_term(hook):
     hook.get_stuck()
     hook.world.operator(deciding.resume, ME, "Go on", ["tests pass within 2 check-ins"])
-    for _ in range(3):
-        assert hook(after("pytest 2>&1 | tail", tool_response={"stdout": "5 passed in 0.2s"})) is None
+    told, *later = [
+        hook(after("pytest 2>&1 | tail", tool_response={"stdout": "5 passed in 0.2s"})) for _ in range(3)
+    ]
+    assert "Go on" in told["hookSpecificOutput"]["additionalContext"] and later == [None, None]
     assert hook.tools().identity()["status"] == "active"
 
 

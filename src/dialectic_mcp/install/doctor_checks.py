@@ -15,7 +15,7 @@ from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.patterns import never_matches
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.settings import GateTable, ReviewerTable, Settings, UndoTable
-from dialectic_mcp.store import encoding, read_only, sqlite_engine
+from dialectic_mcp.store import encoding, engines, sqlite_engine
 from dialectic_mcp.store.transaction import Transaction
 from dialectic_mcp.undo import sweeping
 from dialectic_mcp.undo.copies import Copies
@@ -121,7 +121,7 @@ def database(settings: Settings) -> Diagnosis:
 
 def _try_writing(tx: Transaction) -> str | None:
     """Run a write that changes no row, and return the database's encoding unless it is UTF8."""
-    read_only.require_writable(tx.connection)
+    engines.require_writable(tx.connection)
     return encoding.other_than_utf8(tx.connection)
 
 

@@ -13,6 +13,6 @@ a database can be used. `prepared.py` runs the statements of hot paths.
 searches them. `watch.py` and `tail.py` follow what other processes commit.
 
 `snapshot.py`, `audit.py` and `loading.py` read, check and fill a whole record. `prune_queries.py` removes old
-parts of it, and `space.py` gives their room back. `read_only.py` opens a file that takes no writes, and
+parts of it, and `space.py` gives their room back.
 `last_seen.py` keeps pauses and prohibitions outside the database, for the time when it is away.
 """

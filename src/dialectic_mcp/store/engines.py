@@ -38,3 +38,8 @@ def begin(connection: Connection, *, write: bool) -> None:
         sqlite_engine.begin_writing(connection)
     else:
         connection.exec_driver_sql("BEGIN")
+
+
+def require_writable(connection: Connection) -> None:
+    """Raise the error that a write would, on either database, if it is read-only. Nothing changes."""
+    connection.exec_driver_sql("UPDATE agents SET seq = seq WHERE 1 = 0")
