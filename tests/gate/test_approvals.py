@@ -367,8 +367,8 @@ def test_a_delegate_of_a_bystander_is_a_bystander(agent, subagent):
     assert agent.tries(BUILT_IN) == "deny"
 
 
-def test_a_conversations_own_delegate_is_still_waited_for_as_a_second_opinion(agent):
+def test_a_conversations_own_delegate_is_invited_to_a_second_opinion_but_not_waited_for(agent):
     critic = agent.tools.delegate("critic")
     critic.identity()
-    assert agent.asks(None)["phase"] == "antithesis"
+    assert agent.asks(None)["ended_by"] == "no_reviewer"
     assert critic.identity()["waiting"][0]["need"] == "review"

@@ -27,7 +27,7 @@ def chats(world):
 @pytest.mark.parametrize("defender", [0, 1])
 def test_a_chat_defends_its_finding_against_another_chat(world, chats, defender):
     old, new = say(chats[defender], 30), say(chats[2], 60)
-    assert chats[2].thesis([])["phase"] == "antithesis"
+    chats[2].thesis([])
     assert chats[defender].identity()["waiting"][0]["need"] == "review"
     with refused(world, "not_eligible", "family"):
         chats[3].object(session_id=new["session_id"])

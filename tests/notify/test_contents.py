@@ -60,8 +60,11 @@ def test_by_default_no_text_of_an_agents_is_sent(world, desk):
     announce, root = Announcer(world), world.agent("builder", cwd="/srv/marker-folder")
     escalate(root, issue_description="A marker in the issue", action="make marker-target")
     escalate(root.delegate("read this marker now"))
+    root.delegate("marker").get_stuck()
+    world.later(121)
     announce()
-    assert [each["agent"] for each in desk.items] == ["builder", "builder/..."]
+    assert [each["agent"] for each in desk.items] == ["builder", "builder/...", "builder/..."]
+    assert world.operator(lambda work: work.agent("builder/marker").id) in desk.items[-1]["operator_command"]
     assert "marker" not in desk.read("items") + desk.read("texts")
 
 

@@ -100,14 +100,17 @@ def test_a_listed_conversation_is_a_full_reviewer(make_world, glob):
     assert author.agree()["outcome"] == "resume"
 
 
-def test_the_author_of_a_disputed_finding_is_waited_for(world):
+@pytest.mark.parametrize(("asked", "phase"), [(True, "antithesis"), (False, "escalated")])
+def test_the_author_of_a_disputed_finding_is_invited_but_waited_for_only_if_it_asked(world, asked, phase):
     old, new, third = (window(world, f"claude-code-{number}") for number in range(3))
     old.record_finding(summary="It holds 30", subject="pool", value=30)
+    old.list_sessions(status="needs_reviewer" if asked else "open")
     new.record_finding(summary="It holds 60", subject="pool", value=60)
-    assert new.thesis([])["phase"] == "antithesis"
+    assert new.thesis([])["phase"] == phase
     world.later(121)
     assert old.identity()["waiting"]
     assert not third.identity()["waiting"]
+    assert old.object()["reviewer_kind"] == "peer"
 
 
 @pytest.mark.parametrize("last", ["author", "bystander"])

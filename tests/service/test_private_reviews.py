@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service import completion
 from dialectic_mcp.service.views import reviews
 from tests.world import refused
@@ -61,3 +62,25 @@ def test_its_author_finds_it_again(world):
     assert author.get_session()["session_id"] == author.list_sessions()["sessions"][0]["session_id"] == key
     author.end_review(end="withdraw")
     assert author.search_findings(query="resign before the merger")["precedents"][0]["session_id"] == key
+
+
+@pytest.mark.parametrize("others", [0, 1])
+@pytest.mark.parametrize("thesis", [THESIS, {}])
+def test_a_chat_with_no_token_moves_in_one_only_by_its_id(world, thesis, others):
+    chat, _ = authors_and_readers(world, "two chats with no token")
+    key = chat.request_dialectic_review(mode="internal", **thesis)["session_id"]
+    for _ in range(others):
+        chat.request_dialectic_review(mode="internal", reasoning="I would stay for the bonus.")
+    before = chat.get_session(session_id=key)
+    for move in (
+        lambda: chat.submit_thesis(**THESIS),
+        lambda: chat.object(["The new owner keeps every team"], contradicts=["claim-1"]),
+        lambda: chat.agree(addresses=["concern-1"]),
+        lambda: chat.end_review(end="withdraw"),
+    ):
+        with pytest.raises(Refusal) as refusal:
+            move()
+        assert refusal.value.code == "ambiguous_session"
+        assert key not in refusal.value.message
+    assert chat.get_session(session_id=key) == before
+    assert chat.end_review(end="withdraw", session_id=key)["ended_by"] == "withdrawn"

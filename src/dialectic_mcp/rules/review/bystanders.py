@@ -23,29 +23,32 @@ def is_invited(review: Review, agent: Agent, seen: Presence, policy: SeatPolicy,
     """Say whether to tell an agent of this seat. A bystander must have asked for reviews, or have a stake."""
     if agent.retired or is_abandoned(review, policy, now):
         return False
-    earlier = review.past.reviewer
-    return _is_expected(review, agent, seen, policy, now) or (earlier is not None and earlier.key == agent.id)
+    return _is_expected(seen, policy, now) or _has_a_stake(review, agent, seen)
 
 
 def is_awaited(review: Review, agent: Agent, seen: Presence, policy: SeatPolicy, now: float) -> bool:
-    """Say whether to keep this seat open for an agent."""
+    """Say whether to keep this seat open for an agent. A bystander must have asked, whatever its stake."""
     if seen.known_by == "revoked_token" or agent.retired or is_abandoned(review, policy, now):
         return False
     # A chat registers through the root of its connection, so that root was seen because the author was.
     if seen.known_by == "client" and agent.id == review.family and not _defends(review, agent):
         return False
-    return _is_expected(review, agent, seen, policy, now)
+    return _is_expected(seen, policy, now)
 
 
-def _is_expected(review: Review, agent: Agent, seen: Presence, policy: SeatPolicy, now: float) -> bool:
-    """Say whether there is reason to think that the agent will come and review this."""
-    if not is_bystander(seen, policy) or _defends(review, agent):
+def _is_expected(seen: Presence, policy: SeatPolicy, now: float) -> bool:
+    """Say whether there is reason to think that the agent will come and review."""
+    has_asked = seen.asked_at is not None and now - seen.asked_at <= RECENTLY
+    return has_asked or not is_bystander(seen, policy)
+
+
+def _has_a_stake(review: Review, agent: Agent, seen: Presence) -> bool:
+    """Say whether its finding is disputed, it blocked the matter before, or the author registered it to review."""
+    earlier = review.past.reviewer
+    if _defends(review, agent) or (earlier is not None and earlier.key == agent.id):
         return True
-    # The author's conversation registered this delegate itself, as it would for a second opinion.
-    is_own_delegate = agent.root_id == review.family and agent.id != agent.root_id and not seen.watched
-    if is_own_delegate and seen.known_by == "conversation":
-        return True
-    return seen.asked_at is not None and now - seen.asked_at <= RECENTLY
+    is_own_delegate = agent.root_id == review.family and agent.id != agent.root_id
+    return is_own_delegate and seen.known_by == "conversation" and not seen.watched
 
 
 def _defends(review: Review, agent: Agent) -> bool:

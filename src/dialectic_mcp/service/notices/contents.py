@@ -7,7 +7,6 @@ from dialectic_mcp.rules.agents.names import head_of
 from dialectic_mcp.rules.conditions.condition import Condition
 from dialectic_mcp.rules.masking import mask
 from dialectic_mcp.service.notices import needs
-from dialectic_mcp.service.operator.commands import is_plain_part
 from dialectic_mcp.service.replies import ConditionView
 from dialectic_mcp.service.views import inbox
 from dialectic_mcp.service.views.inbox import InboxItem
@@ -59,6 +58,7 @@ def _unquoted(work: Work, item: InboxItem) -> dict[str, Any]:
     return {
         "agent": _bare_name(item.agent),
         "host": item.host,
+        "operator_command": _bare_command(work, item),
         # A review with a cause and no pause is about a rejected claim, and that cause quotes nothing.
         "recorded_cause": _bare_cause(pause) if pause and item.recorded_cause else item.recorded_cause,
         "conditions": [_bare_term(each, terms).model_dump() for each in item.conditions or ()] or None,
@@ -71,9 +71,16 @@ def _bare_cause(pause: Pause) -> str:
 
 
 def _bare_name(name: str) -> str:
-    """Return an agent's name, without a part that a delegate chose and that is more than a short word."""
+    """Return an agent's name without its own part, which a delegate chose."""
     head = head_of(name)
-    return name if is_plain_part(name.removeprefix(head).removeprefix("/")) else f"{head}/{LEFT_OUT}"
+    return name if name == head else f"{head}/{LEFT_OUT}"
+
+
+def _bare_command(work: Work, item: InboxItem) -> str:
+    """Return the operator's command with a delegate's id in place of its name."""
+    if item.agent == head_of(item.agent):
+        return item.operator_command
+    return item.operator_command.replace(f" {item.agent} ", f" {work.agent(item.agent).id} ")
 
 
 def _bare_term(view: ConditionView, terms: list[Condition]) -> ConditionView:

@@ -40,18 +40,13 @@ def attest(settings: Settings, agreed: Agreed) -> str:
     return _command(settings, "attest", agreed.id, "--met", "--note", _REASON[1])
 
 
-def is_plain_part(part: str) -> bool:
-    """Say whether the part of a name that a delegate chose is one short word, which is safe to repeat."""
-    return re.fullmatch(r"[\w-]{0,24}", part) is not None
-
-
 def _named(agent: Agent) -> str:
     """Choose how a command refers to an agent: by its name if that is plain, else by its id.
 
     A delegate chose its own name, so only a plain one is repeated. A flag's look-alike would not run.
     """
     own_part = agent.name.partition("/")[2]
-    plain = is_plain_part(own_part) and not agent.name.startswith("-")
+    plain = re.fullmatch(r"[\w-]{0,24}", own_part) and not agent.name.startswith("-")
     return agent.name if plain else agent.id
 
 

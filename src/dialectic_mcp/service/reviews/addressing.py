@@ -29,16 +29,21 @@ def repeats(review: Review, me: Me, move: Move) -> bool:
 
 def review_meant(work: Work, me: Me, move: Move) -> Review:
     """Find the review that a move is meant for. A thesis on a pause or a reject may open it."""
+    return _only(work, me, _candidates(work, me, move))
+
+
+def _candidates(work: Work, me: Me, move: Move) -> Sequence[Review]:
+    """List the reviews that a move could equally be meant for: at least one."""
     last = work.tx.find(REVIEW, me.presence.last_review) if me.presence.last_review else None
     if last and repeats(last, me, move):
-        return last
+        return [last]
     read = work.tx.find(REVIEW, me.presence.last_seat) if me.presence.last_seat else None
     mine = review_queries.open_with(work.tx, me.agent.id)
     if read and not mine and _takes_over(work, read, me, move):
-        return read
+        return [read]
     fitting = [review for review in mine if flow.fits(review, review.role_of(me.agent.id), move.act)]
     if isinstance(move, Antithesis):
-        return _seat_meant(work, me, move, read, mine, fitting)
+        return _seats_meant(work, me, move, read, mine, fitting)
     pause = me.agent.pause
     if isinstance(move, Thesis) and pause:
         # An internal review from before the pause must not swallow the thesis on the pause.
@@ -49,41 +54,46 @@ def review_meant(work: Work, me: Me, move: Move) -> Review:
     # `addresses` is how an internal review is answered, so with it neither kind goes first.
     if fitting:
         if external and not getattr(move, "addresses", None):
-            return _only(external)
-        return _only(fitting)
+            return external
+        return fitting
     if isinstance(move, Thesis) and (work.hold_on(me.agent) or contestable(me.agent.eisv) is not None):
         work.tx.lock(me.agent)
-        return opening.review_for(work, me.agent, opening.Request(), me.voice)
+        return [opening.review_for(work, me.agent, opening.Request(), me.voice)]
     # The rules of that review say what is wrong with the move.
     if mine:
-        return last if last in mine and last else mine[-1]
+        return [last] if last in mine and last else mine[-1:]
     if last and not isinstance(move, Thesis):
-        return last
+        return [last]
     raise Refusal("not_found", "you are in no open review. Open one with request_dialectic_review.")
 
 
-def _seat_meant(
+def _seats_meant(
     work: Work, me: Me, move: Antithesis, read: Review | None, mine: Sequence[Review], inner: Sequence[Review]
-) -> Review:
-    """Find the review that an antithesis is meant for: an internal one, the seat last read, or an open one."""
+) -> Sequence[Review]:
+    """List the reviews that an antithesis could be meant for: an internal one, the seat last read, or an open one."""
     if inner and move.contradicts:
-        return _only([*inner, *([read] if read and seats.is_takeable(read) else [])])
+        return [*inner, *([read] if read and seats.is_takeable(read) else [])]
     if read:
-        return read
+        return [read]
     open_seats = list(review_queries.open_seats(work.tx))
     eligible = [review for review in open_seats if work.bar(review, me.agent) is None]
     offered = [review for review in eligible if not is_abandoned(review, work.seat_policy, work.now)]
     if meant := offered or inner or eligible:
-        return _only(meant)
+        return meant
     if mine or open_seats:
-        return mine[-1] if mine else open_seats[0]
+        return mine[-1:] or open_seats[:1]
     raise Refusal(
         "not_found", 'no review has an open seat. Look again with list_sessions(status="needs_reviewer").'
     )
 
 
-def _only(found: Sequence[Review]) -> Review:
-    """Return the one review found, or refuse to choose among several."""
+def _only(work: Work, me: Me, found: Sequence[Review]) -> Review:
+    """Return the one review found. Refuse to choose among several, or one that may be another chat's."""
+    if any(each.author_id == me.agent.id and not work.shows(each, me.agent) for each in found):
+        raise Refusal(
+            "ambiguous_session",
+            "other chats may share this connection. Pass the whole session_id that your review was given.",
+        )
     if len(found) > 1:
         listed = ", ".join(f"{review.id} ({review.trigger or review.mode})" for review in found[:LISTED])
         raise Refusal(
