@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dialectic_mcp.rules.conditions import language
 from dialectic_mcp.rules.masking import MASK, mask, mask_command, mask_path, mask_request, secrets_in
 from dialectic_mcp.rules.own_tokens import TOKEN_PREFIX
 
@@ -436,7 +437,15 @@ IDS = [noise(32, HEX), noise(40, HEX), noise(64, HEX).upper(), "123e4567-e89b-42
 @pytest.mark.parametrize("value", IDS)
 @pytest.mark.parametrize(
     "form",
-    ["§", "git show §", "curl https://a.test/v3/§/x", "curl 'https://a.test?x=§'", "sed -i s/OLD/§/ a"],
+    [
+        "§",
+        "git show §",
+        "curl https://a.test/v3/§/x",
+        "curl 'https://a.test?x=§'",
+        "sed -i s/OLD/§/ a",
+        "rm -rf /work/§ b",
+        "date > §.log",
+    ],
 )
 def test_a_hex_run_or_uuid_keeps_only_its_start(form, value):
     text = form.replace("§", value)
@@ -444,9 +453,8 @@ def test_a_hex_run_or_uuid_keeps_only_its_start(form, value):
 
 
 @pytest.mark.parametrize("value", IDS)
-def test_an_id_stays_whole_in_a_path_and_where_it_is_deleted(value):
+def test_an_id_stays_whole_in_a_path(value):
     assert mask_path(f"/work/{value}/a.py") == f"/work/{value}/a.py"
-    assert mask_command(f"rm -rf /work/{value}") == f"rm -rf /work/{value}"
     assert mask(f"session: {value[:8]}{MASK}") == f"session: {value[:8]}{MASK}"
 
 
@@ -486,3 +494,56 @@ def test_a_diff_keeps_its_lines(sign):
     assert [line[0] for line in masked] == [sign] * len(source)
     assert not [line for line in KEY_LINES if line[:8] in "".join(masked)]
     assert masked[-2:] == [f"{sign}password: {MASK}", sign + source[-1]]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        """node -e "require('bcrypt').hash('§', 10)\"""",
+        """node -e "require('bcryptjs').compareSync('§', stored)\"""",
+        """php -r 'echo Hash::make("§");'""",
+        "psql postgres//app:§@db.test/shop",
+        "migrate --to app:§@db:5432/shop",
+        'echo "§ was the old password"',
+    ],
+)
+def test_a_password_is_known_by_where_it_stands(form):
+    text = form.replace("§", "Violet41pebble")
+    assert mask(text) == mask_command(text) == form.replace("§", MASK)
+
+
+@pytest.mark.parametrize("secret", ["tulipgarden", "purple monkey dishwasher"])
+@pytest.mark.parametrize(
+    "form", ["§ is the password.", 'Try "§" as my wifi password', "Log in. § is the password for it"]
+)
+def test_a_password_before_its_name_is_hidden_in_a_request(form, secret):
+    assert mask_request(form.replace("§", secret)) == form.replace("§", MASK)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "self.passwd = passwd",
+        "this.token = nextchar",
+        "reply.refresh_token = prior.refresh_token",
+        "def renew(self, token: OAuthToken) -> None:",
+        "token = b64encode(userpass).decode()",
+        "Give it a password\n\n'''\nimport netrc",
+        "hash('cart')",
+        "docker pull shop:v12-alpine3@sha256:abc",
+        "What is the password?",
+        "The second argument is the password.",
+    ],
+)
+def test_source_and_remarks_stay_readable(text):
+    assert mask(text) == mask_request(text) == text
+
+
+@pytest.mark.parametrize("value", IDS)
+def test_a_term_keeps_an_id_whole_only_in_a_path(value):
+    for form in ("do not run `curl https://a.test/§/x`", "`./check §` passes"):
+        term = form.replace("§", value)
+        assert value not in f"{language.masked(term)} {language.parse(term, observed=True)}"
+    term = f"do not edit `runs/{value}/**`"
+    assert language.masked(term) == term
+    assert value in str(language.parse(term, observed=True))

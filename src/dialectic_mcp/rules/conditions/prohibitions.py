@@ -47,7 +47,7 @@ def forbids(reading: Reading, action: Action | Sealed) -> bool:
         if MASK in reading.subject:
             # A term has its secrets masked, so it can only match a line that has too. It may also have been
             # copied from a command as it was shown, with its ids shortened.
-            lines = [mask_command(action.line, whole_ids=whole) for whole in (True, False)]
+            lines = [mask_command(action.line, whole_paths=whole) for whole in (True, False)]
         return any(line and _runs(line, reading.subject) for line in lines)
     globs = reading.subject.split("\n")
     if reading.quantity == "no_edit":

@@ -17,7 +17,11 @@ _TAKES_AN_ACCOUNT = (
     r"|sign_?(?:in|up)\w{0,24}|auth(?:enticate|entication|enticationtoken)?|credentials?|connect(?:ion)?"
     r"|bind(?:_s)?|ftp(?:_tls)?|jwt\.(?:sign|verify|encode|decode)|createhmac|encrypt|client"
 )
-_NAME = LazyPattern(rf"(?i)(?:(?P<secret>{_TAKES_A_SECRET})|{_TAKES_AN_ACCOUNT})!?\Z")
+# These take any text, which is masked only if it looks like a secret.
+_HASHES = (
+    r"hash(?:er)?(?:(?:_|\.|::)?(?:sync|make|check|verify))?|compare(?:sync)?|encoder\.(?:encode|matches)"
+)
+_NAME = LazyPattern(rf"(?i)(?:(?P<secret>{_TAKES_A_SECRET}|(?P<any_text>{_HASHES}))|{_TAKES_AN_ACCOUNT})!?\Z")
 _LONGEST_NAME = 32
 # A bracket that a string follows before another bracket closes.
 _OPENING = LazyPattern(r"""\((?<=[\w!]\()(?=(?:[^()"']|\([^()]{0,100}+\)){0,200}+["'])""")
@@ -40,7 +44,7 @@ def find(text: str) -> Iterator[Span]:
         candidates = [span for _, span in strings if _could_be_secret(text[span.start : span.end])]
         # Names and roles stand beside the password. If no string looks like one, it is taken to be the last.
         likely = [span for span in candidates if values.looks_secret(text[span.start : span.end])]
-        yield from likely or candidates[-1:]
+        yield from likely if call["any_text"] else likely or candidates[-1:]
 
 
 def _strings(text: str, position: int) -> Iterator[tuple[int, Span]]:

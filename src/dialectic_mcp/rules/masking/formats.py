@@ -28,6 +28,9 @@ RULES = PatternTable(
         r"""(?:@(?:[^\s"'@/,]{0,200}+|(?!localhost)[^\s"'@.:,]{1,60}+)(?=@))*+)@""",
         _is_url_password,
     ),
+    # The same with a mistyped scheme, or with none. An image's tag before its digest is no password.
+    SecretPattern("@", r"""(?<=\w):([^\s:/"'@]{6,200}+)@(?!sha\d)[\w\[]""", looks_secret),
+    SecretPattern("@", r"""[a-z](?://|:/|;//)[\w.-]{1,64}+:([^\s:/"'@]{1,200}+)@""", is_value),
     # A token in place of the user.
     SecretPattern("://", r"://([\w.~%+=-]{10,}+)(?::[\w-]{0,20})?@", looks_secret),
     # Connection strings with no scheme: Go's MySQL driver, and Oracle's user/password@service.

@@ -35,6 +35,8 @@ _YAML_BLOCK = LazyPattern(r"[|>][+-]?\r?\n( +)(\S.*(?:\n\1.*)*+)")
 _SCHEME = LazyPattern(r"(?i)(?:bearer|basic|token) +")
 _UUID = LazyPattern(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _KEBAB_OR_SNAKE = LazyPattern(r"[A-Za-z]{2,}\d{0,2}(?:[-_.:/]+(?:[A-Za-z]+\d{0,2}|\d+))+")
+_IDENTIFIER = LazyPattern(r"[A-Za-z_][A-Za-z_.]*")
+_TYPE = LazyPattern(r"[A-Z][A-Za-z]*(?:Token|Key|Types?|Str)")
 
 # A value is judged by this many characters, so that a line full of labels is not read again for each.
 _WINDOW = 256
@@ -151,8 +153,20 @@ def _is_secret(value: str, quoted: bool, label: re.Match[str], kind: Secrecy) ->
         return True
     if value.lower() == name.lower() or values.is_code(value) or value.startswith(("{", "(", "[")):
         return False
+    if _is_from_source(name, label["sign"], value):
+        return False
     if label["sign"] == "=":
         return True
     if kind is Secrecy.PASSWORD or name.isupper():
         return value in ("password", "secret") or values.could_be_password(value)
     return values.looks_secret(value) or (len(value) >= 8 and values.could_be_password(value))
+
+
+def _is_from_source(name: str, sign: str, value: str) -> bool:
+    """Say whether a bare value is a variable or a type, as in `self.passwd = passwd` or `token: OAuthToken`."""
+    if not _IDENTIFIER.regex.fullmatch(value):
+        return False
+    if sign == ": ":
+        return bool(_TYPE.regex.fullmatch(value))
+    own_name = name.rpartition(".")[2]
+    return sign.startswith(" =") and (values.is_code(name) or value.endswith(f".{own_name}"))

@@ -41,12 +41,13 @@ def mask_path(path: str) -> str:
     return _masked(path, [], partial(_text_spans, whole_ids=True))
 
 
-def mask_command(line: str, known: Iterable[str] = (), *, whole_ids: bool = False) -> str:
+def mask_command(line: str, known: Iterable[str] = (), *, whole_paths: bool = False) -> str:
     """Mask the secrets in a shell or PowerShell line, and the `known` values, but nothing that would run.
 
-    With `whole_ids`, hashes and UUIDs that have no label are not shortened.
+    With `whole_paths`, a hash or a UUID in a file's path is not shortened.
     """
-    return _masked(line, list(known), partial(_command_spans, whole_ids=whole_ids))
+    find_ids = shapes.find_ids_outside_paths if whole_paths else shapes.find_ids
+    return _masked(line, list(known), partial(_command_spans, find_ids=find_ids))
 
 
 def secrets_in(text: str) -> list[str]:
@@ -57,7 +58,7 @@ def secrets_in(text: str) -> list[str]:
     spans = _text_spans(text, [], whole_ids=True)
     if not spans:
         return []
-    found = (text[span.start : span.end] for span in _command_spans(text, [], whole_ids=True) + spans)
+    found = (text[span.start : span.end] for span in _command_spans(text, [], lambda _: []) + spans)
     return list(dict.fromkeys(value for value in found if value != MASK and not _is_small_number(value)))
 
 
@@ -92,24 +93,24 @@ def _replaced(text: str, spans: list[Span]) -> str:
 
 
 def _text_spans(text: str, known: list[str], *, whole_ids: bool = False) -> list[Span]:
-    spans = _recognised(text, known) + _unlabelled(text, whole_ids)
+    spans = _recognised(text, known) + _unlabelled(text) + ([] if whole_ids else shapes.find_ids(text))
     return _merged(text, spans) if spans else []
 
 
-def _command_spans(line: str, known: list[str], *, whole_ids: bool) -> list[Span]:
-    spans = _recognised(line, known)
-    unlabelled = _unlabelled(line, whole_ids)
-    if unlabelled and not inert.runs_encoded_text(line):
-        spans += unlabelled
-    return _merged(line, list(inert.inert_parts(line, spans))) if spans else []
+def _command_spans(line: str, known: list[str], find_ids: Callable[[str], list[Span]]) -> list[Span]:
+    spans, unlabelled = _recognised(line, known), _unlabelled(line)
+    ids = find_ids(line)
+    if (unlabelled or ids) and inert.runs_encoded_text(line):
+        unlabelled, ids = [], []
+    if spans := spans + unlabelled:
+        spans = list(inert.inert_parts(line, spans))
+    # An id is shortened wherever it stands: its start still tells what is run or deleted.
+    return _merged(line, spans + ids) if spans or ids else []
 
 
-def _unlabelled(text: str, whole_ids: bool) -> list[Span]:
+def _unlabelled(text: str) -> list[Span]:
     """Find what only looks like a secret."""
-    spans = [*shapes.find_random(text), *passwords.find(text)]
-    if not whole_ids:
-        spans += shapes.find_ids(text)
-    return spans
+    return [*shapes.find_random(text), *passwords.find(text)]
 
 
 def _recognised(text: str, known: list[str]) -> list[Span]:

@@ -46,6 +46,9 @@ _HASH_OR_NAME = LazyPattern(
 _WORDS_SEARCHED = 8
 
 _WORD = r"""["'`]?([^\s"'`]{0,199}[^\s"'`.,;)])"""
+# Between a password and its name, where the name comes last.
+_IS = r"(?: (?:is|was|(?:should|will) be)|(?:,| -)? that(?:'s| is))"
+_ITS = r"(?:the|my|our|your|a|its) (?:[\w-]{1,20} ){0,2}"
 _LOG_IN = (
     r"(?i)\b(?:log(?:ged|ging)? ?(?:in|on)|sign(?:ed)?[ -]?in|authenticate|credentials?|creds|account)\b"
 )
@@ -62,6 +65,12 @@ _NAMED_PASSWORD = LazyPattern(
 # Before a password that follows its name directly: "log in with password x", "change the password to x".
 _GIVES_PASSWORD = LazyPattern(
     r"(?i)\b(?:with|using|use|and|try|set|change|reset) (?:\w+ ){0,2}$|\buser(?:name)?:? \S+ $"
+)
+_PLAIN = r"""[^\s,:;"`“”]{1,60}+(?<![.?])"""
+# A request gives a password before its name. The group is what is quoted, or else the start of the clause.
+_PASSWORD_FIRST = LazyPattern(
+    rf"""(?i)(?:["'`“‘]([^\n"'`”’]{{1,200}}+)["'`”’]|(?:^|(?<=\n)|(?<=[.,:;?!] ))((?:{_PLAIN} ){{0,7}}?{_PLAIN}))"""
+    rf"(?:{_IS}| as) {_ITS}(?:{_PASSWORD}|pass phrase)(?= *(?:$|[\n.,;!)])| (?:for|of|on|to|and)\b)"
 )
 _REST_OF_SENTENCE = LazyPattern(r"(?:[^\n.?!]|[.?](?=\S)|!(?! [A-Z]))*+!?(?<!\r)")
 _IN_QUOTES = LazyPattern(r"""["'`“‘]([^\n]{1,300}?)["'`”’](?!\w)""")
@@ -109,9 +118,8 @@ _NAMING_SENTENCES = PatternTable(
     ),
     # "use hunter2 as the password", "hunter2 is my password"
     SecretPattern(
-        " as | is | for ",
-        rf"""(?i)(?<!\S){_WORD}["'`]? (?:as|is|for) (?:the|my|our|your|a|its) (?:\w{{1,20}} ){{0,2}}"""
-        rf"(?:{_PASSWORD}|token|key|secret)\b",
+        " as | is | for | was | be |that's ",
+        rf"""(?i)(?<!\S){_WORD}["'`]?(?: (?:as|for)|{_IS}) {_ITS}(?:{_PASSWORD}|token|key|secret)\b""",
         values.looks_secret,
     ),
 )
@@ -134,6 +142,10 @@ def find(text: str, lowered: str) -> Iterator[Span]:
 
 def find_phrases(request: str) -> Iterator[Span]:
     """Find each password that a request names: up to its closing quote, or else to the end of its sentence."""
+    for given in _PASSWORD_FIRST.regex.finditer(request):
+        words = (given[1] or given[2]).split()
+        if words and values.could_be_password(words[-1]) and not _names_a_thing(words):
+            yield Span(*given.span(given.lastindex or 0))
     covered = 0
     for named in _NAMED_PASSWORD.regex.finditer(request):
         start = named.end()
@@ -144,6 +156,13 @@ def find_phrases(request: str) -> Iterator[Span]:
         elif rest := _REST_OF_SENTENCE.regex.match(request, start):
             covered = rest.end()
             yield Span(*rest.span())
+
+
+def _names_a_thing(words: list[str]) -> bool:
+    """Say whether these words describe a password, as in "the second argument" or `DB_PASS`, and are not it."""
+    return words[0].lower() in ("the", "this", "that", "which") or bool(
+        _IDENTIFIER.regex.fullmatch(words[-1])
+    )
 
 
 def _starts_a_password(request: str, named: re.Match[str]) -> bool:
@@ -184,7 +203,7 @@ def _stated(text: str, mention: re.Match[str], about_access: bool) -> Span | Non
         return span
     if value.isdigit() and len(value) >= 4 and mention[0].lower() == "pin":
         return span
-    if not values.is_value(value) or values.is_path(value) or value.startswith(" "):
+    if not values.is_value(value) or values.is_path(value) or value[0].isspace():
         return None
     if mention["password"] or about_access:
         if quoted:

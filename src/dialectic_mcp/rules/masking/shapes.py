@@ -91,6 +91,7 @@ _KEY_LINE = LazyPattern(r"(?<!\\)[A-Za-z0-9+/=]{20,}")
 
 _LONG_RUN = LazyPattern(r"(?<![\w+/-])[\w+/-]{20,}+={0,2}")
 _LONG_PIECE = LazyPattern(r"[A-Za-z0-9]{20,}")
+_WORD = LazyPattern(r"\S+")
 _HAS_DIGIT = LazyPattern(r"\d")
 # What people write: words, capitals, numbers and hashes, and short words between separators.
 _READABLE = LazyPattern(
@@ -153,6 +154,17 @@ def find_ids(text: str) -> list[Span]:
     if b"a" * 32 not in text.encode(errors="replace").translate(_HEX_CLASSES):
         return []
     return [Span(*found.span(1)) for found in _HEX_OR_UUID.regex.finditer(text)]
+
+
+def find_ids_outside_paths(text: str) -> list[Span]:
+    """Find the same, but not in a word that names a file. A URL is no such word."""
+    if not find_ids(text):
+        return []
+    return find_ids(_WORD.regex.sub(lambda word: " " * len(word[0]) if _is_path(word[0]) else word[0], text))
+
+
+def _is_path(word: str) -> bool:
+    return ("/" in word or "." in word.rstrip(".")) and "://" not in word and "=" not in word
 
 
 def find_random(text: str) -> Iterator[Span]:

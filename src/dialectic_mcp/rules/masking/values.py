@@ -37,6 +37,7 @@ _ADDRESS = LazyPattern(r"[\w.+-]+@[\w-]+\.[a-z.]+|localhost|\d+(?:\.\d+){3}(?::\
 # A call, an index, or an attribute of a well-known object.
 _CODE = LazyPattern(
     r"(?s)[&*!]?(?:[A-Za-z_]+(?:\.|::|->|\?\.))*[A-Za-z_]{2,}(?:[(\[<].*|\?\..*)"
+    r"|[a-z]\w*[a-z]{3}\((?:[a-z_][a-z_.]*(?:[\[(),].*)?)?"
     r"|(?:[a-z_]\w*\.)+\w+\(.*"
     r"|(?:self|this|os|process|env|config|cfg|conf|settings|args|opts|options|req|request|res|response|ctx|user"
     r"|var|secrets|data|params|props|import|[a-z])(?:\.[A-Za-z_]\w*)+!?"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dialectic_mcp.rules.conditions.language.tokens import About, Tag, Token
 from dialectic_mcp.rules.conditions.language.vocabulary import wording, wordings
 from dialectic_mcp.rules.conditions.language.work.subjects import CommandOrPath, Subjects
-from dialectic_mcp.rules.masking import mask_command
+from dialectic_mcp.rules.masking import mask_command, mask_path
 
 MARKER = "work_term_"
 
@@ -118,9 +118,7 @@ class Phrases:
             about.append(_promised(group, subject, self._is_called_folder(stand_in)))
         if not all(about):
             return ()
-        promises = [
-            (quantity, mask_command(text, whole_ids=True)) for each in about for quantity, text in each
-        ]
+        promises = [(quantity, _masked(quantity, text)) for each in about for quantity, text in each]
         if group == "edit_only":
             return (("edit_only", "\n".join(sorted({glob for _, glob in promises}))),)
         return tuple(promises)
@@ -165,3 +163,9 @@ def _must_pass(subject: CommandOrPath) -> About:
     if is_one_word and not subject.is_surely_command() and not wording("is_lone_command").fullmatch(text):
         return ()
     return (("command", text),)
+
+
+def _masked(quantity: str, subject: str) -> str:
+    if quantity in ("no_edit", "edit_only"):
+        return mask_path(subject)
+    return mask_command(subject, whole_paths=True)

@@ -103,13 +103,13 @@ class Subjects:
 
 
 def masked(text: str) -> str:
-    """Mask the secrets in a text that may quote commands. Ids stay whole: a term about a path needs them."""
+    """Mask the secrets in a text that may quote commands. A path keeps its ids, which a term about it needs."""
 
     def within_quotes(found: re.Match[str]) -> str:
         command = _inside(found)
-        return found[0].replace(command, mask_command(command, whole_ids=True), 1)
+        return found[0].replace(command, mask_command(command, whole_paths=True), 1)
 
-    return mask_command(wording("quoted").sub(within_quotes, text), whole_ids=True)
+    return mask_command(wording("quoted").sub(within_quotes, text), whole_paths=True)
 
 
 def _inside(quoted: re.Match[str]) -> str:
