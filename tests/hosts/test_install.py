@@ -337,9 +337,33 @@ def test_installing_again_takes_a_password_out_of_the_entries(home, again):
             saved(each, path.read_text().replace(clean, whole)).chmod(0o644)
     run("install", "claude-code", "--db", again)
     assert passwords.restored(locate(clean)) == whole
-    for path in holding_the_password(home):
-        assert path.suffix == ".bak" or path == passwords.file()
-        assert path.stat().st_mode & 0o077 == 0
+    assert holding_the_password(home) == {passwords.file()}
+    assert all(path.stat().st_mode & 0o077 == 0 for path in files(home) if path.suffix == ".bak")
+
+
+@pytest.mark.parametrize("host", all_hosts())
+def test_no_backup_keeps_a_password_that_an_entry_had(home, host):
+    run("install", host, "--db", "postgresql://me@db.test/x")
+    for path in files(home):
+        saved(path, path.read_text().replace("//me@", "//me:hunter2@"))
+    run("uninstall", host)
+    assert holding_the_password(home) == set()
+
+
+def test_a_backup_keeps_another_servers_password(home):
+    other = '{"mcpServers": {"db": {"command": "x", "args": ["--db", "postgresql://me:hunter2@db.test/x"]}}}'
+    run("install", "cursor", "--file", saved(home / "mcp.json", other))
+    assert (home / "mcp.json.dialectic-1.bak").read_text() == other
+
+
+def test_the_password_goes_with_the_last_host_that_uses_it(home):
+    for host in ("cursor", "codex"):
+        run("install", host, "--db", "postgresql://me:hunter2@db.test/x")
+    run("uninstall", "cursor")
+    run("uninstall", "codex", "--dry-run")
+    assert holding_the_password(home) == {passwords.file()}
+    run("uninstall", "codex")
+    assert not passwords.file().exists()
 
 
 def test_claude_code_connects(home):

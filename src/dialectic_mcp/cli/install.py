@@ -124,9 +124,11 @@ def uninstall(host: HostName, file: File = None, dry_run: DryRun = False) -> Non
 
     Example: dialectic uninstall cursor
     """
-    from dialectic_mcp.install.plans import plan, removals
+    from dialectic_mcp import passwords
+    from dialectic_mcp.install.plans import installed_database, is_in_use, plan, removals
 
     chosen = find_host(host)
+    database = installed_database(chosen, file)
     try:
         plans = [plan(edit) for edit in removals(chosen, file)]
         for each in plans:
@@ -134,6 +136,11 @@ def uninstall(host: HostName, file: File = None, dry_run: DryRun = False) -> Non
     except Refusal as refusal:
         remedy = "Mend that and run this again, or delete the dialectic entries by hand."
         raise Refusal(refusal.code, f"{refusal.message} {remedy}") from None
+    if not dry_run and database and passwords.is_kept(database) and not is_in_use(database):
+        passwords.forget(database)
+        print(
+            "Forgot the database's password. If another project's entry needs it, run `install` there with it."
+        )
     if not dry_run and any(each.content is not None for each in plans):
         print(chosen.next_step)
 

@@ -11,7 +11,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Protocol
 
-from dialectic_mcp.files import replacing
+from dialectic_mcp import passwords
+from dialectic_mcp.files import replacing, write_private
 from dialectic_mcp.rules.errors import Refusal
 
 
@@ -75,10 +76,15 @@ class SavedFile:
         return backup
 
     def protect_backups(self) -> None:
-        """Close the file's earlier backups to other users, since one may hold a password."""
+        """Close the file's earlier backups to other users, and take the database's password out of them."""
         for backup in self.path.parent.glob(f"{glob.escape(self.path.name)}.dialectic-*.bak"):
-            if not backup.is_symlink() and backup.stat().st_mode & 0o077:
-                backup.chmod(0o600)
+            if backup.is_symlink():
+                continue
+            backup.chmod(0o600)
+            content = backup.read_bytes()
+            if (bare := passwords.taken_out_of(content)) != content:
+                write_private(backup, bare)
+                _copy_owner(self.path.parent, backup)
 
     def _back_up(self, content: bytes) -> Path:
         """Save `content` beside the file, under the first free number, for its owner alone to read.
@@ -88,7 +94,7 @@ class SavedFile:
         names = (self.path.with_name(f"{self.path.name}.dialectic-{number}.bak") for number in count(1))
         backup = next(name for name in names if not os.path.lexists(name))
         backup.touch(mode=0o600, exist_ok=False)
-        backup.write_bytes(content)
+        backup.write_bytes(passwords.taken_out_of(content))
         _copy_owner(self.path, backup)
         return backup
 

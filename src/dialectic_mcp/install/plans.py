@@ -232,6 +232,23 @@ def password_to_keep(host: Host, file: Path | None, database: Location) -> Locat
     return before if before and str(before) == str(database) else None
 
 
+def installed_database(host: Host, file: Path | None) -> Location | None:
+    """Return the database that the host's entry names, if it has one that can be read."""
+    with suppress(Refusal):
+        if server := installed_server(host, file):
+            return locate(read_options(server.argv, {}).db)
+    return None
+
+
+def is_in_use(database: Location) -> bool:
+    """Say whether any host names this database, in the user's settings or those of the current folder."""
+    return any(
+        str(installed_database(host, file)) == str(database)
+        for host in HOSTS.values()
+        for file in (None, *map(Path, host.project_files))
+    )
+
+
 @contextmanager
 def _refusing(path: Path, consequence: str) -> Iterator[None]:
     """Turn an error in reading or writing `path` into a refusal that names it."""
