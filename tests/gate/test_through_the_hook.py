@@ -2,12 +2,12 @@
 
 import json
 import re
-import subprocess
 
 import pytest
 
 from dialectic_mcp.hook.local import answer_here
 from dialectic_mcp.hook.options import read_options
+from dialectic_mcp.service.agents import own_files
 from dialectic_mcp.store.last_seen import usual_folder
 from tests.gate.hooked import BUILT_IN, CONFIG, LISTED
 from tests.gate.repositories import git, write
@@ -89,28 +89,34 @@ def test_a_file_that_the_shell_wrote_is_the_agents_too(dev):
     assert dev.tries(DISCARD) == "pass"
 
 
-@pytest.mark.parametrize("user_saves", [False, True])
 @pytest.mark.parametrize(
-    "edit",
-    [
-        "sed -i.bak 's/.*/mine/' src/cart.py &&",
-        "cd src && sed -E -i.bak -e 's|^(.)|\\1 |; $s/$/!/' cart.py &&",
-        "cat >> src/cart.py <<'END'\nmine\nEND\n",
-    ],
+    "edit", ["sed -i s/old/mine/ src/cart.py &&", "cat >> src/cart.py <<'END'\nmine\nEND\n"]
 )
-def test_a_file_that_the_user_saves_while_the_line_runs_is_not_the_agents(dev, edit, user_saves):
+def test_a_file_is_not_the_agents_after_a_line_that_went_on(dev, edit):
     assert dev.tries(f"{edit} npm test") == "pass"
-    subprocess.run(f"{edit} true", shell=True, cwd=dev.repo, check=True)
-    if user_saves:
-        write(dev.repo, "src/cart.py", "the user's")
+    write(dev.repo, "src/cart.py", "mine, and the user's")
     dev.finishes()
-    assert dev.tries(DISCARD) == ("deny" if user_saves else "pass")
+    assert dev.tries(DISCARD) == "deny"
 
 
-@pytest.mark.parametrize("script", ["w {}", "s/./x/w {}", "/[/s/]*./w {}/", "s/./x/;w {}", "1e touch {}"])
-def test_a_sed_script_that_does_more_than_edit_is_not_tried_out(dev, tmp_path, script):
-    dev.tries(f"sed -i '{script.format(tmp_path / 'made')}' src/cart.py && npm test")
-    assert not (tmp_path / "made").exists()
+def test_a_file_is_not_the_agents_after_a_line_that_may_have_waited_in_a_prompt(dev):
+    dev.tries("sed -i s/old/mine/ src/cart.py")
+    dev.world.later(own_files.QUICK + 1)
+    write(dev.repo, "src/cart.py", "mine, and the user's")
+    dev.finishes()
+    assert dev.tries(DISCARD) == "deny"
+
+
+@pytest.mark.parametrize("seconds", [0, 600])
+@pytest.mark.parametrize(("saved", "answer"), [("", "pass"), ("the user's", "deny")])
+def test_a_tools_edit_is_the_agents_if_it_left_just_what_it_said(dev, seconds, saved, answer):
+    file = dev.repo / "src/cart.py"
+    old = file.read_text()
+    dev.tries(tool="Edit", tool_input={"file_path": str(file), "old_string": old, "new_string": "mine"})
+    dev.world.later(seconds)
+    file.write_text(f"mine{saved}")
+    dev.finishes()
+    assert dev.tries(DISCARD) == answer
 
 
 @pytest.mark.parametrize("order", [("user", "agent"), ("agent", "user"), ("agent", "user", "agent")])

@@ -17,7 +17,6 @@ from dialectic_mcp.rules.observation.shell_line import ShellLine
 from dialectic_mcp.rules.shell import places
 from dialectic_mcp.rules.shell.paths import changed_paths
 from dialectic_mcp.worktree import memory
-from dialectic_mcp.worktree.predicting import fingerprints_after
 from dialectic_mcp.worktree.surroundings import is_linked, look, real, top_of
 from dialectic_mcp.worktree.weighing import loss_of_line, loss_of_write, root_for_names, weigh, weigh_edit
 
@@ -140,22 +139,31 @@ class Surroundings:
             paths = [each.path for each in changed if each.how == "write" and not places.is_glob(each.path)]
         root = self.root_of(folder) or folder if paths else ""
         paths = [real(each) for each in paths[:MOST_FILES] if each and not is_temporary(each, root)]
-        predicted: dict[str, str] = {}
-        if paths and call.command and not ShellLine(call.command[:LONGEST]).only_edits:
-            if call.ending:
-                return ()
-            predicted = fingerprints_after(call.command[:LONGEST], folder, self.home, paths)
+        if call.ending and paths and call.command and not ShellLine(call.command[:LONGEST]).only_edits:
+            return ()
         clean = memory.clean_among(paths) if paths and not call.ending else set()
         return tuple(
             FileState(
                 digest(each),
                 _version(each, memory.fingerprint(each)),
                 each in clean,
-                _version(each, predicted[each]) if each in predicted else "",
+                _predicted(each, call),
             )
             for each in paths
             if look(each) != "folder"
         )
+
+
+def _predicted(path: str, call: HostCall) -> str:
+    """Work out the version that an editing tool is about to leave. It is empty if that is not known."""
+    texts = call.replacement
+    if call.ending or texts is None or texts.deletes:
+        return ""
+    if texts.whole:
+        fingerprint = memory.fingerprint_of_text(texts.after)
+    else:
+        fingerprint = memory.fingerprint_after(path, texts.before or "", texts.after)
+    return fingerprint and _version(path, fingerprint)
 
 
 def _version(path: str, fingerprint: str) -> str:

@@ -8,8 +8,7 @@ which answers with a `Loss`: from the files under given paths (`files.py`), from
 All git runs go through `git.py`. A repository may be anybody's, so that file keeps git from running
 anything that the repository configures, and from writing or locking. If git cannot answer, the command is held.
 
-`memory.py` has what a caller needs in order to tell which files only the agent has changed, and
-`predicting.py` what its edit alone will leave in them.
+`memory.py` has what a caller needs in order to tell which files only the agent has changed.
 `pushes.py` says what a push would send, and `tree_copy.py` writes out a frozen tree for its reviewer.
 `changes.py` freezes a working tree's changes for a review, and `contents.py` keeps copies of files.
 """

@@ -30,11 +30,27 @@ def fingerprint(path: str) -> str:
         return ""
     if status.st_size > _MOST_READ:
         content += f"{status.st_size} {status.st_mtime_ns}".encode()
-    return fingerprint_of(content)
+    return _hashed(content)
 
 
-def fingerprint_of(content: bytes) -> str:
-    """Return the fingerprint of a file of up to 1 MiB that has this content."""
+def fingerprint_of_text(text: str) -> str:
+    """Return the fingerprint of a file that has this text. It is empty for one over 1 MiB."""
+    content = text.encode(errors="replace")
+    return _hashed(content) if len(content) <= _MOST_READ else ""
+
+
+def fingerprint_after(path: str, old: str, new: str) -> str:
+    """Return a file's fingerprint once `new` has replaced `old`. It is empty unless `old` stands there once."""
+    file = Path(path)
+    with suppress(OSError, ValueError):
+        if old and file.is_file() and file.stat().st_size <= _MOST_READ:
+            text = file.read_bytes().decode()
+            if text.count(old) == 1:
+                return fingerprint_of_text(text.replace(old, new))
+    return ""
+
+
+def _hashed(content: bytes) -> str:
     return hashlib.blake2b(content, digest_size=16).hexdigest()
 
 

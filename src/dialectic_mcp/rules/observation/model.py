@@ -192,7 +192,7 @@ class FileState:
     version: str
     # Before the call: it is absent, or git has it as it is.
     clean: bool = False
-    # Before a call that goes on after its edit: the version that the edit alone would leave, if that is known.
+    # Before an editing tool's call: the version that its edit alone would leave, if that is known.
     predicted: str = ""
 
 

@@ -1,7 +1,10 @@
 """Which files only the agent has changed, so that it may discard them without an approval.
 
-A file is the agent's if it was clean before its first edit, and is unchanged since its last. That is kept
-as notes of hashes, for a day. Losing them only makes a discard need a review.
+A file is the agent's if it was clean before its first edit, and is unchanged since its last. The user may save
+it while an edit waits in a permission prompt. So it must hold just what the call said that it would write, or,
+where the call does not say, the call must have been too quick for a prompt.
+
+That is kept as notes of hashes, for a day. Losing them only makes a discard need a review.
 """
 
 from collections.abc import Sequence
@@ -11,23 +14,26 @@ from dialectic_mcp.rules.observation.model import FileState
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import call_queries
 
+# Seconds. A call that took longer may have waited for the user.
+QUICK = 10.0
+
 
 def before_edit(work: Work, agent: Agent, files: Sequence[FileState]) -> None:
-    """Note for each file whether it holds anybody else's work as the edit begins."""
+    """Note what each file that holds nobody else's work will become, or else that `after_edit` may look."""
     for each in files:
         untouched = each.clean or _noted(work, agent, "own", each.version) is not None
-        _note(work, agent, "untouched" if untouched else "shared", each.file)
         if untouched and each.predicted:
             _note(work, agent, "own", each.predicted)
+        _note(work, agent, "untouched" if untouched and not each.predicted else "unsure", each.file)
 
 
 def after_edit(work: Work, agent: Agent, files: Sequence[FileState]) -> None:
-    """Note the new content of each file as the agent's own, if the file was so before the edit."""
+    """Note the new content of each file as the agent's own, if the file was so just before the edit."""
     for each in files:
-        untouched, shared = (
-            _noted(work, agent, state, each.file) or 0.0 for state in ("untouched", "shared")
+        untouched, unsure = (
+            _noted(work, agent, state, each.file) or 0.0 for state in ("untouched", "unsure")
         )
-        if untouched > shared:
+        if untouched > unsure and work.now - untouched <= QUICK:
             _note(work, agent, "own", each.version)
 
 
