@@ -329,3 +329,10 @@ async def test_the_inbox_names_a_project_that_is_off(world):
     controls.save(controls.file_beside(), "/srv/<b>shop", controls.Controls(off_until=tomorrow))
     async with signed_in(world) as http:
         assert "/srv/&lt;b&gt;shop" in (await http.get("/console")).text
+
+
+async def test_a_servers_console_has_no_copies_and_makes_no_links(world):
+    async with signed_in(world) as http:
+        assert (await http.get("/console/copies")).status_code == 404
+        assert (await press(http, {"target": "0123456789"}, "restore"))[0] == 404
+        assert (await http.post("/console/link")).status_code == 404

@@ -40,6 +40,11 @@ def team(browser, tmp_path_factory):
             assert errors == []
 
 
+@pytest.fixture(autouse=True)
+def scratch_home(team):
+    """The week's own home serves every test, since its console reads the copies there."""
+
+
 def visit(team, path="", size=DESKTOP):
     team.page.set_viewport_size(size)
     team.page.goto(team.home + path)
@@ -210,6 +215,24 @@ def test_pages_of_a_week_fit_a_phone_in_both_themes(team):
             page.emulate_media(color_scheme=scheme)
             assert page.evaluate(CONTRAST) >= 4.5, (path, scheme)
     assert page.locator(".steps li > div").first.bounding_box()["width"] > 300
+
+
+def test_a_copy_is_previewed_and_restored_only_as_it_was_shown(team):
+    (notes := team.shop.folder / "notes.md").write_text("Call the bank\n")
+    talk = chat(team.world, "tidy", team.shop.folder)
+    talk.tries("rm notes.md")
+    notes.write_text("Nothing\n")
+    page = visit(team, "copies")
+    page.locator("li", has_text="notes.md").first.get_by_role("link").click()
+    expect(page.locator(".code.added")).to_contain_text("Call the bank")
+    notes.write_text("Newer\n")
+    with page.expect_response("**/act") as answer:
+        button(page, "Restore").click()
+    assert (answer.value.status, notes.read_text()) == (409, "Newer\n")
+    button(page, "I have read the change").click()
+    with page.expect_response("**/act"):
+        button(page, "Restore").click()
+    assert notes.read_text() == "Call the bank\n"
 
 
 def test_a_second_browser_signs_in_and_the_first_stays(team, browser):

@@ -16,10 +16,12 @@ from dialectic_mcp.rules.review.moves import Antithesis, Synthesis, require_with
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.replies import SessionReply
 from dialectic_mcp.service.reviews import attesting, losses
-from dialectic_mcp.service.views import cases
+from dialectic_mcp.service.views import cases, copies
 from dialectic_mcp.service.views.cases import Basis
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import review_queries
+from dialectic_mcp.undo import restoring
+from dialectic_mcp.undo.copies import Copies
 
 _LOOK_AGAIN = "Your answer was not recorded. Read it again, then decide."
 
@@ -121,6 +123,20 @@ def resume(work: Work, act: Submission) -> str:
     agent = _unchanged_agent(work, act)
     _, session = deciding.resume(work, agent.name, act.reason, act.terms, by=act.by)
     return f"Resumed {agent.name} {_on_terms(session)}."
+
+
+def restore(store: Copies, act: Submission, path: str) -> str:
+    """Restore a copy, or one path of it, if that would still do what the preview showed."""
+    _, steps = copies.planned(store, act.target, path)
+    if copies.basis_of(steps) != act.basis:
+        raise Refusal(
+            "stale_terms", "the files have changed since that preview. Nothing was restored. Read it again."
+        )
+    restored = restoring.restore(store, steps)
+    said = f"Restored {len(restored.done):,} of {len(steps):,}."
+    if restored.failed:
+        said += f" The first that failed: {restored.failed[0].obstacle}."
+    return f"{said} What it replaced is in copy {restored.replaced.id}." if restored.replaced else said
 
 
 def _refuse_terms(act: Submission, message: str) -> None:

@@ -11,6 +11,7 @@ from dialectic_mcp.service.views import (
     agent_detail,
     agents,
     cases,
+    copies,
     events,
     history,
     inbox,
@@ -21,6 +22,7 @@ from dialectic_mcp.service.views.agent_detail import AgentDetail, ApprovalView
 from dialectic_mcp.service.views.cases import Case
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_list_queries, event_queries
+from dialectic_mcp.undo.copies import Copies
 
 T = TypeVar("T")
 
@@ -168,6 +170,11 @@ def of_findings(work: Work, query: str, status: str, number: int) -> Listing[Fin
     skip, limit = _bounds(number)
     found = searching.list_findings(work, query, searching.Filters(status=status or None), limit)
     return _listing(found[skip:], number)
+
+
+def of_copies(store: Copies, number: int) -> Listing[copies.ListedCopy]:
+    """List this machine's copies of work, newest first."""
+    return _listing(copies.listed(store, *_bounds(number)), number)
 
 
 def _bounds(number: int) -> tuple[int, int]:

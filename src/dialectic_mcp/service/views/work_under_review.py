@@ -5,7 +5,7 @@ it was raised, so its line is always there, and its fix follows below.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -211,7 +211,7 @@ def _files(
     files = []
     for path in sorted(notes.keys() | texts.keys()):
         marked = places.get(path, [])
-        lines = _diff(
+        lines = changed_lines(
             texts.get(path, Versions()), {found.line or 0 for found, _ in marked if not found.removed}
         )
         files.append(File(path if version.root else None, notes.get(path, ""), _with_remarks(lines, marked)))
@@ -233,7 +233,7 @@ def _note(change: FileChange) -> str:
     return ", ".join(notes)
 
 
-def _diff(text: Versions, wanted: set[int]) -> list[Line]:
+def changed_lines(text: Versions, wanted: Container[int | None] = ()) -> list[Line]:
     """List the lines that changed and the `wanted` new lines, each with some context."""
     every = list(_every_line(diffs.lines_of(text.old), diffs.lines_of(text.new)))
     centres = (at for at, line in enumerate(every) if line.kind != "same" or line.new in wanted)

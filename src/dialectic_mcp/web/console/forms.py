@@ -28,12 +28,16 @@ ACTS: dict[str, tuple[Callable[[Work, Submission], str], str]] = {
 
 def act(visit: Visit) -> str:
     """Carry out what a form asks, and return a sentence that says what was done."""
+    basis = cases.Basis(visit.text("pause_id"), visit.text("terms_id"), visit.text("detail"))
+    if visit.text("act") == "restore":
+        # It works on files, so it runs in no transaction.
+        return acting.restore(visit.copies(), Submission(visit.text("target"), basis, ""), visit.text("path"))
     if visit.text("act") not in ACTS:
         raise Refusal("invalid_argument", "the form names nothing to do. Press one of its buttons.")
     use_case, stock_reason = ACTS[visit.text("act")]
     sent = Submission(
         target=visit.text("target"),
-        basis=cases.Basis(visit.text("pause_id"), visit.text("terms_id"), visit.text("detail")),
+        basis=basis,
         reason=visit.text("reason") or stock_reason,
         by=visit.visitor.name,
         terms=visit.lines("terms"),

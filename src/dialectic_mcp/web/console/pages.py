@@ -8,6 +8,7 @@ from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.reviews import weighing
 from dialectic_mcp.service.views import screens
 from dialectic_mcp.service.views.activity import WORDS
+from dialectic_mcp.service.views.copies import preview
 from dialectic_mcp.service.views.events import NARROWINGS
 from dialectic_mcp.web.console.visits import Visit
 
@@ -87,9 +88,21 @@ def findings(visit: Visit) -> Shown:
     return "findings", {"page": page, "asked": asked}
 
 
+def copies(visit: Visit) -> Shown:
+    """This machine's copies of work."""
+    return "copies", {"page": screens.of_copies(visit.copies(), _page_number(visit))}
+
+
+def copy(visit: Visit) -> Shown:
+    """What restoring one copy would change."""
+    return "copy", {"preview": preview(visit.copies(), visit.text("id"), visit.text("path"))}
+
+
 PAGES: dict[str, Callable[[Visit], Shown]] = {
     "/": inbox,
     "/activity": activity,
+    "/copies": copies,
+    "/copies/{id}": copy,
     "/agents": agents,
     "/agent": agent,
     "/reviews": reviews,

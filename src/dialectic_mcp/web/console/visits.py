@@ -5,7 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
+from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.core import Service
+from dialectic_mcp.undo.copies import Copies
 
 R = TypeVar("R")
 
@@ -31,6 +33,12 @@ class Visit:
     service: Service
     visitor: Visitor
     fields: Mapping[str, str]
+
+    def copies(self) -> Copies:
+        """Return this machine's copies of work. They are not for an operator who came with a server's token."""
+        if self.visitor.name is not None:
+            raise Refusal("not_found", "copies stay on each agent's machine. Run `dialectic undo` there.")
+        return Copies.of_user()
 
     def text(self, name: str) -> str:
         """Return a field without the spaces around it, or an empty text."""

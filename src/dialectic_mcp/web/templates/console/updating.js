@@ -213,6 +213,7 @@ function differences(old, fresh) {
     ...after.filter((text) => !before.includes(text)).map((text) => row("Now", "added-fact", text)),
   ];
   if (pauseOf(old) !== pauseOf(fresh)) rows.push(row("Pause", "", "The agent was paused or resumed."));
+  if (!rows.length) rows.push(row("Now", "", "The content of something that it names is another."));
   return rows.flat();
 }
 
@@ -271,7 +272,8 @@ function markSettled(card) {
     card.querySelector(".fold")?.removeAttribute("open");
     passFocusOn(card);
   });
-  markGone(card, results.get(card), 0);
+  const gist = card.querySelector(".gist")?.textContent;
+  markGone(card, gist ? `${gist} · ${results.get(card)}` : results.get(card), 0);
 }
 
 function removeIfUnnoticed(card) {
