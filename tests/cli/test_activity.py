@@ -11,8 +11,8 @@ from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.views import activity, screens
 from dialectic_mcp.web.charts import chart
 from tests import projects
-from tests.console.week import DAY, GREEN, PLAN, TITLES, chat, reviewed_changes
-from tests.observed import RED
+from tests.console.week import DAY, GREEN, PLAN, TITLES, Chat, chat, reviewed_changes
+from tests.observed import RED, kind
 from tests.projects import MENDED, TAX, Project
 from tests.report.scenes import html_of
 from tests.world import LIFTING
@@ -178,3 +178,12 @@ def test_the_operator_reviews_a_document_by_prompts(local):
     local("review", key, typed="4: The columns go too early\n\nI read the steps in their order\n")
     (concern,) = local.json("show", key)["concerns"]
     assert (concern["line"], concern["fate"]) == (4, "open")
+
+
+def test_a_call_that_the_user_was_asked_about_is_a_hold_that_ran_after_a_yes(local):
+    talk = Chat(local.world, "attended", permission_mode="default")
+    talk.options.passed["CLAUDE_CODE_SESSION_ATTENDED"] = "1"
+    talk.asked()
+    assert kind(talk.tries("dropdb shop", tool_use_id="once")) == "ask"
+    talk.call("PostToolUse", "Bash", {"command": "dropdb shop"}, tool_response={}, tool_use_id="once")
+    assert holds(local) == {"dropdb shop": "ran"}
