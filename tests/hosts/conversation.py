@@ -91,6 +91,8 @@ class Conversation:
     def put_under(self, *conditions):
         self.world.operator(deciding.pause, NAME, "Wait a moment")
         self.resume(*conditions)
+        # The agent hears the operator's reason with its next step.
+        self.run("pwd")
 
     @property
     def tools(self):

@@ -68,7 +68,7 @@ def test_a_prohibition_may_last_for_the_conversation(talk, term):
     talk.world.later(3 * 86400)
     assert "do not run `git push` for this conversation" in talk.run("git push")["denial"]
     talk.world.later(30 * 86400)
-    assert (talk.run("git push"), talk.states) == ({}, ["met"])
+    assert (talk.run("git push").keys(), talk.states) == ({"notice"}, ["met"])
 
 
 def test_paths_are_from_the_root_for_each_editing_tool(talk):
@@ -95,7 +95,7 @@ def test_it_ends_after_an_hour_and_is_then_kept(talk):
     talk.world.later(59 * 60)
     assert "denial" in talk.run("git push")
     talk.world.later(61)
-    assert talk.run("git push") == {}
+    assert talk.run("git push").keys() == {"notice"}
     assert talk.states == ["met"]
 
 
