@@ -31,7 +31,9 @@ async def hook(lab: Lab) -> list[Row]:
 
     async def send(event: str, *flags: str) -> None:
         # The hook exits with 0 even when it fails. Only silence says that all went well.
-        if said := await lab.dialectic("hook", "--db", lab.db, "--agent", "worker", *flags, stdin=event):
+        said = await lab.dialectic("hook", "--db", lab.db, "--agent", "worker", *flags, stdin=event)
+        # Cursor's silence is an empty object.
+        if said not in ("", "{}"):
             raise Failed(f"the hook did not let ordinary work through in silence: {said}")
 
     def sender(name: str) -> Job:
