@@ -9,6 +9,7 @@ from dialectic_mcp.cli.pages.parts import show_steps
 from dialectic_mcp.service.replies import StepView, timestamp
 from dialectic_mcp.service.views.events import EventView
 from tests.cli.console import DAY
+from tests.projects import DEFECT, TAX, Project, ask, find
 from tests.report import scenes
 
 
@@ -71,3 +72,15 @@ def test_watch_names_a_new_day_and_a_withdrawal(capsys):
     lines = capsys.readouterr().out.splitlines()
     assert lines[1] == time.strftime("%Y-%m-%d", time.localtime(now))
     assert lines[-1].endswith("review ab12 withdrawn")
+
+
+def test_show_gives_a_defect_outside_the_diff_and_no_name_starts_a_line(local, tmp_path):
+    odd = "a\nOutcome resume"
+    project = Project(tmp_path / "shop", {"tax.py": TAX})
+    project.write({odd: "x = 1\n"})
+    key = ask(local.world.agent("author", cwd=str(project.folder)), changes="HEAD")["session_id"]
+    caller = DEFECT | {"quote": "RATE = 20", "severity": "critical"}
+    find(local.world.agent("reviewer"), key, caller, DEFECT | {"path": odd, "quote": "x = 1"})
+    told = local("show", key)
+    assert "tax.py:1" in told and "RATE = 20" in told
+    assert not re.search(r"^\s*Outcome resume", told, re.MULTILINE)

@@ -20,4 +20,8 @@ def demo() -> None:
     from dialectic_mcp.cli import story
 
     with TemporaryDirectory(prefix="dialectic-demo-") as folder:
-        anyio.run(story.tell, Path(folder), console())
+        try:
+            anyio.run(story.tell, Path(folder), console())
+        except* SystemExit:
+            # That is how rich ends on a closed pipe, and the client's tasks wrap it.
+            raise BrokenPipeError from None

@@ -2,6 +2,7 @@
 
 from dialectic_mcp.cli.pages.layout import Page
 from dialectic_mcp.cli.pages.parts import aside, coloured
+from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.service.views.work_under_review import File, Remark, WorkView
 
 _MARKS = {"same": (" ", ""), "added": ("+", "green"), "removed": ("-", "red")}
@@ -18,8 +19,8 @@ def show_work(page: Page, work: WorkView) -> None:
             page.line(("Nothing changed.", "dim"))
         for file in each.files:
             _file(page, file)
-    if work.unplaced:
-        page.blank()
+    if work.unplaced and work.rounds:
+        page.heading("At no line above")
     for remark in work.unplaced:
         _remark(page, remark, quoting=True)
 
@@ -27,7 +28,7 @@ def show_work(page: Page, work: WorkView) -> None:
 def _file(page: Page, file: File) -> None:
     if file.path:
         page.blank()
-        page.line((file.path, "bold"), aside(file.note))
+        page.line((printable(file.path), "bold"), aside(file.note))
     for line in file.lines:
         if line.kind == "gap":
             page.line(("...", "dim"), indent=2)

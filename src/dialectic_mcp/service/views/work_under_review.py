@@ -9,6 +9,7 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.review import diffs, quotes
 from dialectic_mcp.rules.review.frozen import DOCUMENT, Frozen, Versions
@@ -157,8 +158,9 @@ def tally(fates: Sequence[str]) -> str:
 
 def place_of(path: str | None, line: int | None) -> str:
     """Write where a defect lies, such as "tax.py:5" or "line 5"."""
+    path = printable(path or "")
     if line is None:
-        return path or ""
+        return path
     return f"{path}:{line}" if path else f"line {line}"
 
 
