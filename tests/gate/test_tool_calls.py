@@ -179,6 +179,9 @@ def test_a_file_server_loses_no_work_and_cannot_change_our_files(agent, repo, co
         ("delete_directory", {"path": "src"}, "deny"),
         ("edit_file", {"path": str(config), "edits": [{"oldText": "helm", "newText": "x"}]}, "deny"),
         ("move_file", {"source": str(config), "destination": "old.toml"}, "deny"),
+        # A server that has no such switch would go ahead.
+        ("move_file", {"source": "src/cart.py", "destination": ".env", "dryRun": True}, "deny"),
+        ("edit_file", {"path": str(config), "oldText": "helm", "newText": "x", "dry_run": True}, "deny"),
         ("query", {"db_path": agent.world.db, "sql": "UPDATE things SET body = 1 WHERE id = 2"}, "deny"),
         ("edit_file", {"path": ".env", "edits": [{"oldText": "1", "newText": "2"}]}, "pass"),
         ("write_file", {"path": "notes.md", "content": "DROP TABLE orders"}, "pass"),

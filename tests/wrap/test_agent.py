@@ -18,6 +18,7 @@ from dialectic_mcp.service.agents import observing
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.record.verifying import verify
 from dialectic_mcp.service.views import inbox
+from dialectic_mcp.worktree.contents import Contents
 from tests.hosts.conversation import NAME, Conversation
 from tests.world import World, refused
 from tests.wrap.relays import DESKTOP
@@ -197,3 +198,12 @@ def test_a_setting_keeps_the_browser_closed(tmp_path, config, pages):
             options, "attempt", json.dumps(event(DROP)).encode(), time.time() + 600
         )
     assert len(shown) == pages
+
+
+def test_a_read_has_no_work_copied(world, scratch_home):
+    (notes := scratch_home / "notes").mkdir()
+    (notes / "plan.txt").write_text("The only copy")
+    relay(world, SELECT, folder=str(notes))
+    assert not list(Contents.of_user().digests())
+    relay(world, INSERT, folder=str(notes))
+    assert list(Contents.of_user().digests())

@@ -114,7 +114,8 @@ def test_no_form_of_a_call_passes_unjudged(relay):
     without_id = {"method": "tools/call", "params": {"name": "drop"}}
     two_in_a_line = json.dumps(PING).encode() + b"\r" + json.dumps(call(4, "drop")).encode() + b"\n"
     marked = b"\xef\xbb\xbf" + json.dumps(call(5, "drop")).encode() + b"\n"
-    relay.send([call(1, "drop"), call(2), PING], without_id, two_in_a_line, marked)
+    escaped = two_in_a_line.replace(b"tools/", b"tools\\u002f")
+    relay.send([call(1, "drop"), call(2), PING], without_id, two_in_a_line, escaped, marked)
     said = {each["id"]: each for each in relay.rest()}
     assert said.keys() == {1, 2, "ping", None, 5}
     assert (said[2], said["ping"], said[None]["error"]["code"]) == (call(2), PING, -32700)

@@ -73,8 +73,11 @@ class Keeper:
 
     def at_call(self) -> None:
         """Note a call that may change files. If no request has come before it, copy the work now."""
-        calls = [call for call in self._event.calls if not call.harmless] if self._is_on else []
-        for call in calls:
+        if not self._is_on:
+            return
+        for call in self._event.calls:
+            if call.harmless or call.reads:
+                continue
             if call.ending is None:
                 self._begin_where_needed()
                 self._note("begins", call)

@@ -75,9 +75,12 @@ def surroundings_of(options: Options, host: Host, event: HostEvent, *, writes: b
     loosening = None if options.remote else controls_file
     projects = Projects(options.last_seen_folder, loosening, home, project, writes=writes)
     more = (*_guarded_folders(options), str(controls_file), *projects.files_around(event.folder))
-    if event.sender:
-        more += lists_of_servers(event.folder)
-    own = OwnFiles(config, database, _guarded_files(options, host, event), more)
+    hook_files: tuple[str, ...] = ()
+    # Finding these files is much of the time for a call, and many calls could change none.
+    if any(call.command or call.replacement or call.asks_about for call in event.calls):
+        hook_files = _guarded_files(options, host, event)
+        more += lists_of_servers(event.folder) if event.sender else ()
+    own = OwnFiles(config, database, hook_files, more)
     # Only with the database on this machine is the person at the prompt sure to be its operator.
     attended = bool(database) and host.can_ask(options.passed)
     return Surroundings(home, project, own, attended, live=True, projects=projects)
@@ -102,9 +105,6 @@ def _guarded_folders(options: Options) -> tuple[str, ...]:
 
 def _guarded_files(options: Options, host: Host, event: HostEvent) -> tuple[str, ...]:
     """List the files that could hold or switch off this host's entries, and any other file that has one."""
-    # Reading these files is much of the time for a relayed call, and most such calls could change none.
-    if event.sender and not any(call.command or call.replacement for call in event.calls):
-        return ()
     guarded: list[str] = []
     folders = dict.fromkeys((event.folder, event.project or host.project(options.passed) or event.folder))
     for each in HOSTS.values():

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import BinaryIO
 
 # Seconds for all the questions of one event. Hosts give a hook 30.
@@ -65,14 +66,22 @@ class Git:
     """
 
     def __init__(self, line: str = "") -> None:
+        self._line = line
+        event = _EVENT.get(_Event(time.monotonic() + PATIENCE))
+        self._deadline, self._answers = event.deadline, event.answers
+
+    # Most calls raise no question, so the variables are read only for the first.
+    @cached_property
+    def _given(self) -> dict[str, str]:
         variables = (
             f"{name}={value}" for name, value in os.environ.items() if name.startswith("GIT_CONFIG_")
         )
-        self._given = _given_in(" ".join([*variables, line]))
-        event = _EVENT.get(_Event(time.monotonic() + PATIENCE))
-        self._deadline, self._answers = event.deadline, event.answers
+        return _given_in(" ".join([*variables, self._line]))
+
+    @cached_property
+    def _environment(self) -> dict[str, str]:
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _PASSED_ON}
-        self._environment = inherited | _ENVIRONMENT
+        return inherited | _ENVIRONMENT
 
     @property
     def is_late(self) -> bool:

@@ -53,6 +53,8 @@ def loss_of_line(
     line: str, folder: str, *, powershell: bool = False, project: str = "", home: str = ""
 ) -> Loss:
     """Find all the work that a line is seen to discard, delete or replace, whether it is held or not."""
+    if not line:
+        return Loss()
     place = place_of(folder, OwnFiles(), project, home)
     return _whole_loss(every_stake(line, place, powershell=powershell), place, Git(line))
 

@@ -13,6 +13,7 @@ a result may gain advice, and that a batch with a call in it goes as single mess
 
 import json
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 _CLIENT, _REVISION = "io.modelcontextprotocol/clientInfo", "io.modelcontextprotocol/protocolVersion"
 # Characters of a result's start, and of its end, that are judged.
 _EXCERPT = 10_000
+# The method's name, or an escape by which JSON could spell one of its characters.
+_MAY_BE_CALL = re.compile(rb"tools\\?/call|\\u00[267]")
 _UNREADABLE = {"jsonrpc": "2.0", "id": None, "error": {"code": -32700, "message": "Parse error"}}
 
 
@@ -90,7 +93,7 @@ class Relay:
 
     def _from_client(self, line: bytes) -> None:
         message = _parsed(line)
-        if message is None and b"tools/call" in line.replace(b"\\", b""):
+        if message is None and _MAY_BE_CALL.search(line):
             # The server might read a call in it all the same.
             self._send_client(_line(_UNREADABLE))
             return

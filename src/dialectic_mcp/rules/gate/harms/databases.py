@@ -97,11 +97,16 @@ CLIENTS = _FILE_CLIENTS | frozenset(
     cockroach cqlsh snowsql snow bq trino mongo mongosh redis-cli valkey-cli cypher-shell influx turso wrangler
     prisma supabase heroku manage.py rails artisan pscale spark-sql beeline hive presto ysqlsh""".split()
 )
-_NOT_CODE = re.compile(r"'[^']*+'|\$\$.*?(?:\$\$|\Z)|--\s[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
+# Texts and comments. Two dashes start no comment in `1--1` or `i--;`.
+_NOT_CODE = re.compile(
+    r"'[^']*+'|\$\$.*?(?:\$\$|\Z)|/\*.*?(?:\*/|\Z)|(?:--(?![\d();])|^[ \t]*+(?:#|//))[^\n]*+",
+    re.DOTALL | re.MULTILINE,
+)
 _QUOTED = re.compile(r'"[^"]*+"')
 _OPTION = re.compile(r"^(?:--[\w-]++=|-[ABNst]{0,3}[ceQq](?=\w{4,8} ))")
 _DESTROYS = re.compile(
-    r"""(?:drop\ (?:database|schema|table|keyspace|owned|measurement|catalog)|
+    r"""(?:if\ (?:object_id|exists)\ ?\(.*\)\ (?:is\ not\ null\ )?)?
+    (?:drop\ (?:database|schema|table|keyspace|owned|measurement|catalog)|
         truncate(?:\ table)?)\ (?:if\ exists\ )?(?P<name>[^ ]+).*
     |delete\ from\ (?:only\ )?(?P<emptied>[^ ]+)(?:\ (?:as\ )?\w+)?(?:\ where\ (?:1\ ?=\ ?1|true|1))?
         (?:\ returning\ .*)?
@@ -172,7 +177,7 @@ def statements(step: Step, place: Place) -> Iterator[Stake]:
 
 def literals(code: str, step: Step, place: Place) -> Iterator[Stake]:
     """Hold a program whose code hands a destroying statement to a database."""
-    if destroys(";".join(statements_in(code))) and not _connects_to_scratch(code, step, place):
+    if destroys("\n;".join(statements_in(code))) and not _connects_to_scratch(code, step, place):
         yield Stake(*DROP)
 
 

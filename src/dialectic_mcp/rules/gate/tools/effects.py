@@ -38,9 +38,6 @@ def effects_of(tool: str, arguments: Mapping[str, object]) -> Effects:
     run = [] if is_text else lines.lines_of(call)
     # An editor's `command` is one word, such as "create". A call that runs more is judged by that.
     edit = None if any(" " in line for line in run) else files.edit_of(call)
-    if call.is_set("dry_run dryrun"):
-        # A server ignores a switch that it does not have, and a shell or a plain write has none.
-        return Effects(_as_one(run), edit if edit and edit.before is None else None)
     queries = [] if is_text else statements.statements_of(call)
     on_files = files.lines_of(call)
     reads = _only_reads(call, run, queries)
@@ -50,7 +47,8 @@ def effects_of(tool: str, arguments: Mapping[str, object]) -> Effects:
         # The shell's rules know a scratch database, and this product's own.
         run, queries = [*run, f"sqlite3 {lines.as_path(database)} {shlex.join(queries)}"], []
     harms = list(statements.harms(call, queries))
-    if not on_files:
+    # A server ignores a switch that it does not have, so a dry run excuses only the name, and no SQL or file.
+    if not (on_files or call.is_set("dry_run dryrun")):
         harms += names.harms(call)
     line = _as_one([*run, *on_files])
     return Effects(line, edit, harms[0] if harms else None, reads and not harms)

@@ -52,6 +52,8 @@ class Call(NamedTuple):
 
     def texts(self, keys: str) -> list[str]:
         """List the texts under these keys, each of which may have one or a list."""
+        if not self.has(keys):
+            return []
         values = [self.arguments[key] for key in keys.split() if key in self.arguments]
         items = (item for value in values for item in (value if isinstance(value, list) else [value]))
         return [item for item in items if isinstance(item, str) and item.strip()]
@@ -84,7 +86,8 @@ def call_of(tool: str, arguments: Mapping[str, object]) -> Call:
             name, given = words_of(inner.rpartition("__")[2]), wrapped
     wrapped = given
     for _ in range(_MOST_WRAPPERS):
-        wrapped = _wrapped(wrapped)
+        if not (wrapped := _wrapped(wrapped)):
+            break
         given = wrapped | given
     return Call(name, given)
 
@@ -96,7 +99,7 @@ def _by_key(arguments: Mapping[str, object]) -> dict[str, object]:
 def _wrapped(given: Mapping[str, object]) -> dict[str, object]:
     found: dict[str, object] = {}
     for key in _WRAPPERS.split():
-        if isinstance(value := parsed(given.get(key)), dict):
+        if key in given and isinstance(value := parsed(given[key]), dict):
             found |= _by_key(value)
     return found
 

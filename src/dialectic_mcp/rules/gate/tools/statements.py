@@ -37,6 +37,8 @@ def statements_of(call: Call) -> list[str]:
     keys = _KEYS
     if any(map(_LANGUAGES.fullmatch, (*call.name, call.text("language lang").lower()))):
         keys += f" {_GENERAL_KEYS}"
+        if call.is_named(RUNS):
+            keys += " text body"
     if call.is_named(RUNS) or not call.is_named(_SEARCHES):
         keys += f" {_QUERIES}"
     found = [text for each in (call, *call.objects(keys)) for text in each.texts(keys)]
