@@ -623,7 +623,12 @@ def test_no_sequence_of_calls_lets_an_unapproved_command_through():
 
 
 def test_no_sequence_of_calls_approves_a_loss_unseen_or_by_a_bystander():
-    run(Losses, 20, steps=4)
+    # What Hypothesis draws shifts with the constants in the source, so each reviewer gets one run for certain.
+    for name in ("operator", "bob", "model", "chat", "chat's delegate", "window"):
+        machine = Losses()
+        machine.start(model=False if name == "model" else None, first=name, tries=True)
+        machine.teardown()
+    run(Losses, 15, steps=4)
     approvals = [f"approved by {name}" for name in ("operator", "bob", "model")]
     assents = [f"assent of {name}" for name in ("model", "chat", "chat's delegate", "window")]
     assert [
