@@ -82,6 +82,15 @@ def test_an_agent_may_discard_named_files_that_only_it_changed(dev):
     assert dev.tries(DISCARD) == "deny"
 
 
+@pytest.mark.parametrize("line", ["git reset --hard", "git checkout .", "rm -r src"])
+def test_a_change_that_git_was_told_to_overlook_is_work(dev, line):
+    git(dev.repo, "update-index", "--assume-unchanged", "src/cart.py")
+    assert dev.tries(line) == "pass"
+    write(dev.repo, "src/cart.py", "the user's")
+    assert dev.tries(line) == "deny"
+    assert "src/cart.py" in dev.said
+
+
 def test_a_file_that_the_shell_wrote_is_the_agents_too(dev):
     assert dev.tries("sed -i s/old/mine/ src/cart.py") == "pass"
     write(dev.repo, "src/cart.py", "mine")

@@ -79,7 +79,7 @@ the opposite course.
 2. "brief" questions every claim. Go through them all, since the flaw may be in the last, and put the strongest \
 objections as a capable opponent would. Cite metrics, \
 logs and results, and check live values with get_metrics. A doubt that fits any thesis is refused.
-3. Call submit_antithesis, with the claim that each concern contradicts.
+3. Call submit_antithesis, with the claim that each concern contradicts. Pass session_id in every move.
 4. Acknowledge the valid concerns. If you can answer them all, call submit_synthesis with agrees=true and addresses. \
 If the thesis has to change, send agrees=false with the new one. If it is defeated, call end_review(end="block").
 5. Do not agree just to get out: an honest "still open" is worth more than a false synthesis.""",

@@ -138,12 +138,30 @@ def uncommitted(
             if relative not in parts or is_repository:
                 entries.append(LostFile(path, state, top))
                 above[path] = [part for part in parts if part != relative]
+    if "unstaged" in question.states:
+        listed_already = {entry.path for entry in entries}
+        hidden = _changed_unseen(top, folder, pathspecs, git)
+        entries += [LostFile(path, "changed", top) for path in hidden if path not in listed_already]
     tracked = _tracked_among(top, {part for parts in above.values() for part in parts}, git)
     blobs = _staged_blobs(top, twice, git)
     return [
         entry._replace(staged=blobs.get(entry.path, ""))
         for entry in entries
         if tracked.issuperset(above.get(entry.path, ()))
+    ]
+
+
+def _changed_unseen(top: str, folder: str, pathspecs: Sequence[str], git: Git) -> list[str]:
+    """List the changed files that are marked `assume-unchanged`. Git shows none, but overwrites them."""
+    listed = git.ask(folder, "ls-files", "-v", "-z", "--full-name", "--", *(_bounded(pathspecs) or [":/"]))
+    marked = [entry[2:] for entry in listed.split("\0") if entry.startswith("h")]
+    names = [name for name in marked if look(f"{top}/{name}") == "file"]
+    if not names:
+        return []
+    ids = _staged_blobs(top, set(names), git)
+    found = git.ask(top, "hash-object", "--no-filters", "--", *names).split()
+    return [
+        f"{top}/{name}" for name, blob in zip(names, found, strict=True) if blob != ids.get(f"{top}/{name}")
     ]
 
 
