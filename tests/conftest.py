@@ -29,6 +29,15 @@ def pytest_terminal_summary(terminalreporter):
         terminalreporter.line(f"{count:5}  {reason}")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def scratch_folders(tmp_path_factory):
+    """A fixture that several tests share is made before any of them has its `scratch_home`."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME"):
+            patch.setenv(name, str(tmp_path_factory.mktemp(name.lower())))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def scratch_home(tmp_path_factory, monkeypatch):
     """No test reads or writes the settings and data of whoever runs it."""

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 
 from dialectic_mcp.hook import answering
 from dialectic_mcp.hook.options import read_options
@@ -43,7 +44,9 @@ class Conversation:
     def __init__(self, world, session="c1", **common):
         self.world, self.name = world, f"claude-code-{session}"
         self.common = {"session_id": session, "cwd": FOLDER, **common}
-        self.options = read_options(["--db", world.db], {"HOME": "/srv/nobody"})
+        # The home is only a name in commands. Files go to the test's own folders.
+        folders = {name: os.environ[name] for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME")}
+        self.options = read_options(["--db", world.db], {"HOME": "/home/dev", **folders})
 
     def send(self, name, **fields):
         def deliver(_, caller, seen):

@@ -1,10 +1,8 @@
 """A team's week: ten conversations in two real repositories, told to the hook in Claude Code's events."""
 
-import os
 import time
 from types import SimpleNamespace
 
-from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.service.operator import deciding
 from tests import projects
@@ -52,13 +50,6 @@ _ROUTINE = {
 
 
 class Chat(Conversation):
-    def __init__(self, world, session, **common):
-        """Its copies of work go to the data folder that a console would read."""
-        super().__init__(world, session, **common)
-        self.options = read_options(
-            ["--db", world.db], {name: os.environ[name] for name in ("HOME", "XDG_DATA_HOME")}
-        )
-
     @property
     def tools(self):
         return Player(self.world, Caller(self.name, "host", "claude-code", cwd=self.common["cwd"]))
