@@ -1,12 +1,15 @@
 """Wrapping a host's other servers, unwrapping them, and what `doctor` says of them."""
 
 import json
+import os
 import sys
+from pathlib import Path
 
 import pytest
 
 from dialectic_mcp import launcher
 from dialectic_mcp.cli.install import install, uninstall
+from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.hosts import find_host
 from dialectic_mcp.install import doctor, probes
 from dialectic_mcp.rules.errors import Refusal
@@ -99,3 +102,22 @@ def test_doctor_names_what_is_not_wrapped_and_a_relay_on_another_database(host, 
     file.write_text(file.read_text().replace('"KEY": "k"', '"DIALECTIC_DB": "/other.db"'))
     (fault,) = (each for each in wrap_checks(host, file, monkeypatch) if each.status != "ok")
     assert fault.status == "fail" and "files" in fault.detail
+
+
+@pytest.mark.parametrize("has_config", [True, False])
+def test_an_entry_with_a_home_of_its_own_keeps_the_database_and_the_config(
+    host, file, tmp_path, monkeypatch, has_config
+):
+    moved = dict.fromkeys(("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(tmp_path / "jail"))
+    file.write_text(text := file.read_text().replace('{"KEY": "k"}', json.dumps(moved)))
+    if has_config:
+        config = Path(read_options([], host.server_variables(os.environ)).usual_config)
+        config.parent.mkdir(parents=True, exist_ok=True)
+        config.touch()
+    for _ in range(2):
+        install(host.name, file, wrap=True)
+    assert {each.status for each in wrap_checks(host, file, monkeypatch)} == {"ok"}
+    words = argv(servers(host, file)["files"])
+    assert (words.count("--db"), words.count("--config")) == (1, int(has_config))
+    uninstall(host.name, file)
+    assert file.read_text() == text

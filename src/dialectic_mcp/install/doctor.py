@@ -15,8 +15,8 @@ from dialectic_mcp.hosts import all_hosts
 from dialectic_mcp.hosts.host import Diagnosis, Host, InstalledHook
 from dialectic_mcp.hosts.payloads import object_at
 from dialectic_mcp.install import doctor_checks, entries, notify_checks, probes
+from dialectic_mcp.install.entries import InstalledServer
 from dialectic_mcp.install.plans import (
-    InstalledServer,
     installed_hooks,
     installed_server,
     other_servers,
@@ -176,7 +176,8 @@ def _relay_fault(other: OtherServer, host: Host, server: Options) -> str | None:
     relay = _options(shlex.join(other.relay), InstalledServer(other.relay, env).variables(host))
     if server.remote or not _same_database(relay, server):
         return f"uses {_shown(relay.db)}, and the dialectic server does not"
-    if _config_file(relay) != _config_file(server) or relay.agent != server.agent:
+    configs = {_config_file(relay), _config_file(server)}
+    if (len(configs) > 1 and any(map(Path.exists, configs))) or relay.agent != server.agent:
         return "does not have the dialectic server's --config and --agent"
     return None
 

@@ -1,7 +1,10 @@
 """This product's entries in a host's configuration data. A shape that does not fit raises ValueError."""
 
+import os
+import re
 import shlex
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from dialectic_mcp import launcher
@@ -18,6 +21,29 @@ SERVER_NAME = "dialectic"
 HOOK_TIMEOUT = 30
 # The keys under which a hook's entry may say what it runs.
 _COMMAND_KEYS = {"command", "args", "bash", "powershell"}
+_REFERENCE = re.compile(r"\$(\w+)|\$\{(?:env:)?(\w+)\}")
+
+
+@dataclass(frozen=True)
+class InstalledServer:
+    """The server's command and environment in a host's config. Either may hold a database password."""
+
+    argv: list[str]
+    env: dict[str, str]
+    # The variables that the entry asks the host to pass on.
+    forwarded: tuple[str, ...] = ()
+
+    def variables(self, host: Host) -> dict[str, str]:
+        """Return the environment that the host would give it, if the host were started from this shell."""
+        asked = {name: os.environ[name] for name in self.forwarded if name in os.environ}
+        own = self.env
+        if host.expands_variables:
+            own = {name: _REFERENCE.sub(_value_of_reference, value) for name, value in own.items()}
+        return {**host.server_variables(os.environ), **asked, **own}
+
+
+def _value_of_reference(found: re.Match[str]) -> str:
+    return os.environ.get(found[1] or found[2], found[0])
 
 
 def server_entry(data: Data, host: Host) -> Data:

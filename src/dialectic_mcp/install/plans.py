@@ -13,13 +13,12 @@ from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.hosts.host import Host, InstalledHook
 from dialectic_mcp.install import config_files, entries, json_text, jsonc_text, toml_text, wrapping
 from dialectic_mcp.install.config_files import SavedFile, Syntax
-from dialectic_mcp.install.entries import Data
+from dialectic_mcp.install.entries import Data, InstalledServer
 from dialectic_mcp.location import Location, locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.settings import Settings
 
 _SYNTAXES: dict[str, Syntax] = {"json": json_text, "jsonc": jsonc_text, "toml": toml_text}
-_REFERENCE = re.compile(r"\$(\w+)|\$\{(?:env:)?(\w+)\}")
 # What looks like a database's address, but would be taken for the name of a file.
 _MISTYPED_URL = re.compile(r"postgres(?:ql)?(?:\+\w+)?:|password\s*=", re.IGNORECASE)
 _PLACING = ("XDG_DATA_HOME", "XDG_CONFIG_HOME")
@@ -56,28 +55,6 @@ class Plan:
         with _refusing(self.edit.path, "was left alone"):
             self.file.protect_backups()
             return None if self.content is None else self.file.replace(self.content)
-
-
-@dataclass(frozen=True)
-class InstalledServer:
-    """The server's command and environment in a host's config. Either may hold a database password."""
-
-    argv: list[str]
-    env: dict[str, str]
-    # The variables that the entry asks the host to pass on.
-    forwarded: tuple[str, ...] = ()
-
-    def variables(self, host: Host) -> dict[str, str]:
-        """Return the environment that the host would give it, if the host were started from this shell."""
-        asked = {name: os.environ[name] for name in self.forwarded if name in os.environ}
-        own = self.env
-        if host.expands_variables:
-            own = {name: _REFERENCE.sub(_value_of_reference, value) for name, value in own.items()}
-        return {**host.server_variables(os.environ), **asked, **own}
-
-
-def _value_of_reference(found: re.Match[str]) -> str:
-    return os.environ.get(found[1] or found[2], found[0])
 
 
 def additions(

@@ -6,11 +6,14 @@ and what the user changes in the meantime is kept.
 
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from dialectic_mcp import launcher
+from dialectic_mcp.hook.options import Options, read_options
 from dialectic_mcp.hosts.host import Host
-from dialectic_mcp.install.entries import SERVER_NAME, Data
+from dialectic_mcp.hosts.payloads import object_at
+from dialectic_mcp.install.entries import SERVER_NAME, Data, InstalledServer, server_entry
 from dialectic_mcp.rules.gate.own_commands import own_arguments
 from dialectic_mcp.rules.shell.commands import commands
 
@@ -48,7 +51,7 @@ def wrap(data: Data, host: Host, options: Sequence[str], *, all_local: bool) -> 
             continue
         name = server.name.strip().lstrip("-") or "server"
         program, *args = launcher.command()
-        args += ["wrap", name, *options, "--", *server.command]
+        args += ["wrap", name, *options, *_pinned(server.entry, data, host, options), "--", *server.command]
         # An entry that had no `args` gets them first, by which `unwrap` knows to remove them.
         first: Data = {} if "args" in server.entry else {"args": args}
         data[host.servers_key][server.name] = first | server.entry | {"command": program, "args": args}
@@ -62,6 +65,24 @@ def unwrap(data: Data, host: Host) -> None:
             server.entry.update(command=program, args=args)
             if not args and next(iter(server.entry)) == "args":
                 del server.entry["args"]
+
+
+def _pinned(entry: Data, data: Data, host: Host, options: Sequence[str]) -> list[str]:
+    """Name the dialectic server's database and config, where an entry's variables, such as HOME, would move them."""
+
+    def options_under(each: Data) -> Options:
+        env = {name: str(value) for name, value in object_at(each, "env").items()}
+        return read_options(list(options), InstalledServer([], env).variables(host))
+
+    ours, its = options_under(server_entry(data, host)), options_under(entry)
+    flags = []
+    # An address may have a password. `doctor` reports that case.
+    if its.db != ours.db and "://" not in ours.db:
+        flags += ["--db", ours.db]
+    config = ours.config or ours.usual_config
+    if config != (its.config or its.usual_config) and Path(config).exists():
+        flags += ["--config", config]
+    return flags
 
 
 def _argv(entry: Data) -> list[str]:

@@ -94,7 +94,7 @@ class AgentSummary(Whereabouts):
     def enforcement(self) -> str:
         """Whether a pause would bind it."""
         if self.enforced:
-            return "A hook enforces its pauses."
+            return "Its pauses are enforced."
         return "No hook watches it, so its pauses are advisory."
 
 
