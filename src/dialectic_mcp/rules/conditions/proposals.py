@@ -22,15 +22,17 @@ _LABEL = re.compile(r"^[^\w`]*(?:(?:important|critical|note|warning|rule|please)
 _ORDER = re.compile(r"(?:never|do not|don['’]t|you must not|you must never)\s", re.IGNORECASE)
 # A term about edits leaves generators alone, so it means just this.
 _BY_HAND = re.compile(r" (?:directly|manually|by hand)\b|(?<= )hand-(?=edit)", re.IGNORECASE)
-_MUST_PASS = re.compile(
-    r"(?:(?:always )?(?:make sure|ensure) (?:that )?)?(`[^`]+`) (?:must pass|passes) "
-    r"before (?:you |every |each |any )?(commit|push)(?:t?ing)?",
-    re.IGNORECASE,
+_CHECKS = r"`[^`]+`(?:(?:,|,? and) `[^`]+`)*"
+_FIRST = (
+    rf"(?:(?:you must |always )*run {_CHECKS}"
+    rf"|(?:(?:always )?(?:make sure|ensure) (?:that )?)?{_CHECKS} (?:must pass|pass|passes))"
 )
+_BEFORE = r"before (?:you |every |each |any |a )?(commit|push)(?:t?ing)?(?: (?:your |any )?(?:changes|code))?"
+_MUST_PASS = re.compile(rf"{_FIRST} {_BEFORE}|{_BEFORE},? {_FIRST}", re.IGNORECASE)
 _LIMITS = re.compile(
     r"\b(?:if|when|whenever|while|unless|until|except|exceptions?|during|without|only|after|but|however|otherwise"
     r"|may|okay|ok|fine|examples?|bad|wrong|optional|mode|phase|step)\b"
-    r"|^\W*(?:for|in|on|as|to|before)\b(?! committing)",
+    r"|^\W*(?:for|in|on|as|to|before)\b(?! committing| pushing| you commit| you push)",
     re.IGNORECASE,
 )
 
@@ -116,13 +118,21 @@ def _readings(sentence: str) -> list[Reading]:
     """Read a sentence that is a plain order. One that only restricts edits to a place is mostly about one task."""
     plain = _LABEL.sub("", re.sub(r"(`[^`]*`)|\*\*|__", r"\1", sentence)).strip()
     if must_pass := _MUST_PASS.fullmatch(plain):
-        plain = f"{must_pass[1]} passes before `git {must_pass[2].lower()}`"
-    elif not _ORDER.match(plain):
+        then = (must_pass[1] or must_pass[2]).lower()
+        terms = (
+            f"`{first}` passes before `git {then}`" for first in _CODE.findall(plain) if "<" not in first
+        )
+        return [each for term in terms for each in _read(term)]
+    if not _ORDER.match(plain):
         return []
     shorter = _BY_HAND.sub("", plain)
     kinds = ("no_edit",) if shorter != plain else ("no_edit", "no_run", "no_call", "pass_before")
+    return [each for each in _read(shorter) if each.quantity in kinds]
+
+
+def _read(term: str) -> list[Reading]:
     with suppress(ValueError):
-        return [each for each in read_term(shorter).readings if each.quantity in kinds]
+        return list(read_term(term).readings)
     return []
 
 
