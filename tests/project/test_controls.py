@@ -48,6 +48,15 @@ def test_allow_is_for_this_project_and_its_worktrees_unless_everywhere(agent, re
     assert agent.config.read_text().startswith("# Mine")
 
 
+def test_allow_names_the_file_that_still_holds_a_command(agent):
+    agent.config.write_text('[gate]\nhigh_stakes = ["pulumi up*"]')
+    assert ".dialectic.toml" in user("allow", "./deploy*")
+    assert ".dialectic.toml" in user("allow", "git commit --no-verify*")
+    assert "high_stakes" in user("allow", "pulumi up --yes", "--config", agent.config)
+    assert "still" not in user("allow", "pulumi destroy*", "--config", agent.config)
+    assert agent.tries("./deploy.sh") == "deny"
+
+
 def test_off_stops_interruptions_here_and_keeps_the_record(agent, repo, tmp_path):
     other = make(tmp_path / "other")
     write(other, "notes/draft.md")

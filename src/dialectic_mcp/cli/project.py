@@ -118,7 +118,8 @@ def allow(
         _set(root, allow=_changed(_controls_of(root).allow, pattern, remove))
         where = root.name
     done, back = ("No longer allowed", words) if remove else ("Allowed", [*words, "--remove"])
-    print(plain(f"{done} in {where}: {pattern}. To take that back: {launcher.line(back)}"))
+    caveat = "" if remove else _still_held(pattern, config)
+    print(plain(f"{done} in {where}: {pattern}.{caveat} To take that back: {launcher.line(back)}"))
 
 
 def off(duration: Duration = "1h", db: Db = None, config: Config = None) -> None:
@@ -155,6 +156,29 @@ def on(db: Db = None, config: Config = None) -> None:
         if within(root.name, name) or within(root.folder, name):
             _set(roots.Root(name, name), off_until=None)
     print(plain(f"Interruptions are on in {root.name}. `dialectic off` stops them for an hour."))
+
+
+def _still_held(pattern: str, config: str | None) -> str:
+    """Say what goes on holding the plainest command that a pattern matches, if anything does."""
+    from dialectic_mcp.project.bearing import Projects
+    from dialectic_mcp.rules.decision import is_listed
+    from dialectic_mcp.rules.observation.actions import Shell, ToolCall
+    from dialectic_mcp.settings import load_settings
+
+    folder, plainest = str(Path.cwd()), pattern.replace("*", "")
+    action = (
+        ToolCall(plainest, folder=folder) if plainest.startswith("mcp__") else Shell(plainest, folder=folder)
+    )
+    projects = Projects(home=str(Path.home()))
+    if term := projects.term_against(action):
+        return f' It is still denied by the term "{term.rule}", until you take that out of {term.path}.'
+    lists = {root.file: rules.high_stakes for root, rules in projects.around(folder)}
+    with suppress(Refusal):
+        lists["your config"] = load_settings(config=config).gate.high_stakes
+    for file, patterns in lists.items():
+        if pattern in patterns or is_listed(action, patterns):
+            return f" It is still held by high_stakes, until you take it out of that list in {file}."
+    return ""
 
 
 def _changed(listed: tuple[str, ...], pattern: str, remove: bool) -> tuple[str, ...]:
