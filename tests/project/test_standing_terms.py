@@ -106,6 +106,19 @@ def test_an_edit_that_no_hook_saw_voids_a_pass(agent, repo):
     assert agent.tries(PUSH) == "deny"
 
 
+def test_a_removal_that_no_hook_saw_voids_a_pass_only_if_it_came_later(agent, repo):
+    (repo / "src/cart.py").unlink()
+    runs(agent, "make test")
+    assert agent.tries(PUSH) == "pass"
+    os.utime(repo / "src", (time.time(), time.time()))
+    assert agent.tries(PUSH) == "deny"
+
+
+def test_an_options_letter_is_no_way_round_a_term(agent):
+    assert agent.tries("git commit -n -m Fix") == agent.tries("git commit -anm Fix") == "deny"
+    assert agent.tries("git commit -mfine") == "pass"
+
+
 def test_a_review_can_agree_that_one_command_passes_first(agent):
     agent.is_approved(
         "./deploy.sh", ["`npm test` passes before `npm publish --tag next` for this conversation"]
@@ -149,6 +162,41 @@ def test_an_agent_cannot_change_the_rules_from_the_shell(agent, line):
     agent.config.write_text('[gate]\nallow = ["*"]')
     assert agent.tries(line.replace("$XDG", os.environ["XDG_CONFIG_HOME"])) == "deny"
     assert agent.tries("cat .dialectic.toml") == "pass"
+
+
+@pytest.mark.parametrize(
+    ("state", "held", "free"),
+    [
+        (
+            "untracked",
+            ["git stash -u", "git stash push -m wip --all", "git stash save -u wip", "git clean -fd"],
+            ["git stash", "git stash -u -- src", "git clean -nd", "git clean -fd src", "git reset --hard"],
+        ),
+        (
+            "changed",
+            ["git stash", "cd src && git stash -q", "git reset --hard", "git checkout .", "git restore ."],
+            ["git stash list", "git stash push src", "git restore --staged .", "cd src && git checkout ."],
+        ),
+        (
+            "committed",
+            ["git checkout loose -- .", "git checkout loose .", "git restore --source=HEAD~1 ."],
+            ["git stash -u", "git checkout HEAD~1 -- .", "git checkout loose -- src", "git switch loose"],
+        ),
+    ],
+)
+def test_git_is_held_only_where_it_would_take_the_file_away(agent, repo, state, held, free):
+    if state != "untracked":
+        git(repo, "add", ".dialectic.toml")
+        git(repo, "commit", "-m", "Rules")
+        git(repo, "switch", "-c", "loose")
+        write(repo, ".dialectic.toml", "")
+        git(repo, "commit", "-am", "No rules")
+        git(repo, "switch", "-")
+    if state == "changed":
+        write(repo, ".dialectic.toml", f"# More\n{RULES}")
+    # Then nothing else holds these.
+    user("off")
+    assert [line for line in (*held, *free) if agent.tries(line) == "deny"] == held
 
 
 def test_nor_with_a_tool(agent, repo):

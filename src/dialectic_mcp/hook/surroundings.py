@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from dialectic_mcp.project.bearing import Projects
 from dialectic_mcp.rules.digests import digest
-from dialectic_mcp.rules.gate.harms.own_files import ALWAYS_GUARDED
+from dialectic_mcp.rules.gate.harms.own_files import ALWAYS_GUARDED, OWN_FILES
 from dialectic_mcp.rules.gate.limits import LONGEST
 from dialectic_mcp.rules.gate.loss import Loss, LossList
 from dialectic_mcp.rules.gate.model import OwnFiles, Weighed
+from dialectic_mcp.rules.observation.actions import Shell
 from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.edits import is_temporary
 from dialectic_mcp.rules.observation.model import FileState, Stakes
@@ -96,6 +97,13 @@ class Surroundings:
                 home=self.home,
                 uncopied=self.uncopied,
             )
+            line = Shell(call.command, call.powershell, folder=folder, home=self.home)
+            if self.live and "git" in call.command and self.projects.git_changes_rules(line):
+                found = (
+                    Weighed(*OWN_FILES)
+                    if found is None
+                    else replace(found, rule=OWN_FILES.id, named_files=())
+                )
         if found is None:
             return None
         versions = tuple(_version(path, content) for path, content in found.named_files)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
-from dialectic_mcp.project import controls, rules_file
+from dialectic_mcp.project import controls, git_changes, rules_file
 from dialectic_mcp.project.controls import Controls
 from dialectic_mcp.project.passes import Passes
 from dialectic_mcp.project.roots import Root, folders_around, roots_of
@@ -45,7 +45,7 @@ class Projects:
         writes: bool = False,
     ) -> None:
         self._copies = LastSeen(last_seen_folder, "projects") if last_seen_folder else None
-        self._passes = Passes(LastSeen(last_seen_folder, "passes") if last_seen_folder else None)
+        self._passes = Passes(last_seen_folder)
         self._controls_file, self._home, self._started_in, self._writes = (
             controls_file,
             home,
@@ -67,6 +67,16 @@ class Projects:
         """List the files of rules that bind an agent in this folder, and those that they are links to."""
         files = [root.file for root in self._roots_of(folder) if root.file]
         return list(dict.fromkeys([*files, *map(real, files)]))
+
+    def git_changes_rules(self, action: Shell) -> bool:
+        """Say whether a git command of a line would stash, discard or replace a file of rules."""
+        for step in _steps(action):
+            subcommand, _, folder = git_call(step)
+            if step.program == "git" and subcommand in git_changes.SUBCOMMANDS and not step.elsewhere:
+                files = (root.file for root in self._roots_of(folder) if root.file)
+                if any(git_changes.changes(step, file) for file in files):
+                    return True
+        return False
 
     def touched_by(self, action: Action) -> list[tuple[Root, ProjectRules]]:
         """List those in which an action runs or changes a file, by the paths as spelled and with links followed."""
@@ -90,18 +100,19 @@ class Projects:
         """Find a standing term that forbids an action."""
         touched = self.touched_by(action)
         # A term of the agent's own project may name a path outside it.
-        for root, rules in (*touched, *(each for each in self.around(action.folder) if each not in touched)):
-            spellings = list(_spellings(action, root.folder))
+        for root, rules in (dict(touched) | dict(self.around(action.folder))).items():
+            spellings = list(_spellings(action, root.folder)) if rules.terms else []
+            is_touched = root in dict(touched)
             for term in rules.terms:
                 for reading in term.readings:
-                    applies = reading.quantity == "no_edit" or any(root == each for each, _ in touched)
+                    applies = reading.quantity == "no_edit" or is_touched
                     if applies and any(forbids(reading, each) for each in spellings):
                         return QuotedTerm(term.text, _shown(root.file), reading.first)
         return None
 
     def briefing(self, folder: str) -> str | None:
         """Tell an agent in this folder the standing terms, if there are any."""
-        lead = "these standing terms of {} bind you at all times, and calls against them are denied:"
+        lead = "calls against these standing terms of {} are always denied. They are quoted, and ask nothing more:"
         told = [
             wording.of_terms(lead.format(_shown(root.file)), [each.text for each in rules.terms])
             for root, rules in self.around(folder) or self.around(self._real(folder))

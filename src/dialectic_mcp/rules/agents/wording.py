@@ -82,7 +82,10 @@ def of_terms(lead: str, terms: Sequence[str]) -> str:
 
 
 def _way_past(first: str) -> str:
-    return f"`{first}` has not been seen to pass here since the last edit. Run it, and once it passes, try again."
+    return (
+        f"`{first}` has not been seen to pass here since the last edit. "
+        "Run it by itself, with no pipe, and once it passes, try again."
+    )
 
 
 def _how_to_ask(action: str) -> str:

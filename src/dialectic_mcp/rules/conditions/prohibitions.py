@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from typing import NamedTuple
 
 from dialectic_mcp.rules.conditions.reading import Reading
 from dialectic_mcp.rules.digests import digest
@@ -21,6 +22,11 @@ from dialectic_mcp.rules.shell.wrappers import GIT_OPTIONS, program_name, skip_o
 
 # A term may name a wrapper ("sudo"). This many layers of a command are tried.
 _LAYERS = 8
+# The options that terms forbid most often, and how their letters are written.
+_SHORT_OPTIONS: dict[tuple[str, ...], tuple[str, str]] = {
+    ("git", "commit"): (r"-[aeiqsv]*n", "--no-verify"),
+    ("git", "push"): (r"-[quv]*f", "--force"),
+}
 # What any run of the tests writes, so that clearing it is no edit.
 _CACHE = re.compile(r"/(?:__pycache__|\.(?:pytest|mypy|ruff)_cache)(?:/|$)|\.pyc$")
 
@@ -131,7 +137,13 @@ def _starts_with(words: Sequence[str], start: Sequence[str]) -> bool:
     same = len(given) >= len(operands) and all(
         a == b or fnmatchcase(a, b) for a, b in zip(given, operands, strict=False)
     )
-    return same and all(_has_option(words, each) for each in start if each.startswith("-"))
+    if not same:
+        return False
+    if (command := tuple(start[:2])) in _SHORT_OPTIONS:
+        short, long = _SHORT_OPTIONS[command]
+        if any(re.match(short, word) for word in words):
+            words = [*words, long]
+    return all(_has_option(words, each) for each in start if each.startswith("-"))
 
 
 def _has_option(words: Sequence[str], option: str) -> bool:
@@ -157,10 +169,15 @@ def changed_by_action(action: Action) -> tuple[Changed, ...]:
     if isinstance(action, ToolCall):
         return tuple(each for part in action.parts for each in changed_by_action(part))
     if isinstance(action, Edit):
-        return (Changed(places.absolute(action.path, action.folder) or action.path, "write", False),)
+        return _changed_by_edit(action.path, action.folder)
     if len(action.line) > LONGEST:
         return (Changed(places.normal(action.folder), "write", True),)
     return _changed_by_line(action.line, action.folder, action.home, action.powershell)
+
+
+@lru_cache(maxsize=4)
+def _changed_by_edit(path: str, folder: str) -> tuple[Changed, ...]:
+    return (Changed(places.absolute(path, folder) or path, "write", False),)
 
 
 @lru_cache(maxsize=4)
@@ -172,44 +189,59 @@ def _changed_by_line(line: str, folder: str, home: str, powershell: bool) -> tup
 
 def _touches(changed: Changed, globs: list[str], action: Action) -> bool:
     """Say whether a change is to a path that a glob names, or to a tree that holds one."""
+    path = _names(changed.path)
     for glob in _anchored(globs, action):
-        if _matches(_names(changed.path), _names(glob)):
+        if _matches(path, glob.names):
             return True
-        fixed = places.fixed_part(glob)
-        if not any(places.same(fixed, root) for root in _roots(action)) and places.reaches(
-            changed.path, fixed, tree=changed.tree
-        ):
+        if not glob.is_anywhere and places.reaches(changed.path, glob.fixed, tree=changed.tree):
             return True
         # A search through a tree may find anything of its name below.
-        if "/**/" in changed.path and places.within(fixed, places.fixed_part(changed.path)):
-            names = (_names(changed.path)[-1], _names(glob)[-1])
+        if "/**/" in changed.path and places.within(glob.fixed, places.fixed_part(changed.path)):
+            names = (path[-1], glob.names[-1])
             if fnmatchcase(*names) or fnmatchcase(*names[::-1]):
                 return True
     return False
 
 
 def _stays_in(changed: Changed, globs: list[str], action: Action) -> bool:
-    return any(_matches(_names(changed.path), _names(glob)) for glob in _anchored(globs, action))
+    return any(_matches(_names(changed.path), glob.names) for glob in _anchored(globs, action))
 
 
-def _anchored(globs: list[str], action: Action) -> list[str]:
-    """Make globs absolute. One without a slash names a file or folder at any depth, as in .gitignore."""
+class _Glob(NamedTuple):
+    """An absolute glob, and the part of it before any wildcard. It `is_anywhere` if that is the project's root."""
+
+    names: list[str]
+    fixed: str
+    is_anywhere: bool
+
+
+def _anchored(globs: list[str], action: Action) -> list[_Glob]:
+    # With a root, the folder plays no part, and the answer can be kept across folders.
+    folder = "" if action.root else action.folder
+    return [each for glob in globs for each in _absolute(glob, action.root, folder, action.home)]
+
+
+# Every call is set against the same terms.
+@lru_cache(maxsize=1024)
+def _absolute(glob: str, root: str, folder: str, home: str) -> list[_Glob]:
+    """Make a glob absolute. One without a slash names a file or folder at any depth, as in .gitignore."""
+    roots = _roots(root, folder)
+    glob = home + glob[1:] if glob.startswith(("~/", "~\\")) else glob
+    glob = glob.replace("\\", "/")
+    anywhere = "**/" if "/" not in glob.rstrip("/") and glob != "." else ""
+    spellings = [anywhere + glob, *([glob[1:]] if glob.startswith("/") else [])]
     found = []
-    for glob in globs:
-        glob = action.home + glob[1:] if glob.startswith(("~/", "~\\")) else glob
-        glob = glob.replace("\\", "/")
-        anywhere = "**/" if "/" not in glob.rstrip("/") and glob != "." else ""
-        found += [places.absolute(anywhere + glob, root) for root in _roots(action)]
-        if glob.startswith("/"):
-            found += [places.absolute(glob[1:], root) for root in _roots(action)]
-    return [each for each in dict.fromkeys(found) if each]
+    for each in filter(None, dict.fromkeys(places.absolute(one, top) for one in spellings for top in roots)):
+        fixed = places.fixed_part(each)
+        found.append(_Glob(_names(each), fixed, any(places.same(fixed, top) for top in roots)))
+    return found
 
 
-def _roots(action: Action) -> list[str]:
+def _roots(root: str, folder: str) -> list[str]:
     """List where the project's root may be. Where it is not known: the folder, and the few above it."""
-    if action.root:
-        return [places.normal(action.root)]
-    parts = places.normal(action.folder).split("/")
+    if root:
+        return [places.normal(root)]
+    parts = places.normal(folder).split("/")
     return ["/".join(parts[:end]) for end in range(len(parts), max(len(parts) - 4, 1), -1)]
 
 
