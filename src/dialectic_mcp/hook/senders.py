@@ -74,13 +74,14 @@ def surroundings_of(options: Options, host: Host, event: HostEvent, *, writes: b
     # A remote server's policy is its operator's, so the user's controls loosen nothing there.
     loosening = None if options.remote else controls_file
     projects = Projects(options.last_seen_folder, loosening, home, project, writes=writes)
-    more = (*_guarded_folders(options), str(controls_file), *projects.files_around(event.folder))
-    hook_files: tuple[str, ...] = ()
-    # Finding these files is much of the time for a call, and many calls could change none.
-    if any(call.command or call.replacement or call.asks_about for call in event.calls):
-        hook_files = _guarded_files(options, host, event)
-        more += lists_of_servers(event.folder) if event.sender else ()
-    own = OwnFiles(config, database, hook_files, more)
+    own = OwnFiles()
+    # Finding these files is much of the time for an event, and only a call that could change one needs them.
+    may_change = any(call.command or call.replacement or call.asks_about for call in event.calls)
+    if event.moment == "before" and may_change:
+        more = (*_guarded_folders(options), str(controls_file), *projects.files_around(event.folder))
+        if event.sender:
+            more += lists_of_servers(event.folder)
+        own = OwnFiles(config, database, _guarded_files(options, host, event), more)
     # Only with the database on this machine is the person at the prompt sure to be its operator.
     attended = bool(database) and host.can_ask(options.passed)
     return Surroundings(home, project, own, attended, live=True, projects=projects)
@@ -111,6 +112,6 @@ def _guarded_files(options: Options, host: Host, event: HostEvent) -> tuple[str,
         files = dict.fromkeys(file for folder in folders for file in each.hook_files(options.passed, folder))
         if each is host:
             guarded += files
-        elif event.moment == "before":
+        else:
             guarded += filter(settings_files.has_our_hook, files)
     return tuple(dict.fromkeys(guarded))

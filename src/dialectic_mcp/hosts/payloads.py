@@ -123,7 +123,8 @@ def flatten(value: object) -> str:
 def end_of_file(path: str, size: int = _END_BYTES) -> str:
     """Read the end of a host's file, such as one with a long output. One that is gone gives ""."""
     try:
-        if not Path(path).is_file():
+        # Each command has a dozen settings files looked for, and making a Path costs more than looking.
+        if not os.path.isfile(path):  # noqa: PTH113
             return ""
         with Path(path).open("rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - size))
