@@ -9,8 +9,10 @@ from pydantic import TypeAdapter
 
 from dialectic_mcp.hook import answering
 from dialectic_mcp.hook.options import read_options
+from dialectic_mcp.hook.remote.sealing import sealed
 from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.hosts.host import Host, HostEvent
+from dialectic_mcp.rules.decision import Policy, Standing
 from dialectic_mcp.rules.detectors import policy
 from dialectic_mcp.rules.detectors.detector import Alert, Detector, Remedy
 from dialectic_mcp.rules.events.of_agents import TermJudged
@@ -66,8 +68,9 @@ def send(world, monkeypatch):
     options, attempts = read_options(["--db", world.db, "--host", "telegraph"], {}), itertools.count()
     wire = TypeAdapter(Observation)
 
-    def deliver(_, caller, seen):
-        # Through JSON and back, as it would cross a network.
+    def deliver(settings, caller, seen):
+        # Sealed, and through JSON and back, as it would cross a network.
+        seen = sealed(seen, Standing(Policy.of(settings), ()))
         arrived = wire.validate_python(json.loads(wire.dump_json(seen)))
         assert arrived == seen
         return observing.observe(world.service, caller, arrived, world.now + 5)

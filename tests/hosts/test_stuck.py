@@ -349,6 +349,7 @@ def test_a_known_failure_costs_one_review(chat, by):
         review(chat, others)
     else:
         chat.world.operator(deciding.resume, chat.name, "That test is broken on main")
+        assert "That test is broken on main" in chat.edited()["hookSpecificOutput"]["additionalContext"]
     assert heard(fails_after_an_edit(chat) for _ in range(15)) == {}
     chat.asked("Now the invoices")
     assert heard(fails_after_an_edit(chat) for _ in range(11)) == {}
@@ -364,6 +365,7 @@ def test_a_known_failure_still_counts_when_it_is_run_again_unchanged(chat):
 def test_a_failure_that_was_promised_to_pass_is_not_known(chat):
     pause_on_an_old_failure(chat)
     chat.world.operator(deciding.resume, chat.name, "Mend it", ["`pytest` passes within 50 check-ins"])
+    assert "Mend it" in chat.edited()["hookSpecificOutput"]["additionalContext"]
     assert heard(fails_after_an_edit(chat) for _ in range(11)) == TENTH
 
 

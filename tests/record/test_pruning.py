@@ -437,6 +437,7 @@ def test_a_locked_row_is_passed_over(postgres_url):
     with world.service, world.service.database.engine.connect() as other:
         for name in ("c1", "c2"):
             Conversation(world, name).ran("make")
+        other.exec_driver_sql("BEGIN")
         other.execute(text("SELECT 1 FROM agents WHERE name = 'claude-code-c1' FOR NO KEY UPDATE"))
         result = pruning.prune(locate(world.db), Horizon(world.now, world.now + 1))
         assert (result.conversations, result.skipped) == (1, 1)

@@ -58,7 +58,8 @@ async def test_the_five_calls_work_between_two_processes_and_across_restarts(db)
 async def test_a_waiter_notices_a_deadline_and_running_out_is_no_error(tmp_path, peer_wait, wait, ended_by):
     (config := tmp_path / "config.toml").write_text(f"[review]\npeer_wait = {peer_wait}\n")
     async with stdio_session(tmp_path / "db", "--config", config) as session:
-        await session.identity(name="another chat")
+        other = (await session.identity(name="another chat"))["agent_token"]
+        await session.list_sessions(status="needs_reviewer", agent_token=other)
         token = (await session.identity(name="chat"))["agent_token"]
         doubt = {"reasoning": "I doubt that the index helps", "root_cause": "A slow orders query"}
         key = (await session.request_dialectic_review(**doubt, agent_token=token))["session_id"]
