@@ -4,15 +4,18 @@ import os
 import subprocess
 import sys
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from mcp import Client, StdioServerParameters
 
 DIALECTIC = [sys.executable, "-m", "dialectic_mcp"]
+# For a hook that is to answer as it does when it has time. -P keeps tests/http from hiding Python's own.
+UNHURRIED = [sys.executable, "-P", str(Path(__file__).with_name("unhurried.py"))]
 
 
 def dialectic(*arguments, **options):
     """Run a command to its end."""
-    command = [*DIALECTIC, *map(str, arguments)]
+    command = [*(UNHURRIED if "hook" in arguments else DIALECTIC), *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, check=False, **options)
 
 

@@ -83,9 +83,11 @@ def unhurried_hook(monkeypatch):
         "local.EVENT_SECONDS",
         "local.DATABASE_SECONDS",
         "local.PATIENCE",
+        "keeping.ACTION_SECONDS",
         "remote.asking.EVENT_SECONDS",
     ):
         monkeypatch.setattr(f"dialectic_mcp.hook.{limit}", 600.0)
+    monkeypatch.setattr("dialectic_mcp.undo.copying.REQUEST_SECONDS", 600.0)
     monkeypatch.setattr("dialectic_mcp.worktree.git.PATIENCE", 60)
 
 

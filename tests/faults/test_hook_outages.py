@@ -13,7 +13,7 @@ from sqlalchemy import make_url
 from dialectic_mcp.hook.local import answer_here
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.service.operator import deciding
-from tests.clients import DIALECTIC
+from tests.clients import DIALECTIC, UNHURRIED
 from tests.hosts.test_hook_events import DEPLOY, LIST, before, denial, failure
 from tests.world import World
 
@@ -22,7 +22,7 @@ ME = "claude-code-s1"
 
 def process(event, *flags):
     printed = subprocess.check_output(
-        [*DIALECTIC, "hook", *map(str, flags)], input=json.dumps(event).encode()
+        [*UNHURRIED, "hook", *map(str, flags)], input=json.dumps(event).encode()
     )
     return json.loads(printed or "{}")
 

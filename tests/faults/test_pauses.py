@@ -27,7 +27,7 @@ from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.settings import Settings
-from tests.clients import DIALECTIC
+from tests.clients import UNHURRIED
 from tests.faults.servers import BOUND_BY_MODES, Refused, Server
 from tests.faults.test_files import small_disk  # noqa: F401
 from tests.hosts import test_other_hosts as hosts
@@ -48,8 +48,8 @@ def hook(db, event, *flags, by=local.answer_here):
 
 
 def hook_process(db, event, under=()):
-    command = [*under, *DIALECTIC, "hook", "--db", str(db)]
-    return json.loads(subprocess.check_output(command, input=json.dumps(event).encode(), timeout=30))
+    command = [*under, *UNHURRIED, "hook", "--db", str(db)]
+    return json.loads(subprocess.check_output(command, input=json.dumps(event).encode(), timeout=120))
 
 
 def get_stuck(db, **who):

@@ -15,14 +15,10 @@ from dialectic_mcp.hook import handover, local
 from dialectic_mcp.hook.listener import listening
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.location import locate
-from tests.clients import DIALECTIC, stdio_session
+from tests.clients import DIALECTIC, UNHURRIED, stdio_session
 from tests.hosts.test_hook_events import DEPLOY, LIST, before, denial, failure
 
 HEAVY = {"json", "re", "pathlib", "typing", "enum", "collections", "socket", "platformdirs", "typer"}
-UNHURRIED = (
-    "from dialectic_mcp.hook import handover as h, options as o; "
-    "h.GREETING_SECONDS = h.ANSWER_SECONDS = o.EVENT_SECONDS = 50"
-)
 
 
 @pytest.fixture(autouse=True)
@@ -34,14 +30,7 @@ def unhurried(monkeypatch):
 def run(event, *arguments, **variables):
     """What it printed, and what it imported."""
     done = subprocess.run(
-        [
-            sys.executable,
-            "-X",
-            "importtime",
-            "-c",
-            f"{UNHURRIED}; from dialectic_mcp.__main__ import main; main()",
-            *arguments,
-        ],
+        [sys.executable, "-X", "importtime", *UNHURRIED[1:], *arguments],
         input=event if isinstance(event, str) else json.dumps(event),
         env=os.environ | variables,
         capture_output=True,

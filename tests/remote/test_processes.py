@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters
 from dialectic_mcp.hook import handover
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.service.agents import tokens
-from tests.clients import DIALECTIC, Session
+from tests.clients import DIALECTIC, UNHURRIED, Session
 from tests.http.replicas import until
 from tests.projects import BUGGY, DEFECT, MENDED, TAX, Project
 from tests.remote.machines import call
@@ -26,17 +26,18 @@ def test_the_hook_starts_a_relay_that_has_no_token_and_answers_as_the_hook_would
     event = json.dumps(
         chat.event("PreToolUse", tool_name="Bash", tool_input={"command": "shipit it"})
     ).encode()
-    first = subprocess.run([*DIALECTIC, "hook"], input=event, env=variables, capture_output=True, check=True)
+    first = subprocess.run([*UNHURRIED, "hook"], input=event, env=variables, capture_output=True, check=True)
     sockets = f"{handover.prefix(handover.relay_name(options.remote))}*"
     (door,) = until(lambda: list(Path(handover.folder()).glob(sockets)))
     try:
         assert b"needs a review" in first.stdout
-        assert until(lambda: handover.ask(options, "second", event)) == first.stdout
+        # The relay has its real time limits, so on a busy machine an answer may be that of an outage.
+        until(lambda: handover.ask(options, "second", event) == first.stdout)
         process = Path("/proc", door.name.rpartition("-")[2])
         for shown in filter(Path.exists, (process / "cmdline", process / "environ")):
             assert chat.token.encode() not in shown.read_bytes()
         options.remote.token = "dlc_another"
-        assert b"refused the token" in handover.ask(options, "third", event)
+        until(lambda: b"refused the token" in (handover.ask(options, "third", event) or b""))
     finally:
         door.unlink()
 

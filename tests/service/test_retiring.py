@@ -157,7 +157,7 @@ def test_the_console_and_the_report_hide_it(world):
     retire(world, "gone-agent")
     for status, names in (("", ["kept-agent"]), ("paused", ["kept-agent"]), ("retired", ["gone-agent"])):
         assert [each.agent for each in world.service.read(screens.of_agents, status, "", 1).rows] == names
-    latest, *_ = world.service.read(screens.of_agent, "gone-agent", None).timeline.events.values()
+    latest, *_ = world.service.read(screens.of_agent, "gone-agent", None, "", None).timeline.events.values()
     assert (latest.word, latest.text) == ("retired", "Retired by operator.")
     html = html_of(world)
     assert "gone-agent" not in html

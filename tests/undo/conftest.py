@@ -1,15 +1,7 @@
 import pytest
 
-from dialectic_mcp.hook import keeping
-from dialectic_mcp.undo import copying
 from tests.gate.conftest import agent, config, repo  # noqa: F401
 from tests.undo.working import Session
-
-
-@pytest.fixture(autouse=True)
-def unhurried_copies(monkeypatch):
-    monkeypatch.setattr(copying, "REQUEST_SECONDS", 600.0)
-    monkeypatch.setattr(keeping, "ACTION_SECONDS", 600.0)
 
 
 @pytest.fixture
