@@ -10,6 +10,7 @@ from dialectic_mcp.project import controls
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.operator import deciding
 from tests.gate.repositories import git, make, write
+from tests.hosts.test_hook_events import before
 from tests.project.team import RULES, call, edits, user
 
 DOWN, DESTROY = "docker compose down -v", "pulumi destroy --yes"
@@ -63,7 +64,9 @@ def test_off_stops_interruptions_here_and_keeps_the_record(agent, repo, tmp_path
     user("off")
     assert agent.tries(DESTROY) == edits(agent, repo / "migrations/1.sql") == "pass"
     assert [agent.fails("make build") for _ in range(12)] == [{}] * 12
-    assert agent.tries(DESTROY, other) == "deny"
+    write(other, ".dialectic.toml", RULES)
+    assert agent.tries(DESTROY, other) == edits(agent, other / "migrations/1.sql") == "deny"
+    assert agent.tries(f"{DESTROY} > /tmp/destroy.log") == "pass"
     for line in ("dialectic on", f"{DESTROY} && rm .dialectic.toml"):
         assert agent.tries(line) == "deny"
     assert repo.name in agent.operator("inbox")
@@ -122,7 +125,18 @@ def test_terms_and_what_the_operator_blocked_are_denied_though_somebody_is_there
     assert edits(agent, repo / "migrations/1.sql") == agent.tries("git push --force origin main") == "deny"
     agent.world.operator(deciding.decide, agent.asks(DESTROY)["session_id"], "block", "Never")
     assert agent.tries(DESTROY) == agent.tries("pulumi  destroy '--yes'") == "deny"
-    assert agent.other(subagent="helper").tries(DESTROY) == "deny"
+    assert agent.tries(f"cd src && {DESTROY} 2>&1 | tail") == "deny"
+    helper = agent.other(subagent="helper")
+    assert helper.tries(DESTROY) == "deny"
+    helper.tries(DOWN)
+    agent.world.operator(deciding.decide, helper.asks(DOWN)["session_id"], "block", "Never")
+    assert (agent.tries(DOWN), agent.tries("./deploy.sh")) == ("deny", "ask")
+
+
+def test_nobody_is_asked_in_a_mode_that_shows_no_prompt(agent):
+    agent.attended = True
+    event = before(DESTROY, cwd=agent.folder, **agent.who) | {"permission_mode": "dontAsk"}
+    assert agent.send(event)["hookSpecificOutput"]["permissionDecision"] == "deny"
 
 
 @pytest.mark.parametrize(

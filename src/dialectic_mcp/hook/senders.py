@@ -83,7 +83,7 @@ def surroundings_of(options: Options, host: Host, event: HostEvent, *, writes: b
             more += lists_of_servers(event.folder)
         own = OwnFiles(config, database, _guarded_files(options, host, event), more)
     # Only with the database on this machine is the person at the prompt sure to be its operator.
-    attended = bool(database) and host.can_ask(options.passed)
+    attended = bool(database) and host.can_ask(options.passed) and not event.hides_prompts
     return Surroundings(home, project, own, attended, live=True, projects=projects)
 
 

@@ -106,7 +106,8 @@ class ClaudeCode(JsonHost):
         if name == BATCH:
             return HostEvent(name, "after", *where, calls=_never_run(fields.get("tool_calls")))
         if name == BEFORE:
-            return HostEvent(name, "before", *where, calls=self.calls(fields))
+            hides_prompts = text_at(fields, "permission_mode") == "dontAsk"
+            return HostEvent(name, "before", *where, calls=self.calls(fields), hides_prompts=hides_prompts)
         ending = _failure(fields, flatten(fields.get("error"))) if name == FAILED else _success(fields)
         return HostEvent(name, "after", *where, calls=(_call(fields, ending),) if ending else ())
 

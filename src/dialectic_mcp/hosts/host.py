@@ -43,6 +43,8 @@ class HostEvent:
     new_input: Mapping[str, Any] | None = None
     # Who makes a relayed call, unless an agent is configured.
     sender: "Caller | None" = None
+    # The host is in a mode that refuses a call in place of showing its prompt.
+    hides_prompts: bool = False
 
 
 class HookShape(NamedTuple):

@@ -124,7 +124,7 @@ class Projects:
         """Say whether the user has switched off every project that an action touches, and it touches nothing else."""
         if not any(each.is_off for each in self._controls.values()):
             return False
-        changed = [each for each in _changes(action) if not is_temporary(each, action.root or action.folder)]
+        changed = [each for each in _changes(action) if not self._is_scratch(each, action)]
         return all(map(self.is_off_in, [*_runs_in(action), *changed] or [action.folder]))
 
     def is_off_in(self, folder: str) -> bool:
@@ -156,6 +156,11 @@ class Projects:
         else:
             for part in action.parts:
                 self.note_run(part, facts)
+
+    def _is_scratch(self, path: str, action: Action) -> bool:
+        """Say whether a path is temporary, and in no project or home that happens to lie in a temporary folder."""
+        is_at_home = bool(self._home) and places.within(path, places.normal(self._home))
+        return is_temporary(path, action.root or action.folder) and not (is_at_home or self._roots_of(path))
 
     def _note_edits(self, paths: Iterable[str]) -> None:
         for tree in {tree for path in paths for tree in self._trees_of(places.fixed_part(path))}:

@@ -4,6 +4,7 @@ The hook has the host ask its user, and remembers the call. No host reports the 
 after a yes, so its running is the yes, and nothing else is.
 """
 
+import shlex
 from dataclasses import replace
 
 from dialectic_mcp.rules.agents import approvals, probation
@@ -16,13 +17,15 @@ from dialectic_mcp.rules.observation.model import Answer, Done, Intent
 from dialectic_mcp.rules.review import matters, prompt_text
 from dialectic_mcp.rules.review.model import OPERATOR, Review
 from dialectic_mcp.rules.review.subjects import ActionSubject
+from dialectic_mcp.rules.shell.commands import commands
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.reviews import actions, losses, opening
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, review_queries
-from dialectic_mcp.store.kinds import REVIEW
+from dialectic_mcp.store.kinds import AGENT, REVIEW
 
+_MOST_PARTS = 20
 APPROVED = "Approved in the host's own prompt."
 # For an agent whose user is there. It would not try a denied call again.
 WAY_TO_PROMPT = (
@@ -68,7 +71,14 @@ def ask(work: Work, agent: Agent, call: Intent, decision: Decision) -> Answer:
 def may_ask_at_once(work: Work, agent: Agent, call: Intent) -> bool:
     """Say whether the operator has not blocked this call, and a yes could settle any review that it has."""
     text = call.excerpt.command or call.action.text
-    if any(actions.operators_block(work, each, text) for each in {agent.id, agent.root_id}):
+    # A blocked command is not offered as part of a longer line either, nor for another agent of the conversation.
+    parts = commands(text)[:_MOST_PARTS] if call.excerpt.command else []
+    texts = {text, *(shlex.join(each.words) for each in parts if each.words)}
+    family = {
+        agent.id,
+        *(each.id for each in evidence.with_subagents(work, work.tx.get(AGENT, agent.root_id))),
+    }
+    if any(actions.operators_block(work, author, each) for author in family for each in texts):
         return False
     return all(
         _is_of_folder(each, call) and not each.operator_only and each.reviewer_kind != "operator"
