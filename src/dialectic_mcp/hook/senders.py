@@ -2,22 +2,23 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from dialectic_mcp.hook.options import Options
-from dialectic_mcp.hook.surroundings import Surroundings
 from dialectic_mcp.hosts import HOSTS, settings_files
 from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.hosts.payloads import json_object
 from dialectic_mcp.hosts.relayed import Relayed, lists_of_servers
 from dialectic_mcp.location import locate
-from dialectic_mcp.project import controls
-from dialectic_mcp.project.bearing import Projects
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.names import conversation_name, host_name
 from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.model import OwnFiles
 from dialectic_mcp.rules.masking import mask_path
+
+if TYPE_CHECKING:
+    from dialectic_mcp.hook.surroundings import Surroundings
 
 
 def read(options: Options, raw: bytes) -> tuple[Host, HostEvent]:
@@ -64,8 +65,13 @@ def caller_of(host: Host, event: HostEvent, agent: str | None) -> Caller:
     )
 
 
-def surroundings_of(options: Options, host: Host, event: HostEvent, *, writes: bool = True) -> Surroundings:
+def surroundings_of(options: Options, host: Host, event: HostEvent, *, writes: bool = True) -> "Surroundings":
     """Find the home, the project and this product's own files, and whether a person is there to be asked."""
+    # These load the rules and the settings, which an event that is of no use does not need.
+    from dialectic_mcp.hook.surroundings import Surroundings
+    from dialectic_mcp.project import controls
+    from dialectic_mcp.project.bearing import Projects
+
     database = database_file(options)
     # A remote agent is governed by its token, as a local one is by its config.
     config = options.remote.token_file if options.remote else options.config or options.usual_config
