@@ -9,10 +9,11 @@ import pytest
 
 from dialectic_mcp import launcher
 from dialectic_mcp.cli.install import install, uninstall
-from dialectic_mcp.hook.options import read_options
+from dialectic_mcp.hook.options import EMPTY_ARGS, read_options
 from dialectic_mcp.hosts import find_host
 from dialectic_mcp.install import doctor, probes
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.wrap.process import read_command_line
 
 SERVERS = """{
     "%s": {
@@ -21,13 +22,14 @@ SERVERS = """{
             "command": "/opt/bare"
         },
         "empty": {"command": "empty", "args": []},
+        "empty first": {"args": [], "command": "empty"},
         "remote": {"type": "http", "url": "https://example.com/mcp"},
         "ours": {"command": "uvx", "args": ["dialectic-mcp"]}
     },
     "theme": "dark"
 }
 """
-LOCAL = ("files", "bare one", "empty")
+LOCAL = ("files", "bare one", "empty", "empty first")
 
 
 @pytest.fixture(params=["claude-desktop", "vscode"])
@@ -61,7 +63,9 @@ def test_wrapping_keeps_each_entry_and_uninstall_puts_the_file_back(host, file, 
     install(host.name, file, db=db)
     after = servers(host, file)
     for name in LOCAL:
-        assert argv(after[name]) == [*launcher.command(), "wrap", name, "--db", db, "--", *argv(before[name])]
+        own = ["wrap", name, "--db", db, *([EMPTY_ARGS] if before[name].get("args") == [] else [])]
+        assert argv(after[name]) == [*launcher.command(), *own, "--", *argv(before[name])]
+        assert read_command_line([*own, "--", "server"])[0] == name
     assert (after["files"]["env"], after["files"]["cwd"]) == ({"KEY": "k"}, "/")
     assert (after["remote"], after["ours"]) == (before["remote"], before["ours"])
     uninstall(host.name, file)

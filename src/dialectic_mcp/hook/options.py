@@ -18,6 +18,8 @@ FLAGS = {
     "--url": "A remote server, as its MCP clients name it; or DIALECTIC_URL.",
 }
 ALLOW_HTTP = "--allow-http"
+# Among the words of `wrap`, this only tells `uninstall` that the entry had `"args": []` and did not lack them.
+EMPTY_ARGS = "--had-empty-args"
 ALLOW_HTTP_HELP = "Let the token travel over plain HTTP beyond this machine."
 # Seconds for one event, from the start of the hook to its answer. `install` has the hosts wait 30.
 EVENT_SECONDS = 20.0

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dialectic_mcp import launcher
-from dialectic_mcp.hook.options import Options, read_options
+from dialectic_mcp.hook.options import EMPTY_ARGS, Options, read_options
 from dialectic_mcp.hosts.host import Host
 from dialectic_mcp.hosts.payloads import object_at
 from dialectic_mcp.install.entries import SERVER_NAME, Data, InstalledServer, server_entry
@@ -51,10 +51,10 @@ def wrap(data: Data, host: Host, options: Sequence[str], *, all_local: bool) -> 
             continue
         name = server.name.strip().lstrip("-") or "server"
         program, *args = launcher.command()
-        args += ["wrap", name, *options, *_pinned(server.entry, data, host, options), "--", *server.command]
-        # An entry that had no `args` gets them first, by which `unwrap` knows to remove them.
-        first: Data = {} if "args" in server.entry else {"args": args}
-        data[host.servers_key][server.name] = first | server.entry | {"command": program, "args": args}
+        args += ["wrap", name, *options, *_pinned(server.entry, data, host, options)]
+        if server.entry.get("args") == [] or EMPTY_ARGS in server.relay:
+            args.append(EMPTY_ARGS)
+        server.entry.update(command=program, args=[*args, "--", *server.command])
 
 
 def unwrap(data: Data, host: Host) -> None:
@@ -63,7 +63,7 @@ def unwrap(data: Data, host: Host) -> None:
         if server.relay:
             program, *args = server.command
             server.entry.update(command=program, args=args)
-            if not args and next(iter(server.entry)) == "args":
+            if not args and EMPTY_ARGS not in server.relay:
                 del server.entry["args"]
 
 

@@ -7,7 +7,7 @@ import signal
 import sys
 from contextlib import closing
 
-from dialectic_mcp.hook.options import Options, read_options
+from dialectic_mcp.hook.options import EMPTY_ARGS, Options, read_options
 from dialectic_mcp.wrap.judging import HOST, Judge
 from dialectic_mcp.wrap.relay import Relay
 from dialectic_mcp.wrap.server import Server
@@ -41,7 +41,7 @@ def read_command_line(arguments: list[str]) -> tuple[str, Options, list[str]]:
     if "--" not in arguments[:-1]:
         raise ValueError("the server's command is missing")
     end = arguments.index("--")
-    own, flags, words = arguments[:end], [], []
+    own, flags, words = [word for word in arguments[:end] if word != EMPTY_ARGS], [], []
     while own:
         word = own.pop(0)
         flag, equals, _ = word.partition("=")
