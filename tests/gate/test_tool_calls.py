@@ -15,7 +15,7 @@ from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.rules.decision import Policy
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.patterns import never_matches
-from dialectic_mcp.rules.observation.excerpts import LONGEST_COMMAND, masked_action
+from dialectic_mcp.rules.observation.excerpts import LONGEST_COMMAND, LONGEST_HELD, masked_action
 from dialectic_mcp.service.operator import deciding
 from tests.gate.hooked import Hooked
 from tests.gate.repositories import write
@@ -142,6 +142,39 @@ def test_the_name_alone_means_the_latest_denied_call_and_no_secret_is_kept(agent
     agent.finishes(tool=QUERY)
     record = agent.operator("export", "--excerpts")
     assert "DROP TABLE orders" in record and SECRET not in record
+
+
+@pytest.mark.parametrize("length", [30_000, 150_000])
+def test_the_approver_sees_the_end_of_a_long_call_and_any_cut(agent, length):
+    sql = "SELECT 1; " * (length // 10) + "DROP TABLE orders"
+    assert calls(agent, QUERY, {"sql": sql}) == "deny"
+    shown = agent.review(agent.asks(QUERY)["session_id"]).action
+    assert shown.endswith('DROP TABLE orders"}')
+    assert (sql in shown) == (length < LONGEST_HELD) == ("not shown" not in shown)
+    assert sql in masked_action(f"{QUERY} {json.dumps({'sql': sql})}")
+
+
+def test_a_long_line_is_shown_whole_and_its_block_is_known(agent):
+    line = "psql -c '" + "SELECT 1; " * 3000 + "DROP TABLE orders'"
+    assert agent.tries(line) == "deny"
+    key = agent.asks(line)["session_id"]
+    assert agent.review(key).action == line
+    agent.operator("decide", key, "block", "-r", "Keep the orders")
+    assert agent.tries(line) == "deny" and "Keep the orders" in agent.said
+
+
+@pytest.mark.parametrize("other", ["sql", "SQL", "Sql"])
+@pytest.mark.parametrize("values", [("DROP TABLE orders", "SELECT 1"), ("SELECT 1", "DROP TABLE orders")])
+@pytest.mark.parametrize("around", ["%s", '{"params": %s}', '{"statements": [%s]}'])
+def test_every_value_of_a_repeated_key_is_judged_and_shown(other, values, around):
+    call = read(QUERY, around % f'{{"sql": "{values[0]}", "{other}": "{values[1]}"}}')
+    assert call.stakes and not call.reads
+    assert all(each in call.excerpt.command for each in values)
+
+
+def test_a_repeated_key_holds_nothing_by_itself_and_keeps_its_secret():
+    call = read(QUERY, f'{{"sql": "SELECT 1", "sql": "SELECT 2", "password": "{SECRET}", "password": ""}}')
+    assert call.reads and not call.stakes and SECRET not in call.excerpt.command
 
 
 def test_a_term_forbids_a_tool_and_an_approved_call_that_fails_is_no_breach(agent):

@@ -122,6 +122,14 @@ def test_no_form_of_a_call_passes_unjudged(relay):
     assert said[1]["result"]["isError"] and said[5]["result"]["isError"]
 
 
+def test_a_message_that_says_twice_what_it_calls_is_refused(relay):
+    relay.send(
+        b'{"id": 1, "method": "tools/call", "method": "ping", "params": {"name": "drop"}}\n',
+        b'[{"id": 2, "method": "tools/call", "params": {"name": "drop", "name": "read"}}]\n',
+    )
+    assert [each["error"]["code"] for each in relay.rest()] == [-32700, -32700]
+
+
 def test_advice_is_added_to_the_result_and_a_servers_request_is_no_result(relay, judge):
     sampling = {"jsonrpc": "2.0", "id": 1, "method": "sampling/createMessage"}
     for message in (call(1, "loop"), sampling):

@@ -78,6 +78,8 @@ def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surround
         excerpt = excerpts.with_loss(excerpt, lines, around.project, powershell=call.powershell)
     if term := around.projects.term_against(action):
         excerpt = replace(excerpt, why=f"{term.why} {excerpt.why or ''}".strip())
+    if (stakes or term) and isinstance(action, ToolCall):
+        excerpt = excerpts.with_whole(excerpt, action.text)
     attended = around.attended and bool(call.id)
     prompted = attended and policy.prompt and stakes is not None
     return Intent(

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from dialectic_mcp.rules import json_keys
 from dialectic_mcp.rules.observation.calls import Replacement
 
 # The closing quote may be missing.
@@ -23,7 +24,7 @@ _TIMING_KEY = re.compile(r"duration|elapsed|timestamp", re.IGNORECASE)
 def json_object(text: str) -> dict[str, Any] | None:
     """Parse a JSON object. Anything else gives None."""
     try:
-        fields = json.loads(text, strict=False)
+        fields = json_keys.loads(text)
     except (ValueError, RecursionError):
         return None
     return fields if isinstance(fields, dict) else None

@@ -22,6 +22,7 @@ from queue import SimpleQueue
 from zlib import crc32
 
 from dialectic_mcp.hook.options import EVENT_SECONDS
+from dialectic_mcp.rules import json_keys
 from dialectic_mcp.wrap.judging import Judge
 from dialectic_mcp.wrap.server import GRACE, Server
 
@@ -93,7 +94,7 @@ class Relay:
 
     def _from_client(self, line: bytes) -> None:
         message = _parsed(line)
-        if message is None and _MAY_BE_CALL.search(line):
+        if (message is None or _is_ambiguous(message)) and _MAY_BE_CALL.search(line):
             # The server might read a call in it all the same.
             self._send_client(_line(_UNREADABLE))
             return
@@ -209,9 +210,18 @@ def _write(stream: "IO[bytes]", line: bytes) -> bool:
 def _parsed(line: bytes) -> "Any":
     """Parse a line as leniently as any server would. One that is no JSON gives None."""
     try:
-        return json.loads(line.decode("utf-8", errors="replace").removeprefix("\ufeff"), strict=False)
+        return json_keys.loads(line.decode("utf-8", errors="replace").removeprefix("\ufeff"))
     except (ValueError, RecursionError):
         return None
+
+
+def _is_ambiguous(message: object) -> bool:
+    """Say whether a message, or one of a batch, says twice what it asks for."""
+    return any(
+        json_keys.is_repeated(each, "method", "params")
+        or json_keys.is_repeated(_at(each, "params"), "name", "arguments")
+        for each in (message if isinstance(message, list) else [message])
+    )
 
 
 def _line(message: object) -> bytes:

@@ -11,6 +11,7 @@ from dialectic_mcp.rules.decision import Policy, Standing
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.loss import MOST_LISTED
+from dialectic_mcp.rules.observation.excerpts import LONGEST_HELD
 from dialectic_mcp.rules.observation.model import Answer, Observation
 
 T = TypeVar("T")
@@ -32,6 +33,7 @@ _LONGEST = {
         ("command", "bare_command", "quotable", "rule", "error", "headline", "why", "safe_way"), 2100
     ),
     **dict.fromkeys(("request", "tool", "path", "failing", "lost", "project"), 600),
+    "whole_command": 2 * LONGEST_HELD,
     "folder": 4200,
     "summary": 160,
 }

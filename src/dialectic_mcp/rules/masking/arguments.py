@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from functools import lru_cache
 from itertools import pairwise
 
-from dialectic_mcp.rules.clipping import clipped
 from dialectic_mcp.rules.masking.finding import MASK
 from dialectic_mcp.rules.masking.masker import mask, mask_command
 from dialectic_mcp.rules.masking.names import Secrecy, kind_of
 
+_CUT = "… [the rest is not shown]"
 _DEEPEST = 8
 # What is typed or stored under a label that another argument gives: `{"field": "Password", "text": "x"}`.
 _VALUES = re.compile(r"(?i)(?:secret_?|new_?|string_?|encrypted_?)?(?:values?|text|string_?data|data)")
@@ -36,14 +36,15 @@ def _of_object(given: Mapping[str, object], room: int, depth: int, *, is_secret:
     for done, key in enumerate(keys):
         if room <= 0:
             return masked | {"…": f"{len(keys) - done:,} more"}
-        value = given[key]
-        if is_about_file and _CONTENT.fullmatch(key) and not isinstance(value, dict):
+        # A key that came twice has spaces after it.
+        name, value = key.rstrip(), given[key]
+        if is_about_file and _CONTENT.fullmatch(name) and not isinstance(value, dict):
             value = "[content left out]"
-        elif _hides(key[:_LONGEST_LABEL], value) or (is_secret and _VALUES.fullmatch(key)):
+        elif _hides(name[:_LONGEST_LABEL], value) or (is_secret and _VALUES.fullmatch(name)):
             value = MASK
         else:
             share = max(room // (len(keys) - done), _LEAST_SHOWN)
-            value = _of_value(key, value, share, depth + 1, is_secret=is_secret)
+            value = _of_value(name, value, share, depth + 1, is_secret=is_secret)
         masked[_of_key(key[: _LONGEST_LABEL + _BEYOND_CUT])] = value
         room -= len(str({key: value}))
     return masked
@@ -80,7 +81,7 @@ def _of_key(key: str) -> str:
 def _of_text(key: str, text: str, room: int) -> str:
     start = text[: room + _BEYOND_CUT]
     masked = mask_command(start) if _RUNS.fullmatch(key) else mask(start)
-    return clipped(masked if start == text else f"{masked}…", room)
+    return masked if start == text and len(masked) <= room else f"{masked[:room]}{_CUT}"
 
 
 def _is_label(text: str) -> bool:

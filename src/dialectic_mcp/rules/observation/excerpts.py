@@ -21,6 +21,8 @@ from dialectic_mcp.rules.observation.model import Excerpt, TestRun
 from dialectic_mcp.rules.observation.shell_line import ShellLine
 
 LONGEST_COMMAND = 2000
+# Of a tool's call that somebody is to approve: in its review, and with its denial.
+LONGEST_ACTION, LONGEST_HELD = 2**20, 100_000
 LONGEST_NAME = 300
 LONGEST_REQUEST = 500
 # How much of a longer text is masked at all. It is far more than is kept.
@@ -44,9 +46,19 @@ def of_call(call: HostCall, folder: str, line: ShellLine | None = None) -> Excer
 
 
 def masked_action(text: str) -> str:
-    """Mask the text by which a review names an action. Of a very long call to a tool, only the start is kept."""
+    """Mask the text by which a review names an action. A tool's call is cut only past `LONGEST_ACTION`."""
     tool, arguments = call_in(text) or ("", None)
-    return mask_command(text) if arguments is None else _masked_call(tool, arguments, _MASKED // 2)
+    return mask_command(text) if arguments is None else _masked_call(tool, arguments, LONGEST_ACTION)
+
+
+def with_whole(excerpt: Excerpt, action: str) -> Excerpt:
+    """Add a held call's whole text if its command may be cut, since the end may be why it is held."""
+    if "…" not in (excerpt.command or ""):
+        return excerpt
+    text, half = masked_action(action), LONGEST_HELD // 2
+    if len(text) > LONGEST_HELD:
+        text = f"{text[:half]} [{len(text) - LONGEST_HELD:,} characters are not shown] {text[-half:]}"
+    return replace(excerpt, whole_command=text)
 
 
 def _masked_call(tool: str, arguments: Mapping[str, object], most: int) -> str:

@@ -37,6 +37,8 @@ class Excerpt:
     command: str | None = None
     # The command that failed, without its pipes, as a term could name it.
     bare_command: str | None = None
+    # A held call of a tool that is too long for `command`, for whoever is to approve it.
+    whole_command: str | None = None
     path: str | None = None
     folder: str | None = None
     # For a failure: the lines that name the error, and the most telling of them.

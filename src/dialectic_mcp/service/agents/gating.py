@@ -118,7 +118,7 @@ def _deny(work: Work, agent: Agent, call: Intent, decision: Decision, asking: bo
     summary, why = _words(work, agent, call, decision)
     liftable = decision.ground == "pause" and hold is not None and hold.pause.automatic and not call.stakes
     blocked = (
-        actions.operators_block(work, agent.id, call.excerpt.command or call.action.text)
+        actions.operators_block(work, agent.id, actions.as_reviewed(call.action, call.excerpt))
         if reviewable
         else None
     )

@@ -70,7 +70,7 @@ def ask(work: Work, agent: Agent, call: Intent, decision: Decision) -> Answer:
 
 def may_ask_at_once(work: Work, agent: Agent, call: Intent) -> bool:
     """Say whether the operator has not blocked this call, and a yes could settle any review that it has."""
-    text = call.excerpt.command or call.action.text
+    text = actions.as_reviewed(call.action, call.excerpt)
     # A blocked command is not offered as part of a longer line either, nor for another agent of the conversation.
     parts = commands(text)[:_MOST_PARTS] if call.excerpt.command else []
     texts = {text, *(shlex.join(each.words) for each in parts if each.words)}
@@ -121,7 +121,9 @@ def _record_yes(work: Work, agent: Agent, done: Done) -> None:
     text = done.performed.text
     # It may not be the call that was shown, or the operator may have blocked it since.
     was_shown = approvals.denial_of(agent, approvals.action_key(text)) is not None
-    if not was_shown or actions.operators_block(work, agent.id, done.excerpt.command or text):
+    if not was_shown or actions.operators_block(
+        work, agent.id, actions.as_reviewed(done.performed, done.excerpt)
+    ):
         return
     review = opening.review_for(work, agent, opening.Request(action=text))
     losses.note_shown(work, review)

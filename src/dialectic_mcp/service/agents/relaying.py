@@ -106,7 +106,9 @@ def _review_of(work: Work, me: Me, call: Intent) -> Review | None:
     agent = me.agent
     work.tx.lock(agent)
     is_open = review_queries.open_on(work.tx, agent.id, f"action:{approvals.keys_of(call.action)[0]}")
-    if not is_open and actions.operators_block(work, agent.id, call.excerpt.command or call.action.text):
+    if not is_open and actions.operators_block(
+        work, agent.id, actions.as_reviewed(call.action, call.excerpt)
+    ):
         return None
     review = opening.review_for(work, agent, opening.Request(action=call.action.text), me.voice)
     if review.stage is Stage.THESIS:

@@ -11,7 +11,9 @@ from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.masking import MASK, mask, mask_path, secrets_in
+from dialectic_mcp.rules.observation.actions import Action, Sealed
 from dialectic_mcp.rules.observation.excerpts import masked_action
+from dialectic_mcp.rules.observation.model import Excerpt
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.moves import Move, Thesis
 from dialectic_mcp.rules.review.subjects import ActionSubject
@@ -46,12 +48,21 @@ def describe(work: Work, author: Agent, action: str) -> ActionSubject:
         subject.folder = excerpt.folder if excerpt else None
     if denial and subject.key != approvals.action_key(action):
         excerpt = evidence.excerpt_of(work, author.id, denial.step)
-        subject.text = (excerpt and excerpt.command) or f"{subject.text} {NO_ARGUMENTS}"
+        subject.text = (
+            excerpt and (excerpt.whole_command or excerpt.command)
+        ) or f"{subject.text} {NO_ARGUMENTS}"
     if last_folder and approvals.folder_key(last_folder) == subject.folder_key:
         subject.folder = mask_path(last_folder)
     if subject.folder_key and not subject.folder:
         subject.folder = NOT_STORED
     return subject
+
+
+def as_reviewed(action: Action | Sealed, excerpt: Excerpt) -> str:
+    """Return the text that a review of this action would have. Of a remote one, only the excerpt is known."""
+    if isinstance(action, Sealed):
+        return excerpt.whole_command or excerpt.command or action.text
+    return masked_action(action.text)
 
 
 def operators_block(work: Work, author_id: str, action: str) -> str | None:

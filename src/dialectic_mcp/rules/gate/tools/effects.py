@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dialectic_mcp.rules.gate.harms.databases import only_selects
 from dialectic_mcp.rules.gate.model import Rule
 from dialectic_mcp.rules.gate.tools import files, lines, names, statements
-from dialectic_mcp.rules.gate.tools.model import RUNS, Call, call_of, vocabulary
+from dialectic_mcp.rules.gate.tools.model import RUNS, Call, readings_of, vocabulary
 from dialectic_mcp.rules.shell.reads import only_reads
 
 # A tool with one of these words in its name looks at a text or keeps it, and does not run it.
@@ -33,7 +33,17 @@ class Effects(NamedTuple):
 
 def effects_of(tool: str, arguments: Mapping[str, object]) -> Effects:
     """Read a call. `tool` is the tool's own name, without its server's."""
-    call = call_of(tool, arguments)
+    readings = [_of_reading(call) for call in readings_of(tool, arguments)]
+    edits = list(dict.fromkeys(each.edit for each in readings if each.edit))
+    run = [each.line for each in readings if each.line]
+    # A call has one edit, so any other counts as the loss of its file.
+    run += [f": > {lines.as_path(each.path)}" for each in edits[1:]]
+    harm = next((each.harm for each in readings if each.harm), None)
+    reads = all(each.reads for each in readings)
+    return Effects(_as_one(list(dict.fromkeys(run))), edits[0] if edits else None, harm, reads)
+
+
+def _of_reading(call: Call) -> Effects:
     is_text = call.is_named(_ONLY_TEXT) and not call.is_named(RUNS)
     run = [] if is_text else lines.lines_of(call)
     # An editor's `command` is one word, such as "create". A call that runs more is judged by that.

@@ -1,9 +1,10 @@
 """A call in one spelling, whatever style its server writes names in."""
 
-import json
 import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
+
+from dialectic_mcp.rules import json_keys
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z][a-z0-9]*|[0-9]+")
 _LONGEST_NAME = 200
@@ -16,6 +17,7 @@ _OPERATIONS = (
     "method action operation operation_name operation_type op verb mode subcommand sub_command run_type"
 )
 _MOST_WRAPPERS = 3
+_INNER_TOOL = "tool tool_name tool_slug name"
 
 
 def words_of(name: str) -> tuple[str, ...]:
@@ -65,7 +67,8 @@ class Call(NamedTuple):
     def objects(self, keys: str) -> list["Call"]:
         """Read each object in the lists under these keys, as in `{"edits": [{"oldText": "a"}]}`."""
         lists = (value for key in keys.split() if isinstance(value := self.arguments.get(key), list))
-        return [call_of("", item) for items in lists for item in items if isinstance(item, dict)]
+        objects = (item for items in lists for item in items if isinstance(item, dict))
+        return [call for item in objects for call in readings_of("", item)]
 
     @property
     def operation(self) -> tuple[str, ...]:
@@ -76,32 +79,44 @@ class Call(NamedTuple):
         return words_of(" ".join(dict.fromkeys(named[:4])))
 
 
-def call_of(tool: str, arguments: Mapping[str, object]) -> Call:
-    """Read a call. One that only hands over to another tool, as a gateway's does, is read as a call of that."""
+def readings_of(tool: str, arguments: Mapping[str, object]) -> list[Call]:
+    """Read a call. One that only hands over to another tool, as a gateway's does, is read as a call of that.
+
+    Where a key comes in several spellings, its server may take any, so each value gets a reading.
+    """
     given = _by_key(arguments)
-    name = words_of(tool)
-    if "tool" in name or {"tool", "tool_name", "tool_slug"} & given.keys():
-        inner = Call(name, given).text("tool tool_name tool_slug name")
+    names = [words_of(tool)]
+    if "tool" in names[0] or {"tool", "tool_name", "tool_slug"} & given.keys():
+        inner = [name for each in _choices(given) if (name := Call((), each).text(_INNER_TOOL))]
         if inner and (wrapped := _wrapped(given)):
-            name, given = words_of(inner.rpartition("__")[2]), wrapped
+            names, given = [words_of(name.rpartition("__")[2]) for name in dict.fromkeys(inner)], wrapped
     wrapped = given
     for _ in range(_MOST_WRAPPERS):
         if not (wrapped := _wrapped(wrapped)):
             break
         given = wrapped | given
-    return Call(name, given)
+    return [Call(name, each) for name in names for each in _choices(given)]
 
 
-def _by_key(arguments: Mapping[str, object]) -> dict[str, object]:
-    return {"_".join(words_of(key)): value for key, value in arguments.items() if value is not None}
-
-
-def _wrapped(given: Mapping[str, object]) -> dict[str, object]:
-    found: dict[str, object] = {}
-    for key in _WRAPPERS.split():
-        if key in given and isinstance(value := parsed(given[key]), dict):
-            found |= _by_key(value)
+def _by_key(*objects: Mapping[str, object]) -> dict[str, list[object]]:
+    """Gather the values under each key, in snake case. A key with no English word means nothing to the rules."""
+    found: dict[str, list[object]] = {}
+    for key, value in (pair for each in objects for pair in each.items()):
+        name = "_".join(words_of(key))
+        if value is not None and (name or name not in found):
+            found.setdefault(name, []).append(value)
     return found
+
+
+def _choices(given: Mapping[str, list[object]]) -> list[dict[str, object]]:
+    """Give each key one value, as many times as it takes to use them all."""
+    turns = range(max(map(len, given.values()), default=1))
+    return [{key: values[turn % len(values)] for key, values in given.items()} for turn in turns]
+
+
+def _wrapped(given: Mapping[str, list[object]]) -> dict[str, list[object]]:
+    inside = (parsed(value) for key in _WRAPPERS.split() for value in given.get(key, ()))
+    return _by_key(*(each for each in inside if isinstance(each, dict)))
 
 
 def parsed(value: object) -> object:
@@ -109,6 +124,6 @@ def parsed(value: object) -> object:
     if not (isinstance(value, str) and value.lstrip().startswith("{")):
         return value
     try:
-        return json.loads(value, strict=False)
+        return json_keys.loads(value)
     except (ValueError, RecursionError):
         return value

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
+from dialectic_mcp.rules import json_keys
 from dialectic_mcp.rules.errors import Refusal
 
 PREFIX = "mcp__"
@@ -35,7 +36,7 @@ def call_in(text: str) -> tuple[str, dict[str, object] | None] | None:
     if not found:
         return None
     try:
-        return found[1], json.loads(found[2], strict=False) if found[2] else None
+        return found[1], json_keys.loads(found[2]) if found[2] else None
     except (ValueError, RecursionError):
         return None
 
