@@ -48,7 +48,7 @@ T = TypeVar("T", bound=Table)
 
 class ReviewTable(Table):
     rounds: int = Field(
-        default=3, ge=1, le=5, description="Rounds of synthesis before a review blocks, 1 to 5."
+        default=3, ge=1, le=5, description="Rounds of synthesis before a review ends, 1 to 5."
     )
     peer_wait: float = Field(
         default=120, ge=0, description="Seconds that a seat or a move is kept for a peer."
@@ -148,11 +148,13 @@ class ReviewerTable(Table):
 
 
 class GateTable(Table):
-    high_stakes: Globs = Field(default=(), description="Globs on shell commands that need a review first.")
+    high_stakes: Globs = Field(default=(), description="Patterns of commands and tools that need approval.")
     builtin: bool = Field(
         default=True, description="Hold what would destroy work or data, by the built-in rules."
     )
-    allow: Globs = Field(default=(), description="Patterns of commands that the built-in rules leave alone.")
+    allow: Globs = Field(
+        default=(), description="Patterns of commands and tools that the built-in rules skip."
+    )
     prompt: bool = Field(default=True, description="Let you approve in the host's own prompt.")
 
 
