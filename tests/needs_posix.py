@@ -25,6 +25,7 @@ NAMES = {
     "symbolic links and file modes": [
         "hosts/test_install.py::test_all_else_is_kept",
         "gate/test_own_files.py::test_an_edit_through_a_link",
+        "undo/test_contents.py::test_only_the_user_can_read_it",
     ],
     "a POSIX shell": [
         f"undo/test_{name}.py"

@@ -23,6 +23,11 @@ keep() {{ for f; do mkdir -p "$(dirname "$f")"; echo old > "$f"; git add -f "$f"
 """
 SUBMODULE = "git clone -q . ../part; git -c protocol.file.allow=always submodule -q add ../part part; git commit -qm P;"
 OTHER = "git switch -qc other; keep plan.md; git switch -q main;"
+OTHER_ENV = "git switch -qc other; keep .env; git switch -q main;"
+PACKED = "printf 'staticfiles\\n*.tgz' > .git/info/exclude; work staticfiles/a.css shop-1.0.2.tgz;"
+PATCH = "work src/cart.py; git diff > .git/fix;"
+ASSUMED = "git update-index --assume-unchanged src/cart.py; work src/cart.py;"
+SKIPPED = "git update-index --skip-worktree src/cart.py; work src/cart.py;"
 SPIKE = "git switch -qc spike; work idea.md; git add .; git commit -qm Idea; git switch -q main;"
 DETACHED = "git worktree add -q --detach ../try; cd ../try; work idea.md; git add .; git commit -qm Idea;"
 CLONE = "git remote add origin .; git fetch -q; git switch -qc fix --track origin/main;"
@@ -81,6 +86,27 @@ REALLY_RUN = [
     ("work src/cart.py; git add .", "git reset && git checkout ."),
     ("work src/cart.py", "git diff | git apply -R"),
     ("work src/cart.py", "git diff docs | git apply -R"),
+    (PATCH, "git apply -R .git/fix"),
+    (PATCH, "cat .git/fix | git apply --reverse"),
+    (PATCH, "cd src; git apply -R < ../.git/fix"),
+    (PATCH + "git commit -qam Fix; work docs/guide.md", "git apply -R .git/fix"),
+    ("work src/cart.py", "truncate -s 0 src/*.py"),
+    ("work src/cart.py", 'for f in src/*.py; do : > "$f"; done'),
+    ("work docs/notes.md", "find . -name '*.md' -exec cp /dev/null {} \\;"),
+    ("work notes.md", "truncate -s 0 src/*.py"),
+    (ASSUMED, "git checkout ."),
+    (ASSUMED, "git reset --hard"),
+    (ASSUMED, "rm -r src"),
+    (SKIPPED, "git reset --hard"),
+    (SKIPPED, "rm -r src"),
+    ("git update-index --assume-unchanged src/cart.py; work notes.md", "rm -r src"),
+    (SPIKE, "git fetch -f . main:spike"),
+    (SPIKE, "git fetch . +main:refs/heads/spike"),
+    (SPIKE, "git fetch . main:spike"),
+    (SPIKE, "git fetch -f . spike:other"),
+    (OTHER_ENV + "work .env", "git switch other"),
+    (OTHER_ENV + "work data/a.csv; echo old > .env", "git checkout other"),
+    (OTHER + "work plan.md", "git switch other"),
     (OTHER + "work plan.md", "git reset --hard other"),
     (OTHER + "work plan.md", "git checkout -f other"),
     (OTHER + "work plan.md", "git restore -s other plan.md"),
@@ -132,7 +158,7 @@ def test_a_line_is_held_if_it_really_loses_work_and_the_safe_way_keeps_it(repo, 
         return
     shell(repo, f"cd ../..; rm -rf {repo.parent}; mv {backup} {repo.parent}")
     for number, file in enumerate(weighed.loss.files):
-        if file.state in ("ignored", "not in git"):
+        if file.state not in ("changed", "untracked"):
             assert file.state in weighed.safe_way
             moving = f"mv '{file.path}' ../aside{number}"
             assert held(moving, repo) is None
@@ -155,6 +181,17 @@ def test_a_line_is_held_if_it_really_loses_work_and_the_safe_way_keeps_it(repo, 
         ("keep .env.example; cp .env.example .env", "cp .env.example .env", None),
         ("git init -q ..; work ../.npm/a/b", "rm -rf ~/.npm/a", None),
         ("work src/cart.py", "rm -r src/c**", "delete-work"),
+        ("work notes.md", "fd -x rm", "delete-work"),
+        ("work docs/notes.md", "fdfind -HI notes docs -X rm -f", "delete-work"),
+        ("work notes.md", "fd -e md --exec rm {} \\;", "delete-work"),
+        ("work notes.md", "fd notes | xargs rm", "delete-work"),
+        ("work notes.md a.pyc", "fd -I -e pyc -x rm; fd '\\.bak$' -X rm; fd -x wc -l", None),
+        ("work notes.md node_modules/a.js", "fd -I -t d node_modules -x rm -rf", None),
+        ("work src/cart.py", "npx del-cli src", "delete-work"),
+        ("work src/cart.py", 'for f in src/*.py; do sort "$f" > t && mv t "$f"; done', None),
+        (PACKED, "rm -rf staticfiles *.tgz", None),
+        (PACKED + "work backup.tgz", "rm *.tgz", "delete-work"),
+        (PATCH, "patch -R -p1 -i .git/fix", "git-discard"),
         ("work ../other/app.db", "rm ../other/app.db", "delete-work"),
         (CLONE + "git config push.default upstream", "git push -f", "shared-branch"),
         (CLONE, "git -c push.default=upstream push -f origin fix", "shared-branch"),
@@ -267,3 +304,10 @@ def test_one_named_file_passes_once_it_is_copied_unless_it_is_precious(repo, nam
         assert [(each.path, each.copy_suffices) for each in loss_of_write(name, str(repo)).files] == expected
         assert (weigh_edit(name, None, "new", str(repo), OwnFiles()) is None) == passes
         assert weigh_edit(name, "week", "month", str(repo), OwnFiles()) is None
+
+
+@pytest.mark.parametrize("line", ["git merge other", "git rebase other", "git cherry-pick other"])
+def test_an_ignored_file_that_a_merge_may_replace_is_copied(repo, line):
+    set_scene(repo, OTHER_ENV + "work .env")
+    assert held(line, repo) is None
+    assert [each.path for each in loss_of_line(line, str(repo)).files] == [f"{repo.as_posix()}/.env"]

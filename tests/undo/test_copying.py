@@ -3,6 +3,8 @@
 import errno
 import os
 import shutil
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,8 +16,9 @@ from dialectic_mcp.hook.remote import asking
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.settings import UndoTable
 from dialectic_mcp.undo import copying, sweeping, turns
+from dialectic_mcp.undo.contents import UNFINISHED, Contents
 from dialectic_mcp.undo.copies import Copies
-from dialectic_mcp.worktree.contents import UNFINISHED, Contents
+from dialectic_mcp.worktree.changes import freeze
 from tests.gate.repositories import git, make, write
 from tests.undo.working import WORK, Session, listed, shell, snapshot, stored_bytes, undo
 
@@ -365,4 +368,25 @@ def test_old_copies_expire_but_not_what_a_later_one_has(repo):
     (repo / "gone.md").unlink()
     latest = _copy(repo, days=1)
     assert copies.newest_first() == [latest]
-    assert sorted(map(copies.contents.read, copies.contents.digests())) == [b"kept"]
+    assert [copies.contents.path(each).read_bytes() for each in copies.contents.digests()] == [b"kept"]
+
+
+def test_nothing_reads_our_own_database_so_its_locks_stay(repo):
+    def is_locked():
+        probe = "import fcntl, sys; fcntl.lockf(open(sys.argv[1], 'r+'), fcntl.LOCK_EX | fcntl.LOCK_NB)"
+        tries = (
+            subprocess.run([sys.executable, "-c", probe, repo / name], capture_output=True) for name in names
+        )
+        return all(b"BlockingIOError" in done.stderr for done in tries)
+
+    names = ["test.db", "test.db-shm"]
+    with Session(repo, repo) as session:
+        session.request()
+        shell(repo, "ln test.db twin.sh")
+        assert is_locked()
+        for line in ("rm test.db*", "git clean -f", "git add -A && git commit -m All", "sh twin.sh"):
+            session.tries(line)
+        session.tries(tool="Edit", file_path=str(repo / "twin.sh"), old_string="a", new_string="b")
+        session.request()
+        assert [each.path for each in freeze(str(repo), "HEAD").files] == ["config.toml"]
+        assert is_locked()

@@ -1,5 +1,6 @@
 """`dialectic undo`."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -12,10 +13,10 @@ from dialectic_mcp.cli import undo as command
 from dialectic_mcp.install import doctor_checks
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.settings import UndoTable
+from dialectic_mcp.undo.contents import Contents
 from dialectic_mcp.undo.copies import Copies
-from dialectic_mcp.worktree.contents import Contents
 from tests.gate.repositories import write
-from tests.undo.working import WORK, listed, shell, snapshot, undo
+from tests.undo.working import WORK, follow, listed, shell, snapshot, undo
 
 FORGET = "git reflog expire --expire=now --all; git gc -q --prune=now"
 
@@ -124,7 +125,7 @@ def test_nothing_is_replaced_that_cannot_be_copied_first(copy, repo, monkeypatch
 
 def test_a_damaged_copy_is_not_written(copy, repo):
     contents = Copies.of_user().contents
-    contents.path(contents.put(WORK.encode())).write_text(WORK.upper())
+    contents.path(hashlib.sha256(WORK.encode()).hexdigest()).write_text(WORK.upper())
     write(repo, "notes/a.md", "newer")
     with pytest.raises(Refusal):
         undo("notes/a.md", "--yes")
@@ -191,3 +192,29 @@ def test_doctor_shows_the_size_of_the_store(session, repo):
     write(repo, "large.bin", "x" * 2**20)
     session.request()
     assert "1.0 of 1,024 MB" in doctor_checks.copies(UndoTable(), str(Copies.of_user().data_folder)).detail
+
+
+def test_what_was_staged_is_staged_again_as_git_would_store_it(session, repo):
+    shell(repo, "git config core.autocrlf input")
+    shell(
+        repo,
+        r"printf 'a\r\n' | tee src/cart.py > new.md; ln -s new.md link; git add .",
+    )
+    before = snapshot(repo), shell(repo, "git ls-files -s")
+    session.request()
+    copy = listed()[0]["id"]
+    session.runs("git reset -q --hard")
+    follow(session.ends())
+    assert (snapshot(repo), shell(repo, "git ls-files -s")) == before
+    assert json.loads(undo(copy, "--json"))["restored"] == []
+
+
+@pytest.mark.parametrize("mark", ["assume-unchanged", "skip-worktree"])
+def test_work_that_is_hidden_from_git_comes_back(session, repo, mark):
+    shell(repo, f"git update-index --{mark} src/cart.py docs/guide.md")
+    write(repo, "src/cart.py", WORK)
+    session.request()
+    assert listed()[0]["files"] == ["src/cart.py"]
+    session.runs("rm -r src")
+    follow(session.ends())
+    assert (repo / "src/cart.py").read_text() == WORK

@@ -113,7 +113,7 @@ class Keeper:
     def _notices(self, losses: Iterable[Copy]) -> Iterator[str]:
         named: set[str] = set()
         for lost in losses:
-            paths = [each.path for each in lost.files]
+            paths = [each.path for each in lost.files if not each.staged]
             # One project may lie inside another.
             if named.issuperset(paths):
                 continue

@@ -21,7 +21,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.pool import ConnectionPoolEntry
 
-from dialectic_mcp import ctrl_z
+from dialectic_mcp import ctrl_z, live_files
 from dialectic_mcp.store.faults import error_code
 
 POOL = 10
@@ -42,6 +42,7 @@ def connect(path: Path, patience: float) -> Engine:
         pool_use_lifo=True,
         hide_parameters=True,
     )
+    live_files.note_database(engine, path)
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, entry: ConnectionPoolEntry) -> None:

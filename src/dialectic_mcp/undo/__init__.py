@@ -1,6 +1,6 @@
 """Copies of the work that git could not give back, and bringing it back. No database is involved.
 
-`copies.py` has the record of a copy and the folder of them; the bytes lie in `worktree/contents.py`, once each.
+`copies.py` has the record of a copy and the folder of them; the bytes lie in `contents.py`, once each.
 `copying.py` takes a copy: of a whole project at a request, or of what one action is seen to lose.
 `commits.py` does the same for commits and stashes. `sweeping.py` keeps the store within its age and size.
 

@@ -15,7 +15,7 @@ from dialectic_mcp.files import write_private
 from dialectic_mcp.location import COMPANIONS, usual_database
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.shell.places import within
-from dialectic_mcp.worktree.contents import Contents
+from dialectic_mcp.undo.contents import Contents
 from dialectic_mcp.worktree.surroundings import real
 
 # What a copy was taken for. Only that of a request has all of a project's work.
@@ -40,6 +40,8 @@ class CopiedFile(NamedTuple):
     staged: bool = False
     # It stays the same while the file is left alone, which spares reading it again.
     stamp: str = ""
+    # A staged version that was read from the disk, so that git's filters have yet to be applied to it.
+    is_unfiltered: bool = False
 
     def is_untouched(self, status: os.stat_result) -> bool:
         return self.stamp == stamp_of(self.path, status)
@@ -105,7 +107,7 @@ class Copies:
     """The copies in one data folder. A record that cannot be read is none, and a failed write is an `OSError`."""
 
     data_folder: Path
-    # The SQLite file that this process may have open. To read it and close it would drop SQLite's locks.
+    # Our own SQLite file, which may lie in a project.
     database: str = ""
 
     @classmethod

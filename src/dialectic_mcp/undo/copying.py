@@ -129,6 +129,8 @@ class _Copier:
             try:
                 if status:
                     files.append(self._file(lost, status))
+                if status and lost.is_staged:
+                    files.append(files[-1]._replace(staged=True, stamp="", is_unfiltered=True))
                 if lost.staged:
                     files.append(self._staged(lost, status))
             except (_Missed, git.Unanswered, OSError) as cause:

@@ -1,13 +1,11 @@
 """Which copied files have been lost since: deleted, emptied or discarded, and neither in git nor in the tree."""
 
-import hashlib
 from collections.abc import Sequence
 
 from dialectic_mcp.undo.copies import CopiedFile, Copies
 from dialectic_mcp.undo.projects import content_of, status_of, work_in
-from dialectic_mcp.worktree.contents import Contents
 from dialectic_mcp.worktree.git import Git, Unanswered
-from dialectic_mcp.worktree.memory import clean_among
+from dialectic_mcp.worktree.memory import clean_among, is_in_git
 from dialectic_mcp.worktree.surroundings import look
 
 # What a turn has committed or stashed is among the latest commits.
@@ -41,7 +39,11 @@ def among(files: Sequence[CopiedFile], copies: Copies, project: str, head: str) 
     moved = _contents_in_tree(copies, project, {each.size for each in gone})
     gone = [each for each in gone if each.content not in moved]
     in_git = {top: _objects_of(top) for top in {each.repository or project for each in gone}}
-    return [each for each in gone if not _is_among(each, contents, in_git[each.repository or project])]
+    return [
+        each
+        for each in gone
+        if not is_in_git(contents.path(each.content), in_git[each.repository or project])
+    ]
 
 
 def _discarded(changed: Sequence[CopiedFile], project: str, head: str) -> list[CopiedFile]:
@@ -70,15 +72,3 @@ def _objects_of(top: str) -> set[str]:
         )
     except Unanswered:
         return set()
-
-
-def _is_among(file: CopiedFile, contents: Contents, objects: set[str]) -> bool:
-    """Say whether git has the file's content, perhaps with its line ends changed as git does on Windows."""
-    if not objects:
-        return False
-    algorithm = "sha256" if len(next(iter(objects))) == 64 else "sha1"
-    content = contents.read(file.content)
-    forms = (content, content.replace(b"\r\n", b"\n"))
-    return any(
-        hashlib.new(algorithm, b"blob %d\0%b" % (len(form), form)).hexdigest() in objects for form in forms
-    )

@@ -7,9 +7,9 @@ import posixpath
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import BinaryIO
 
+from dialectic_mcp.live_files import open_to_read
 from dialectic_mcp.rules.gate.folders import is_output
 from dialectic_mcp.rules.gate.loss import LostFile
 from dialectic_mcp.rules.gate.model import TEMPORARY, Question
@@ -71,7 +71,7 @@ def open_content(path: str, mode: int) -> BinaryIO:
     """Open a file's bytes, or a link's target."""
     if stat.S_ISLNK(mode):
         return io.BytesIO(os.fsencode(os.readlink(path)))  # noqa: PTH115
-    return Path(path).open("rb")
+    return open_to_read(path)
 
 
 def content_of(path: str) -> str | None:

@@ -1,6 +1,5 @@
 """Listing copies, planning a restore, and carrying it out. A restore deletes nothing and moves no branch."""
 
-import hashlib
 import os
 import posixpath
 import shutil
@@ -80,7 +79,7 @@ def _belongs_to(copy: Copy, project: str) -> bool:
 def plan(copies: Copies, copy: Copy, paths: Sequence[str] = ()) -> list[Step]:
     """Plan to restore all of a copy, or what it has at or under these absolute paths. What is unchanged has no step."""
     with git.deadline(_PATIENCE):
-        steps = [_for_file(each, copy) for each in copy.files if not paths or _is_under(each, paths)]
+        steps = [_for_file(copies, each, copy) for each in copy.files if not paths or _is_under(each, paths)]
         steps += [_for_commit(each, copy) for each in copy.commits if not paths]
     return [step if _is_stored(copies, step) else replace(step, obstacle=_SWEPT) for step in steps if step]
 
@@ -139,9 +138,9 @@ def _is_stored(copies: Copies, step: Step) -> bool:
     return copies.contents.size(step.thing.content) is not None
 
 
-def _for_file(file: CopiedFile, copy: Copy) -> Step | None:
+def _for_file(copies: Copies, file: CopiedFile, copy: Copy) -> Step | None:
     if file.staged:
-        return _for_index(file, copy)
+        return _for_index(copies, file, copy)
     status = status_of(file.path)
     if status is None:
         return Step(file, copy, "create", obstacle=_in_the_way(file.path))
@@ -151,13 +150,12 @@ def _for_file(file: CopiedFile, copy: Copy) -> Step | None:
     return Step(file, copy, "replace", obstacle=_in_the_way(file.path))
 
 
-def _for_index(file: CopiedFile, copy: Copy) -> Step | None:
+def _for_index(copies: Copies, file: CopiedFile, copy: Copy) -> Step | None:
     if not look(f"{file.repository}/.git"):
         obstacle = "" if any(each.stands_alone for each in copy.commits) else _NO_REPOSITORY
         return Step(file, copy, "stage", obstacle=obstacle)
     with suppress(git.Unanswered):
-        blob = _blob_in_index(file)
-        if blob and hashlib.sha256(git.Git().blobs(file.repository, [blob])[0]).hexdigest() == file.content:
+        if _blob_in_index(file) == _as_blob(file, copies.contents.path(file.content)):
             return None
     return Step(file, copy, "stage")
 
@@ -249,9 +247,15 @@ def _write(file: CopiedFile, source: Path) -> None:
             draft.chmod(stat.S_IMODE(file.mode))
 
 
+def _as_blob(file: CopiedFile, source: Path, *options: str) -> str:
+    """Return the id that a staged version has in git."""
+    is_filtered = file.is_unfiltered and not stat.S_ISLNK(file.mode)
+    filters = f"--path={_in_repository(file)}" if is_filtered else "--no-filters"
+    return git.Git().pipe(file.repository, "hash-object", *options, filters, "--", str(source)).strip()
+
+
 def _stage(file: CopiedFile, source: Path) -> None:
-    asker = git.Git()
-    blob = asker.pipe(file.repository, "hash-object", "-w", "--no-filters", "--", str(source)).strip()
+    blob = _as_blob(file, source, "-w")
     mode = "100755" if file.mode & stat.S_IXUSR else "100644"
     entry = ("120000" if stat.S_ISLNK(file.mode) else mode, blob, _in_repository(file))
-    asker.pipe(file.repository, "update-index", "--add", "--cacheinfo", *entry)
+    git.Git().pipe(file.repository, "update-index", "--add", "--cacheinfo", *entry)

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dialectic_mcp.settings import UndoTable
+from dialectic_mcp.undo.contents import UNFINISHED
 from dialectic_mcp.undo.copies import Copies, Copy
-from dialectic_mcp.worktree.contents import UNFINISHED
 
 # Bytes. A larger file is copied late, and its superseded versions go first.
 LARGE = 100_000

@@ -107,8 +107,9 @@ class Turns:
                 continue
             excused = {*start.own, *(each.path for each in self._approved(lines))}
             users = [each for each in copy.files if each.path not in excused]
-            if lost := missing.among(users, self._copies, start.project, start.head):
-                yield replace(copy, occasion="notice", why="lost in a turn", files=tuple(lost))
+            lost = {each.path for each in missing.among(users, self._copies, start.project, start.head)}
+            if files := tuple(each for each in users if each.path in lost):
+                yield replace(copy, occasion="notice", why="lost in a turn", files=files)
 
     def _approved(self, lines: list[_Line]) -> Iterator[CopiedFile]:
         """Yield the files that approved calls would lose. A call that was asked about runs only after a yes."""

@@ -10,5 +10,5 @@ anything that the repository configures, and from writing or locking. If git can
 
 `memory.py` has what a caller needs in order to tell which files only the agent has changed.
 `pushes.py` says what a push would send, and `tree_copy.py` writes out a frozen tree for its reviewer.
-`changes.py` freezes a working tree's changes for a review, and `contents.py` keeps copies of files.
+`changes.py` freezes a working tree's changes for a review.
 """

@@ -12,6 +12,7 @@ import tomllib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from dialectic_mcp.live_files import is_live, open_to_read
 from dialectic_mcp.rules.clipping import clipped, printable
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.model import PROJECT_FILE
@@ -157,6 +158,8 @@ def uncommitted(asker: git.Git, root: str) -> dict[str, bool]:
     # Untracked files come last, so one that was only taken out of the index counts as there.
     entries = asker.status(root, "--untracked-files=all")
     found = {path.rstrip("/"): "D" not in letters or "U" in letters for letters, path in entries}
+    # Our own database changes with every step of a review, and is no part of the work.
+    found = {path: is_there for path, is_there in found.items() if not is_live(Path(root, path))}
     return found | _submodules(asker, root)
 
 
@@ -235,7 +238,7 @@ def _read_file(file: Path) -> FileSide:
     if not stat.S_ISREG(status.st_mode):
         return FileSide()
     mode = "100755" if status.st_mode & stat.S_IXUSR else "100644"
-    with file.open("rb") as opened:
+    with open_to_read(file) as opened:
         if status.st_size > frozen.LARGEST_FILE:
             return FileSide(hashlib.file_digest(opened, "sha256").hexdigest(), mode, withheld="large")
         return _side(opened.read(), mode)

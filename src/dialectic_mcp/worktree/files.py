@@ -3,6 +3,7 @@
 import glob
 import os
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from dialectic_mcp.rules.gate.model import UNCOMMITTED, Question
 from dialectic_mcp.rules.shell.places import fixed_part, is_glob, normal, reaches, within
 from dialectic_mcp.worktree import history
 from dialectic_mcp.worktree.git import Git
-from dialectic_mcp.worktree.memory import clean_among, fingerprint
+from dialectic_mcp.worktree.memory import clean_among, fingerprint, is_in_git
 from dialectic_mcp.worktree.surroundings import look, real, submodules_of, top_of
 
 # With more paths than this, git is asked about the whole tree.
@@ -128,7 +129,7 @@ def uncommitted(
         states = states_of(letters) & question.states
         states = states.difference(*(saved for saved, paths in saves if path in paths))
         if states & {"staged", "unstaged"}:
-            entries.append(LostFile(path, "changed", top))
+            entries.append(LostFile(path, "changed", top, is_staged=letters[1] == " "))
             if "staged" in states and letters[1] != " ":
                 twice.add(relative)
         elif states:
@@ -139,9 +140,10 @@ def uncommitted(
                 entries.append(LostFile(path, state, top))
                 above[path] = [part for part in parts if part != relative]
     if "unstaged" in question.states:
-        listed_already = {entry.path for entry in entries}
-        hidden = _changed_unseen(top, folder, pathspecs, git)
-        entries += [LostFile(path, "changed", top) for path in hidden if path not in listed_already]
+        hidden = _hidden_changes(top, folder, pathspecs, question, git)
+        twice |= {entry.path[len(top) + 1 :] for entry in entries if entry.path in hidden}
+        entries = [entry for entry in entries if entry.path not in hidden]
+        entries += [LostFile(path, "hidden from git", top) for path in sorted(hidden)]
     tracked = _tracked_among(top, {part for parts in above.values() for part in parts}, git)
     blobs = _staged_blobs(top, twice, git)
     return [
@@ -151,18 +153,21 @@ def uncommitted(
     ]
 
 
-def _changed_unseen(top: str, folder: str, pathspecs: Sequence[str], git: Git) -> list[str]:
-    """List the changed files that are marked `assume-unchanged`. Git shows none, but overwrites them."""
-    listed = git.ask(folder, "ls-files", "-v", "-z", "--full-name", "--", *(_bounded(pathspecs) or [":/"]))
-    marked = [entry[2:] for entry in listed.split("\0") if entry.startswith("h")]
-    names = [name for name in marked if look(f"{top}/{name}") == "file"]
-    if not names:
-        return []
-    ids = _staged_blobs(top, set(names), git)
-    found = git.ask(top, "hash-object", "--no-filters", "--", *names).split()
-    return [
-        f"{top}/{name}" for name, blob in zip(names, found, strict=True) if blob != ids.get(f"{top}/{name}")
-    ]
+def _hidden_changes(
+    top: str, folder: str, pathspecs: Sequence[str], question: Question, git: Git
+) -> set[str]:
+    """Find the changed files that are marked `assume-unchanged` or `skip-worktree`, which no status shows."""
+    listed = git.ask(folder, "ls-files", "-vz", "--full-name", "--", *(_bounded(pathspecs) or [":/"]))
+    # Git's own discards leave alone a file that is marked `skip-worktree`.
+    marks = "h" if question.about == "discard" else "hsS"
+    names = re.findall(rf"\0[{marks}] ([^\0]+)", f"\0{listed}")
+    blobs = _staged_blobs(top, {name for name in names if look(f"{top}/{name}") == "file"}, git)
+    changed = set()
+    for path, blob in blobs.items():
+        git.check_time()
+        if not is_in_git(path, {blob}):
+            changed.add(path)
+    return changed
 
 
 def states_of(letters: str) -> set[str]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from dialectic_mcp.live_files import open_to_read
 from dialectic_mcp.worktree.git import Git, Unanswered
 from dialectic_mcp.worktree.surroundings import look, real, top_of
 
@@ -22,7 +23,7 @@ def fingerprint(path: str) -> str:
     try:
         status = file.lstat()
         if stat.S_ISREG(status.st_mode):
-            with file.open("rb") as opened:
+            with open_to_read(file) as opened:
                 content = opened.read(min(status.st_size, _MOST_READ))
         else:
             content = b"link " + bytes(file.readlink())
@@ -44,7 +45,8 @@ def fingerprint_after(path: str, old: str, new: str) -> str:
     file = Path(path)
     with suppress(OSError, ValueError):
         if old and file.is_file() and file.stat().st_size <= _MOST_READ:
-            text = file.read_bytes().decode()
+            with open_to_read(file) as opened:
+                text = opened.read().decode()
             if text.count(old) == 1:
                 return fingerprint_of_text(text.replace(old, new))
     return ""
@@ -52,6 +54,29 @@ def fingerprint_after(path: str, old: str, new: str) -> str:
 
 def _hashed(content: bytes) -> str:
     return hashlib.blake2b(content, digest_size=16).hexdigest()
+
+
+def is_in_git(path: str | Path, objects: set[str]) -> bool:
+    """Say whether a file or link is one of these objects, perhaps with its line ends changed as git does on Windows."""
+    if not objects:
+        return False
+    algorithm, file = "sha256" if len(next(iter(objects))) == 64 else "sha1", Path(path)
+    try:
+        status = file.lstat()
+        if not stat.S_ISREG(status.st_mode):
+            content = bytes(file.readlink())
+        else:
+            with open_to_read(file) as opened:
+                if status.st_size > _MOST_READ:
+                    header = hashlib.new(algorithm, b"blob %d\0" % status.st_size)
+                    return hashlib.file_digest(opened, lambda: header).hexdigest() in objects
+                content = opened.read()
+    except OSError:
+        return False
+    forms = (content, content.replace(b"\r\n", b"\n"))
+    return any(
+        hashlib.new(algorithm, b"blob %d\0%b" % (len(form), form)).hexdigest() in objects for form in forms
+    )
 
 
 def clean_among(paths: Iterable[str]) -> set[str]:

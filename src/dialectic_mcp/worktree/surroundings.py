@@ -1,11 +1,13 @@
 """The project, home and submodules around a folder, found by reading a few files and never by running git."""
 
+import io
 import os
 import posixpath
 import re
 import stat
 from pathlib import Path
 
+from dialectic_mcp.live_files import open_to_read
 from dialectic_mcp.rules.gate.limits import LONGEST
 from dialectic_mcp.rules.gate.model import TEMPORARY, OwnFiles, Place
 from dialectic_mcp.rules.shell.places import normal, within
@@ -105,7 +107,7 @@ def read(path: str, most: int = LONGEST) -> str:
     try:
         if not file.is_file():
             return ""
-        with file.open(encoding="utf-8-sig", errors="replace") as opened:
+        with io.TextIOWrapper(open_to_read(file), encoding="utf-8-sig", errors="replace") as opened:
             return opened.read(most)
     except (OSError, ValueError):
         return ""

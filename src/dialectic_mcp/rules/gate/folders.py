@@ -23,7 +23,8 @@ _USUALLY_GENERATED = re.compile(r"(?:build|dist)(?:[-_*].*)?|out|target|obj|cove
 _SOURCE = frozenset({"src", "lib", "internal", "pkg", "cmd"})
 # These are output only where git ignores them.
 _IGNORED_OUTPUT = re.compile(
-    r"bin|vendor|deps|env|logs?|cache|generated|gen|site|lib|reports|\.yarn|\.husky|.*\.obj"
+    r"bin|vendor|deps|env|logs?|cache|generated|gen|site|lib|reports|staticfiles|\.(?:yarn|husky|vercel|netlify)"
+    r"|.*\.(?:obj|vsix|(?:js|css)\.map)|.*-\d+\.\d+\.\d+\.tgz"
 )
 _ENV_FILE = r"[^/]*\.env|\.envrc|\.env\.(?![^/]*(?:example|sample|template|dist|defaults|bak|tmp))[^/]+"
 _PRECIOUS = re.compile(rf"{_ENV_FILE}|.*\.(?:db3?|sqlite3?|duckdb|mdb|accdb|rdb|tfstate)", re.IGNORECASE)

@@ -9,7 +9,7 @@ from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.shell.places import within
 
-State = Literal["changed", "untracked", "ignored", "not in git"]
+State = Literal["changed", "untracked", "ignored", "hidden from git", "not in git"]
 
 NOTHING_SEEN = "No file or commit, as far as the gate can see. Any other loss is not known."
 MOST_LISTED = 1000
@@ -32,6 +32,8 @@ class LostFile(NamedTuple):
     copy_suffices: bool = False
     # Why it could not be copied, if that was tried.
     not_copied: str = ""
+    # The index has it just as it is on the disk.
+    is_staged: bool = False
 
 
 class LostCommit(NamedTuple):

@@ -14,6 +14,9 @@ from dialectic_mcp.rules.shell.wrappers import ASSIGNMENT, SHELLS, program_name,
 # Shell text inside shell text is read again at each level. At this one its quoting is dropped, so
 # that the work stays linear and depth hides nothing.
 _MAX_DEPTH = 6
+# Debian has `fd` under another name.
+FD = ("fd", "fdfind")
+_FD_RUNS = re.compile(r"-[HIuiLasFp]*[xX]|--exec(?:-batch)?")
 _QUOTING = re.compile(r"""['"\\]|<<+""")
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _LONGEST_VALUE = 200
@@ -153,8 +156,17 @@ def _printed(command: Command, node: Node) -> str:
     return node.stdin if command.program == "cat" else ""
 
 
+def split_fd(words: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Part the words of `fd` into its own and those of the command that it runs."""
+    start = next((at for at, word in enumerate(words) if _FD_RUNS.fullmatch(word)), len(words))
+    end = words.index(";", start) if ";" in words[start:] else len(words)
+    return (*words[:start], *words[end + 1 :]), words[start + 1 : end]
+
+
 def _find_actions(command: Command) -> Iterator[tuple[str, ...]]:
-    """Yield the commands that `find` runs on what it finds."""
+    """Yield the commands that `find` or `fd` runs on what it finds."""
+    if command.program in FD and (action := split_fd(command.argv)[1]):
+        yield action if any(re.search(r"\{[/.]*\}", word) for word in action) else (*action, "{}")
     if command.program != "find":
         return
     # The words of the action being read, or None between actions.

@@ -183,7 +183,9 @@ def _removed(step: Step) -> list[Changed]:
     given = Abbreviated(step.arguments, "-n -s" if step.program == "shred" else "")
     # A list that is only known at run time could name anything in the folder.
     words = [word.replace(LISTED, "**/*", 1) if word.startswith(LISTED) else word for word in given.operands]
-    return _deleted(words, tree=given.has("-r -R --recursive") or step.program in ("rimraf", "trash"))
+    return _deleted(
+        words, tree=given.has("-r -R --recursive") or step.program in ("rimraf", "del-cli", "trash")
+    )
 
 
 def _copied(step: Step) -> list[Changed]:
@@ -277,7 +279,7 @@ def _formatted(step: Step) -> list[Changed]:
 
 
 _READERS: dict[str, Callable[[Step], list[Changed]]] = {
-    **dict.fromkeys(["rm", "grm", "srm", "unlink", "rmdir", "shred", "rimraf", "trash"], _removed),
+    **dict.fromkeys(["rm", "grm", "srm", "unlink", "rmdir", "shred", "rimraf", "del-cli", "trash"], _removed),
     **dict.fromkeys(["cp", "mv", "ln", "install"], _copied),
     **dict.fromkeys(["sed", "gsed", "perl", "ruby", "yq"], _edited_in_place),
     **dict.fromkeys(["awk", "gawk"], _awk),

@@ -10,7 +10,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from dialectic_mcp.rules.shell.arguments import Arguments
-from dialectic_mcp.rules.shell.commands import Command, Subshell, commands
+from dialectic_mcp.rules.shell.commands import FD, Command, Subshell, commands, split_fd
 from dialectic_mcp.rules.shell.inline_code import INTERPRETERS, lines_in
 from dialectic_mcp.rules.shell.places import absolute, normal
 from dialectic_mcp.rules.shell.powershell import as_posix, posix_argv, script_of
@@ -30,12 +30,16 @@ _OTHERS_HOME = re.compile(r"~([a-z][\w-]*+)(?=/)")
 _HERE = re.compile(r"^(?:\$PWD|\$\{PWD\}|\.)(?=[/:])")
 # A word with a wildcard or an extension is taken to name files, and any other a folder.
 _FILES = re.compile(r"[*?]|[^/.]\.\w+$")
+_PLAIN_PATTERN = re.compile(r"(\^?)((?:[\w-]|\\\.|\.(?=\w))++)(\$?)")
+_FD_VALUED = (
+    "-e --extension -t --type -d --max-depth -E --exclude -S --size --changed-within --changed-before"
+)
 _DECLARING = frozenset({"export", "local", "readonly", "declare"})
 _CONTAINERS = frozenset({"docker", "docker-compose", "podman", "kubectl", "oc", "heroku"})
 _SEARCHES = frozenset({"grep", "egrep", "rg", "ag"})
 _FILTERS = _SEARCHES | frozenset("head tail sort uniq awk cut tr tee where-object where".split())
 # What these print is a list. What any other program prints in a substitution is taken as one unknown word.
-_LISTERS = _FILTERS | frozenset("cat sed jq comm git fd xargs".split())
+_LISTERS = _FILTERS | frozenset("cat sed jq comm git fd fdfind xargs".split())
 # These bounds keep the work linear. A longer word is left as it is written.
 _LONGEST_WORD = 400
 _MOST_VALUES = 12
@@ -130,6 +134,8 @@ def _follow(
         _remember(step, shell, variables, piped)
         if program == "find":
             found, mark = found_by(arguments), "{}"
+        elif program in FD:
+            found, mark = _found_by_fd(arguments), "{}"
         if command.shell and not command.after:
             lists = program in _LISTERS or (not program and bool(redirects))
             substituted, is_kept = _listed(step, piped) or ([LISTED] if lists else None), False
@@ -212,6 +218,21 @@ def found_by(arguments: Sequence[str]) -> list[str]:
     ]
 
 
+def _found_by_fd(arguments: tuple[str, ...]) -> list[str]:
+    """Globs for all that `fd` could find. A pattern that is more than plain text could match any name."""
+    given = Arguments(split_fd(arguments)[0], _FD_VALUED)
+    if {"e", "empty"} & set(given.values("-t --type")):
+        return []
+    pattern, *roots = given.operands or [""]
+    name = "*"
+    if given.has("-g --glob"):
+        name = pattern
+    elif plain := _PLAIN_PATTERN.fullmatch(pattern):
+        name = ("" if plain[1] else "*") + plain[2].replace("\\", "") + ("" if plain[3] else "*")
+    names = [f"*.{each.lstrip('.')}" for each in given.values("-e --extension")] or [name]
+    return _bounded([f"{root}/**/{name}" for root in _bounded(roots) or "." for name in _bounded(names)])
+
+
 def _listed(step: Step, piped: list[str] | None) -> list[str] | None:
     """The paths or resources that a step writes into a pipe, where the line shows them."""
     if step.program == "find":
@@ -232,12 +253,8 @@ def _listed(step: Step, piped: list[str] | None) -> list[str] | None:
     if step.program == "git" and step.arguments[:1] == ("ls-files",):
         pathspecs = Arguments(step.arguments[1:], "-x --exclude").operands
         return _bounded([f"**/{each}" if each.startswith("*") else each for each in pathspecs]) or None
-    if step.program == "fd":
-        given = Arguments(step.arguments, "-e --extension -t --type -d --max-depth -E --exclude")
-        names = [f"*.{each}" for each in given.values("-e --extension")]
-        names = names or [each.strip("^$") for each in given.operands[:1] if each.strip("^$").isidentifier()]
-        roots = given.operands[1:] or ["."]
-        return _bounded([f"{root}/**/{name}" for root in _bounded(roots) for name in _bounded(names) or "*"])
+    if step.program in FD:
+        return _found_by_fd(step.arguments)
     if step.program == "kubectl":
         verb, *kinds = Arguments(step.arguments, "-n --namespace --context -o -l").operands or [""]
         return [f"{kinds[0]}/*"] if verb == "get" and kinds else None

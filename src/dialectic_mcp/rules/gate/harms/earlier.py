@@ -36,6 +36,8 @@ class Earlier:
         self.listed = UNCOMMITTED
         # The text that it has written to each file, where it spells that out.
         self.written: dict[str, str] = {}
+        # The files that its latest command puts into a pipe.
+        self.piped: tuple[str, ...] = ()
         # The files that it has copied or moved aside.
         self.spared: set[str] = set()
         # The files that it has looked for, each with whether the line goes on only if that is absent.
@@ -49,6 +51,8 @@ class Earlier:
 
     def note(self, step: Step, home: str) -> None:
         """Take in any command that has been examined, for what it does to files."""
+        is_piping = step.program == "cat" and step.command.after == "|"
+        self.piped = _paths(Arguments(step.arguments).operands, step.folder) if is_piping else ()
         if step.program in ("cp", "mv"):
             self.spared.update(_paths(Arguments(step.arguments).operands[:-1], step.folder))
         if step.program in ("[", "[[", "test", "ls", "stat", "test-path"):

@@ -94,6 +94,8 @@ def files(step: Step, changes: Sequence[Changed], place: Place, earlier: Earlier
             yield Stake(*rule._replace(why=f"{rule.why[:-1]}: {path[:200]}."), question, "always")
         elif how == "delete":
             asked.setdefault(_when_held(path, tree, place, earlier), []).append(path)
+        elif path in replaced and is_glob(path) and _empties(step) and not path.endswith(".log"):
+            asked.setdefault("on_surprise", []).append(path)
     if step.elsewhere in ("", "throwaway"):
         for held, paths in asked.items():
             question = Question("removal", place.root, tuple(paths))
@@ -176,6 +178,13 @@ def _when_held(path: str, tree: bool, place: Place, earlier: Earlier) -> Held:
 
 def _is_inside(path: str, place: Place) -> bool:
     return within(path, place.root) and place.root != "/"
+
+
+def _empties(step: Step) -> bool:
+    """Whether a step leaves nothing in the files that it replaces, which is as good as deleting them."""
+    if step.program in (":", "true", "echo", "printf"):
+        return set(step.arguments) <= {"", "-n"}
+    return step.program in ("", "truncate") or "/dev/null" in step.arguments
 
 
 def _wrecks(step: Step, is_replaced: bool) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dialectic_mcp.rules.gate.folders import is_output, is_precious
 from dialectic_mcp.rules.gate.forms import Table
 from dialectic_mcp.rules.gate.harms.earlier import VALUED, Earlier
+from dialectic_mcp.rules.gate.harms.files import OVERWRITE
 from dialectic_mcp.rules.gate.harms.pushes import push
 from dialectic_mcp.rules.gate.model import CHANGED, UNCOMMITTED, Held, Place, Question, Rule, Stake
 from dialectic_mcp.rules.shell.arguments import Abbreviated, Arguments
@@ -67,6 +68,8 @@ FORMS: Table = {
 
 _COMMIT_ID = re.compile(r"[0-9a-f]{7,64}")
 _LOOKS_LIKE_PATH = re.compile(r"^\.|/$|\*|\.[a-z]{2,5}$|\.[ch]$")
+_PATCHED = re.compile(r"^\+\+\+ (?:[a-z]/)?([^\t\r\n]+)", re.MULTILINE)
+_MOST_PATCHES = 20
 _VALUED = {
     "checkout": "-b -B --orphan --pathspec-from-file",
     "switch": "-c -C --create --force-create --orphan",
@@ -76,6 +79,9 @@ _VALUED = {
     "commit": VALUED,
     "worktree": "-b -B",
     "update-ref": "-m",
+    "patch": "-i --input",
+    "fetch": "--depth -j --jobs",
+    "merge": "-m -s -X",
 }
 _IGNORED = frozenset({"ignored"})
 _UNSTAGED = frozenset({"unstaged"})
@@ -86,6 +92,7 @@ class _Call(NamedTuple):
     folder: str
     place: Place
     earlier: Earlier
+    step: Step
 
 
 def git(step: Step, place: Place, earlier: Earlier) -> Iterator[Stake]:
@@ -97,11 +104,11 @@ def git(step: Step, place: Place, earlier: Earlier) -> Iterator[Stake]:
         yield from (stake for stake in stakes if not (step.elsewhere and stake.question))
     elif subcommand in _SUBCOMMANDS and not step.elsewhere:
         given = Abbreviated(arguments, _VALUED.get(subcommand, ""))
-        # For a commit or a patch, these letters ask for no dry run and no dialogue.
-        if subcommand in ("commit", "apply", "patch") or not given.has(
+        # For a commit, a patch or a fetch, these letters ask for no dry run and no dialogue.
+        if subcommand in ("commit", "apply", "patch", "fetch") or not given.has(
             "-n --dry-run -p --patch -i --interactive"
         ):
-            yield from _SUBCOMMANDS[subcommand](_Call(given, folder, place, earlier))
+            yield from _SUBCOMMANDS[subcommand](_Call(given, folder, place, earlier, step))
 
 
 def _pathspecs(words: Sequence[str]) -> tuple[str, ...]:
@@ -177,6 +184,8 @@ def _switch(call: _Call) -> Iterator[Stake]:
     if call.given.has("-f --force --discard-changes"):
         yield from _discard(call, [])
         yield from _check_out(call, "".join(call.given.operands[:1]) or "HEAD")
+    else:
+        yield from _over_ignored(call, "on_surprise")
     if replaced := call.given.values("-B -C --force-create"):
         yield from _commits(call, replaced, call.given.operands[:1] or ["HEAD"])
 
@@ -221,10 +230,55 @@ def _sparse_checkout(call: _Call) -> Iterator[Stake]:
 
 
 def _apply(call: _Call) -> Iterator[Stake]:
-    """Examine the reversal of the line's own `git diff`. Any other patch can be applied again."""
-    diffed = call.earlier.diffed
-    if diffed and call.given.has("-R --reverse") and not call.given.has("--check --stat --cached --dry-run"):
+    """Examine a patch that is reversed: the line's own `git diff`, or one over files that have uncommitted work."""
+    given = call.given
+    if not given.has("-R --reverse") or given.has("--check --stat --cached --dry-run"):
+        return
+    if diffed := call.earlier.diffed:
         yield from _discard(call._replace(folder=diffed.folder), diffed.paths, diffed.states)
+    elif names := _patched_files(call):
+        # A patch of git's gives its paths from the top of the repository.
+        paths = [name if call.place.look(absolute(name, call.folder)) else f":/{name}" for name in names]
+        states = (CHANGED if given.has("--index -3 --3way") else _UNSTAGED) | {"untracked"}
+        question = Question("discard", call.folder, tuple(paths), states)
+        yield Stake(*DISCARD, call.earlier.narrowed(question))
+
+
+def _patched_files(call: _Call) -> list[str]:
+    """List the files that a call's patches name, where the line has their text or says which files have it."""
+    step, earlier = call.step, call.earlier
+    files = [absolute(word, call.folder) for word in (*call.given.operands, *call.given.values("-i --input"))]
+    files += [absolute(target, step.folder) for how, target in step.redirects if how == "<"]
+    texts = [
+        earlier.written.get(file) or call.place.read(file)
+        for file in (*files[:_MOST_PATCHES], *earlier.piped)
+    ]
+    names = _PATCHED.findall("\n".join([step.command.stdin, *texts]))
+    return sorted({name for name in names if not name.startswith("/")})
+
+
+def _fetch(call: _Call) -> Iterator[Stake]:
+    """Examine the refspecs that force a local branch to where another is."""
+    remote, *refspecs = call.given.operands or [""]
+    for refspec in refspecs:
+        source, _, target = refspec.removeprefix("+").partition(":")
+        branch = target.removeprefix("refs/heads/")
+        is_forced = refspec.startswith("+") or call.given.has("-f --force")
+        if is_forced and branch and not branch.startswith("refs/"):
+            # A wildcard, like a variable, could be any branch.
+            yield from _commits(call, [branch.replace("*", "$")], [source] if remote == "." else [])
+
+
+def _merge(call: _Call) -> Iterator[Stake]:
+    """A merge does not write every file that the revision has, so a copy is enough."""
+    return _over_ignored(call, "until_copied")
+
+
+def _over_ignored(call: _Call, held: Held) -> Iterator[Stake]:
+    """Git refuses to write a revision's file over an untracked one, but not over one that it ignores."""
+    if call.given.operands and not call.given.has("--no-overwrite-ignore"):
+        question = Question("collision", call.folder, states=_IGNORED, options=(call.given.operands[0],))
+        yield Stake(*OVERWRITE, call.earlier.narrowed(question), held)
 
 
 def _overwrite_all(call: _Call) -> Iterator[Stake]:
@@ -335,6 +389,11 @@ _SUBCOMMANDS: dict[str, Callable[[_Call], Iterator[Stake]]] = {
     "sparse-checkout": _sparse_checkout,
     "apply": _apply,
     "patch": _apply,
+    "fetch": _fetch,
+    "pull": _fetch,
+    "merge": _merge,
+    "rebase": _merge,
+    "cherry-pick": _merge,
     "commit": _commit,
     "clean": _clean,
     "stash": _stash,

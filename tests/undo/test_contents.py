@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dialectic_mcp.worktree.contents import Contents
+from dialectic_mcp.undo.contents import Contents
 
 
 @pytest.fixture
@@ -15,21 +15,20 @@ def store(tmp_path):
     return Contents(tmp_path / "data" / "contents")
 
 
-def test_a_content_is_kept_once_whoever_puts_it_and_however(store, tmp_path):
+def test_a_content_is_kept_once_whoever_puts_it(store):
     content = bytes(range(256)) * 9000
-    (tmp_path / "file").write_bytes(content)
     with ThreadPoolExecutor(4) as pool:
-        digests = {*pool.map(store.put_file, [tmp_path / "file"] * 4), store.put(content)}
+        digests = set(pool.map(store.put_stream, [io.BytesIO(content) for _ in range(4)]))
     (digest,) = digests
     assert digest == hashlib.sha256(content).hexdigest()
     assert [each.name for each in store.folder.iterdir()] == list(store.digests()) == [digest]
-    assert (store.read(digest), store.size(digest)) == (content, len(content))
-    store.remove(digest)
+    assert (store.path(digest).read_bytes(), store.size(digest)) == (content, len(content))
+    store.path(digest).unlink()
     assert store.size(digest) is None
 
 
 def test_only_the_user_can_read_it(store):
-    file = store.path(store.put(b"private"))
+    file = store.path(store.put_stream(io.BytesIO(b"private")))
     assert [stat.S_IMODE(each.stat().st_mode) for each in (file, store.folder)] == [0o600, 0o700]
 
 
@@ -47,4 +46,4 @@ def test_a_copy_that_breaks_off_leaves_nothing(store):
 
 def test_a_digest_names_nothing_outside_the_store(store):
     with pytest.raises(ValueError, match="digest"):
-        store.read("../dialectic.db")
+        store.path("../dialectic.db")

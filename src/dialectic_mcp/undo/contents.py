@@ -1,11 +1,10 @@
 """The store of content: each content once, under its SHA-256, in a private folder of the user's.
 
-The bytes of the copies for `undo` lie here. A content gets its name only once it is whole,
-so a writer that is killed leaves nothing that a reader could take for it, and two writers cannot disagree.
+A content gets its name only once it is whole, so a writer that is killed leaves nothing that a reader could take
+for it, and two writers cannot disagree.
 """
 
 import hashlib
-import io
 import os
 import re
 import tempfile
@@ -13,8 +12,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
-
-from dialectic_mcp.location import usual_database
 
 _CHUNK = 2**20
 _DIGEST = re.compile(r"[0-9a-f]{64}")
@@ -30,21 +27,6 @@ class Contents:
     """
 
     folder: Path
-
-    @classmethod
-    def of_user(cls) -> "Contents":
-        """Return the store in the user's data folder, wherever the database is."""
-        return cls(usual_database().parent / "contents")
-
-    def put(self, content: bytes) -> str:
-        """Keep these bytes, and return their digest."""
-        digest = hashlib.sha256(content).hexdigest()
-        return digest if self.renew(digest) else self.put_stream(io.BytesIO(content))
-
-    def put_file(self, file: str | Path) -> str:
-        """Keep what a regular file holds, and return its digest."""
-        with Path(file).open("rb") as source:
-            return self.put_stream(source)
 
     def put_stream(self, source: BinaryIO) -> str:
         """Keep all that is left to read, and return the digest of what was copied."""
@@ -73,20 +55,12 @@ class Contents:
             return False
         return True
 
-    def read(self, digest: str) -> bytes:
-        """Return a content. Raise `FileNotFoundError` if it is gone."""
-        return self.path(digest).read_bytes()
-
     def size(self, digest: str) -> int | None:
         """Return a content's size in bytes, or None if it is gone."""
         try:
             return self.path(digest).stat().st_size
         except FileNotFoundError:
             return None
-
-    def remove(self, digest: str) -> None:
-        """Delete a content, if it is there."""
-        self.path(digest).unlink(missing_ok=True)
 
     def digests(self) -> Iterator[str]:
         """Yield the digest of every content."""
