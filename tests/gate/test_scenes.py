@@ -306,8 +306,10 @@ def test_one_named_file_passes_once_it_is_copied_unless_it_is_precious(repo, nam
         assert weigh_edit(name, "week", "month", str(repo), OwnFiles()) is None
 
 
-@pytest.mark.parametrize("line", ["git merge other", "git rebase other", "git cherry-pick other"])
-def test_an_ignored_file_that_a_merge_may_replace_is_copied(repo, line):
-    set_scene(repo, OTHER_ENV + "work .env")
+@pytest.mark.parametrize(
+    "line", ["git merge other", "git rebase other", "git cherry-pick other", "git switch other"]
+)
+def test_an_ignored_file_that_a_revision_may_replace_is_copied(repo, line):
+    set_scene(repo, "git switch -qc other; keep data/a.csv; git switch -q main; work data/a.csv")
     assert held(line, repo) is None
-    assert [each.path for each in loss_of_line(line, str(repo)).files] == [f"{repo.as_posix()}/.env"]
+    assert [each.path for each in loss_of_line(line, str(repo)).files] == [f"{repo.as_posix()}/data/a.csv"]

@@ -266,7 +266,7 @@ def test_a_request_that_runs_out_of_time_has_copied_the_small_files(session, rep
 
     monkeypatch.setattr(Contents, "put_stream", slowly)
     monkeypatch.setattr(time, "monotonic", lambda: clock[0])
-    copy = copying.copy_project(Copies.of_user(), UndoTable(), repo.as_posix())
+    copy = copying.copy_project(Copies.of_user(), UndoTable(), repo.as_posix()).copy
     assert [each.size for each in copy.files] == [10, 20]
 
 
@@ -304,7 +304,7 @@ def test_conversations_at_once_leave_the_store_sound(repo):
     work, copies = snapshot(repo), Copies.of_user()
     with ThreadPoolExecutor(4) as pool:
         (key,) = {
-            *pool.map(lambda _: copying.copy_project(copies, UndoTable(), repo.as_posix()).id, range(4))
+            *pool.map(lambda _: copying.copy_project(copies, UndoTable(), repo.as_posix()).copy.id, range(4))
         }
     shutil.rmtree(repo / "notes")
     undo(key, "--yes")
@@ -329,7 +329,7 @@ def test_what_a_killed_copy_leaves_is_passed_over_and_swept(session, repo):
 def _copy(repo, **limits):
     """Copy the project, and make all that is stored a minute older, so that no two copies have one time."""
     copies = Copies.of_user()
-    copy = copying.copy_project(copies, UndoTable(**limits), repo.as_posix())
+    copy = copying.copy_project(copies, UndoTable(**limits), repo.as_posix()).copy
     _age(copies, 61)
     return copy
 

@@ -1,11 +1,14 @@
 """The one notice at the end of a turn that has lost the user's work."""
 
+import errno
+
 import pytest
 
 from dialectic_mcp.rules.observation.model import Answer
 from dialectic_mcp.service.agents import gating
+from dialectic_mcp.undo.contents import Contents
 from tests.gate.repositories import write
-from tests.undo.working import WORK, follow, shell, snapshot
+from tests.undo.working import WORK, follow, listed, shell, snapshot
 
 
 @pytest.fixture(autouse=True)
@@ -112,3 +115,30 @@ def test_a_prompt_excuses_a_loss_only_if_the_call_ran(session, repo, monkeypatch
         session.finishes()
     shell(repo, "rm -r notes")
     assert (session.ends() is None) == says_yes
+
+
+def test_what_was_copied_before_the_disk_filled_is_told_of(session, repo, monkeypatch):
+    def fill(store, source):
+        if source.name.endswith("film.bin"):
+            raise OSError(errno.ENOSPC, "full")
+        return put(store, source)
+
+    put = Contents.put_stream
+    write(repo, "film.bin", WORK * 100)
+    with monkeypatch.context() as patch:
+        patch.setattr(Contents, "put_stream", fill)
+        assert session.request()
+    session.runs("rm -r notes")
+    follow(session.ends())
+    assert (repo / "notes/ideas.md").read_text() == WORK
+
+
+def test_files_that_go_when_their_program_ends_are_no_loss(session, repo):
+    for name in ("kept.db", "kept.db-wal", "~$report.docx", ".#ideas.md", "gone.db", "gone.db-wal"):
+        write(repo, name, name)
+    session.request()
+    session.runs("rm kept.db-wal ./~* .#* gone.*")
+    session.ends()
+    assert [each["files"] for each in listed() if each["why"] == "lost in a turn"] == [
+        ["gone.db", "gone.db-wal"]
+    ]

@@ -7,6 +7,7 @@ import time
 from contextlib import closing
 
 import pytest
+from dialectic_mcp.worktree.contents import Contents
 
 from dialectic_mcp.cli.install import install
 from dialectic_mcp.hook import answering
@@ -18,7 +19,6 @@ from dialectic_mcp.service.agents import observing
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.record.verifying import verify
 from dialectic_mcp.service.views import inbox
-from dialectic_mcp.worktree.contents import Contents
 from tests.hosts.conversation import NAME, Conversation
 from tests.world import World, refused
 from tests.wrap.relays import DESKTOP

@@ -36,25 +36,24 @@ class Copied:
     copy: Copy | None = None
     # For the path of each file and the id of each commit that is not in the copy: why not.
     missed: dict[str, str] = field(default_factory=dict)
+    # Why the store could not be written. What was copied until then is kept.
+    fault: OSError | None = None
 
 
 class _Missed(Exception):
     """One thing cannot be copied. The message says why."""
 
 
-def copy_project(copies: Copies, limits: UndoTable, project: str) -> Copy | None:
-    """Copy a project's work, as far as time and room allow. Raises `OSError` if the store cannot be written."""
+def copy_project(copies: Copies, limits: UndoTable, project: str) -> Copied:
+    """Copy a project's work, as far as time and room allow."""
     until = time.monotonic() + REQUEST_SECONDS
     with git.deadline(REQUEST_SECONDS * _LISTING_SHARE):
         work = tuple(islice(work_in(project), _MOST_FILES))
     if not work:
-        return None
+        return Copied()
     # One project that is full of data must leave room for what was copied before.
     copier = _Copier(copies, limits, until, enough=limits.max_bytes / 2, earlier=copies.latest_whole(project))
-    copy = copier.take(Loss(work), "request", "before a request", project)
-    if copier.fault:
-        raise copier.fault
-    return copy
+    return copier.take(Loss(work), "request", "before a request", project)
 
 
 def copy_loss(
@@ -62,13 +61,13 @@ def copy_loss(
 ) -> Copied:
     """Copy the files and commits that an action would lose, and say which of them could not be."""
     copier = _Copier(copies, limits, time.monotonic() + seconds)
-    return Copied(copier.take(loss, "action", why, project), copier.missed)
+    return copier.take(loss, "action", why, project)
 
 
 def copy_replaced(copies: Copies, files: Sequence[LostFile], why: str, project: str) -> Copied:
     """Copy what a restore is about to replace. No limit applies, and nothing is swept to make room."""
     copier = _Copier(copies, None, time.monotonic() + 3600)
-    return Copied(copier.take(Loss(tuple(files)), "undo", why, project), copier.missed)
+    return copier.take(Loss(tuple(files)), "undo", why, project)
 
 
 def foresee(limits: UndoTable, loss: Loss) -> dict[str, str]:
@@ -88,19 +87,23 @@ class _Copier:
         enough: float = math.inf,
         earlier: Copy | None = None,
     ) -> None:
-        self.missed: dict[str, str] = {}
-        self.fault: OSError | None = None
+        self._missed: dict[str, str] = {}
+        self._fault: OSError | None = None
         self._copies, self._limits, self._until, self._enough = copies, limits, until, enough
         self._known = {each.stamp: each.content for each in (earlier.files if earlier else ()) if each.stamp}
         # The bytes that the copy has so far, and those of them that had to be read.
         self._size = self._read = 0
 
-    def take(self, loss: Loss, occasion: Occasion, why: str, project: str) -> Copy | None:
+    def take(self, loss: Loss, occasion: Occasion, why: str, project: str) -> Copied:
+        copy = self._write(loss, occasion, why, project)
+        return Copied(copy, self._missed, self._fault)
+
+    def _write(self, loss: Loss, occasion: Occasion, why: str, project: str) -> Copy | None:
         at = now()
         try:
             self._copies.make_folders()
         except OSError as fault:
-            self.fault = fault
+            self._fault = fault
         with git.deadline(self._until - time.monotonic()):
             statuses = {
                 each: status_of(each.path) for each in loss.files if not self._copies.is_own(each.path)
@@ -190,16 +193,16 @@ class _Copier:
             is_full = self._size >= self._enough or self._size + size > limits.max_bytes
             if is_full or (is_file and size > limits.file_bytes):
                 raise _Missed(TOO_LARGE)
-        if self.fault:
-            raise _Missed(_not_copied(self.fault))
+        if self._fault:
+            raise _Missed(_not_copied(self._fault))
         if time.monotonic() >= self._until:
             raise _Missed(NO_TIME)
 
     def _note(self, cause: Exception, things: Iterable[str]) -> None:
         why = str(cause) if isinstance(cause, _Missed) else f"not copied: {cause}"
         if isinstance(cause, OSError):
-            self.fault, why = cause, _not_copied(cause)
-        self.missed |= dict.fromkeys(things, why)
+            self._fault, why = cause, _not_copied(cause)
+        self._missed |= dict.fromkeys(things, why)
 
 
 def _rank(lost: LostFile, status: os.stat_result | None) -> tuple[bool, bool, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from dialectic_mcp.location import COMPANIONS
 from dialectic_mcp.undo.copies import CopiedFile, Copies
 from dialectic_mcp.undo.projects import content_of, status_of, work_in
 from dialectic_mcp.worktree.git import Git, Unanswered
@@ -26,7 +27,7 @@ def among(files: Sequence[CopiedFile], copies: Copies, project: str, head: str) 
     """Pick the lost files. `head` is the commit that was checked out when they were copied."""
     gone, changed, contents = [], [], copies.contents
     for each in files:
-        if each.staged or not each.size or not contents.size(each.content):
+        if each.staged or not each.size or not contents.size(each.content) or _is_passing(each.path):
             continue
         status = status_of(each.path)
         if not (status and status.st_size):
@@ -44,6 +45,13 @@ def among(files: Sequence[CopiedFile], copies: Copies, project: str, head: str) 
         for each in gone
         if not is_in_git(contents.path(each.content), in_git[each.repository or project])
     ]
+
+
+def _is_passing(path: str) -> bool:
+    """Say whether a file goes by itself as its program ends: an editor's lock, or the log of a database that stays."""
+    if path.endswith(COMPANIONS):
+        return bool(look(path.rpartition("-")[0]))
+    return path.rpartition("/")[2].startswith((".#", "~$", ".~lock."))
 
 
 def _discarded(changed: Sequence[CopiedFile], project: str, head: str) -> list[CopiedFile]:

@@ -67,10 +67,13 @@ class Turns:
             earlier = _read_start(stem)
             # The copy may renew this one's record, or sweep it away.
             before = self._copies.find(earlier.copy) if earlier else None
-            if copy := copying.copy_project(self._copies, limits, project):
+            copied = copying.copy_project(self._copies, limits, project)
+            if copy := copied.copy:
                 lines = _read_journal(journal) or _read_journal(ended)
                 own = _made_by_agent(copy, before, earlier.own, lines) if earlier else []
                 start = _Start(project, at_request, copy.id, missing.head_of(project), own)
+            if copied.fault:
+                raise copied.fault
         finally:
             # Even a turn with no copy is opened, or each of its calls would try again.
             ended.unlink(missing_ok=True)

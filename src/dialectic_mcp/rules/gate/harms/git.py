@@ -185,7 +185,9 @@ def _switch(call: _Call) -> Iterator[Stake]:
         yield from _discard(call, [])
         yield from _check_out(call, "".join(call.given.operands[:1]) or "HEAD")
     else:
-        yield from _over_ignored(call, "on_surprise")
+        yield from _over_ignored(call, "until_copied")
+        if call.place.look(f"{call.place.root}/.env"):
+            yield from _over_ignored(call, "on_surprise", ":/.env")
     if replaced := call.given.values("-B -C --force-create"):
         yield from _commits(call, replaced, call.given.operands[:1] or ["HEAD"])
 
@@ -274,10 +276,10 @@ def _merge(call: _Call) -> Iterator[Stake]:
     return _over_ignored(call, "until_copied")
 
 
-def _over_ignored(call: _Call, held: Held) -> Iterator[Stake]:
+def _over_ignored(call: _Call, held: Held, *paths: str) -> Iterator[Stake]:
     """Git refuses to write a revision's file over an untracked one, but not over one that it ignores."""
     if call.given.operands and not call.given.has("--no-overwrite-ignore"):
-        question = Question("collision", call.folder, states=_IGNORED, options=(call.given.operands[0],))
+        question = Question("collision", call.folder, paths, _IGNORED, options=(call.given.operands[0],))
         yield Stake(*OVERWRITE, call.earlier.narrowed(question), held)
 
 
