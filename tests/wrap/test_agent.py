@@ -7,7 +7,6 @@ import time
 from contextlib import closing
 
 import pytest
-from dialectic_mcp.worktree.contents import Contents
 
 from dialectic_mcp.cli.install import install
 from dialectic_mcp.hook import answering
@@ -19,6 +18,7 @@ from dialectic_mcp.service.agents import observing
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.record.verifying import verify
 from dialectic_mcp.service.views import inbox
+from dialectic_mcp.undo.copies import Copies
 from tests.hosts.conversation import NAME, Conversation
 from tests.world import World, refused
 from tests.wrap.relays import DESKTOP
@@ -204,6 +204,6 @@ def test_a_read_has_no_work_copied(world, scratch_home):
     (notes := scratch_home / "notes").mkdir()
     (notes / "plan.txt").write_text("The only copy")
     relay(world, SELECT, folder=str(notes))
-    assert not list(Contents.of_user().digests())
+    assert not list(Copies.of_user().contents.digests())
     relay(world, INSERT, folder=str(notes))
-    assert list(Contents.of_user().digests())
+    assert list(Copies.of_user().contents.digests())

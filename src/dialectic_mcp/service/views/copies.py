@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from dialectic_mcp.live_files import open_to_read
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.loss import path_from
@@ -111,7 +112,8 @@ def _text(path: Path) -> str | None:
     try:
         if path.is_symlink() or path.stat().st_size > LARGEST_COMPARED:
             return None
-        content = path.read_bytes()
+        with open_to_read(path) as opened:
+            content = opened.read()
     except OSError:
         return None
     return None if b"\0" in content else frozen.masked(content.decode(errors="replace"))
