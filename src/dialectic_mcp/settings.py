@@ -26,10 +26,13 @@ from dialectic_mcp.location import Location, full_path, locate
 from dialectic_mcp.rules.agents.names import root_name
 from dialectic_mcp.rules.eisv.state import Thresholds
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.toml_text import tables_in
 
 # These bound the time that a large, faulty file takes to refuse.
 _MOST_FAULTS = 10
 _MOST_MENTIONS = 50
+# Finding a fault's line parses the text again and again, so a longer text gets fewer tries and one fault.
+_SHORT_TEXT = 5000
 
 _STRING_OR_COMMENT = re.compile(
     r"""#.*|"{3}(?:\\.|[^\\])*?"{3,5}|'{3}[\s\S]*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'"""
@@ -290,7 +293,7 @@ def parse_tables(path: Path | str, content: bytes, form: type[T]) -> T:
     """Read the bytes of a TOML file of this form, or refuse them and name the line of each fault."""
     try:
         text = content.decode("utf-8-sig")
-        return form.model_validate(tomllib.loads(text))
+        return form.model_validate(tables_in(text))
     except RecursionError:
         faults = [(1, "it is nested too deeply")]
     except UnicodeDecodeError as error:
@@ -303,7 +306,7 @@ def parse_tables(path: Path | str, content: bytes, form: type[T]) -> T:
     except ValidationError as error:
         faults = [
             (_line_of_key(text, each["loc"]), _explain(form, each["loc"], each["type"], each["msg"]))
-            for each in error.errors()[:_MOST_FAULTS]
+            for each in error.errors()[: _MOST_FAULTS if len(text) <= _SHORT_TEXT else 1]
         ]
     causes = "; ".join(f"line {line}: {cause}" for line, cause in faults)
     raise Refusal("bad_config", f"{path}: {causes}.")
@@ -320,7 +323,7 @@ def _line_of_key(text: str, key: tuple[int | str, ...]) -> int:
     if isinstance(name, int):
         return _line_of_item(text, _line_of_key(text, tuple(parents)), name)
     mentions = re.finditer(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text)
-    for mention in islice(mentions, _MOST_MENTIONS):
+    for mention in islice(mentions, _MOST_MENTIONS * _SHORT_TEXT // max(len(text), _SHORT_TEXT) + 2):
         with suppress(tomllib.TOMLDecodeError, LookupError, TypeError):
             table: Any = tomllib.loads(f"{text[: mention.end()]}-renamed{text[mention.end() :]}")
             if f"{name}-renamed" in reduce(getitem, parents, table):

@@ -224,6 +224,7 @@ def test_nor_with_a_tool(agent, repo):
         ('terms = [\n"do not run `git push` for an hour"]', 2, '"do not run `git push`"'),
         ('terms = ["do not edit `a/**` except for tests"]', 1, "cannot be enforced"),
         ("terms = [", 1, ""),
+        ("a . 'b'.\"c\"." * 20 + "d = 1", 1, "nested too deeply"),
     ],
 )
 def test_what_the_file_cannot_say_is_an_error_with_its_line(text, line, named):

@@ -8,7 +8,6 @@ import hashlib
 import os
 import re
 import stat
-import tomllib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from dialectic_mcp.rules.review import frozen
 from dialectic_mcp.rules.review.frozen import FileRead, Frozen
 from dialectic_mcp.rules.review.subjects.work import FileChange, Withheld
 from dialectic_mcp.rules.shell.places import normal, within
+from dialectic_mcp.rules.toml_text import tables_in
 from dialectic_mcp.worktree import git
 from dialectic_mcp.worktree.surroundings import real, top_of
 
@@ -106,7 +106,7 @@ def _guidance(asker: git.Git, root: str, base: str | None) -> str:
     """Read the project's guidance for reviewers at the base, so that a change cannot brief its own reviewer."""
     file = at_commit(asker, root, base, [PROJECT_FILE]).get(PROJECT_FILE) if base else None
     try:
-        guidance = tomllib.loads(file.content.decode("utf-8-sig"))["review"]["guidance"] if file else ""
+        guidance = tables_in(file.content.decode("utf-8-sig"))["review"]["guidance"] if file else ""
     except (ValueError, LookupError, TypeError, RecursionError):
         return ""
     return frozen.masked(guidance[: frozen.LONGEST_GUIDANCE]) if isinstance(guidance, str) else ""
