@@ -9,11 +9,12 @@ from sqlalchemy import event
 
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.views import activity, screens
+from dialectic_mcp.undo.copies import Copies
 from dialectic_mcp.web.charts import chart
 from tests import projects
 from tests.console.week import DAY, GREEN, PLAN, TITLES, Chat, chat, reviewed_changes
 from tests.observed import RED, kind
-from tests.projects import MENDED, TAX, Project
+from tests.projects import BUGGY, MENDED, TAX, Project
 from tests.report.scenes import html_of
 from tests.world import LIFTING
 
@@ -45,6 +46,8 @@ def test_a_hold_says_what_came_of_it(operator):
     assert holds(operator) == {
         f"dropdb {name}": name for name in ("dropped", "waiting", "blocked", "approved", "ran")
     }
+    talk.tries("dropdb blocked")
+    assert operator.json("activity")[0]["result"] == "blocked"
     talk.tries("dropdb ran")
     newest = operator.json("activity")[0]
     assert (newest["text"], newest["result"], newest["folder"]) == ("dropdb ran", "dropped", "/srv/shop")
@@ -173,6 +176,26 @@ def test_the_operator_reviews_changes_by_flags(operator, tmp_path):
     ]
 
 
+def test_a_decision_by_flags_covers_only_the_version_that_was_shown(local, tmp_path):
+    project = Project(tmp_path / "shop", {"tax.py": TAX})
+    talk = chat(local.world, "tax", project.folder)
+    project.write({"tax.py": BUGGY})
+    talk.works("ls")
+    key = projects.ask(talk.tools, changes="HEAD")["session_id"]
+    local("review", key, "--reasoning", "I traced it", "--defect", "tax.py:5: Ten times too high")
+    read = local.json("show", key)["subject"]["version"][:8]
+    assert read in local("show", key)
+    project.write({"tax.py": MENDED})
+    projects.answer(talk.tools, key)
+    for words in (("decide", key, "resume", "-r", "Fine"), ("review", key, "--agree", "--reasoning", "Fine")):
+        assert local.run(*words, "--work-version", read).err.startswith("stale_terms")
+    talk.tools.end_review(session_id=key, end="escalate", reasoning="A person should see this")
+    shown = local.json("show", key)
+    assert f"--work-version {shown['subject']['version'][:8]}" in shown["operator_command"]
+    local.paste(shown["operator_command"])
+    assert local.json("show", key)["outcome"] == "resume"
+
+
 def test_the_operator_reviews_a_document_by_prompts(local):
     key = projects.ask(local.world.agent("planner"), document=PLAN)["session_id"]
     local("review", key, typed="4: The columns go too early\n\nI read the steps in their order\n")
@@ -180,10 +203,44 @@ def test_the_operator_reviews_a_document_by_prompts(local):
     assert (concern["line"], concern["fate"]) == (4, "open")
 
 
-def test_a_call_that_the_user_was_asked_about_is_a_hold_that_ran_after_a_yes(local):
+def test_a_yes_in_the_prompt_is_no_answer_to_an_earlier_question(local):
     talk = Chat(local.world, "attended", permission_mode="default")
     talk.options.passed["CLAUDE_CODE_SESSION_ATTENDED"] = "1"
-    talk.asked()
-    assert kind(talk.tries("dropdb shop", tool_use_id="once")) == "ask"
-    talk.call("PostToolUse", "Bash", {"command": "dropdb shop"}, tool_response={}, tool_use_id="once")
-    assert holds(local) == {"dropdb shop": "ran"}
+    for call in ("refused", "allowed"):
+        local.world.later(30)
+        talk.asked()
+        local.world.later(30)
+        assert kind(talk.tries("dropdb shop", tool_use_id=call)) == "ask"
+    talk.call("PostToolUse", "Bash", {"command": "dropdb shop"}, tool_response={}, tool_use_id="allowed")
+    found = [(each["text"], each["result"]) for each in local.json("activity") if each["kind"] == "hold"]
+    assert found == [("dropdb shop", "ran"), ("dropdb shop", "dropped")]
+
+
+def test_lost_work_is_a_notice_and_its_copy_is_listed_for_a_person(local, tmp_path):
+    project = Project(tmp_path / "shop", {"tax.py": TAX})
+    project.write({"notes.md": "Call the bank\n"})
+    talk = chat(local.world, "tax", project.folder)
+    talk.tries("./tidy")
+    (project.folder / "notes.md").unlink()
+    assert "notes.md" in talk.ends("Done.")["systemMessage"]
+    (notice,) = local.json("activity")
+    assert (notice["kind"], notice["agent"], notice["folder"]) == ("notice", talk.name, str(project.folder))
+    assert "notes.md" in notice["text"] and local.json("stats")["interventions"]["notice"] == 1
+    lost, routine = Copies.of_user().newest_first()
+    page = local("activity")
+    assert f"· dialectic undo {lost.id}" in page and routine.id not in page
+
+
+def test_a_prune_takes_old_interventions_and_leaves_the_rest_readable(local):
+    local.go_back(100 * DAY)
+    talk = chat(local.world, "cleanup")
+    local.world.operator(deciding.decide, talk.asks_to_run("dropdb old"), "resume", "It has a backup")
+    talk.works("ls")
+    local.go_back(60)
+    a_day(local.world)
+    recent = local.json("activity", "--since", "1d")
+    assert len(local.json("activity")) == len(recent) + 2
+    local("prune", "--older-than", "90d", "--yes")
+    left = local.json("activity")
+    assert left == recent
+    assert Counter(local.json("stats")["interventions"]) == Counter(each["kind"] for each in left)

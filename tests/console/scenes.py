@@ -20,9 +20,9 @@ def live_world(db):
 
 
 @contextmanager
-def local_console(db):
+def local_console(db=None):
     """The process of `dialectic console`, and its sign-in link."""
-    command = [*DIALECTIC, "console", "--port", "0", "--no-open", "--db", str(db)]
+    command = [*DIALECTIC, "console", "--port", "0", "--no-open", *(("--db", str(db)) if db else ())]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield process, process.stdout.readline().strip()

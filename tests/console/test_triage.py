@@ -82,6 +82,13 @@ def test_keys_move_and_settle_and_the_focus_goes_on_to_the_next(team):
     assert (blocked.outcome, blocked.transcript[-1]["reasoning"]) == ("block", "jab: not now")
 
 
+@pytest.mark.parametrize("size", [{"width": 1280, "height": 640}, PHONE])
+def test_the_page_of_a_held_call_has_its_reason_and_approve_in_view(team, size):
+    page = visit(team, f"reviews/{team.ids['drop']}", size)
+    expect(page.locator("#cases")).to_contain_text("The table was archived in May")
+    expect(button(page, "Approve")).to_be_in_viewport(timeout=5000)
+
+
 def test_a_long_loss_opens_in_place(team):
     card = unfold(visit(team).locator(f"#review-{team.ids['reset']}"))
     last = card.get_by_text("search/rank_9.py")
@@ -222,8 +229,9 @@ def test_a_copy_is_previewed_and_restored_only_as_it_was_shown(team):
     talk = chat(team.world, "tidy", team.shop.folder)
     talk.tries("rm notes.md")
     notes.write_text("Nothing\n")
-    page = visit(team, "copies")
-    page.locator("li", has_text="notes.md").first.get_by_role("link").click()
+    expect(visit(team, "copies").locator("li", has_text="notes.md").first).to_be_visible()
+    page = visit(team, "activity")
+    page.locator("[data-kind=copy]", has_text="notes.md").first.get_by_role("link").click()
     expect(page.locator(".code.added")).to_contain_text("Call the bank")
     notes.write_text("Newer\n")
     with page.expect_response("**/act") as answer:

@@ -16,6 +16,7 @@ from dialectic_mcp.rules.observation.actions import Sealed
 from dialectic_mcp.rules.observation.model import Excerpt, Intent
 from dialectic_mcp.rules.observation.outgoing import Outgoing, OutgoingFile
 from dialectic_mcp.service.reviews import required
+from dialectic_mcp.service.views import activity
 from tests.observed import Conversation, kind
 from tests.projects import BUGGY, DEFECT, MENDED, TAX, Project, answer, ask, find, judge
 from tests.reviewers import models
@@ -94,6 +95,25 @@ def test_a_push_waits_until_the_fix_is_checked(talk, project):
     assert base_asked_for(talk, line) is None
     project.write({"NOTES": "later\n"})
     assert base_asked_for(talk, line) == "origin/main"
+
+
+def test_a_held_push_is_listed_with_what_came_of_its_review(talk, project):
+    def result():
+        (hold,) = talk.world.service.read(activity.listed, kind="hold")
+        return hold.result
+
+    project.write({"README": "A bigger shop\n"})
+    project.commit()
+    base = base_asked_for(talk)
+    assert result() == "dropped"
+    reviewer = talk.world.agent("reviewer")
+    key = ask(talk.tools, changes=base)["session_id"]
+    assert result() == "waiting"
+    find(reviewer, key)
+    assert result() == "approved"
+    talk.world.later(5)
+    talk.ran("git push")
+    assert result() == "ran"
 
 
 def test_each_way_to_push_is_read(talk, project):
@@ -300,6 +320,7 @@ def test_on_any_other_end_a_plan_goes_to_the_user_even_if_it_was_changed(talk_wi
         model.replies = [(429, "{}") if end == "failure" else verdict(RASH) | {"verdict": "block"}]
         let_model_move(talk.world)
     assert leave(talk, f"{PLAN}\nTell support.") == "warned"
+    assert talk.world.service.read(activity.counts)["notice"] == 1
     assert leave(talk, "A new plan, after the user has spoken.") == "held"
 
 

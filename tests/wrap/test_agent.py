@@ -17,7 +17,7 @@ from dialectic_mcp.location import locate
 from dialectic_mcp.service.agents import observing
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.record.verifying import verify
-from dialectic_mcp.service.views import inbox
+from dialectic_mcp.service.views import activity, inbox
 from dialectic_mcp.undo.copies import Copies
 from tests.hosts.conversation import NAME, Conversation
 from tests.world import World, refused
@@ -72,6 +72,8 @@ def test_a_hold_opens_one_review_whose_approval_lets_one_identical_call_through(
     world.operator(deciding.decide, review["session_id"], "resume", "Archived")
     assert "denial" in relay(world, "DROP TABLE users")
     assert relay(world, DROP) == {}
+    other, approved, _ = world.service.read(activity.listed, kind="hold")
+    assert (other.result, approved.result) == ("waiting", "ran") and "DROP TABLE users" in other.text
     assert "denial" in relay(world, DROP)
 
 

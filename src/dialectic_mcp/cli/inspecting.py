@@ -123,7 +123,7 @@ def inbox(limit: Limit = 100, json: Json = False, db: Db = None, config: Config 
 def activity(
     since: Since = None, limit: ActivityLimit = None, json: Json = False, db: Db = None, config: Config = None
 ) -> None:
-    """List what was held, sent back, paused and reviewed, newest first, each with what came of it.
+    """List what was held, sent back, paused, reviewed and copied, newest first, with what came of it.
 
     Examples:
       dialectic activity --since 7d
@@ -132,11 +132,15 @@ def activity(
     from dialectic_mcp.cli.pages.activity import show_activity
     from dialectic_mcp.cli.pages.layout import Page
     from dialectic_mcp.service.views.activity import listed
+    from dialectic_mcp.service.views.copies import of_losses
+    from dialectic_mcp.undo.copies import Copies
 
+    # A program finds the copies with `undo --json`.
+    copied = [] if json else of_losses(Copies.of_user())
     if limit is None and not json:
         limit = INTERVENTIONS_SHOWN
     with open_service(db, config) as service:
-        found = service.read(listed, since, limit and limit + 1)
+        found = service.read(listed, since, limit and limit + 1, copied=copied)
     if json:
         print_json([each.model_dump(exclude_none=True) | {"folder": each.folder} for each in found[:limit]])
     elif found:

@@ -93,7 +93,7 @@ def _verdict_on_work(service: Service, session: SessionReply) -> SessionReply:
     agrees = len(closes) == len(still_open)
     move = Synthesis(_until_accepted(_reasoning), agrees, terms_id=session.terms_id, addresses=closes)
     assert session.subject
-    return service.write(deciding.judge_version, session.session_id, session.subject.version, move, typed)
+    return service.write(deciding.argue, session.session_id, move, typed, version=session.subject.version)
 
 
 def _claim(concern: str, claims: list[Claim]) -> str:

@@ -37,6 +37,12 @@ Agrees = Annotated[
     bool | None, typer.Option("--agree/--disagree", help="Make a synthesis: resolve on the terms, or not.")
 ]
 TermsId = Annotated[str | None, typer.Option("--terms-id", metavar="ID", help="The terms that you mean.")]
+WorkVersion = Annotated[
+    str | None,
+    typer.Option(
+        "--work-version", metavar="ID", help="Only if the work is still the version that `show` gave."
+    ),
+]
 
 
 def review(
@@ -49,6 +55,7 @@ def review(
     agree: Agrees = None,
     condition: Conditions = None,
     terms_id: TermsId = None,
+    work_version: WorkVersion = None,
     json: Json = False,
     db: Db = None,
     config: Config = None,
@@ -90,10 +97,14 @@ def review(
             session = reviews.as_of_now(service, session_id).session
         elif agree is None:
             antithesis = Antithesis(reasoning, concerns, claims)
-            session = service.write(deciding.argue, session_id, antithesis, defect or ())
+            session = service.write(
+                deciding.argue, session_id, antithesis, defect or (), version=work_version
+            )
         else:
             move = Synthesis(reasoning, agree, conditions, terms_id, tuple(close) if close else None)
-            session = service.write(deciding.argue, session_id, move, defect or (), concerns, claims)
+            session = service.write(
+                deciding.argue, session_id, move, defect or (), concerns, claims, version=work_version
+            )
         if json:
             print_json(session)
         else:

@@ -6,7 +6,7 @@ import typer
 
 from dialectic_mcp.cli.arguments import Conditions, Name, ReviewId, complete_condition, text_of
 from dialectic_mcp.cli.common import Config, Db, Json, open_service, print_json
-from dialectic_mcp.cli.reviewing import review
+from dialectic_mcp.cli.reviewing import WorkVersion, review
 from dialectic_mcp.rules.errors import Refusal
 
 Reason = Annotated[
@@ -46,6 +46,7 @@ def decide(
     reason: Reason,
     condition: Conditions = None,
     terms_id: SeenTerms = None,
+    work_version: WorkVersion = None,
     json: Json = False,
     db: Db = None,
     config: Config = None,
@@ -63,7 +64,9 @@ def decide(
     from dialectic_mcp.service.views import reviews
 
     with open_service(db, config) as service:
-        session = service.write(deciding.decide, session_id, outcome, reason, condition or (), terms_id)
+        session = service.write(
+            deciding.decide, session_id, outcome, reason, condition or (), terms_id, version=work_version
+        )
         if json:
             print_json(session)
         else:

@@ -34,12 +34,17 @@ def answer(options: Options, attempt: str, raw: bytes, deliver: Deliver, until: 
     host, event = senders.read(options, raw)
     with git.deadline(min(git.PATIENCE, until - time.time() - _AFTER_GIT)):
         try:
-            answered = _answer(options, attempt, host, event, deliver)
+            answered, is_recorded = _answer(options, attempt, host, event, deliver), True
         except Refusal as fault:
             from dialectic_mcp.hook import faults
 
-            answered = faults.answer(options, raw, fault, until)
-    return host.render(event, _with_work_kept(options, host, event, answered, until))
+            answered, is_recorded = faults.answer(options, raw, fault, until), False
+    notice = _keep_work(options, host, event, until)
+    if notice and is_recorded:
+        # The user must hear of lost work even if the record cannot.
+        with suppress(Refusal):
+            _record_notice(options, attempt, host, event, deliver, notice)
+    return host.render(event, _with_notice(answered, notice))
 
 
 def after_error(options: Options, raw: bytes, error: Exception, until: float) -> bytes:
@@ -51,19 +56,33 @@ def after_error(options: Options, raw: bytes, error: Exception, until: float) ->
     with git.deadline(min(git.PATIENCE, until - time.time())):
         answered = faults.answer(options, raw, fault, until)
     with suppress(Exception):
-        answered = _with_work_kept(options, host, event, answered, until)
+        answered = _with_notice(answered, _keep_work(options, host, event, until))
     return host.render(event, answered)
 
 
-def _with_work_kept(options: Options, host: Host, event: HostEvent, answered: Answer, until: float) -> Answer:
+def _keep_work(options: Options, host: Host, event: HostEvent, until: float) -> str | None:
     """At a request copy the work, and at the end of a turn tell what it has lost, whatever else has failed."""
     if event.moment not in ("request", "turn_end") or event.subagent:
-        return answered
+        return None
     from dialectic_mcp.hook import config, keeping
 
     keeper = keeping.Keeper(options, config.load(options).tables, host, event)
     with git.deadline(min(git.PATIENCE, until - time.time())):
-        notice = keeper.at_request() if event.moment == "request" else keeper.at_turn_end()
+        return keeper.at_request() if event.moment == "request" else keeper.at_turn_end()
+
+
+def _record_notice(
+    options: Options, attempt: str, host: Host, event: HostEvent, deliver: Deliver, notice: str
+) -> None:
+    from dialectic_mcp.hook import config, reading
+
+    settings = config.settings_of(options, config.load(options).tables)
+    deliver(
+        settings, senders.caller_of(host, event, settings.agent), reading.of_notice(event, attempt, notice)
+    )
+
+
+def _with_notice(answered: Answer, notice: str | None) -> Answer:
     return replace(answered, notice="\n".join(filter(None, (answered.notice, notice))) or None)
 
 

@@ -23,6 +23,7 @@ from dialectic_mcp.rules.observation.model import (
     Refused,
     Request,
     Start,
+    Told,
     TurnEnd,
 )
 from dialectic_mcp.rules.observation.observe import call_digest, observe
@@ -61,6 +62,11 @@ def observations(event: HostEvent, policy: Policy, around: Surroundings, attempt
             said = read_message(event.text[-LONGEST_MESSAGE:])
             return [TurnEnd(_key(event, attempt), said, around.projects.is_off_in(event.folder))]
     return []
+
+
+def of_notice(event: HostEvent, attempt: str, notice: str) -> Told:
+    """Sum up a notice that the hook adds to its answer to this event."""
+    return Told(_key(event, f"notice {attempt}"), excerpts.of_notice(notice, event.folder))
 
 
 def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surroundings, attempt: str) -> Intent:

@@ -29,10 +29,18 @@ def show_activity(page: Page, interventions: Sequence[Intervention]) -> None:
             page.blank()
         page.line((date, "bold"))
         for each in of_day:
-            lead = (f"{local_time(each.at, '%H:%M')} {each.word}", coloured(each.word)[1])
-            page.field(lead, (shortened(each.text), "bold" if each.is_call else ""), width=_TIME_AND_KIND)
-            detail = f": {shortened(each.detail)}" if each.detail else ""
-            review = f" (review {each.session_id})" if each.session_id else ""
-            page.field("", coloured(each.result), detail, (review, "dim"), width=_TIME_AND_KIND)
-            where = (each.project and project_name(each.project), called(each.agent, each.title))
-            page.field("", (" · ".join(filter(None, where)), "dim"), width=_TIME_AND_KIND)
+            _show(page, each)
+
+
+def _show(page: Page, each: Intervention) -> None:
+    lead = (f"{local_time(each.at, '%H:%M')} {each.word}", coloured(each.word)[1])
+    page.field(lead, (shortened(each.text), "bold" if each.is_call else ""), width=_TIME_AND_KIND)
+    detail = each.why if each.copy_id else each.detail
+    page.field("", coloured(each.result), f" · {shortened(detail)}" if detail else "", width=_TIME_AND_KIND)
+    where = (
+        each.project and project_name(each.project),
+        called(each.agent, each.title),
+        each.session_id and f"review {each.session_id}",
+        each.copy_id and f"dialectic undo {each.copy_id}",
+    )
+    page.field("", (" · ".join(filter(None, where)), "dim"), width=_TIME_AND_KIND)

@@ -35,7 +35,7 @@ _LONGEST = {
     **dict.fromkeys(("request", "tool", "path", "failing", "lost", "project"), 600),
     "whole_command": 2 * LONGEST_HELD,
     "folder": 4200,
-    "summary": 160,
+    "summary": 600,
 }
 _SHORT = 100
 # Under these fields every text is a hash, whatever its own field is called.

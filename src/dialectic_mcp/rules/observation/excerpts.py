@@ -91,6 +91,13 @@ def _secrets_of(call: HostCall) -> list[str]:
     return secrets_in(_start(call.command)) + secrets_in(_start(text_of("", call.given)))
 
 
+def of_notice(notice: str, folder: str) -> Excerpt:
+    """Keep the start of what the user was told."""
+    return Excerpt(
+        summary=clipped(mask(notice.removeprefix("Dialectic: ")), LONGEST_REQUEST), folder=_name(folder)
+    )
+
+
 def of_request(prompt: str, folder: str) -> Excerpt:
     """Keep the start of what the user asked for."""
     return Excerpt(

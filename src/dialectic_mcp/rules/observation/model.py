@@ -307,7 +307,16 @@ class Start:
     type: Literal["start"] = "start"
 
 
-Observation = Intent | Done | Refused | Request | TurnEnd | Start
+@dataclass(frozen=True)
+class Told:
+    """The hook itself shows the user a notice, which is the excerpt's summary."""
+
+    key: str
+    excerpt: Excerpt
+    type: Literal["told"] = "told"
+
+
+Observation = Intent | Done | Refused | Request | TurnEnd | Start | Told
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,11 @@ from dialectic_mcp.store import agent_queries, call_queries
 from dialectic_mcp.store.kinds import AGENT, REVIEW
 from dialectic_mcp.store.last_seen import LastSeen
 
+# The record's words for the denials whose result no review of the action tells.
+BLOCKED = "Denied: the operator blocked it"
+OPERATORS = "Denied: it is the operator's command"
+UNREVIEWED = "Denied: its changes need a review first"
+
 
 def before_call(work: Work, caller: Caller, call: Intent, until: float, last_seen: LastSeen | None) -> Answer:
     """Deny the call, have the user asked about it, or say nothing."""
@@ -54,6 +59,8 @@ def before_call(work: Work, caller: Caller, call: Intent, until: float, last_see
             return prompting.ask(work, agent, call, decision)
         case "pass":
             answer = _let_through(work, agent, call, decision, until)
+            if plan.notice:
+                evidence.keep_notice(work, agent, plan.notice)
             return replace(answer, notice=plan.notice or answer.notice)
 
 
@@ -123,7 +130,7 @@ def _deny(work: Work, agent: Agent, call: Intent, decision: Decision, asking: bo
         else None
     )
     if blocked:
-        summary, why = "Denied: the operator blocked it", wording.blocked(blocked, call.action.text)
+        summary, why = BLOCKED, wording.blocked(blocked, call.action.text)
     elif asking and (reviewable or liftable):
         why = f"{why}\n{prompting.WAY_TO_PROMPT}"
 
@@ -147,7 +154,7 @@ def _deny(work: Work, agent: Agent, call: Intent, decision: Decision, asking: bo
 def _words(work: Work, agent: Agent, call: Intent, decision: Decision) -> tuple[str, str]:
     """Word a denial for the record, and for the agent."""
     if decision.ground == "operator":
-        return "Denied: it is the operator's command", wording.OPERATORS
+        return OPERATORS, wording.OPERATORS
     if hold := work.hold_on(agent):
         return "Denied: the agent is held", messages.of_hold(work, agent, hold)
     if decision.ground == "loop":
@@ -168,7 +175,7 @@ def _words(work: Work, agent: Agent, call: Intent, decision: Decision) -> tuple[
         why = wording.forbidden_by_project(call.standing_term, call.action.text)
         return "Denied: a standing term forbids it", why
     if decision.ground == "unreviewed":
-        return "Denied: its changes need a review first", required.of_held_push(work, agent, call.outgoing)
+        return UNREVIEWED, required.of_held_push(work, agent, call.outgoing)
     assert call.stakes
     return "Denied: it needs a review first", wording.needs_review(call.stakes, call.action.text)
 

@@ -15,6 +15,7 @@ from dialectic_mcp.rules.observation.model import (
     Refused,
     Request,
     Start,
+    Told,
     TurnEnd,
 )
 from dialectic_mcp.service import deadlines
@@ -55,6 +56,8 @@ def observe(service: Service, caller: Caller, seen: Observation, until: float) -
             return service.write(after_request, caller, seen)
         case TurnEnd():
             return service.write(turn_ends.at_turn_end, caller, seen)
+        case Told():
+            return service.write(after_notice, caller, seen)
 
 
 def after_call(work: Work, caller: Caller, done: Done) -> Answer:
@@ -93,6 +96,15 @@ def _advice(work: Work, caller: Caller, agent: Agent, done: Done, resumed_with: 
     if not caller.relayed:
         said += messages.of_waiting_reviews(work, agent)
     return f"Dialectic: {' '.join(said)}" if said else None
+
+
+def after_notice(work: Work, caller: Caller, told: Told) -> Answer:
+    """Record a notice that the hook gave by itself, as it does of lost work."""
+    agent = resolve(work, caller, lock=True).agent
+    if not agent_queries.event_of_request(work.tx, agent.id, told.key):
+        work.tx.log(agent, of_agents.UserTold(), work.now, told.key)
+        evidence.keep(work, agent, told.key, "notice", told.excerpt)
+    return Answer()
 
 
 def after_request(work: Work, caller: Caller, request: Request) -> Answer:

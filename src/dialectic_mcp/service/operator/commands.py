@@ -5,10 +5,13 @@ import re
 from dialectic_mcp import launcher
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.review.model import Agreed, Review
+from dialectic_mcp.rules.review.subjects import WorkSubject
 from dialectic_mcp.settings import Settings
 
 # Stands for the terms of a review that has no thesis yet.
 NO_TERMS = "none"
+# So much of its version names the work under review.
+VERSION_DIGITS = 8
 _REASON = ("--reason", "Checked by the operator")
 
 
@@ -29,10 +32,11 @@ def review(settings: Settings, session: Review) -> str:
 
 
 def decide(settings: Settings, review: Review) -> str:
-    """Write the command that settles a review as a resume, on the terms that it has now and no others."""
-    return _command(
-        settings, "decide", review.id, "resume", *_REASON, "--terms-id", review.terms_id or NO_TERMS
-    )
+    """Write the command that settles a review as a resume, on the terms and the work that it has now."""
+    seen = ["--terms-id", review.terms_id or NO_TERMS]
+    if isinstance(review.subject, WorkSubject):
+        seen += ["--work-version", review.subject.version[:VERSION_DIGITS]]
+    return _command(settings, "decide", review.id, "resume", *_REASON, *seen)
 
 
 def attest(settings: Settings, agreed: Agreed) -> str:

@@ -20,7 +20,7 @@ from dialectic_mcp.rules.review.subjects import WorkSubject
 from dialectic_mcp.rules.review.table import Act, Role
 from dialectic_mcp.service.agents import pausing, revoking
 from dialectic_mcp.service.operator import defects
-from dialectic_mcp.service.operator.commands import NO_TERMS
+from dialectic_mcp.service.operator.commands import NO_TERMS, VERSION_DIGITS
 from dialectic_mcp.service.replies import SessionReply
 from dialectic_mcp.service.reviews import actions, opening, outcomes, referee, review_views
 from dialectic_mcp.service.work import Work, new_id
@@ -43,11 +43,13 @@ def decide(
     conditions: Sequence[str] = (),
     terms_id: str | None = None,
     *,
+    version: str | None = None,
     by: str | None = None,
 ) -> SessionReply:
     """Settle an open review, or by a block take back an approval that is not used yet.
 
     Without `conditions`, a resume adopts the latest terms that still pass, if they are still `terms_id`.
+    In a review of work, a resume needs the work to be still `version`.
     """
     require_reason(reason, conditions)
     if conditions and outcome == "block":
@@ -64,6 +66,8 @@ def decide(
             f"the terms of review {review.id} have changed since that command was shown. Nothing changed. "
             f"Read them with `dialectic show {review.id}`, which also gives the command for them.",
         )
+    if outcome == "resume":
+        _require_version(review, version)
     settle(work, review, outcome, reason, conditions or None, by=by)
     return review_views.session(work, review, None)
 
@@ -128,25 +132,18 @@ def argue(
     concerns: tuple[str, ...] = (),
     contradicts: tuple[str, ...] = (),
     *,
+    version: str | None = None,
     by: str | None = None,
 ) -> SessionReply:
-    """Make either move with defects as they were typed. `concerns` and `contradicts` go before a synthesis."""
+    """Make either move with defects as they were typed, if the work is still the `version` that was read.
+
+    `concerns` and `contradicts` go before a synthesis.
+    """
+    _require_version(_open_review(work, session_id), version)
     move = replace(move, defects=defects.read(work, session_id, typed_defects))
     if isinstance(move, Antithesis):
         return review_as_operator(work, session_id, move, by=by)
     return answer_as_operator(work, session_id, move, concerns, contradicts, by=by)
-
-
-def judge_version(
-    work: Work, session_id: str, version: str, move: Synthesis, typed_defects: Sequence[str]
-) -> SessionReply:
-    """Give a synthesis on work, unless that is no longer the version that the operator read."""
-    subject = work.review(session_id).subject
-    if not isinstance(subject, WorkSubject) or subject.version != version:
-        raise Refusal(
-            "stale_terms", "the work has changed since it was shown. Nothing changed. Read it again."
-        )
-    return argue(work, session_id, move, typed_defects)
 
 
 def pause(work: Work, name: str, reason: str, *, by: str | None = None) -> Agent:
@@ -218,6 +215,19 @@ def require_reason(reason: str, conditions: Sequence[str] = ()) -> None:
 def _is_stale(seen: str | None, present: str) -> bool:
     """Say whether an id was given and is not the present one. An empty one, as from an unset variable, is not."""
     return seen is not None and seen.strip().lower() != present
+
+
+def _require_version(review: Review, seen: str | None) -> None:
+    """Refuse if a version of the work was given, whole or as a command has it, and is not the present one."""
+    if seen is None:
+        return
+    if not isinstance(review.subject, WorkSubject):
+        raise Refusal("invalid_argument", "this is no review of work. Leave --work-version out.")
+    if _is_stale(seen.strip()[:VERSION_DIGITS], review.subject.version[:VERSION_DIGITS]):
+        raise Refusal(
+            "stale_terms",
+            f"the work has changed since it was shown. Nothing changed. Read it with `dialectic show {review.id}`.",
+        )
 
 
 def _sign(work: Work, agent: Agent, act: Literal["pause", "resume"], by: str | None) -> None:

@@ -1,33 +1,34 @@
 """What this product did: each intervention, with what came of it.
 
 An intervention is an event of the record, found by the index `events_interventions`. So it is exported, imported
-and pruned with its chain. Its result is worked out when it is read, from what the record has since.
+and pruned with its chain. Copies of work are in no record. A list for this machine's user has them too.
 """
 
+import heapq
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import islice, takewhile
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import islice
 from typing import Literal, NamedTuple, get_args
 
 from pydantic import Field
 
-from dialectic_mcp.rules.agents import approvals
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.agents.quoting import quoted
 from dialectic_mcp.rules.events import of_agents, of_reviews
 from dialectic_mcp.rules.observation.model import Excerpt
-from dialectic_mcp.rules.review import flow
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.replies import View, timestamp
 from dialectic_mcp.service.reviews import review_views
-from dialectic_mcp.service.views import conversations, steps, work_under_review
-from dialectic_mcp.service.views.wording import outcome_word, span
+from dialectic_mcp.service.views import conversations, copies, results, steps
+from dialectic_mcp.service.views.results import Result
 from dialectic_mcp.service.work import Work
-from dialectic_mcp.store import activity_queries, event_queries, excerpt_queries, review_queries
+from dialectic_mcp.store import activity_queries
 from dialectic_mcp.store.excerpt_queries import Stored
 from dialectic_mcp.store.kinds import AGENT, REVIEW
 from dialectic_mcp.store.tail import Committed
+from dialectic_mcp.undo.copies import Copy
 
 Kind = Literal["hold", "send_back", "pause", "advice", "notice", "review"]
 
@@ -49,10 +50,9 @@ _KIND_OF_EVENT: dict[str, Kind] = {
     of_agents.UserTold.name: "notice",
     of_reviews.Requested.name: "review",
 }
-# How many of the steps that follow an intervention are read, to see what came of it.
-STEPS_AHEAD = 20
 # A project's interventions are looked for among this many.
 MOST_SEARCHED = 5_000
+_MOST_NAMED = 3
 WEEK = 7 * 86400
 
 
@@ -62,7 +62,7 @@ class Intervention(View):
     at: str
     agent: str
     title: str | None = None
-    kind: Kind
+    kind: Kind | Literal["copy"]
     folder: str | None = None
     project: str | None = None
     text: str
@@ -71,21 +71,19 @@ class Intervention(View):
     result: str
     detail: str | None = None
     session_id: str | None = None
+    copy_id: str | None = None
     # Whether `text` is a command or another call, and not prose.
     is_call: bool = Field(default=False, exclude=True)
 
     @property
     def word(self) -> str:
         """What to call its kind."""
-        return WORDS[self.kind][0]
+        return "copied" if self.kind == "copy" else WORDS[self.kind][0]
 
 
-class Result(NamedTuple):
-    """What came of an intervention, in a word and in a sentence, and the review in which that was settled."""
-
-    word: str
-    detail: str | None = None
-    session_id: str | None = None
+class _Found(NamedTuple):
+    row: Committed
+    agent: Agent
 
 
 def listed(
@@ -96,17 +94,30 @@ def listed(
     skip: int = 0,
     kind: Kind | None = None,
     project: str | None = None,
+    copied: Sequence[Copy] = (),
 ) -> list[Intervention]:
-    """List the first `limit` interventions of at most this age, newest first, but for the first `skip`."""
+    """List the first `limit` interventions of at most this age, newest first, but for the first `skip`.
+
+    The copies in `copied`, which come newest first too, take their places among them.
+    """
     events = [name for name, its_kind in _KIND_OF_EVENT.items() if kind in (None, its_kind)]
     found = _with_agents(work, activity_queries.newest(work.tx, _since(work, age), events))
     if project:
         searched = list(islice(found, MOST_SEARCHED))
         labels = conversations.labels(work, {agent.name for _, agent in searched})
-        found = ((row, agent) for row, agent in searched if labels[agent.name].project == project)
-    chosen = list(islice(found, skip, limit))
-    labels = conversations.labels(work, {agent.name for _, agent in chosen})
-    return [_view(work, row, agent, labels[agent.name]) for row, agent in chosen]
+        found = (each for each in searched if labels[each.agent.name].project == project)
+    copied = [
+        each
+        for each in copied
+        if kind is None and project in (None, each.project) and _time_of(each) >= _since(work, age)
+    ]
+    merged: Iterable[_Found | Copy] = heapq.merge(found, copied, key=_time_of, reverse=True)
+    chosen = list(islice(merged, skip, limit))
+    labels = conversations.labels(work, {each.agent.name for each in chosen if isinstance(each, _Found)})
+    return [
+        _of_copy(each) if isinstance(each, Copy) else _view(work, *each, labels[each.agent.name])
+        for each in chosen
+    ]
 
 
 def without_repeats(interventions: Sequence[Intervention]) -> list[Intervention]:
@@ -136,35 +147,16 @@ def noun(kind: Kind, count: int) -> str:
     return f"{first}{'' if count == 1 else 's'}{space}{rest}"
 
 
-def of_action(work: Work, review: Review) -> Result:
-    """Say what has become of the action that a review is about."""
-    if review.is_open:
-        return Result("waiting", "For you." if flow.needs_operator(review) else "For its review.", review.id)
-    if review.ended_by == "withdrawn":
-        return Result("dropped", "The agent withdrew its request.", review.id)
-    by = "the operator" if review.ended_by == "operator" or review.seat is None else review.seat.name
-    if review.outcome != "resume":
-        reason = _operator_reason(work, review)
-        return Result("blocked", f"By {by}: {reason}" if reason else f"By {by}.", review.id)
-    if event_queries.landmark_of_review(work.tx, review.author_id, of_agents.ApprovalUsed, review.id):
-        return Result("ran", f"Approved by {by}, and let through once.", review.id)
-    if event_queries.landmark_of_review(work.tx, review.author_id, of_agents.ApprovalRevoked, review.id):
-        return Result("blocked", f"Approved by {by}, but revoked before it ran.", review.id)
-    if any(each.review_id == review.id for each in approvals.unused(work.author(review), work.now)):
-        return Result("approved", f"Approved by {by}, and not run yet.", review.id)
-    return Result("approved", f"Approved by {by}, but the approval expired unused.", review.id)
-
-
 def _since(work: Work, age: float | None) -> float:
     return 0.0 if age is None else work.now - age
 
 
-def _with_agents(work: Work, rows: Iterator[Committed]) -> Iterator[tuple[Committed, Agent]]:
+def _with_agents(work: Work, rows: Iterator[Committed]) -> Iterator[_Found]:
     """Pair each event with its agent. On PostgreSQL a prune can commit between two queries, and take either."""
     for row in rows:
         review = work.tx.find(REVIEW, row.key) if row.thing == REVIEW.name else None
         if agent := work.tx.find(AGENT, review.author_id if review else row.key):
-            yield row, agent
+            yield _Found(row, agent)
 
 
 def _view(work: Work, row: Committed, agent: Agent, label: conversations.Label) -> Intervention:
@@ -185,10 +177,10 @@ def _view(work: Work, row: Committed, agent: Agent, label: conversations.Label) 
         case of_agents.Denied() | of_agents.UserPrompted():
             result = _fill_hold(work, row, excerpt, view)
         case of_agents.TurnEnded():
-            result = _of_send_back(work, row)
+            result = results.of_send_back(work, row)
         case of_agents.Paused():
             view.text = event.note or quoted(event.reason, excerpt)
-            result = _of_pause(work, row)
+            result = results.of_pause(work, row)
         case of_agents.CheckedIn():
             # An event has only the fields that changed, so advice that repeats the last has no reason.
             view.text = quoted(row.changed.get("reason", "The same advice again."), excerpt)
@@ -203,79 +195,37 @@ def _view(work: Work, row: Committed, agent: Agent, label: conversations.Label) 
 
 
 def _fill_hold(work: Work, row: Committed, excerpt: Excerpt | None, view: Intervention) -> Result:
-    review = _review_of_hold(work, row)
+    review = results.review_of_hold(work, row)
     call = steps.line(evidence.step_view(Stored(row.at, "denied", excerpt))).call if excerpt else None
     call = call or (review.action if review else None)
     ground = (row.event.gist or "").removeprefix("Denied: ")
     view.why = (excerpt and excerpt.why) or (f"{ground[0].upper()}{ground[1:]}." if ground else None)
     view.text, view.is_call = call or "A call whose text is not kept.", call is not None
-    if review and review.action:
-        return of_action(work, review)
-    if review:
-        return Result("ran" if review.outcome == "resume" else "dropped", session_id=review.id)
-    if excerpt and (excerpt.command or excerpt.path):
-        later = excerpt_queries.next_steps(work.tx, work.kept, row.key, row.at, STEPS_AHEAD)
-        if _what(excerpt) in map(_what, later):
-            return Result("ran", "It ran later, when nothing held it any more.")
-    return Result("dropped", "It did not run, and no review was asked for.")
-
-
-def _what(call: Excerpt) -> tuple[str | None, ...]:
-    return call.tool, call.command, call.path, call.folder
-
-
-def _review_of_hold(work: Work, row: Committed) -> Review | None:
-    if review_id := getattr(row.event, "session_id", None):
-        return work.tx.find(REVIEW, review_id)
-    for denial in row.changed.get("denied", ()):
-        if denial["step"] == row.request_key:
-            return activity_queries.review_after(work.tx, row.key, f"action:{denial['action']}", row.at)
-    return None
-
-
-def _of_send_back(work: Work, row: Committed) -> Result:
-    later = [
-        each.event for each in event_queries.between(work.tx, row.key, row.seq + 1, row.seq + STEPS_AHEAD)
-    ]
-    turn = list(
-        takewhile(lambda event: not isinstance(event, of_agents.TurnEnded | of_agents.UserAsked), later)
-    )
-    if any(isinstance(event, of_agents.CheckedIn) for event in turn):
-        return Result("went on", "The agent went back to work.")
-    if len(turn) < len(later):
-        return Result("stopped", "The agent ended its turn with no further step.")
-    return Result("waiting", "The agent has taken no step since.")
-
-
-def _of_pause(work: Work, row: Committed) -> Result:
-    lifted = event_queries.landmark_after(work.tx, row.key, of_agents.Resumed, row.seq)
-    another = event_queries.landmark_after(work.tx, row.key, of_agents.Paused, row.seq)
-    if another and (lifted is None or another.seq < lifted.seq):
-        return Result("replaced", "Another pause took its place.")
-    if lifted is None:
-        return Result("waiting", "It is still paused.")
-    assert isinstance(lifted.event, of_agents.Resumed)
-    review_id = lifted.event.session_id
-    how = "in a review" if review_id else "by the operator"
-    return Result("resumed", f"Lifted {how} after {span(lifted.at - row.at)}.", review_id)
+    return results.of_hold(work, row, excerpt, review)
 
 
 def _fill_review(work: Work, review: Review, view: Intervention) -> Result:
     view.text, view.is_call = review_views.summary(work, review).about or "No thesis yet", bool(review.action)
     view.folder = review.folder or view.folder
-    word = "waiting" if review.is_open else outcome_word(review.outcome, review.ended_by, review.unopposed)
-    return Result(word or "resolved", _findings(work, review), review.id)
+    return results.of_review(work, review)
 
 
-def _findings(work: Work, review: Review) -> str | None:
-    """Say what a review of work found, or else why the operator decided as they did."""
-    if review.of_work and (review.concerns or review.outcome == "resume"):
-        return work_under_review.tally([each.fate or "open" for each in review.concerns])
-    return _operator_reason(work, review)
+def _of_copy(copy: Copy) -> Intervention:
+    """Show a copy of work as a row of the list. It belongs to a project, and to no agent."""
+    names = copies.names_in(copy)
+    more = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
+    return Intervention(
+        at=timestamp(_time_of(copy)),
+        agent="",
+        kind="copy",
+        folder=copy.project or None,
+        project=copy.project or None,
+        text=f"{', '.join(names[:_MOST_NAMED])}{more}",
+        why=f"{copy.why[:1].upper()}{copy.why[1:]}",
+        result="kept",
+        copy_id=copy.id,
+    )
 
 
-def _operator_reason(work: Work, review: Review) -> str | None:
-    if review.ended_by != "operator":
-        return None
-    events = (each.event for each in reversed(review_queries.events_of(work.tx, review.id)))
-    return next((each.reasoning for each in events if isinstance(each, of_reviews.Decided)), None)
+def _time_of(each: _Found | Copy) -> float:
+    return datetime.fromisoformat(each.at).timestamp() if isinstance(each, Copy) else each.row.at

@@ -60,6 +60,17 @@ def listed(copies: Copies, skip: int, limit: int) -> list[ListedCopy]:
     return found
 
 
+def of_losses(copies: Copies) -> list[Copy]:
+    """List the copies of what a call was about to lose or a turn did lose, newest first. Routine ones are left out."""
+    return [copy for copy in restoring.listed(copies) if copy.occasion in ("action", "notice")]
+
+
+def names_in(copy: Copy) -> list[str]:
+    """Name each file and commit that was copied."""
+    things: list[CopiedFile | CopiedCommit] = [*copy.files, *copy.commits]
+    return list(dict.fromkeys(_name(each, copy) for each in things))
+
+
 def planned(copies: Copies, key: str, path: str) -> tuple[Copy, list[Step]]:
     """Find a copy, and plan to restore one path of it, or with none all."""
     copy = copies.find(key)

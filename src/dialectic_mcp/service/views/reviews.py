@@ -8,14 +8,15 @@ from dialectic_mcp.rules.conditions.terms import differences
 from dialectic_mcp.rules.knowledge import precedents, words
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.core import Service
+from dialectic_mcp.service.operator.commands import VERSION_DIGITS
 from dialectic_mcp.service.replies import Precedent, SessionReply, SessionSummary
 from dialectic_mcp.service.reviews import losses, review_views, weighing
 from dialectic_mcp.service.views import (
-    activity,
     agents,
     conversations,
     inbox,
     matters,
+    results,
     transcript,
     work_under_review,
 )
@@ -73,7 +74,7 @@ class ReviewView:
     dropped_terms: list[str]
     work: work_under_review.WorkView | None
     # For an action that was approved: whether it ran.
-    aftermath: activity.Result | None
+    aftermath: results.Result | None
 
     @property
     def matter(self) -> matters.Matter:
@@ -82,10 +83,12 @@ class ReviewView:
 
     @property
     def facts(self) -> list[Fact]:
-        """The facts of its matter in full and, for work, what that is meant to do."""
+        """The facts of its matter in full and, for work, what that is meant to do and its version."""
         theses = [each.text for each in self.entries if each.move == "thesis" and each.text]
         aim = [Fact("Meant to", theses[-1])] if self.work and theses else []
-        return [*self.matter.facts(whole=True), *aim]
+        subject = self.session.subject
+        version = [Fact("Version", subject.version[:VERSION_DIGITS])] if subject else []
+        return [*self.matter.facts(whole=True), *aim, *version]
 
     @property
     def opened_by_operator(self) -> bool:
@@ -187,7 +190,7 @@ def by_id(work: Work, session_id: str) -> ReviewView:
         needs=inbox.of_review(work, review),
         dropped_terms=_dropped_terms(review, session),
         work=work_under_review.of_review(work, review),
-        aftermath=activity.of_action(work, review) if review.action and review.outcome == "resume" else None,
+        aftermath=results.of_action(work, review) if review.action and review.outcome == "resume" else None,
     )
 
 

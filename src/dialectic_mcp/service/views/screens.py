@@ -96,7 +96,7 @@ class ReviewScreen:
     approvals: list[ApprovalView]
 
 
-def of_inbox(work: Work, limit: int, project: str | None = None) -> InboxScreen:
+def of_inbox(work: Work, limit: int, project: str | None = None, store: Copies | None = None) -> InboxScreen:
     """Gather the first `limit` cases that need a person, and after them those that wait for an agent's answer."""
     found = inbox.items(work, limit + 1, project)
     answered = [item for item in inbox.answered(work) if project in (None, item.project)]
@@ -106,15 +106,21 @@ def of_inbox(work: Work, limit: int, project: str | None = None) -> InboxScreen:
         has_more=len(found) > limit,
         projects=inbox.projects(work),
         approvals=[each for agent in resumed for each in agent_detail.unused_approvals(work, agent)],
-        activity=None if found or project else of_activity(work, None, None, 1),
+        activity=None if found or project else of_activity(work, None, None, 1, store),
         has_agents=agent_list_queries.any_exists(work.tx),
     )
 
 
-def of_activity(work: Work, kind: activity.Kind | None, project: str | None, number: int) -> ActivityScreen:
-    """Gather a page of the interventions of one kind and in one project. None means any."""
+def of_activity(
+    work: Work, kind: activity.Kind | None, project: str | None, number: int, store: Copies | None = None
+) -> ActivityScreen:
+    """Gather a page of the interventions of one kind and in one project. None means any.
+
+    With a `store`, its copies of work are among them.
+    """
     skip, limit = _bounds(number)
-    found = activity.listed(work, None, limit, skip=skip, kind=kind, project=project)
+    copied = copies.of_losses(store) if store else []
+    found = activity.listed(work, None, limit, skip=skip, kind=kind, project=project, copied=copied)
     return ActivityScreen(
         activity.counts(work, activity.WEEK), _listing(found, number), activity.projects(work)
     )

@@ -29,15 +29,17 @@ def inbox(visit: Visit) -> Shown:
     more = min(limit + CASES_AT_FIRST, MOST_CASES) if limit < MOST_CASES else None
     weighing.look_again(visit.service, rest=REST_SECONDS)
     project = visit.text("project")
-    screen = visit.service.read(screens.of_inbox, limit, project or None)
+    screen = visit.service.read(screens.of_inbox, limit, project or None, visit.own_copies)
     return "inbox", {"inbox": screen, "more": more, "project": project, "off": controls.switched_off()}
 
 
 def activity(visit: Visit) -> Shown:
-    """What was held, sent back, paused and reviewed, by kind and project."""
+    """What was held, sent back, paused, reviewed and copied, by kind and project."""
     asked = {"kind": _one_of(visit, "kind", ("", *WORDS)), "project": visit.text("project")}
     kind = next((each for each in WORDS if each == asked["kind"]), None)
-    screen = visit.service.read(screens.of_activity, kind, asked["project"] or None, _page_number(visit))
+    screen = visit.service.read(
+        screens.of_activity, kind, asked["project"] or None, _page_number(visit), visit.own_copies
+    )
     return "activity", {"screen": screen, "asked": asked}
 
 

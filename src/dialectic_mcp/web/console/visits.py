@@ -34,11 +34,16 @@ class Visit:
     visitor: Visitor
     fields: Mapping[str, str]
 
+    @property
+    def own_copies(self) -> Copies | None:
+        """This machine's copies of work. They are not for an operator who came with a server's token."""
+        return Copies.of_user() if self.visitor.name is None else None
+
     def copies(self) -> Copies:
-        """Return this machine's copies of work. They are not for an operator who came with a server's token."""
-        if self.visitor.name is not None:
+        """Return this machine's copies of work, or refuse."""
+        if self.own_copies is None:
             raise Refusal("not_found", "copies stay on each agent's machine. Run `dialectic undo` there.")
-        return Copies.of_user()
+        return self.own_copies
 
     def text(self, name: str) -> str:
         """Return a field without the spaces around it, or an empty text."""
