@@ -11,7 +11,7 @@ from dialectic_mcp.rules.shell.places import within
 
 State = Literal["changed", "untracked", "ignored", "hidden from git", "not in git"]
 
-NOTHING_SEEN = "No file or commit, as far as the gate can see. Any other loss is not known."
+NOTHING_SEEN = "Not known. The gate can list only files and commits, and sees none at stake."
 MOST_LISTED = 1000
 _MOST_SHOWN = 10
 _MOST_COMMANDS = 3
