@@ -36,12 +36,14 @@ class SecretPattern(LazyPattern):
     """A pattern that finds a secret: the last group that took part, or the whole match if there is none.
 
     `cues` are lower-case strings, separated by `|`, of which every match holds one. `accept` judges the value.
+    A slow pattern whose cues are common also names a part that it `needs`: a quick pattern, in lower case.
     """
 
-    def __init__(self, cues: str, source: str, accept: Callable[[str], bool] = bool) -> None:
+    def __init__(self, cues: str, source: str, accept: Callable[[str], bool] = bool, needs: str = "") -> None:
         super().__init__(source)
         self.cues = cues.split("|")
         self.accept = accept
+        self.needs = LazyPattern(needs)
 
     def spans(self, text: str) -> Iterator[Span]:
         for match in self.regex.finditer(text):
@@ -64,4 +66,4 @@ class PatternTable:
         if not cues:
             return []
         rules = {rule for cue in cues for rule in self._by_cue[cue]}
-        return [span for rule in rules for span in rule.spans(text)]
+        return [span for rule in rules if rule.needs.regex.search(lowered) for span in rule.spans(text)]

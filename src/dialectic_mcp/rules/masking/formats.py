@@ -107,6 +107,7 @@ RULES = PatternTable(
         rf"""(?i)(?:name|key)["']? ?[:=] ?["']?[\w.:-]{{0,60}}(?:{_SECRET_WORD}|_pass|_key)["']?,?\s{{1,40}}"""
         rf"""["']?(?:parameter)?value["']? ?[:=] ?(?:{_QUOTED}|([^\s"',}}]+))""",
         is_value,
+        needs=r"""value["']? ?[:=]""",
     ),
     # The default of a secret variable: ${DB_PASSWORD:-x}, getenv("API_KEY", "x").
     SecretPattern("${", rf"(?i){_SECRET_WORD}(?:=\"?\$\{{\w{{1,60}})?:[-=]([^\s}}]{{1,200}})\}}", is_value),
@@ -115,6 +116,7 @@ RULES = PatternTable(
         "[\"|['",
         rf"""(?i){_SECRET_WORD}s?["']? ?[:=] ?\[["']([^\]\n]{{6,2000}})["']\]""",
         lambda items: looks_secret(items.replace("'", '"').partition('"')[0]),
+        needs=r"""[:=] ?\[["']""",
     ),
     # Calls that take a user and a password: auth=("me", "x"), login("me", "x").
     SecretPattern(
@@ -141,6 +143,7 @@ RULES = PatternTable(
         rf"""(?i)(?<![\w-])s([/|#@])(?:(?!\1)[^\n]){{0,80}}?(?:{_SECRET_WORD}|pass|_key|change_?me)"""
         r"""(?:(?!\1)[^\n]){0,80}+\1(?:\\\d|[\w.-]{1,60} ?[=:] ?["']?)?((?:(?!\1)[^\s"']){1,200}+)["']?\1""",
         looks_secret,
+        needs=r"s[/|#@]",
     ),
     # A user and a password that are about to be encoded, and any other secret that is.
     SecretPattern(

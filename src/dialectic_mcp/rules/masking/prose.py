@@ -121,6 +121,7 @@ _NAMING_SENTENCES = PatternTable(
         " as | is | for | was | be |that's ",
         rf"""(?i)(?<!\S){_WORD}["'`]?(?: (?:as|for)|{_IS}) {_ITS}(?:{_PASSWORD}|token|key|secret)\b""",
         values.looks_secret,
+        needs=rf" (?:as|for|is|was|be|that's) {_ITS}(?:pass|pw|token|key|secret)",
     ),
 )
 

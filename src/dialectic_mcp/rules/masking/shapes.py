@@ -1,5 +1,6 @@
 """Finds secrets by their own look: well-known tokens, private keys and long random strings."""
 
+import re
 from collections.abc import Iterator
 
 from dialectic_mcp.rules.masking.finding import LazyPattern, PatternTable, SecretPattern, Span
@@ -26,15 +27,15 @@ def _byte_classes(classes: dict[str, str]) -> bytes:
     return bytes(table)
 
 
-def _token(cues: str, source: str) -> SecretPattern:
-    return SecretPattern(cues, f"{_START}(?:{source})", _is_no_identifier)
+def _token(cues: str, source: str, needs: str = "") -> SecretPattern:
+    return SecretPattern(cues, f"{_START}(?:{source})", _is_no_identifier, needs)
 
 
 _TOKENS = PatternTable(
     SecretPattern(TOKEN_PREFIX, rf"{TOKEN_PREFIX}[\w-]{{{TOKEN_BYTES * 4 // 3},}}"),  # this product's own
     SecretPattern("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", r"gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{20,}"),
     # GitLab
-    _token("gl", r"gl(?:pat|dt|rt|ptt|cbt|ft|oas|soat|imt|agent)-[\w-]{16,}(?:\.\w\w\.\w+)?"),
+    _token("gl", r"gl(?:pat|dt|rt|ptt|cbt|ft|oas|soat|imt|agent)-[\w-]{16,}(?:\.\w\w\.\w+)?", r"gl[a-z]{2,5}-"),
     _token("akia|asia|abia|acca", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}"),  # AWS key ids
     # Google: API keys, client secrets, access and refresh tokens
     _token("aiza|gocspx-|ya29.|1//0", r"(?:AIza|GOCSPX-|1//0)[\w-]{20,}|ya29\.[\w.-]{20,}(?<!\.)"),
@@ -65,8 +66,7 @@ _TOKENS = PatternTable(
 )
 
 # Tokens that hold a long run of letters and digits. That run is their cue.
-_LONG_TOKENS = SecretPattern(
-    "",
+_LONG_TOKENS = LazyPattern(
     _START
     + "(?:"
     # npm, Hugging Face, Groq, Replicate, DigitalOcean, Shopify, Supabase, Linear, Notion, RubyGems, and so on
@@ -77,8 +77,10 @@ _LONG_TOKENS = SecretPattern(
     + r"|(?:SK|AC|dapi)[0-9a-f]{32}\b|[0-9a-f]{32}-us\d\d?\b"  # Twilio, Databricks, Mailchimp
     + r"|[sb]\.(?=[a-z]{0,23}[A-Z0-9])(?=\w{0,23}\d)[A-Za-z0-9]{24}\b"  # Vault's older tokens
     + r"|[MNO][\w-]{22,27}\.[\w-]{6}\.[\w-]{27,}"  # Discord bots
-    + ")",
+    + ")"
 )
+# Each of them lies within such a word, which is far quicker to find.
+_LONG_WORD = LazyPattern(r"(?<![\w.=-])[\w.=-]{26,}+")
 
 _KEY_START = LazyPattern(r"BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-*+(?:\s|\\+[nr])*+")
 _WHOLE_KEY = LazyPattern(r"((?:[^-]++|-(?!---)(?!BEGIN))*+)-{4,6} ?END ")
@@ -118,6 +120,7 @@ _HEX_OR_UUID = LazyPattern(
 # Mapping bytes to their class rules out most texts many times faster than a pattern can.
 _ALPHANUMERIC = _byte_classes({"a": _LOWER + _UPPER_AND_DIGITS})
 _HEX_CLASSES = _byte_classes({"a": "0123456789abcdefABCDEF-"})
+_HEX_RUN = re.compile(b"a" * 32 + b"a*")
 _RUN_CLASSES = _byte_classes({"a": _LOWER + "_+/-=", "A": _UPPER_AND_DIGITS})
 
 
@@ -127,7 +130,8 @@ def find(text: str, lowered: str) -> list[Span]:
     if "private key" in lowered:
         spans.extend(_private_keys(text))
     if b"a" * 20 in text.encode(errors="replace").translate(_ALPHANUMERIC):
-        spans.extend(_LONG_TOKENS.spans(text))
+        for word in _LONG_WORD.regex.finditer(text):
+            spans += [Span(*token.span()) for token in _LONG_TOKENS.regex.finditer(text, *word.span())]
     return spans
 
 
@@ -151,9 +155,10 @@ def _private_keys(text: str) -> Iterator[Span]:
 
 def find_ids(text: str) -> list[Span]:
     """Find the long runs of hex digits and the UUIDs, but for their start, by which a reader tells them apart."""
-    if b"a" * 32 not in text.encode(errors="replace").translate(_HEX_CLASSES):
-        return []
-    return [Span(*found.span(1)) for found in _HEX_OR_UUID.regex.finditer(text)]
+    # Each character becomes one byte, so the positions are those of the text.
+    classes = text.encode("ascii", errors="replace").translate(_HEX_CLASSES)
+    runs = _HEX_RUN.finditer(classes)
+    return [Span(*found.span(1)) for run in runs for found in _HEX_OR_UUID.regex.finditer(text, *run.span())]
 
 
 def find_ids_outside_paths(text: str) -> list[Span]:
