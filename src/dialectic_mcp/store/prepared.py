@@ -6,10 +6,12 @@ on that path: use it only with texts, numbers, truth values and None.
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import Connection, Dialect, Table, text
 from sqlalchemy.dialects import sqlite
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.sql.elements import ClauseElement
 
 Values = Mapping[str, Any]
@@ -33,8 +35,7 @@ class Prepared:
     def run(self, connection: Connection, values: Values) -> Any:
         """Run it, and return the cursor."""
         if connection.dialect.name != "sqlite":
-            # SQLAlchemy has to see a broken connection, so that it renews the pool.
-            return connection.exec_driver_sql(*self._for_driver(connection.dialect, values))
+            return _on_postgres(connection, *self._for_driver(connection.dialect, values))
         cursor = connection.connection.cursor()
         cursor.execute(*self._for_driver(_SQLITE, values))
         return cursor
@@ -47,6 +48,22 @@ class Prepared:
             self._compiled[key] = str(compiled), compiled.params
         sql, constants = self._compiled[key]
         return sql, {name: values.get(name, constant) for name, constant in constants.items()}
+
+
+def _on_postgres(connection: Connection, sql: str, parameters: dict[str, Any]) -> Any:
+    """Have the driver run a statement, and raise its errors as SQLAlchemy would."""
+    driver: Any = connection.connection.driver_connection
+    errors = connection.dialect.loaded_dbapi.Error
+    try:
+        return driver.execute(sql, parameters)
+    except errors as error:
+        if driver.closed:
+            # SQLAlchemy has to meet a broken connection itself, so that it renews the pool.
+            with suppress(DBAPIError):
+                connection.exec_driver_sql("SELECT 1")
+        raise DBAPIError.instance(
+            sql, None, error, errors, connection_invalidated=connection.invalidated
+        ) from error
 
 
 def upsert(table: Table) -> Prepared:
