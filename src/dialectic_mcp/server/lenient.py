@@ -117,6 +117,8 @@ def _without_secrets(name: str, text: str) -> str:
 
 def _without_secrets_of_action(arguments: Mapping[str, Any]) -> dict[str, str]:
     """Mask the action's secrets where the call's other texts repeat them with no label."""
+    if not arguments.get("action"):
+        return {}
     texts = {
         name: each for name, each in arguments.items() if isinstance(each, str) and len(each) <= LONGEST_TEXT
     }

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 _RESTRAINTS = TypeAdapter(Restraints)
 # What could not be written is at least known to this process.
-_unwritten: dict[Path, bytes] = {}
+_unwritten: dict[str, bytes] = {}
 
 
 def usual_folder() -> Path:
@@ -31,17 +31,21 @@ class LastSeen:
     """The copies from one source. No method fails: a copy that cannot be read is none."""
 
     def __init__(self, folder: str | Path, source: str) -> None:
-        self._folder, self._source = Path(folder), source
+        self._folder, self._source = os.path.normpath(folder), source
 
     @classmethod
     def of_database(cls, folder: str | Path, db: Location) -> Self:
         return cls(folder, os.path.realpath(db.path) if db.path else str(db))
 
     def path(self, key: str) -> Path:
-        return self._folder / f"{digest(f'{self._source} {key}')}.json"
+        return Path(self._file(key))
+
+    def _file(self, key: str) -> str:
+        # Every call looks for a copy that is seldom there, and making a Path costs more than looking.
+        return f"{self._folder}{os.sep}{digest(f'{self._source} {key}')}.json"
 
     def read(self, key: str, form: TypeAdapter[T]) -> T | None:
-        content = _content(self.path(key))
+        content = _content(self._file(key))
         try:
             return form.validate_json(content) if content else None
         except ValueError:
@@ -49,18 +53,18 @@ class LastSeen:
 
     def write(self, key: str, content: bytes) -> None:
         """Replace a copy if it differs. No content removes it."""
-        path = self.path(key)
-        if content == _content(path):
+        file = self._file(key)
+        if content == _content(file):
             return
         try:
             if content:
-                write_private(path, content, durable=False)
+                write_private(Path(file), content, durable=False)
             else:
-                path.unlink(missing_ok=True)
+                Path(file).unlink(missing_ok=True)
         except OSError:
-            _unwritten[path] = content
+            _unwritten[file] = content
         else:
-            _unwritten.pop(path, None)
+            _unwritten.pop(file, None)
 
     def restraints(self, name: str) -> Restraints:
         """Return what last bound the agent of this name."""
@@ -89,10 +93,11 @@ class LastSeen:
         return found
 
 
-def _content(path: Path) -> bytes:
-    if path in _unwritten:
-        return _unwritten[path]
+def _content(file: str) -> bytes:
+    if file in _unwritten:
+        return _unwritten[file]
     try:
-        return path.read_bytes()
+        with open(file, "rb") as opened:  # noqa: PTH123
+            return opened.read()
     except OSError:
         return b""

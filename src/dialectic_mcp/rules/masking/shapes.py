@@ -35,7 +35,9 @@ _TOKENS = PatternTable(
     SecretPattern(TOKEN_PREFIX, rf"{TOKEN_PREFIX}[\w-]{{{TOKEN_BYTES * 4 // 3},}}"),  # this product's own
     SecretPattern("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", r"gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{20,}"),
     # GitLab
-    _token("gl", r"gl(?:pat|dt|rt|ptt|cbt|ft|oas|soat|imt|agent)-[\w-]{16,}(?:\.\w\w\.\w+)?", r"gl[a-z]{2,5}-"),
+    _token(
+        "gl", r"gl(?:pat|dt|rt|ptt|cbt|ft|oas|soat|imt|agent)-[\w-]{16,}(?:\.\w\w\.\w+)?", r"gl[a-z]{2,5}-"
+    ),
     _token("akia|asia|abia|acca", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}"),  # AWS key ids
     # Google: API keys, client secrets, access and refresh tokens
     _token("aiza|gocspx-|ya29.|1//0", r"(?:AIza|GOCSPX-|1//0)[\w-]{20,}|ya29\.[\w.-]{20,}(?<!\.)"),
