@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from dialectic_mcp.project.bearing import Projects
+from dialectic_mcp.rules.conditions.prohibitions import changed_by_action
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.gate.harms.own_files import ALWAYS_GUARDED, OWN_FILES
 from dialectic_mcp.rules.gate.limits import LONGEST
@@ -16,10 +17,16 @@ from dialectic_mcp.rules.observation.model import FileState, Stakes
 from dialectic_mcp.rules.observation.observe import worktree_by_name
 from dialectic_mcp.rules.observation.shell_line import ShellLine
 from dialectic_mcp.rules.shell import places
-from dialectic_mcp.rules.shell.paths import changed_paths
 from dialectic_mcp.worktree import memory
 from dialectic_mcp.worktree.surroundings import is_linked, look, real, top_of
-from dialectic_mcp.worktree.weighing import loss_of_line, loss_of_write, root_for_names, weigh, weigh_edit
+from dialectic_mcp.worktree.weighing import (
+    loss_of_line,
+    loss_of_write,
+    risks_nothing,
+    root_for_names,
+    weigh,
+    weigh_edit,
+)
 
 # Of a line that writes more files, the rest are never known as the agent's own.
 MOST_FILES = 8
@@ -43,14 +50,17 @@ class Surroundings:
     uncopied: Mapping[str, str] = field(default_factory=dict)
     # What a prompt says of that call's copy.
     about_copy: str = "None is kept, since [undo] days is 0."
+    # That call, if its line was found to risk nothing, so that it is not weighed again.
+    riskless: HostCall | None = None
 
     def after_copying(self, call: HostCall, folder: str) -> "Surroundings":
         """Have what a call would lose copied. Every action gets its copy here, before anything is decided."""
         if self.copier is None:
             return self
-        loss = self.loss(call, folder)
+        riskless = call if self._risks_nothing(call, folder) else None
+        loss = Loss() if riskless else self.loss(call, folder)
         if not (loss.files or loss.commits):
-            return replace(self, about_copy="None is kept of what this would destroy.")
+            return replace(self, about_copy="None is kept of what this would destroy.", riskless=riskless)
         uncopied = self.copier(call, loss)
         about = "Kept. `dialectic undo` brings these files and commits back."
         if uncopied or loss.unknown or loss.others:
@@ -58,6 +68,13 @@ class Surroundings:
                 "Not of everything. `dialectic undo` brings back only the files and commits that were copied."
             )
         return replace(self, uncopied=uncopied, about_copy=about)
+
+    def _risks_nothing(self, call: HostCall, folder: str) -> bool:
+        if not (self.live and call.command) or call.replacement:
+            return False
+        return risks_nothing(
+            call.command, folder, self.own, powershell=call.powershell, project=self.project, home=self.home
+        )
 
     def root_of(self, folder: str) -> str:
         """Find the root of the project that a folder is in: git's, or else the host's. It may be unknown."""
@@ -86,17 +103,18 @@ class Surroundings:
                 uncopied=self.uncopied,
             )
         elif call.command:
-            found = weigh(
-                call.command,
-                folder,
-                self.own,
-                allow,
-                powershell=call.powershell,
-                ask_git=self.live,
-                project=self.project,
-                home=self.home,
-                uncopied=self.uncopied,
-            )
+            if call is not self.riskless:
+                found = weigh(
+                    call.command,
+                    folder,
+                    self.own,
+                    allow,
+                    powershell=call.powershell,
+                    ask_git=self.live,
+                    project=self.project,
+                    home=self.home,
+                    uncopied=self.uncopied,
+                )
             line = Shell(call.command, call.powershell, folder=folder, home=self.home)
             if self.live and "git" in call.command and self.projects.git_changes_rules(line):
                 found = (
@@ -143,7 +161,9 @@ class Surroundings:
         if call.replacement:
             paths = [places.absolute(call.path, folder)]
         else:
-            changed = changed_paths(call.command[:LONGEST], folder, self.home, powershell=call.powershell)
+            changed = changed_by_action(
+                Shell(call.command[:LONGEST], call.powershell, folder=folder, home=self.home)
+            )
             paths = [each.path for each in changed if each.how == "write" and not places.is_glob(each.path)]
         root = self.root_of(folder) or folder if paths else ""
         paths = [real(each) for each in paths[:MOST_FILES] if each and not is_temporary(each, root)]

@@ -227,6 +227,11 @@ def _runs_in(action: Action) -> list[str]:
         return []
     if isinstance(action, ToolCall):
         return [action.folder, *(folder for part in action.parts for folder in _runs_in(part))]
+    return _line_runs_in(action)
+
+
+@lru_cache(maxsize=4)
+def _line_runs_in(action: Shell) -> list[str]:
     working = (each for each in _steps(action) if roles.role(each.command) != "glue")
     folders = (action.folder if each.elsewhere else git_call(each)[2] or action.folder for each in working)
     return list(dict.fromkeys(folders)) or [action.folder]

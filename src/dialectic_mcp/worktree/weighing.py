@@ -7,6 +7,7 @@ from pathlib import Path
 from dialectic_mcp.rules.gate.builtin import every_stake, examine, examine_edit, examine_write
 from dialectic_mcp.rules.gate.folders import is_precious
 from dialectic_mcp.rules.gate.harms.disks import TOP_FOLDER
+from dialectic_mcp.rules.gate.limits import LONGEST
 from dialectic_mcp.rules.gate.loss import OUT_OF_SIGHT, Loss, LostFile
 from dialectic_mcp.rules.gate.model import OwnFiles, Place, Question, Stake, Weighed
 from dialectic_mcp.rules.shell.places import absolute, fixed_part, same, within
@@ -47,6 +48,20 @@ def weigh(
         return None
     stake = next((each for each in stakes if each.is_certain), stakes[0])
     return Weighed(stake.rule, stake.why, stake.safe_way, depends=not stake.is_certain, loss=OUT_OF_SIGHT)
+
+
+def risks_nothing(
+    line: str,
+    folder: str,
+    own_files: OwnFiles,
+    *,
+    powershell: bool = False,
+    project: str = "",
+    home: str = "",
+) -> bool:
+    """Say whether a line puts nothing at stake, so that neither `weigh` nor `loss_of_line` would find a thing."""
+    place = place_of(folder, own_files, project, home)
+    return len(line) <= LONGEST and not every_stake(line, place, powershell=powershell)
 
 
 def loss_of_line(

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from dialectic_mcp.rules.digests import short_digest
 from dialectic_mcp.rules.masking import mask_command
@@ -54,9 +55,14 @@ def key_of(command: Command) -> str:
     """
     assigned = [word for word in command.words[: command.starts[-1]] if ASSIGNMENT.match(word)]
     words = [*assigned, command.program, *(word.removeprefix("./") for word in command.argv[1:])]
-    line = mask_command(_joined(word for word in words if not _COSMETIC.fullmatch(word)))
+    return _masked_digest(_joined(word for word in words if not _COSMETIC.fullmatch(word)))
+
+
+# Several rules ask for the keys of one line's commands.
+@lru_cache(maxsize=16)
+def _masked_digest(line: str) -> str:
     # A mask needs quotes where the secret did not.
-    return short_digest(line.replace("'", ""))
+    return short_digest(mask_command(line).replace("'", ""))
 
 
 def keys_in(text: str) -> frozenset[str]:

@@ -35,6 +35,9 @@ def absolute(word: str, folder: str) -> str:
 
 def normal(path: str) -> str:
     """Spell an absolute path in the one way that is compared. A Windows path becomes `C:/Users/x`."""
+    # Most paths are spelled so already, and an event has dozens.
+    if path.startswith("/") and not (path.endswith("/") or "//" in path or "/." in path or "\\" in path):
+        return path
     path = _LONG_PREFIX.sub("", path)
     if path.startswith("\\\\"):
         path = path.replace("\\", "/")
