@@ -150,6 +150,7 @@ def test_the_approver_sees_the_end_of_a_long_call_and_any_cut(agent, length):
     assert calls(agent, QUERY, {"sql": sql}) == "deny"
     shown = agent.review(agent.asks(QUERY)["session_id"]).action
     assert shown.endswith('DROP TABLE orders"}')
+    assert "DROP" in agent.operator("show", agent.asks(QUERY)["session_id"])
     assert (sql in shown) == (length < LONGEST_HELD) == ("not shown" not in shown)
     assert sql in masked_action(f"{QUERY} {json.dumps({'sql': sql})}")
 
