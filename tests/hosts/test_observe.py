@@ -90,7 +90,8 @@ def test_description_timeout_and_key_order_are_not_the_action():
 def test_what_the_agent_changes_on_purpose_is_another_action(template, one, other):
     first, second = template.format(one), template.format(other)
     assert failed(first).action != failed(second).action
-    assert len({observe(event("mcp__ops__run", {"q": each}, error="No.")) for each in (first, second)}) == 2
+    calls = [observe(event("mcp__ops__run", {"q": each}, error="No.")) for each in (first, second)]
+    assert calls[0].action != calls[1].action
 
 
 def test_a_temporary_name_is_no_part_of_the_action_but_the_folder_is():

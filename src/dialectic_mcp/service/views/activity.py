@@ -50,7 +50,7 @@ _KIND_OF_EVENT: dict[str, Kind] = {
     of_agents.UserTold.name: "notice",
     of_reviews.Requested.name: "review",
 }
-# A project's interventions are looked for among this many.
+# The interventions of a project, or of agents that are not retired, are looked for among this many.
 MOST_SEARCHED = 5_000
 _MOST_NAMED = 3
 WEEK = 7 * 86400
@@ -95,6 +95,7 @@ def listed(
     kind: Kind | None = None,
     project: str | None = None,
     copied: Sequence[Copy] = (),
+    with_retired: bool = True,
 ) -> list[Intervention]:
     """List the first `limit` interventions of at most this age, newest first, but for the first `skip`.
 
@@ -102,6 +103,8 @@ def listed(
     """
     events = [name for name, its_kind in _KIND_OF_EVENT.items() if kind in (None, its_kind)]
     found = _with_agents(work, activity_queries.newest(work.tx, _since(work, age), events))
+    if not with_retired:
+        found = ((row, agent) for row, agent in islice(found, MOST_SEARCHED) if not agent.retired)
     if project:
         searched = list(islice(found, MOST_SEARCHED))
         labels = conversations.labels(work, {agent.name for _, agent in searched})

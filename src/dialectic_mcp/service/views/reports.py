@@ -77,14 +77,13 @@ def of_fleet(work: Work) -> FleetReport:
     Paused agents and open reviews come first, then the latest of each.
     """
     needs = inbox.items(work, MOST_NEEDS + 1)
-    interventions = activity.listed(work, None, MOST_INTERVENTIONS)
     ranked = chain(
         review_queries.listed(work.tx, "open"), review_queries.newest(work.tx, ~review_queries.OPEN)
     )
     return FleetReport(
         at=work.now,
         intervention_counts=activity.counts(work, activity.WEEK),
-        interventions=[each for each in interventions if not work.agent(each.agent).retired],
+        interventions=activity.listed(work, None, MOST_INTERVENTIONS, with_retired=False),
         agent_counts=_agent_counts(work),
         review_counts=review_list_queries.counts(work.tx),
         needs=needs[:MOST_NEEDS],
