@@ -104,7 +104,7 @@ def listed(
     events = [name for name, its_kind in _KIND_OF_EVENT.items() if kind in (None, its_kind)]
     found = _with_agents(work, activity_queries.newest(work.tx, _since(work, age), events))
     if not with_retired:
-        found = ((row, agent) for row, agent in islice(found, MOST_SEARCHED) if not agent.retired)
+        found = (each for each in islice(found, MOST_SEARCHED) if not each.agent.retired)
     if project:
         searched = list(islice(found, MOST_SEARCHED))
         labels = conversations.labels(work, {agent.name for _, agent in searched})
