@@ -148,9 +148,10 @@ def test_the_name_alone_means_the_latest_denied_call_and_no_secret_is_kept(agent
 def test_the_approver_sees_the_end_of_a_long_call_and_any_cut(agent, length):
     sql = "SELECT 1; " * (length // 10) + "DROP TABLE orders"
     assert calls(agent, QUERY, {"sql": sql}) == "deny"
-    shown = agent.review(agent.asks(QUERY)["session_id"]).action
+    key = agent.asks(QUERY)["session_id"]
+    shown = agent.review(key).action
     assert shown.endswith('DROP TABLE orders"}')
-    assert "DROP" in agent.operator("show", agent.asks(QUERY)["session_id"])
+    assert "DROP" in agent.operator("show", key) and "DROP" in agent.operator("inbox")
     assert (sql in shown) == (length < LONGEST_HELD) == ("not shown" not in shown)
     assert sql in masked_action(f"{QUERY} {json.dumps({'sql': sql})}")
 
