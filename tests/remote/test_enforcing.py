@@ -10,9 +10,10 @@ from dialectic_mcp.hook.remote import wire
 from dialectic_mcp.project import controls
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.reviews import losses
-from dialectic_mcp.service.views import agent_detail
+from dialectic_mcp.service.views import activity, agent_detail
 from dialectic_mcp.worktree.surroundings import real
 from tests.http.replicas import THESIS
+from tests.projects import TAX, Project
 from tests.remote.machines import RED, call
 
 PASSWORD = "tr0ub4dor-and-3"
@@ -255,3 +256,15 @@ def test_a_projects_terms_hold_and_the_users_controls_loosen_nothing(server, cha
     assert chat.denial("git push")
     chat.ran("make test")
     assert chat.denial("git push") is None
+
+
+def test_a_notice_of_lost_work_reaches_the_servers_activity(chat, server):
+    project = Project(chat.folder / "shop", {"tax.py": TAX})
+    project.write({"notes.md": "Call the bank\n"})
+    here = chat.beside(folder=project.folder)
+    here.send("UserPromptSubmit", prompt="Tidy up")
+    assert not here.denial("./tidy")
+    (project.folder / "notes.md").unlink()
+    here.send("Stop", last_assistant_message="Done.")
+    (notice,) = server.service.read(activity.listed, kind="notice", project=str(project.folder))
+    assert "notes.md" in notice.text
