@@ -25,7 +25,8 @@ def project_of(folder: str, home: str, started_in: str = "") -> str:
     A home, a root and the system's temporary folder are no project. Then the answer is empty.
     """
     home = real(home or os.path.expanduser("~"))  # noqa: PTH111
-    for each in (top_of(real(folder)), real(started_in or folder)):
+    folder = real(folder)
+    for each in (top_of(folder), real(started_in) or folder):
         is_root = each.rstrip("/").count("/") == 0
         if not (is_root or within(home, each) or each in TEMPORARY):
             return each

@@ -5,6 +5,7 @@ journal tells which losses were approved, and when the agent was at work: a file
 """
 
 import json
+import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -53,18 +54,15 @@ class Turns:
 
     def __init__(self, copies: Copies, conversation: str) -> None:
         self._copies, self._conversation = copies, digest(conversation)
+        self._turns_folder = copies.turns_folder
 
     def begin(self, project: str, limits: UndoTable, *, at_request: bool) -> None:
         """Copy the project's work and open a turn. Raises `OSError` if the store cannot be written."""
         self._copies.make_folders()
-        stem = self._stem(project)
-        journal, ended, start = (
-            stem.with_suffix(".open"),
-            stem.with_suffix(".ended"),
-            _Start(project, at_request),
-        )
+        journal = self._journal(project)
+        ended, start = journal.with_suffix(".ended"), _Start(project, at_request)
         try:
-            earlier = _read_start(stem)
+            earlier = _read_start(journal)
             # The copy may renew this one's record, or sweep it away.
             before = self._copies.find(earlier.copy) if earlier else None
             copied = copying.copy_project(self._copies, limits, project)
@@ -78,28 +76,30 @@ class Turns:
             # Even a turn with no copy is opened, or each of its calls would try again.
             ended.unlink(missing_ok=True)
             journal.write_bytes(b"")
-            write_private(stem.with_suffix(".json"), json.dumps(asdict(start)).encode(), durable=False)
+            write_private(journal.with_suffix(".json"), json.dumps(asdict(start)).encode(), durable=False)
 
     def is_open(self, project: str) -> bool:
         """Say whether the work has been copied for the turn that is going on."""
-        stem = self._stem(project)
+        journal = self._journal(project)
         try:
-            quiet = time.time() - stem.with_suffix(".open").stat().st_mtime
+            quiet = time.time() - journal.stat().st_mtime
         except OSError:
             return False
-        return quiet < QUIET_SECONDS or (_read_start(stem) or _Start(project)).at_request
+        return quiet < QUIET_SECONDS or (_read_start(journal) or _Start(project)).at_request
 
     def note(self, project: str, mark: Mark, call: str, copy: str = "") -> None:
         """Add a line to the journal, if a turn is open."""
-        journal = self._stem(project).with_suffix(".open")
-        with suppress(OSError):
-            if journal.exists():
-                with journal.open("a") as opened:
-                    opened.write(json.dumps(_Line(time.time(), mark, digest(call), copy)) + "\n")
+        line = json.dumps(_Line(time.time(), mark, digest(call), copy)) + "\n"
+        # Opened in this way, a journal that is not there is not made.
+        with (
+            suppress(OSError),
+            open(os.open(self._journal(project), os.O_WRONLY | os.O_APPEND), "wb", 0) as opened,
+        ):
+            opened.write(line.encode())
 
     def end(self) -> Iterator[Copy]:
         """Close the turn in each project. Yield a copy of the user's work that it has lost there, if any."""
-        for journal in sorted(self._copies.turns_folder.glob(f"{self._conversation}-*.open")):
+        for journal in sorted(self._turns_folder.glob(f"{self._conversation}-*.open")):
             lines, start = _read_journal(journal), _read_start(journal)
             try:
                 # Of two processes that end the turn, only one can do this.
@@ -122,8 +122,8 @@ class Turns:
             if is_approved and (copy := self._copies.find(line.copy)):
                 yield from copy.files
 
-    def _stem(self, project: str) -> Path:
-        return self._copies.turns_folder / f"{self._conversation}-{digest(project)}"
+    def _journal(self, project: str) -> Path:
+        return self._turns_folder / f"{self._conversation}-{digest(project)}.open"
 
 
 def _made_by_agent(copy: Copy, before: Copy | None, own: list[str], lines: list[_Line]) -> list[str]:
@@ -150,9 +150,9 @@ def _changed_in_a_call(path: str, spans: list[tuple[float, float]]) -> bool:
     return status is not None and any(start - _TICK <= status.st_mtime <= end for start, end in spans)
 
 
-def _read_start(stem: Path) -> _Start | None:
+def _read_start(journal: Path) -> _Start | None:
     try:
-        return _Start(**json.loads(stem.with_suffix(".json").read_bytes()))
+        return _Start(**json.loads(journal.with_suffix(".json").read_bytes()))
     except (OSError, ValueError, TypeError):
         return None
 
