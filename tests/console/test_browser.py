@@ -200,6 +200,7 @@ def test_terms_typed_in_the_other_form_are_not_dropped(local):
     unfold(card)
     card.get_by_text("Set terms").click()
     card.get_by_label("Terms, one on each line", exact=True).fill(STRICT)
+    expect(card.locator(".checked").first).to_contain_text(STRICT)
     card.get_by_text("Argue as the reviewer").click()
     card.get_by_label("Your reasoning").fill("A green suite settles it")
     button(card, re.compile("^Agree")).click()

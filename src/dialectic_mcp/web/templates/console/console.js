@@ -184,6 +184,8 @@ async function check(field) {
   } catch {
     // The message above stands.
   }
+  // The answer moves the buttons below it, and one that moves while it is pressed gets no click.
+  while (document.querySelector("button:active")) await sleep(CHECK_AFTER_MS);
   if (checks.get(field) !== mine) return;
   changeAsAsked(() => field.form.querySelector(".checked").replaceChildren(...shown));
 }
