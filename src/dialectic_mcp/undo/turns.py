@@ -90,12 +90,11 @@ class Turns:
     def note(self, project: str, mark: Mark, call: str, copy: str = "") -> None:
         """Add a line to the journal, if a turn is open."""
         line = json.dumps(_Line(time.time(), mark, digest(call), copy)) + "\n"
-        # Opened in this way, a journal that is not there is not made.
-        with (
-            suppress(OSError),
-            open(os.open(self._journal(project), os.O_WRONLY | os.O_APPEND), "wb", 0) as opened,
-        ):
-            opened.write(line.encode())
+        with suppress(OSError):
+            # Without O_CREAT, this fails where no turn is open.
+            descriptor = os.open(self._journal(project), os.O_WRONLY | os.O_APPEND)
+            with os.fdopen(descriptor, "wb") as journal:
+                journal.write(line.encode())
 
     def end(self) -> Iterator[Copy]:
         """Close the turn in each project. Yield a copy of the user's work that it has lost there, if any."""
