@@ -204,5 +204,5 @@ def test_what_a_model_agreed_to_does_not_outlast_its_failure(make_world, endpoin
 
 
 def test_the_manual_explains_every_kind():
-    manual = (Path(__file__).parents[2] / "docs" / "reviews.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
     assert [kind for kind in get_args(FailureKind) if f"`{kind}`" not in manual] == []

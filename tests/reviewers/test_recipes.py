@@ -8,7 +8,7 @@ from dialectic_mcp.settings import ConfigFile
 from tests.reviewers import scripted_apis, users
 from tests.reviewers.models import by_model, let_model_move, stuck_author
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "reviews.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
 RECIPES = [tomllib.loads(block) for block in re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)]
 (ANSWER,) = re.findall(r"```json\n(.*?)```", MANUAL, re.DOTALL)
 
