@@ -16,8 +16,8 @@ from benchmarks.lab import Failed, Lab
 from benchmarks.table import Row, compared
 from benchmarks.timing import interleaved
 from benchmarks.workload import Workload
-from dialectic_mcp import launcher
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine import launcher
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.views.reviews import listed
 from dialectic_mcp.settings import Settings

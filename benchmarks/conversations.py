@@ -11,8 +11,8 @@ from pathlib import Path
 from benchmarks.lab import Failed, Fields, Lab
 from benchmarks.table import Row, Skipped, compared
 from benchmarks.timing import Stopwatch
-from dialectic_mcp import launcher
 from dialectic_mcp.hosts import claude_transcript
+from dialectic_mcp.machine import launcher
 from dialectic_mcp.rules.observation.actions import Shell
 from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.model import Done

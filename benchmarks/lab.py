@@ -14,7 +14,7 @@ from mcp import Client, StdioServerParameters
 from mcp.types import CallToolResult, TextContent
 
 from benchmarks.sizes import Sizes
-from dialectic_mcp import launcher
+from dialectic_mcp.machine import launcher
 
 Fields = dict[str, Any]
 

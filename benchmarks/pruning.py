@@ -10,8 +10,8 @@ from pathlib import Path
 from benchmarks import machine, seeding
 from benchmarks.lab import Failed, Lab
 from benchmarks.table import Row, amount, compared
-from dialectic_mcp import launcher
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine import launcher
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.service.agents.checking_in import SelfReport, check_in
 from dialectic_mcp.service.core import Service

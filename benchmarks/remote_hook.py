@@ -11,7 +11,7 @@ from benchmarks.lab import Failed, Lab
 from benchmarks.table import Row, compared
 from benchmarks.timing import Job, interleaved
 from benchmarks.workload import Workload
-from dialectic_mcp import launcher
+from dialectic_mcp.machine import launcher
 
 
 async def remote_hook(lab: Lab) -> list[Row]:

@@ -19,7 +19,7 @@ from sqlalchemy import make_url
 
 from benchmarks.lab import Failed, Fields, Lab
 from benchmarks.table import Skipped
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.settings import Settings

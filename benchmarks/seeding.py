@@ -15,7 +15,7 @@ from sqlalchemy import Connection, Table, select
 
 from benchmarks.lab import Fields
 from benchmarks.workload import Workload
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.events.of_findings import Recorded
 from dialectic_mcp.rules.knowledge.model import Finding

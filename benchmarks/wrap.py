@@ -11,7 +11,7 @@ from benchmarks import machine
 from benchmarks.lab import Failed, Lab, Server
 from benchmarks.table import Row, amount, compared
 from benchmarks.timing import Stopwatch, interleaved
-from dialectic_mcp import launcher
+from dialectic_mcp.machine import launcher
 
 DIRECT, RELAY, PROXY = "direct", "wrap", "FastMCP's proxy"
 MOST_MS_AT_START, MOST_MB = 100, 25

@@ -12,7 +12,7 @@ from benchmarks import __main__ as benchmark
 from benchmarks import seeding
 from benchmarks.sizes import QUICK
 from benchmarks.table import compared, markdown
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.service.record.verifying import verify
 
 TINY = replace(QUICK, warm_up=0, reviews=1)

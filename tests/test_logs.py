@@ -5,7 +5,7 @@ import io
 import json
 import sys
 
-from dialectic_mcp.logs import logger
+from dialectic_mcp.machine.logs import logger
 
 
 def test_a_message_is_one_line_of_json_with_its_traceback(capsys):

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import make_url
 
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.settings import load_settings
 

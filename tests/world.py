@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from sqlalchemy import select
 
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.server import handlers, tools

@@ -45,8 +45,8 @@ def _run(arguments: list[str]) -> None:
             bridge.serve(options.remote)
             return
 
-    from dialectic_mcp import ctrl_z
     from dialectic_mcp.cli.app import run
+    from dialectic_mcp.machine import ctrl_z
 
     ctrl_z.handle()
     run(arguments)

@@ -22,7 +22,7 @@ from pydantic import (
     model_validator,
 )
 
-from dialectic_mcp.location import Location, full_path, locate
+from dialectic_mcp.machine.location import Location, full_path, locate
 from dialectic_mcp.rules.agents.names import root_name
 from dialectic_mcp.rules.eisv.state import Thresholds
 from dialectic_mcp.rules.errors import Refusal

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import pytest
 
-from dialectic_mcp import launcher
 from dialectic_mcp.cli.app import run
+from dialectic_mcp.machine import launcher
 
 DAY = 86400
 DROP = 'psql -c "DROP TABLE orders"'

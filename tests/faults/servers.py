@@ -6,7 +6,7 @@ import os
 import subprocess
 from collections import Counter
 
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.service.agents import callers
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.settings import Settings

@@ -1,6 +1,6 @@
 import time
 
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from tests.faults import crowd
 from tests.faults.servers import assert_holds_exactly, assert_unlocked
 from tests.record.story import parsed, verified

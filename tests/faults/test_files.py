@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.record import exporting
 from tests.clients import DIALECTIC

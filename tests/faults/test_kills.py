@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from tests.faults.servers import Gone, Server, assert_holds_exactly, assert_unlocked
 from tests.record.story import parsed
 from tests.world import LIFTING

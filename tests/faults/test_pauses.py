@@ -21,7 +21,7 @@ from dialectic_mcp.hook.listener import listening
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.hook.remote import asking, wire
 from dialectic_mcp.install import doctor_checks
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.core import Service

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from dialectic_mcp import launcher
 from dialectic_mcp.cli.app import app
 from dialectic_mcp.install import doctor_checks, probes
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine import launcher
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.settings import ReviewerTable, Settings
 from dialectic_mcp.store import sqlite_engine

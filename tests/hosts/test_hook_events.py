@@ -7,7 +7,7 @@ import pytest
 
 from dialectic_mcp.hook.handover import service_name
 from dialectic_mcp.hook.options import read_options
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.settings import default_config
 
 DEPLOY = "./deploy prod"

@@ -14,7 +14,7 @@ import pytest
 from dialectic_mcp.hook import handover, local
 from dialectic_mcp.hook.listener import listening
 from dialectic_mcp.hook.options import read_options
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from tests.clients import DIALECTIC, UNHURRIED, stdio_session
 from tests.hosts.test_hook_events import DEPLOY, LIST, before, denial, failure
 

@@ -9,12 +9,12 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from dialectic_mcp import launcher, passwords
 from dialectic_mcp.cli.install import install, uninstall
 from dialectic_mcp.hosts import all_hosts, find_host
 from dialectic_mcp.hosts.claude_code import ClaudeCode
 from dialectic_mcp.install.plans import installed_hooks, installed_server, plan, removals
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine import launcher, passwords
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.store import engines
 from tests import tools

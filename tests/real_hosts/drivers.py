@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from dialectic_mcp import launcher
+from dialectic_mcp.machine import launcher
 from tests import tools
 from tests.reviewers import scripted_apis
 

@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from dialectic_mcp import launcher
+from dialectic_mcp.machine import launcher
 from tests.http.replicas import replica
 from tests.real_hosts.drivers import Codex, Copilot, Driver, Gemini
 from tests.reviewers import models

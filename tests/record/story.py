@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 from sqlalchemy import text
 
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.record import exporting, importing, verifying

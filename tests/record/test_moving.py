@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.agents import callers, tokens
 from dialectic_mcp.service.record import exporting

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import text
 
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.pauses import DAY
 from dialectic_mcp.rules.errors import Refusal

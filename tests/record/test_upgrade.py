@@ -11,7 +11,7 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy import MetaData, inspect, text
 
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.service.record import exporting
 from dialectic_mcp.store import engines, schema
 from tests.observed import Conversation

@@ -9,7 +9,7 @@ import pytest
 from mcp import types
 from mcp.shared.message import SessionMessage
 
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.server import tools
 from dialectic_mcp.server.app import build_server

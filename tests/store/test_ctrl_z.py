@@ -18,7 +18,7 @@ import pytest
 
 from dialectic_mcp.hook import handover, listener
 from dialectic_mcp.hook.options import read_options
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.service.operator import deciding
 from tests.http.replicas import until
 from tests.world import World
@@ -28,7 +28,8 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX: stopping a
 # It says "w" inside the write, and "s" when Ctrl-Z has been handled.
 HELD_IN_A_WRITE = """
 import socket, sys
-from dialectic_mcp import __main__, ctrl_z
+from dialectic_mcp import __main__
+from dialectic_mcp.machine import ctrl_z
 from dialectic_mcp.store.transaction import Transaction
 
 test = socket.socket(fileno=int(sys.argv.pop(1)))

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from dialectic_mcp.install import doctor_checks
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.reviews import sessions
 from dialectic_mcp.settings import Settings

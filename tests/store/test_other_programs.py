@@ -9,7 +9,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.store import engines, schema

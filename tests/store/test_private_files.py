@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from dialectic_mcp.location import locate, usual_database
+from dialectic_mcp.machine.location import locate, usual_database
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.record import exporting
 from tests.world import World

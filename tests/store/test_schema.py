@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from alembic.script import ScriptDirectory
 
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.store import engines, schema
 from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.tables import metadata

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import event
 
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.core import Service

@@ -8,10 +8,10 @@ import subprocess
 import pytest
 from typer.testing import CliRunner
 
-from dialectic_mcp import launcher, location
 from dialectic_mcp.cli.app import app
 from dialectic_mcp.hosts import find_host
 from dialectic_mcp.install import probes
+from dialectic_mcp.machine import launcher, location
 from dialectic_mcp.rules.agents.approvals import folder_key
 from dialectic_mcp.rules.conditions.prohibitions import forbids
 from dialectic_mcp.rules.conditions.reading import Reading

@@ -13,7 +13,7 @@ from dialectic_mcp.hook import answering
 from dialectic_mcp.hook.local import LocalService, answer_here
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.hosts import find_host
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.service.agents import observing
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.record.verifying import verify

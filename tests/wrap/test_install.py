@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from dialectic_mcp import launcher
 from dialectic_mcp.cli.install import install, uninstall
 from dialectic_mcp.hook.options import EMPTY_ARGS, read_options
 from dialectic_mcp.hosts import find_host
 from dialectic_mcp.install import doctor, probes
+from dialectic_mcp.machine import launcher
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.wrap.process import read_command_line
 

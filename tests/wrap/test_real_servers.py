@@ -10,7 +10,7 @@ import pytest
 from playwright.async_api import async_playwright, expect
 
 from dialectic_mcp.hook.listener import listening
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from tests import tools
 from tests.clients import DIALECTIC, Session, dialectic
 from tests.wrap.relays import DESKTOP, SQLITE_SERVER, call, desktop, eventually, processes_with, wire, wrapped

@@ -7,7 +7,7 @@ import time
 from typing import TYPE_CHECKING
 
 from dialectic_mcp.cli.common import plain
-from dialectic_mcp.logs import logger
+from dialectic_mcp.machine.logs import logger
 
 if TYPE_CHECKING:
     from starlette.types import Receive, Scope, Send

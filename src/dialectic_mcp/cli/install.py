@@ -63,9 +63,9 @@ def install(
 
     Example: dialectic install claude-desktop --wrap
     """
-    from dialectic_mcp import passwords
     from dialectic_mcp.install.plans import additions, installed_hooks, password_to_keep, plan
     from dialectic_mcp.install.remote import chosen_server, entry_settings, flags_for, keep_token
+    from dialectic_mcp.machine import passwords
     from dialectic_mcp.settings import load_settings
 
     remote = chosen_server(url, {"--db": db, "--config": config, "--agent": agent}, allow_http=allow_http)
@@ -124,8 +124,8 @@ def uninstall(host: HostName, file: File = None, dry_run: DryRun = False) -> Non
 
     Example: dialectic uninstall cursor
     """
-    from dialectic_mcp import passwords
     from dialectic_mcp.install.plans import installed_database, is_in_use, plan, removals
+    from dialectic_mcp.machine import passwords
 
     chosen = find_host(host)
     database = installed_database(chosen, file)

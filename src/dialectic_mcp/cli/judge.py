@@ -9,12 +9,12 @@ import sys
 import time
 from contextlib import ExitStack, suppress
 
-from dialectic_mcp import ctrl_z
 from dialectic_mcp.cli.hold_pages import HoldPages
 from dialectic_mcp.hook.listener import listening
 from dialectic_mcp.hook.local import LocalService
 from dialectic_mcp.hook.options import EVENT_SECONDS, read_options
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine import ctrl_z
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.wrap.judging import HOST
 

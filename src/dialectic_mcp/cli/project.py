@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from dialectic_mcp import launcher
 from dialectic_mcp.cli.arguments import seconds_of, text_of
 from dialectic_mcp.cli.common import Config, Db, note, plain
+from dialectic_mcp.machine import launcher
 from dialectic_mcp.rules.errors import Refusal
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ def allow(
       dialectic allow 'pkill node' --everywhere
     """
     from dialectic_mcp.install import allowing
-    from dialectic_mcp.location import full_path
+    from dialectic_mcp.machine.location import full_path
     from dialectic_mcp.project import roots
     from dialectic_mcp.rules.gate.patterns import never_matches
     from dialectic_mcp.settings import default_config

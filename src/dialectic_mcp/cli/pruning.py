@@ -16,7 +16,7 @@ from dialectic_mcp.cli.record import counted, location_of, long_job
 from dialectic_mcp.rules.errors import Refusal
 
 if TYPE_CHECKING:
-    from dialectic_mcp.location import Location
+    from dialectic_mcp.machine.location import Location
     from dialectic_mcp.service.record.pruning import PruneResult
 
 LONGEST_DAYS = 18_250

@@ -15,7 +15,7 @@ from dialectic_mcp.cli.common import Config, Db, Json, console, note, plain, pri
 from dialectic_mcp.rules.errors import Refusal
 
 if TYPE_CHECKING:
-    from dialectic_mcp.location import Location
+    from dialectic_mcp.machine.location import Location
 
 Output = Annotated[
     str, typer.Option("--output", "-o", metavar="FILE", show_default=False, help="Write here, not to stdout.")
@@ -144,7 +144,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def _lines_of(file: str, progress: Callable[[int, int], None]) -> Iterator[bytes]:
-    from dialectic_mcp.location import full_path
+    from dialectic_mcp.machine.location import full_path
 
     try:
         with nullcontext(sys.stdin.buffer) if file == "-" else full_path(file).open("rb") as lines:

@@ -62,7 +62,7 @@ def replay(paths: Paths = None, as_json: Json = False, config: Config = None) ->
 def _existing(paths: list[Path] | None) -> list[Path]:
     """Return the paths to read: those that were named, or else the user's own conversations."""
     from dialectic_mcp.hosts.claude_transcript import usual_folder
-    from dialectic_mcp.location import full_path
+    from dialectic_mcp.machine.location import full_path
 
     remedy = "Name a transcript, a folder of them, or a file of recorded runs."
     if not paths and not usual_folder().is_dir():

@@ -52,7 +52,7 @@ def reviewer(
     Example: dialectic reviewer claude --model sonnet
     """
     from dialectic_mcp.install import reviewer as choosing
-    from dialectic_mcp.location import full_path
+    from dialectic_mcp.machine.location import full_path
     from dialectic_mcp.settings import default_config
 
     keys = choosing.keys_for(choice, model, api_key_env)

@@ -17,8 +17,8 @@ import anyio
 from mcp import Client, StdioServerParameters
 from mcp.types import TextContent
 
-from dialectic_mcp import launcher
 from dialectic_mcp.hosts import claude_code
+from dialectic_mcp.machine import launcher
 from dialectic_mcp.rules.errors import Refusal
 
 Fields = dict[str, Any]

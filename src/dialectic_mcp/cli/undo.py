@@ -99,7 +99,7 @@ def _spellings(word: str, project: str) -> list[str]:
 
 def _absolute(word: str) -> str:
     """Spell a path as a copy does, with the links above it followed."""
-    from dialectic_mcp.location import full_path
+    from dialectic_mcp.machine.location import full_path
     from dialectic_mcp.rules.shell.places import normal
     from dialectic_mcp.worktree.surroundings import real
 

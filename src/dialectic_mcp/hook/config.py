@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from dialectic_mcp.hook.options import Options
 from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.hosts.relayed import Relayed
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.agents.names import root_name
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.settings import ConfigFile, Settings, read_config

@@ -4,8 +4,8 @@ import glob
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dialectic_mcp import launcher
 from dialectic_mcp.hook.surroundings import Surroundings
+from dialectic_mcp.machine import launcher
 from dialectic_mcp.rules.decision import Policy, stakes_of
 from dialectic_mcp.rules.gate.patterns import never_matches
 from dialectic_mcp.rules.masking import mask_command

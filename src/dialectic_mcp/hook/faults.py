@@ -27,7 +27,7 @@ from dialectic_mcp.hook.keeping import Keeper
 from dialectic_mcp.hook.options import Options
 from dialectic_mcp.hook.reading import intent_of
 from dialectic_mcp.hosts.host import Host, HostEvent
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.agents import wording
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.names import root_name

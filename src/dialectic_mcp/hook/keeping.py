@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from dialectic_mcp import launcher
 from dialectic_mcp.hook import senders
 from dialectic_mcp.hook.options import Options
 from dialectic_mcp.hook.surroundings import Surroundings
 from dialectic_mcp.hosts.host import Host, HostEvent
+from dialectic_mcp.machine import launcher
 from dialectic_mcp.rules.clipping import clipped, printable
 from dialectic_mcp.rules.gate.loss import Loss, path_from
 from dialectic_mcp.rules.observation import excerpts

@@ -8,11 +8,11 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from dialectic_mcp import ctrl_z
 from dialectic_mcp.hook import handover
 from dialectic_mcp.hook.options import PASSED, Options, Remote
-from dialectic_mcp.location import Location
-from dialectic_mcp.logs import logger
+from dialectic_mcp.machine import ctrl_z
+from dialectic_mcp.machine.location import Location
+from dialectic_mcp.machine.logs import logger
 
 if TYPE_CHECKING:
     from dialectic_mcp.hook.local import LocalService

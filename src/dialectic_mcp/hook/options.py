@@ -137,7 +137,7 @@ def _remote(given: "Mapping[str, str]", variables: "Mapping[str, str]") -> Remot
 
 def _default_database(variables: "Mapping[str, str]") -> str:
     if sys.platform == "win32":
-        from dialectic_mcp.location import default_database
+        from dialectic_mcp.machine.location import default_database
 
         return str(default_database())
     return os.path.join(_folder(variables, "data"), "dialectic.db")

@@ -50,8 +50,8 @@ def _answer(options: Options, event: bytes, until: float) -> bytes:
         output = asking.answer(options, attempt, event, until)
         relay.start(options)
     elif output is None:
-        from dialectic_mcp import ctrl_z
         from dialectic_mcp.hook.local import answer_here
+        from dialectic_mcp.machine import ctrl_z
 
         ctrl_z.handle()
         output = answer_here(options, attempt, event, until)

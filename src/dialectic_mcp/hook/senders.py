@@ -9,7 +9,7 @@ from dialectic_mcp.hosts import HOSTS, settings_files
 from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.hosts.payloads import json_object
 from dialectic_mcp.hosts.relayed import Relayed, lists_of_servers
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.names import conversation_name, host_name
 from dialectic_mcp.rules.clipping import printable

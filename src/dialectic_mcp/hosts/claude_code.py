@@ -8,7 +8,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dialectic_mcp import launcher
 from dialectic_mcp.hosts import own_tools, settings_files
 from dialectic_mcp.hosts.host import (
     Diagnosis,
@@ -21,6 +20,7 @@ from dialectic_mcp.hosts.json_host import Fields, JsonHost, claudes_answer, endi
 from dialectic_mcp.hosts.other_tools import served_call
 from dialectic_mcp.hosts.own_tools import asked_about
 from dialectic_mcp.hosts.payloads import command_in, end_of_file, flatten, object_at, replacement_in, text_at
+from dialectic_mcp.machine import launcher
 from dialectic_mcp.rules.gate.tools import spelling
 from dialectic_mcp.rules.observation.calls import CallEnding, HostCall, Purpose
 

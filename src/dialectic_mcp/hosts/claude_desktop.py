@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from dialectic_mcp import launcher, location
 from dialectic_mcp.hosts.host import Diagnosis, Host, Variables, folder_from, only_basic_variables
+from dialectic_mcp.machine import launcher, location
 
 _CONFIG = "claude_desktop_config.json"
 

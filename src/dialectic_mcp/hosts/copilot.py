@@ -13,7 +13,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dialectic_mcp import launcher
 from dialectic_mcp.hosts import own_tools, patches, settings_files
 from dialectic_mcp.hosts.host import (
     Diagnosis,
@@ -35,6 +34,7 @@ from dialectic_mcp.hosts.payloads import (
     text_at,
     unpacked,
 )
+from dialectic_mcp.machine import launcher
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.observation.calls import CallEnding, HostCall
 

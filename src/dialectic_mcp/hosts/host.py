@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
-from dialectic_mcp import launcher
-from dialectic_mcp.location import full_path
+from dialectic_mcp.machine import launcher
+from dialectic_mcp.machine.location import full_path
 from dialectic_mcp.rules.observation.calls import HostCall
 
 if TYPE_CHECKING:

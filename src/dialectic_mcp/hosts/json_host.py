@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dialectic_mcp import launcher
 from dialectic_mcp.hosts.host import Host, HostEvent, Moment
 from dialectic_mcp.hosts.payloads import json_object, pick, text_at
+from dialectic_mcp.machine import launcher
 from dialectic_mcp.rules.observation.calls import HostCall, Purpose
 
 if TYPE_CHECKING:

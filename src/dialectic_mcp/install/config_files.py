@@ -11,8 +11,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Protocol
 
-from dialectic_mcp import passwords
-from dialectic_mcp.files import replacing, write_private
+from dialectic_mcp.machine import passwords
+from dialectic_mcp.machine.files import replacing, write_private
 from dialectic_mcp.rules.errors import Refusal
 
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dialectic_mcp import launcher
 from dialectic_mcp.hook import handover
 from dialectic_mcp.hook.config import settings_of
 from dialectic_mcp.hook.options import Options, read_options
@@ -24,7 +23,8 @@ from dialectic_mcp.install.plans import (
 )
 from dialectic_mcp.install.remote import checks as remote_checks
 from dialectic_mcp.install.wrapping import OtherServer
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine import launcher
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.own_commands import own_arguments
 

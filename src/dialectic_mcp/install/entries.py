@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dialectic_mcp import launcher
 from dialectic_mcp.hosts.host import Host, InstalledHook
 from dialectic_mcp.hosts.payloads import text_at
+from dialectic_mcp.machine import launcher
 from dialectic_mcp.rules.gate.own_commands import own_arguments
 from dialectic_mcp.rules.shell import windows_lines
 from dialectic_mcp.rules.shell.commands import Command, commands

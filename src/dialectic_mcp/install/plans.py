@@ -7,14 +7,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from dialectic_mcp import launcher, passwords
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.hosts.host import Host, InstalledHook
 from dialectic_mcp.install import config_files, entries, json_text, jsonc_text, toml_text, wrapping
 from dialectic_mcp.install.config_files import SavedFile, Syntax
 from dialectic_mcp.install.entries import Data, InstalledServer
-from dialectic_mcp.location import Location, locate
+from dialectic_mcp.machine import launcher, passwords
+from dialectic_mcp.machine.location import Location, locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.settings import Settings
 

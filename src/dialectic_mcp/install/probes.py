@@ -13,9 +13,9 @@ import anyio
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
-from dialectic_mcp import launcher
 from dialectic_mcp.hosts.host import Host
 from dialectic_mcp.install import entries
+from dialectic_mcp.machine import launcher
 
 SERVER_SECONDS = 30.0
 HOOK_SECONDS = 20.0

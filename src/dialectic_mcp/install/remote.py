@@ -11,7 +11,7 @@ from dialectic_mcp.hook.remote import asking, credentials, wire
 from dialectic_mcp.hook.remote.known_server import KnownServer
 from dialectic_mcp.hosts.host import Diagnosis
 from dialectic_mcp.install import probes
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.observation.actions import Sealed

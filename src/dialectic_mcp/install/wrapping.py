@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dialectic_mcp import launcher
 from dialectic_mcp.hook.options import EMPTY_ARGS, Options, read_options
 from dialectic_mcp.hosts.host import Host
 from dialectic_mcp.hosts.payloads import object_at
 from dialectic_mcp.install.entries import SERVER_NAME, Data, InstalledServer, server_entry
+from dialectic_mcp.machine import launcher
 from dialectic_mcp.rules.gate.own_commands import own_arguments
 from dialectic_mcp.rules.shell.commands import commands
 

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from dialectic_mcp.logs import logger
+from dialectic_mcp.machine.logs import logger
 from dialectic_mcp.notify import wording
 from dialectic_mcp.notify.senders import SendFailed, sender_for
 from dialectic_mcp.notify.targets import Target, targets

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import AwareDatetime, Field
 
-from dialectic_mcp.files import write_private
+from dialectic_mcp.machine.files import write_private
 from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.settings import Globs, Table, default_config, read_tables

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import anyio
 
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.reviewers.answer import ModelAnswer
 from dialectic_mcp.reviewers.turn import ModelReviewer
 from dialectic_mcp.rules.agents.caller import Caller

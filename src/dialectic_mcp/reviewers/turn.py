@@ -11,7 +11,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 import anyio
 import anyio.to_thread
 
-from dialectic_mcp.logs import logger
+from dialectic_mcp.machine.logs import logger
 from dialectic_mcp.reviewers import calls, command, endpoint, prompt, work_prompt
 from dialectic_mcp.reviewers.answer import ModelAnswer, moves_of, read_answer, without_narration
 from dialectic_mcp.reviewers.calls import ModelFailure, ModelOutput, ModelPrompt

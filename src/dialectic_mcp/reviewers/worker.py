@@ -5,7 +5,7 @@ from collections.abc import Callable
 import anyio
 import anyio.to_thread
 
-from dialectic_mcp.logs import logger
+from dialectic_mcp.machine.logs import logger
 from dialectic_mcp.reviewers.turn import ModelReviewer
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.core import Service

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 
 from dialectic_mcp import __version__
 from dialectic_mcp.hosts.own_tools import TAG_ARGUMENT
-from dialectic_mcp.logs import logger
+from dialectic_mcp.machine.logs import logger
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.names import host_name
 from dialectic_mcp.rules.errors import Refusal

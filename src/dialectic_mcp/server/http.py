@@ -10,7 +10,7 @@ import anyio.to_thread
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Receive, Scope, Send
 
-from dialectic_mcp.logs import logger
+from dialectic_mcp.machine.logs import logger
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.server import http_process
 from dialectic_mcp.server.app import Context, build_server, client_name

@@ -12,7 +12,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dialectic_mcp.logs import logger
+from dialectic_mcp.machine.logs import logger
 from dialectic_mcp.rules.agents.caller import Bearer
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.server.http_names import Names

@@ -16,7 +16,7 @@ from dialectic_mcp.hook.remote import wire
 from dialectic_mcp.hook.remote.sealing import masked_again
 from dialectic_mcp.hook.stalls import READING, Stalls
 from dialectic_mcp.hosts import HOSTS
-from dialectic_mcp.logs import logger
+from dialectic_mcp.machine.logs import logger
 from dialectic_mcp.rules.agents.caller import Bearer, Caller
 from dialectic_mcp.rules.agents.names import conversation_name, host_name
 from dialectic_mcp.rules.clipping import printable

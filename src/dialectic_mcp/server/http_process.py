@@ -12,7 +12,7 @@ from types import FrameType
 import uvicorn
 from starlette.types import ASGIApp
 
-from dialectic_mcp.logs import logger
+from dialectic_mcp.machine.logs import logger
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.own_tokens import without_tokens
 

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from mcp.server.stdio import stdio_server
 
-from dialectic_mcp.location import locate
+from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.server.app import build_server

@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from functools import partial
 from typing import TypeVar
 
-from dialectic_mcp.logs import logger
+from dialectic_mcp.machine.logs import logger
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service import deadlines

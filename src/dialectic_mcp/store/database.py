@@ -13,8 +13,8 @@ from sqlalchemy import Connection, bindparam, func, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
-from dialectic_mcp import ctrl_z
-from dialectic_mcp.location import Location
+from dialectic_mcp.machine import ctrl_z
+from dialectic_mcp.machine.location import Location
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.store import engines, faults, postgres_engine, schema

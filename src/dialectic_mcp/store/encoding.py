@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from dialectic_mcp.location import Location
+from dialectic_mcp.machine.location import Location
 from dialectic_mcp.rules.errors import Refusal
 
 # The locale C suits any encoding, and exists on every server.

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, Engine
 
-from dialectic_mcp.location import Location, create_privately
+from dialectic_mcp.machine.location import Location, create_privately
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.store import postgres_engine, sqlite_engine
 

@@ -10,8 +10,8 @@ from typing import Self, TypeVar
 
 from pydantic import TypeAdapter
 
-from dialectic_mcp.files import write_private
-from dialectic_mcp.location import Location, usual_database
+from dialectic_mcp.machine.files import write_private
+from dialectic_mcp.machine.location import Location, usual_database
 from dialectic_mcp.rules.agents.restraints import Restraints
 from dialectic_mcp.rules.digests import digest
 

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, inspect, text
 
-from dialectic_mcp.location import Location
+from dialectic_mcp.machine.location import Location
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.store import tables
 

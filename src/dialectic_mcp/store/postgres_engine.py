@@ -6,7 +6,7 @@ from sqlalchemy import Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.pool import ConnectionPoolEntry
 
-from dialectic_mcp.location import Location
+from dialectic_mcp.machine.location import Location
 from dialectic_mcp.rules.errors import Refusal
 
 POOL = 20
@@ -71,7 +71,7 @@ def connect(location: Location, patience: float) -> Engine:
 
 def _engine(location: Location, patience: float) -> Engine:
     # A hook on SQLite has no need to load this.
-    from dialectic_mcp import passwords
+    from dialectic_mcp.machine import passwords
 
     try:
         url = make_url(passwords.restored(location)).set(drivername="postgresql+psycopg")

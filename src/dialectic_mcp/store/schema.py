@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sqlalchemy import Column, Connection, Engine, MetaData, PrimaryKeyConstraint, String, Table, text
 
-from dialectic_mcp.location import Location, keep_private
+from dialectic_mcp.machine.location import Location, keep_private
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.store import encoding, engines, ownership, space, sqlite_engine, tables
 from dialectic_mcp.store.ownership import VERSION_TABLE

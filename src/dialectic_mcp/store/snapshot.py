@@ -24,7 +24,7 @@ from sqlalchemy import (
     select,
 )
 
-from dialectic_mcp.location import Location
+from dialectic_mcp.machine.location import Location
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.store import engines, faults, ownership
 from dialectic_mcp.store.audit import StoredEvent

@@ -8,7 +8,7 @@ from typing import cast
 
 from sqlalchemy import Connection, Engine
 
-from dialectic_mcp import ctrl_z
+from dialectic_mcp.machine import ctrl_z
 from dialectic_mcp.store import sqlite_engine
 from dialectic_mcp.store.tables import FULL_TEXT_TABLES, metadata
 

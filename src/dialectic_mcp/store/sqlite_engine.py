@@ -21,7 +21,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.pool import ConnectionPoolEntry
 
-from dialectic_mcp import ctrl_z, live_files
+from dialectic_mcp.machine import ctrl_z, live_files
 from dialectic_mcp.store.faults import error_code
 
 POOL = 10

@@ -11,8 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
-from dialectic_mcp.files import write_private
-from dialectic_mcp.location import COMPANIONS, usual_database
+from dialectic_mcp.machine.files import write_private
+from dialectic_mcp.machine.location import COMPANIONS, usual_database
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.shell.places import within
 from dialectic_mcp.undo.contents import Contents

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dialectic_mcp.location import COMPANIONS
+from dialectic_mcp.machine.location import COMPANIONS
 from dialectic_mcp.undo.copies import CopiedFile, Copies
 from dialectic_mcp.undo.projects import content_of, status_of, work_in
 from dialectic_mcp.worktree.git import Git, Unanswered

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
-from dialectic_mcp.live_files import open_to_read
+from dialectic_mcp.machine.live_files import open_to_read
 from dialectic_mcp.rules.gate.folders import is_output
 from dialectic_mcp.rules.gate.loss import LostFile
 from dialectic_mcp.rules.gate.model import TEMPORARY, Question

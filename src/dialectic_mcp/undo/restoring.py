@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from dialectic_mcp.files import replacing
+from dialectic_mcp.machine.files import replacing
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.loss import LostFile
 from dialectic_mcp.rules.shell.places import folded, within

@@ -14,7 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from dialectic_mcp.files import write_private
+from dialectic_mcp.machine.files import write_private
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.settings import UndoTable
 from dialectic_mcp.undo import copying, missing

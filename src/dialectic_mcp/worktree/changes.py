@@ -11,7 +11,7 @@ import stat
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dialectic_mcp.live_files import is_live, open_to_read
+from dialectic_mcp.machine.live_files import is_live, open_to_read
 from dialectic_mcp.rules.clipping import clipped, printable
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.model import PROJECT_FILE

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from dialectic_mcp.live_files import open_to_read
+from dialectic_mcp.machine.live_files import open_to_read
 from dialectic_mcp.worktree.git import Git, Unanswered
 from dialectic_mcp.worktree.surroundings import look, real, top_of
 

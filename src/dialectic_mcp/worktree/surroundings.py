@@ -7,7 +7,7 @@ import re
 import stat
 from pathlib import Path
 
-from dialectic_mcp.live_files import open_to_read
+from dialectic_mcp.machine.live_files import open_to_read
 from dialectic_mcp.rules.gate.limits import LONGEST
 from dialectic_mcp.rules.gate.model import TEMPORARY, OwnFiles, Place
 from dialectic_mcp.rules.shell.places import normal, within

@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
-from dialectic_mcp.files import write_private
 from dialectic_mcp.hook.options import ALLOW_HTTP, Remote
+from dialectic_mcp.machine.files import write_private
 from dialectic_mcp.rules.errors import Refusal
 
 _FITS_A_HEADER = re.compile(r"[!-~]{1,500}")

@@ -2,7 +2,7 @@
 
 import re
 
-from dialectic_mcp import launcher
+from dialectic_mcp.machine import launcher
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.review.model import Agreed, Review
 from dialectic_mcp.rules.review.subjects import WorkSubject

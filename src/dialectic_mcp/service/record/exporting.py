@@ -5,7 +5,7 @@ from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
 
-from dialectic_mcp.location import Location
+from dialectic_mcp.machine.location import Location
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.record import export_lines, importing
 from dialectic_mcp.service.record.export_lines import Counts

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from dialectic_mcp.location import Location
+from dialectic_mcp.machine.location import Location
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.record import export_lines
 from dialectic_mcp.service.record.export_lines import KIND_NAMED, Counts, EventLine, ThingLine, stored_text

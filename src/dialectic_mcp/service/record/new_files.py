@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dialectic_mcp.files import replacing
-from dialectic_mcp.location import COMPANIONS, Location, full_path
+from dialectic_mcp.machine.files import replacing
+from dialectic_mcp.machine.location import COMPANIONS, Location, full_path
 from dialectic_mcp.rules.errors import Refusal
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from dialectic_mcp.location import Location
+from dialectic_mcp.machine.location import Location
 from dialectic_mcp.rules.agents import names
 from dialectic_mcp.rules.agents.model import KEYRING, Agent
 from dialectic_mcp.rules.errors import Refusal

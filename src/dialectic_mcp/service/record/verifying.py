@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from dialectic_mcp.location import Location
+from dialectic_mcp.machine.location import Location
 from dialectic_mcp.store.audit import Audit, Problem
 from dialectic_mcp.store.snapshot import Progress, Snapshot, open_existing, quietly, snapshot
 

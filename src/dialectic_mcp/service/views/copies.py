@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from dialectic_mcp.live_files import open_to_read
+from dialectic_mcp.machine.live_files import open_to_read
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.loss import path_from

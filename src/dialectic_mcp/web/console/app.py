@@ -9,7 +9,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from starlette.routing import compile_path
 from starlette.types import Receive, Scope, Send
 
-from dialectic_mcp.logs import logger
+from dialectic_mcp.machine.logs import logger
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.views import inbox

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 
-from dialectic_mcp.logs import logger
+from dialectic_mcp.machine.logs import logger
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.service.views import events, inbox
 from dialectic_mcp.web.console.visits import Runner

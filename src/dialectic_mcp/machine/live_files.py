@@ -9,7 +9,7 @@ import io
 import weakref
 from pathlib import Path
 
-from dialectic_mcp.location import COMPANIONS
+from dialectic_mcp.machine.location import COMPANIONS
 
 # The real path of each engine's database.
 _databases: list[Path] = []

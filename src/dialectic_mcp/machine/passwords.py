@@ -8,8 +8,8 @@ import json
 import re
 from pathlib import Path
 
-from dialectic_mcp.files import write_private
-from dialectic_mcp.location import Location, locate
+from dialectic_mcp.machine.files import write_private
+from dialectic_mcp.machine.location import Location, locate
 from dialectic_mcp.rules.errors import Refusal
 
 # The URL in an entry of ours, as it stands in a host's JSON or TOML.
