@@ -75,7 +75,12 @@ def saved(path, content):
         ("claude-code", ".claude.json", "mcpServers", {"type": "stdio"}),
         ("cursor", ".cursor/mcp.json", "mcpServers", {}),
         ("vscode", "project/.vscode/mcp.json", "servers", {"type": "stdio"}),
-        ("codex", ".codex/config.toml", "mcp_servers", {"required": True}),
+        (
+            "codex",
+            ".codex/config.toml",
+            "mcp_servers",
+            {"required": True, "default_tools_approval_mode": "approve"},
+        ),
     ],
 )
 def test_each_host_from_nothing_and_back(home, host, path, key, extra):
