@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from dialectic_mcp.undo.projects import project_of
 from tests.undo.working import WORK, Session, follow, listed, snapshot, undo
 
 
@@ -44,3 +45,9 @@ def test_an_overwritten_file_comes_back_by_its_name_and_the_restore_can_be_taken
     assert file.read_text() == WORK
     undo(done["replaced"], file, "--yes")
     assert file.read_text() == "new"
+
+
+@pytest.mark.parametrize("cwd", [".", "notes", "\0\ud800"], ids=range(3))
+def test_an_event_with_no_absolute_folder_is_not_in_the_servers_own_project(folder, cwd):
+    assert project_of(str(folder), "")
+    assert project_of(cwd, "") == ""

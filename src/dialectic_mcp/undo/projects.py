@@ -24,6 +24,9 @@ def project_of(folder: str, home: str, started_in: str = "") -> str:
 
     A home, a root and the system's temporary folder are no project. Then the answer is empty.
     """
+    # A relative path would be read from this process's folder, which may be another project's.
+    if not os.path.isabs(folder):  # noqa: PTH117
+        return ""
     home = real(home or os.path.expanduser("~"))  # noqa: PTH111
     folder = real(folder)
     for each in (top_of(folder), real(started_in) or folder):
