@@ -78,7 +78,7 @@ def refused_by_peer(author, reviewer):
 def read_everything(world):
     read = world.service.read
     for name in names(world):
-        assert read(screens.of_agent, name, None).timeline.events
+        assert read(screens.of_agent, name, None, "", None).timeline.events
     for session_id in ids(world, "review"):
         assert session_id in report.review_page(read(reports.of_review, session_id), str)
     assert report.fleet_page(read(reports.of_fleet), str)
