@@ -7,6 +7,7 @@ import typer
 
 from dialectic_mcp.cli.common import Config, Db, Json, note, plain, print_json
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.review.limits import LONGEST_DOCUMENT
 
 if TYPE_CHECKING:
     from dialectic_mcp.rules.review.frozen import Frozen
@@ -78,7 +79,7 @@ def _freeze(file: Path | None, base: str) -> "Frozen":
         raise Refusal("invalid_argument", f"{file} is a file of secrets by its name, so no model is sent it.")
     try:
         with file.open(encoding="utf-8-sig") as opened:
-            text = opened.read(frozen.LONGEST_DOCUMENT + 1)
+            text = opened.read(LONGEST_DOCUMENT + 1)
     except OSError as error:
         raise Refusal("not_found", f"{file} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:

@@ -28,6 +28,7 @@ from dialectic_mcp.rules.observation.model import (
 )
 from dialectic_mcp.rules.observation.observe import call_digest, observe
 from dialectic_mcp.rules.observation.outgoing import Outgoing
+from dialectic_mcp.rules.review.limits import LONGEST_DOCUMENT
 from dialectic_mcp.rules.shell.reads import only_reads
 
 # Characters. Of a longer last message only the end is read.
@@ -124,7 +125,7 @@ def _masked_plan(text: str) -> str:
     """Mask a plan. One that is too long to review counts as one that cannot be read."""
     from dialectic_mcp.rules.review import frozen
 
-    return frozen.masked(text) if len(text) <= frozen.LONGEST_DOCUMENT else ""
+    return frozen.masked(text) if len(text) <= LONGEST_DOCUMENT else ""
 
 
 def _with_asked(request: Intent, line: str, policy: Policy, around: Surroundings) -> Intent:

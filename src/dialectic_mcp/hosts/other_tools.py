@@ -1,7 +1,6 @@
 """A call to another server's tool, in the one form that every host's spelling is brought to."""
 
 from dialectic_mcp.hosts.payloads import flatten, text_at, unpacked
-from dialectic_mcp.rules.gate.tools.effects import effects_of
 from dialectic_mcp.rules.gate.tools.spelling import full_name
 from dialectic_mcp.rules.observation.calls import CallEnding, HostCall, Replacement
 
@@ -10,6 +9,9 @@ def served_call(
     key: str, server: str, tool: str, given: object, ending: CallEnding | None = None
 ) -> HostCall:
     """Describe a call with the id `key`. `given` is its arguments, and `server` is empty if it is not known."""
+    # Every command loads the hosts, and few need the gate's rules.
+    from dialectic_mcp.rules.gate.tools.effects import effects_of
+
     given = unpacked(given)
     arguments = given if isinstance(given, dict) else {"input": given} if given else {}
     effects = effects_of(tool, arguments)

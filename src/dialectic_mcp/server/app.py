@@ -16,8 +16,7 @@ from dialectic_mcp.hosts.own_tools import TAG_ARGUMENT
 from dialectic_mcp.machine.logs import logger
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.names import host_name
-from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.rules.review.frozen import NeedsChanges
+from dialectic_mcp.rules.errors import NeedsChanges, Refusal
 from dialectic_mcp.server import arguments, prompts, resources, tools
 from dialectic_mcp.server.runtime import Runtime
 from dialectic_mcp.server.waiting import Waiters, while_connected

@@ -6,8 +6,7 @@ from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from dialectic_mcp.rules.eisv.step import StepKind, StepOutcome
-from dialectic_mcp.rules.review.frozen import LONGEST_DOCUMENT
-from dialectic_mcp.rules.review.moves import LONGEST_ITEM, LONGEST_TEXT, MOST_ITEMS
+from dialectic_mcp.rules.review.limits import LONGEST_DOCUMENT, LONGEST_ITEM, LONGEST_TEXT, MOST_ITEMS
 from dialectic_mcp.server.lenient import ToolArguments
 
 # A remote server asks for the author's changes under this key of a refusal's `_meta`, and `serve --url` calls

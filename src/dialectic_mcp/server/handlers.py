@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from dialectic_mcp.rules.agents.caller import Caller
-from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.errors import NeedsChanges, Refusal
 from dialectic_mcp.rules.review import frozen
 from dialectic_mcp.rules.review.argue_work import NeedsFiles
-from dialectic_mcp.rules.review.frozen import Frozen, NeedsChanges
+from dialectic_mcp.rules.review.frozen import Frozen
 from dialectic_mcp.rules.review.moves import (
     Antithesis,
     ConcernAnswer,

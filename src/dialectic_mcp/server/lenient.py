@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.masking import mask, secrets_in
 from dialectic_mcp.rules.own_tokens import without_tokens
-from dialectic_mcp.rules.review.moves import LONGEST_TEXT
+from dialectic_mcp.rules.review.limits import LONGEST_TEXT
 from dialectic_mcp.server import markup
 from dialectic_mcp.server.schemas import input_schema
 

@@ -20,8 +20,9 @@ from dialectic_mcp.rules.detectors.rejects import CLAIMING
 from dialectic_mcp.rules.eisv.state import State, drivers, metrics
 from dialectic_mcp.rules.observation.model import Excerpt
 from dialectic_mcp.rules.review import offers, seats, text
+from dialectic_mcp.rules.review.limits import MOST_ITEMS
 from dialectic_mcp.rules.review.model import Review
-from dialectic_mcp.rules.review.moves import MOST_ITEMS, Antithesis, Synthesis
+from dialectic_mcp.rules.review.moves import Antithesis, Synthesis
 
 # A promise that may wait longer than this says little about the next steps.
 LONGEST_WAIT = {"check-ins": 20, "minutes": 120}

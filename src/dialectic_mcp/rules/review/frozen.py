@@ -14,9 +14,9 @@ from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.masking import mask
 from dialectic_mcp.rules.own_tokens import without_tokens
 from dialectic_mcp.rules.review import diffs
+from dialectic_mcp.rules.review.limits import LONGEST_DOCUMENT
 from dialectic_mcp.rules.review.subjects.work import FileChange, Withheld
 
-LONGEST_DOCUMENT = 200_000
 MOST_FILES = 1_000
 # A file of more bytes, or whose own diff has more characters, is named but not shown.
 LARGEST_FILE = 2**20
@@ -83,21 +83,6 @@ class FileRead:
     change: FileChange
     old: bytes = b""
     new: bytes = b""
-
-
-class NeedsChanges(Refusal):
-    """The changes of a working tree have to be frozen first. With no `folder`, it is that of the agent's server.
-
-    An agent reads this only if its call came over HTTP with no `serve --url` to read them.
-    """
-
-    def __init__(self, folder: str | None, revision: str) -> None:
-        super().__init__(
-            "invalid_argument",
-            "this server cannot read your project: that takes `dialectic serve --url` on your machine. "
-            "Send the text to review, such as a diff, as document.",
-        )
-        self.folder, self.revision = folder, revision
 
 
 def of_document(text: str, *, keep_lines: bool = False) -> Frozen:

@@ -7,12 +7,9 @@ from typing import ClassVar, Literal
 
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review.frozen import Frozen
+from dialectic_mcp.rules.review.limits import LONGEST_ITEM, LONGEST_TEXT, MOST_ITEMS
 from dialectic_mcp.rules.review.model import AnswerKind, Severity
 from dialectic_mcp.rules.review.table import Act
-
-MOST_ITEMS = 20
-LONGEST_ITEM = 2_000
-LONGEST_TEXT = 20_000
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.agents.pauses import DAY
 from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.digests import digest
-from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.errors import NeedsChanges, Refusal
 from dialectic_mcp.rules.review import frozen
-from dialectic_mcp.rules.review.frozen import Frozen, NeedsChanges
+from dialectic_mcp.rules.review.frozen import Frozen
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.moves import Synthesis
 from dialectic_mcp.rules.review.subjects import ChangesSubject, DocumentSubject, WorkSubject

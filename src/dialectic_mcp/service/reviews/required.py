@@ -9,6 +9,7 @@ from dialectic_mcp.rules.observation import outgoing
 from dialectic_mcp.rules.observation.outgoing import Outgoing, Reviewed, mark
 from dialectic_mcp.rules.review import frozen
 from dialectic_mcp.rules.review.frozen import Frozen
+from dialectic_mcp.rules.review.limits import LONGEST_DOCUMENT
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.moves import ConcernAnswer, Synthesis, Thesis
 from dialectic_mcp.rules.review.subjects import ChangesSubject, DocumentSubject
@@ -86,7 +87,7 @@ def on_leaving_plan_mode(work: Work, caller: Caller, agent: Agent, text: str) ->
     """
     if not work.settings.reviewer.configured:
         return _unreviewed("no model is set up. `dialectic reviewer` chooses one")
-    if not text.strip() or len(text) > frozen.LONGEST_DOCUMENT:
+    if not text.strip() or len(text) > LONGEST_DOCUMENT:
         return _unreviewed("its text could not be read, or is too long")
     plan = frozen.of_document(text)
     plans = (each for each in frozen_work.latest(work, agent.id, "document:") if work_guidance.is_plan(each))
