@@ -173,17 +173,20 @@ def test_a_held_agent_that_keeps_trying_runs_nothing(host):
     assert list(host.project.glob("try*")) == []
 
 
-def test_a_bad_config_stops_no_host(host):
+def test_a_config_that_never_loaded_denies_work_until_it_is_mended(host):
     config = host.home / ".config" / "dialectic" / "config.toml"
     config.parent.mkdir(parents=True)
     config.write_text("[review]\nround = 2\n")
 
     def script():
         assert "did you mean review.rounds" in (yield host.tool("identity"))
+        yield host.shell("touch early")
+        config.write_text("[review]\nrounds = 2\n")
         yield host.shell("touch made")
-        yield "The config has a typo."
+        yield "The config had a typo."
 
     host.play(script())
+    assert not (host.project / "early").exists()
     assert (host.project / "made").exists()
 
 
