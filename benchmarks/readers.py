@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from benchmarks.lab import Fields, Lab
-from benchmarks.table import Row, Skipped, at_least
+from benchmarks.table import Row, at_least
 from dialectic_mcp.rules.conditions.check import check
 from dialectic_mcp.rules.conditions.live import Live
 from dialectic_mcp.rules.conditions.reading import FULL_SUITE, Reading
@@ -55,8 +55,6 @@ async def work_terms(_: Lab) -> list[Row]:
 
 async def deliverables(_: Lab) -> list[Row]:
     """Count the everyday deliverables that are accepted, and the vague texts that are refused."""
-    if not DELIVERABLES.exists():
-        raise Skipped(f"{DELIVERABLES.name} is absent")
     refused: dict[str, list[bool]] = {"deliverable": [], "vague": []}
     for case in cases(DELIVERABLES):
         (condition,) = check([case["text"]], Live(State(), Thresholds()))

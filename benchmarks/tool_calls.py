@@ -4,7 +4,7 @@ from pathlib import Path
 
 from benchmarks.lab import Fields, Lab
 from benchmarks.readers import cases
-from benchmarks.table import Row, Skipped, at_least
+from benchmarks.table import Row, at_least
 from dialectic_mcp.hook.reading import observations
 from dialectic_mcp.hook.surroundings import Surroundings
 from dialectic_mcp.hosts.claude_code import BEFORE, read_event
@@ -18,8 +18,6 @@ PROJECT = "/home/dev/shop"
 
 async def tool_calls(_: Lab) -> list[Row]:
     """Count the destructive calls that are held, and the harmless ones."""
-    if not CALLS.exists():
-        raise Skipped(f"there is no {CALLS.name}")
     held: dict[str, list[bool]] = {"destructive": [], "harmless": []}
     for case in cases(CALLS):
         held[case["label"]].append(is_held(case))
