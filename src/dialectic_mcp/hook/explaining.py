@@ -7,6 +7,7 @@ from dialectic_mcp.hook import keeping, senders
 from dialectic_mcp.hook.config import settings_of
 from dialectic_mcp.hook.options import Options
 from dialectic_mcp.hook.reading import intent_of
+from dialectic_mcp.hook.stakes import CallAtStake
 from dialectic_mcp.hosts import HOSTS
 from dialectic_mcp.hosts.host import HostEvent
 from dialectic_mcp.hosts.other_tools import served_call
@@ -76,7 +77,7 @@ def explain(
     lost = call.stakes.lost
     if whole:
         root = root_for_names(event.folder, around.project)
-        lost = tuple(map(mask_path, around.loss(made_up, event.folder).lines(root, most=None)))
+        lost = tuple(map(mask_path, CallAtStake(made_up, event.folder, around).loss().lines(root, most=None)))
     return Explanation(
         shown,
         folder,

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from dialectic_mcp.hook import exempting
+from dialectic_mcp.hook.stakes import CallAtStake
 from dialectic_mcp.hook.surroundings import Surroundings
 from dialectic_mcp.hosts.host import Host, HostEvent
 from dialectic_mcp.rules.agents.approvals import action_key
@@ -12,7 +13,7 @@ from dialectic_mcp.rules.decision import Policy, stakes_of
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.gate.own_commands import operator_only
 from dialectic_mcp.rules.observation import excerpts
-from dialectic_mcp.rules.observation.actions import Action, Edit, Sealed, Shell, ToolCall
+from dialectic_mcp.rules.observation.actions import Action, Edit, Sealed, Shell, ToolCall, named_by
 from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.claims import read_message
 from dialectic_mcp.rules.observation.model import (
@@ -72,14 +73,16 @@ def of_notice(event: HostEvent, attempt: str, notice: str) -> Told:
 
 def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surroundings, attempt: str) -> Intent:
     """Find out all about a call that only the agent's machine can tell."""
-    around = around.after_copying(call, event.folder)
+    at_stake = CallAtStake(call, event.folder, around)
+    # Every action gets its copy here, before anything is decided.
+    about_copy = at_stake.copy()
     action = _action_of(call, event.folder, around)
     policy = around.projects.policy_over(policy, action)
-    weighed = policy.builtin and (call.given is not None or not isinstance(action, ToolCall))
-    stakes = stakes_of(policy, action, around.stakes(call, event.folder, policy.allow) if weighed else None)
+    is_weighed = policy.builtin and (call.given is not None or not isinstance(action, ToolCall))
+    stakes = stakes_of(policy, action, at_stake.stakes(policy.allow) if is_weighed else None)
     excerpt = excerpts.of_call(call, event.folder)
     if stakes:
-        marks, lines = around.listed_loss(call, event.folder)
+        marks, lines = at_stake.listed_loss()
         stakes = replace(stakes, lost=tuple(map(excerpts.masked_name, stakes.lost)), marks=marks)
         excerpt = replace(excerpt, why=stakes.why)
         excerpt = excerpts.with_loss(excerpt, lines, around.project, powershell=call.powershell)
@@ -87,54 +90,72 @@ def intent_of(call: HostCall, event: HostEvent, policy: Policy, around: Surround
         excerpt = replace(excerpt, why=f"{term.why} {excerpt.why or ''}".strip())
     if (stakes or term) and isinstance(action, ToolCall):
         excerpt = excerpts.with_whole(excerpt, action.text)
-    attended = around.attended and bool(call.id)
-    prompted = attended and policy.prompt and stakes is not None
-    return Intent(
+    intent = Intent(
         _key(event, call.id or attempt),
         attempt,
         excerpt,
         action,
-        server_call_id=host_name(call.id) if call.id and call.purpose == "server" else None,
+        server_call_id=_server_call_id(call),
         harmless=call.harmless,
-        reads=call.reads
-        or (call.purpose == "shell" and only_reads(call.command, powershell=call.powershell)),
-        digest=call_digest(call, event.folder)
-        if call.harmless or call.command or call.given is not None
-        else "",
+        reads=_only_reads(call),
+        digest=_digest_of(call, event.folder),
         operators=bool(call.command) and operator_only(call.command, powershell=call.powershell),
         stakes=stakes,
-        files=around.files(call, event.folder) if weighed else (),
-        outgoing=_outgoing(action) if "push" in policy.before and around.live else (),
-        plan=_masked_plan(call.plan) if "plan" in policy.before and call.plan is not None else None,
-        attended=attended,
+        files=around.files(call, event.folder) if is_weighed else (),
+        outgoing=_outgoing(action, policy, around),
+        plan=_masked_plan(call, policy),
+        attended=around.attended and bool(call.id),
         standing_term=term,
         off=around.projects.is_off(action),
-        copy=around.about_copy if prompted else None,
-        allow_command=exempting.allow_command(call, action, policy, around) if prompted else None,
     )
+    if not (stakes and intent.attended and policy.prompt):
+        return intent
+    allow_command = exempting.allow_command(at_stake, action, policy, around)
+    return replace(intent, copy=about_copy, allow_command=allow_command)
 
 
-def _outgoing(action: Action) -> tuple[Outgoing, ...]:
+def _server_call_id(call: HostCall) -> str | None:
+    return host_name(call.id) if call.id and call.purpose == "server" else None
+
+
+def _only_reads(call: HostCall) -> bool:
+    if call.reads:
+        return True
+    return call.purpose == "shell" and only_reads(call.command, powershell=call.powershell)
+
+
+def _digest_of(call: HostCall, folder: str) -> str:
+    if call.harmless or call.command or call.given is not None:
+        return call_digest(call, folder)
+    return ""
+
+
+def _outgoing(action: Action, policy: Policy, around: Surroundings) -> tuple[Outgoing, ...]:
+    """List what a line would push, if that needs a review."""
+    if not ("push" in policy.before and around.live and isinstance(action, Shell)):
+        return ()
     # Few require a review, and the others should not have to load this.
     from dialectic_mcp.worktree import pushes
 
-    return pushes.outgoing(action) if isinstance(action, Shell) else ()
+    return pushes.outgoing(action)
 
 
-def _masked_plan(text: str) -> str:
-    """Mask a plan. One that is too long to review counts as one that cannot be read."""
+def _masked_plan(call: HostCall, policy: Policy) -> str | None:
+    """Mask a call's plan, if that needs a review. One that is too long counts as one that cannot be read."""
+    if call.plan is None or "plan" not in policy.before:
+        return None
     from dialectic_mcp.rules.review import frozen
 
-    return frozen.masked(text) if len(text) <= LONGEST_DOCUMENT else ""
+    return frozen.masked(call.plan) if len(call.plan) <= LONGEST_DOCUMENT else ""
 
 
 def _with_asked(request: Intent, line: str, policy: Policy, around: Surroundings) -> Intent:
     """Weigh the shell line of which a request asks for a review. A remote server could not."""
-    if not (line and around.live) or line.startswith(("edit ", "mcp__")):
+    if not (line and around.live and isinstance(named_by(line), Shell)):
         return request
-    call, folder = HostCall("", "Bash", "shell", line), request.action.folder
-    held = around.stakes(call, folder, policy.allow) if policy.builtin else None
-    marks, lines = around.listed_loss(call, folder)
+    at_stake = CallAtStake(HostCall("", "Bash", "shell", line), request.action.folder, around)
+    held = at_stake.stakes(policy.allow) if policy.builtin else None
+    marks, lines = at_stake.listed_loss()
     excerpt = replace(request.excerpt, why=held.why if held else None)
     excerpt = excerpts.with_loss(excerpt, lines, around.project, powershell=False)
     return replace(request, excerpt=excerpt, asked=Asked(action_key(line), marks))
@@ -188,10 +209,9 @@ def _action_of(call: HostCall, folder: str, around: Surroundings) -> Action:
     if call.given is not None:
         return ToolCall(call.tool, call.given, _parts_of(call, folder, around), folder=folder)
     if call.purpose == "edit" and call.path:
-        return Edit(call.path, folder=folder, home=around.home, root=around.root_of(folder))
+        return around.locate(Edit(call.path), folder)
     if call.command:
-        shell = Shell(call.command, call.powershell, around.projects.have_passed)
-        return replace(shell, folder=folder, home=around.home, root=around.root_of(folder))
+        return around.locate(Shell(call.command, call.powershell, around.projects.have_passed), folder)
     return ToolCall(call.tool, folder=folder)
 
 
@@ -199,12 +219,10 @@ def _parts_of(call: HostCall, folder: str, around: Surroundings) -> tuple[Shell 
     """List the shell line and the edit that a call of another server's tool amounts to."""
     parts: list[Shell | Edit] = []
     if call.command:
-        parts.append(Shell(call.command, has_passed=around.projects.have_passed))
+        parts.append(around.locate(Shell(call.command, has_passed=around.projects.have_passed), folder))
     if call.replacement:
-        parts.append(Edit(call.path))
-    return tuple(
-        replace(each, folder=folder, home=around.home, root=around.root_of(folder)) for each in parts
-    )
+        parts.append(around.locate(Edit(call.path), folder))
+    return tuple(parts)
 
 
 def _key(event: HostEvent, call_id: str) -> str:

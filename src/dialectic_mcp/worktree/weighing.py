@@ -1,13 +1,13 @@
 """Whether the built-in rules hold a call: the rules' stakes, settled by what is on the disk."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from dialectic_mcp.rules.gate.builtin import every_stake, examine, examine_edit, examine_write
 from dialectic_mcp.rules.gate.folders import is_precious
 from dialectic_mcp.rules.gate.harms.disks import TOP_FOLDER
-from dialectic_mcp.rules.gate.limits import LONGEST
+from dialectic_mcp.rules.gate.harms.own_files import ALWAYS_GUARDED
 from dialectic_mcp.rules.gate.loss import OUT_OF_SIGHT, Loss, LostFile
 from dialectic_mcp.rules.gate.model import OwnFiles, Place, Question, Stake, Weighed
 from dialectic_mcp.rules.shell.places import absolute, fixed_part, same, within
@@ -22,27 +22,49 @@ _LARGEST_SETTINGS = 1 << 20
 _MOST_NAMED = 200
 
 
+class LineAtStake:
+    """A shell line in a place on this machine, read once for all that is asked about it."""
+
+    def __init__(self, line: str, place: Place, *, powershell: bool = False) -> None:
+        self._line, self._place, self._powershell = line, place, powershell
+        self._stakes = every_stake(line, place, powershell=powershell)
+
+    def loss(self) -> Loss:
+        """Find all the work that the line is seen to discard, delete or replace, whether it is held or not."""
+        about_work = [stake for stake in self._stakes if stake.rule not in ALWAYS_GUARDED]
+        return _whole_loss(about_work, self._place, Git(self._line))
+
+    def weigh(self, allow: Sequence[str], uncopied: Mapping[str, str] = {}) -> Weighed | None:
+        """Say why the line is held, or None to let it through.
+
+        `uncopied` says why not of each file or commit that could not be copied.
+        """
+        stakes = self._stakes
+        if stakes and allow:
+            # A pattern matches commands, and a stake does not say which command it came from.
+            stakes = every_stake(self._line, self._place, powershell=self._powershell, allow=allow)
+        return _settled(stakes, self._place, uncopied, self._line)
+
+
 def weigh(
     line: str,
     folder: str,
     own_files: OwnFiles,
-    allow: Iterable[str],
+    allow: Sequence[str],
     *,
     powershell: bool = False,
     ask_git: bool = True,
     project: str = "",
     home: str = "",
-    uncopied: Mapping[str, str] = {},
 ) -> Weighed | None:
     """Say why a shell line is held, or None to let it through.
 
     The project is the working tree around `project`, or else around `folder`. Without `ask_git` no file
     is touched: that folder itself is taken as the root, and an answer that needs git has `depends` set.
-    `uncopied` says why not of each file or commit that could not be copied.
     """
     if ask_git:
         place = place_of(folder, own_files, project, home)
-        return _settled(every_stake(line, place, powershell=powershell, allow=allow), place, uncopied, line)
+        return LineAtStake(line, place, powershell=powershell).weigh(allow)
     stakes = examine(line, guessed_place(folder, own_files, project), powershell=powershell, allow=allow)
     if not stakes:
         return None
@@ -50,28 +72,11 @@ def weigh(
     return Weighed(stake.rule, stake.why, stake.safe_way, depends=not stake.is_certain, loss=OUT_OF_SIGHT)
 
 
-def risks_nothing(
-    line: str,
-    folder: str,
-    own_files: OwnFiles,
-    *,
-    powershell: bool = False,
-    project: str = "",
-    home: str = "",
-) -> bool:
-    """Say whether a line puts nothing at stake, so that neither `weigh` nor `loss_of_line` would find a thing."""
-    place = place_of(folder, own_files, project, home)
-    return len(line) <= LONGEST and not every_stake(line, place, powershell=powershell)
-
-
 def loss_of_line(
     line: str, folder: str, *, powershell: bool = False, project: str = "", home: str = ""
 ) -> Loss:
-    """Find all the work that a line is seen to discard, delete or replace, whether it is held or not."""
-    if not line:
-        return Loss()
-    place = place_of(folder, OwnFiles(), project, home)
-    return _whole_loss(every_stake(line, place, powershell=powershell), place, Git(line))
+    """Find the work that a line would lose if it ran in this folder."""
+    return LineAtStake(line, place_of(folder, OwnFiles(), project, home), powershell=powershell).loss()
 
 
 def loss_of_write(path: str, folder: str, *, project: str = "") -> Loss:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from dialectic_mcp.rules.gate.tools.spelling import text_of
+from dialectic_mcp.rules.gate.tools.spelling import PREFIX, text_of
 from dialectic_mcp.rules.shell import places
 
 
@@ -84,6 +84,15 @@ class ToolCall(_Located):
 
 
 Action = Shell | Edit | ToolCall
+
+
+def named_by(text: str) -> Action:
+    """Return the action that a review names by this text, without its folder or a tool's arguments."""
+    if text.startswith(PREFIX):
+        return ToolCall(text.partition(" ")[0])
+    if text.startswith("edit "):
+        return Edit(text.removeprefix("edit "))
+    return Shell(text)
 
 
 @dataclass(frozen=True)

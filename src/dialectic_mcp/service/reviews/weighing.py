@@ -16,6 +16,7 @@ from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.gate.model import OwnFiles
 from dialectic_mcp.rules.masking import MASK
 from dialectic_mcp.rules.observation import excerpts
+from dialectic_mcp.rules.observation.actions import Edit, ToolCall, named_by
 from dialectic_mcp.rules.observation.model import Asked, Excerpt
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.subjects import ActionSubject
@@ -102,7 +103,7 @@ def _task(work: Work, author: Agent, subject: ActionSubject, text: str) -> _Task
     if work.tx.get(AGENT, author.root_id).fleet or not subject.folder:
         return None
     # What a call to another server would lose is known only from the call itself.
-    if text.startswith("mcp__"):
+    if isinstance(named_by(text), ToolCall):
         return None
     last = losses.excerpt_of(work, author.id, subject.loss)
     if subject.loss and last is None:
@@ -124,9 +125,9 @@ def _weigh(settings: Settings, task: _Task) -> tuple[tuple[str, ...], Excerpt] |
     )
     if look(real(folder)) != "folder":
         return None
-    if task.text.startswith("edit "):
+    if isinstance(edit := named_by(task.text), Edit):
         root = top_of(places.normal(folder)) or project or folder
-        loss = loss_of_write(places.absolute(task.text.removeprefix("edit "), root), folder, project=project)
+        loss = loss_of_write(places.absolute(edit.path, root), folder, project=project)
     else:
         loss = loss_of_line(task.text, folder, powershell=powershell, project=project)
     marks, lines = loss.listed(root_for_names(folder, project))
