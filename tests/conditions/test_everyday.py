@@ -38,6 +38,11 @@ def test_nine_texts_in_ten_get_their_label(label, kind):
         "Keep the risk of a relapse under 0.5% for 30 days",
         "Confidence in the forecast is at least 80% by Friday",
         "Check in with the patient every 2 hours",
+        "No more than 2 rejects per 1000 parts",
+        "Rejects stay under 2% of the batch",
+        "Do 12 repeats of each exercise",
+        "Keep the risk from radon below 1%",
+        "Complexity below 10 for every function",
     ],
 )
 def test_what_somebody_could_check_is_attested(text):
@@ -51,6 +56,7 @@ def test_what_somebody_could_check_is_attested(text):
         "Keep the risk of stroke low",
         "Keep credit risk low",
         "Check in with the client more often",
+        "Reduce the risk for patients",
     ],
 )
 def test_a_text_about_no_metric_is_offered_none(text):
@@ -61,3 +67,15 @@ def test_a_text_about_a_metric_is_offered_that_one_alone():
     refused = checked("Keep my risk low")
     assert refused.suggestion.startswith("risk <")
     assert refused.detail.count('"') == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "At most 2 failures per attempt",
+        "Keep risk under 40% for the rest of the session",
+        "Risk under 0.4 for the migration",
+    ],
+)
+def test_a_bound_on_the_agents_own_work_is_not_attested(text):
+    assert checked(text).problem == "unreadable"

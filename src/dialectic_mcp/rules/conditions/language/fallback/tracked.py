@@ -43,7 +43,12 @@ _UNDERTAKING = MOVES | {Sense.SO, Sense.KEEP}
 _VALUE_TAGS = BANDS | {Tag.NUMBER, Tag.NO, Tag.SIGN, Tag.FREE}
 _FIGURES = (Tag.NUMBER, Tag.NO)
 _ONE_SIDED_BOUNDS = ([Tag.COMPARISON, Tag.NUMBER], [Tag.AMOUNT, Tag.NUMBER], [Tag.NUMBER, Tag.POSTFIX])
-_ATTACHING = ("of", "in", "on", "per", "that", "to", "with")
+_BOUND_TAGS = (Tag.MODIFIER, Tag.COMPARISON, Tag.AMOUNT, Tag.NUMBER)
+_ATTACHING = ("of", "in", "on", "per", "that", "to", "with", "for", "from", "among")
+# A quantity that is tied to one of these is still the agent's own: "2 failures in a row", "per attempt".
+_OWN_WORK = frozenset(
+    "row step action attempt try call turn task session conversation rest remainder future".split()
+)
 _CADENCE_TAGS = (Tag.CHECKIN, Tag.GAP)
 
 
@@ -249,11 +254,28 @@ def _is_qualified(tokens: list[Token], place: int) -> bool:
 
 
 def _belongs_elsewhere(tokens: list[Token], place: int) -> bool:
-    """Whether the phrase after a quantity makes it another thing: "risk of stroke", "check in with the client"."""
-    if tokens[place].tag not in (Tag.METRIC, Tag.CHECKIN):
+    """Whether a phrase after a quantity, or after its bound, makes it another thing.
+
+    So it is in "risk of stroke", "check in with the client" and "rejects under 2% of the batch".
+    """
+    if tokens[place].tag not in (Tag.METRIC, Tag.COUNT, Tag.CHECKIN):
         return False
-    ahead = [token for token in tokens[place + 1 : place + 4] if token.text not in ("a", "an", "the")]
-    return len(ahead) > 1 and ahead[0].text in _ATTACHING and _is_noun(ahead[1])
+    ahead = tokens[place + 1 : place + _REACH]
+    bound = list(takewhile(_is_part_of_bound, ahead))
+    if _has_fraction(bound):
+        return False
+    phrase = [token for token in ahead[len(bound) :] if not _only_picks_out(token)]
+    if len(phrase) < 2 or phrase[0].text not in _ATTACHING:
+        return False
+    return _is_noun(phrase[1]) and stem(phrase[1].text) not in _OWN_WORK
+
+
+def _is_part_of_bound(token: Token) -> bool:
+    return token.text not in _ATTACHING and token.tag in _BOUND_TAGS
+
+
+def _only_picks_out(token: Token) -> bool:
+    return token.tag is Tag.NUMBER or token.text in ("a", "an", "the", "each", "every")
 
 
 def _extends_name(token: Token) -> bool:
