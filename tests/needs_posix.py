@@ -5,24 +5,15 @@ NAMES = {
     "a POSIX shell and sed": [
         "gate/test_through_the_hook.py::test_a_file_that_the_user_saves_while_the_line_runs_is_not_the_agents"
     ],
-    "a Unix socket": [
-        f"hosts/test_hook_process.py::test_{name}"
-        for name in (
-            "a_running_server_answers_under_the_hooks_own_config",
-            "dead_and_stopped_servers_are_passed_over",
-            "a_server_that_stops_halfway_gives_no_answer",
-            "a_server_removes_its_socket_and_those_of_killed_servers",
-            "a_database_that_is_removed_under_a_server_gives_a_warning",
-            "only_a_private_folder_is_used",
-            "a_server_that_fails_leaves_the_event_to_the_hook",
-            "a_server_of_the_first_release_is_not_handed_an_event_that_it_would_misread",
-        )
+    "removing a file that is open": [
+        "hosts/test_hook_process.py::test_a_database_that_is_removed_under_a_server_gives_a_warning"
     ],
-    "Unix sockets and process groups": ["wrap/test_relay.py", "wrap/test_real_servers.py"],
+    "process groups": ["wrap/test_relay.py", "wrap/test_real_servers.py"],
     "waiting on a pipe with a time limit": [
         "hosts/test_hook_process.py::test_an_input_that_never_ends_is_answered"
     ],
     "symbolic links and file modes": [
+        "hosts/test_hook_process.py::test_only_a_private_folder_is_used",
         "hosts/test_install.py::test_all_else_is_kept",
         "gate/test_own_files.py::test_an_edit_through_a_link",
         "undo/test_contents.py::test_only_the_user_can_read_it",

@@ -87,8 +87,6 @@ def assert_pause_holds(send):
 
 @pytest.mark.parametrize("with_server", [False, True], ids=["alone", "server"])
 def test_a_lock(db, with_server, monkeypatch):
-    if with_server and not handover.folder(create=True):
-        pytest.skip("needs a Unix socket")
     get_stuck(db)
     hook(db, before("node job.js", session_id="other"))
     monkeypatch.setattr(handover, "GREETING_SECONDS", 600)

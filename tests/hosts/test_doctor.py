@@ -11,6 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from dialectic_mcp.cli.app import app
+from dialectic_mcp.hook import handover
 from dialectic_mcp.install import doctor_checks, probes
 from dialectic_mcp.machine import launcher
 from dialectic_mcp.machine.location import locate
@@ -64,6 +65,14 @@ def test_a_good_installation_passes_and_gains_no_agent():
     ]
     with closing(sqlite3.connect("d.db")) as database:
         assert database.execute("SELECT count(*) FROM agents").fetchall() == [(0,)]
+
+
+def test_a_folder_of_servers_that_cannot_be_used_is_named(started, tmp_path, monkeypatch):
+    (taken := tmp_path / "servers").touch()
+    monkeypatch.setattr(handover, "folder_path", lambda: str(taken))
+    cli("install", "cursor")
+    said = trouble()["hooks"]
+    assert said.startswith("warn") and str(taken) in said
 
 
 def test_a_sqlite_with_the_wal_reset_bug_is_named_and_is_no_fault(monkeypatch):

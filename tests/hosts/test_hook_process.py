@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from dialectic_mcp.hook import handover, local
+from dialectic_mcp.hook.doors import open_door
 from dialectic_mcp.hook.listener import listening
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.machine.location import locate
@@ -19,6 +20,7 @@ from tests.clients import DIALECTIC, UNHURRIED, stdio_session
 from tests.hosts.test_hook_events import DEPLOY, LIST, before, denial, failure
 
 HEAVY = {"json", "re", "pathlib", "typing", "enum", "collections", "socket", "platformdirs", "typer"}
+HEAVY |= {"ctypes", "pydantic", "sqlalchemy"}
 
 
 @pytest.fixture(autouse=True)
@@ -52,13 +54,28 @@ def socket_path(db, end):
 
 
 @contextmanager
-def bound(path):
-    with socket.socket(socket.AF_UNIX) as door:
-        door.bind(str(path))
+def left_behind(path):
+    """The file of a server that was killed."""
+    if handover.BY_PORT:
+        path.touch()
+    else:
+        with socket.socket(socket.AF_UNIX) as dead:
+            dead.bind(str(path))
+    try:
+        yield
+    finally:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def unattended(db):
+    """The door of a server that has stopped."""
+    door = open_door(Path(handover.folder(create=True)), handover.service_name(db))
+    with door.socket:
         try:
             yield door
         finally:
-            path.unlink(missing_ok=True)
+            door.shut()
 
 
 @pytest.fixture
@@ -67,10 +84,11 @@ def file(tmp_path):
 
 
 @pytest.mark.anyio
-async def test_a_running_server_answers_under_the_hooks_own_config(file, tmp_path):
-    config = tmp_path / "other" / "dialectic" / "config.toml"
-    config.parent.mkdir(parents=True)
-    differently = {"XDG_CONFIG_HOME": str(tmp_path / "other"), "TMPDIR": str(tmp_path), "DIALECTIC_DB": file}
+async def test_a_running_server_answers_under_the_hooks_own_config(tmp_path):
+    file = locate(None).target
+    differently = {"XDG_CONFIG_HOME": str(tmp_path / "other"), "TMPDIR": str(tmp_path), "TEMP": str(tmp_path)}
+    config = Path(read_options([], os.environ | differently).usual_config)
+    config.parent.mkdir(parents=True, exist_ok=True)
     async with stdio_session(file, env={"CLAUDE_CODE_SESSION_ID": "s1"}) as server:
         assert (await server.identity())["enforced"] is False
         assert run(before(DEPLOY), "hook", **differently)[0] is None
@@ -105,15 +123,14 @@ def test_an_input_that_never_ends_is_answered(file):
 
 
 def test_dead_and_stopped_servers_are_passed_over(file, monkeypatch):
-    with bound(socket_path(file, "dead")), bound(socket_path(file, "stopped")) as stopped:
-        stopped.listen()
+    with left_behind(socket_path(file, "dead")), unattended(file) as stopped:
         with listening(locate(file)), listening(locate(file)):
             assert ask(file, before("ls")) == b""
             assert ask(file + "2", before("ls")) is None
         monkeypatch.setattr(handover, "GREETING_SECONDS", 0.05)
         assert ask(file, before("ls")) is None
-        with stopped.accept()[0] as hook:
-            assert hook.recv(99) == b""
+        with stopped.socket.accept()[0] as hook, hook.makefile("rb") as incoming:
+            assert incoming.read() == stopped.key
 
 
 @pytest.mark.parametrize("hangs", [True, False])
@@ -122,20 +139,19 @@ def test_a_server_that_stops_halfway_gives_no_answer(file, monkeypatch, hangs):
     asked = threading.Event()
 
     def serve():
-        with door.accept()[0] as hook, hook.makefile("rb") as incoming:
-            hook.sendall(handover.GREETING)
+        with door.socket.accept()[0] as hook, hook.makefile("rb") as incoming:
+            hook.sendall(door.greeting)
             incoming.read()
             asked.wait(30 * hangs)
 
-    with bound(socket_path(file, "halfway")) as door:
-        door.listen()
+    with unattended(file) as door:
         threading.Thread(target=serve).start()
         assert ask(file, before("ls")) is None
         asked.set()
 
 
 def test_a_server_removes_its_socket_and_those_of_killed_servers(file):
-    with bound(stale := socket_path(file, f"abc-{2**30}")), listening(locate(file)):
+    with left_behind(stale := socket_path(file, f"abc-{2**30}")), listening(locate(file)):
         assert not stale.exists()
         (own,) = stale.parent.glob(socket_path(file, "*").name)
     assert not own.exists()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from functools import partial
 from pathlib import Path
@@ -18,7 +19,6 @@ from tests.projects import BUGGY, DEFECT, MENDED, TAX, Project
 from tests.remote.machines import call
 
 
-@pytest.mark.skipif(os.name != "posix", reason="a relay needs Unix sockets")
 def test_the_hook_starts_a_relay_that_has_no_token_and_answers_as_the_hook_would(chat):
     variables = {**os.environ, "DIALECTIC_TOKEN": chat.token, "DIALECTIC_URL": chat.url}
     variables["DIALECTIC_RELAY_SECONDS"] = "30"
@@ -29,17 +29,22 @@ def test_the_hook_starts_a_relay_that_has_no_token_and_answers_as_the_hook_would
     first = subprocess.run([*UNHURRIED, "hook"], input=event, env=variables, capture_output=True, check=True)
     sockets = f"{handover.prefix(handover.relay_name(options.remote))}*"
     (door,) = until(lambda: list(Path(handover.folder()).glob(sockets)))
+    pid = door.name.rpartition("-")[2]
     try:
         assert b"needs a review" in first.stdout
         # The relay has its real time limits, so on a busy machine an answer may be that of an outage.
         until(lambda: handover.ask(options, "second", event) == first.stdout)
-        process = Path("/proc", door.name.rpartition("-")[2])
+        process = Path("/proc", pid)
         for shown in filter(Path.exists, (process / "cmdline", process / "environ")):
             assert chat.token.encode() not in shown.read_bytes()
         options.remote.token = "dlc_another"
         until(lambda: b"refused the token" in (handover.ask(options, "third", event) or b""))
     finally:
-        door.unlink()
+        # A relay ends when its file goes, but Windows removes no file that is open.
+        if handover.BY_PORT:
+            os.kill(int(pid), signal.SIGTERM)
+        else:
+            door.unlink()
 
 
 @pytest.mark.anyio

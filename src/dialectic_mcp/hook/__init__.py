@@ -2,8 +2,9 @@
 
 The host starts the hook before and after every tool call, so its process must stay nearly empty.
 `process.py` reads the event's bytes and `options.py` its flags, and `handover.py` passes both to any
-running server of the same database, where `listener.py` takes them. With no server, the hook's own process
-does the same work, far more slowly. Either way `local.py` opens the database, and `stalls.py` cuts a wait short.
+running server of the same database, where `listener.py` takes them at one of `doors.py`. With no server, the
+hook's own process does the same work, far more slowly. Either way `local.py` opens the database, and `stalls.py`
+cuts a wait short.
 
 `answering.py` is the place to start reading: `senders.py` has the host's adapter parse the event, `config.py`
 loads the settings, `reading.py` makes plain data of the event, the service answers, and the adapter renders that.

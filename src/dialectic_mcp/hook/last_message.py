@@ -1,6 +1,6 @@
 """Keeping what a message claims until the turn ends, for a host that tells of the two in separate events.
 
-Only the reading is kept, and none of the text. It lies in the user's private folder of sockets.
+Only the reading is kept, and none of the text. It lies in the user's private folder of servers.
 """
 
 from contextlib import suppress

@@ -1,5 +1,6 @@
 """The other end of the hook's socket, in a stdio server or a relay. The rules load with the first event."""
 
+import hmac
 import os
 import socket
 import threading
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from dialectic_mcp.hook import handover
+from dialectic_mcp.hook.doors import Door, open_door
 from dialectic_mcp.hook.options import PASSED, Options, Remote
 from dialectic_mcp.machine import ctrl_z
 from dialectic_mcp.machine.location import Location
@@ -45,7 +47,7 @@ def listening(db: Location, show: ShowPage | None = None) -> Iterator[None]:
 
 @contextmanager
 def answering_hooks(answerer: Answerer, *, renewing: bool = False) -> Iterator[Path | None]:
-    """Pass the events of hooks to `answerer` meanwhile, and yield the socket, if one could be opened.
+    """Pass the events of hooks to `answerer` meanwhile, and yield the socket's file, if one could be opened.
 
     With `renewing`, a socket that is deleted is made again.
     """
@@ -53,7 +55,7 @@ def answering_hooks(answerer: Answerer, *, renewing: bool = False) -> Iterator[P
         listener.open()
         if renewing:
             threading.Thread(target=listener.keep_open, daemon=True).start()
-        yield listener.path
+        yield listener.door.path if listener.door else None
 
 
 def options_in(fields: list[str], db: str, remote: Remote | None = None) -> Options:
@@ -63,33 +65,16 @@ def options_in(fields: list[str], db: str, remote: Remote | None = None) -> Opti
     return Options(db, config, usual_config, agent, host, passed=variables, remote=remote)
 
 
-def _sweep(folder: Path) -> None:
-    """Remove the sockets of servers that were killed."""
-    for path in folder.iterdir():
-        pid = path.name.rpartition("-")[2]
-        if pid.isdecimal() and not _lives(int(pid)):
-            path.unlink(missing_ok=True)
-
-
-def _lives(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except (OSError, OverflowError):
-        return False
-    return True
-
-
 class _Listener:
     """A socket, and the threads that answer at it."""
 
     def __init__(self, answerer: Answerer) -> None:
         self.answerer = answerer
-        self.path: Path | None = None
-        self._door: socket.socket | None = None
+        self.door: Door | None = None
         self._closed = threading.Event()
         self._changing = threading.Lock()
         # Hooks would wait for the greeting of a stopped server. `keep_open` makes the socket again.
-        ctrl_z.before_stop.append(self._remove)
+        ctrl_z.before_stop.append(self._hide)
 
     def open(self) -> None:
         """Make a socket in place of any earlier one. If that fails, hooks answer for themselves."""
@@ -97,48 +82,49 @@ class _Listener:
             where = handover.folder(create=True)
             if where is None or self._closed.is_set():
                 return
-            _sweep(Path(where))
-            path = Path(where, f"{handover.prefix(self.answerer.name)}{os.urandom(3).hex()}-{os.getpid()}")
-            door = socket.create_server(str(path), family=socket.AF_UNIX)
             self._shut()
-            self.path, self._door = path, door
-            threading.Thread(target=self._accept, args=(door,), daemon=True).start()
+            self.door = open_door(Path(where), self.answerer.name)
+            threading.Thread(target=self._accept, args=(self.door,), daemon=True).start()
 
     def keep_open(self) -> None:
         """Until it is closed, make the socket again whenever it is missing."""
         while not self._closed.wait(LOOK_EVERY):
-            if not (self.path and os.path.exists(self.path)):  # noqa: PTH110
+            if not (self.door and self.door.is_open and os.path.exists(self.door.path)):  # noqa: PTH110
                 self.open()
 
     def close(self) -> None:
-        ctrl_z.before_stop.remove(self._remove)
+        ctrl_z.before_stop.remove(self._hide)
         with self._changing:
             self._closed.set()
             self._shut()
 
     def _shut(self) -> None:
-        if self._door:
-            # That ends the wait in `accept`, which closing alone does not.
-            with suppress(OSError):
-                self._door.shutdown(socket.SHUT_RDWR)
-        self._remove()
+        if self.door:
+            self.door.shut()
 
-    def _remove(self) -> None:
-        if self.path:
-            with suppress(OSError):
-                self.path.unlink()
+    def _hide(self) -> None:
+        if self.door:
+            self.door.hide()
 
-    def _accept(self, door: socket.socket) -> None:
-        # Once it accepts no more, hooks are refused at once and do not wait for a greeting.
-        with door, suppress(OSError):
-            while True:
-                threading.Thread(target=self._serve, args=(door.accept()[0],), daemon=True).start()
+    def _accept(self, door: Door) -> None:
+        with door.socket:
+            with suppress(OSError, RuntimeError):
+                while door.is_open:
+                    # Windows reports here a caller that has already hung up.
+                    with suppress(ConnectionError):
+                        hook = door.socket.accept()[0]
+                        threading.Thread(target=self._serve, args=(door, hook), daemon=True).start()
+            # Once it accepts no more, hooks must not wait for a greeting.
+            door.shut()
 
-    def _serve(self, hook: socket.socket) -> None:
+    def _serve(self, door: Door, hook: socket.socket) -> None:
         # A hook that has been greeted waits for its answer.
         with ctrl_z.postponed(), hook, suppress(OSError):
             hook.settimeout(handover.ANSWER_SECONDS)
-            hook.sendall(handover.GREETING)
+            # Whoever takes the port of a door that has shut may be sent its key, which must then be worthless.
+            if not (hmac.compare_digest(hook.recv(len(door.key)), door.key) and door.is_open):
+                return
+            hook.sendall(door.greeting)
             with hook.makefile("rb") as incoming:
                 parts = incoming.read(2 * handover.LARGEST).split(handover.END, self.answerer.fields + 1)
             if len(parts) == self.answerer.fields + 2 and parts[0] == self.answerer.name:

@@ -1,6 +1,6 @@
 """Which database, config and agent a command line means, found without loading a library."""
 
-# ruff: noqa: PTH109, PTH111, PTH117, PTH118
+# ruff: noqa: PTH109, PTH110, PTH111, PTH117, PTH118
 
 import os
 import sys
@@ -75,7 +75,7 @@ class Options:
     @property
     def data_folder(self) -> str:
         """The data folder of the hook's user, even in a server that was given other variables."""
-        return _folder(self.passed, "data")
+        return user_folder(self.passed, "data")
 
     @property
     def last_seen_folder(self) -> str:
@@ -107,7 +107,7 @@ def read_options(arguments: list[str], variables: "Mapping[str, str]") -> Option
     return Options(
         db if "://" in db or db == ":memory:" else _absolute(db),
         config and _absolute(config),
-        os.path.join(_folder(variables, "config"), "config.toml"),
+        os.path.join(user_folder(variables, "config"), "config.toml"),
         agent,
         given.get("--host", ""),
         problem,
@@ -118,7 +118,7 @@ def read_options(arguments: list[str], variables: "Mapping[str, str]") -> Option
 
 def last_seen_folder(variables: "Mapping[str, str]") -> str:
     """Name the folder of `store.last_seen`, which takes too long to load here."""
-    return os.path.join(_folder(variables, "data"), "last_seen")
+    return os.path.join(user_folder(variables, "data"), "last_seen")
 
 
 def _remote(given: "Mapping[str, str]", variables: "Mapping[str, str]") -> Remote | None:
@@ -130,24 +130,25 @@ def _remote(given: "Mapping[str, str]", variables: "Mapping[str, str]") -> Remot
         url.strip(),
         ALLOW_HTTP in given or variables.get("DIALECTIC_ALLOW_HTTP") == "1",
         variables.get("DIALECTIC_TOKEN", "").strip(),
-        os.path.join(_folder(variables, "config"), "tokens.json"),
+        os.path.join(user_folder(variables, "config"), "tokens.json"),
         last_seen_folder(variables),
     )
 
 
 def _default_database(variables: "Mapping[str, str]") -> str:
-    if sys.platform == "win32":
+    usual = os.path.join(user_folder(variables, "data"), "dialectic.db")
+    if sys.platform == "win32" and not os.path.exists(usual):
         from dialectic_mcp.machine.location import default_database
 
         return str(default_database())
-    return os.path.join(_folder(variables, "data"), "dialectic.db")
+    return usual
 
 
 def _absolute(path: str) -> str:
     return os.path.join(os.getcwd(), path) if path[0] not in "/~" else os.path.expanduser(path)
 
 
-def _folder(variables: "Mapping[str, str]", kind: str) -> str:
+def user_folder(variables: "Mapping[str, str]", kind: str) -> str:
     """What platformdirs says. It takes longer to load than the hook may, so it gets only the odd cases."""
     chosen, home = variables.get(f"XDG_{kind.upper()}_HOME"), variables.get("HOME", "")
     if sys.platform == "linux" and chosen and os.path.isabs(chosen):
@@ -156,6 +157,24 @@ def _folder(variables: "Mapping[str, str]", kind: str) -> str:
         on_linux = ".config" if kind == "config" else ".local/share"
         usual = on_linux if sys.platform == "linux" else "Library/Application Support"
         return os.path.join(home, usual, "dialectic")
+    if (local := variables.get("LOCALAPPDATA")) and local == _known_app_data(variables):
+        return os.path.join(local, "dialectic")
     from platformdirs import user_config_dir, user_data_dir
 
     return (user_config_dir if kind == "config" else user_data_dir)("dialectic", appauthor=False)
+
+
+def _known_app_data(variables: "Mapping[str, str]") -> str | None:
+    """Where Windows has the user's local AppData. Platformdirs goes by that, whatever LOCALAPPDATA says."""
+    if sys.platform != "win32":
+        return None
+    import winreg
+
+    folders = r"Software\Microsoft\Windows\CurrentVersion\Explorer\Shell Folders"
+    try:
+        with winreg.OpenKey(winreg.HKEY_CURRENT_USER, folders) as key:
+            return (
+                variables.get("WIN_PD_OVERRIDE_LOCAL_APPDATA") or winreg.QueryValueEx(key, "Local AppData")[0]
+            )
+    except OSError:
+        return None

@@ -306,10 +306,8 @@ def _of_hooks(
             return Diagnosis("hooks", "fail", fault, setup.reinstall)
     if skipped:
         return skipped
-    if os.name == "posix" and not handover.folder(create=True):
-        detail = (
-            f"they work, but slowly: /tmp/dialectic-{os.geteuid()} is not a folder that only you can open"
-        )
+    if not handover.folder(create=True):
+        detail = f"they work, but slowly: {handover.folder_path()} is not a folder that only you can open"
         return Diagnosis(
             "hooks", "warn", detail, "Remove it, or have its owner do so, and start a new session."
         )

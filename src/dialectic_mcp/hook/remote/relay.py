@@ -16,6 +16,11 @@ from dialectic_mcp.hook.remote import asking
 
 IDLE_SECONDS = 300.0
 _LOOK_EVERY = 1.0
+if sys.platform == "win32":
+    # Windows has no sessions. A console of its own, unseen, keeps the relay from ending with the host's.
+    _APART = subprocess.CREATE_NO_WINDOW
+else:
+    _APART = 0
 
 
 def start(options: Options) -> None:
@@ -34,6 +39,7 @@ def start(options: Options) -> None:
             cwd="/",
             env=variables,
             start_new_session=True,
+            creationflags=_APART,
         )
 
 
@@ -62,20 +68,31 @@ def _idle_seconds() -> float:
 
 def _serve(remote: Remote, folder: str) -> None:
     """Answer hooks until none has come for a while, or the socket is removed. Of several relays, one stays."""
-    assert sys.platform != "win32"
-    import fcntl
-
     relay = _Relay(remote)
     lock = Path(folder, f"lock-{handover.prefix(relay.name)}relay")
-    with lock.open("w") as held:
+    with lock.open("a") as held:
         try:
-            fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            _lock(held.fileno())
         except OSError:
             return
         with listener.answering_hooks(relay) as door:
             while door and door.exists() and time.monotonic() - relay.used_at < _idle_seconds():
                 time.sleep(_LOOK_EVERY)
-        lock.unlink(missing_ok=True)
+        # Windows removes no file that is open. The next relay locks the same one.
+        with suppress(OSError):
+            lock.unlink()
+
+
+def _lock(descriptor: int) -> None:
+    """Lock an open file until it is closed. Raise OSError if another process has."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 if (
