@@ -51,6 +51,16 @@ def test_a_clean_change_takes_one_request_and_one_antithesis(world, project):
     assert ask(author, changes="HEAD")["session_id"] == key
 
 
+def test_a_chat_that_names_no_review_is_told_how_to_find_the_open_seat(world, project):
+    author = world.agent("app", proof="host", client="app", shared=True, cwd=str(project.folder))
+    key = ask(author, changes="HEAD")["session_id"]
+    chat = author.delegate("reviewer")
+    with refused(world, "not_found", "needs_reviewer"):
+        chat.get_session()
+    chat.list_sessions(status="needs_reviewer")
+    assert chat.get_session()["session_id"] == key
+
+
 def test_a_defect_is_fixed_and_the_fix_is_checked(world, project):
     author, reviewer, key = sides(world, project)
     raised = find(reviewer, key, DEFECT)

@@ -57,7 +57,9 @@ def get_session(
     review = named or current_review(work, me)
     if review is None:
         raise Refusal(
-            "not_found", "you are in no review, and no seat is open. Open one with request_dialectic_review."
+            "not_found",
+            "you are in no review, and are invited to none. To review, pass session_id, or look with "
+            'list_sessions(status="needs_reviewer"). To be reviewed, call request_dialectic_review.',
         )
     role = review.role_of(me.agent.id)
     if role is Role.NEWCOMER:
