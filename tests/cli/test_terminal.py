@@ -122,7 +122,7 @@ def test_help_loads_nothing_heavy():
     command = [sys.executable, "-X", "importtime", *DIALECTIC[1:], "--help"]
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
-    assert "inbox" in ran.stdout
+    assert ran.stdout.index(" install ") < ran.stdout.index(" inbox ") < ran.stdout.index(" serve ")
     assert "typer" in loaded
     assert not {"mcp", "sqlalchemy", "pydantic", "numpy"} & loaded
 

@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, NoReturn
 
 import typer
@@ -26,10 +26,12 @@ from dialectic_mcp.cli import (
     replay,
     reporting,
     reviewer,
+    reviewing,
     serve,
     settling,
     tokens,
     undo,
+    watching,
     wrap,
 )
 from dialectic_mcp.cli.common import Config, Db, note, plain
@@ -38,25 +40,59 @@ from dialectic_mcp.rules.errors import Refusal
 # What a shell reports of any tool whose reader has left.
 CLOSED_PIPE = 141
 
+# The commands by their headings in the help, in the order in which a new user needs them.
+PANELS: dict[str, list[Callable[..., object]]] = {
+    "Set up": [
+        demo.demo,
+        install.install,
+        doctor.doctor,
+        reviewer.reviewer,
+        notify.notify,
+        install.uninstall,
+    ],
+    "Reviews": [
+        critique.critique,
+        inspecting.sessions,
+        inspecting.show,
+        reviewing.review,
+        settling.decide,
+        settling.attest,
+    ],
+    "Step in": [
+        console.console,
+        inspecting.inbox,
+        undo.undo,
+        settling.pause,
+        settling.resume,
+        settling.retire,
+    ],
+    "Look back": [
+        inspecting.activity,
+        inspecting.agents,
+        inspecting.agent,
+        inspecting.stats,
+        watching.watch,
+        findings.findings,
+        reporting.report,
+    ],
+    "This project": [project.init, project.trust, project.allow, project.off, project.on],
+    "Try the rules": [gate.gate, replay.replay],
+    "The record": [record.backup, record.verify, record.export, record.import_, pruning.prune],
+    "Servers and hooks": [serve.serve, wrap.wrap],
+}
+
 app = typer.Typer(
     name="dialectic",
-    help="Governed review for agents, on terms that are checked and followed up.",
-    epilog="Start with `dialectic demo`. Later, `dialectic inbox` lists what needs you.",
+    help="Have a coding agent's work reviewed, and stop it before it destroys yours.",
+    epilog="Start with `dialectic demo`, then `dialectic install HOST`. Later, `dialectic inbox` lists what needs you.",
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (serve, console, demo, inspecting, findings, settling, reporting, record, tokens, doctor, hook):
-    module.register(app)
-app.command(rich_help_panel="Step in")(undo.undo)
-install.register(app)
-project.register(app)
-wrap.register(app)
-app.command(rich_help_panel="The record")(pruning.prune)
-app.command(rich_help_panel="Run")(critique.critique)
-reviewer.register(app)
-notify.register(app)
-app.command(rich_help_panel="Tune")(replay.replay)
-app.command(rich_help_panel="Tune")(gate.gate)
+for panel, commands in PANELS.items():
+    for command in commands:
+        app.command(command.__name__.removesuffix("_"), rich_help_panel=panel)(command)
+app.command(rich_help_panel="Servers and hooks", **hook.SETTINGS)(hook.hook)
+app.add_typer(tokens.group, name="token", rich_help_panel="Servers and hooks")
 
 
 def _print_version(wanted: bool) -> None:

@@ -23,11 +23,6 @@ Port = Annotated[
 NoOpen = Annotated[bool, typer.Option("--no-open", help="Only print the link; open no browser.")]
 
 
-def register(app: typer.Typer) -> None:
-    """Add `console` to the "Run" panel."""
-    app.command(rich_help_panel="Run")(console)
-
-
 def console(port: Port = None, no_open: NoOpen = False, db: Db = None, config: Config = None) -> None:
     """See what needs you and settle it, in a live page. The link that it prints signs you in, once.
 

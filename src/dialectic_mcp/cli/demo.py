@@ -1,17 +1,13 @@
 """The demo command."""
 
-import typer
-
 from dialectic_mcp.cli.common import console
 
 
-def register(app: typer.Typer) -> None:
-    """Add `demo` to the "Run" panel."""
-    app.command(rich_help_panel="Run", epilog="Example: dialectic demo")(demo)
-
-
 def demo() -> None:
-    """Show a reviewed push, then a false claim, a pause and its terms, with the real hook in a scratch project."""
+    """Show a reviewed push, then a false claim, a pause and its terms, with the real hook in a scratch project.
+
+    Example: dialectic demo
+    """
     from pathlib import Path
     from tempfile import TemporaryDirectory
 

@@ -21,11 +21,6 @@ AnyHost = Annotated[
 _COLOURS = {"ok": "green", "warn": "yellow", "fail": "bold red"}
 
 
-def register(app: typer.Typer) -> None:
-    """Add `doctor` to the "Connect a host" panel."""
-    app.command(rich_help_panel="Connect a host")(doctor)
-
-
 def doctor(
     host: AnyHost = None, file: File = None, db: Db = None, config: Config = None, as_json: Json = False
 ) -> None:

@@ -68,8 +68,3 @@ def findings(
         note("No finding matches." if query or filters != Filters() else "No finding yet.")
     if most and len(found) > most:
         note(f"There are more than the {most:,} shown. Raise --limit, or search.")
-
-
-def register(app: typer.Typer) -> None:
-    """Add `findings` to the "Inspect" panel."""
-    app.command(rich_help_panel="Inspect")(findings)

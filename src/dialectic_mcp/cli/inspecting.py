@@ -8,7 +8,6 @@ import typer
 
 from dialectic_mcp.cli.arguments import Name, ReviewId, Since, complete_agent, count_of, seconds_of, text_of
 from dialectic_mcp.cli.common import Config, Db, Json, console, note, open_service, print_json
-from dialectic_mcp.cli.watching import watch
 
 AGENTS_SHOWN = 50
 INTERVENTIONS_SHOWN = 200
@@ -86,12 +85,6 @@ ActivityLimit = Annotated[
         help=f"List at most so many. By default {INTERVENTIONS_SHOWN}, and with --json all.",
     ),
 ]
-
-
-def register(app: typer.Typer) -> None:
-    """Add the commands that only read to the "Inspect" panel."""
-    for command in (inbox, activity, sessions, show, agents, agent, stats, watch):
-        app.command(rich_help_panel="Inspect")(command)
 
 
 def inbox(limit: Limit = 100, json: Json = False, db: Db = None, config: Config = None) -> None:

@@ -40,12 +40,6 @@ Wrap = Annotated[
 ]
 
 
-def register(app: typer.Typer) -> None:
-    """Add `install` and `uninstall` to the "Connect a host" panel."""
-    app.command(rich_help_panel="Connect a host")(install)
-    app.command(rich_help_panel="Connect a host")(uninstall)
-
-
 def install(
     host: HostName,
     file: File = None,

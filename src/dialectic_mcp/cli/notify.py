@@ -30,11 +30,6 @@ class Trial:
     output: str | None
 
 
-def register(app: typer.Typer) -> None:
-    """Add `notify` to the "Connect a host" panel."""
-    app.command(rich_help_panel="Connect a host")(notify)
-
-
 def notify(test: Test = False, db: Db = None, config: Config = None, as_json: Json = False) -> None:
     """Try the command and the URLs that tell you when something needs a person.
 

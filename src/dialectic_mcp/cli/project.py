@@ -29,12 +29,6 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 Duration = Annotated[str, typer.Argument(metavar="[DURATION]", help="Such as 20m, 2h or 1d.")]
 
 
-def register(app: typer.Typer) -> None:
-    """Add the commands to a panel of their own."""
-    for command in (init, trust, allow, off, on):
-        app.command(rich_help_panel="This project")(command)
-
-
 def init(db: Db = None, config: Config = None) -> None:
     """Write a commented .dialectic.toml, with terms proposed from CLAUDE.md and AGENTS.md.
 

@@ -29,12 +29,6 @@ Excerpts = Annotated[
 ]
 
 
-def register(app: typer.Typer) -> None:
-    """Add `export`, `import`, `backup` and `verify`."""
-    for name, command in (("export", export), ("import", import_), ("backup", backup), ("verify", verify)):
-        app.command(name, rich_help_panel="The record")(command)
-
-
 def export(
     output: Output = "-",
     force: Force = False,

@@ -23,11 +23,6 @@ Output = Annotated[
 Force = Annotated[bool, typer.Option("--force", help="Replace FILE even if its name does not end in .html.")]
 
 
-def register(app: typer.Typer) -> None:
-    """Add `report` to the panel "The record"."""
-    app.command(rich_help_panel="The record")(report)
-
-
 def report(
     output: Output, session_id: OneReview = None, force: Force = False, db: Db = None, config: Config = None
 ) -> None:

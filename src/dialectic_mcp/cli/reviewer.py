@@ -34,11 +34,6 @@ MayApprove = Annotated[
 ]
 
 
-def register(app: typer.Typer) -> None:
-    """Add `reviewer` to the "Connect a host" panel."""
-    app.command(rich_help_panel="Connect a host")(reviewer)
-
-
 def reviewer(
     choice: Choice,
     model: Model = None,

@@ -28,11 +28,6 @@ PublicNames = Annotated[
 ]
 
 
-def register(app: typer.Typer) -> None:
-    """Add `serve` to the "Run" panel."""
-    app.command(rich_help_panel="Run")(serve)
-
-
 def serve(
     http: Http = False,
     host: Host = None,

@@ -6,7 +6,7 @@ import typer
 
 from dialectic_mcp.cli.arguments import Conditions, Name, ReviewId, complete_condition, text_of
 from dialectic_mcp.cli.common import Config, Db, Json, open_service, print_json
-from dialectic_mcp.cli.reviewing import WorkVersion, review
+from dialectic_mcp.cli.reviewing import WorkVersion
 from dialectic_mcp.rules.errors import Refusal
 
 Reason = Annotated[
@@ -32,12 +32,6 @@ Met = Annotated[bool | None, typer.Option("--met/--not-met", help="Whether the t
 Note = Annotated[
     str, typer.Option("--note", metavar="TEXT", parser=text_of, help="What you checked, for the record.")
 ]
-
-
-def register(app: typer.Typer) -> None:
-    """Add the commands of the "Step in" panel."""
-    for command in (decide, review, attest, pause, resume, retire):
-        app.command(rich_help_panel="Step in")(command)
 
 
 def decide(

@@ -16,18 +16,6 @@ TokenId = Annotated[
 ]
 
 
-def register(app: typer.Typer) -> None:
-    """Add the `token` group of commands."""
-    group = typer.Typer(
-        help="Issue, list and revoke the bearer tokens of `serve --http`.\n\nExample: dialectic token add builder",
-        no_args_is_help=True,
-    )
-    group.command("add")(add)
-    group.command("list")(list_tokens)
-    group.command("revoke")(revoke)
-    app.add_typer(group, name="token", rich_help_panel="Connect a host")
-
-
 def add(name: Name, operator: Operator = False, db: Db = None, config: Config = None) -> None:
     """Print a new token for an agent or an operator. It is shown only once; earlier ones stay valid.
 
@@ -86,3 +74,12 @@ def revoke(
         print(f"Revoked {done.own} token{'' if done.own == 1 else 's'} of {plain(done.agent)}{more}.")
     else:
         print("Already revoked.")
+
+
+group = typer.Typer(
+    help="Issue, list and revoke the bearer tokens of `serve --http`.\n\nExample: dialectic token add builder",
+    no_args_is_help=True,
+)
+group.command("add")(add)
+group.command("list")(list_tokens)
+group.command("revoke")(revoke)

@@ -12,11 +12,6 @@ Name = Annotated[
 Command = Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="What starts the server.")]
 
 
-def register(app: typer.Typer) -> None:
-    """Add `wrap` to the "Connect a host" panel."""
-    app.command(rich_help_panel="Connect a host")(wrap)
-
-
 def wrap(name: Name, command: Command, db: Db = None, config: Config = None, agent: AgentName = None) -> None:
     """Run another MCP server with its tool calls judged, for a host that has no hooks.
 
