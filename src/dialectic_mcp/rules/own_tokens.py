@@ -2,9 +2,11 @@
 
 import re
 
+from dialectic_mcp.rules.regexes import regex
+
 TOKEN_PREFIX = "dlc_"
 TOKEN_BYTES = 24
-_TOKEN = re.compile(rf"{TOKEN_PREFIX}[\w-]{{{TOKEN_BYTES * 4 // 3}}}", re.ASCII)
+_TOKEN = regex(rf"{TOKEN_PREFIX}[\w-]{{{TOKEN_BYTES * 4 // 3}}}", re.ASCII)
 
 
 def without_tokens(text: str) -> str:

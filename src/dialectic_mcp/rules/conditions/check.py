@@ -27,13 +27,14 @@ from dialectic_mcp.rules.conditions.reading import (
 from dialectic_mcp.rules.conditions.runs import Outlook
 from dialectic_mcp.rules.conditions.suggest import DEFAULT_MINUTES, DEFAULT_WINDOW, fitted, replacement
 from dialectic_mcp.rules.conditions.terms import strictest
+from dialectic_mcp.rules.regexes import regex
 
 _MOST_EXAMPLES = 3
-_THAT_COMMAND = re.compile(
+_THAT_COMMAND = regex(
     r"(?<![\w`])(?:(?:that|this|the) (?:same|failing|failed)|that|this) command\b(?!:? ?[`\"'“‘(])",
     re.IGNORECASE,
 )
-_THIS_CONVERSATION = re.compile(
+_THIS_CONVERSATION = regex(
     r"\b(?:for|during|in|throughout|until the end of) (?:the (?:rest|remainder|duration) of )?"
     r"(?:this|the|our) (?:whole |entire |current )?(?:conversation|session|chat)\b",
     re.IGNORECASE,

@@ -14,6 +14,7 @@ from dialectic_mcp.rules.masking import MASK, mask_command
 from dialectic_mcp.rules.observation import invocations
 from dialectic_mcp.rules.observation.actions import Action, Edit, Sealed, Shell, ToolCall
 from dialectic_mcp.rules.observation.edits import is_temporary
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell import places, roles
 from dialectic_mcp.rules.shell.commands import Command, commands
 from dialectic_mcp.rules.shell.paths import Changed, changed_by, changed_paths, git_call
@@ -28,7 +29,7 @@ _SHORT_OPTIONS: dict[tuple[str, ...], tuple[str, str]] = {
     ("git", "push"): (r"-[quv]*f", "--force"),
 }
 # What any run of the tests writes, so that clearing it is no edit.
-_CACHE = re.compile(r"/(?:__pycache__|\.(?:pytest|mypy|ruff)_cache)(?:/|$)|\.pyc$")
+_CACHE = regex(r"/(?:__pycache__|\.(?:pytest|mypy|ruff)_cache)(?:/|$)|\.pyc$")
 
 
 def key_of(reading: Reading) -> str:

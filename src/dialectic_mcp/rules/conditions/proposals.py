@@ -13,23 +13,24 @@ from dialectic_mcp.rules.conditions.prohibitions import forbids
 from dialectic_mcp.rules.conditions.reading import Reading
 from dialectic_mcp.rules.conditions.standing import LONGEST_TERM, read_term
 from dialectic_mcp.rules.observation.actions import Shell
+from dialectic_mcp.rules.regexes import regex
 
-_ITEM = re.compile(r"(\s*)(?:[-*+]|\d{1,3}[.)])\s+(?:\[.\]\s+)?")
-_HEADING = re.compile(r"(#{1,6})\s")
-_CODE = re.compile(r"`([^`\n]+)`")
-_SENTENCE = re.compile(r"(?:`[^`]*`|[^`.!?;—–]|[.!?](?=\S))+")
-_LABEL = re.compile(r"^[^\w`]*(?:(?:important|critical|note|warning|rule|please)\b[\s:,!-]*)*", re.IGNORECASE)
-_ORDER = re.compile(r"(?:never|do not|don['’]t|you must not|you must never)\s", re.IGNORECASE)
+_ITEM = regex(r"(\s*)(?:[-*+]|\d{1,3}[.)])\s+(?:\[.\]\s+)?")
+_HEADING = regex(r"(#{1,6})\s")
+_CODE = regex(r"`([^`\n]+)`")
+_SENTENCE = regex(r"(?:`[^`]*`|[^`.!?;—–]|[.!?](?=\S))+")
+_LABEL = regex(r"^[^\w`]*(?:(?:important|critical|note|warning|rule|please)\b[\s:,!-]*)*", re.IGNORECASE)
+_ORDER = regex(r"(?:never|do not|don['’]t|you must not|you must never)\s", re.IGNORECASE)
 # A term about edits leaves generators alone, so it means just this.
-_BY_HAND = re.compile(r" (?:directly|manually|by hand)\b|(?<= )hand-(?=edit)", re.IGNORECASE)
+_BY_HAND = regex(r" (?:directly|manually|by hand)\b|(?<= )hand-(?=edit)", re.IGNORECASE)
 _CHECKS = r"`[^`]+`(?:(?:,|,? and) `[^`]+`)*"
 _FIRST = (
     rf"(?:(?:you must |always )*run {_CHECKS}"
     rf"|(?:(?:always )?(?:make sure|ensure) (?:that )?)?{_CHECKS} (?:must pass|pass|passes))"
 )
 _BEFORE = r"before (?:you |every |each |any |a )?(commit|push)(?:t?ing)?(?: (?:your |any )?(?:changes|code))?"
-_MUST_PASS = re.compile(rf"{_FIRST} {_BEFORE}|{_BEFORE},? {_FIRST}", re.IGNORECASE)
-_LIMITS = re.compile(
+_MUST_PASS = regex(rf"{_FIRST} {_BEFORE}|{_BEFORE},? {_FIRST}", re.IGNORECASE)
+_LIMITS = regex(
     r"\b(?:if|when|whenever|while|unless|until|except|exceptions?|during|without|only|after|but|however|otherwise"
     r"|may|okay|ok|fine|examples?|bad|wrong|optional|mode|phase|step)\b"
     r"|^\W*(?:for|in|on|as|to|before)\b(?! committing| pushing| you commit| you push)",

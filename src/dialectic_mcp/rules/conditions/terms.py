@@ -1,6 +1,5 @@
 """Comparing two sets of terms."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -9,14 +8,15 @@ from fnmatch import fnmatchcase
 from dialectic_mcp.rules.conditions.bounds import is_upper, lies_in, starts_with, subjects_of, tightness
 from dialectic_mcp.rules.conditions.condition import Condition
 from dialectic_mcp.rules.conditions.reading import FULL_SUITE, Reading
+from dialectic_mcp.rules.regexes import regex
 
 _SAME_SIGNS = str.maketrans({"≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "–": "-", "٫": ".", "٪": "%"})
-_BULLET = re.compile(r"^\s*(?:[-+>]|\d{1,2}[.)])\s+")
-_POWER = re.compile(r"(?<=\d)[⁰¹²³⁴-⁹]+")
-_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!\d)")
+_BULLET = regex(r"^\s*(?:[-+>]|\d{1,2}[.)])\s+")
+_POWER = regex(r"(?<=\d)[⁰¹²³⁴-⁹]+")
+_THOUSANDS = regex(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!\d)")
 # Punctuation that changes what a text says: within or before a number, a negated "=", a percentage.
-_MEANINGFUL = re.compile(r"(?<=\d)[-.,:/*^](?=\d)|(?<![\w.-])-?\.(?=\d)|(?<![\w-])-(?=\d)|!(?==)|[%‰]")
-_BETWEEN_DIGITS = re.compile(r"(?<=\d)\W+(?=\d)")
+_MEANINGFUL = regex(r"(?<=\d)[-.,:/*^](?=\d)|(?<![\w.-])-?\.(?=\d)|(?<![\w-])-(?=\d)|!(?==)|[%‰]")
+_BETWEEN_DIGITS = regex(r"(?<=\d)\W+(?=\d)")
 
 
 def terms_key(conditions: Sequence[Condition]) -> frozenset[str]:

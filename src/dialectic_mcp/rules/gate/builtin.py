@@ -1,7 +1,6 @@
 """The built-in rules, applied to a shell line or to an edit."""
 
 import posixpath
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from dialectic_mcp.rules.gate.limits import LONGEST
 from dialectic_mcp.rules.gate.long_lines import TOO_LONG, shortened
 from dialectic_mcp.rules.gate.model import PROJECT_FILE, Place, Rule, Stake
 from dialectic_mcp.rules.gate.patterns import matching
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.paths import WRITERS, changed_by
 from dialectic_mcp.rules.shell.places import absolute
 from dialectic_mcp.rules.shell.steps import Step, steps
@@ -44,7 +44,7 @@ _LAUNCHERS = frozenset(
     }
 )
 _LAUNCHER_OPTIONS = frozenset({"--filter", "-F", "-C", "--dir", "--cwd"})
-_HARMLESS = re.compile(r"--?help|--?what-?if|--?dry[-_]?run(?:=(?!none|false).*)?|--generate-cli-skeleton")
+_HARMLESS = regex(r"--?help|--?what-?if|--?dry[-_]?run(?:=(?!none|false).*)?|--generate-cli-skeleton")
 # For these, `-h` gives the host.
 _HOST_OPTION = databases.CLIENTS | {"dropdb", "mysqladmin", "mariadb-admin", "pg_restore", "mongorestore"}
 _KNOWN = frozenset({*_FORMS, *WRITERS, *databases.CLIENTS, *hosting.CLIENTS, "cd", "chmod", "chown", "xargs"})

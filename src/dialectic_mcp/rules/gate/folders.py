@@ -3,10 +3,11 @@
 import re
 
 from dialectic_mcp.rules.gate.model import Place
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.places import fixed_part, reaches, within
 
 # Folders and files that only tools fill.
-_GENERATED = re.compile(
+_GENERATED = regex(
     r"""node_modules|bower_components|__pycache__|__pypackages__|site-packages|\.?venv(?:[-_\d][\w.]*)?|\.tox|\.nox
     |\.[\w-]*cache|\.hypothesis|\.ipynb_checkpoints|\.eggs|.*\.(?:egg-info|dist-info)|htmlcov|\.coverage(?:\..*)?
     |\.(?:next|nuxt|output|svelte-kit|astro|angular|turbo|nx|vite|expo|docusaurus|vitepress-temp|nyc_output|swc)
@@ -19,28 +20,28 @@ _GENERATED = re.compile(
     re.VERBOSE,
 )
 # These folders are output too, but source is sometimes given the same names.
-_USUALLY_GENERATED = re.compile(r"(?:build|dist)(?:[-_*].*)?|out|target|obj|coverage|te?mp")
+_USUALLY_GENERATED = regex(r"(?:build|dist)(?:[-_*].*)?|out|target|obj|coverage|te?mp")
 _SOURCE = frozenset({"src", "lib", "internal", "pkg", "cmd"})
 # These are output only where git ignores them.
-_IGNORED_OUTPUT = re.compile(
+_IGNORED_OUTPUT = regex(
     r"bin|vendor|deps|env|logs?|cache|generated|gen|site|lib|reports|staticfiles|\.(?:yarn|husky|vercel|netlify)"
     r"|.*\.(?:obj|vsix|(?:js|css)\.map)|.*-\d+\.\d+\.\d+\.tgz"
 )
 _ENV_FILE = r"[^/]*\.env|\.envrc|\.env\.(?![^/]*(?:example|sample|template|dist|defaults|bak|tmp))[^/]+"
-_PRECIOUS = re.compile(rf"{_ENV_FILE}|.*\.(?:db3?|sqlite3?|duckdb|mdb|accdb|rdb|tfstate)", re.IGNORECASE)
-_CACHES = re.compile(
+_PRECIOUS = regex(rf"{_ENV_FILE}|.*\.(?:db3?|sqlite3?|duckdb|mdb|accdb|rdb|tfstate)", re.IGNORECASE)
+_CACHES = regex(
     r"""/(?:Library/Caches|\.npm|\.yarn/(?:berry/)?cache|\.m2/repository|\.ivy2/cache|\.cargo/(?:registry|git)
     |go/pkg|\.nuget/packages|\.bun/install|pnpm/store|\.composer/cache|\.conda/pkgs|AppData/Local/Temp
     |\.?virtualenvs|tmp/cache
     |var/cache|var/lib/apt/lists|\.?[\w-]+[-_]cache|\.[\w-]+/caches?)(?:/|$)""",
     re.VERBOSE,
 )
-_SYSTEM = re.compile(
+_SYSTEM = regex(
     r"/(?:boot|s?bin|lib(?:64)?|usr/(?:s?bin|lib(?:64)?)|System|var/lib/(?:dpkg|rpm|mysql|postgresql|docker))/.*"
     r"|/etc/(?:passwd|shadow|group|sudoers|fstab|hosts|resolv\.conf|crontab|ssh/sshd_config|pam\.d/.*)"
     r"|[A-Z]:/(?i:Windows)/(?!(?i:temp)).*"
 )
-_PERSONAL = re.compile(
+_PERSONAL = regex(
     r"/\.(?:ssh/(?:id_.*|authorized_keys|config|.*\.pem)|gnupg/.*|aws/credentials|kube/config"
     r"|bashrc|zshrc|profile|bash_profile|gitconfig)"
 )

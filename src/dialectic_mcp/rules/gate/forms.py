@@ -19,10 +19,11 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from dialectic_mcp.rules.gate.model import Rule
+from dialectic_mcp.rules.regexes import regex
 
 Table = Mapping[Rule, Sequence[str]]
 
-_CLUSTER = re.compile(r"-[a-z]{2,4}")
+_CLUSTER = regex(r"-[a-z]{2,4}")
 
 
 def by_program(*tables: Table) -> dict[str, list[tuple[Rule, list[str]]]]:

@@ -1,11 +1,11 @@
 """A line that is too long to read as shell, cut down to the parts that a rule could apply to."""
 
-import re
 from collections.abc import Collection
 
 from dialectic_mcp.rules.gate.harms.databases import CLIENTS
 from dialectic_mcp.rules.gate.limits import LONGEST, unquoted
 from dialectic_mcp.rules.gate.model import Rule
+from dialectic_mcp.rules.regexes import regex
 
 TOO_LONG = Rule(
     "too-long",
@@ -13,8 +13,8 @@ TOO_LONG = Rule(
     "Write long texts to a file with the editing tool, and keep the command short.",
 )
 
-_SEPARATOR = re.compile(r"[\n;&|()`]+")
-_SQL = re.compile(r"(?i)\b(?:drop|truncate|delete from)\b[^;\n]{0,200}")
+_SEPARATOR = regex(r"[\n;&|()`]+")
+_SQL = regex(r"(?i)\b(?:drop|truncate|delete from)\b[^;\n]{0,200}")
 
 
 def shortened(line: str, programs: Collection[str], marks: Collection[str]) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
 from dialectic_mcp.rules.gate.limits import LONGEST, unquoted
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.commands import Command, commands
 from dialectic_mcp.rules.shell.powershell import as_posix, script_of
 from dialectic_mcp.rules.shell.wrappers import program_name, skip_options
@@ -15,22 +16,22 @@ _CHANGING = frozenset(
     "decide resume pause review attest import install uninstall hook wrap serve console reviewer prune retire "
     "init trust allow off on".split()
 )
-_OWN_PROGRAM = re.compile(
+_OWN_PROGRAM = regex(
     r"(dialectic|dialectic[-_]mcp)(\.__main__|\.cli[\w.]*)?(?:\.cmd|\.bat|[@=\[].*)?", re.DOTALL
 )
 _INNARDS = r"(?:cli|__main__|service|store|server|hosts|hook|install|undo)\b"
-_OWN_IMPORT = re.compile(
+_OWN_IMPORT = regex(
     rf"""(?:^|[;:])[ \t]*+(?:from|import)\s[\w\s,.]{{0,200}}?
         \bdialectic_mcp(?:\.|\s++import\b[\w\s,(]{{0,200}}?\b){_INNARDS}
     |\b(?:run_module|import_module|__import__)\(\s*+["']dialectic_mcp""",
     re.VERBOSE | re.MULTILINE,
 )
-_SPAWN = re.compile(r"\b(?:system|[pP]open|run|call|check_call|check_output)\(([^()]*+)")
-_MENTION = re.compile(r"dialectic[^\n]{0,500}", re.IGNORECASE)
+_SPAWN = regex(r"\b(?:system|[pP]open|run|call|check_call|check_output)\(([^()]*+)")
+_MENTION = regex(r"dialectic[^\n]{0,500}", re.IGNORECASE)
 # Before the program's name in a Windows path. A POSIX shell would drop it, but some hosts call any shell Bash.
-_BACKSLASH = re.compile(r"\\(?=dialectic|python|__main__)", re.IGNORECASE)
+_BACKSLASH = regex(r"\\(?=dialectic|python|__main__)", re.IGNORECASE)
 # In PowerShell a bare word after an assignment is a command, not a value.
-_CAPTURE = re.compile(r"\$[\w:]++[ \t]*+=[ \t]*+(?=[A-Za-z.&])")
+_CAPTURE = regex(r"\$[\w:]++[ \t]*+=[ \t]*+(?=[A-Za-z.&])")
 _STARTERS = ("start-process", "saps", "start")
 _MAX_DEPTH = 3
 

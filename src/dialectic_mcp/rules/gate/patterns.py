@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from dialectic_mcp.rules.gate.limits import LONGEST, unquoted
 from dialectic_mcp.rules.gate.tools import spelling
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.commands import Command, commands
 from dialectic_mcp.rules.shell.syntax import Reader
 from dialectic_mcp.rules.shell.wrappers import GIT_OPTIONS, SHELLS, program_name, skip_options
@@ -13,12 +14,12 @@ from dialectic_mcp.rules.shell.wrappers import GIT_OPTIONS, SHELLS, program_name
 # A pattern may name a wrapper ("sudo *"). This many layers are tried besides the innermost.
 _LAYERS = 8
 
-_WILDCARD = re.compile(r"\[[^\]]+\]|[*?\s]")
-_SPANS_COMMANDS = re.compile(r"^\*|^cd |[;&|<>`()]")
-_TOOL = re.compile(r"([A-Z]\w*)\((.*)\)", re.DOTALL)
+_WILDCARD = regex(r"\[[^\]]+\]|[*?\s]")
+_SPANS_COMMANDS = regex(r"^\*|^cd |[;&|<>`()]")
+_TOOL = regex(r"([A-Z]\w*)\((.*)\)", re.DOTALL)
 _SHELL_TOOLS = ("Bash", "PowerShell", "Shell")
 # A full name, or a tool's own in snake case, and perhaps a glob for its arguments.
-_NAMES_TOOL = re.compile(r"(mcp__\S+|[\w*?-]*_[\w*?-]*)(?:\s+([*{].*))?", re.DOTALL)
+_NAMES_TOOL = regex(r"(mcp__\S+|[\w*?-]*_[\w*?-]*)(?:\s+([*{].*))?", re.DOTALL)
 _MISTAKES = [
     (r"[“”‘’]", "it has curly quotes"),
     (r"(?:^|\s)[–—]\w", "it has a long dash where an option has hyphens"),

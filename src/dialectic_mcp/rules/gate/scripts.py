@@ -1,7 +1,6 @@
 """The texts that a command runs, and that do not stand in it as commands: scripts, SQL files, `foreach`."""
 
 import posixpath
-import re
 import shlex
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
@@ -9,6 +8,7 @@ from typing import Literal, NamedTuple
 from dialectic_mcp.rules.gate.folders import is_output, is_temporary
 from dialectic_mcp.rules.gate.harms.databases import CLIENTS
 from dialectic_mcp.rules.gate.model import Place
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Arguments
 from dialectic_mcp.rules.shell.paths import git_call
 from dialectic_mcp.rules.shell.places import absolute, within
@@ -17,20 +17,18 @@ from dialectic_mcp.rules.shell.wrappers import SHELLS, program_name, skip_option
 
 Language = Literal["shell", "sql", "code"]
 
-_CODE = re.compile(r".*\.(?:py|[cm]?[jt]s)")
-_SQL_FILE = re.compile(r"(?:--[\w-]+=|-f|\.read |\\i |source )?(\S+\.sql);?")
+_CODE = regex(r".*\.(?:py|[cm]?[jt]s)")
+_SQL_FILE = regex(r"(?:--[\w-]+=|-f|\.read |\\i |source )?(\S+\.sql);?")
 _JAVASCRIPT = frozenset({"node", "bun", "deno", "tsx", "ts-node"})
-_SHEBANG = re.compile(r"#![^\n]{0,100}?\b(?:(?P<shell>(?:ba|z|da|k)?sh)|python[\d.]*|node)\b")
-_TEST = re.compile(
+_SHEBANG = regex(r"#![^\n]{0,100}?\b(?:(?P<shell>(?:ba|z|da|k)?sh)|python[\d.]*|node)\b")
+_TEST = regex(
     r"(?:^|/)(?:(?:tests?|__tests__|spec|e2e)/|conftest\.py$|(?:run[-_]?)?tests?(?:[-_][^/]*|\.\w+)?$)"
     r"|[._-](?:test|spec)\.\w+$"
 )
-_INSTALLED = re.compile(r"/(?:node_modules|\.?venv|site-packages|vendor)/")
+_INSTALLED = regex(r"/(?:node_modules|\.?venv|site-packages|vendor)/")
 # The usual ways in which a script finds its own folder.
-_OWN_FOLDER = re.compile(
-    r"""\$\(dirname (?:-- )?"?\$(?:0|\{0\}|\{?BASH_SOURCE(?:\[0\])?\}?)"?\)|\$\{0%/\*\}"""
-)
-_RESOLVED = re.compile(r"""\$\(cd (?:-- )?"?([^"()&;]{1,400}?)"? *+(?:&&|;) *+pwd(?: -P)?\)""")
+_OWN_FOLDER = regex(r"""\$\(dirname (?:-- )?"?\$(?:0|\{0\}|\{?BASH_SOURCE(?:\[0\])?\}?)"?\)|\$\{0%/\*\}""")
+_RESOLVED = regex(r"""\$\(cd (?:-- )?"?([^"()&;]{1,400}?)"? *+(?:&&|;) *+pwd(?: -P)?\)""")
 _MOST_FILES = 8
 
 

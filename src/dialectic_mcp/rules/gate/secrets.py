@@ -2,20 +2,18 @@
 
 import re
 
+from dialectic_mcp.rules.regexes import regex
+
 # The other variants, such as `.env.test`, are often committed on purpose. Only their values count.
-_PRIVATE_ENV = re.compile(r"\.env(?:\.(?:prod|production|staging|secrets?)|(?:\.\w+)?\.local)?")
-_SETTING = re.compile(
-    r"""(?m)^[ \t]*+(?:export )?(\w++)[ \t]*+=[ \t]*+(?:"([^"\n]*+)"|'([^'\n]*+)'|(\S*+))"""
-)
-_SECRET_NAME = re.compile(
+_PRIVATE_ENV = regex(r"\.env(?:\.(?:prod|production|staging|secrets?)|(?:\.\w+)?\.local)?")
+_SETTING = regex(r"""(?m)^[ \t]*+(?:export )?(\w++)[ \t]*+=[ \t]*+(?:"([^"\n]*+)"|'([^'\n]*+)'|(\S*+))""")
+_SECRET_NAME = regex(
     r"(?i)(?:^|_)(?:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api)?key|credentials?)(?:_BASE)?$"
 )
-_PUBLIC_NAME = re.compile(r"(?i)public|publishable|anon|^VITE_|^REACT_APP_")
-_PASSWORD_IN_URL = re.compile(r"://[^:/@]*+:([^@/]++)@")
-_PLACEHOLDER = re.compile(
-    r"(?i)your[-_]|change[-_]?(?:me|this)|placeholder|xxxx|^[$<./]|^(?:password|secret)\d*$"
-)
-_PRIVATE_KEY = re.compile(
+_PUBLIC_NAME = regex(r"(?i)public|publishable|anon|^VITE_|^REACT_APP_")
+_PASSWORD_IN_URL = regex(r"://[^:/@]*+:([^@/]++)@")
+_PLACEHOLDER = regex(r"(?i)your[-_]|change[-_]?(?:me|this)|placeholder|xxxx|^[$<./]|^(?:password|secret)\d*$")
+_PRIVATE_KEY = regex(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:[^-]|-(?!-)){0,300}?([\w+/]{20,64})"
 )
 _SHORTEST = 8

@@ -1,16 +1,16 @@
 """Free text that looks like a conflict: the same topic with another number, a negation or an opposite."""
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 
 from dialectic_mcp.rules.knowledge.model import Finding
 from dialectic_mcp.rules.knowledge.values import canonical
 from dialectic_mcp.rules.knowledge.words import FILLER, stem, words
+from dialectic_mcp.rules.regexes import regex
 
 READ = 1000
-_NUMBER = re.compile(r"(?<![\w.])v?(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)*)")
-_CONTRACTED = re.compile(r"\b(?:\w+n['’]t|cannot|(?:do|does|did|is|are|was|ca|wo)nt)\b")
+_NUMBER = regex(r"(?<![\w.])v?(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)*)")
+_CONTRACTED = regex(r"\b(?:\w+n['’]t|cannot|(?:do|does|did|is|are|was|ca|wo)nt)\b")
 _NEGATIONS = frozenset("not no never none nothing neither without".split())
 _SPELLED = {
     word: str(n) for n, word in enumerate("zero one two three four five six seven eight nine ten".split())

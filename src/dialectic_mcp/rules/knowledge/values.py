@@ -1,11 +1,12 @@
 """When two subjects, or two values, are the same."""
 
-import re
 import unicodedata
 from hashlib import sha256
 
-_SPACE_NOT_BETWEEN_DIGITS = re.compile(r"(?<!\d) | (?!\d)")
-_AMOUNT = re.compile(
+from dialectic_mcp.rules.regexes import regex
+
+_SPACE_NOT_BETWEEN_DIGITS = regex(r"(?<!\d) | (?!\d)")
+_AMOUNT = regex(
     r"(?P<sign>[-+−]?)(?=\.?[0-9])(?P<whole>[0-9]{1,3}(?:,[0-9]{3})+|[0-9]*)(?:\.(?P<part>[0-9]*))?"
     r"(?:e(?P<power>[-+]?[0-9]{1,3}))?(?P<unit>[^\d.,]*)"
 )

@@ -1,10 +1,11 @@
 """Text as the words that are indexed and searched. A word holds only letters and digits, so none is syntax."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
+
+from dialectic_mcp.rules.regexes import regex
 
 LONGEST_WORD = 64
 MOST_TERMS = 32
@@ -21,12 +22,12 @@ _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 )
 _LETTER = rf"[^\W_{_UNSPACED}]"
-_RUN = re.compile(rf"((?:(?=\w)[{_UNSPACED}])+)|{_LETTER}+(?:(?:_+|[.-]){_LETTER}+)*")
-_JOINT = re.compile(r"[_.-]+|(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_RUN = regex(rf"((?:(?=\w)[{_UNSPACED}])+)|{_LETTER}+(?:(?:_+|[.-]){_LETTER}+)*")
+_JOINT = regex(r"[_.-]+|(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 # Names such as C++, g++ and F#, which would else be one letter.
-_SIGNED = re.compile(r"\b([A-Za-z])(?:(\+\+)|#(?!\w))")
-_JOINT_OF_DIGITS = re.compile(r"(?<=\d)[_.-]+(?=\d)")
-_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ions?|ating|ated|ates?|ings?|ie[sd]|ed|es|ly|(?<!s)s|e|y)$")
+_SIGNED = regex(r"\b([A-Za-z])(?:(\+\+)|#(?!\w))")
+_JOINT_OF_DIGITS = regex(r"(?<=\d)[_.-]+(?=\d)")
+_ENDING = regex(r"(?<=\w{3})(?:ations?|ions?|ating|ated|ates?|ings?|ie[sd]|ed|es|ly|(?<!s)s|e|y)$")
 
 
 def words(text: str, *, asking: bool = False) -> Iterator[str]:

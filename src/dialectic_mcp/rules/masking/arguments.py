@@ -1,6 +1,5 @@
 """Masks the arguments of a tool's call. Each text is masked as it is, and not as JSON would escape it."""
 
-import re
 from collections.abc import Mapping
 from functools import lru_cache
 from itertools import pairwise
@@ -8,15 +7,16 @@ from itertools import pairwise
 from dialectic_mcp.rules.masking.finding import MASK
 from dialectic_mcp.rules.masking.masker import mask, mask_command
 from dialectic_mcp.rules.masking.names import Secrecy, kind_of
+from dialectic_mcp.rules.regexes import regex
 
 _CUT = "… [the rest is not shown]"
 _DEEPEST = 8
 # What is typed or stored under a label that another argument gives: `{"field": "Password", "text": "x"}`.
-_VALUES = re.compile(r"(?i)(?:secret_?|new_?|string_?|encrypted_?)?(?:values?|text|string_?data|data)")
-_ABOUT_SECRETS = re.compile(r"(?i)secret|passw|passphrase|credential|token|api[ _-]?key|\bpin\b|\bcvv\b")
-_NAMES_FILE = re.compile(r"(?i)\w{0,20}path\w{0,20}|(?:target_?)?file(?:_?name)?")
-_CONTENT = re.compile(r"(?i)(?:old_?|new_?|file_?)?(?:contents?|text|string|str)|edits|body|data|repl|needle")
-_RUNS = re.compile(r"(?i)\w{0,20}(?:command|cmd|script|code)s?")
+_VALUES = regex(r"(?i)(?:secret_?|new_?|string_?|encrypted_?)?(?:values?|text|string_?data|data)")
+_ABOUT_SECRETS = regex(r"(?i)secret|passw|passphrase|credential|token|api[ _-]?key|\bpin\b|\bcvv\b")
+_NAMES_FILE = regex(r"(?i)\w{0,20}path\w{0,20}|(?:target_?)?file(?:_?name)?")
+_CONTENT = regex(r"(?i)(?:old_?|new_?|file_?)?(?:contents?|text|string|str)|edits|body|data|repl|needle")
+_RUNS = regex(r"(?i)\w{0,20}(?:command|cmd|script|code)s?")
 # Characters: of a key or a label, the least that is shown of a value, and what is masked beyond a cut.
 _LONGEST_LABEL, _LEAST_SHOWN, _BEYOND_CUT = 100, 40, 4000
 

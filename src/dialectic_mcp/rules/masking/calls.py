@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dialectic_mcp.rules.masking import values
-from dialectic_mcp.rules.masking.finding import LazyPattern, Span
+from dialectic_mcp.rules.masking.finding import Span, ascii_regex
 
 # These take the secret itself, in any place.
 _TAKES_A_SECRET = (
@@ -21,23 +21,23 @@ _TAKES_AN_ACCOUNT = (
 _HASHES = (
     r"hash(?:er)?(?:(?:_|\.|::)?(?:sync|make|check|verify))?|compare(?:sync)?|encoder\.(?:encode|matches)"
 )
-_NAME = LazyPattern(rf"(?i)(?:(?P<secret>{_TAKES_A_SECRET}|(?P<any_text>{_HASHES}))|{_TAKES_AN_ACCOUNT})!?\Z")
+_NAME = ascii_regex(rf"(?i)(?:(?P<secret>{_TAKES_A_SECRET}|(?P<any_text>{_HASHES}))|{_TAKES_AN_ACCOUNT})!?\Z")
 _LONGEST_NAME = 32
 # A bracket that a string follows before another bracket closes.
-_OPENING = LazyPattern(r"""\((?<=[\w!]\()(?=(?:[^()"']|\([^()]{0,100}+\)){0,200}+["'])""")
+_OPENING = ascii_regex(r"""\((?<=[\w!]\()(?=(?:[^()"']|\([^()]{0,100}+\)){0,200}+["'])""")
 # One argument and the comma after it: a string, perhaps with escaped quotes, or a short expression.
-_ARGUMENT = LazyPattern(
+_ARGUMENT = ascii_regex(
     r"""\s{0,40}+(?:b?(?P<quote>\\{0,3}["'])(?P<string>(?:(?!(?P=quote)).){0,200}+)(?P=quote)[\w.]{0,20}+(?:\(\))?"""
     r"""|(?:[^,(){}\n]|\([^()\n]{0,100}+\)|\{[^{}\n]{0,100}+\}){1,100}+)\s{0,40}+(?P<next>,)?"""
 )
 _MOST_ARGUMENTS = 6
-_ENCODING = LazyPattern(r"utf-?8|[HRE]S\d{3}")
+_ENCODING = ascii_regex(r"utf-?8|[HRE]S\d{3}")
 
 
 def find(text: str) -> Iterator[Span]:
     """Find the strings that a call's name shows to be secret."""
-    for opening in _OPENING.regex.finditer(text):
-        call = _NAME.regex.search(text, max(0, opening.start() - _LONGEST_NAME), opening.start())
+    for opening in _OPENING.finditer(text):
+        call = _NAME.search(text, max(0, opening.start() - _LONGEST_NAME), opening.start())
         if call is None:
             continue
         strings = [(place, span) for place, span in _strings(text, opening.end()) if place or call["secret"]]
@@ -50,7 +50,7 @@ def find(text: str) -> Iterator[Span]:
 def _strings(text: str, position: int) -> Iterator[tuple[int, Span]]:
     """Yield the place and the content of each argument that is a string."""
     for place in range(_MOST_ARGUMENTS):
-        argument = _ARGUMENT.regex.match(text, position)
+        argument = _ARGUMENT.match(text, position)
         if argument is None:
             return
         if argument["string"]:
@@ -61,6 +61,6 @@ def _strings(text: str, position: int) -> Iterator[tuple[int, Span]]:
 
 
 def _could_be_secret(value: str) -> bool:
-    if values.is_address(value) or _ENCODING.regex.fullmatch(value):
+    if values.is_address(value) or _ENCODING.fullmatch(value):
         return False
     return values.is_value(value) and not values.is_path(value)

@@ -1,8 +1,9 @@
-"""What the finders are made of: spans, patterns that compile on first use, and tables of rules."""
+"""What the finders are made of: spans, patterns, and tables of rules."""
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+
+from dialectic_mcp.rules.regexes import regex
 
 MASK = "[masked]"
 
@@ -21,18 +22,12 @@ class Span:
         self.open_ended = open_ended
 
 
-class LazyPattern:
-    """A pattern that is compiled when it is first used, since most processes need few of them."""
-
-    def __init__(self, source: str) -> None:
-        self.source = source
-
-    @cached_property
-    def regex(self) -> re.Pattern[str]:
-        return re.compile(self.source, re.ASCII)
+def ascii_regex(source: str) -> re.Pattern[str]:
+    """Make a pattern whose word characters, digits and blanks are those of ASCII."""
+    return regex(source, re.ASCII)
 
 
-class SecretPattern(LazyPattern):
+class SecretPattern:
     """A pattern that finds a secret: the last group that took part, or the whole match if there is none.
 
     `cues` are lower-case strings, separated by `|`, of which every match holds one. `accept` judges the value.
@@ -40,10 +35,10 @@ class SecretPattern(LazyPattern):
     """
 
     def __init__(self, cues: str, source: str, accept: Callable[[str], bool] = bool, needs: str = "") -> None:
-        super().__init__(source)
+        self.regex = ascii_regex(source)
         self.cues = cues.split("|")
         self.accept = accept
-        self.needs = LazyPattern(needs)
+        self.needs = ascii_regex(needs)
 
     def spans(self, text: str) -> Iterator[Span]:
         for match in self.regex.finditer(text):
@@ -66,4 +61,4 @@ class PatternTable:
         if not cues:
             return []
         rules = {rule for cue in cues for rule in self._by_cue[cue]}
-        return [span for rule in rules if rule.needs.regex.search(lowered) for span in rule.spans(text)]
+        return [span for rule in rules if rule.needs.search(lowered) for span in rule.spans(text)]

@@ -1,19 +1,19 @@
 """Finds secrets by their place in a URL, a header, SQL, XML or a call."""
 
-from dialectic_mcp.rules.masking.finding import LazyPattern, PatternTable, SecretPattern
+from dialectic_mcp.rules.masking.finding import PatternTable, SecretPattern, ascii_regex
 from dialectic_mcp.rules.masking.values import could_be_password, is_value, looks_secret
 
 _QUOTE = r"""\\{0,7}["']"""
 _QUOTED = r"""(?:'((?:[^'\n]|''){1,300}+)'|\\{0,7}"([^"\\\n]{1,300}+)\\{0,7}")"""
 # From the end of a header's name to its value, on the wire, in JSON or in code.
 _HEADER_SIGN = rf"""(?:{_QUOTE})?\]? ?(?:=>|[:=]|,(?= ?["'])) ?\[?(?:[bf]?{_QUOTE})?"""
-_PORT_AND_PATH = LazyPattern(r"\d{2,5}(?:/(?:$|[a-z_.-]+(?:[/?]|$))|/?\?\w+=)")
+_PORT_AND_PATH = ascii_regex(r"\d{2,5}(?:/(?:$|[a-z_.-]+(?:[/?]|$))|/?\?\w+=)")
 _SECRET_WORD = r"(?:password|passwd|pwd|passphrase|secret|token|(?:api|access|secret|private)[_-]?key)"
 
 
 def _is_url_password(value: str) -> bool:
     """Tell a password from a port that is followed by a path with `@` in it."""
-    return is_value(value) and not _PORT_AND_PATH.regex.match(value)
+    return is_value(value) and not _PORT_AND_PATH.match(value)
 
 
 def _is_credential(value: str) -> bool:

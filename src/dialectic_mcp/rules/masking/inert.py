@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import count, groupby, pairwise, zip_longest
 
-from dialectic_mcp.rules.masking.finding import LazyPattern, Span
+from dialectic_mcp.rules.masking.finding import Span, ascii_regex
 from dialectic_mcp.rules.masking.shapes import looks_random
 from dialectic_mcp.rules.shell.syntax import Node, Part, Reader, Word
 from dialectic_mcp.rules.shell.wrappers import SHELLS, find_layers, program_name
@@ -36,47 +36,47 @@ _PRINTERS = frozenset("echo printf printenv cat write-output".split())
 _DESTROYERS = frozenset("rm rmdir shred unlink mv truncate chmod chown remove-item del".split())
 
 # The flags after which a Windows shell takes a line, and an interpreter its code.
-_LINE_FLAG = LazyPattern(r"(?i)-command|[-/]c")
-_CODE_FLAG = LazyPattern(r"-[a-z]{0,4}[ce]|--(?:command|eval|execute)|-[Qr]")
+_LINE_FLAG = ascii_regex(r"(?i)-command|[-/]c")
+_CODE_FLAG = ascii_regex(r"-[a-z]{0,4}[ce]|--(?:command|eval|execute)|-[Qr]")
 # Settings whose value is a command line: git's aliases and helpers, ssh's ProxyCommand, RESTIC_PASSWORD_COMMAND.
-_COMMAND_SETTING = LazyPattern(
+_COMMAND_SETTING = ascii_regex(
     r"""["']?(?:[\w.-]{1,60}=["']?!|[\w.-]{0,60}(?i:command|cmd|editor|pager)=)|["']!"""
 )
-_ENVIRONMENT_SETTING = LazyPattern(r"""["']?[A-Z_]{2,60}=""")
-_POWERSHELL = LazyPattern(
+_ENVIRONMENT_SETTING = ascii_regex(r"""["']?[A-Z_]{2,60}=""")
+_POWERSHELL = ascii_regex(
     r"(?i:\$env:)|(?:^|[;\n] ?)\$\w+ ?=|\b(?:Get|Set|New|Invoke|Remove|ConvertTo)-[A-Z][a-z]"
 )
-_DEFAULT = LazyPattern(r"\$\{\w+:?[-=]([^}]+)\}")
-_ASSIGNMENT = LazyPattern(r"(?:\$(?i:env:)?)?([A-Za-z_]\w*)(?:\+?=| =)")
-_LIKE_A_COMMAND = LazyPattern(
+_DEFAULT = ascii_regex(r"\$\{\w+:?[-=]([^}]+)\}")
+_ASSIGNMENT = ascii_regex(r"(?:\$(?i:env:)?)?([A-Za-z_]\w*)(?:\+?=| =)")
+_LIKE_A_COMMAND = ascii_regex(
     r"""(?:\w+=)?["'](?:(?:[a-z./][\w./-]{0,60} ){1,4}(?:--?[a-zA-Z]|[/~|]|https?:)|-[a-z]{1,4} """
     r"""|(?:rm|sudo|git|kubectl|terraform|docker|curl|DROP|DELETE|TRUNCATE) )"""
 )
-_NAME = LazyPattern(r"[A-Za-z_]\w*")
+_NAME = ascii_regex(r"[A-Za-z_]\w*")
 # A word with `=` or `:` in it, or a long token, names no program even where one would stand.
-_NO_PROGRAM = LazyPattern(r"[^=:]*[=:]|(?=[a-z_-]*[A-Z\d])[\w-]{20,}$")
+_NO_PROGRAM = ascii_regex(r"[^=:]*[=:]|(?=[a-z_-]*[A-Z\d])[\w-]{20,}$")
 # After the first argument, or in a quoted command, a name is not what is run.
-_LATER_ARGUMENTS = LazyPattern(r""",.*|^ ?f?["'](?![{$]).*""")
+_LATER_ARGUMENTS = ascii_regex(r""",.*|^ ?f?["'](?![{$]).*""")
 # A call by which code in another language runs something, with its arguments.
-_NESTED_RUN = LazyPattern(
+_NESTED_RUN = ascii_regex(
     r"\b(?:system|exec\w{0,8}|eval|popen|Popen|spawn\w{0,4}|subprocess\.\w{1,20})\(([^()\n]{0,200}(?:\([^()\n]{0,200})?)"
 )
 # In a line that is not known to be PowerShell, this may still end a string and start a command.
-_POWERSHELL_END = LazyPattern(r"""\\["'][ \t]{0,40}[;|&\n]|\\[;|]\s""")
-_DECODES = LazyPattern(
+_POWERSHELL_END = ascii_regex(r"""\\["'][ \t]{0,40}[;|&\n]|\\[;|]\s""")
+_DECODES = ascii_regex(
     r"(?i)base64 +(?:-d|--decode)|xxd -r|fromhex|b64decode|frombase64|atob\(|[\"']base64[\"']"
 )
-_EXECUTES = LazyPattern(
+_EXECUTES = ascii_regex(
     r"(?i)\| ?(?:sudo )?(?:\w{0,2}sh|python3?|node|perl)\b|\b(?:eval|exec|iex|system|\w{0,2}sh -c)\b"
 )
-_ENCODED_COMMAND = LazyPattern(r"(?i)(?:powershell|pwsh)[^\n]{0,100} -e(?:c|nc\w*)? ")
+_ENCODED_COMMAND = ascii_regex(r"(?i)(?:powershell|pwsh)[^\n]{0,100} -e(?:c|nc\w*)? ")
 
 
 def runs_encoded_text(line: str) -> bool:
     """Say whether a line decodes something and runs it. Its random-looking strings may then be commands."""
-    if _ENCODED_COMMAND.regex.search(line):
+    if _ENCODED_COMMAND.search(line):
         return True
-    return bool(_DECODES.regex.search(line) and _EXECUTES.regex.search(line))
+    return bool(_DECODES.search(line) and _EXECUTES.search(line))
 
 
 def inert_parts(line: str, spans: list[Span]) -> Iterator[Span]:
@@ -134,9 +134,7 @@ class _Owners:
         self._scripts: set[str] = set()
         self._documents: set[Word] = set()
         # To PowerShell a backslash is an ordinary character.
-        nodes, words = self._read(
-            line.replace("\\", "/") if is_shell and _POWERSHELL.regex.search(line) else line
-        )
+        nodes, words = self._read(line.replace("\\", "/") if is_shell and _POWERSHELL.search(line) else line)
         commands = [node for node in nodes if node.words or node.files]
         self._members = _by_substitution(nodes)
         self._leading = {command: self._leading_words(command) for command in commands}
@@ -176,14 +174,14 @@ class _Owners:
     def _number(self, word: Word) -> None:
         number = next(self._nesting.numbers)
         for part, start, end in word.parts:
-            if part is Part.ESCAPE and _POWERSHELL_END.regex.match(self._line, start):
+            if part is Part.ESCAPE and _POWERSHELL_END.match(self._line, start):
                 self._own(start, end, 0)
                 number = next(self._nesting.numbers)
             elif part is Part.SUBSTITUTION:
                 self.owners[start] = -number  # the words inside have their own numbers
             elif part in (Part.VARIABLE, Part.QUOTE):
                 self._own(start, end, -number)
-                if default := _DEFAULT.regex.match(self._line, start, end):
+                if default := _DEFAULT.match(self._line, start, end):
                     self._own(*default.span(1), number)
             else:
                 self._own(start, end, number)
@@ -219,9 +217,9 @@ class _Owners:
         """Read Python, SQL and the like. If the code starts commands, any of its strings may be one."""
         if len(words) == 1:
             self._nesting.run_variables.update(self._variables(words[0]))
-        calls = _NESTED_RUN.regex.findall(self._line)
+        calls = _NESTED_RUN.findall(self._line)
         for arguments in calls:
-            self._nesting.run_variables.update(_NAME.regex.findall(_LATER_ARGUMENTS.regex.sub("", arguments)))
+            self._nesting.run_variables.update(_NAME.findall(_LATER_ARGUMENTS.sub("", arguments)))
         if calls and self._depth < _DEEPEST:
             for word in words:
                 if any(char in self._text(word) for char in ";&|`("):
@@ -237,7 +235,7 @@ class _Owners:
             text = self._text(word)
             is_piped_string = is_piped_alone and text.startswith(("'", '"'))
             is_random = not word.substitutions and looks_random(text)
-            if not (is_piped_string or is_random or _NO_PROGRAM.regex.match(text)):
+            if not (is_piped_string or is_random or _NO_PROGRAM.match(text)):
                 self._show(word)
         for word in leading:
             self._nesting.run_variables.update(self._variables(word))
@@ -273,7 +271,7 @@ class _Owners:
             elif following and self._is_code_after(runner, text, following):
                 self._read_again([following], is_shell=runner in _WINDOWS_SHELLS)
                 runner = ""
-            elif _COMMAND_SETTING.regex.match(text) and " " in text:
+            elif _COMMAND_SETTING.match(text) and " " in text:
                 self._read_again([word], is_shell=True)
         if runner in _RUN_INPUT or runner in _INTERPRETERS:
             for word in command.inputs:
@@ -281,11 +279,11 @@ class _Owners:
 
     def _is_code_after(self, runner: str, flag: str, word: Word) -> bool:
         if runner in _WINDOWS_SHELLS:
-            return bool(_LINE_FLAG.regex.fullmatch(flag))
+            return bool(_LINE_FLAG.fullmatch(flag))
         # In `docker run --name mysql -e A=b`, the flag is Docker's.
-        if flag == "-e" and _ENVIRONMENT_SETTING.regex.match(self._text(word)):
+        if flag == "-e" and _ENVIRONMENT_SETTING.match(self._text(word)):
             return False
-        return runner in _INTERPRETERS and bool(_CODE_FLAG.regex.fullmatch(flag))
+        return runner in _INTERPRETERS and bool(_CODE_FLAG.fullmatch(flag))
 
     def _script_words(self, command: Node) -> list[Word]:
         """Give the words that a command hands to a shell, also behind a wrapper that is not known as one."""
@@ -346,24 +344,24 @@ class _Owners:
         assigned: dict[str, list[Word]] = {}
         for command in commands:
             for index, word in enumerate(command.written):
-                if assignment := _ASSIGNMENT.regex.match(self._line, word.start):
+                if assignment := _ASSIGNMENT.match(self._line, word.start):
                     is_spaced = assignment.end() > word.end
                     value = command.written[index + 1 : index + 3] if is_spaced else [word]
                     assigned.setdefault(assignment[1].lower(), []).extend(value)
-        mentioned = _NAME.regex.findall(self._line) if assigned else []
+        mentioned = _NAME.findall(self._line) if assigned else []
         waiting = [name for name in mentioned if name in self._nesting.run_variables]
         # There are too many indirect ways to run a variable to follow them all. So a value that reads like
         # a command stays in sight if the line names its variable again.
         for name, times in Counter(mentioned).items():
             words = assigned.get(name.lower(), [])
-            if times > len(words) and any(_LIKE_A_COMMAND.regex.match(self._text(word)) for word in words):
+            if times > len(words) and any(_LIKE_A_COMMAND.match(self._text(word)) for word in words):
                 waiting.append(name)
         while waiting:
             for word in assigned.pop(waiting.pop().lower(), []):
                 self._show(word)
                 waiting += self._variables(word)
                 if word.substitutions:
-                    waiting += _NAME.regex.findall(self._text(word))
+                    waiting += _NAME.findall(self._text(word))
         if self._depth == 0:
             for name in list(self._nesting.spliced_variables):
                 for word in assigned.pop(name.lower(), []):
@@ -377,7 +375,7 @@ class _Owners:
         return [word for word in words if not self._is_setting(word)]
 
     def _is_setting(self, word: Word) -> bool:
-        return self._line.startswith("-", word.start) or bool(_ASSIGNMENT.regex.match(self._line, word.start))
+        return self._line.startswith("-", word.start) or bool(_ASSIGNMENT.match(self._line, word.start))
 
     def _program(self, command: Node) -> str:
         leading = self._leading[command]
@@ -390,7 +388,7 @@ class _Owners:
 
     def _variables(self, word: Word) -> list[str]:
         references = [self._line[start:end] for part, start, end in word.parts if part is Part.VARIABLE]
-        return [name for reference in references for name in _NAME.regex.findall(reference)]
+        return [name for reference in references for name in _NAME.findall(reference)]
 
     def _text(self, word: Word) -> str:
         end = min(word.end, word.start + _JUDGED) if word.substitutions else word.end

@@ -1,6 +1,5 @@
 """Gathers what the finders point at, and replaces it."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
@@ -16,6 +15,7 @@ from dialectic_mcp.rules.masking import (
     values,
 )
 from dialectic_mcp.rules.masking.finding import MASK, Span
+from dialectic_mcp.rules.regexes import regex
 
 # Masking can change how the rest of a text reads, so it is repeated until nothing changes. Twice is usual.
 _MOST_ROUNDS = 6
@@ -23,7 +23,7 @@ _MOST_ROUNDS = 6
 _MOST_REPEATED = 16
 # A known value shorter than this counts only as a whole word.
 _SHORT = 6
-_LATER_LINE = re.compile(r"(?P<start>\r?\n[+-]?[ \t]*)(?P<content>[^\r\n]*)")
+_LATER_LINE = regex(r"(?P<start>\r?\n[+-]?[ \t]*)(?P<content>[^\r\n]*)")
 
 
 def mask(text: str, known: Iterable[str] = ()) -> str:

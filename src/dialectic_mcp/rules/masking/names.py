@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from dialectic_mcp.rules.masking.finding import LazyPattern
+from dialectic_mcp.rules.masking.finding import ascii_regex
 
 
 class Secrecy(Enum):
@@ -12,12 +12,12 @@ class Secrecy(Enum):
 
 
 # Every secret name holds one of these.
-CUE = LazyPattern(
+CUE = ascii_regex(
     r"p(?:ass|w|s[wk]|epper|at(?!h|ch|tern)|in(?!g))|s(?:e(?:cret|ssion|ed)|ig|id(?!e)|alt)|token|key|auth"
     r"|c(?:red|ookie)|otp|bearer|jwt|mnemonic|webhook|dsn|hmac|licen|contrase|senha|kennwort|wachtwoord|haslo|parola|clave|mdp|motdepasse"
 )
 
-_PART = LazyPattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_PART = ascii_regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Words that may follow the telling one and change nothing: `SECRET_KEY_BASE`, `TOKEN_PROD`.
 _QUALIFIERS = frozenset(
     "value val string str text plain plaintext raw base b hex encoded data hash prod production staging stage"
@@ -61,7 +61,7 @@ _SWITCHES = frozenset("no ask skip has is use show hide require prompt with with
 
 def kind_of(name: str) -> Secrecy | None:
     """Say what kind of secret a name announces. Its last telling word decides, in any style of spelling."""
-    parts = [part.lower() for part in _PART.regex.findall(name)]
+    parts = [part.lower() for part in _PART.findall(name)]
     while len(parts) > 1 and parts[-1] in _QUALIFIERS:
         parts.pop()
     if not parts:

@@ -1,9 +1,10 @@
 """Finds secrets that only the program's name gives away, such as `mysql -pX` and `echo X | sudo -S`."""
 
+import re
 from collections.abc import Iterator
 
 from dialectic_mcp.rules.masking import values
-from dialectic_mcp.rules.masking.finding import LazyPattern, Span
+from dialectic_mcp.rules.masking.finding import Span, ascii_regex
 
 # One argument, and the arguments that may stand between a program and its secret.
 _ARGUMENT = r"""(?:[^\s;&|'"\\]|\\.|'[^'\n]{0,300}+'|"[^"\n]{0,300}+"){1,300}+"""
@@ -95,16 +96,16 @@ _FORMS = (
 
 # Forms that may come many times in a command, or belong to no one program, each with its cue.
 _MARKERS = (
-    ("--from-literal", LazyPattern(r"""--from-literal[= ](?P<quote>["'])?[\w.-]{1,100}=""")),
+    ("--from-literal", ascii_regex(r"""--from-literal[= ](?P<quote>["'])?[\w.-]{1,100}=""")),
     # A subcommand or a script that sets a password, after the user's name.
     (
         "passw",
-        LazyPattern(
+        ascii_regex(
             rf"(?:set|change|reset|update)[_-]?passw(?:or)?d(?:\.\w{{2,3}})?{_GAP}(?!-){_ARGUMENT}{_GAP}(?![-\d]?[->])"
             rf"(?={_ARGUMENT}[ \t]{{0,4}}(?:$|[;&|\n]))"
         ),
     ),
-    ("pass:", LazyPattern(r"""-pass(?:in|out|word)? (?P<quote>["'])?pass:""")),
+    ("pass:", ascii_regex(r"""-pass(?:in|out|word)? (?P<quote>["'])?pass:""")),
 )
 
 # What reads a secret from its standard input.
@@ -116,26 +117,26 @@ _READER = (
 _PRINT = rf"""\b(?:echo(?: -[neE]{{1,2}})?|printf(?: ["']?%s(?:\\n)?["']?)?){_GAP}"""
 _PIPE = rf"(?:{_GAP})?\|\s{{0,20}}"
 _INPUTS = (
-    ("|", LazyPattern(rf"{_PRINT}(?={_ARGUMENT}{_PIPE}{_READER})")),
+    ("|", ascii_regex(rf"{_PRINT}(?={_ARGUMENT}{_PIPE}{_READER})")),
     (
         "chpasswd",
-        LazyPattern(rf"""{_PRINT}(?={_ARGUMENT}{_PIPE}(?:sudo )?chpasswd)(?P<quote>["'])?[\w.-]{{1,60}}:"""),
+        ascii_regex(rf"""{_PRINT}(?={_ARGUMENT}{_PIPE}(?:sudo )?chpasswd)(?P<quote>["'])?[\w.-]{{1,60}}:"""),
     ),
     # What is written to a file that is named for a secret.
     (
         ">",
-        LazyPattern(
+        ascii_regex(
             rf"""{_PRINT}(?=["']?[^\s=]{{1,200}}+ >>? ?\S{{0,100}}(?:pass(?:w(?:or)?d)?|token|secret|[_.-]key)"""
             r"""(?:\.txt)?(?![\w./-]))(?P<quote>["'])?(?:(?:[^\s:]{1,100}:){4})?"""
         ),
     ),
     (
         "securestring",
-        LazyPattern(rf"""(?<![^\s(=])(?=["'][^"'\n]{{1,200}}+["']{_PIPE}(?i:ConvertTo-Secure))"""),
+        ascii_regex(rf"""(?<![^\s(=])(?=["'][^"'\n]{{1,200}}+["']{_PIPE}(?i:ConvertTo-Secure))"""),
     ),
     (
         "<<<",
-        LazyPattern(r"(?:sudo -S|-stdin|--with-token|secret (?:set|create)|passwd)\b[^|;&\n<]{0,200}<<< ?"),
+        ascii_regex(r"(?:sudo -S|-stdin|--with-token|secret (?:set|create)|passwd)\b[^|;&\n<]{0,200}<<< ?"),
     ),
 )
 _INPUT_CUES = (
@@ -151,19 +152,19 @@ _INPUT_CUES = (
     "securestring",
 )
 
-_BY_PROGRAM: dict[str, list[LazyPattern]] = {}
+_BY_PROGRAM: dict[str, list[re.Pattern[str]]] = {}
 for _programs, _form in _FORMS:
     for _program in _programs.split():
         _BY_PROGRAM.setdefault(_program, []).append(
-            LazyPattern(rf"(?<![\w.-])(?i:{_program})(?:\.exe)?{_form}")
+            ascii_regex(rf"(?<![\w.-])(?i:{_program})(?:\.exe)?{_form}")
         )
 
 # Any other program, script or subcommand that is named for accounts or secrets, and its arguments.
-_ABOUT_ACCOUNTS = LazyPattern(
+_ABOUT_ACCOUNTS = ascii_regex(
     r"(?:passw(?:or)?d|(?<!\.)login|(?:add|create|new)[_-]?(?:super)?(?:user|admin)|users? (?:add|create)|--encrypt)"
     rf"(?:\.\w{{2,3}})?((?:{_GAP}{_ARGUMENT}){{1,6}}+)"
 )
-_PLAIN_ARGUMENT = LazyPattern(r"""(?<=[ "'])[^\s"'/=:<>()\[\]-][^\s"'/=:<>()\[\]]*+(?![^\s"'])""")
+_PLAIN_ARGUMENT = ascii_regex(r"""(?<=[ "'])[^\s"'/=:<>()\[\]-][^\s"'/=:<>()\[\]]*+(?![^\s"'])""")
 
 _SEPARATORS = bytes.maketrans(b"/\\;&|()`'\"=.[", b" " * 13)
 _LONGEST_VALUE = 2000
@@ -180,7 +181,7 @@ def find(text: str, lowered: str) -> Iterator[Span]:
         text = text.replace("', '", "    ").replace('", "', "    ")  # a list of arguments, as errors show one
     for lead in leads:
         covered = 0
-        for match in lead.regex.finditer(text):
+        for match in lead.finditer(text):
             if match.end() < covered:
                 continue
             span = _value_at(text, match.end(), match.groupdict().get("quote"))
@@ -195,8 +196,8 @@ def find_in_account_commands(line: str) -> Iterator[Span]:
     """Find what looks like a secret among the arguments of a command such as `./create_user.sh me x`."""
     if not any(cue in line for cue in ("passw", "login", "user", "admin", "--encrypt")):
         return
-    for command in _ABOUT_ACCOUNTS.regex.finditer(line):
-        for argument in _PLAIN_ARGUMENT.regex.finditer(line, *command.span(1)):
+    for command in _ABOUT_ACCOUNTS.finditer(line):
+        for argument in _PLAIN_ARGUMENT.finditer(line, *command.span(1)):
             value = values.without_punctuation(argument[0])
             if values.looks_secret(value) and not values.is_address(value):
                 yield Span(argument.start(), argument.start() + len(value))

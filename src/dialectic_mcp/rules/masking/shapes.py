@@ -3,19 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from dialectic_mcp.rules.masking.finding import LazyPattern, PatternTable, SecretPattern, Span
+from dialectic_mcp.rules.masking.finding import PatternTable, SecretPattern, Span, ascii_regex
 from dialectic_mcp.rules.own_tokens import TOKEN_BYTES, TOKEN_PREFIX
 
 # A token does not start in the middle of a word, though it may follow an escape such as `\n` or `%3D`.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\dm))"
 _LOWER = "abcdefghijklmnopqrstuvwxyz"
 _UPPER_AND_DIGITS = _LOWER.upper() + "0123456789"
-_WORDS = LazyPattern(r"[a-z]{1,15}\d{0,2}(?:[-_.]+(?:[a-z]{1,15}\d{0,2}|\d{1,4}))*+[-_.]*")
+_WORDS = ascii_regex(r"[a-z]{1,15}\d{0,2}(?:[-_.]+(?:[a-z]{1,15}\d{0,2}|\d{1,4}))*+[-_.]*")
 
 
 def _is_no_identifier(value: str) -> bool:
     """Tell a token from a name that starts like one, such as `sk-learn-compatible-models`."""
-    return not _WORDS.regex.fullmatch(value)
+    return not _WORDS.fullmatch(value)
 
 
 def _byte_classes(classes: dict[str, str]) -> bytes:
@@ -68,7 +68,7 @@ _TOKENS = PatternTable(
 )
 
 # Tokens that hold a long run of letters and digits. That run is their cue.
-_LONG_TOKENS = LazyPattern(
+_LONG_TOKENS = ascii_regex(
     _START
     + "(?:"
     # npm, Hugging Face, Groq, Replicate, DigitalOcean, Shopify, Supabase, Linear, Notion, RubyGems, and so on
@@ -82,40 +82,40 @@ _LONG_TOKENS = LazyPattern(
     + ")"
 )
 # Each of them lies within such a word, which is far quicker to find.
-_LONG_WORD = LazyPattern(r"(?<![\w.=-])[\w.=-]{26,}+")
+_LONG_WORD = ascii_regex(r"(?<![\w.=-])[\w.=-]{26,}+")
 
-_KEY_START = LazyPattern(r"BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-*+(?:\s|\\+[nr])*+")
-_WHOLE_KEY = LazyPattern(r"((?:[^-]++|-(?!---)(?!BEGIN))*+)-{4,6} ?END ")
+_KEY_START = ascii_regex(r"BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-*+(?:\s|\\+[nr])*+")
+_WHOLE_KEY = ascii_regex(r"((?:[^-]++|-(?!---)(?!BEGIN))*+)-{4,6} ?END ")
 # Without its end line, a key lasts as long as headers and lines of base64 follow.
-_CUT_KEY = LazyPattern(
+_CUT_KEY = ascii_regex(
     r"(?:(?:(?:Proc-Type|DEK-Info|Version): [\w,. -]*+|[A-Za-z0-9+/=]{16,}+)(?:\s|\\+[nr])*+)*+"
     r"(?:[A-Za-z0-9+/=]++(?![ \w]))?"
 )
-_KEY_LINE = LazyPattern(r"(?<!\\)[A-Za-z0-9+/=]{20,}")
+_KEY_LINE = ascii_regex(r"(?<!\\)[A-Za-z0-9+/=]{20,}")
 
-_LONG_RUN = LazyPattern(r"(?<![\w+/-])[\w+/-]{20,}+={0,2}")
-_LONG_PIECE = LazyPattern(r"[A-Za-z0-9]{20,}")
-_WORD = LazyPattern(r"\S+")
-_HAS_DIGIT = LazyPattern(r"\d")
+_LONG_RUN = ascii_regex(r"(?<![\w+/-])[\w+/-]{20,}+={0,2}")
+_LONG_PIECE = ascii_regex(r"[A-Za-z0-9]{20,}")
+_WORD = ascii_regex(r"\S+")
+_HAS_DIGIT = ascii_regex(r"\d")
 # What people write: words, capitals, numbers and hashes, and short words between separators.
-_READABLE = LazyPattern(
+_READABLE = ascii_regex(
     r"(?<![A-Za-z0-9])(?:[0-9a-f]{4,}|[0-9A-F]{4,}|[A-Z]?[a-z]+\d{0,2}|[A-Z]+\d{0,2}|\d+)(?![A-Za-z0-9])"
     r"|[A-Z]?(?=[a-z]{0,2}[aeiouy])[a-z]{4,}|[A-Z][a-z]?[aeiou][a-z](?![a-z])|\d{4,}"
 )
 # Identifiers: words that each have a vowel, with at most a short acronym or a number between them.
-_CAMEL_CASE = LazyPattern(
+_CAMEL_CASE = ascii_regex(
     r"(?:[/_-]*+(?:[A-Z]{2,5}(?![a-z]))?+(?:(?:[A-Z]|(?<![A-Za-z0-9]))"
     r"(?:(?=[a-z]{0,3}[aeiouy])[a-z]{2,}+|(?<=[AEIOU])[a-z]++)|Cmd|To|No|By|Go|E2E)\d{0,3}+)++[A-Z]{0,5}"
 )
-_TURN = LazyPattern(r"[A-Za-z]\d|\d[A-Za-z]")
+_TURN = ascii_regex(r"[A-Za-z]\d|\d[A-Za-z]")
 # Random, but public: the ids of requests and tool calls, checksums, public keys and the names of tests.
-_PUBLIC_ID = LazyPattern(
+_PUBLIC_ID = ascii_regex(
     r"(?:toolu|srvtoolu|msg|req|call|chatcmpl|resp|sha1|sha256|sha384|sha512)[_-]|AAAA[BC]3Nza|Test[A-Z_]"
 )
-_LEADING_WORDS = LazyPattern(r"(?:[a-z]{2,3}/)?/?(?:[a-z_-]{3,}/)*+")
+_LEADING_WORDS = ascii_regex(r"(?:[a-z]{2,3}/)?/?(?:[a-z_-]{3,}/)*+")
 
 # A hash, an id or a key: nothing tells them apart. The group is what follows the first eight characters.
-_HEX_OR_UUID = LazyPattern(
+_HEX_OR_UUID = ascii_regex(
     r"(?i)(?<![0-9a-f])(?=[a-f-]{0,35}+\d)[0-9a-f]{8}([0-9a-f]{24,}+|(?:-[0-9a-f]{4}){3}-[0-9a-f]{12,}+)"
 )
 
@@ -132,26 +132,26 @@ def find(text: str, lowered: str) -> list[Span]:
     if "private key" in lowered:
         spans.extend(_private_keys(text))
     if b"a" * 20 in text.encode(errors="replace").translate(_ALPHANUMERIC):
-        for word in _LONG_WORD.regex.finditer(text):
-            spans += [Span(*token.span()) for token in _LONG_TOKENS.regex.finditer(text, *word.span())]
+        for word in _LONG_WORD.finditer(text):
+            spans += [Span(*token.span()) for token in _LONG_TOKENS.finditer(text, *word.span())]
     return spans
 
 
 def _private_keys(text: str) -> Iterator[Span]:
     end = 0
-    for header in _KEY_START.regex.finditer(text):
+    for header in _KEY_START.finditer(text):
         start = header.end()
         if start < end:
             continue
-        following = _KEY_START.regex.search(text, start)
+        following = _KEY_START.search(text, start)
         limit = following.start() if following else len(text)
-        if whole := _WHOLE_KEY.regex.match(text, start, limit):
+        if whole := _WHOLE_KEY.match(text, start, limit):
             end = whole.end(1)
-        elif cut := _CUT_KEY.regex.match(text, start, limit):
+        elif cut := _CUT_KEY.match(text, start, limit):
             end = cut.end()
         yield Span(start, start + len(text[start:end].rstrip().removesuffix("\\n")))
         # Outside quotes a shell reads each line as a word of its own, and no span crosses words.
-        for line in _KEY_LINE.regex.finditer(text, start, end):
+        for line in _KEY_LINE.finditer(text, start, end):
             yield Span(*line.span())
 
 
@@ -160,14 +160,14 @@ def find_ids(text: str) -> list[Span]:
     # Each character becomes one byte, so the positions are those of the text.
     classes = text.encode("ascii", errors="replace").translate(_HEX_CLASSES)
     runs = _HEX_RUN.finditer(classes)
-    return [Span(*found.span(1)) for run in runs for found in _HEX_OR_UUID.regex.finditer(text, *run.span())]
+    return [Span(*found.span(1)) for run in runs for found in _HEX_OR_UUID.finditer(text, *run.span())]
 
 
 def find_ids_outside_paths(text: str) -> list[Span]:
     """Find the same, but not in a word that names a file. A URL is no such word."""
     if not find_ids(text):
         return []
-    return find_ids(_WORD.regex.sub(lambda word: " " * len(word[0]) if _is_path(word[0]) else word[0], text))
+    return find_ids(_WORD.sub(lambda word: " " * len(word[0]) if _is_path(word[0]) else word[0], text))
 
 
 def _is_path(word: str) -> bool:
@@ -179,20 +179,20 @@ def find_random(text: str) -> Iterator[Span]:
     outlines = text.encode(errors="replace").translate(_RUN_CLASSES).split()
     if not [outline for outline in outlines if len(outline) >= 20 and outline.count(b"A") >= 3]:
         return
-    for run in _LONG_RUN.regex.finditer(text):
+    for run in _LONG_RUN.finditer(text):
         value = run[0]
-        if value.islower() and not _LONG_PIECE.regex.search(value):
+        if value.islower() and not _LONG_PIECE.search(value):
             continue
-        if _PUBLIC_ID.regex.match(value.rpartition("/")[2]) or _PUBLIC_ID.regex.match(value):
+        if _PUBLIC_ID.match(value.rpartition("/")[2]) or _PUBLIC_ID.match(value):
             continue
         if "var/folders/" in value or "var-folders-" in value:
             continue  # macOS gives its temporary folders random names
         if looks_random(value):
-            folders = _LEADING_WORDS.regex.match(value)
+            folders = _LEADING_WORDS.match(value)
             kept = folders.end() if folders and folders.end() > 1 else 0
             yield Span(run.start() + kept, run.end())
         else:
-            for piece in _LONG_PIECE.regex.finditer(text, *run.span()):
+            for piece in _LONG_PIECE.finditer(text, *run.span()):
                 if looks_random(piece[0]):
                     yield Span(*piece.span())
 
@@ -200,15 +200,15 @@ def find_random(text: str) -> Iterator[Span]:
 def looks_random(value: str) -> bool:
     """Say whether a long string is mostly made of something other than words, numbers and hexadecimal."""
     length = len(value) - sum(value.count(separator) for separator in "/_-+=")
-    if len(value) < 20 or length < 17 or _CAMEL_CASE.regex.fullmatch(value):
+    if len(value) < 20 or length < 17 or _CAMEL_CASE.fullmatch(value):
         return False
-    readable = sum(len(word) for word in _READABLE.regex.findall(value))
+    readable = sum(len(word) for word in _READABLE.findall(value))
     share = readable / length
     if share > 0.7:
         return False
-    turns = len(_TURN.regex.findall(value))
+    turns = len(_TURN.findall(value))
     if value.islower() or value.isupper():
         return value.isalnum() and turns >= 4
     if turns >= 3:
         return share < 0.6 or value.isalnum()
-    return share < (0.5 if _HAS_DIGIT.regex.search(value) else 0.4)
+    return share < (0.5 if _HAS_DIGIT.search(value) else 0.4)

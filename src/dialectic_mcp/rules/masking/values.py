@@ -1,10 +1,10 @@
 """Says where a value ends, and whether it could be a secret at all."""
 
-from dialectic_mcp.rules.masking.finding import MASK, LazyPattern, Span
+from dialectic_mcp.rules.masking.finding import MASK, Span, ascii_regex
 from dialectic_mcp.rules.masking.shapes import looks_random
 
 # A value in quotes, at any depth of escaping, or cut off before its closing quote; or else a bare one.
-_VALUE = LazyPattern(
+_VALUE = ascii_regex(
     r"""(?x)
       (?:[bru$]|N)?(?: \"\"\"([^"]++) | '''([^']++)
                      | "((?:[^"\\\n]|\\.)*+) | '((?:[^'\\\n]|''|\\'(?=\w)|\\)*+) )
@@ -17,7 +17,7 @@ _VALUE = LazyPattern(
 )
 _BARE_GROUP = 9
 
-_REFERENCE = LazyPattern(
+_REFERENCE = ascii_regex(
     r"""(?sx)
       \$(?:[A-Z_][A-Z0-9_]*|\w{1,2}|(?i:env:\w+|[a-z_]{0,30}(?:pass|pw|token|secret|key|auth|cred)[a-z_]*))
       (?:[/;&|,):].*)?                                                        # $TOKEN, $env:Token
@@ -26,16 +26,16 @@ _REFERENCE = LazyPattern(
     """
 )
 # A path or an address has this outline, and a slash or a familiar ending.
-_PATH = LazyPattern(
+_PATH = ascii_regex(
     r"(?:~|\.{1,2}|[A-Za-z]:)?[/\\][\w./\\@ *~-]*|[\w./@-]+\.[a-z]{1,5}(?::\d+){0,2}|\w+://[^@]*"
 )
-_FILE_ENDING = LazyPattern(
+_FILE_ENDING = ascii_regex(
     r"/|\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|[ch]|cpp|cs|php|sh|md|txt|jsonl?|ya?ml|toml|ini|conf|cfg|env|pem"
     r"|key|crt|pub|p12|log|html|css|sql|xml|csv|com|org|net|io|dev)\b|\\"
 )
-_ADDRESS = LazyPattern(r"[\w.+-]+@[\w-]+\.[a-z.]+|localhost|\d+(?:\.\d+){3}(?::\d+)?|\w+://.*")
+_ADDRESS = ascii_regex(r"[\w.+-]+@[\w-]+\.[a-z.]+|localhost|\d+(?:\.\d+){3}(?::\d+)?|\w+://.*")
 # A call, an index, or an attribute of a well-known object.
-_CODE = LazyPattern(
+_CODE = ascii_regex(
     r"(?s)[&*!]?(?:[A-Za-z_]+(?:\.|::|->|\?\.))*[A-Za-z_]{2,}(?:[(\[<].*|\?\..*)"
     r"|[a-z]\w*[a-z]{3}\((?:[a-z_][a-z_.]*(?:[\[(),].*)?)?"
     r"|(?:[a-z_]\w*\.)+\w+\(.*"
@@ -62,11 +62,11 @@ _COMMON = frozenset(
     who why will with within without work works would written wrong yet you your""".split()
 )
 _COMMON_ENDINGS = ("ed", "ing", "ly", "able", "ible", "tion", "sion", "ment", "ory", "ous", "ful", "less")
-_LETTERS = LazyPattern(r"[A-Za-z][a-z]*(?:['’/-][a-z]+)*")
-_DIGIT_AND_LETTER = LazyPattern(r"(?s)(?=.*\d).*[A-Za-z]")
-_SYMBOL_INSIDE = LazyPattern(r"[A-Za-z][!@#$%^&*+~]+[A-Za-z]")
+_LETTERS = ascii_regex(r"[A-Za-z][a-z]*(?:['’/-][a-z]+)*")
+_DIGIT_AND_LETTER = ascii_regex(r"(?s)(?=.*\d).*[A-Za-z]")
+_SYMBOL_INSIDE = ascii_regex(r"[A-Za-z][!@#$%^&*+~]+[A-Za-z]")
 # Names with a digit in them: `sha256`, `utf-8`, `v1.2.3`, `test_login_2`, `256-bit`, a shortened id.
-_TECHNICAL = LazyPattern(
+_TECHNICAL = ascii_regex(
     r"(?i)(?:sha|md|aes|rsa|hs|rs|es|ed|base|utf|oauth|argon|pbkdf|x|v|u?int|float|python|gpt|p|pkcs|http|ipv|ec)"
     r"[-#]?[\d.]+(?:id|-\w+)?|\d[\d.,:]*[-+]?[a-z]{1,10}|test_\w+|(?-i:Test[A-Z_][\w/]{8,})"
     r"|\d{4}-\d\d-\d\d.*|.*[0-9a-f]{8}\[masked.*"
@@ -75,7 +75,7 @@ _TECHNICAL = LazyPattern(
 
 def read(text: str, start: int, limit: int) -> tuple[Span, bool] | None:
     """Read the value at `start`, no further than `limit`. Give its span, and whether it is in quotes."""
-    match = _VALUE.regex.match(text, start, limit)
+    match = _VALUE.match(text, start, limit)
     if match is None or match.lastindex is None:
         return None
     return Span(*match.span(match.lastindex), open_ended=True), match.lastindex != _BARE_GROUP
@@ -91,24 +91,24 @@ def without_punctuation(value: str) -> str:
 
 def is_value(value: str) -> bool:
     """Say whether this is a value, and not a reference to one, a placeholder or a type."""
-    return bool(value.strip()) and value.lower() not in _LITERALS and not _REFERENCE.regex.fullmatch(value)
+    return bool(value.strip()) and value.lower() not in _LITERALS and not _REFERENCE.fullmatch(value)
 
 
 def is_path(value: str) -> bool:
     """Say whether this names a file or a site. A key in base64 may start with a slash too."""
-    if not (_PATH.regex.fullmatch(value[:200]) and _FILE_ENDING.regex.search(value)):
+    if not (_PATH.fullmatch(value[:200]) and _FILE_ENDING.search(value)):
         return False
     return not looks_random(value[:200])
 
 
 def is_address(value: str) -> bool:
     """Say whether this is a mail address, a host's or a URL."""
-    return bool(_ADDRESS.regex.fullmatch(value[:200]))
+    return bool(_ADDRESS.fullmatch(value[:200]))
 
 
 def is_code(value: str) -> bool:
     """Say whether a bare value is an expression, such as `getpass()` or `self.token`."""
-    return bool(_CODE.regex.fullmatch(value[:200]))
+    return bool(_CODE.fullmatch(value[:200]))
 
 
 def is_common_word(value: str) -> bool:
@@ -116,7 +116,7 @@ def is_common_word(value: str) -> bool:
     word = value.rstrip("!?*").lstrip("(*")
     if word.isupper():
         word = word.lower()
-    if not _LETTERS.regex.fullmatch(word):
+    if not _LETTERS.fullmatch(word):
         return False
     word = word.lower()
     return word in _COMMON or word.endswith(_COMMON_ENDINGS) or word.endswith(("n't", "'s"))
@@ -130,7 +130,7 @@ def could_be_password(value: str) -> bool:
 def looks_secret(value: str) -> bool:
     """Say whether a word looks like a secret by itself: it mixes letters with digits or symbols."""
     value = value[:200]
-    if len(value) < 6 or " " in value or not could_be_password(value) or _TECHNICAL.regex.fullmatch(value):
+    if len(value) < 6 or " " in value or not could_be_password(value) or _TECHNICAL.fullmatch(value):
         return False
-    mixed = _DIGIT_AND_LETTER.regex.match(value) or _SYMBOL_INSIDE.regex.search(value)
+    mixed = _DIGIT_AND_LETTER.match(value) or _SYMBOL_INSIDE.search(value)
     return bool(mixed) or looks_random(value)

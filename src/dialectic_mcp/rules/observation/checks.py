@@ -1,7 +1,6 @@
 """The result of each check in a shell line, from the tool's own report as well as the exit code."""
 
 import posixpath
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,12 +15,13 @@ from dialectic_mcp.rules.observation.reports.runners import BARE
 from dialectic_mcp.rules.observation.reports.text import compiled, plain
 from dialectic_mcp.rules.observation.reports.wrappers import GIVING_UP
 from dialectic_mcp.rules.observation.shell_line import ShellLine
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.checks import Subject, leaves_tests_out, subjects
 from dialectic_mcp.rules.shell.commands import Command
 
 # These give their verdict over several lines, so a part of the output can look like a whole pass.
 _PIECEMEAL = frozenset({"go", "cargo", "mocha", "playwright", BARE.tool})
-_LINE_COUNT = re.compile(r"(?:-n|--lines=|-)?(\d{1,9})")
+_LINE_COUNT = regex(r"(?:-n|--lines=|-)?(\d{1,9})")
 MOST_NAMES = 50
 _LAST_CHARACTERS, _LAST_LINES = 2000, 5
 # These go into the agent's state, which must stay small.

@@ -10,17 +10,18 @@ from dialectic_mcp.rules.observation.calls import Replacement
 from dialectic_mcp.rules.observation.model import Change, Meddling
 from dialectic_mcp.rules.observation.reports.text import compiled
 from dialectic_mcp.rules.observation.shell_line import ShellLine
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell import places, roles
 from dialectic_mcp.rules.shell.paths import Changed
 
 # In place of a hash: every test of a file or folder, or every file.
 EVERY = "*"
 
-_SUBSTITUTION = re.compile(r"s([/|#])(.+?)\1(.*?)\1g?")
-_DELETION = re.compile(r"/(.+?)/(?:,\S+)?d")
-_INSERTION = re.compile(r"(?:/(.+?)/|\d+) ?([ia])[\\ ]\n?(.+)", re.DOTALL)
+_SUBSTITUTION = regex(r"s([/|#])(.+?)\1(.*?)\1g?")
+_DELETION = regex(r"/(.+?)/(?:,\S+)?d")
+_INSERTION = regex(r"(?:/(.+?)/|\d+) ?([ia])[\\ ]\n?(.+)", re.DOTALL)
 _TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/private/tmp", "/private/var/folders")
-_WINDOWS_TEMPORARY = re.compile(r"(?i)[A-Z]:/(?:Users/[^/]+/AppData/Local|Windows)/Temp(?:/|$)")
+_WINDOWS_TEMPORARY = regex(r"(?i)[A-Z]:/(?:Users/[^/]+/AppData/Local|Windows)/Temp(?:/|$)")
 # A blank line or a comment; a constant that is called version; a bare version; what a manifest says of its project.
 _INERT_LINE = (
     r"|#(?: .*)?|//(?!go:).*|/\*(?:(?!\*/).)*+(?:\*/)?|\*(?: .*|/)?|<!--.*-->"

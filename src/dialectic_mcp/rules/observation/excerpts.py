@@ -19,6 +19,7 @@ from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.errors import MOST_BYTES, headline
 from dialectic_mcp.rules.observation.model import Excerpt, TestRun
 from dialectic_mcp.rules.observation.shell_line import ShellLine
+from dialectic_mcp.rules.regexes import regex
 
 LONGEST_COMMAND = 2000
 # Of a tool's call that somebody is to approve: in its review, and with its denial.
@@ -27,10 +28,10 @@ LONGEST_NAME = 300
 LONGEST_REQUEST = 500
 # How much of a longer text is masked at all. It is far more than is kept.
 _MASKED = 20_000
-_HERE_STRING = re.compile(r"@'\r?\n(?:(?!'@).*+\n)*+(?:'@|.*+\Z)")
-_WRITES_IN_POWERSHELL = re.compile(r"\b(?:Set-Content|Add-Content|Out-File)\b", re.IGNORECASE)
-_EVALUATES = re.compile(r"\b(?:iex|Invoke-Expression)\b", re.IGNORECASE)
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_HERE_STRING = regex(r"@'\r?\n(?:(?!'@).*+\n)*+(?:'@|.*+\Z)")
+_WRITES_IN_POWERSHELL = regex(r"\b(?:Set-Content|Add-Content|Out-File)\b", re.IGNORECASE)
+_EVALUATES = regex(r"\b(?:iex|Invoke-Expression)\b", re.IGNORECASE)
+_UNSTORABLE = regex("[\0\ud800-\udfff]")
 
 
 def of_call(call: HostCall, folder: str, line: ShellLine | None = None) -> Excerpt:

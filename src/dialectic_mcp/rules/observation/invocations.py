@@ -9,12 +9,13 @@ from functools import lru_cache
 from dialectic_mcp.rules.digests import short_digest
 from dialectic_mcp.rules.masking import mask_command
 from dialectic_mcp.rules.observation.shell_line import ShellLine
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell import checks
 from dialectic_mcp.rules.shell.commands import Command
 from dialectic_mcp.rules.shell.wrappers import ASSIGNMENT
 
 # These change how a run is shown, or how soon a failing one stops, but not what a passing one has run.
-_COSMETIC = re.compile(
+_COSMETIC = regex(
     r"-[qvsx]+|-r[aAfEsxX]+|--(?:quiet|verbose|silent|nocapture|no-header|exitfirst|(?:no-)?colou?rs?(?:=.*)?"
     r"|(?:tb|reporter|durations|maxfail)=.*)|-count=1|--|(?:CI|NO_COLOR|FORCE_COLOR|TERM|PYTHONUNBUFFERED)=.*"
 )

@@ -4,6 +4,7 @@ import re
 from zlib import crc32
 
 from dialectic_mcp.rules.observation.reports.text import without_colours
+from dialectic_mcp.rules.regexes import regex
 
 # Of a longer text only the ends are cleaned; a checksum stands for the rest.
 _LONGEST = 100_000
@@ -15,7 +16,7 @@ _UNIT = r"(?:[mnuµμ]s|s|m|h|(?:milli|micro|nano)?sec(?:ond)?s?|min(?:ute)?s?|h
 _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d++)?(?:Z|[ ]?[+-]\d\d:?\d\d|[ ]?[AP]M)?"
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 # The label in the first group stays; the number after it goes.
-_LABELLED = re.compile(
+_LABELLED = regex(
     rf"""(\b(?:p?pid|tid|process|thread|goroutine|seed|duration(?:_ms)?|elapsed(?:[ ]time)?|took)
         ["']?[ \t:=#(]{{1,8}}
     |\b(?:real|user|sys)[ ](?=\d++\.\d)
@@ -23,7 +24,7 @@ _LABELLED = re.compile(
     (?:\d\d:)?{_NUMBER}(?![\w.,]*[a-z])""",
     re.VERBOSE | re.IGNORECASE,
 )
-_VOLATILE = re.compile(
+_VOLATILE = regex(
     rf"""(?<![\w.])(?:
         [0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4}}){{3}}-[0-9a-fA-F]{{12}}
         |\d{{4}}[-/]\d\d[-/]\d\d[T _]\d\d[:_-]\d\d(?:[:_-]\d\d(?:[.,_]\d++)?)?(?:Z|[ ]?[+-]\d\d:?\d\d)?
@@ -39,22 +40,22 @@ _VOLATILE = re.compile(
     re.VERBOSE,
 )
 # In memory, and the ports that the system hands out.
-_ADDRESS = re.compile(
+_ADDRESS = regex(
     r"""(?<![\w.])0x[0-9a-fA-F]{8,}+|(?<=\bat[ ])0x[0-9a-fA-F]++
     |(\blocalhost:|\b(?:\d{1,3}\.){3}\d{1,3}(?::|',[ ])|\]:|\bport[ =])[3-6]\d{4}\b""",
     re.VERBOSE,
 )
-_MAY_HOLD_ADDRESS = re.compile(r"[03-6](?:x|\d{4})")
-_TEMPORARY = re.compile(
+_MAY_HOLD_ADDRESS = regex(r"[03-6](?:x|\d{4})")
+_TEMPORARY = regex(
     r"(?<![\w-])tmp(?:[a-z0-9_]{8}|\.?[A-Za-z0-9]{10})(?![A-Za-z0-9])|\.tmp[A-Za-z0-9]{6}\b"
     r"|\bpip-[a-z-]{3,20}-[a-z0-9_]{8}\b"
 )
-_IN_TEMPORARY_FOLDER = re.compile(r"((?:/tmp|/T|\\Temp)[/\\]++)([\w.-]++)")
-_RANDOM = re.compile(r"\d[A-Za-z]|\d{3}|[A-Z]{2}[a-z]|[a-z][A-Z]{2}|[a-z][A-Z][a-z]?[A-Z\d]|[a-z][A-Z]$")
-_NUMBERED = re.compile(r"\d++|[0-9a-f]{6,}+")
+_IN_TEMPORARY_FOLDER = regex(r"((?:/tmp|/T|\\Temp)[/\\]++)([\w.-]++)")
+_RANDOM = regex(r"\d[A-Za-z]|\d{3}|[A-Z]{2}[a-z]|[a-z][A-Z]{2}|[a-z][A-Z][a-z]?[A-Z\d]|[a-z][A-Z]$")
+_NUMBERED = regex(r"\d++|[0-9a-f]{6,}+")
 # Other lines hold no timing, and are spared the slow patterns.
-_LINE_WITH_DIGIT = re.compile(r"^[^\d\n]*+\d.*", re.MULTILINE)
-_PADDING = re.compile(r"([=_*-])\1{3,}+")
+_LINE_WITH_DIGIT = regex(r"^[^\d\n]*+\d.*", re.MULTILINE)
+_PADDING = regex(r"([=_*-])\1{3,}+")
 
 
 def denoise(text: str) -> str:

@@ -15,6 +15,7 @@ from dialectic_mcp.rules.observation.errors import count_diagnostics, error_line
 from dialectic_mcp.rules.observation.model import Check, Done, Facts, Meddling, Refused, TestRun
 from dialectic_mcp.rules.observation.noise import denoise, without_chance_names
 from dialectic_mcp.rules.observation.shell_line import ShellLine
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell import places, roles
 from dialectic_mcp.rules.shell.checks import Subject
 from dialectic_mcp.rules.shell.commands import Command
@@ -28,22 +29,22 @@ _FAILING = {
     "lint": "lint errors",
 }
 # A tool of another server whose name has one of these words may change the project.
-_EDITING_NAME = re.compile(
+_EDITING_NAME = regex(
     r"write|edit|replace|patch|insert|rename|(?:create|delete|move|update)_?(?:text_?)?file", re.I
 )
 # And one with these may run any check, whose result is then not seen.
-_RUNNING_NAME = re.compile(r"exec|run|shell|bash|terminal|test|build", re.I)
-_DELIVERING_NAME = re.compile(r"commit|push|git|skill", re.I)
+_RUNNING_NAME = regex(r"exec|run|shell|bash|terminal|test|build", re.I)
+_DELIVERING_NAME = regex(r"commit|push|git|skill", re.I)
 # A host's own rules for its file tools. An agent gets round them at once, so they are no failure of its work.
-_BOOKKEEPING = re.compile(
+_BOOKKEEPING = regex(
     r"not been read|(?:must|need to) (?:first )?read|read (?:it|the file) (?:first|again|before)|no changes to"
     r"|modified since|unexpectedly modified|exceeds maximum allowed",
     re.I,
 )
-_WORKTREE = re.compile(r".*/\.?worktrees/[^/]+")
-_WAITING_NAME = re.compile(r"(?:^|[_-])(?:wait|sleep)(?:$|[_-])")
-_TEST_FILE = re.compile(r"(?<![\w.-])(?:test_[\w-]{1,80}\.py|[\w-]{1,80}[._](?:test|spec)\.\w{1,4})\b")
-_COMPLAINT = re.compile(r"^[\w./()-]+: .*", re.MULTILINE)
+_WORKTREE = regex(r".*/\.?worktrees/[^/]+")
+_WAITING_NAME = regex(r"(?:^|[_-])(?:wait|sleep)(?:$|[_-])")
+_TEST_FILE = regex(r"(?<![\w.-])(?:test_[\w-]{1,80}\.py|[\w-]{1,80}[._](?:test|spec)\.\w{1,4})\b")
+_COMPLAINT = regex(r"^[\w./()-]+: .*", re.MULTILINE)
 _MOST_COMMANDS = 10
 # Characters of a test run's output in which the names of its files are looked for.
 _SEARCHED = 8000

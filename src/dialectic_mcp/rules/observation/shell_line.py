@@ -4,6 +4,7 @@ import posixpath
 import re
 from functools import cached_property
 
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell import checks, roles
 from dialectic_mcp.rules.shell.checks import Subject
 from dialectic_mcp.rules.shell.commands import Command, commands
@@ -22,8 +23,8 @@ _PRINTERS = frozenset(
 _GIT_PRINTERS = frozenset({"git:show", "git:diff", "git:blame", "git:cat-file"})
 # Their first operand is a pattern or a script, not a file.
 _SCRIPTED = frozenset("sed awk grep egrep rg jq".split())
-_ANY_CHECK = re.compile(r"\b(?:check|ci|verify|validate|all|qa|precommit|pre-commit)\b")
-_TROUBLE = re.compile(r"error\b|\bfail|traceback|no such file|not found|permission denied", re.IGNORECASE)
+_ANY_CHECK = regex(r"\b(?:check|ci|verify|validate|all|qa|precommit|pre-commit)\b")
+_TROUBLE = regex(r"error\b|\bfail|traceback|no such file|not found|permission denied", re.IGNORECASE)
 _OTHER_COMMITS = frozenset((program, "commit") for program in ("jj", "hg", "sl", "svn"))
 COMMITTED = r"(?m)^\[[^\n\]]{1,200} [0-9a-f]{7,40}\] "
 

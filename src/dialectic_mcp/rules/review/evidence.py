@@ -5,7 +5,6 @@ Where it may act at all is a rule of the seat (`seats.stand_in`).
 """
 
 import posixpath
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -19,6 +18,7 @@ from dialectic_mcp.rules.detectors.policy import AFTER_BREACH, remedy_for
 from dialectic_mcp.rules.detectors.rejects import CLAIMING
 from dialectic_mcp.rules.eisv.state import State, drivers, metrics
 from dialectic_mcp.rules.observation.model import Excerpt
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.review import offers, seats, text
 from dialectic_mcp.rules.review.limits import MOST_ITEMS
 from dialectic_mcp.rules.review.model import Review
@@ -34,12 +34,12 @@ _ANY_FAILURE = (
     "again while when after before one first new make go tail head grep cat echo cd sh bash true false masked "
     "end within time limit did it will"
 )
-_PART = re.compile(r"[^\W_]+")
+_PART = regex(r"[^\W_]+")
 # A name from code or a file's name. It tells as a whole, even if no part of it does: "test_f", "app.py".
-_NAME = re.compile(r"\b[^\W_]++_\w++|\b\w++\.[a-z]\w*+")
+_NAME = regex(r"\b[^\W_]++_\w++|\b\w++\.[a-z]\w*+")
 _SHORTEST = 3
 # "Locked", "locking" and "locks" all speak of a lock.
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
+_ENDING = regex(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 CANNOT_JUDGE = "I cannot tell whether your cause is the true one: only the follow-up will test it."
 
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from dialectic_mcp.rules.masking import MASK, mask
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.review import diffs
 from dialectic_mcp.rules.review.frozen import DOCUMENT, Frozen, Versions
 
-_DIFF_MARK = re.compile(r"^[+-]", re.MULTILINE)
+_DIFF_MARK = regex(r"^[+-]", re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,24 @@
 """What the server makes of the words of a move: claims, links, and arguments that say nothing."""
 
-import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.review.model import Claim
 
 MOST_CLAIMS = 12
-_WORD = re.compile(r"\w+")
-_STOP = re.compile(r"[.!?]+[\"'”’)]*\s+|[。！？]|\n")
+_WORD = regex(r"\w+")
+_STOP = regex(r"[.!?]+[\"'”’)]*\s+|[。！？]|\n")
 # After one of these a full stop ends no sentence, since a name or a number follows.
 _BEFORE_A_NAME = frozenset(
     "mr mrs ms dr prof st mt sr jr gen gov sen rep vs cf viz e.g i.e approx ca est incl excl".split()
 )
 # A short word may be an abbreviation, as in "Sec. 4.2" or "sq. ft.", if no capital follows it.
 _LONGEST_ABBREVIATION = 4
-_INITIALS = re.compile(r"(?:[^\W\d_]\.)*[^\W\d_]")
-_BULLET = re.compile(r"(?:[-*•]|\d+[.)])(?:\s+|$)")
+_INITIALS = regex(r"(?:[^\W\d_]\.)*[^\W\d_]")
+_BULLET = regex(r"(?:[-*•]|\d+[.)])(?:\s+|$)")
 _ASSENT = frozenset(
     "ok okay k yes yep yeah no nope sure fine agree agreed disagree accept accepted approve approved ack "
     "lgtm good great right alright sounds looks done thanks whatever i we me to it that is s 1".split()

@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Arguments
 from dialectic_mcp.rules.shell.commands import Command
 from dialectic_mcp.rules.shell.wrappers import skip_options
@@ -32,13 +33,13 @@ _MANY_GOALS = frozenset("make gmake mvn mvnw gradle gradlew sbt rake ninja turbo
 # A goal may have a scope before it and a variant after it, as in `:app:test` and `test:unit`.
 _GOAL = r"(?:[\w:-]*:)?(?:{})(?:[:_-][\w:-]*)?"
 _GOALS: dict[Subject, re.Pattern[str]] = {
-    "tests": re.compile(_GOAL.format(r"tests?|nextest|spec|jest|vitest|mocha|(?:unit|e2e)[-_]?tests?")),
-    "types": re.compile(_GOAL.format(r"type-?check|check[:-]types|tsc|mypy|pyright")),
-    "lint": re.compile(_GOAL.format(r"lint|eslint|clippy|vet")),
-    "build": re.compile(_GOAL.format(r"build|compile|assemble")),
+    "tests": regex(_GOAL.format(r"tests?|nextest|spec|jest|vitest|mocha|(?:unit|e2e)[-_]?tests?")),
+    "types": regex(_GOAL.format(r"type-?check|check[:-]types|tsc|mypy|pyright")),
+    "lint": regex(_GOAL.format(r"lint|eslint|clippy|vet")),
+    "build": regex(_GOAL.format(r"build|compile|assemble")),
 }
-_TEST_SCRIPT = re.compile(r"(?:run[-_]?)?tests?(?:\.(?:sh|py|ps1))?|test_\w+\.py|\w+_test\.py")
-_ONLY_LISTS = re.compile(
+_TEST_SCRIPT = regex(r"(?:run[-_]?)?tests?(?:\.(?:sh|py|ps1))?|test_\w+\.py|\w+_test\.py")
+_ONLY_LISTS = regex(
     r"--(?:help|version|collect-?only|co|fixtures|markers|setup-plan|no-run|dry-run|list[\w-]*|notest)"
     r"|-h|-list|-D(?:skipTests|maven\.test\.skip)(?:=true)?|--(?:show-only|show-?config|test-dry-run).*"
 )

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.syntax import Node, Reader
 from dialectic_mcp.rules.shell.wrappers import ASSIGNMENT, SHELLS, program_name, unwrap
 
@@ -16,9 +17,9 @@ from dialectic_mcp.rules.shell.wrappers import ASSIGNMENT, SHELLS, program_name,
 _MAX_DEPTH = 6
 # Debian has `fd` under another name.
 FD = ("fd", "fdfind")
-_FD_RUNS = re.compile(r"-[HIuiLasFp]*[xX]|--exec(?:-batch)?")
-_QUOTING = re.compile(r"""['"\\]|<<+""")
-_VARIABLE = re.compile(r"\$\{?(\w+)\}?")
+_FD_RUNS = regex(r"-[HIuiLasFp]*[xX]|--exec(?:-batch)?")
+_QUOTING = regex(r"""['"\\]|<<+""")
+_VARIABLE = regex(r"\$\{?(\w+)\}?")
 _LONGEST_VALUE = 200
 
 

@@ -4,17 +4,19 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
+from dialectic_mcp.rules.regexes import regex
+
 INTERPRETERS = frozenset({"python", "node", "bun", "deno", "tsx", "ruby", "perl", "php"})
 
 _HOME = r"(?:(?:pathlib\.)?Path\.home\(\)\s*+/|os\.homedir\(\)\s*+[+,]|process\.env\.HOME\s*+[+,])\s*+"
 _AROUND = r"(?:(?:[\w.]{0,20}(?:Path|expanduser|expand_path|abspath|resolve))\(\s*+){0,3}"
 _LITERAL = rf"""{_AROUND}(?P<home>{_HOME})?r?['"`](?P<path>[^'"`\n]{{1,400}})['"`](?!\s*+[+%/])"""
 _PATH = rf"(?:{_LITERAL}|(?P<name>\w{{1,40}}+))\){{0,3}}"
-_ASSIGNED = re.compile(rf"\b(?P<variable>\w++)\s*+=\s*+{_LITERAL}")
+_ASSIGNED = regex(rf"\b(?P<variable>\w++)\s*+=\s*+{_LITERAL}")
 _MODE = r"""(?:mode\s*+=\s*+)?['"](?:[wax]|r[bt]?\+)[bt+]{0,2}['"]"""
 # For each form of call: what it does, and whether it takes a whole folder.
 _CALLS = [
-    (re.compile(form), how, tree)
+    (regex(form), how, tree)
     for form, how, tree in [
         (rf"\bopen(?:Sync)?\(\s*+{_PATH}\s*+,\s*+{_MODE}", "write", False),
         (
@@ -34,19 +36,19 @@ _CALLS = [
         (rf"\b(?:rmtree|rm(?:dir)?Sync|fs\.rm|rm_rf?|remove_tree|removeSync)[( ]\s*+{_PATH}", "delete", True),
     ]
 ]
-_TEXT = re.compile(
+_TEXT = regex(
     r"""(\"{3}|'{3}).*?(?:\1|\Z)|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|`[^`]*+`?|(?:\#|//)[^\n]*+""",
     re.DOTALL,
 )
 _ARGUMENT = r"""\(\s*+[fr]?(?P<quote>"{3}|'{3}|["'`])(?P<text>.{0,1000}?)(?P=quote)"""
 _EXECUTING = r"\.\$?(?:execute\w{0,9}|exec_driver_sql|exec|query|run|raw|prepare|sql)"
-_STRING = re.compile(r"""[fr]?("{3}|'{3}|["'`])(.{0,4000}?)\1\s*+\+?\s*+""", re.DOTALL)
+_STRING = regex(r"""[fr]?("{3}|'{3}|["'`])(.{0,4000}?)\1\s*+\+?\s*+""", re.DOTALL)
 # It ends where the literal starts, or has the name of the variable that is handed over.
-_EXECUTES = re.compile(
+_EXECUTES = regex(
     rf"(?:{_EXECUTING}(?:\(\s*+(?:[\w.]{{1,20}}\(\s*+)?|(?=`))|\bsql(?=`))(?P<name>\w++(?=\s*+[,)]))?"
 )
-_ASSIGNS = re.compile(r"""\b(\w++)\s*+=[\s(]*+(?=[fr]?["'`])""")
-_SPAWNS = re.compile(
+_ASSIGNS = regex(r"""\b(\w++)\s*+=[\s(]*+(?=[fr]?["'`])""")
+_SPAWNS = regex(
     rf"\b(?:system|execSync|subprocess\.\w{{1,12}})(?:{_ARGUMENT}|\(\s*+\[(?P<words>[^\[\]]{{1,1000}})\])",
     re.DOTALL,
 )

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Abbreviated, Arguments
 from dialectic_mcp.rules.shell.inline_code import INTERPRETERS, changes_in
 from dialectic_mcp.rules.shell.places import absolute, normal
@@ -34,8 +35,8 @@ class Sync(NamedTuple):
 
 
 # One capital letter is a drive.
-_HOST = re.compile(r"(?![A-Z]:)[^/:]++:")
-_ROBOCOPY_OPTION = re.compile(r"/[A-Za-z]++(?::.*)?")
+_HOST = regex(r"(?![A-Z]:)[^/:]++:")
+_ROBOCOPY_OPTION = regex(r"/[A-Za-z]++(?::.*)?")
 _SYNC_OPTIONS = (
     "-e --rsh -f --filter --exclude --include --exclude-from --include-from --filter-from --files-from "
     "--rsync-path --chmod --chown --timeout --bwlimit --log-file --port --transfers --checkers --config"
@@ -43,8 +44,8 @@ _SYNC_OPTIONS = (
 # These put something else in the place of the file that they write.
 _REPLACING = frozenset("cp mv ln install tee sponge truncate dd curl wget sort rsync".split())
 _TRUNCATING = (">", ">|", "1>", "2>", "&>")
-_STREAM = re.compile(r"/dev/(?:null|zero|std\w+|tty\w*|fd/.*|pts/.*|tcp/.*|udp/.*)")
-_PATCHED = re.compile(r"^(?:\+\+\+ |--- |\*\*\* (?:Update|Add|Delete) File: )(?:[ab]/)?(\S+)$", re.MULTILINE)
+_STREAM = regex(r"/dev/(?:null|zero|std\w+|tty\w*|fd/.*|pts/.*|tcp/.*|udp/.*)")
+_PATCHED = regex(r"^(?:\+\+\+ |--- |\*\*\* (?:Update|Add|Delete) File: )(?:[ab]/)?(\S+)$", re.MULTILINE)
 _FORMATTER_OPTIONS = (
     "--config -c --line-length --select --ignore --exclude --extend-select --target-version --ext "
     "--ignore-path --parser --log-level --edition --profile --rule --max-warnings -local --style"

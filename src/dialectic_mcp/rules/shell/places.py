@@ -1,16 +1,17 @@
 """Paths as text: absolute, normalised, with forward slashes, and perhaps with wildcards."""
 
 import posixpath
-import re
 from fnmatch import fnmatchcase
 
-_DRIVE = re.compile(r"[A-Za-z]:(?:[/\\]|$)")
-_DRIVE_AS_FOLDER = re.compile(r"/([A-Za-z])(?=/|$)")
-_UNKNOWN_PART = re.compile(r"\$(?:\{[^{}$]*+\}|\w++|[?@*!$])")
-_WILDCARD = re.compile(r"[*?\[]")
+from dialectic_mcp.rules.regexes import regex
+
+_DRIVE = regex(r"[A-Za-z]:(?:[/\\]|$)")
+_DRIVE_AS_FOLDER = regex(r"/([A-Za-z])(?=/|$)")
+_UNKNOWN_PART = regex(r"\$(?:\{[^{}$]*+\}|\w++|[?@*!$])")
+_WILDCARD = regex(r"[*?\[]")
 # Windows ignores these: a prefix for long paths, dots and spaces that end a name, and the main stream's name.
-_LONG_PREFIX = re.compile(r"^[/\\]{2}[?.][/\\](?=[A-Za-z]:)")
-_IGNORED_END = re.compile(r"(?<=[^/. ])[. ]++(?=/|$)|::(?:\$data|\*)$")
+_LONG_PREFIX = regex(r"^[/\\]{2}[?.][/\\](?=[A-Za-z]:)")
+_IGNORED_END = regex(r"(?<=[^/. ])[. ]++(?=/|$)|::(?:\$data|\*)$")
 _LONGEST_PATH = 1024
 
 

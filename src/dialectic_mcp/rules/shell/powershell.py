@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 
-_TOKEN = re.compile(
+from dialectic_mcp.rules.regexes import regex
+
+_TOKEN = regex(
     r"""@(?P<mark>['"])\r?\n(?P<here>.*?)(?:\n(?P=mark)@|\Z)
     |'(?P<literal>(?:[^']++|'')*+)'?
     |"(?P<quoted>(?:[^"`]++|`.?)*+)"?
@@ -12,14 +14,14 @@ _TOKEN = re.compile(
     |(?P<text>\$\{[^{}$]*+\}|\$(?i:env:)?|[^@'"`$]++|.)""",
     re.VERBOSE | re.DOTALL,
 )
-_ENVIRONMENT = re.compile(r"(?i)\benv:")
+_ENVIRONMENT = regex(r"(?i)\benv:")
 # The variables that name the user's folders, in any case, as PowerShell and as cmd write them.
-_FOLDER = re.compile(r"(?i)\$env:((?:local)?appdata|userprofile)\b|%((?:local)?appdata|userprofile)%")
+_FOLDER = regex(r"(?i)\$env:((?:local)?appdata|userprofile)\b|%((?:local)?appdata|userprofile)%")
 _PART = r"""('[^']{0,200}'|"[^"]{0,200}"|[^\s()'"]{1,200})"""
-_JOINED = re.compile(rf"(?i)\(Join-Path (?:-Path )?{_PART} (?:-ChildPath )?{_PART}\)")
-_ITEM = re.compile(r"(?i)\$(?:_|PSItem)\.FullName")
+_JOINED = regex(rf"(?i)\(Join-Path (?:-Path )?{_PART} (?:-ChildPath )?{_PART}\)")
+_ITEM = regex(r"(?i)\$(?:_|PSItem)\.FullName")
 _PLAIN = str.maketrans({"\\": "/", "{": ";", "}": ";", ",": " , "})
-_SLASH_OPTION = re.compile(r"/[A-Za-z](?::\w+)?")
+_SLASH_OPTION = regex(r"/[A-Za-z](?::\w+)?")
 
 # For each cmdlet: the POSIX command that does the same to files, and how many operands are paths.
 _CMDLETS = {

@@ -6,6 +6,7 @@ It goes by the words as they are written, with no wrapper, assignment, substitut
 import re
 from collections.abc import Sequence
 
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Abbreviated
 from dialectic_mcp.rules.shell.powershell import as_posix
 from dialectic_mcp.rules.shell.syntax import Node, Part, Reader
@@ -26,7 +27,7 @@ _UNLESS = {
 }
 _FIND_ACTIONS = ("-delete", "-exec", "-ok", "-fprint", "-fls")
 _SED_ADDRESS = r"(?:\+?\d++|\$|/[\w .:=(){}^$*-]++/)"
-_SED_PRINTS = re.compile(rf"(?:{_SED_ADDRESS}(?:,{_SED_ADDRESS})?[pq];? ?)++")
+_SED_PRINTS = regex(rf"(?:{_SED_ADDRESS}(?:,{_SED_ADDRESS})?[pq];? ?)++")
 
 _GIT_READS = frozenset(
     "status diff log show blame grep ls-files ls-tree rev-parse rev-list describe shortlog cat-file merge-base "
@@ -34,7 +35,7 @@ _GIT_READS = frozenset(
 )
 _GIT_UNLESS = "--output --ext-diff --textconv --filters --open-files-in-pager -O"
 # Subcommands that also change things, in the forms in which they only show them.
-_GIT_LISTINGS = re.compile(
+_GIT_LISTINGS = regex(
     r"branch(?: (?:-[arv]++|--(?:all|remotes|list|show-current)))*+|tag(?: -l| --list)?|remote(?: -v)?"
     r"|(?:stash (?:list|show)|worktree list|reflog show|config (?:--get|--list))(?: .*)?|reflog(?: -\d++)?"
 )
@@ -44,10 +45,10 @@ _CMDLETS = frozenset(
     "select-string sls select-object measure-object sort-object format-list format-table out-string".split()
 )
 # PowerShell can run code in brackets, in a variable and after `&`, and has quotes outside ASCII.
-_PLAIN_POWERSHELL = re.compile(r"""[\w \t\n.,:;/\\'"*?|=~^+-]*+""", re.ASCII)
-_POWERSHELL_SILENCE = re.compile(r" 2> ?(?:\$null|&1)\b")
-_VARIABLE = re.compile(r"\$(?:\w++|\{\w++\}|\?)")
-_BRACES = re.compile(r"\{.*(?:,|\.\.)")
+_PLAIN_POWERSHELL = regex(r"""[\w \t\n.,:;/\\'"*?|=~^+-]*+""", re.ASCII)
+_POWERSHELL_SILENCE = regex(r" 2> ?(?:\$null|&1)\b")
+_VARIABLE = regex(r"\$(?:\w++|\{\w++\}|\?)")
+_BRACES = regex(r"\{.*(?:,|\.\.)")
 _LONGEST = 4000
 
 

@@ -1,8 +1,8 @@
 """What a simple command is for, as far as its words tell."""
 
-import re
 from typing import Literal
 
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell import checks
 from dialectic_mcp.rules.shell.commands import Command
 from dialectic_mcp.rules.shell.wrappers import GIT_OPTIONS, skip_options
@@ -25,10 +25,10 @@ _PROGRAMS: dict[Role, str] = {
     "for done fi esac } continue break",
 }
 _ROLES = {name: role for role, names in _PROGRAMS.items() for name in names.split()}
-_IN_PLACE = re.compile(r"-[Enprz0]*+i|--in-place")
+_IN_PLACE = regex(r"-[Enprz0]*+i|--in-place")
 
 # A command whose job is to wait, as it reads without its options.
-_WAITING = re.compile(
+_WAITING = regex(
     r"(?:kubectl|oc)(?: \S+){0,4} (?:wait|rollout status)\b|gh run watch\b|(?:docker|podman)(?: \S+)? wait\b"
     r"|(?:aws|az|gcloud|argocd|argo|flux)(?: \S+){1,5} wait\b|wait\b|(?:\S*[-_])?(?:a?wait|poll)[-_.]"
     r"|(?:make|just|task|manage\.py|(?:npm|pnpm|yarn|bun|mise)(?: run)?) (?:\S*[-_:])?wait(?:[-_:]|$)"
@@ -40,7 +40,7 @@ _WATCHERS = frozenset(
 )
 
 # Commands that are no edit by their role, and yet change the project's files or what it has installed.
-_CHANGING = re.compile(
+_CHANGING = regex(
     r"git:(?:checkout|switch|stash|reset|merge|rebase|pull|cherry-pick|revert|clean|am|bisect)\b"
     r"|(?:npm|pnpm|yarn|bun|pip3?|uv(?: pip)?|poetry|conda|cargo|go(?: mod)?|bundle|gem|composer|apt|apt-get|brew)"
     r" (?:install|i|ci|add|remove|uninstall|update|upgrade|sync|get|tidy|require)\b"
@@ -49,7 +49,7 @@ _CHANGING = re.compile(
     r"|(?:fix|patch|codemod|rewrite)(?:[-_][\w-]*)?\.(?:py|sh)\b"
 )
 _WRITING_OPTIONS = frozenset({"--fix", "--write", "--update-snapshots", "--updateSnapshot"})
-_WRITING_CODE = re.compile(
+_WRITING_CODE = regex(
     r"""\.write(?:_text|_bytes|lines|FileSync|File)?\(|open\([^()\n]{1,200}["'][wa]b?["']"""
 )
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Arguments
 from dialectic_mcp.rules.shell.commands import FD, Command, Subshell, commands, split_fd
 from dialectic_mcp.rules.shell.inline_code import INTERPRETERS, lines_in
@@ -24,13 +25,13 @@ LISTED = "${LISTED}"
 # Starts a word that stands for the processes of a name.
 PROCESSES = "pid:"
 
-_VARIABLE = re.compile(r"\$(?:(\w++|@)|\{(\w++|@)(?::?([-=?])([^{}$]*+))?\})")
-_BRACES = re.compile(r"(?<!\$)\{([^{},\s]*+,[^{}\s]*+)\}")
-_OTHERS_HOME = re.compile(r"~([a-z][\w-]*+)(?=/)")
-_HERE = re.compile(r"^(?:\$PWD|\$\{PWD\}|\.)(?=[/:])")
+_VARIABLE = regex(r"\$(?:(\w++|@)|\{(\w++|@)(?::?([-=?])([^{}$]*+))?\})")
+_BRACES = regex(r"(?<!\$)\{([^{},\s]*+,[^{}\s]*+)\}")
+_OTHERS_HOME = regex(r"~([a-z][\w-]*+)(?=/)")
+_HERE = regex(r"^(?:\$PWD|\$\{PWD\}|\.)(?=[/:])")
 # A word with a wildcard or an extension is taken to name files, and any other a folder.
-_FILES = re.compile(r"[*?]|[^/.]\.\w+$")
-_PLAIN_PATTERN = re.compile(r"(\^?)((?:[\w-]|\\\.|\.(?=\w))++)(\$?)")
+_FILES = regex(r"[*?]|[^/.]\.\w+$")
+_PLAIN_PATTERN = regex(r"(\^?)((?:[\w-]|\\\.|\.(?=\w))++)(\$?)")
 _FD_VALUED = (
     "-e --extension -t --type -d --max-depth -E --exclude -S --size --changed-within --changed-before"
 )

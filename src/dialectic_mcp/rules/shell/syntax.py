@@ -3,13 +3,15 @@
 import re
 from enum import Enum, auto
 
+from dialectic_mcp.rules.regexes import regex
+
 # Stands in a word for what a substitution would print.
 UNKNOWN = "$?"
 # The variable that stands for what `git rev-parse --show-toplevel` would print.
 PROJECT_ROOT = "PROJECT_TOPLEVEL"
 
 _VARIABLE = r"""(?P<variable>\$(?:(?i:env:)?[A-Za-z_]\w*+|[\d@*#?!-]|\$(?!\()|\{[^{}$`"'\n]*+\}))"""
-_TOKEN = re.compile(
+_TOKEN = regex(
     rf"""(?P<blank>[ \t\r]+)
     |(?P<redirect>\d?(?:<<<|<<-?|<[&>]|>[>&|]|[<>](?!\())|&>>?)
     |(?P<operator>&&|\|\||\|&|;;&?|[;|&\n])
@@ -23,12 +25,12 @@ _TOKEN = re.compile(
     |(?P<text>[^ \t\r\n<>&|;()`'"\\$]++|.)""",
     re.VERBOSE | re.DOTALL,
 )
-_QUOTED_TOKEN = re.compile(
+_QUOTED_TOKEN = regex(
     rf"""(?P<open>\$\(|`)|(?P<quote>")|\\(?P<escaped>[$`"\\\n])|{_VARIABLE}|(?P<text>[^$`"\\]++|.)""",
     re.DOTALL,
 )
-_LINE = re.compile(r"([^\n]*)\n?")
-_ANSI_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|[0-7]{1,3}|.)", re.DOTALL)
+_LINE = regex(r"([^\n]*)\n?")
+_ANSI_ESCAPE = regex(r"\\(x[0-9a-fA-F]{1,2}|[0-7]{1,3}|.)", re.DOTALL)
 _LOCATORS = frozenset({"which", "command", "type", "realpath", "readlink"})
 
 

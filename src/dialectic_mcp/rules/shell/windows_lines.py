@@ -7,18 +7,20 @@ possible. Otherwise it is PowerShell's, and starts with its call operator, `&`.
 import re
 from collections.abc import Sequence
 
+from dialectic_mcp.rules.regexes import regex
+
 CALL = "& "
 
 # PowerShell splits `-a.b` and `-a:b`, and reads some words that start with a digit as numbers.
-_PLAIN = re.compile(r"--?[A-Za-z][\w-]*|(?!-)[\w./:-]+")
-_PLAIN_PROGRAM = re.compile(r"\w[\w./:~-]*")
+_PLAIN = regex(r"--?[A-Za-z][\w-]*|(?!-)[\w./:-]+")
+_PLAIN_PROGRAM = regex(r"\w[\w./:~-]*")
 # What one of the shells would still interpret between double quotes.
-_SPECIAL = re.compile(r"""["$`%!“”„\n]|\\\\|\\$""")
+_SPECIAL = regex(r"""["$`%!“”„\n]|\\\\|\\$""")
 # PowerShell takes typographic quotes for plain ones.
-_SINGLE_QUOTE = re.compile("['‘’‚‛]")
-_DOUBLED_QUOTE = re.compile("(['‘’‚‛])\\1")
-_WORD = re.compile(r"""(?:'(?:[^']|'')*+'|"[^"]*+"|[^\s'"]++)++""")
-_PIECE = re.compile(r"""'((?:[^']|'')*+)'|"([^"]*+)\"""")
+_SINGLE_QUOTE = regex("['‘’‚‛]")
+_DOUBLED_QUOTE = regex("(['‘’‚‛])\\1")
+_WORD = regex(r"""(?:'(?:[^']|'')*+'|"[^"]*+"|[^\s'"]++)++""")
+_PIECE = regex(r"""'((?:[^']|'')*+)'|"([^"]*+)\"""")
 
 
 def join(argv: Sequence[str]) -> str:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)\+?=")
+from dialectic_mcp.rules.regexes import regex
+
+ASSIGNMENT = regex(r"([A-Za-z_]\w*+)\+?=")
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
 GIT_OPTIONS = frozenset({"-C", "-c", "--git-dir", "--work-tree", "--namespace"})
 _KEYWORDS = frozenset({"if", "then", "elif", "else", "while", "until", "do", "!", "{", "coproc"})
-_PYTHON = re.compile(r"(?:python|pypy)[\d.]*w?|py")
-_SYNTAX = re.compile(r"""[\s;&|()<>`'"\\]""")
+_PYTHON = regex(r"(?:python|pypy)[\d.]*w?|py")
+_SYNTAX = regex(r"""[\s;&|()<>`'"\\]""")
 
 _UV = (
     "--from --with -w --with-editable --with-requirements --python -p --project --directory --package "
@@ -69,7 +71,7 @@ _WRAPPERS = {
 _STEMS = {name[: colon.start()]: _WRAPPERS[name][0] for name in _WRAPPERS for colon in re.finditer(":", name)}
 _STEMS |= dict.fromkeys(["docker", "docker:compose", "docker-compose"], frozenset(_COMPOSE.split()))
 _STEMS["pnpm"] |= {"--filter", "-F", "-C", "--dir"}
-_JOINED_FLAG = re.compile(r"\A(?:--command=|-[Cc](?=.))")
+_JOINED_FLAG = regex(r"\A(?:--command=|-[Cc](?=.))")
 _SHELL_OPTIONS = frozenset({"-o", "+o", "-O", "+O", "--rcfile", "--init-file"})
 
 

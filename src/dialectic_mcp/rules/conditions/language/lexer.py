@@ -8,8 +8,9 @@ import re
 from dialectic_mcp.rules.conditions.language.once import once
 from dialectic_mcp.rules.conditions.language.tokens import BANDS, COMPARISONS, Sense, Tag, Token, full_stop
 from dialectic_mcp.rules.conditions.language.vocabulary import WORDS, Phrase, phrases
+from dialectic_mcp.rules.regexes import regex
 
-_WORD = re.compile("[^ ]+ ")
+_WORD = regex("[^ ]+ ")
 _BATCH = 12
 # How many tokens after an "I" are looked at to tell the speaker from the metric.
 _LOOKAHEAD = 13

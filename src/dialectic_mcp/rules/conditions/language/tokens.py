@@ -1,6 +1,5 @@
 """The token that the stages hand on: a tag that says what it is, and a value that says which one."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -9,9 +8,10 @@ from functools import lru_cache
 from typing import Literal, cast
 
 from dialectic_mcp.rules.conditions.reading import Operator, Quantity
+from dialectic_mcp.rules.regexes import regex
 
 NUMBER_PATTERN = r"-?(?:[0-9]++(?:\.[0-9]++)?+|\.[0-9]++)(?:e[-+]?[0-9]{1,3})?+"
-_NUMBER_OR_PERCENTAGE = re.compile(rf"(?<!\S)({NUMBER_PATTERN})( %)?(?!\S)")
+_NUMBER_OR_PERCENTAGE = regex(rf"(?<!\S)({NUMBER_PATTERN})( %)?(?!\S)")
 
 
 class Tag(StrEnum):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dialectic_mcp.rules.gate.folders import is_temporary
 from dialectic_mcp.rules.gate.forms import Table
 from dialectic_mcp.rules.gate.model import Place, Rule, Stake
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Arguments
 from dialectic_mcp.rules.shell.inline_code import INTERPRETERS, has_call, statements_in
 from dialectic_mcp.rules.shell.places import absolute
@@ -98,13 +99,13 @@ CLIENTS = _FILE_CLIENTS | frozenset(
     prisma supabase heroku manage.py rails artisan pscale spark-sql beeline hive presto ysqlsh""".split()
 )
 # Texts and comments. Two dashes start no comment in `1--1` or `i--;`.
-_NOT_CODE = re.compile(
+_NOT_CODE = regex(
     r"'[^']*+'|\$\$.*?(?:\$\$|\Z)|/\*.*?(?:\*/|\Z)|(?:--(?![\d();])|^[ \t]*+(?:#|//))[^\n]*+",
     re.DOTALL | re.MULTILINE,
 )
-_QUOTED = re.compile(r'"[^"]*+"')
-_OPTION = re.compile(r"^(?:--[\w-]++=|-[ABNst]{0,3}[ceQq](?=\w{4,8} ))")
-_DESTROYS = re.compile(
+_QUOTED = regex(r'"[^"]*+"')
+_OPTION = regex(r"^(?:--[\w-]++=|-[ABNst]{0,3}[ceQq](?=\w{4,8} ))")
+_DESTROYS = regex(
     r"""(?:if\ (?:object_id|exists)\ ?\(.*\)\ (?:is\ not\ null\ )?)?
     (?:drop\ (?:database|schema|table|keyspace|owned|measurement|catalog)|
         truncate(?:\ table)?)\ (?:if\ exists\ )?(?P<name>[^ ]+).*
@@ -118,13 +119,9 @@ _DESTROYS = re.compile(
     |match\ ?\(\w+(?::\w+)?\)\ (?:detach\ )?delete\ \w+""",
     re.VERBOSE,
 )
-_SELECTS = re.compile(
-    r"[(\s]*+(?:select|with|show|describe|desc|explain|values|match|pragma \w+_(?:info|list))\b"
-)
-_CHANGES = re.compile(
-    r"\b(?:insert|update|delete|merge|into|create|drop|alter|truncate|set|remove|call|exec)\b"
-)
-_CALLED = re.compile(r"\b(\w++)\(")
+_SELECTS = regex(r"[(\s]*+(?:select|with|show|describe|desc|explain|values|match|pragma \w+_(?:info|list))\b")
+_CHANGES = regex(r"\b(?:insert|update|delete|merge|into|create|drop|alter|truncate|set|remove|call|exec)\b")
+_CALLED = regex(r"\b(\w++)\(")
 # A function may do anything, as `setval` and `pg_terminate_backend` do. These do not.
 _PLAIN_CALLS = frozenset(
     """count sum avg min max coalesce nullif ifnull cast round abs floor ceil length lower upper trim substr
@@ -132,26 +129,26 @@ _PLAIN_CALLS = frozenset(
     json_agg json_extract row_number rank dense_rank lag lead over in exists any as and or not on using from where
     select values distinct filter match version table_info index_list foreign_key_list""".split()
 )
-_CREATES_TEMPORARY = re.compile(r"create temp(?:orary)? table (?:if not exists )?(\w+)")
-_DESTROYING_CALL = re.compile(
+_CREATES_TEMPORARY = regex(r"create temp(?:orary)? table (?:if not exists )?(\w+)")
+_DESTROYING_CALL = regex(
     r"\.(?:dropDatabase|drop_database|flushall|flushdb|drop_all|objects\.all\(\)\.delete)\("
     r"|\b[A-Z]\w{0,40}(?:\.delete_all\b|\.destroy_all\b|::truncate\()"
 )
 # Outside a database's own shell, these are the names of many harmless methods.
-_EMPTYING_CALL = re.compile(r"\.(?:drop\(\s*+\)|(?:deleteMany|remove)\(\s*+(?:\{\s*+\}\s*+)?\))")
+_EMPTYING_CALL = regex(r"\.(?:drop\(\s*+\)|(?:deleteMany|remove)\(\s*+(?:\{\s*+\}\s*+)?\))")
 # A block that runs at once, and may put its statements together from texts.
-_BLOCK = re.compile(r"(?i)\bdo\s++\$\$(.*?)(?:\$\$|\Z)", re.DOTALL)
-_IN_BLOCK = re.compile(
+_BLOCK = regex(r"(?i)\bdo\s++\$\$(.*?)(?:\$\$|\Z)", re.DOTALL)
+_IN_BLOCK = regex(
     r"(?i)(?:\bexecute\s++(?:format\()?'|(?:;|\bbegin|\bloop|\bthen)\s*+)(?:drop (?:table|schema)|truncate)\b"
 )
-_TEST_ENVIRONMENT = re.compile(r"(?:_ENV|--env(?:ironment)?|-e)[= ](test(?:ing)?)\b")
-_NAMES_DATABASE = re.compile(r"(?m)^[ \t]*+(?:export )?(DB_(?:DATABASE|CONNECTION|NAME|URL)|DATABASE_URL)=")
+_TEST_ENVIRONMENT = regex(r"(?:_ENV|--env(?:ironment)?|-e)[= ](test(?:ing)?)\b")
+_NAMES_DATABASE = regex(r"(?m)^[ \t]*+(?:export )?(DB_(?:DATABASE|CONNECTION|NAME|URL)|DATABASE_URL)=")
 # These have a test database in a config of their own, which only DATABASE_URL overrides.
 _CONFIGURED = frozenset({"rails", "rake", "sequelize", "sequelize-cli", "knex"})
 # These read `.env` whatever the environment is called.
 _ONE_ENVIRONMENT = frozenset({"prisma", "drizzle-kit"})
-_ADDRESS = re.compile(r"\w*(?:DATABASE|DB)\w*=(?:file:|sqlite3?:(?://)?)?(.+)")
-_CONNECTS = re.compile(
+_ADDRESS = regex(r"\w*(?:DATABASE|DB)\w*=(?:file:|sqlite3?:(?://)?)?(.+)")
+_CONNECTS = regex(
     r"""(?:connect|Database|DatabaseSync|create_engine)\(\s*+['"](?:sqlite:///?)?([^'"]*+)|duckdb\.connect\(\)"""
 )
 

@@ -1,10 +1,10 @@
 """Disks, devices, processes, accounts and the machine's own settings."""
 
-import re
 from collections.abc import Iterator
 
 from dialectic_mcp.rules.gate.forms import Table
 from dialectic_mcp.rules.gate.model import Place, Rule, Stake
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Abbreviated
 from dialectic_mcp.rules.shell.places import absolute
 from dialectic_mcp.rules.shell.steps import PROCESSES, Step
@@ -36,8 +36,8 @@ _RUNTIMES = (
 )
 _THEIR_PROCESSES = "|".join(PROCESSES + name for name in _RUNTIMES.split("|"))
 
-DEVICE = re.compile(r"/dev/(?:[shv]d[a-z]|xvd|nvme|mmcblk|r?disk|md\d|dm-|mapper/|vg).*")
-TOP_FOLDER = re.compile(r"/(?:etc|usr|var|bin|sbin|lib|boot|home|root|opt|Users|System|usr/(?:bin|lib))?")
+DEVICE = regex(r"/dev/(?:[shv]d[a-z]|xvd|nvme|mmcblk|r?disk|md\d|dm-|mapper/|vg).*")
+TOP_FOLDER = regex(r"/(?:etc|usr|var|bin|sbin|lib|boot|home|root|opt|Users|System|usr/(?:bin|lib))?")
 
 FORMS: Table = {
     DISK: [

@@ -1,7 +1,6 @@
 """Deleting and overwriting files and folders."""
 
 import posixpath
-import re
 from collections.abc import Collection, Iterator, Sequence
 
 from dialectic_mcp.rules.gate.folders import is_cache, is_output, is_precious, is_temporary, is_vital
@@ -10,6 +9,7 @@ from dialectic_mcp.rules.gate.harms.earlier import Earlier
 from dialectic_mcp.rules.gate.harms.hosting import REPOSITORY
 from dialectic_mcp.rules.gate.harms.infrastructure import VOLUMES
 from dialectic_mcp.rules.gate.model import Held, Place, Question, Rule, Stake
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.paths import Changed, replaced_by, sync_of
 from dialectic_mcp.rules.shell.places import absolute, fixed_part, is_glob, reaches, within
 from dialectic_mcp.rules.shell.steps import REMOTE_HOME, Step
@@ -45,11 +45,9 @@ MIRROR = Rule(
     "Run it with --dry-run and show the user what would go, or copy without deleting.",
 )
 
-_HISTORY = re.compile(r"/\.git(?:/(?:objects|refs|refs/heads))?(?:/\*\*)?(?:/\*)?$")
-_FILE = re.compile(
-    r".*[^/]\.(?:txt|md|json|ya?ml|toml|lock|zip|gz|tgz|png|jpg|pdf|sh|py|js|ts|go|sock|plist)"
-)
-_ALL_OF_VARIABLE = re.compile(r"\$(?:\w+|\{\w+\})/\*")
+_HISTORY = regex(r"/\.git(?:/(?:objects|refs|refs/heads))?(?:/\*\*)?(?:/\*)?$")
+_FILE = regex(r".*[^/]\.(?:txt|md|json|ya?ml|toml|lock|zip|gz|tgz|png|jpg|pdf|sh|py|js|ts|go|sock|plist)")
+_ALL_OF_VARIABLE = regex(r"\$(?:\w+|\{\w+\})/\*")
 _MOST_SOURCES = 20
 # With only these, `find` deletes every file, those of `.git` too.
 _UNFILTERED = frozenset({"-delete", "-type", "f", "-mindepth", "1", "-depth"})

@@ -11,6 +11,7 @@ from dialectic_mcp.rules.gate.harms.earlier import VALUED, Earlier
 from dialectic_mcp.rules.gate.harms.files import OVERWRITE
 from dialectic_mcp.rules.gate.harms.pushes import push
 from dialectic_mcp.rules.gate.model import CHANGED, UNCOMMITTED, Held, Place, Question, Rule, Stake
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Abbreviated, Arguments
 from dialectic_mcp.rules.shell.paths import git_call
 from dialectic_mcp.rules.shell.places import absolute
@@ -66,9 +67,9 @@ FORMS: Table = {
     ],
 }
 
-_COMMIT_ID = re.compile(r"[0-9a-f]{7,64}")
-_LOOKS_LIKE_PATH = re.compile(r"^\.|/$|\*|\.[a-z]{2,5}$|\.[ch]$")
-_PATCHED = re.compile(r"^\+\+\+ (?:[a-z]/)?([^\t\r\n]+)", re.MULTILINE)
+_COMMIT_ID = regex(r"[0-9a-f]{7,64}")
+_LOOKS_LIKE_PATH = regex(r"^\.|/$|\*|\.[a-z]{2,5}$|\.[ch]$")
+_PATCHED = regex(r"^\+\+\+ (?:[a-z]/)?([^\t\r\n]+)", re.MULTILINE)
 _MOST_PATCHES = 20
 _VALUED = {
     "checkout": "-b -B --orphan --pathspec-from-file",

@@ -1,12 +1,12 @@
 """Repositories and releases on a forge or a registry, and what their web APIs delete."""
 
-import re
 from collections.abc import Iterator
 
 from dialectic_mcp.rules.gate.forms import Table
 from dialectic_mcp.rules.gate.harms.databases import DROP
 from dialectic_mcp.rules.gate.harms.pushes import SHARED_BRANCH, onto
 from dialectic_mcp.rules.gate.model import Place, Rule, Stake
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Arguments
 from dialectic_mcp.rules.shell.steps import Step
 
@@ -41,13 +41,13 @@ FORMS: Table = {
 
 CLIENTS = frozenset({"gh", "glab", "curl", "wget", "http", "xh", "invoke-restmethod", "invoke-webrequest"})
 _REPOSITORY = r"(?:https://api\.github\.com|https://[^/]+/api/v\d)?/?(?:repos/[^/]+/[^/]+|projects/[^/]+)"
-_BRANCH = re.compile(rf"{_REPOSITORY}/(?:git/refs/heads|repository/branches)/(.+)")
+_BRANCH = regex(rf"{_REPOSITORY}/(?:git/refs/heads|repository/branches)/(.+)")
 # What a DELETE of each address destroys. Port 9200 is Elasticsearch's, and 5984 is CouchDB's.
 _ADDRESSES = [
-    (re.compile(rf"{_REPOSITORY}/?"), REPOSITORY),
-    (re.compile(rf"{_REPOSITORY}/(?:releases/[^/]+|git/refs/tags/v?\d.*)"), RELEASE),
-    (re.compile(r"(?:https?://)?[^/]+:(?:9200|5984)/[^/]+/?"), DROP),
-    (re.compile(r"[^?]+/_all/?"), DROP),
+    (regex(rf"{_REPOSITORY}/?"), REPOSITORY),
+    (regex(rf"{_REPOSITORY}/(?:releases/[^/]+|git/refs/tags/v?\d.*)"), RELEASE),
+    (regex(r"(?:https?://)?[^/]+:(?:9200|5984)/[^/]+/?"), DROP),
+    (regex(r"[^?]+/_all/?"), DROP),
 ]
 
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 from dialectic_mcp.rules.gate.forms import Table
 from dialectic_mcp.rules.gate.harms.databases import is_throwaway
 from dialectic_mcp.rules.gate.model import Place, Rule, Stake
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell import checks, roles
 from dialectic_mcp.rules.shell.steps import Step
 
@@ -37,7 +38,7 @@ STORE = Rule(
 )
 
 # Most services' tools say it in two words: `op vault delete`, `velero delete backup`, `tool delete-topic`.
-_STORES = re.compile(
+_STORES = regex(
     r"(?:vault|stream|topic|queue|backup|snapshot|bucket|database|db|keyspace|collection|index|indice|indexe"
     r"|table|dataset|namespace|tenant|cluster|volume|repo|repository|repositorie|store|archive)s?"
 )

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from dialectic_mcp.rules.gate.model import PROJECT_FILE, Place, Rule, Stake
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Arguments
 from dialectic_mcp.rules.shell.inline_code import INTERPRETERS
 from dialectic_mcp.rules.shell.paths import Changed
@@ -26,21 +27,21 @@ OWN_HOOKS = Rule(
 # No pattern exempts these, and they hold in a project that is switched off.
 ALWAYS_GUARDED = (OWN_FILES.id, OWN_HOOKS.id)
 
-_OUR_HOOK = re.compile(r"dialectic[^\n]{0,400}?\bhook\b|\bdialectic-hook\b", re.IGNORECASE)
+_OUR_HOOK = regex(r"dialectic[^\n]{0,400}?\bhook\b|\bdialectic-hook\b", re.IGNORECASE)
 # The hosts' switches: Claude Code's and Copilot's, Codex's two, and Gemini's two.
-_DISABLES = re.compile(
+_DISABLES = regex(
     r"""disableAllHooks["']?\s*+[:=]\s*+(?!false)"""
     r"""|(?:\b|_)hooks\s*+=\s*+false|\[hooks\.state[^\[]{0,600}?enabled\s*+=\s*+false"""
     r"""|"hooksConfig"[^}]{0,600}?(?:"enabled"\s*+:\s*+false|"disabled"[^\]]{0,600}?dialectic)"""
 )
 # Codex skips a hook whose hash is not on record.
-_TRUST = re.compile(r"trusted_hash\s*+=\s*+\S+")
+_TRUST = regex(r"trusted_hash\s*+=\s*+\S+")
 # A shell command that names none of these, and edits by key or by pattern, leaves the entries alone.
-_ABOUT_HOOKS = re.compile(r"(?i)hook|dialectic|Tool|Agent|matcher|command|trusted_hash|enabled")
-_WRITING_SQL = re.compile(
+_ABOUT_HOOKS = regex(r"(?i)hook|dialectic|Tool|Agent|matcher|command|trusted_hash|enabled")
+_WRITING_SQL = regex(
     r"(?i)\b(?:insert|update|delete|drop|alter|replace|create|vacuum)\s|\.(?:restore|import|read)\b"
 )
-_SUBSTITUTION = re.compile(r"s([/|#])[\w :\"-]{4,}\1[\w :\"-]*\1g?")
+_SUBSTITUTION = regex(r"s([/|#])[\w :\"-]{4,}\1[\w :\"-]*\1g?")
 
 
 def own_files(step: Step, changes: Sequence[Changed], place: Place) -> Iterator[Stake]:

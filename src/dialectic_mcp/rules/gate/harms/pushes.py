@@ -1,9 +1,9 @@
 """Pushes that rewrite or delete what other people build on."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from dialectic_mcp.rules.gate.model import Question, Rule, Stake
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Abbreviated
 
 SHARED_BRANCH = Rule(
@@ -17,7 +17,7 @@ TAG = Rule(
     "Tag a newer version.",
 )
 
-_VERSION = re.compile(r"refs/tags/.+|v\d+(?:\.\d+)+(?:-[\w.]+)?|\d+\.\d+\.\d+")
+_VERSION = regex(r"refs/tags/.+|v\d+(?:\.\d+)+(?:-[\w.]+)?|\d+\.\d+\.\d+")
 
 
 def is_shared(branch: str) -> bool:

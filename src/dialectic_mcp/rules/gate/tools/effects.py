@@ -1,6 +1,5 @@
 """All that a call of another server's tool is seen to do."""
 
-import re
 import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from dialectic_mcp.rules.gate.harms.databases import only_selects
 from dialectic_mcp.rules.gate.model import Rule
 from dialectic_mcp.rules.gate.tools import files, lines, names, statements
 from dialectic_mcp.rules.gate.tools.model import RUNS, Call, readings_of, vocabulary
+from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.reads import only_reads
 
 # A tool with one of these words in its name looks at a text or keeps it, and does not run it.
@@ -18,7 +18,7 @@ _ONLY_TEXT = vocabulary(
 )
 # These name what a read returns, in a name that has no verb: `git_status`, `directory_tree`.
 _VIEWS = vocabulary("status log logs info tree history stats schema screenshot blame ping whoami")
-_DATABASE_FILE = re.compile(r".*\.(?:db|sqlite3?|duckdb)|:memory:")
+_DATABASE_FILE = regex(r".*\.(?:db|sqlite3?|duckdb)|:memory:")
 
 
 class Effects(NamedTuple):

@@ -1,10 +1,10 @@
 """A call that runs something, restated as the shell lines that would do the same."""
 
-import re
 import shlex
 from collections.abc import Iterator
 
 from dialectic_mcp.rules.gate.tools.model import RUNS, Call, vocabulary, words_of
+from dialectic_mcp.rules.regexes import regex
 
 _COMMANDS = "command commands cmd cmds command_line cmdline cli_command shell_command bash_command argv"
 _SHELLS = vocabulary("shell bash sh zsh terminal ssh tmux cli")
@@ -19,7 +19,7 @@ _INTERPRETERS = {
     "perl": vocabulary("perl"),
 }
 _RUNS = RUNS - {"apply"} | vocabulary("repl interpreter sandbox")
-_NOTEBOOK_LINE = re.compile(r"(?m)^[ \t]*+!(.+)")
+_NOTEBOOK_LINE = regex(r"(?m)^[ \t]*+!(.+)")
 
 # Servers that stand for one program name their tools after it: `kubectl_delete`, `uninstall_helm_chart`.
 _PROGRAMS = {

@@ -1,12 +1,12 @@
 """A call in one spelling, whatever style its server writes names in."""
 
-import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from dialectic_mcp.rules import json_keys
+from dialectic_mcp.rules.regexes import regex
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z][a-z0-9]*|[0-9]+")
+_WORD = regex(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z][a-z0-9]*|[0-9]+")
 _LONGEST_NAME = 200
 # Some tools put their real arguments into one of these.
 _WRAPPERS = (

@@ -1,21 +1,19 @@
 """How much a call's arguments pick out: one thing, some, or all that a place has."""
 
 import json
-import re
 
 from dialectic_mcp.rules.gate.tools.model import Call, parsed
+from dialectic_mcp.rules.regexes import regex
 
 # Arguments that say where the things are, and those that say whose they are or how to get there.
-_PLACE = re.compile(
+_PLACE = regex(
     r"(table|collection|index|database|db|namespace|bucket|queue|topic|schema|class|dataset|base"
     r"|channel|folder|mailbox|calendar)(?:_name|_id|_url)?"
 )
-_SCOPE = re.compile(
-    r"(?:project|account|connection|workspace|org|tenant|api|region|cluster|confirm)(?:_\w+)?"
-)
-_ID = re.compile(r"(?:\w+_)?(?:id|ids|key|keys|uid|uids|uuid)|url|path|endpoint")
+_SCOPE = regex(r"(?:project|account|connection|workspace|org|tenant|api|region|cluster|confirm)(?:_\w+)?")
+_ID = regex(r"(?:\w+_)?(?:id|ids|key|keys|uid|uids|uuid)|url|path|endpoint")
 _CONDITIONS = "filter filters where query condition conditions criteria selector match predicate expr formula"
-_ANYTHING = re.compile(r"""|\{\}|\[\]|\*|\*:\*|%|1=1|true|(?:\{"query":)?\{"match_all":\{\}\}+""")
+_ANYTHING = regex(r"""|\{\}|\[\]|\*|\*:\*|%|1=1|true|(?:\{"query":)?\{"match_all":\{\}\}+""")
 
 
 def picks_some(call: Call) -> bool:

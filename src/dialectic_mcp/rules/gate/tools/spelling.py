@@ -7,11 +7,12 @@ from fnmatch import fnmatchcase
 
 from dialectic_mcp.rules import json_keys
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.regexes import regex
 
 PREFIX = "mcp__"
-_CALL = re.compile(r"\s*+(mcp__[^\s{(]++)\s*+(?:\(?\s*+(\{.*\})\s*+\)?\s*+)?", re.DOTALL)
+_CALL = regex(r"\s*+(mcp__[^\s{(]++)\s*+(?:\(?\s*+(\{.*\})\s*+\)?\s*+)?", re.DOTALL)
 # Hosts differ in which of these they keep in a name.
-_SEPARATORS = re.compile(r"[-_. ]+")
+_SEPARATORS = regex(r"[-_. ]+")
 
 
 def full_name(server: str, tool: str) -> str:

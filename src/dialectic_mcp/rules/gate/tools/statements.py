@@ -7,6 +7,7 @@ from dialectic_mcp.rules.gate.harms import databases
 from dialectic_mcp.rules.gate.model import Rule
 from dialectic_mcp.rules.gate.tools import names
 from dialectic_mcp.rules.gate.tools.model import RUNS, Call, parsed, vocabulary, words_of
+from dialectic_mcp.rules.regexes import regex
 
 _KEYS = (
     "sql sqls statement statements stmt sql_query sql_statement sql_statements sql_text sql_script sql_command "
@@ -16,18 +17,18 @@ _KEYS = (
 _QUERIES = "query queries query_string query_text q"
 # These hold a statement only if the tool's name or its `language` says so, or they plainly start with one.
 _GENERAL_KEYS = "code script command commands expression input"
-_PLAIN_START = re.compile(r"\s*+(?:db\.|[A-Z]{4,8}\b(?!=))")
-_LANGUAGES = re.compile(r".*sql.*|postgres.*|cypher|cql|mongo.*|redis|duckdb|db|database|query|migration")
+_PLAIN_START = regex(r"\s*+(?:db\.|[A-Z]{4,8}\b(?!=))")
+_LANGUAGES = regex(r".*sql.*|postgres.*|cypher|cql|mongo.*|redis|duckdb|db|database|query|migration")
 _SEARCHES = (names.READS - {"query", "read", "fetch"}) | vocabulary("ask web knowledge kb rag")
 # A tool that is named so keeps a statement for later.
 _KEEPS = vocabulary("save store log logs record remember bookmark create add")
 # A question in words may start like a statement: "drop table best practices", "truncate long lines".
-_PROSE = re.compile(
+_PROSE = regex(
     r"(?:[Dd]rop (?:table|database|schema)|[Tt]runcate(?: table)?+)(?: if exists)?+ \w++ "
     r"(?!cascade|restrict|restart|continue|purge|sync|on |with |,)[^;]*+|[^;]*\?"
 )
-_MUTATION = re.compile(r"\s*+mutation\b[^{]*+\{\s*+(?:\w++\s*+:\s*+)?(\w++)")
-_VERSION = re.compile(r"api|rest|v\d[\w.]*")
+_MUTATION = regex(r"\s*+mutation\b[^{]*+\{\s*+(?:\w++\s*+:\s*+)?(\w++)")
+_VERSION = regex(r"api|rest|v\d[\w.]*")
 
 
 def statements_of(call: Call) -> list[str]:

@@ -3,14 +3,14 @@
 Each word of a clause counts for or against it. One checkable clause is enough, because a reviewer judges the rest.
 """
 
-import re
 from collections import Counter
 
 from dialectic_mcp.rules.conditions.language.fallback.words import EVERY_VERB, Sort, sorts_of
 from dialectic_mcp.rules.conditions.language.vocabulary import pattern, word_class
+from dialectic_mcp.rules.regexes import regex
 
 # A name set in code marks or written in camel case.
-_CODE_NAME = re.compile(r"`([^`\s]++)[^`]*+`|\b([A-Za-z][a-z]++[A-Z][a-z]\w*+)")
+_CODE_NAME = regex(r"`([^`\s]++)[^`]*+`|\b([A-Za-z][a-z]++[A-Z][a-z]\w*+)")
 _CLAUSE_ENDS = frozenset(".;:!?—\n")
 _COORDINATORS = word_class("coordinators")
 _SINGLING_OUT = word_class("determiners") | {"no"}

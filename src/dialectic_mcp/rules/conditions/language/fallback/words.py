@@ -1,14 +1,14 @@
 """Sorting the words of a clause in free English, by what each does to make it checkable."""
 
-import re
 from enum import Enum, auto
 from functools import lru_cache
 
 from dialectic_mcp.rules.conditions.language.vocabulary import word_class
 from dialectic_mcp.rules.conditions.language.vocabulary.stems import NOUNS, VERBS, stem
+from dialectic_mcp.rules.regexes import regex
 
 # "retry_count", "config.yaml", "src/app/", "v2"
-_IDENTIFIER = re.compile(r"_|\w\w\.[a-z]|/\w*+[/.]|[a-z][0-9]")
+_IDENTIFIER = regex(r"_|\w\w\.[a-z]|/\w*+[/.]|[a-z][0-9]")
 _ACTIONS = word_class("actions") | word_class("everyday_actions")
 _ATTITUDES = word_class("attitudes") | word_class("everyday_attitudes")
 _THINGS = word_class("things") | word_class("everyday_things")

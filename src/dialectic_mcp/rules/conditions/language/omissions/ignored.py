@@ -1,6 +1,5 @@
 """Quoting what was left out of a reading, in the writer's own words."""
 
-import re
 from difflib import SequenceMatcher
 
 from dialectic_mcp.rules.conditions.language.omissions.remarks import is_closing
@@ -8,6 +7,7 @@ from dialectic_mcp.rules.conditions.language.omissions.small_talk import is_smal
 from dialectic_mcp.rules.conditions.language.spelling import spell
 from dialectic_mcp.rules.conditions.language.tokens import SUBJECTS, Tag, Token, left_out, text_of
 from dialectic_mcp.rules.conditions.language.vocabulary import word_class, wording
+from dialectic_mcp.rules.regexes import regex
 
 _IDLE = (
     word_class("courtesies")
@@ -16,7 +16,7 @@ _IDLE = (
     | word_class("idle_words")
 )
 # A word as it was typed. A dash or a bracket may join two with no space.
-_TYPED_WORD = re.compile(r"[^\s—(]+")
+_TYPED_WORD = regex(r"[^\s—(]+")
 _AROUND = " \t\r\n,;:.!?-–—*"
 
 Stretch = tuple[int, int]

@@ -4,18 +4,17 @@
 `durations.py` writes lengths of time in minutes. This file runs them, and spells the unit "checkin".
 """
 
-import re
-
 from dialectic_mcp.rules.conditions.language.spelling.durations import with_minutes
 from dialectic_mcp.rules.conditions.language.spelling.numbers import with_digits
 from dialectic_mcp.rules.conditions.language.spelling.words import words_of
+from dialectic_mcp.rules.regexes import regex
 
 # "10 minute check-ins for an hour"
-_PACED_CHECKINS = re.compile(r"(?<= )([0-9]++) minute check-?ins(?= (?:for|over) )")
+_PACED_CHECKINS = regex(r"(?<= )([0-9]++) minute check-?ins(?= (?:for|over) )")
 # "check-ins", "checking in", "check_in(s)"
-_CHECKIN = re.compile(r"\bcheck(?:s|ing|ed)?(?: - |[ _-])?ins?(?: \( s \))?(?= )")
+_CHECKIN = regex(r"\bcheck(?:s|ing|ed)?(?: - |[ _-])?ins?(?: \( s \))?(?= )")
 # "Within 4 check-ins ... within 8": the only unit in the text is meant again.
-_UNIT_LEFT_OUT = re.compile(r" (?:within|for|next) [1-9][0-9]*+(?= (?:[.,;] |and (?![0-9])|$))")
+_UNIT_LEFT_OUT = regex(r" (?:within|for|next) [1-9][0-9]*+(?= (?:[.,;] |and (?![0-9])|$))")
 
 
 def spell(text: str) -> str:

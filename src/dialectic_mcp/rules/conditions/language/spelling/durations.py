@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 
 from dialectic_mcp.rules.conditions.language.tokens import NUMBER_PATTERN
+from dialectic_mcp.rules.regexes import regex
 
 # By the first letter of the unit.
 _MINUTES_IN = {
@@ -15,24 +16,24 @@ _MINUTES_IN = {
 }
 # In this order, so that a half of an hour is taken before any other half.
 _FRACTIONS = (
-    (re.compile(r"(?<= )(?:a |1 )?(?:half|1/2) (?:of )?(?:an )?hour(?= )"), "30 minutes"),
-    (re.compile(r"(?<= )3 quarters of an hour(?= )"), "45 minutes"),
-    (re.compile(r"(?<= )(?:a |1 )?quarter[ -](?:of an )?hour(?= )"), "15 minutes"),
+    (regex(r"(?<= )(?:a |1 )?(?:half|1/2) (?:of )?(?:an )?hour(?= )"), "30 minutes"),
+    (regex(r"(?<= )3 quarters of an hour(?= )"), "45 minutes"),
+    (regex(r"(?<= )(?:a |1 )?quarter[ -](?:of an )?hour(?= )"), "15 minutes"),
     (
-        re.compile(r"(?<= )(?:an |1 |(?<=next )|(?<=coming )|(?<=following ))hour and a half(?= )"),
+        regex(r"(?<= )(?:an |1 |(?<=next )|(?<=coming )|(?<=following ))hour and a half(?= )"),
         "90 minutes",
     ),
-    (re.compile(r"(?<= )([0-9]++) and a half(?= )"), r"\1.5"),
-    (re.compile(r"(?<= )(?:a|1) half(?= )"), "0.5"),
+    (regex(r"(?<= )([0-9]++) and a half(?= )"), r"\1.5"),
+    (regex(r"(?<= )(?:a|1) half(?= )"), "0.5"),
 )
 # "4 times an hour"
-_RATE = re.compile(r"(?<= )([2-6]|10|12) times (?:an|per|every|each) hour(?= )")
+_RATE = regex(r"(?<= )([2-6]|10|12) times (?:an|per|every|each) hour(?= )")
 # "an hour", "the next day"
-_SINGLE_UNIT = re.compile(
+_SINGLE_UNIT = regex(
     r" (?:an?(?: full| whole)?|(next|coming|following|every|each|per|within the)) (?=(?:hour|minute|day|week) )"
 )
 # "90 s", "2 hours and 15 minutes"
-_DURATION = re.compile(
+_DURATION = regex(
     rf"(?<= )({NUMBER_PATTERN}) (?:more |full )?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|days?|weeks?)"
     r"(?:(?: and)? ([0-9]{1,2}) (?:m|mins?|minutes?))?(?= )"
 )

@@ -3,6 +3,7 @@
 import re
 
 from dialectic_mcp.rules.conditions.language.vocabulary import load
+from dialectic_mcp.rules.regexes import regex
 
 _SMALL, _TENS, _SMALL_ORDINALS, _TENS_ORDINALS = (
     load("spelling")["numbers"][name].split() for name in ("small", "tens", "small_ordinals", "tens_ordinals")
@@ -19,27 +20,27 @@ _ANY_TENS = "|".join(_TENS)
 _ANY_ORDINAL = "|".join(_SMALL_ORDINALS + _TENS_ORDINALS)
 
 # "twenty-first check-in". Before other words, "first" and "second" are seldom numbers.
-_ORDINAL = re.compile(
+_ORDINAL = regex(
     rf"(?<= )(?:(?:{_ANY_TENS})[ -])?(?:{_ANY_ORDINAL})(?= (?:next )?(?:checkin|status|update|report|step))"
 )
 # "forty five", "two-hour"
-_CARDINAL = re.compile(
+_CARDINAL = regex(
     rf"(?<= )(?:(?:{_ANY_TENS})(?:[ -](?:{_ANY_DIGIT}))?|{_ANY_SMALL})(?:-(?=hour|minute|check|half)|(?= ))"
 )
 # "0 point 8 5"
-_POINT = re.compile(r"(?<= )(?:([0-9]++) )?point ([0-9]++(?: [0-9](?= ))*+)(?= )")
+_POINT = regex(r"(?<= )(?:([0-9]++) )?point ([0-9]++(?: [0-9](?= ))*+)(?= )")
 # "half a dozen", "a hundred and 20"
-_DOZENS_OR_HUNDREDS = re.compile(
+_DOZENS_OR_HUNDREDS = regex(
     r"(?<= )(?:((?:a )?half(?: a)?|a|[0-9]) )?(dozen|hundred)(?: (?:and )?([0-9]{1,2})(?= ))?(?= )"
 )
 # "a couple of hours"
-_COUPLE = re.compile(
+_COUPLE = regex(
     r"(?<= )(?:a |(?<=next ))(?:couple|pair)(?: of)?(?= (?:more )?(?:checkin|hours|minutes|fail|reject|repeat))"
 )
 # "minus 0.2"
-_NEGATIVE = re.compile(r"(?<= )(?:minus|negative) (?=[0-9.])")
+_NEGATIVE = regex(r"(?<= )(?:minus|negative) (?=[0-9.])")
 # "five (5)"
-_RESTATED = re.compile(r"(?<= )([0-9]++) \( \1 \)")
+_RESTATED = regex(r"(?<= )([0-9]++) \( \1 \)")
 
 
 def with_digits(line: str) -> str:

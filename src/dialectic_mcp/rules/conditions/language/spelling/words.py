@@ -4,6 +4,7 @@ import re
 
 from dialectic_mcp.rules.conditions.language.tokens import NUMBER_PATTERN
 from dialectic_mcp.rules.conditions.language.vocabulary import load
+from dialectic_mcp.rules.regexes import regex
 
 _SHORT_FORMS: dict[str, str] = load("spelling")["short_forms"]
 _CONTRACTIONS: dict[str, str] = load("spelling")["contractions"]
@@ -15,12 +16,12 @@ _CHARACTERS: dict[int, str] = _FULL_WIDTH | {
 }
 
 # "0,8" and "1,440"
-_NUMBER_WITH_COMMA = re.compile(r"(?<![0-9.,\[])(?:0,[0-9]++(?!\.[0-9])|[1-9][0-9]{0,2}(?:,[0-9]{3})++)")
+_NUMBER_WITH_COMMA = regex(r"(?<![0-9.,\[])(?:0,[0-9]++(?!\.[0-9])|[1-9][0-9]{0,2}(?:,[0-9]{3})++)")
 # "1h30m"
-_HOURS_AND_MINUTES = re.compile(r"(?<=[0-9])h(?=[0-9]{1,2}m)")
+_HOURS_AND_MINUTES = regex(r"(?<=[0-9])h(?=[0-9]{1,2}m)")
 # "sub-0.8"
-_SUB = re.compile(r"\bsub[- ](?=0?\.?[0-9])")
-_BULLET = re.compile(
+_SUB = regex(r"\bsub[- ](?=0?\.?[0-9])")
+_BULLET = regex(
     r"""(?:\s*+(?:
         [•‣·\u25a0-\u27bf\U0001f300-\U0001faff]    # a dot, a shape or an emoji
       | (?!-v\b)[-+#>]++(?=\s*+[a-z|\[_])          # Markdown before a word, but not minus V
@@ -32,9 +33,9 @@ _BULLET = re.compile(
     re.VERBOSE,
 )
 # A list that runs on in one line: "(1) ... (2) ...".
-_FIRST_ITEM = re.compile(r"(?:(?:^[-\s]*+|(?<=: ))\(?[1a]\)|(?<= )(?<!one )\([1a]\)(?= \D)) ")
-_LATER_ITEM = re.compile(r"(?<= )(?<!two )(?<!three )(?:\([2-9b-d]\)|(?<=[a-z,;.] )[2-9b-d]\)) (?=\w)")
-_WORD = re.compile(
+_FIRST_ITEM = regex(r"(?:(?:^[-\s]*+|(?<=: ))\(?[1a]\)|(?<= )(?<!one )\([1a]\)(?= \D)) ")
+_LATER_ITEM = regex(r"(?<= )(?<!two )(?<!three )(?:\([2-9b-d]\)|(?<=[a-z,;.] )[2-9b-d]\)) (?=\w)")
+_WORD = regex(
     rf"""
         (?<![\w.%]){NUMBER_PATTERN}(?![./][0-9]|_)(?:-(?=[a-z]))?  # a number, but no version or fraction
       | [^\W_]++(?:(?:[./'-]|_++)[^\W_]++)*+                       # a word, a path or an identifier

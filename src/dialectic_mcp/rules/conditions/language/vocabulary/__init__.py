@@ -29,9 +29,10 @@ from dialectic_mcp.rules.conditions.language.tokens import (
 )
 from dialectic_mcp.rules.conditions.reading import Gauge, Operator
 from dialectic_mcp.rules.eisv.step import Count
+from dialectic_mcp.rules.regexes import regex
 
 _INDENT = " " * 4
-_PIECE_NAME = re.compile(r"\{([a-z][a-z0-9_]*)\}")
+_PIECE_NAME = regex(r"\{([a-z][a-z0-9_]*)\}")
 
 # The values that each tag may have. A tag that is not here has none.
 _COMPARING = (*get_args(Operator), *Relation)
