@@ -48,14 +48,19 @@ def test_the_test_the_file_or_the_command_will_do(talk, cause):
 
 @pytest.mark.parametrize(
     ("error", "cause"),
-    [("database is locked", "I left a lock behind"), ("stale cache entry", "An old answer was cached")],
+    [
+        ("database is locked", "I left a lock behind"),
+        ("stale cache entry", "An old answer was cached"),
+        ("no such table", "The migration comes too early"),
+        ("HTTP 403 Forbidden", "My token gets a 403"),
+    ],
 )
 def test_another_form_of_the_errors_word_will_do(talk, error, cause):
     talk.get_stuck("make migrate", error)
     assert talk.argue(TERMS, cause)["outcome"] == "resume"
 
 
-@pytest.mark.parametrize("cause", ["f() returns 1 but test_f expects 2", "test_app.py is off by 1"])
+@pytest.mark.parametrize("cause", ["f() returns 1 but test_f expects 2", "test_app.py is off by 1", "因为test_f期望2"])
 def test_a_name_will_do_although_its_parts_are_common(talk, cause):
     talk.get_stuck("pytest", "FAILED test_app.py::test_f - assert 1 == 2\n1 failed in 0.01s")
     assert talk.argue(["tests pass"], cause)["outcome"] == "resume"
@@ -73,6 +78,18 @@ def test_after_failing_tests_it_counters_a_metric_with_an_outcome(talk):
         reasoning="I was hasty", root_cause="price.py truncates", proposed_conditions=["S < 0.8"]
     )
     assert review["conditions"][0]["readings"] == [f"`{PYTEST.command}` passes within 10 check-ins"]
+    assert talk.tools.agree(terms_id=review["terms_id"])["outcome"] == "resume"
+
+
+@pytest.mark.parametrize(
+    "beside", [[], ["rejects <= 1 for 10 check-ins"], ["`make migrate` passes within 50 check-ins"]]
+)
+def test_a_metric_is_no_outcome_of_any_failure_that_a_hook_saw(talk, beside):
+    talk.get_stuck("make migrate", LOCKED)
+    review = talk.tools.submit_thesis(
+        reasoning="I was hasty", root_cause="orders is locked", proposed_conditions=["S < 0.8", *beside]
+    )
+    assert review["conditions"][0]["readings"] == ["`make migrate` passes within 10 check-ins"]
     assert talk.tools.agree(terms_id=review["terms_id"])["outcome"] == "resume"
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from dialectic_mcp.rules.agents.model import Agent, Pause
 from dialectic_mcp.rules.conditions.bounds import is_metric
 from dialectic_mcp.rules.conditions.check import check, recheck
+from dialectic_mcp.rules.conditions.condition import Condition
 from dialectic_mcp.rules.conditions.lift import rules_out
 from dialectic_mcp.rules.conditions.live import Live
 from dialectic_mcp.rules.conditions.reading import Reading
@@ -36,7 +37,7 @@ _ANY_FAILURE = (
 )
 _PART = regex(r"[^\W_]+")
 # A name from code or a file's name. It tells as a whole, even if no part of it does: "test_f", "app.py".
-_NAME = regex(r"\b[^\W_]++_\w++|\b\w++\.[a-z]\w*+")
+_NAME = regex(r"(?a)\b[^\W_]++_\w++|\b\w++\.[a-z]\w*+")
 _SHORTEST = 3
 # "Locked", "locking" and "locks" all speak of a lock.
 _ENDING = regex(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
@@ -99,21 +100,29 @@ def _weakness(review: Review, pause: Pause, live: Live) -> str | None:
     """Say in a sentence why the latest terms will not do, or return None if they will."""
     if any(each.problem for each in recheck(review.terms, live)):
         return "These terms no longer pass the check."
-    readings = [reading for each in review.terms for reading in each.readings]
-    lifting = [each for each in readings if rules_out(each, pause.to_rule_out, live, pause.breached)]
+    lifting, suggested = _lifting(review.terms, pause, live), _suggested(pause, live)
     if not lifting:
         return "None of these terms would show that the failure has stopped."
     if not seats.is_stricter_than_breached(review):
         return "These terms ask no more than those that were breached."
-    if pause.red and all(is_metric(each) for each in lifting):
-        return "A metric can recover while the tests still fail."
-    if all(_is_lax(each, pause) for each in lifting) and not set(lifting) & set(_suggested(pause, live)):
+    hook_saw_it_fail = pause.red or pause.to_rule_out.error
+    if hook_saw_it_fail and not all(map(is_metric, suggested)):
+        lifting = [each for each in lifting if not is_metric(each)]
+        if not lifting:
+            return "A metric can recover while the same thing still fails."
+    if all(_is_lax(each, pause) for each in lifting) and not set(lifting) & set(suggested):
         return f'"{lifting[0]}" would allow the same to go on for too long.'
     return None
 
 
+def _lifting(terms: Iterable[Condition], pause: Pause, live: Live) -> list[Reading]:
+    readings = (reading for each in terms for reading in each.readings)
+    return [each for each in readings if rules_out(each, pause.to_rule_out, live, pause.breached)]
+
+
 def _suggested(pause: Pause, live: Live) -> list[Reading]:
-    return [reading for each in check(offers.suggested_terms(pause, live), live) for reading in each.readings]
+    """List what would lift the pause in this reviewer's own offer. It asks for no more than that."""
+    return _lifting(check(offers.suggested_terms(pause, live), live), pause, live)
 
 
 def _is_lax(reading: Reading, pause: Pause) -> bool:
@@ -208,7 +217,5 @@ def _particular(words: str) -> set[str]:
 
 
 def _stems(words: str) -> set[str]:
-    parts = [
-        each for each in _PART.findall(words.casefold()) if len(each) >= _SHORTEST and not each.isdigit()
-    ]
+    parts = [each for each in _PART.findall(words.casefold()) if len(each) >= _SHORTEST]
     return text.topic(" ".join(_ENDING.sub("", each) for each in parts if text.topic(each)))
