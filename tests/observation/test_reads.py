@@ -17,6 +17,15 @@ find . -name '*.py' -not -path './.venv/*' | wc -l
 sed -n '10,40p' app.py
 sed -n '/^def total/,/^$/p' app.py
 jq '.scripts | keys' < package.json
+git ls-files -z | xargs -0 -n 20 grep -l total
+find . -name '*.go' -exec grep -l total {} \;
+awk -F, 'NR>=10 && NR<=20 {print $1}' a.csv
+grep -h import *.py | sed 's/^import \([a-z]*\).*/\1/; /^$/d'
+git branch -a --contains 1a2b3c4; git tag --sort=-creatordate -l 'v*'
+git remote get-url origin && git config user.name
+git log -SOrder --oneline
+[ -f a ] && printf '\n--- a\n' && xxd a | head
+date +%F; env | grep PATH; command -v node
 """
 OTHERS = r"""
 pytest
@@ -67,6 +76,28 @@ git stash
 git reflog expire --all
 git config user.name x
 git checkout .
+git branch --list --no-list new
+git branch --merged main -d old
+git tag -a v1
+git remote add up ../x
+git config edit
+ls | xargs -I cat rm cat
+ls | xargs sed -n 1p
+find . -exec cat {} \; -exec rm {} \;
+find . -exec sh -c 'cat a' \;
+sed 's/a/b/w c' a
+sed 's/a/b/e' a
+sed 's/[/]/p;s/w a/b/' a
+sed -n -f script a
+awk '{print > "b"}' a
+awk '{print | "sh"}' a
+awk -f script a
+awk -i inplace 1 a
+xxd a b
+date 01010000
+env rm a
+command rm a
+printf -v PATH .
 git
 """
 
@@ -76,7 +107,9 @@ def test_a_read(line):
     assert only_reads(line)
 
 
-@pytest.mark.parametrize("line", [*OTHERS.strip().split("\n"), "", "cat <<END\n$(rm a)\nEND", "ls\nrm a"])
+@pytest.mark.parametrize(
+    "line", [*OTHERS.strip().split("\n"), "", "cat <<END\n$(rm a)\nEND", "ls\nrm a", "ls a\r#; rm a"]
+)
 def test_all_else_is_no_read(line):
     assert not only_reads(line)
 
@@ -86,6 +119,15 @@ def test_all_else_is_no_read(line):
     [
         (r"Get-Content .\src\app.py 2>$null | Select-Object -First 20", True),
         ("git diff; dir", True),
+        (r"""cd src && rg -n 'def total\(' | select -First 5; git log --format=%h "größe (1).py" """, True),
+        ("(Get-Content app.py)[10..40]", True),
+        ("dir -Recurse | Where-Object Name -like '*.py'", True),
+        ("(Remove-Item a).Count", False),
+        ('echo "$(Remove-Item a)"', False),
+        ("echo 'a\u2019; Remove-Item a; echo \u2018b'", False),
+        ("dir | % Delete", False),
+        ("git log --% ; cat --output=a", False),
+        ("dir & ./x", False),
         ("Get-Content a | Set-Content b", False),
         ("Get-Content a > b", False),
         ("Get-Item (Remove-Item a)", False),

@@ -60,7 +60,9 @@ def test_another_form_of_the_errors_word_will_do(talk, error, cause):
     assert talk.argue(TERMS, cause)["outcome"] == "resume"
 
 
-@pytest.mark.parametrize("cause", ["f() returns 1 but test_f expects 2", "test_app.py is off by 1", "因为test_f期望2"])
+@pytest.mark.parametrize(
+    "cause", ["f() returns 1 but test_f expects 2", "test_app.py is off by 1", "因为test_f期望2"]
+)
 def test_a_name_will_do_although_its_parts_are_common(talk, cause):
     talk.get_stuck("pytest", "FAILED test_app.py::test_f - assert 1 == 2\n1 failed in 0.01s")
     assert talk.argue(["tests pass"], cause)["outcome"] == "resume"

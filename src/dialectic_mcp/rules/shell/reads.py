@@ -1,10 +1,12 @@
 """Whether a shell line only reads. It is an allow-list: whatever is not known to be a read is none.
 
-It goes by the words as they are written, with no wrapper, assignment, substitution or group among them.
+It goes by the words as they are written, with no assignment, substitution or group among them. Only `xargs` and
+`find -exec` may start another program, and only one that reads whatever its arguments are.
 """
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Abbreviated
@@ -14,7 +16,8 @@ from dialectic_mcp.rules.shell.syntax import Node, Part, Reader
 # No argument makes these write or run anything.
 _PLAIN = frozenset(
     "cat head tail ls wc grep egrep fgrep diff cmp comm cut tr nl tac od stat du df pwd cd echo true jq "
-    "basename dirname realpath readlink which whoami id uname ps pgrep printenv md5sum sha256sum".split()
+    "basename dirname realpath readlink which whoami id uname ps pgrep printenv md5sum sha256sum "
+    "sha1sum shasum hexdump strings column paste rev zcat type pushd popd false".split()
 )
 # These read, unless they are given one of these options.
 _UNLESS = {
@@ -24,29 +27,56 @@ _UNLESS = {
     "file": "-C --compile",
     "fd": "-x -X --exec --exec-batch",
     "test": "-v -R",
+    "[": "-v -R",
+    "printf": "-v",
 }
+# These read only with such arguments. An operand may be a file to write, a time to set or a program to run.
+_ONLY_WITH = {
+    "uniq": r"(?:-[cdiu]++ ?)*+",
+    "xxd": r"(?:[\w./-]++)?",
+    "date": r"(?:-u ?)?(?:\+\S++)?",
+    "env": "",
+    "command": "-v .*",
+}
+_XARGS_OPTIONS = regex(r"(?:(?:-[0r]|-[nL] ?\d++|-I ?\{\}) )*+")
 _FIND_ACTIONS = ("-delete", "-exec", "-ok", "-fprint", "-fls")
-_SED_ADDRESS = r"(?:\+?\d++|\$|/[\w .:=(){}^$*-]++/)"
-_SED_PRINTS = regex(rf"(?:{_SED_ADDRESS}(?:,{_SED_ADDRESS})?[pq];? ?)++")
+# In awk, `>` compares until something is printed.
+_AWK_EFFECTS = regex(r"system|getline|@|\\\n|(?<!\|)\|(?!\|)|\A(?>.*?print).*>", re.DOTALL)
+_AWK_OPTION = regex(r"-F.")
+
+# Text up to a slash. Versions of sed differ on a slash in square brackets, so there may be none.
+_SED_TEXT = r"(?:\\.|\[\^?+[^][/\\\n]++\]|[^[/\\\n])*+/"
+_SED_ADDRESS = rf"(?:\+?\d++|\$|/{_SED_TEXT})"
+_SED_COMMAND = rf"(?:[pqd=]|s/{_SED_TEXT}{_SED_TEXT}[gpI\d]*+)"
+_SED_PRINTS = regex(rf"(?:(?:{_SED_ADDRESS}(?:,{_SED_ADDRESS})?)?{_SED_COMMAND}(?:; ?|\Z))++")
 
 _GIT_READS = frozenset(
     "status diff log show blame grep ls-files ls-tree rev-parse rev-list describe shortlog cat-file merge-base "
-    "check-ignore show-ref for-each-ref".split()
+    "check-ignore show-ref for-each-ref diff-tree name-rev show-branch --version".split()
 )
-_GIT_UNLESS = "--output --ext-diff --textconv --filters --open-files-in-pager -O"
+_GIT_OPTIONS = ("-C", "--no-pager", "-P", "--no-optional-locks")
+_GIT_UNLESS = "--output --ext-diff --textconv --filters --open-files-in-pager"
 # Subcommands that also change things, in the forms in which they only show them.
 _GIT_LISTINGS = regex(
-    r"branch(?: (?:-[arv]++|--(?:all|remotes|list|show-current)))*+|tag(?: -l| --list)?|remote(?: -v)?"
-    r"|(?:stash (?:list|show)|worktree list|reflog show|config (?:--get|--list))(?: .*)?|reflog(?: -\d++)?"
+    r"remote(?: -v| get-url \S++)?|reflog(?: -(?:n )?\d++)?|config \w++\.[\w.]++"
+    r"|(?:stash (?:list|show)|worktree list|reflog show|config (?:--get|--list|-l))(?: .*)?"
 )
+# With one of these, `branch` and `tag` take a name as something to look for, and not as one to create.
+_GIT_FILTERS = frozenset("-l --list --contains --no-contains --merged --no-merged --points-at".split())
+_GIT_LAYOUT = regex(r"-[arv]++|--(?:all|remotes|show-current|no-color|(?:sort|format)=.*)")
 
 _CMDLETS = frozenset(
     "get-content gc cat type get-childitem gci ls dir get-item gi get-location pwd set-location cd test-path "
-    "select-string sls select-object measure-object sort-object format-list format-table out-string".split()
+    "resolve-path select-string sls findstr select-object select where-object where measure-object measure "
+    "sort-object format-list fl format-table ft out-string convertfrom-json echo write-output write-host".split()
 )
 # PowerShell can run code in brackets, in a variable and after `&`, and has quotes outside ASCII.
-_PLAIN_POWERSHELL = regex(r"""[\w \t\n.,:;/\\'"*?|=~^+-]*+""", re.ASCII)
+# The line may also be for cmd, in which single quotes protect nothing.
+_PLAIN_POWERSHELL = regex(
+    r"""(?:'[^'\u2018-\u201e&<>]*+'|"[^"\u2018-\u201e$`]*+"|&&|(?<!-)%|[\w \t\n.,:;/\\*?|=~^+-])*+"""
+)
 _POWERSHELL_SILENCE = regex(r" 2> ?(?:\$null|&1)\b")
+_POWERSHELL_SLICE = regex(r"\A\(([^()]++)\)(?:\[[\d.-]++\]|\.Count\b)")
 _VARIABLE = regex(r"\$(?:\w++|\{\w++\}|\?)")
 _BRACES = regex(r"\{.*(?:,|\.\.)")
 _LONGEST = 4000
@@ -54,10 +84,11 @@ _LONGEST = 4000
 
 def only_reads(line: str, *, powershell: bool = False) -> bool:
     """Say whether every command of a line is known to change nothing and to start no other program."""
-    if len(line) > _LONGEST:
+    # To the reader a carriage return is a blank. To Bash it is a letter, so a `#` after it starts no comment.
+    if len(line) > _LONGEST or "\r" in line:
         return False
     if powershell:
-        line = _POWERSHELL_SILENCE.sub("", line)
+        line = _POWERSHELL_SLICE.sub(r"\1", _POWERSHELL_SILENCE.sub("", line))
         if not _PLAIN_POWERSHELL.fullmatch(line):
             return False
         line = as_posix(line)
@@ -99,21 +130,41 @@ def _reads_with(program: str, words: Sequence[str]) -> bool:
     if program == "git":
         return _git_reads(words)
     if program == "find":
-        return not any(word.startswith(_FIND_ACTIONS) for word in words)
+        pairs = pairwise([*words, ""])
+        return all(
+            word == "-exec" and after in _PLAIN for word, after in pairs if word.startswith(_FIND_ACTIONS)
+        )
+    if program == "xargs":
+        at = next((at for at, word in enumerate(words) if word in _PLAIN), None)
+        return at is not None and bool(_XARGS_OPTIONS.fullmatch(" ".join([*words[:at], ""])))
     if program == "sed":
-        script, *files = [word for word in words if word not in ("-n", "-E")] or [""]
-        return bool(_SED_PRINTS.fullmatch(script)) and not any(each.startswith("-") for each in files)
-    if program == "uniq":
-        # A second operand is a file to write, and a wildcard may be two.
-        return all(re.fullmatch("-[cdiu]+", word) for word in words)
+        return bool(
+            _SED_PRINTS.fullmatch(_script([word for word in words if word not in ("-n", "-E", "-r")]))
+        )
+    if program == "awk":
+        script = _script(words[1:] if words and _AWK_OPTION.fullmatch(words[0]) else words)
+        return bool(script) and not _AWK_EFFECTS.search(script)
+    if program in _ONLY_WITH:
+        return bool(re.fullmatch(_ONLY_WITH[program], " ".join(words)))
     return program in _UNLESS and not _has_option(words, _UNLESS[program])
 
 
+def _script(words: Sequence[str]) -> str:
+    """Return the script that comes before the files, or "" if there is an option, which could name another."""
+    return words[0] if words and not any(word.startswith("-") for word in words) else ""
+
+
 def _git_reads(words: Sequence[str]) -> bool:
-    while words and words[0] in ("-C", "--no-pager", "-P"):
+    while words and words[0] in _GIT_OPTIONS:
         words = words[2:] if words[0] == "-C" else words[1:]
-    if not words or _has_option(words, _GIT_UNLESS):
+    if not words or _has_option(words, _GIT_UNLESS) or (words[0] == "grep" and _has_option(words, "-O")):
         return False
+    if words[0] in ("branch", "tag"):
+        others = [word for word in words[1:] if not (word in _GIT_FILTERS or _GIT_LAYOUT.fullmatch(word))]
+        looks_for_them = not _GIT_FILTERS.isdisjoint(words) and not any(
+            each.startswith("-") for each in others
+        )
+        return not others or looks_for_them
     return words[0] in _GIT_READS or bool(_GIT_LISTINGS.fullmatch(" ".join(words)))
 
 
