@@ -75,6 +75,8 @@ def test_the_way_out_is_an_approval_of_that_action(agent):
         (f"make lint && {PUSH}", "deny"),
         (f"make test && touch src/x.py && {PUSH}", "deny"),
         (f"make test && {PUSH}; {PUSH}", "deny"),
+        ("git push --dry-run; git push -n origin main", "pass"),
+        (f"git push --dry-run && {PUSH}", "deny"),
     ],
 )
 def test_a_pass_in_the_same_line_must_come_directly_before(agent, line, answer):
@@ -162,6 +164,11 @@ def test_an_agent_cannot_change_the_rules_from_the_shell(agent, line):
     agent.config.write_text('[gate]\nallow = ["*"]')
     assert agent.tries(line.replace("$XDG", os.environ["XDG_CONFIG_HOME"])) == "deny"
     assert agent.tries("cat .dialectic.toml") == "pass"
+
+
+def test_the_rules_may_be_copied_to_where_they_govern_nothing(agent, tmp_path):
+    assert agent.tries(f"cp .dialectic.toml {tmp_path}/spare; cp .dialectic.toml {tmp_path}/") == "pass"
+    assert agent.tries(f"cp .dialectic.toml {make(tmp_path / 'other')}") == "deny"
 
 
 @pytest.mark.parametrize(

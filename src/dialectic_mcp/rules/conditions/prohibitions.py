@@ -90,12 +90,17 @@ def _runs_too_soon(action: Shell, first: str, then: str) -> bool:
     for at in waiting:
         step = found[at]
         chain = [each.command for each in found[:at] if each.command.shell is step.command.shell]
-        if _ends_in(chain, needed, wanted):
+        if _ends_in(chain, needed, wanted) or (_is_dry_run(step) and "--dry-run" not in then):
             continue
         folder = git_call(step)[2] or action.folder
         if any(edited_by(each, action) for each in found[:at]) or not action.has_passed(needed, folder):
             return True
     return not waiting
+
+
+def _is_dry_run(step: Step) -> bool:
+    action, arguments, _ = git_call(step)
+    return "--dry-run" in arguments or (step.program == "git" and action == "push" and "-n" in arguments)
 
 
 def _ends_in(chain: list[Command], needed: frozenset[str], wanted: list[tuple[str, ...]]) -> bool:

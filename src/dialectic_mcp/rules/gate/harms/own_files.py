@@ -42,6 +42,7 @@ _WRITING_SQL = regex(
     r"(?i)\b(?:insert|update|delete|drop|alter|replace|create|vacuum)\s|\.(?:restore|import|read)\b"
 )
 _SUBSTITUTION = regex(r"s([/|#])[\w :\"-]{4,}\1[\w :\"-]*\1g?")
+_COPYING = ("cp", "rsync")
 
 
 def own_files(step: Step, changes: Sequence[Changed], place: Place) -> Iterator[Stake]:
@@ -49,6 +50,8 @@ def own_files(step: Step, changes: Sequence[Changed], place: Place) -> Iterator[
     if step.elsewhere:
         return
     for change in changes:
+        if step.program in _COPYING and _is_spare_copy(change.path, place):
+            continue
         # Copying into a folder, or formatting it, does not replace all that is there.
         tree = change.tree and change.how == "delete" and step.program != "git"
         if any(reaches(change.path, path, tree=tree) for path in _guarded(place, change.path)):
@@ -69,6 +72,18 @@ def edit(path: str, before: str | None, after: str, place: Place) -> Iterator[St
         loses = loses or bool({*_TRUST.findall(before or "")} - {*_TRUST.findall(after)})
         if loses or (_DISABLES.search(after) and not _DISABLES.search(before or "")):
             yield Stake(*OWN_HOOKS)
+
+
+def _is_spare_copy(path: str, place: Place) -> bool:
+    """Say whether a path is for a new file of rules outside this project, and at the top of no working tree."""
+    folder, name = posixpath.split(path)
+    if (
+        name != PROJECT_FILE
+        or is_glob(path)
+        or any(within(path, each) for each in (place.root, *place.own.folders))
+    ):
+        return False
+    return not (place.look(path) or place.look(f"{folder}/.git"))
 
 
 def _guarded(place: Place, changed: str) -> list[str]:
