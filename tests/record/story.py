@@ -1,14 +1,21 @@
 """A small record with every kind of thing and state, and ways to look at one."""
 
 import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 
-from sqlalchemy import text
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, text
 
 from dialectic_mcp.machine.location import locate
 from dialectic_mcp.service.agents import tokens
 from dialectic_mcp.service.operator import deciding
 from dialectic_mcp.service.record import exporting, importing, verifying
+from dialectic_mcp.store import engines, schema
 from tests.observed import Conversation
 from tests.world import LIFTING
 
@@ -79,6 +86,37 @@ def load(db, lines):
 
 def verified(db):
     return verifying.verify(locate(str(db)))
+
+
+def put_in(db, fixture):
+    """Make a database of either kind hold a sample, in the schema that the sample has."""
+    if not db.startswith("postgresql"):
+        shutil.copy(fixture, db)
+        return
+    engine = engines.connect(locate(db), create=False, patience=30)
+    with engine.begin() as connection:
+        copy_into(connection, fixture)
+    engine.dispose()
+
+
+def copy_into(connection, fixture):
+    """Build the schema that a sample has, and copy the sample's rows into it."""
+    engines.begin(connection, write=True)
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(schema.__file__).with_name("migrations")))
+    with closing(sqlite3.connect(f"{fixture.as_uri()}?immutable=1", uri=True)) as source:
+        source.row_factory = sqlite3.Row
+        (stamp,) = source.execute("SELECT version_num FROM alembic_version").fetchone()
+        command.upgrade(config, stamp.removesuffix("-pruned"))
+        connection.execute(text("UPDATE alembic_version SET version_num = :stamp"), {"stamp": stamp})
+        tables = MetaData()
+        tables.reflect(connection, only=lambda name, _: name != "alembic_version")
+        for table in tables.tables.values():
+            if rows := [dict(row) for row in source.execute(f"SELECT * FROM {table.name}")]:
+                connection.execute(table.insert(), rows)
+    connection.execute(
+        text("SELECT setval(pg_get_serial_sequence('events', 'id'), (SELECT max(id) FROM events))")
+    )
 
 
 def sql(world, *statements, **values):

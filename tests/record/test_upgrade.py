@@ -2,20 +2,15 @@
 
 import json
 import shutil
-import sqlite3
-from contextlib import closing
-from pathlib import Path
 
 import pytest
-from alembic import command
-from alembic.config import Config
-from sqlalchemy import MetaData, inspect, text
+from sqlalchemy import inspect, text
 
 from dialectic_mcp.machine.location import locate
 from dialectic_mcp.service.record import exporting
 from dialectic_mcp.store import engines, schema
 from tests.observed import Conversation
-from tests.record.story import exported, parsed, verified
+from tests.record.story import exported, parsed, put_in, verified
 from tests.record.test_fixtures import FOLDER, carry_on, every_fixture
 from tests.world import World
 
@@ -25,34 +20,10 @@ RELEASED = FOLDER / "format-1.sqlite"
 @pytest.fixture
 def older(db):
     """The connections of an older server, to a database that holds the released fixture in the first schema."""
-    if not db.startswith("postgresql"):
-        shutil.copy(RELEASED, db)
+    put_in(db, RELEASED)
     engine = engines.connect(locate(db), create=False, patience=30)
-    if db.startswith("postgresql"):
-        with engine.begin() as connection:
-            copy_into(connection)
     yield engine
     engine.dispose()
-
-
-def copy_into(connection, fixture=RELEASED):
-    """Build the schema that a sample has, and copy the sample's rows into it."""
-    engines.begin(connection, write=True)
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(Path(schema.__file__).with_name("migrations")))
-    with closing(sqlite3.connect(f"{fixture.as_uri()}?immutable=1", uri=True)) as source:
-        source.row_factory = sqlite3.Row
-        (stamp,) = source.execute("SELECT version_num FROM alembic_version").fetchone()
-        command.upgrade(config, stamp.removesuffix("-pruned"))
-        connection.execute(text("UPDATE alembic_version SET version_num = :stamp"), {"stamp": stamp})
-        tables = MetaData()
-        tables.reflect(connection, only=lambda name, _: name != "alembic_version")
-        for table in tables.tables.values():
-            if rows := [dict(row) for row in source.execute(f"SELECT * FROM {table.name}")]:
-                connection.execute(table.insert(), rows)
-    connection.execute(
-        text("SELECT setval(pg_get_serial_sequence('events', 'id'), (SELECT max(id) FROM events))")
-    )
 
 
 def revision(engine):
@@ -81,13 +52,9 @@ def test_verify_export_and_backup_leave_it_to_the_older_release(db, older, tmp_p
 
 @every_fixture
 def test_each_format_is_migrated_whole_and_keeps_its_unsent_notices(db, fixture, tmp_path):
-    on_postgres = db.startswith("postgresql")
-    if not on_postgres:
-        shutil.copy(fixture, db)
+    put_in(db, fixture)
     engine = engines.connect(locate(db), create=False, patience=30)
     with engine.begin() as connection:
-        if on_postgres:
-            copy_into(connection, fixture)
         if had_notices := inspect(connection).has_table("notices"):
             names = "target, key, subject, at, due_at, failures, more"
             connection.execute(text(f"INSERT INTO notices ({names}) VALUES ('t', 'k', 's', 1, 2, 3, true)"))

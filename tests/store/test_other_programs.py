@@ -16,9 +16,9 @@ from dialectic_mcp.store import engines, schema
 from tests import postgres
 from tests.faults.test_pauses import hook, read_only
 from tests.hosts import test_hook_events as events
-from tests.record.story import exported, load, verified
+from tests.record.story import copy_into, exported, load, verified
 from tests.record.test_pruning import prune
-from tests.record.test_upgrade import copy_into
+from tests.record.test_upgrade import RELEASED
 from tests.world import World, on_probation
 
 POSTGIS = "CREATE TABLE spatial_ref_sys AS SELECT 4326 AS srid"
@@ -127,7 +127,7 @@ def test_a_schema_of_its_own_helps_unless_it_would_hide_their_tables(postgres_ur
 def test_an_upgrade_does_not_replace_their_function(postgres_url):
     engine = engines.connect(locate(postgres_url), create=False, patience=30)
     with engine.begin() as connection:
-        copy_into(connection)
+        copy_into(connection, RELEASED)
     engine.dispose()
     run(postgres_url, FENCE)
     before = run(postgres_url, CATALOG)
