@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from dialectic_mcp.undo.projects import project_of
+from dialectic_mcp.undo.projects import project_to_copy
 from tests.undo.working import WORK, Session, follow, listed, snapshot, undo
 
 
@@ -49,5 +49,5 @@ def test_an_overwritten_file_comes_back_by_its_name_and_the_restore_can_be_taken
 
 @pytest.mark.parametrize("cwd", [".", "notes", "\0\ud800"], ids=range(3))
 def test_an_event_with_no_absolute_folder_is_not_in_the_servers_own_project(folder, cwd):
-    assert project_of(str(folder), "")
-    assert project_of(cwd, "") == ""
+    assert project_to_copy(str(folder), "")
+    assert project_to_copy(cwd, "") == ""

@@ -13,7 +13,7 @@ from dialectic_mcp.cli.pages.layout import Page
 from dialectic_mcp.cli.pages.reviews import show_review
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review import text
-from dialectic_mcp.rules.review.model import Claim
+from dialectic_mcp.rules.review.model import ThesisClaim
 from dialectic_mcp.rules.review.moves import Antithesis, Synthesis
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.operator import deciding
@@ -73,7 +73,7 @@ def _obstacle(session: SessionReply) -> str | None:
 
 def _antithesis(service: Service, session: SessionReply) -> SessionReply:
     reasoning = _until_accepted(_reasoning)
-    claims = [Claim(each.id, each.text) for each in session.claims]
+    claims = [ThesisClaim(each.id, each.text) for each in session.claims]
     concerns, contradicts = [], []
     for concern in _several("Concern"):
         concerns.append(concern)
@@ -96,7 +96,7 @@ def _verdict_on_work(service: Service, session: SessionReply) -> SessionReply:
     return service.write(deciding.argue, session.session_id, move, typed, version=session.subject.version)
 
 
-def _claim(concern: str, claims: list[Claim]) -> str:
+def _claim(concern: str, claims: list[ThesisClaim]) -> str:
     """Ask which claim a concern contradicts, offering the likeliest."""
     likely = text.nearest_claim(concern, claims).id
     given = _ask(f"  It contradicts [{likely}]") or likely

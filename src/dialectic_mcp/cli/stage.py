@@ -46,7 +46,7 @@ class Aftermath:
 
 
 @dataclass(frozen=True)
-class Stage:
+class DemoStage:
     """A project, the hook that watches it, and a connection to the server."""
 
     project: Path
@@ -118,7 +118,7 @@ class Stage:
 
 
 @asynccontextmanager
-async def set_up(folder: Path, files: dict[str, str]) -> AsyncIterator[Stage]:
+async def set_up(folder: Path, files: dict[str, str]) -> AsyncIterator[DemoStage]:
     """Write a project into the folder, and start a server on a database beside it."""
     project = folder.resolve() / "shop"
     for name, text in files.items():
@@ -141,7 +141,7 @@ async def set_up(folder: Path, files: dict[str, str]) -> AsyncIterator[Stage]:
     flags = ["--agent", "agent", "--db", str(folder / "demo.db"), "--config", str(folder / "config.toml")]
     server = StdioServerParameters(command=program, args=[*start, "serve", *flags], env=environment)
     async with Client(server) as client:
-        yield Stage(project, [program, *start, "hook", *flags], environment, client)
+        yield DemoStage(project, [program, *start, "hook", *flags], environment, client)
 
 
 def has_git() -> bool:

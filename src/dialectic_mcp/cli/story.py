@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from dialectic_mcp.cli.stage import Aftermath, Fields, Stage, has_git, set_up
+from dialectic_mcp.cli.stage import Aftermath, DemoStage, Fields, has_git, set_up
 from dialectic_mcp.rules.errors import Refusal
 
 _PROJECT = {
@@ -106,7 +106,7 @@ async def _false_claim(scene: "_Narrator") -> Fields:
 class _Narrator:
     """Has the stage play each act, and prints it with what came of it."""
 
-    stage: Stage
+    stage: DemoStage
     out: Console
     # How many moves of the review's transcript are dealt with.
     moves_told: int = 0

@@ -12,7 +12,7 @@ from dialectic_mcp.rules.errors import Refusal
 
 if TYPE_CHECKING:
     from dialectic_mcp.undo.copies import Copies
-    from dialectic_mcp.undo.restoring import Step
+    from dialectic_mcp.undo.restoring import RestoreStep
 
 Wanted = Annotated[
     list[str] | None,
@@ -35,11 +35,11 @@ def undo(
     from dialectic_mcp.cli.pages import copies as page
     from dialectic_mcp.undo import restoring
     from dialectic_mcp.undo.copies import Copies
-    from dialectic_mcp.undo.projects import project_of
+    from dialectic_mcp.undo.projects import project_to_copy
 
     copies, here = Copies.of_user(), _absolute(".")
     if not wanted:
-        project = project_of(here, "")
+        project = project_to_copy(here, "")
         found = [page.listing(copies, copy, project) for copy in restoring.listed(copies, project)]
         if as_json:
             _print_json(found)
@@ -61,7 +61,7 @@ def undo(
         raise Refusal("storage", f"{len(restored.failed):,} of {len(steps):,} could not be restored.")
 
 
-def _plan(copies: "Copies", wanted: list[str]) -> list["Step"]:
+def _plan(copies: "Copies", wanted: list[str]) -> list["RestoreStep"]:
     """Read the arguments. A path after an id may also be given as the list shows it, from the project's root."""
     from dialectic_mcp.undo import restoring
 
@@ -87,12 +87,12 @@ def _plan(copies: "Copies", wanted: list[str]) -> list["Step"]:
 
 def _spellings(word: str, project: str) -> list[str]:
     """List what a path may mean: the thing of that name here, what it links to, or the same from the root."""
-    from dialectic_mcp.undo.projects import project_of
+    from dialectic_mcp.undo.projects import project_to_copy
     from dialectic_mcp.worktree.surroundings import real
 
     if not word:
         return []
-    path, root = _absolute(word), project or project_of(_absolute("."), "")
+    path, root = _absolute(word), project or project_to_copy(_absolute("."), "")
     from_root = [_absolute(os.path.join(root, word))] if root and word[0] != "." else []  # noqa: PTH118
     return [path, real(path), *from_root]
 

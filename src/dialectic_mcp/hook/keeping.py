@@ -20,7 +20,7 @@ from dialectic_mcp.rules.observation.model import Answer, Intent, Observation
 from dialectic_mcp.settings import ConfigFile, UndoTable
 from dialectic_mcp.undo import copying, sweeping
 from dialectic_mcp.undo.copies import Copies, Copy
-from dialectic_mcp.undo.projects import project_of
+from dialectic_mcp.undo.projects import project_to_copy
 from dialectic_mcp.undo.turns import Mark, Turns
 
 # Seconds for copying all that the calls of one event would lose.
@@ -53,7 +53,7 @@ class Keeper:
     def _projects(self) -> list[str]:
         """The project that the agent is in and, if it has left that one, the one that it was started in."""
         folders = filter(None, (self._event.folder, self._started_in))
-        found = (project_of(folder, self._home, self._started_in) for folder in dict.fromkeys(folders))
+        found = (project_to_copy(folder, self._home, self._started_in) for folder in dict.fromkeys(folders))
         return list(dict.fromkeys(filter(None, found)))
 
     def at_request(self) -> str | None:

@@ -23,7 +23,7 @@ from dialectic_mcp.rules.observation.edits import is_temporary
 from dialectic_mcp.rules.observation.model import Facts, QuotedTerm
 from dialectic_mcp.rules.shell import places, roles
 from dialectic_mcp.rules.shell.paths import git_call
-from dialectic_mcp.rules.shell.steps import Step, steps
+from dialectic_mcp.rules.shell.steps import ShellStep, steps
 from dialectic_mcp.store.last_seen import LastSeen
 from dialectic_mcp.worktree.surroundings import real
 
@@ -217,7 +217,7 @@ def _shown(file: str) -> str:
 
 # Several questions about one action need its steps.
 @lru_cache(maxsize=4)
-def _steps(action: Shell) -> list[Step]:
+def _steps(action: Shell) -> list[ShellStep]:
     return steps(action.line[:LONGEST], action.folder, action.home, powershell=action.powershell)
 
 

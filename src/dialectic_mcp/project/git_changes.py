@@ -8,7 +8,7 @@ import posixpath
 from dialectic_mcp.rules.shell.arguments import Abbreviated
 from dialectic_mcp.rules.shell.paths import changed_by, git_call
 from dialectic_mcp.rules.shell.places import absolute, reaches
-from dialectic_mcp.rules.shell.steps import Step
+from dialectic_mcp.rules.shell.steps import ShellStep
 from dialectic_mcp.worktree.git import Git, Unanswered
 from dialectic_mcp.worktree.surroundings import top_of
 
@@ -16,7 +16,7 @@ SUBCOMMANDS = ("stash", "clean", "reset", "checkout", "restore")
 _VALUED = "-m --message -s --source -e --exclude"
 
 
-def changes(step: Step, file: str) -> bool:
+def changes(step: ShellStep, file: str) -> bool:
     """Say whether a step would stash, discard or replace this file. If git cannot say, it may."""
     top = top_of(posixpath.dirname(file))
     if not top or top != top_of(git_call(step)[2]):
@@ -27,7 +27,7 @@ def changes(step: Step, file: str) -> bool:
         return True
 
 
-def _changes(step: Step, file: str) -> bool:
+def _changes(step: ShellStep, file: str) -> bool:
     subcommand, arguments, folder = git_call(step)
     given = Abbreviated(arguments, _VALUED)
 

@@ -19,7 +19,7 @@ from dialectic_mcp.worktree.git import Git, Unanswered
 from dialectic_mcp.worktree.surroundings import look, real, top_of
 
 
-def project_of(folder: str, home: str, started_in: str = "") -> str:
+def project_to_copy(folder: str, home: str, started_in: str = "") -> str:
     """Find the working tree around a folder, or else take the one that the host was started in, or that folder.
 
     A home, a root and the system's temporary folder are no project. Then the answer is empty.

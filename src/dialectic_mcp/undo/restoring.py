@@ -28,7 +28,7 @@ _NO_REPOSITORY = "its repository is gone. Clone it again to the same place first
 
 
 @dataclass(frozen=True)
-class Step:
+class RestoreStep:
     """One thing that a restore would do, unless it has an obstacle."""
 
     thing: CopiedFile | CopiedCommit
@@ -43,8 +43,8 @@ class Step:
 class Restored:
     """The steps as they came out, and the copy of what they replaced."""
 
-    done: list[Step]
-    failed: list[Step]
+    done: list[RestoreStep]
+    failed: list[RestoreStep]
     replaced: Copy | None
 
 
@@ -76,7 +76,7 @@ def _belongs_to(copy: Copy, project: str) -> bool:
     )
 
 
-def plan(copies: Copies, copy: Copy, paths: Sequence[str] = ()) -> list[Step]:
+def plan(copies: Copies, copy: Copy, paths: Sequence[str] = ()) -> list[RestoreStep]:
     """Plan to restore all of a copy, or what it has at or under these absolute paths. What is unchanged has no step."""
     with git.deadline(_PATIENCE):
         steps = [_for_file(copies, each, copy) for each in copy.files if not paths or _is_under(each, paths)]
@@ -84,7 +84,7 @@ def plan(copies: Copies, copy: Copy, paths: Sequence[str] = ()) -> list[Step]:
     return [step if _is_stored(copies, step) else replace(step, obstacle=_SWEPT) for step in steps if step]
 
 
-def plan_latest(copies: Copies, paths: Sequence[str]) -> list[Step]:
+def plan_latest(copies: Copies, paths: Sequence[str]) -> list[RestoreStep]:
     """Plan to restore each file or folder from the latest copy in which it differs."""
     # The copy that a notice names is only a part of its request's.
     everything = [copy for copy in copies.newest_first() if copy.occasion != "notice"]
@@ -92,9 +92,9 @@ def plan_latest(copies: Copies, paths: Sequence[str]) -> list[Step]:
     return list(steps.values())
 
 
-def _latest(copies: Copies, everything: Sequence[Copy], path: str) -> list[Step]:
+def _latest(copies: Copies, everything: Sequence[Copy], path: str) -> list[RestoreStep]:
     """An action's copy has only a part of a folder, so what is missing also comes from those back to its request."""
-    steps: dict[object, Step] = {}
+    steps: dict[object, RestoreStep] = {}
     for copy in everything:
         if not has(copy, path):
             continue
@@ -111,7 +111,7 @@ def has(copy: Copy, path: str) -> bool:
     return any(_is_under(each, [path]) for each in copy.files)
 
 
-def restore(copies: Copies, steps: Sequence[Step]) -> Restored:
+def restore(copies: Copies, steps: Sequence[RestoreStep]) -> Restored:
     """Copy what the steps replace, and then take each that has no obstacle. Refuses if that copy fails."""
     done, failed = [], []
     with git.deadline(_PATIENCE):
@@ -125,7 +125,7 @@ def restore(copies: Copies, steps: Sequence[Step]) -> Restored:
     return Restored(done, failed, replaced)
 
 
-def _key(step: Step) -> object:
+def _key(step: RestoreStep) -> object:
     assert isinstance(step.thing, CopiedFile)
     return step.thing.path, step.thing.staged
 
@@ -134,42 +134,42 @@ def _is_under(file: CopiedFile, paths: Iterable[str]) -> bool:
     return any(within(file.path, path) for path in paths)
 
 
-def _is_stored(copies: Copies, step: Step) -> bool:
+def _is_stored(copies: Copies, step: RestoreStep) -> bool:
     return copies.contents.size(step.thing.content) is not None
 
 
-def _for_file(copies: Copies, file: CopiedFile, copy: Copy) -> Step | None:
+def _for_file(copies: Copies, file: CopiedFile, copy: Copy) -> RestoreStep | None:
     if file.staged:
         return _for_index(copies, file, copy)
     status = status_of(file.path)
     if status is None:
-        return Step(file, copy, "create", obstacle=_in_the_way(file.path))
+        return RestoreStep(file, copy, "create", obstacle=_in_the_way(file.path))
     looks_same = (status.st_mode, status.st_size) == (file.mode, file.size)
     if looks_same and (file.is_untouched(status) or content_of(file.path) == file.content):
         return None
-    return Step(file, copy, "replace", obstacle=_in_the_way(file.path))
+    return RestoreStep(file, copy, "replace", obstacle=_in_the_way(file.path))
 
 
-def _for_index(copies: Copies, file: CopiedFile, copy: Copy) -> Step | None:
+def _for_index(copies: Copies, file: CopiedFile, copy: Copy) -> RestoreStep | None:
     if not look(f"{file.repository}/.git"):
         obstacle = "" if any(each.stands_alone for each in copy.commits) else _NO_REPOSITORY
-        return Step(file, copy, "stage", obstacle=obstacle)
+        return RestoreStep(file, copy, "stage", obstacle=obstacle)
     with suppress(git.Unanswered):
         if _blob_in_index(file) == _as_blob(file, copies.contents.path(file.content)):
             return None
-    return Step(file, copy, "stage")
+    return RestoreStep(file, copy, "stage")
 
 
-def _for_commit(commit: CopiedCommit, copy: Copy) -> Step | None:
+def _for_commit(commit: CopiedCommit, copy: Copy) -> RestoreStep | None:
     effect: Literal["branch", "stash"] = "stash" if commit.is_stash else "branch"
     if not (commit.stands_alone or look(f"{commit.repository}/.git")):
-        return Step(commit, copy, effect, obstacle=_NO_REPOSITORY)
+        return RestoreStep(commit, copy, effect, obstacle=_NO_REPOSITORY)
     try:
         if commits.is_there(commit):
             return None
-        return Step(commit, copy, effect, "" if commit.is_stash else commits.branch_for(commit))
+        return RestoreStep(commit, copy, effect, "" if commit.is_stash else commits.branch_for(commit))
     except git.Unanswered as cause:
-        return Step(commit, copy, effect, obstacle=str(cause))
+        return RestoreStep(commit, copy, effect, obstacle=str(cause))
 
 
 def _in_the_way(path: str) -> str:
@@ -193,7 +193,7 @@ def _in_repository(file: CopiedFile) -> str:
     return file.path[len(file.repository) + 1 :]
 
 
-def _copy_replaced(copies: Copies, steps: Sequence[Step]) -> Copy | None:
+def _copy_replaced(copies: Copies, steps: Sequence[RestoreStep]) -> Copy | None:
     """Copy whatever is there now, which may be more than was when the steps were planned."""
     there: dict[str, LostFile] = {}
     files = [step.thing for step in steps if isinstance(step.thing, CopiedFile)]
@@ -212,7 +212,7 @@ def _copy_replaced(copies: Copies, steps: Sequence[Step]) -> Copy | None:
     return copied.copy
 
 
-def _take(copies: Copies, step: Step) -> str:
+def _take(copies: Copies, step: RestoreStep) -> str:
     """Take a step, and say what kept it from being taken, if anything did."""
     thing, source = step.thing, copies.contents.path(step.thing.content)
     if content_of(str(source)) != thing.content:

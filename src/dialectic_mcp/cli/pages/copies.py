@@ -10,7 +10,7 @@ from dialectic_mcp.rules.gate.loss import path_from
 from dialectic_mcp.service.views.wording import ago, counted
 from dialectic_mcp.undo import restoring
 from dialectic_mcp.undo.copies import CopiedCommit, CopiedFile, Copies, Copy
-from dialectic_mcp.undo.restoring import Restored, Step
+from dialectic_mcp.undo.restoring import Restored, RestoreStep
 
 _MOST_COPIES = 20
 _MOST_NAMES = 4
@@ -67,7 +67,7 @@ def show_list(found: Sequence[dict[str, Any]], elsewhere: Sequence[Copy]) -> Non
     )
 
 
-def show_plan(steps: Sequence[Step], here: str) -> None:
+def show_plan(steps: Sequence[RestoreStep], here: str) -> None:
     """Print every step, under the copy that it comes from."""
     if not steps:
         _line("Nothing to restore: all is as it was copied.")
@@ -100,7 +100,7 @@ def _name(thing: CopiedFile | CopiedCommit, root: str) -> str:
     return f'{"stash" if thing.is_stash else "commit"} {thing.id[:7]} "{thing.subject}"'
 
 
-def _remark(step: Step) -> str:
+def _remark(step: RestoreStep) -> str:
     if step.obstacle:
         return ""
     if isinstance(step.thing, CopiedCommit):

@@ -18,7 +18,7 @@ from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell import places, roles
 from dialectic_mcp.rules.shell.commands import Command, commands
 from dialectic_mcp.rules.shell.paths import Changed, changed_by, changed_paths, git_call
-from dialectic_mcp.rules.shell.steps import Step, steps
+from dialectic_mcp.rules.shell.steps import ShellStep, steps
 from dialectic_mcp.rules.shell.wrappers import GIT_OPTIONS, program_name, skip_options
 
 # A term may name a wrapper ("sudo"). This many layers of a command are tried.
@@ -98,7 +98,7 @@ def _runs_too_soon(action: Shell, first: str, then: str) -> bool:
     return not waiting
 
 
-def _is_dry_run(step: Step) -> bool:
+def _is_dry_run(step: ShellStep) -> bool:
     action, arguments, _ = git_call(step)
     return "--dry-run" in arguments or (step.program == "git" and action == "push" and "-n" in arguments)
 
@@ -115,7 +115,7 @@ def _ends_in(chain: list[Command], needed: frozenset[str], wanted: list[tuple[st
     return bool(needed) and not missing and not (chain and chain[-1].after in ("||", "|"))
 
 
-def edited_by(step: Step, action: Action) -> list[str]:
+def edited_by(step: ShellStep, action: Action) -> list[str]:
     """List the paths that a step of a line edits. Keeping a command's output, or clearing a cache, is no edit."""
     if step.elsewhere or step.program == "tee" or roles.role(step.command) == "test":
         return []

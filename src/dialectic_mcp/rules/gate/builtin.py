@@ -15,7 +15,7 @@ from dialectic_mcp.rules.gate.patterns import matching
 from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.paths import WRITERS, changed_by
 from dialectic_mcp.rules.shell.places import absolute
-from dialectic_mcp.rules.shell.steps import Step, steps
+from dialectic_mcp.rules.shell.steps import ShellStep, steps
 from dialectic_mcp.rules.shell.syntax import PROJECT_ROOT
 from dialectic_mcp.rules.shell.wrappers import program_name, skip_options
 
@@ -120,7 +120,7 @@ def _of_line(line: str, place: Place, reading: _Reading, *, powershell: bool = F
     return guarded + [stake for at, stake in stakes if at not in allowed]
 
 
-def _of_inner(inner: scripts.Inner, step: Step, place: Place, reading: _Reading) -> list[Stake]:
+def _of_inner(inner: scripts.Inner, step: ShellStep, place: Place, reading: _Reading) -> list[Stake]:
     """Find the stakes in a text that a step runs."""
     if inner.language == "shell":
         reading = reading._replace(is_inner=True, arguments=inner.arguments)
@@ -155,7 +155,7 @@ def examine_write(path: str, place: Place) -> tuple[Stake, ...]:
     return tuple(files.overwrites([path], place))
 
 
-def _stakes(step: Step, place: Place, earlier: Earlier) -> Iterator[Stake]:
+def _stakes(step: ShellStep, place: Place, earlier: Earlier) -> Iterator[Stake]:
     if _only_looks(step):
         # Its redirections still happen.
         step = step._replace(program="", arguments=())
@@ -178,14 +178,14 @@ def _stakes(step: Step, place: Place, earlier: Earlier) -> Iterator[Stake]:
         yield from function(step, place)
 
 
-def _counts(rule: Rule, step: Step, place: Place) -> bool:
+def _counts(rule: Rule, step: ShellStep, place: Place) -> bool:
     """Whether a form that fits does harm where the command runs."""
     if rule is databases.RESET:
         return not databases.is_throwaway(step, place)
     return rule is not disks.RUNTIME or step.elsewhere in ("", "host")
 
 
-def _launched(step: Step) -> Step:
+def _launched(step: ShellStep) -> ShellStep:
     """The step of the tool that a launcher starts, without a version such as `@latest`."""
     program, arguments = step.program.partition("@")[0], step.arguments
     at = 0
@@ -199,7 +199,7 @@ def _launched(step: Step) -> Step:
     return step._replace(program=program, arguments=arguments[at:])
 
 
-def _only_looks(step: Step) -> bool:
+def _only_looks(step: ShellStep) -> bool:
     """Whether the command asks for help or for a dry run."""
     if step.arguments[:1] == ("help",) or (step.program == "aws" and step.arguments[-1:] == ("help",)):
         return step.program in _FORMS

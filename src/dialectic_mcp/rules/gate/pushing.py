@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dialectic_mcp.rules.shell.arguments import Abbreviated, Arguments
 from dialectic_mcp.rules.shell.paths import changed_by, git_call
-from dialectic_mcp.rules.shell.steps import Step, steps
+from dialectic_mcp.rules.shell.steps import ShellStep, steps
 
 # After one of these, what a later push sends cannot be told from the repository as it is now.
 _REWRITING = frozenset("am apply cherry-pick clone init merge mv rebase reset revert update-ref".split())
@@ -36,7 +36,7 @@ class Push:
     written: tuple[str, ...] = ()
 
 
-def pushes(line: Iterable[Step], home: str, alias: Alias) -> Iterator[Push]:
+def pushes(line: Iterable[ShellStep], home: str, alias: Alias) -> Iterator[Push]:
     """Yield each push of a line that sends commits. A dry run or a deletion sends none."""
     commits = unforeseeable = False
     changed: list[str] = []
@@ -63,7 +63,7 @@ def pushes(line: Iterable[Step], home: str, alias: Alias) -> Iterator[Push]:
             changed += (each.path for each in changed_by(step, home))
 
 
-def _spelled_out(line: Iterable[Step], home: str, alias: Alias, depth: int = 0) -> Iterator[Step]:
+def _spelled_out(line: Iterable[ShellStep], home: str, alias: Alias, depth: int = 0) -> Iterator[ShellStep]:
     """Yield the steps of a line, with those that an alias of git stands for in its place."""
     for step in line:
         name, arguments, folder = git_call(step)
@@ -92,7 +92,7 @@ def _pushed(arguments: Sequence[str]) -> list[str]:
     return ["HEAD" if each == "@" else each for each in sources or ["HEAD"] if each]
 
 
-def _proposed(step: Step) -> list[str]:
+def _proposed(step: ShellStep) -> list[str]:
     """List the branch that a step would open a pull request for, if it does."""
     if step.program != "gh":
         return []

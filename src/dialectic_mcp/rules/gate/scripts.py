@@ -12,7 +12,7 @@ from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Arguments
 from dialectic_mcp.rules.shell.paths import git_call
 from dialectic_mcp.rules.shell.places import absolute, within
-from dialectic_mcp.rules.shell.steps import Step
+from dialectic_mcp.rules.shell.steps import ShellStep
 from dialectic_mcp.rules.shell.wrappers import SHELLS, program_name, skip_options
 
 Language = Literal["shell", "sql", "code"]
@@ -42,7 +42,9 @@ class Inner(NamedTuple):
     arguments: tuple[str, ...] = ()
 
 
-def run_by(step: Step, before: Step | None, place: Place, written: Mapping[str, str]) -> Iterator[Inner]:
+def run_by(
+    step: ShellStep, before: ShellStep | None, place: Place, written: Mapping[str, str]
+) -> Iterator[Inner]:
     """Yield the texts that a step runs. `written` has the files that the line itself has just made."""
     if step.program == "git" and not step.elsewhere:
         yield from _in_submodules(step, place)
@@ -59,7 +61,9 @@ def run_by(step: Step, before: Step | None, place: Place, written: Mapping[str, 
             yield Inner(language, text, step.folder, path)
 
 
-def _files(step: Step, before: Step | None) -> Iterator[tuple[Language | None, str, tuple[str, ...]]]:
+def _files(
+    step: ShellStep, before: ShellStep | None
+) -> Iterator[tuple[Language | None, str, tuple[str, ...]]]:
     """Yield each file that a step runs: its language if the step shows it, its name, and its arguments."""
     command = step.command
     read = [target for how, target in step.redirects if how == "<"]
@@ -100,7 +104,7 @@ def _is_to_be_read(path: str, place: Place) -> bool:
     return (is_own or is_temporary(path, place)) and not _TEST.search(posixpath.basename(path))
 
 
-def _in_submodules(step: Step, place: Place) -> Iterator[Inner]:
+def _in_submodules(step: ShellStep, place: Place) -> Iterator[Inner]:
     subcommand, arguments, folder = git_call(step)
     if subcommand == "submodule" and "foreach" in arguments:
         words = arguments[skip_options(arguments, arguments.index("foreach") + 1, frozenset()) :]

@@ -77,7 +77,7 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Claim:
+class ThesisClaim:
     """The root cause or one sentence of a thesis, with the id by which a concern names it."""
 
     id: str
@@ -196,7 +196,7 @@ class Review:
 
     # The argument.
     root_cause: str | None = None
-    claims: list[Claim] = field(default_factory=list)
+    claims: list[ThesisClaim] = field(default_factory=list)
     concerns: list[Concern] = field(default_factory=list)
     offers: list[Offer] = field(default_factory=list)
     terms_id: str | None = None

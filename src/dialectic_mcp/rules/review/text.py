@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.regexes import regex
-from dialectic_mcp.rules.review.model import Claim
+from dialectic_mcp.rules.review.model import ThesisClaim
 
 MOST_CLAIMS = 12
 _WORD = regex(r"\w+")
@@ -86,7 +86,7 @@ def _ends_sentence(before: str, after: str) -> bool:
     return True
 
 
-def split_claims(root_cause: str, reasoning: str, first: int = 1) -> list[Claim]:
+def split_claims(root_cause: str, reasoning: str, first: int = 1) -> list[ThesisClaim]:
     """Make claims of the root cause and each sentence of the reasoning. A long tail becomes one last claim."""
     parts = [root_cause.strip()]
     for sentence in sentences(reasoning):
@@ -95,10 +95,10 @@ def split_claims(root_cause: str, reasoning: str, first: int = 1) -> list[Claim]
     texts = list(dict.fromkeys(part for part in parts if _WORD.search(part))) or [reasoning.strip()]
     if len(texts) > MOST_CLAIMS:
         texts[MOST_CLAIMS - 1 :] = [" ".join(texts[MOST_CLAIMS - 1 :])]
-    return [Claim(f"claim-{number}", text) for number, text in enumerate(texts, first)]
+    return [ThesisClaim(f"claim-{number}", text) for number, text in enumerate(texts, first)]
 
 
-def nearest_claim(concern: str, claims: Sequence[Claim]) -> Claim:
+def nearest_claim(concern: str, claims: Sequence[ThesisClaim]) -> ThesisClaim:
     """Return the claim that shares most of the concern's subject; with none shared, the first."""
     subject = topic(concern)
     return max(claims, key=lambda claim: len(subject & topic(claim.text)))

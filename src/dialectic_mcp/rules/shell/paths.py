@@ -13,7 +13,7 @@ from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Abbreviated, Arguments
 from dialectic_mcp.rules.shell.inline_code import INTERPRETERS, changes_in
 from dialectic_mcp.rules.shell.places import absolute, normal
-from dialectic_mcp.rules.shell.steps import LISTED, Step, found_by, steps
+from dialectic_mcp.rules.shell.steps import LISTED, ShellStep, found_by, steps
 from dialectic_mcp.rules.shell.wrappers import GIT_OPTIONS, skip_options
 
 
@@ -83,7 +83,7 @@ def changed_paths(line: str, folder: str, home: str, *, powershell: bool = False
     return tuple(dict.fromkeys(change for step in local for change in changed_by(step, home)))
 
 
-def changed_by(step: Step, home: str) -> Iterator[Changed]:
+def changed_by(step: ShellStep, home: str) -> Iterator[Changed]:
     """What one step would change. A path that is only known at run time is left out."""
     for word, how, tree in _as_written(step):
         if home and (word == "~" or word.startswith("~/")):
@@ -93,7 +93,7 @@ def changed_by(step: Step, home: str) -> Iterator[Changed]:
             yield Changed(path, how, tree)
 
 
-def replaced_by(step: Step, home: str) -> list[str]:
+def replaced_by(step: ShellStep, home: str) -> list[str]:
     """The files whose whole content one step would replace. To append or to edit in part is not to replace."""
     whole = step._replace(redirects=tuple(each for each in step.redirects if each[0] in _TRUNCATING))
     if not _replaces(step):
@@ -101,7 +101,7 @@ def replaced_by(step: Step, home: str) -> list[str]:
     return [change.path for change in changed_by(whole, home) if change.how == "write"]
 
 
-def _replaces(step: Step) -> bool:
+def _replaces(step: ShellStep) -> bool:
     given = Arguments(step.arguments)
     if step.program in INTERPRETERS:
         return not re.search(
@@ -116,7 +116,7 @@ def _replaces(step: Step) -> bool:
     return step.program in _REPLACING
 
 
-def sync_of(step: Step) -> Sync | None:
+def sync_of(step: ShellStep) -> Sync | None:
     """Read a call of rsync, `rclone sync` or robocopy. None for any other command, and for a dry run."""
     if step.program == "robocopy":
         options = {word.lower() for word in step.arguments if _ROBOCOPY_OPTION.fullmatch(word)}
@@ -138,7 +138,7 @@ def sync_of(step: Step) -> Sync | None:
     return Sync(sources, targets, bool(host), any(name.startswith("--del") for name in given.options))
 
 
-def git_call(step: Step) -> tuple[str, tuple[str, ...], str]:
+def git_call(step: ShellStep) -> tuple[str, tuple[str, ...], str]:
     """A git command's subcommand, the arguments of that, and the folder that it works in."""
     if step.program != "git":
         return step.program.removeprefix("git-"), step.arguments, step.folder
@@ -149,7 +149,7 @@ def git_call(step: Step) -> tuple[str, tuple[str, ...], str]:
     return "".join(step.arguments[at : at + 1]), step.arguments[at + 1 :], folder
 
 
-def _as_written(step: Step) -> Iterator[Changed]:
+def _as_written(step: ShellStep) -> Iterator[Changed]:
     for operator, target in step.redirects:
         duplicates = operator.endswith("&") and (target.isdigit() or target == "-")
         if ">" in operator and not duplicates:
@@ -170,17 +170,17 @@ def _deleted(words: list[str], *, tree: bool) -> list[Changed]:
     return [Changed(word, "delete", tree) for word in words]
 
 
-def _operands(valued: str) -> Callable[[Step], list[Changed]]:
+def _operands(valued: str) -> Callable[[ShellStep], list[Changed]]:
     """Make the reader of a program that writes to each of its operands."""
     return lambda step: _written(Arguments(step.arguments, valued).operands)
 
 
-def _outputs(options: str) -> Callable[[Step], list[Changed]]:
+def _outputs(options: str) -> Callable[[ShellStep], list[Changed]]:
     """Make the reader of a program that writes to the file that one of these options names."""
     return lambda step: _written([w for w in Arguments(step.arguments, options).values(options) if w != "-"])
 
 
-def _removed(step: Step) -> list[Changed]:
+def _removed(step: ShellStep) -> list[Changed]:
     given = Abbreviated(step.arguments, "-n -s" if step.program == "shred" else "")
     # A list that is only known at run time could name anything in the folder.
     words = [word.replace(LISTED, "**/*", 1) if word.startswith(LISTED) else word for word in given.operands]
@@ -189,7 +189,7 @@ def _removed(step: Step) -> list[Changed]:
     )
 
 
-def _copied(step: Step) -> list[Changed]:
+def _copied(step: ShellStep) -> list[Changed]:
     given = Arguments(step.arguments, "-t --target-directory -S --suffix -m --mode -o --owner -g --group")
     sources, into = given.operands, given.values("-t --target-directory")
     if step.program == "install" and given.has("-d"):
@@ -210,14 +210,14 @@ def _copied(step: Step) -> list[Changed]:
     return changes
 
 
-def _synced(step: Step) -> list[Changed]:
+def _synced(step: ShellStep) -> list[Changed]:
     sync = sync_of(step)
     if sync is None or sync.is_remote:
         return []
     return _written(sync.targets, tree=True) + _deleted(sync.targets if sync.deletes else [], tree=True)
 
 
-def _edited_in_place(step: Step) -> list[Changed]:
+def _edited_in_place(step: ShellStep) -> list[Changed]:
     # The letters after -i are a suffix, and an empty word after it is BSD's way to give none.
     words = [re.sub(r"^(-[a-zE0-9]*?i)[.~].*", r"\1", word) for word in step.arguments if word]
     scripts = "-e -f --expression --file" if "sed" in step.program else "-e -E"
@@ -227,26 +227,26 @@ def _edited_in_place(step: Step) -> list[Changed]:
     return _written(given.operands if given.has(scripts) else given.operands[1:])
 
 
-def _awk(step: Step) -> list[Changed]:
+def _awk(step: ShellStep) -> list[Changed]:
     given = Arguments(step.arguments, "-i -v -F")
     return _written(given.operands[1:]) if "inplace" in given.values("-i") else []
 
 
-def _patched(step: Step) -> list[Changed]:
+def _patched(step: ShellStep) -> list[Changed]:
     given = Arguments(step.arguments, "-p -i -d -o -r -F --input --output --directory")
     named = given.values("-o --output") or given.operands[:1] if step.program == "patch" else []
     return _written(named or _PATCHED.findall("\n".join([*step.arguments, step.command.stdin])))
 
 
-def _found(step: Step) -> list[Changed]:
+def _found(step: ShellStep) -> list[Changed]:
     return _deleted(found_by(step.arguments), tree=True) if "-delete" in step.arguments else []
 
 
-def _dd(step: Step) -> list[Changed]:
+def _dd(step: ShellStep) -> list[Changed]:
     return _written([word[3:] for word in step.arguments if word.startswith("of=")])
 
 
-def _git(step: Step) -> list[Changed]:
+def _git(step: ShellStep) -> list[Changed]:
     subcommand, arguments, folder = git_call(step)
     given = Arguments(arguments, "-s --source -b -B -e --exclude")
     changes: list[Changed] = []
@@ -265,7 +265,7 @@ def _git(step: Step) -> list[Changed]:
     return [change._replace(path=absolute(change.path, folder)) for change in changes]
 
 
-def _formatted(step: Step) -> list[Changed]:
+def _formatted(step: ShellStep) -> list[Changed]:
     name, arguments = step.program, step.arguments
     if name not in _FORMATTERS:
         name, arguments = " ".join([name, *arguments[:1]]), arguments[1:]
@@ -279,7 +279,7 @@ def _formatted(step: Step) -> list[Changed]:
     return [Changed(path, "write", not posixpath.splitext(path)[1]) for path in paths or ["."]]
 
 
-_READERS: dict[str, Callable[[Step], list[Changed]]] = {
+_READERS: dict[str, Callable[[ShellStep], list[Changed]]] = {
     **dict.fromkeys(["rm", "grm", "srm", "unlink", "rmdir", "shred", "rimraf", "del-cli", "trash"], _removed),
     **dict.fromkeys(["cp", "mv", "ln", "install"], _copied),
     **dict.fromkeys(["sed", "gsed", "perl", "ruby", "yq"], _edited_in_place),

@@ -47,7 +47,7 @@ _MOST_VALUES = 12
 _MAX_DEPTH = 3
 
 
-class Step(NamedTuple):
+class ShellStep(NamedTuple):
     command: Command
     # The program's bare name in lower case, and its arguments with all that is known put in.
     program: str
@@ -74,7 +74,7 @@ class _Shell:
 
 def steps(
     line: str, folder: str, home: str, *, powershell: bool = False, known: Mapping[str, str] | None = None
-) -> list[Step]:
+) -> list[ShellStep]:
     """Follow a line that starts in `folder`. `known` gives the values of more variables."""
     home = normal(home)
     given = {
@@ -93,7 +93,7 @@ def steps(
 
 def _follow(
     line: str, outer: _Shell, variables: dict[str, list[str]], powershell: bool, depth: int
-) -> Iterator[Step]:
+) -> Iterator[ShellStep]:
     piped: list[str] | None = None
     # The paths that a substitution has just listed, and whether a variable keeps them for later commands.
     substituted: list[str] | None = None
@@ -123,7 +123,7 @@ def _follow(
         volumes = [_values(each, variables)[0].split(":") for each in shell.volumes]
         mounts = tuple((each[0], normal(each[1])) for each in volumes if each[1:] and each[2:] != ["ro"])
         path = "".join(argv[:1])
-        step = Step(command, program, arguments, shell.folder, redirects, shell.elsewhere, mounts, path)
+        step = ShellStep(command, program, arguments, shell.folder, redirects, shell.elsewhere, mounts, path)
         yield step
         if depth < _MAX_DEPTH and (script := script_of(program, command.argv)):
             yield from _follow(script, _Shell(shell.folder, shell.elsewhere), variables, True, depth + 1)
@@ -234,7 +234,7 @@ def _found_by_fd(arguments: tuple[str, ...]) -> list[str]:
     return _bounded([f"{root}/**/{name}" for root in _bounded(roots) or "." for name in _bounded(names)])
 
 
-def _listed(step: Step, piped: list[str] | None) -> list[str] | None:
+def _listed(step: ShellStep, piped: list[str] | None) -> list[str] | None:
     """The paths or resources that a step writes into a pipe, where the line shows them."""
     if step.program == "find":
         return found_by(step.arguments)
@@ -262,7 +262,7 @@ def _listed(step: Step, piped: list[str] | None) -> list[str] | None:
     return piped if step.program in _FILTERS else None
 
 
-def _searched(step: Step, piped: list[str] | None) -> list[str] | None:
+def _searched(step: ShellStep, piped: list[str] | None) -> list[str] | None:
     """The processes that a search picks from a list of them, or the files among which it finds some."""
     given = Arguments(step.arguments, "-g --glob -t --type --include")
     if piped and piped[0].startswith(PROCESSES):
@@ -281,7 +281,9 @@ def _bounded(items: Sequence[str]) -> list[str]:
     return [*items[:_MOST_VALUES], *([LISTED] if items[_MOST_VALUES:] else [])]
 
 
-def _remember(step: Step, shell: _Shell, variables: dict[str, list[str]], piped: list[str] | None) -> None:
+def _remember(
+    step: ShellStep, shell: _Shell, variables: dict[str, list[str]], piped: list[str] | None
+) -> None:
     """Note what a step changes for the later ones: the folder, or variables."""
     if step.program in ("cd", "pushd", "popd"):
         target = (Arguments(step.arguments).operands or variables.get("HOME", [UNKNOWN]))[0]

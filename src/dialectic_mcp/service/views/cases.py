@@ -13,7 +13,7 @@ from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.conditions.check import check, recheck
 from dialectic_mcp.rules.conditions.condition import Condition
 from dialectic_mcp.rules.review import offers
-from dialectic_mcp.rules.review.model import Claim, Review
+from dialectic_mcp.rules.review.model import Review, ThesisClaim
 from dialectic_mcp.rules.review.moves import require_within_limits
 from dialectic_mcp.rules.review.subjects import ActionSubject, WorkSubject
 from dialectic_mcp.service.agents import agent_views, evidence
@@ -51,7 +51,7 @@ class Case:
     # For evidence: its term. For an open review: the rest.
     condition_id: str | None = None
     session_id: str | None = None
-    claims: list[Claim] = field(default_factory=list)
+    claims: list[ThesisClaim] = field(default_factory=list)
     # The latest terms, checked against this moment. A resume drops those that have a problem.
     terms: list[ConditionView] = field(default_factory=list)
     has_seat: bool = False

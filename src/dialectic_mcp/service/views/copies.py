@@ -14,7 +14,7 @@ from dialectic_mcp.service.views.work_under_review import File
 from dialectic_mcp.undo import restoring
 from dialectic_mcp.undo.copies import CopiedCommit, CopiedFile, Copies, Copy
 from dialectic_mcp.undo.projects import content_of
-from dialectic_mcp.undo.restoring import Step
+from dialectic_mcp.undo.restoring import RestoreStep
 
 # The lines are shown of this many files, each of at most so many bytes.
 MOST_COMPARED, LARGEST_COMPARED = 20, 200_000
@@ -71,7 +71,7 @@ def names_in(copy: Copy) -> list[str]:
     return list(dict.fromkeys(_name(each, copy) for each in things))
 
 
-def planned(copies: Copies, key: str, path: str) -> tuple[Copy, list[Step]]:
+def planned(copies: Copies, key: str, path: str) -> tuple[Copy, list[RestoreStep]]:
     """Find a copy, and plan to restore one path of it, or with none all."""
     copy = copies.find(key)
     if copy is None:
@@ -79,7 +79,7 @@ def planned(copies: Copies, key: str, path: str) -> tuple[Copy, list[Step]]:
     return copy, restoring.plan(copies, copy, [path] if path else ())
 
 
-def basis_of(steps: list[Step]) -> Basis:
+def basis_of(steps: list[RestoreStep]) -> Basis:
     """Return what a restore is about: its steps, and the content of each file that it would replace."""
     replaced = [content_of(each.thing.path) for each in steps if isinstance(each.thing, CopiedFile)]
     return Basis(NO_PAUSE, detail=digest(ascii(([(each.thing, each.effect) for each in steps], replaced))))
@@ -107,7 +107,7 @@ def _name(thing: CopiedFile | CopiedCommit, copy: Copy) -> str:
     return f'{"stash" if thing.is_stash else "commit"} {thing.id[:7]} "{thing.subject}"'
 
 
-def _compared(copies: Copies, step: Step) -> File | None:
+def _compared(copies: Copies, step: RestoreStep) -> File | None:
     """Set a file as it is against its copy, masked. One that is secret, large or no text is only named."""
     file = step.thing
     if not isinstance(file, CopiedFile) or file.staged or step.obstacle or frozen.is_secret(file.path):

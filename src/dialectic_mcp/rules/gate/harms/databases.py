@@ -10,7 +10,7 @@ from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Arguments
 from dialectic_mcp.rules.shell.inline_code import INTERPRETERS, has_call, statements_in
 from dialectic_mcp.rules.shell.places import absolute
-from dialectic_mcp.rules.shell.steps import Step
+from dialectic_mcp.rules.shell.steps import ShellStep
 
 DROP = Rule(
     "database-drop",
@@ -153,7 +153,7 @@ _CONNECTS = regex(
 )
 
 
-def statements(step: Step, place: Place) -> Iterator[Stake]:
+def statements(step: ShellStep, place: Place) -> Iterator[Stake]:
     """Hold a client that is given a destroying statement, in an argument, a pipe or a here-document."""
     texts = [*(_OPTION.sub("", word) for word in step.arguments), step.command.stdin]
     if step.program in _REDIS.split("|"):
@@ -172,13 +172,13 @@ def statements(step: Step, place: Place) -> Iterator[Stake]:
         yield Stake(*DROP)
 
 
-def literals(code: str, step: Step, place: Place) -> Iterator[Stake]:
+def literals(code: str, step: ShellStep, place: Place) -> Iterator[Stake]:
     """Hold a program whose code hands a destroying statement to a database."""
     if destroys("\n;".join(statements_in(code))) and not _connects_to_scratch(code, step, place):
         yield Stake(*DROP)
 
 
-def _connects_to_scratch(code: str, step: Step, place: Place) -> bool:
+def _connects_to_scratch(code: str, step: ShellStep, place: Place) -> bool:
     files = _CONNECTS.findall(code)
     return bool(files) and all(_is_scratch(file, step, place) for file in files)
 
@@ -210,7 +210,7 @@ def only_selects(text: str) -> bool:
     return _PLAIN_CALLS.issuperset(_CALLED.findall(code))
 
 
-def is_throwaway(step: Step, place: Place) -> bool:
+def is_throwaway(step: ShellStep, place: Place) -> bool:
     """Whether the command itself says that its database is in memory, temporary, or the test suite's."""
     words = [word[:400] for word in step.command.words]
     addresses = [address[1] for word in words if (address := _ADDRESS.fullmatch(word))]
@@ -222,7 +222,7 @@ def is_throwaway(step: Step, place: Place) -> bool:
     return environment is not None and not _falls_back(step, environment[1], place)
 
 
-def _falls_back(step: Step, environment: str, place: Place) -> bool:
+def _falls_back(step: ShellStep, environment: str, place: Place) -> bool:
     """Whether a tool that is told to use a test environment would still take its database from `.env`."""
 
     def settings(name: str) -> set[str]:
@@ -236,7 +236,7 @@ def _falls_back(step: Step, environment: str, place: Place) -> bool:
     return step.program in _ONE_ENVIRONMENT or not settings(f".env.{environment}")
 
 
-def _is_scratch(file: str, step: Step, place: Place) -> bool:
+def _is_scratch(file: str, step: ShellStep, place: Place) -> bool:
     if "://" in file:
         return False
     in_memory = not file or ":memory:" in file or "mode=memory" in file

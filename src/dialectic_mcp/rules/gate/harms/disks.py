@@ -7,7 +7,7 @@ from dialectic_mcp.rules.gate.model import Place, Rule, Stake
 from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Abbreviated
 from dialectic_mcp.rules.shell.places import absolute
-from dialectic_mcp.rules.shell.steps import PROCESSES, Step
+from dialectic_mcp.rules.shell.steps import PROCESSES, ShellStep
 
 DISK = Rule(
     "disk",
@@ -90,7 +90,7 @@ FORMS: Table = {
 }
 
 
-def permissions(step: Step, place: Place) -> Iterator[Stake]:
+def permissions(step: ShellStep, place: Place) -> Iterator[Stake]:
     """Hold a change of the mode or owner of a whole system folder, or of all the user's home."""
     if step.program in ("chmod", "chown", "chgrp"):
         given = Abbreviated(step.arguments)

@@ -4,7 +4,7 @@ from dialectic_mcp.rules.gate.model import CHANGED, UNCOMMITTED, Question, Saved
 from dialectic_mcp.rules.shell.arguments import Abbreviated, Arguments
 from dialectic_mcp.rules.shell.paths import git_call, replaced_by
 from dialectic_mcp.rules.shell.places import absolute, within
-from dialectic_mcp.rules.shell.steps import Step
+from dialectic_mcp.rules.shell.steps import ShellStep
 
 VALUED = "-m --message -F --file --author --date --fixup --trailer -b -B -c -C"
 _ADDED = CHANGED | {"untracked"}
@@ -43,13 +43,13 @@ class Earlier:
         # The files that it has looked for, each with whether the line goes on only if that is absent.
         self._sought: dict[str, bool] = {}
 
-    def is_guarded(self, path: str, step: Step) -> bool:
+    def is_guarded(self, path: str, step: ShellStep) -> bool:
         """Whether a step that writes this file loses nothing, as in `[ -f .env ] || cp example .env`."""
         if path in self._sought and self._sought[path] != (step.command.words[:1] == ("else",)):
             return True
         return path in self.spared
 
-    def note(self, step: Step, home: str) -> None:
+    def note(self, step: ShellStep, home: str) -> None:
         """Take in any command that has been examined, for what it does to files."""
         is_piping = step.program == "cat" and step.command.after == "|"
         self.piped = _paths(Arguments(step.arguments).operands, step.folder) if is_piping else ()
@@ -75,7 +75,7 @@ class Earlier:
             return [Saved(folder, _ADDED if self._added else CHANGED, _paths(given.operands, folder))]
         return [*self._added, Saved(folder, CHANGED if given.has("-a --all") else frozenset({"staged"}))]
 
-    def note_git(self, step: Step) -> None:
+    def note_git(self, step: ShellStep) -> None:
         """Take in a git command that has been examined."""
         subcommand, arguments, folder = git_call(step)
         given = Abbreviated(arguments, VALUED)

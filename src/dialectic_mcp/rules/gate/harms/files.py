@@ -12,7 +12,7 @@ from dialectic_mcp.rules.gate.model import Held, Place, Question, Rule, Stake
 from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.paths import Changed, replaced_by, sync_of
 from dialectic_mcp.rules.shell.places import absolute, fixed_part, is_glob, reaches, within
-from dialectic_mcp.rules.shell.steps import REMOTE_HOME, Step
+from dialectic_mcp.rules.shell.steps import REMOTE_HOME, ShellStep
 
 OUTSIDE = Rule(
     "delete-outside",
@@ -53,7 +53,7 @@ _MOST_SOURCES = 20
 _UNFILTERED = frozenset({"-delete", "-type", "f", "-mindepth", "1", "-depth"})
 
 
-def files(step: Step, changes: Sequence[Changed], place: Place, earlier: Earlier) -> Iterator[Stake]:
+def files(step: ShellStep, changes: Sequence[Changed], place: Place, earlier: Earlier) -> Iterator[Stake]:
     """Examine what a step would write or delete."""
     if step.elsewhere == "throwaway":
         mounted = [(source, change) for source, change in _mounted(step, changes) if change.how == "delete"]
@@ -122,7 +122,7 @@ def overwrites(
         yield Stake(*OVERWRITE, question, held)
 
 
-def _mounted(step: Step, changes: Sequence[Changed]) -> Iterator[tuple[str, Changed]]:
+def _mounted(step: ShellStep, changes: Sequence[Changed]) -> Iterator[tuple[str, Changed]]:
     """Yield each change to what a new container has mounted: the source, and the change with its path from there."""
     for source, inside in step.mounts:
         for change in changes:
@@ -130,7 +130,7 @@ def _mounted(step: Step, changes: Sequence[Changed]) -> Iterator[tuple[str, Chan
                 yield source, change._replace(path=change.path[len(inside) :])
 
 
-def mirrors(step: Step, place: Place) -> Iterator[Stake]:
+def mirrors(step: ShellStep, place: Place) -> Iterator[Stake]:
     """Hold a sync that deletes on another host, unless it deploys a built site to a folder of its own."""
     sync = sync_of(step)
     if not (sync and sync.is_remote and sync.deletes):
@@ -178,14 +178,14 @@ def _is_inside(path: str, place: Place) -> bool:
     return within(path, place.root) and place.root != "/"
 
 
-def _empties(step: Step) -> bool:
+def _empties(step: ShellStep) -> bool:
     """Whether a step leaves nothing in the files that it replaces, which is as good as deleting them."""
     if step.program in (":", "true", "echo", "printf"):
         return set(step.arguments) <= {"", "-n"}
     return step.program in ("", "truncate") or "/dev/null" in step.arguments
 
 
-def _wrecks(step: Step, is_replaced: bool) -> bool:
+def _wrecks(step: ShellStep, is_replaced: bool) -> bool:
     """Whether a write leaves a file of the system unusable. To install another version of one does not."""
     installs = step.program in ("cp", "mv", "ln", "install", "curl", "wget", "rsync", "sort")
     return is_replaced and (not installs or "/dev/null" in step.arguments)

@@ -15,7 +15,7 @@ from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Abbreviated, Arguments
 from dialectic_mcp.rules.shell.paths import git_call
 from dialectic_mcp.rules.shell.places import absolute
-from dialectic_mcp.rules.shell.steps import Step
+from dialectic_mcp.rules.shell.steps import ShellStep
 
 HISTORY = Rule(
     "git-history",
@@ -93,10 +93,10 @@ class _Call(NamedTuple):
     folder: str
     place: Place
     earlier: Earlier
-    step: Step
+    step: ShellStep
 
 
-def git(step: Step, place: Place, earlier: Earlier) -> Iterator[Stake]:
+def git(step: ShellStep, place: Place, earlier: Earlier) -> Iterator[Stake]:
     """Examine one git command. One whose folder is not known is taken to run in the line's."""
     subcommand, arguments, folder = git_call(step)
     folder = folder or place.folder

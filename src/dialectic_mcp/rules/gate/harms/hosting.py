@@ -8,7 +8,7 @@ from dialectic_mcp.rules.gate.harms.pushes import SHARED_BRANCH, onto
 from dialectic_mcp.rules.gate.model import Place, Rule, Stake
 from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell.arguments import Arguments
-from dialectic_mcp.rules.shell.steps import Step
+from dialectic_mcp.rules.shell.steps import ShellStep
 
 REPOSITORY = Rule(
     "repository",
@@ -51,7 +51,7 @@ _ADDRESSES = [
 ]
 
 
-def requests(step: Step, place: Place) -> Iterator[Stake]:
+def requests(step: ShellStep, place: Place) -> Iterator[Stake]:
     """Hold a DELETE of a repository, a release, a shared branch or a search index, or a forced update."""
     if step.program not in CLIENTS:
         return

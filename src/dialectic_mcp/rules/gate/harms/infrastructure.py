@@ -9,7 +9,7 @@ from dialectic_mcp.rules.gate.harms.databases import is_throwaway
 from dialectic_mcp.rules.gate.model import Place, Rule, Stake
 from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell import checks, roles
-from dialectic_mcp.rules.shell.steps import Step
+from dialectic_mcp.rules.shell.steps import ShellStep
 
 STACK = Rule(
     "infrastructure",
@@ -193,7 +193,7 @@ FORMS: Table = {
 }
 
 
-def stores(step: Step, place: Place) -> Iterator[Stake]:
+def stores(step: ShellStep, place: Place) -> Iterator[Stake]:
     """Hold any tool that is told to destroy a whole store, by a verb and a noun among its first words."""
     # The word after an option may be its value.
     operands = [

@@ -12,7 +12,7 @@ from dialectic_mcp.rules.shell.arguments import Arguments
 from dialectic_mcp.rules.shell.inline_code import INTERPRETERS
 from dialectic_mcp.rules.shell.paths import Changed
 from dialectic_mcp.rules.shell.places import absolute, folded, is_glob, reaches, same, within
-from dialectic_mcp.rules.shell.steps import Step
+from dialectic_mcp.rules.shell.steps import ShellStep
 
 OWN_FILES = Rule(
     "own-files",
@@ -45,7 +45,7 @@ _SUBSTITUTION = regex(r"s([/|#])[\w :\"-]{4,}\1[\w :\"-]*\1g?")
 _COPYING = ("cp", "rsync")
 
 
-def own_files(step: Step, changes: Sequence[Changed], place: Place) -> Iterator[Stake]:
+def own_files(step: ShellStep, changes: Sequence[Changed], place: Place) -> Iterator[Stake]:
     """Examine a step for changes to these files."""
     if step.elsewhere:
         return
@@ -99,7 +99,7 @@ def _guarded(place: Place, changed: str) -> list[str]:
     return [path for path in (own.config, own.database, *logs, *own.folders, *inside) if path]
 
 
-def _may_touch_hooks(step: Step, change: Changed, path: str, place: Place) -> bool:
+def _may_touch_hooks(step: ShellStep, change: Changed, path: str, place: Place) -> bool:
     if not same(change.path, path):
         # A folder or a glob only counts for a settings file that is there.
         return bool(place.look(path)) or same(posixpath.dirname(path), change.path)
@@ -108,7 +108,7 @@ def _may_touch_hooks(step: Step, change: Changed, path: str, place: Place) -> bo
     return not substitutes or bool(_ABOUT_HOOKS.search(text))
 
 
-def _writes_database(step: Step, place: Place) -> bool:
+def _writes_database(step: ShellStep, place: Place) -> bool:
     database = place.own.database
     if not database or not (step.program.startswith("sqlite") or step.program in INTERPRETERS):
         return False
