@@ -59,9 +59,8 @@ _TOKENS_UNDER = _WITH_HOLDER.where(or_(agents.c.id == bindparam("key"), agents.c
 def with_presence(tx: Transaction, row: Sequence[Any], *, locked: bool = False) -> tuple[Agent, Presence]:
     """Read a row of `WITH_PRESENCE`."""
     agent = tx.adopt(AGENT, row, locked=locked)
-    if row[4] is None:
-        return agent, Presence()
-    return agent, Presence(*row[4:])
+    seen = tx.presences[agent.id] = Presence() if row[4] is None else Presence(*row[4:])
+    return agent, seen
 
 
 def by_name(tx: Transaction, name: str, *, lock: bool = False) -> tuple[Agent, Presence] | None:
@@ -93,13 +92,16 @@ def by_prefix(tx: Transaction, prefix: str, limit: int = 10, *, ids: bool = True
 
 def presence_of(tx: Transaction, agent_id: str) -> Presence:
     """Load when and where an agent was last seen; an empty `Presence` if it never was."""
-    rows = tx.rows(_PRESENCE_OF, {"key": agent_id})
-    return Presence(*rows[0]) if rows else Presence()
+    if agent_id not in tx.presences:
+        rows = tx.rows(_PRESENCE_OF, {"key": agent_id})
+        tx.presences[agent_id] = Presence(*rows[0]) if rows else Presence()
+    return tx.presences[agent_id]
 
 
 def save_presence(tx: Transaction, agent_id: str, seen: Presence) -> None:
     """Store when and where an agent was last seen. This logs no event."""
     tx.send(_SAVE_PRESENCE, {"agent_id": agent_id, **vars(seen)})
+    tx.presences[agent_id] = seen
 
 
 def seen_since(tx: Transaction, since: float) -> Iterator[Agent]:

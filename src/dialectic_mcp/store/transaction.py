@@ -8,6 +8,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, CursorResult, Executable
 
+from dialectic_mcp.rules.agents.model import Presence
 from dialectic_mcp.rules.events import Event
 from dialectic_mcp.store import tables
 from dialectic_mcp.store.chain import RESTATED, link
@@ -59,6 +60,8 @@ class Transaction:
         # No agent or review had an earlier deadline as the transaction began.
         self.nothing_due_before = -math.inf
         self._loaded: dict[tuple[type, str], _Loaded] = {}
+        # Each agent's presence as this transaction has read or saved it. Like a thing, it is loaded once.
+        self.presences: dict[str, Presence] = {}
         self._events: list[dict[str, Any]] = []
         # Everything that was saved, for those who act after the commit.
         self.saved: list[Chained] = []
