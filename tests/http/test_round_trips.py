@@ -41,7 +41,7 @@ async def test_a_check_in_takes_at_most_eight_round_trips(db, more, pause, trips
             assert line.trips - before == trips
 
 
-async def test_open_seats_add_a_round_trip_each_to_a_check_in(db):
+async def test_open_seats_add_no_round_trip_to_a_check_in(db):
     with counted(db) as line:
         world = World(line.db)
         token = world.operator(tokens.add, "agent")
@@ -53,7 +53,7 @@ async def test_open_seats_add_a_round_trip_each_to_a_check_in(db):
                 author.thesis()
             before = line.trips
             assert len((await call(http, token, "check_in", summary="A step"))["waiting"]) == 3
-            assert line.trips - before <= 7 + 3
+            assert line.trips - before == 7
 
 
 def test_an_agents_text_is_in_no_statement(world):

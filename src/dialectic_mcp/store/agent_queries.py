@@ -23,7 +23,7 @@ _BY_NAME_LOCKED = Prepared(_NAMED.with_for_update(of=agents, key_share=True))
 _PRESENCE_OF = Prepared(select(*_PRESENCE).where(presence.c.agent_id == bindparam("key")))
 _SAVE_PRESENCE = upsert(presence)
 _SEEN_SINCE = Prepared(
-    AGENT.select.join(presence, presence.c.agent_id == agents.c.id)
+    select(presence.c.agent_id, *_PRESENCE)
     .where(presence.c.last_seen >= bindparam("since"))
     .order_by(presence.c.last_seen.desc())
     .limit(500)
@@ -105,8 +105,12 @@ def save_presence(tx: Transaction, agent_id: str, seen: Presence) -> None:
 
 
 def seen_since(tx: Transaction, since: float) -> Iterator[Agent]:
-    """Return up to 500 agents that were seen from `since` on, the latest first."""
-    return tx.adopt_all(AGENT, tx.rows(_SEEN_SINCE, {"since": since}))
+    """Yield up to 500 agents that were seen from `since` on, the latest first. Each is loaded when it is reached."""
+    for key, *seen in tx.rows(_SEEN_SINCE, {"since": since}):
+        tx.presences[key] = Presence(*seen)
+        # It may have been pruned meanwhile.
+        if agent := tx.find(AGENT, key):
+            yield agent
 
 
 def root_and_paused(tx: Transaction, root_id: str) -> list[Agent]:

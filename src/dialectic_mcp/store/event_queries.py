@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from sqlalchemy import Select, func, select, text
+from sqlalchemy import Select, bindparam, func, select, text
 
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.events import Event
 from dialectic_mcp.rules.events.of_agents import CheckedIn, Paused, Resumed, WentAhead
 from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.kinds import AGENT
+from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.tables import LANDMARK, agents, events
 from dialectic_mcp.store.tail import COMMITTED, Committed, committed
 from dialectic_mcp.store.transaction import Transaction
@@ -21,6 +22,16 @@ MOST_RESUMES = 10
 
 _LATEST_IDS = select(events.c.id).order_by(events.c.id.desc()).limit(LATE_EVENTS).subquery()
 _VERSION = select(func.sum(_LATEST_IDS.c.id))
+_LOGGED = select(events.c.seq, events.c.at, events.c.kind, events.c.body)
+_CHECK_IN_AT = Prepared(
+    _LOGGED.where(
+        events.c.stream == bindparam("stream"),
+        events.c.kind == CheckedIn.name,
+        events.c.at <= bindparam("until"),
+    )
+    .order_by(events.c.seq.desc())
+    .limit(1)
+)
 
 
 def version(tx: Transaction) -> int:
@@ -72,14 +83,15 @@ def landmark_of_review(tx: Transaction, agent_id: str, kind: type[Event], review
 
 def latest_check_ins(tx: Transaction, agent_id: str, limit: int) -> list[Logged[CheckedIn]]:
     """Return an agent's last `limit` check-ins, oldest first."""
-    return _last(tx, _of(agent_id).where(events.c.kind == CheckedIn.name), limit)
+    newest = _of(agent_id).where(events.c.kind == CheckedIn.name).order_by(events.c.seq.desc())
+    return [logged(*row) for row in reversed(tx.query(newest.limit(limit)).all())]
 
 
 def summary_at(tx: Transaction, agent_id: str, at: float) -> str | None:
     """Return the summary of the agent's last check-in up to that time."""
-    until_then = _of(agent_id).where(events.c.kind == CheckedIn.name, events.c.at <= at)
-    found: list[Logged[CheckedIn]] = _last(tx, until_then, 1)
-    return found[0].event.summary if found else None
+    rows = tx.rows(_CHECK_IN_AT, {"stream": AGENT.stream(agent_id), "until": at})
+    found: Logged[CheckedIn] | None = logged(*rows[0]) if rows else None
+    return found.event.summary if found else None
 
 
 def pauses_and_resumes(
@@ -119,10 +131,4 @@ def _landmarks(agent_id: str, kind: type[Event]) -> Select[*tuple[Any, ...]]:
 
 
 def _of(agent_id: str) -> Select[Any]:
-    columns = select(events.c.seq, events.c.at, events.c.kind, events.c.body)
-    return columns.where(events.c.stream == AGENT.stream(agent_id))
-
-
-def _last(tx: Transaction, wanted: Select[Any], limit: int) -> list[Logged[Any]]:
-    rows = tx.query(wanted.order_by(events.c.seq.desc()).limit(limit)).all()
-    return [logged(*row) for row in reversed(rows)]
+    return _LOGGED.where(events.c.stream == AGENT.stream(agent_id))

@@ -8,6 +8,7 @@ from sqlalchemy.pool import ConnectionPoolEntry
 
 from dialectic_mcp.machine.location import Location
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.store.prepared import on_postgres
 
 POOL = 20
 # A peer that vanishes closes nothing. Each end gives it up after about 20 s.
@@ -27,7 +28,13 @@ def begin(connection: Connection, *, wait: float, idle: float) -> None:
 
 def begin_with_deadline(connection: Connection, *, wait: float, idle: float) -> float:
     """Do as `begin`, and in the same round trip ask for the earliest deadline of any agent or review."""
-    return float(connection.exec_driver_sql(f"{_opening(wait, idle)};{_EARLIEST_DEADLINE}").scalar_one())
+    # Every call starts here, and SQLAlchemy's execution would cost more than the statements.
+    connection.begin()
+    cursor = on_postgres(connection, f"{_opening(wait, idle)};{_EARLIEST_DEADLINE}")
+    # Each statement has a result, and the driver starts at the first.
+    while cursor.nextset():
+        pass
+    return float(cursor.fetchone()[0])
 
 
 def _opening(wait: float, idle: float) -> str:
@@ -57,14 +64,6 @@ def connect(location: Location, patience: float) -> Engine:
         if pid == driver.info.backend_pid:
             driver.execute(";".join(f"SET {name}={value}" for name, value in settings.items()))
         driver.commit()
-
-    @event.listens_for(engine, "do_execute")
-    def with_last_result(cursor: Any, statement: str, parameters: Any, _: Any) -> bool:
-        """Of several statements in one text, let the last give the result. The driver starts at the first."""
-        cursor.execute(statement, parameters)
-        while cursor.nextset():
-            pass
-        return True
 
     return engine
 

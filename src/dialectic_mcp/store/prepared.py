@@ -35,7 +35,7 @@ class Prepared:
     def run(self, connection: Connection, values: Values) -> Any:
         """Run it, and return the cursor."""
         if connection.dialect.name != "sqlite":
-            return _on_postgres(connection, *self._for_driver(connection.dialect, values))
+            return on_postgres(connection, *self._for_driver(connection.dialect, values))
         cursor = connection.connection.cursor()
         cursor.execute(*self._for_driver(_SQLITE, values))
         return cursor
@@ -50,7 +50,7 @@ class Prepared:
         return sql, {name: values.get(name, constant) for name, constant in constants.items()}
 
 
-def _on_postgres(connection: Connection, sql: str, parameters: dict[str, Any]) -> Any:
+def on_postgres(connection: Connection, sql: str, parameters: dict[str, Any] | None = None) -> Any:
     """Have the driver run a statement, and raise its errors as SQLAlchemy would."""
     driver: Any = connection.connection.driver_connection
     errors = connection.dialect.loaded_dbapi.Error
