@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.gate import loss
 from dialectic_mcp.service.operator import acting
-from dialectic_mcp.service.reviews import losses, weighing
+from dialectic_mcp.service.reviews import losses, sessions, weighing
 from dialectic_mcp.service.views import cases
 from tests.gate.hooked import Hooked, agrees_with
 
@@ -111,6 +112,20 @@ def test_a_peer_approves_what_it_had_read_when_it_agreed(coder, reads_before_agr
     assert names(peer.get_session()["evidence"]["lost"]) == ["first.txt", "second.txt"]
     assert coder.tools.agree(session_id=key)["outcome"] == "resume"
     assert coder.tries(CLEAN) == answer
+
+
+def test_a_wait_that_runs_out_shows_a_peer_no_loss(coder):
+    peer = coder.world.agent("peer")
+    key = coder.asks(CLEAN)["session_id"]
+    peer.object(session_id=key)
+    peer.submit_synthesis(agrees=True, reasoning="I opened first.txt, and it holds only a scratch note")
+    save(coder, "second.txt")
+    coder.tools.get_session()
+    waited = sessions.glance(coder.world.service, peer.caller, key, waiting=True)
+    assert not waited.ready
+    moves = [each["move"] for each in coder.tools.get_session()["transcript"]]
+    assert of_reviews.LossChanged.name in moves
+    assert of_reviews.LossShown.name not in moves
 
 
 def test_a_screen_that_showed_another_content_approves_nothing(coder):

@@ -261,7 +261,7 @@ def test_an_author_that_waits_does_not_get_its_text_back(world):
     author = world.agent("author")
     ask(author, document=PLAN)
     assert author.get_session()["document"] == PLAN
-    assert world.service.read(sessions.get_session, author.caller, waiting=True).reply.document is None
+    assert "document" not in dict(sessions.glance(world.service, author.caller, waiting=True).reply)
 
 
 def model_plays(world, key, *moves):
@@ -304,6 +304,7 @@ def test_a_model_that_fails_or_may_not_see_code_leaves_the_seat_open(make_world,
     )
     waits = [sessions.glance(world.service, author.caller, key, waiting=True) for _ in range(2)]
     assert [each.ready for each in waits] == [True, False]
+    assert waits[0].reply.document is None
     assert (author.get_session(session_id=key)["phase"], inbox(world)) == ("antithesis", [])
     assert find(reviewer, key)["outcome"] == "resume"
 

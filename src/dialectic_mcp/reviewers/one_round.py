@@ -16,8 +16,9 @@ from dialectic_mcp.rules.review.moves import Thesis
 from dialectic_mcp.service.agents import checking_in
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.service.replies import SessionReply
-from dialectic_mcp.service.reviews import model_turns, moves, opening, sessions
+from dialectic_mcp.service.reviews import model_turns, moves, opening, review_views
 from dialectic_mcp.service.reviews.model_turns import ModelTurn
+from dialectic_mcp.service.work import Work
 from dialectic_mcp.settings import ReviewerTable, Settings
 
 _AUTHOR = Caller("author", "configured")
@@ -40,9 +41,14 @@ def of_work(reviewer: ReviewerTable, work: Frozen, purpose: str | None) -> Sessi
     with scratch_service(reviewer) as service:
         turn = first_turn(service, work, purpose)
         anyio.run(ModelReviewer(service).play, turn)
-        review = service.read(sessions.get_session, _AUTHOR, turn.review_id, waiting=True).reply
+        review = service.read(_as_its_author, turn.review_id)
     # Nobody can make the next move in a database that is gone.
     return review.model_copy(update={"next": "", "operator_command": None})
+
+
+def _as_its_author(work: Work, review_id: str) -> SessionReply:
+    review = work.review(review_id)
+    return review_views.session(work, review, work.author(review))
 
 
 def first_turn(service: Service, work: Frozen, purpose: str | None) -> ModelTurn:

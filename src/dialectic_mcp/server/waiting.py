@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 import anyio
@@ -11,7 +12,7 @@ import anyio
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.server import arguments
 from dialectic_mcp.server.runtime import Runtime
-from dialectic_mcp.service.replies import Reply, SessionReply
+from dialectic_mcp.service.replies import Reply
 
 if TYPE_CHECKING:
     from starlette.requests import Request
@@ -43,15 +44,6 @@ def while_connected(request: "Request | None") -> Iterator[None]:
             watching.cancel()
 
 
-def _is_news(before: SessionReply, now: SessionReply) -> bool:
-    """Say whether the review has escalated, or work has lost its reviewer. Either needs the reader to act.
-
-    A wait that starts after an escalation is for the operator's word.
-    """
-    escalated = now.phase == "escalated" and before.phase != "escalated"
-    return escalated or bool(now.subject and before.reviewer and not now.reviewer)
-
-
 class Waiters:
     """The `get_session` calls of one server that are waiting for a review to change."""
 
@@ -70,39 +62,33 @@ class Waiters:
         """Return the review once it is the caller's move, it ends or has news; after that time, where it stands."""
         give_up = time.monotonic() + sent.wait_seconds
 
-        def look(service: "Service") -> "Glance":
+        def look(before: "Glance | None", service: "Service") -> "Glance":
             from dialectic_mcp.service.reviews import sessions
 
-            return sessions.glance(service, caller, sent.session_id, waiting=sent.wait_seconds > 0)
+            waiting = sent.wait_seconds > 0
+            return sessions.glance(service, caller, sent.session_id, waiting=waiting, before=before)
 
-        def look_unless_locked(service: "Service") -> "Glance | None":
+        def look_unless_locked(before: "Glance", service: "Service") -> "Glance | None":
             from dialectic_mcp.service.agents import tokens
             from dialectic_mcp.store.database import Locked
 
             if caller.bearer:
                 tokens.require_valid(service, caller.bearer)
             with suppress(Locked), service.database.skipping_locks():
-                return look(service)
+                return look(before, service)
             return None
 
-        glance = await runtime.call(look)
+        glance = await runtime.call(partial(look, None))
         sent.session_id = glance.reply.session_id
         while not (glance.ready or self._released) and (left := give_up - time.monotonic()) > 0:
-            before = glance.reply
             await self._until_changed(runtime.service(), glance, left)
             async with self._readers:
                 if self._released:
                     break
-                seen = await runtime.call(look_unless_locked)
+                seen = await runtime.call(partial(look_unless_locked, glance))
             # One that has to wait for a lock keeps no other from reading.
-            glance = seen or await runtime.call(look)
-            if _is_news(before, glance.reply):
-                return glance.reply
-        if glance.ready or not sent.wait_seconds:
-            return glance.reply
-        from dialectic_mcp.service.reviews import review_views
-
-        return review_views.standing(glance.reply)
+            glance = seen or await runtime.call(partial(look, glance))
+        return glance.reply
 
     async def _until_changed(self, service: "Service", glance: "Glance", seconds: float) -> None:
         """Sleep until the review changes, for at most `seconds`.

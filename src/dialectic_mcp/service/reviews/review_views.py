@@ -112,9 +112,11 @@ def with_work(work: Work, review: Review, reader: Agent | None, shown: SessionRe
     return shown
 
 
-def standing(whole: SessionReply) -> StandingReply:
-    """Cut a review down to where it stands, in under `SHORT_REPLY` bytes."""
-    short = StandingReply(**{name: getattr(whole, name) for name in StandingReply.model_fields})
+def standing(work: Work, review: Review, reader: Agent) -> StandingReply:
+    """Say where an open review stands, in under `SHORT_REPLY` bytes."""
+    fields = _outline(work, review)
+    fields["next"] = guidance.next_step(work, review, reader)
+    short = StandingReply(**{name: fields[name] for name in StandingReply.model_fields})
     if len(short.model_dump_json(exclude_none=True).encode()) >= SHORT_REPLY:
         short.operator_command = None
         short.next = (

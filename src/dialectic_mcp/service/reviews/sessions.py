@@ -12,7 +12,7 @@ from dialectic_mcp.rules.review.table import Role, Stage
 from dialectic_mcp.service.agents import relaying
 from dialectic_mcp.service.agents.callers import PRESENCE_SECONDS, Me, resolve
 from dialectic_mcp.service.core import Service
-from dialectic_mcp.service.replies import SessionReply, SessionsReply
+from dialectic_mcp.service.replies import SessionReply, SessionsReply, StandingReply
 from dialectic_mcp.service.reviews import losses, review_views, weighing
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import call_queries, review_queries
@@ -26,30 +26,43 @@ JUST_NOW = 60.0
 class Glance:
     """A review as it stands, and what a reader needs in order to wait on it."""
 
-    reply: SessionReply
-    # It is the reader's move, the review has ended, or its author has to find another reviewer.
+    # A reader that goes on waiting is told only where the review stands.
+    reply: SessionReply | StandingReply
+    # It is the reader's move, the review has ended, or there is news on which the reader has to act.
     ready: bool
     version: int
     deadline: float | None
+    has_reviewer: bool
 
 
 def glance(
-    service: Service, caller: Caller, session_id: str | None = None, *, waiting: bool = False
+    service: Service,
+    caller: Caller,
+    session_id: str | None = None,
+    *,
+    waiting: bool = False,
+    before: Glance | None = None,
 ) -> Glance:
     """Read a review by `get_session`. Unless the reader goes on waiting, an action's loss is as of now."""
-    seen = service.read(get_session, caller, session_id, waiting=waiting)
+    seen = service.read(get_session, caller, session_id, waiting=waiting, before=before)
     reply = seen.reply
-    if reply.action and (seen.ready or not waiting) and weighing.look_again(service, reply.session_id):
-        return service.read(get_session, caller, reply.session_id, waiting=waiting)
+    if isinstance(reply, SessionReply) and reply.action and weighing.look_again(service, reply.session_id):
+        return service.read(get_session, caller, reply.session_id, waiting=waiting, before=before)
     return seen
 
 
 def get_session(
-    work: Work, caller: Caller, session_id: str | None = None, *, waiting: bool = False
+    work: Work,
+    caller: Caller,
+    session_id: str | None = None,
+    *,
+    waiting: bool = False,
+    before: Glance | None = None,
 ) -> Glance:
     """Read the named or current review. An open seat is remembered, for an antithesis that names none.
 
     A reader that is `waiting` gets the text of the work only when it is its turn to review that.
+    `before` is what it saw last in this wait.
     """
     me = resolve(work, caller)
     named = work.review(session_id, me.agent) if session_id else None
@@ -70,16 +83,39 @@ def get_session(
         due = review.awaits_verdict
     else:
         due = review.whose_move in (role.value, "either")
-    reviews_now = due and role is not Role.AUTHOR
-    if role is not Role.AUTHOR and review_views.sees_steps(work, review, me.agent):
+    has_failed = role is Role.AUTHOR and _first_hears_of_failure(work, review)
+    ready = due or has_failed or not review.is_open or _has_news(review, before)
+    reply: SessionReply | StandingReply
+    if waiting and not ready:
+        reply = review_views.standing(work, review, me.agent)
+    else:
+        reply = _read_whole(work, review, me, due=due, waiting=waiting)
+    return Glance(reply, ready, work.tx.version(review), review.deadline, review.seat is not None)
+
+
+def _read_whole(work: Work, review: Review, me: Me, *, due: bool, waiting: bool) -> SessionReply:
+    """Show all of a review, and note what the reader has now seen. With `due`, it is the reader's move."""
+    is_author = review.role_of(me.agent.id) is Role.AUTHOR
+    reviews_now = due and not is_author
+    if not is_author and review_views.sees_steps(work, review, me.agent):
         losses.note_shown(work, review, me.agent.id, me.agent.name)
     reply = review_views.session(work, review, me.agent)
     if review.of_work and (reviews_now or not waiting):
         review_views.with_work(work, review, me.agent, reply)
     if reviews_now and review.answers and me.agent.id not in review.read_by:
         _note_reading(work, review, me)
-    is_news = role is Role.AUTHOR and _first_hears_of_failure(work, review)
-    return Glance(reply, due or is_news or not review.is_open, work.tx.version(review), review.deadline)
+    return reply
+
+
+def _has_news(review: Review, before: Glance | None) -> bool:
+    """Say whether the review has escalated during a wait, or work has lost its reviewer.
+
+    A wait that starts after an escalation is for the operator's word.
+    """
+    if before is None:
+        return False
+    escalated = review.phase == "escalated" and before.reply.phase != "escalated"
+    return escalated or (review.of_work and before.has_reviewer and review.seat is None)
 
 
 def current_review(work: Work, me: Me) -> Review | None:
