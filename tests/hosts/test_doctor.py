@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import sqlite3
 import sys
@@ -102,6 +103,31 @@ def test_a_server_that_does_not_work_is_a_fault(tmp_path, argv, cause):
     (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"dialectic": entry}}))
     said = trouble("cursor", "--file", "mcp.json")["server"]
     assert all(part in said for part in ("fail", cause, "dialectic install cursor --file mcp.json"))
+
+
+def test_hosts_share_a_start_only_if_command_and_variables_are_the_same(started, monkeypatch):
+    # Claude Desktop passes on only a few variables, and the other two pass on this one.
+    monkeypatch.setenv("EDITOR", "vi")
+    monkeypatch.setattr(probes, "try_hook", lambda *_: None)
+    for name in [name for name in os.environ if name.startswith("DIALECTIC_")]:
+        monkeypatch.delenv(name)
+    for host in ("claude-code", "cursor", "claude-desktop"):
+        cli("install", host, "--db", "d.db")
+    checks = json.loads(cli("doctor", "--json", "--db", "d.db").stdout)["checks"]
+    assert [each["status"] for each in checks if each["check"] == "server"] == ["ok"] * 3
+    assert len(started) == 2
+
+
+def test_a_servers_complaint_is_read_past_lines_that_are_no_answer(monkeypatch):
+    monkeypatch.setattr(probes, "_EXIT_SECONDS", 0.01)
+    never_ends = """
+import json, sys, time
+answer = {"result": {"tools": [{"name": "check_in"}]}, "error": {"message": "storage: it is full"}}
+for line in sys.stdin:
+    print("Welcome", 7, {}, json.dumps(json.loads(line) | answer), sep="\\n", flush=True)
+time.sleep(600)
+"""
+    assert probes.try_server([sys.executable, "-c", never_ends], os.environ) == (1, "it is full")
 
 
 def test_a_silent_server_is_given_up_on(monkeypatch):

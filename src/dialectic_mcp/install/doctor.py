@@ -1,19 +1,24 @@
-"""Examining each host's set-up from end to end."""
+"""Examining each host's set-up from end to end.
+
+Most of the time goes to the servers and hooks that are tried. So they all start first, and the
+settings, the rules and the store are loaded while they run.
+"""
 
 import os
 import shlex
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from dialectic_mcp.hook import handover
-from dialectic_mcp.hook.config import settings_of
 from dialectic_mcp.hook.options import Options, read_options
 from dialectic_mcp.hosts import all_hosts
 from dialectic_mcp.hosts.host import Diagnosis, Host, InstalledHook
 from dialectic_mcp.hosts.payloads import object_at
-from dialectic_mcp.install import doctor_checks, entries, notify_checks, probes
+from dialectic_mcp.install import entries
 from dialectic_mcp.install.entries import InstalledServer
 from dialectic_mcp.install.plans import (
     installed_hooks,
@@ -21,7 +26,7 @@ from dialectic_mcp.install.plans import (
     other_servers,
     password_in,
 )
-from dialectic_mcp.install.remote import checks as remote_checks
+from dialectic_mcp.install.probes import ProbeFailed, Probes, Served
 from dialectic_mcp.install.wrapping import OtherServer
 from dialectic_mcp.machine import launcher
 from dialectic_mcp.machine.location import locate
@@ -54,18 +59,24 @@ class Setup:
 
 def examine(host: Host | None, file: Path | None, flags: list[str]) -> Iterator[tuple[str, Diagnosis]]:
     """Each check with its host's name. `flags` are the command line's own --db and --config."""
-    yield from _of_hosts(host, file, flags)
+    with ThreadPoolExecutor() as threads:
+        yield from _of_hosts(host, file, flags, Probes(threads))
+    from dialectic_mcp.install import doctor_checks
+
     for check in doctor_checks.project(loosens=not read_options(flags, os.environ).remote):
         yield PROJECT, check
 
 
-def _of_hosts(host: Host | None, file: Path | None, flags: list[str]) -> Iterator[tuple[str, Diagnosis]]:
-    own, seen = read_options(flags, os.environ), False
+def _of_hosts(
+    host: Host | None, file: Path | None, flags: list[str], probes: Probes
+) -> Iterator[tuple[str, Diagnosis]]:
+    own, begun = read_options(flags, os.environ), []
     for setup in _setups(host, file):
-        for check in _of_host(setup, own, asked=host is not None):
-            seen = True
-            yield setup.host.name, check
-    if seen:
+        checks = _of_host(setup, own, probes, asked=host is not None)
+        if first := next(checks, None):
+            begun.append((setup.host.name, chain([first], checks)))
+    if begun:
+        yield from ((name, check) for name, checks in begun for check in checks)
         return
     if host:
         setup = Setup(host, file)
@@ -76,7 +87,8 @@ def _of_hosts(host: Host | None, file: Path | None, flags: list[str]) -> Iterato
         return
     fix = f"Run `dialectic install HOST`, with one of {', '.join(all_hosts())}."
     yield NO_HOST, Diagnosis("host", "warn", "no host is connected", fix)
-    for check in _of_server([*launcher.command(), "serve", *flags], os.environ, own, "Install it again."):
+    argv = [*launcher.command(), "serve", *flags]
+    for check in _start_server(argv, os.environ, own, probes, "Install it again."):
         yield NO_HOST, check
 
 
@@ -95,8 +107,8 @@ def _setups(host: Host | None, file: Path | None) -> list[Setup]:
     return usual + in_project
 
 
-def _of_host(setup: Setup, own: Options, *, asked: bool) -> Iterator[Diagnosis]:
-    """Check one set-up. Yields nothing if this server is not installed there."""
+def _of_host(setup: Setup, own: Options, probes: Probes, *, asked: bool) -> Iterator[Diagnosis]:
+    """Check one set-up, whose probes start before the first check. Yields nothing if it is not installed."""
     try:
         server, hooks = installed_server(setup.host, setup.file), _hooks(setup)
     except Refusal as refusal:
@@ -119,17 +131,20 @@ def _of_host(setup: Setup, own: Options, *, asked: bool) -> Iterator[Diagnosis]:
             "host", "warn", f"{path} has a command or settings of its own, so it was not started", fix
         )
         return
-    yield Diagnosis("host", "ok", str(path))
-    yield from _of_password(setup, server, hooks)
     variables = server.variables(setup.host)
     options = _options(shlex.join(server.argv), variables)
-    yield from _of_server(server.argv, variables, options, setup.reinstall)
+    of_server = _start_server(server.argv, variables, options, probes, setup.reinstall)
     skipped = setup.host.check_hooks(setup.file, hooks) if hooks else None
+    # A line that the host itself would not run is not tried.
+    hooked = bool(hooks) and not (skipped and skipped.status == "fail")
+    tried = {hook.line: probes.hook(hook.line, setup.host) for hook in hooks.values() if hooked}
+    yield Diagnosis("host", "ok", str(path))
+    yield from _of_password(setup, server, hooks)
+    yield from of_server
     if setup.host.hooks_file(setup.file):
-        yield _of_hooks(setup, hooks, options, skipped)
+        yield _of_hooks(setup, hooks, tried, options, skipped)
     others = other_servers(setup.host, setup.file)
     yield from _of_wrapping(setup, others, options)
-    hooked = bool(hooks) and not (skipped and skipped.status == "fail")
     yield from _of_gate(setup, options, hooked=hooked or any(each.relay for each in others))
     yield from _of_command_line(own, options)
     yield from setup.host.check_database(Path(options.db))
@@ -184,6 +199,9 @@ def _relay_fault(other: OtherServer, host: Host, server: Options) -> str | None:
 
 def _of_gate(setup: Setup, options: Options, *, hooked: bool) -> Iterator[Diagnosis]:
     """Say what is guarded in this host. A config that does not load has been reported already."""
+    from dialectic_mcp.hook.config import settings_of
+    from dialectic_mcp.install import doctor_checks
+
     try:
         settings = settings_of(options)
     except Refusal:
@@ -196,6 +214,9 @@ def _of_gate(setup: Setup, options: Options, *, hooked: bool) -> Iterator[Diagno
 
 def _of_command_line(own: Options, host: Options) -> Iterator[Diagnosis]:
     """The user's own commands, where their config or database is not the host's."""
+    from dialectic_mcp.hook.config import settings_of
+    from dialectic_mcp.install import doctor_checks
+
     if host.remote:
         return
     elsewhere = not _same_database(own, host)
@@ -259,12 +280,25 @@ def _options(line: str, variables: Mapping[str, str]) -> Options:
     return read_options(words, {**variables, **assigned})
 
 
-def _of_server(
-    argv: list[str], variables: Mapping[str, str], options: Options, fix: str
+def _start_server(
+    argv: list[str], variables: Mapping[str, str], options: Options, probes: Probes, fix: str
 ) -> Iterator[Diagnosis]:
+    """Start a local server at once, and return its checks, which run as they are read."""
     if options.remote:
-        yield from remote_checks(options.remote, argv, variables, fix)
-        return
+        from dialectic_mcp.install import remote
+
+        return remote.checks(options.remote, argv, variables, fix)
+    # The server creates a database that is missing.
+    existed = os.path.lexists(_shown(options.db))
+    return _of_server(probes.server(argv, variables), variables, options, fix, db_existed=existed)
+
+
+def _of_server(
+    tried: Future[Served], variables: Mapping[str, str], options: Options, fix: str, *, db_existed: bool
+) -> Iterator[Diagnosis]:
+    from dialectic_mcp.hook.config import settings_of
+    from dialectic_mcp.install import doctor_checks
+
     try:
         # The server itself says what is wrong with its flags.
         settings = settings_of(Options(options.db, options.config, options.usual_config, options.agent))
@@ -275,10 +309,10 @@ def _of_server(
         return
     yield doctor_checks.config(settings, options.usual_config)
     yield from doctor_checks.patterns(settings.gate)
-    yield (database := doctor_checks.database(settings))
+    yield (database := doctor_checks.database(settings, existed=db_existed))
     try:
-        tools, fault = probes.try_server(argv, variables)
-    except probes.ProbeFailed as failed:
+        tools, fault = tried.result()
+    except ProbeFailed as failed:
         yield Diagnosis("server", "fail", str(failed), fix)
     else:
         if fault and database.status == "ok":
@@ -286,11 +320,20 @@ def _of_server(
         else:
             yield Diagnosis("server", "ok", f"it starts and lists {tools} tools over MCP")
     yield doctor_checks.reviewer(settings.reviewer, variables)
+    if not settings.notify.configured:
+        yield Diagnosis("notify", "ok", "none is configured; add [notify] command or urls to be told")
+        return
+    from dialectic_mcp.install import notify_checks
+
     yield from notify_checks.notifications(settings, variables)
 
 
 def _of_hooks(
-    setup: Setup, hooks: Mapping[str, InstalledHook], server: Options, skipped: Diagnosis | None
+    setup: Setup,
+    hooks: Mapping[str, InstalledHook],
+    tried: Mapping[str, Future[None]],
+    server: Options,
+    skipped: Diagnosis | None,
 ) -> Diagnosis:
     """Report the worst that is wrong with the hooks. `skipped` is what the host's own check found."""
     missing = [event for event in setup.host.hook_events if event not in hooks]
@@ -301,8 +344,8 @@ def _of_hooks(
         return Diagnosis("hooks", "fail", f"no hook sees every tool at {', '.join(missing)}", setup.reinstall)
     if skipped and skipped.status == "fail":
         return skipped
-    for line in {hook.line for hook in hooks.values()}:
-        if fault := _hook_fault(line, setup.host, server):
+    for line, probe in tried.items():
+        if fault := _hook_fault(line, probe, setup.host, server):
             return Diagnosis("hooks", "fail", fault, setup.reinstall)
     if skipped:
         return skipped
@@ -314,12 +357,11 @@ def _of_hooks(
     return Diagnosis("hooks", "ok", "they run, with the server's database, config and agent")
 
 
-def _hook_fault(line: str, host: Host, server: Options) -> str | None:
+def _hook_fault(line: str, probe: Future[None], host: Host, server: Options) -> str | None:
     """Say how a hook's line disagrees with the server or fails to run, if it does."""
     if line.startswith(("'", '"')) and host.runs_hooks_in_powershell():
         return "the hook's line starts with a quoted path, which PowerShell does not run"
-    variables = host.hook_variables(os.environ)
-    hook = _options(line, variables)
+    hook = _options(line, host.hook_variables(os.environ))
     if hook.problem:
         return f"the hook's command line is wrong: {hook.problem}"
     if hook.host not in ("", host.name):
@@ -334,8 +376,8 @@ def _hook_fault(line: str, host: Host, server: Options) -> str | None:
     if hook.agent != server.agent:
         return "the hook and the server do not have the same --agent"
     try:
-        probes.try_hook(line, host, variables)
-    except probes.ProbeFailed as failed:
+        probe.result()
+    except ProbeFailed as failed:
         return f"the hook does not work: {failed}"
     return None
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -13,9 +14,9 @@ from dialectic_mcp.install import probes
 from dialectic_mcp.project import controls, rules_file
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.patterns import never_matches
-from dialectic_mcp.service.core import Service
 from dialectic_mcp.settings import GateTable, ReviewerTable, Settings, UndoTable
 from dialectic_mcp.store import encoding, engines, sqlite_engine
+from dialectic_mcp.store.database import Database
 from dialectic_mcp.store.transaction import Transaction
 from dialectic_mcp.undo import sweeping
 from dialectic_mcp.undo.copies import Copies
@@ -97,12 +98,11 @@ def project(*, loosens: bool) -> Iterator[Diagnosis]:
         yield Diagnosis("project", "warn", detail, fix)
 
 
-def database(settings: Settings) -> Diagnosis:
+def database(settings: Settings, *, existed: bool = True) -> Diagnosis:
     """Open it and see that it takes writes, which a reading server would not show."""
-    new = settings.db.path is not None and not os.path.lexists(settings.db.path)
     try:
-        with Service(settings, patience=PATIENCE) as service:
-            narrow = service.database.run(_try_writing, write=True)
+        with closing(Database(settings.db, create=True, patience=PATIENCE)) as opened:
+            narrow = opened.run(_try_writing, write=True)
     except Refusal as refusal:
         return refused("database", refusal.message)
     if settings.db.path and (cause := _lack_of_room(settings.db.path)):
@@ -112,7 +112,7 @@ def database(settings: Settings) -> Diagnosis:
         detail = f"{settings.db} has the encoding {narrow}, so a call with other characters may be refused"
         return Diagnosis("database", "warn", detail, f"{encoding.MOVE_TO_UTF8}.")
     detail = str(settings.db)
-    if new:
+    if settings.db.path and not existed:
         detail += " (new: it did not exist yet)"
     if settings.db.path and sqlite_engine.has_reset_bug():
         detail += f" (SQLite {sqlite_engine.VERSION}: {_RESET_BUG})"

@@ -21,8 +21,6 @@ _TRY_IT = "Mend that, then run `dialectic notify --test`."
 
 def notifications(settings: Settings, variables: Mapping[str, str]) -> Iterator[Diagnosis]:
     """Check that each target can be used, and report how its latest try went."""
-    if not settings.notify.configured:
-        yield Diagnosis("notify", "ok", "none is configured; add [notify] command or urls to be told")
     for target in targets(settings.notify):
         if fault := _unusable(target, variables):
             yield Diagnosis("notify", "fail", f"{target.name}: {fault}", _TRY_IT)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dialectic_mcp.hook.options import read_options
 from dialectic_mcp.hosts import HOSTS
@@ -16,7 +17,9 @@ from dialectic_mcp.install.entries import Data, InstalledServer
 from dialectic_mcp.machine import launcher, passwords
 from dialectic_mcp.machine.location import Location, locate
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.settings import Settings
+
+if TYPE_CHECKING:
+    from dialectic_mcp.settings import Settings
 
 _SYNTAXES: dict[str, Syntax] = {"json": json_text, "jsonc": jsonc_text, "toml": toml_text}
 # What looks like a database's address, but would be taken for the name of a file.
@@ -58,7 +61,7 @@ class Plan:
 
 
 def additions(
-    host: Host, file: Path | None, settings: Settings, *flags: str, wrap: bool | None = None
+    host: Host, file: Path | None, settings: "Settings", *flags: str, wrap: bool | None = None
 ) -> list[FilePlan]:
     """Return the edits that connect the host. No database password is among them.
 

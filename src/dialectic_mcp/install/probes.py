@@ -1,19 +1,22 @@
 """Trying a server, a hook and a reviewer's endpoint for real. None of it registers an agent."""
 
-import logging
+import json
+import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping
-from http.client import HTTPException
-from typing import TextIO
-from urllib.error import HTTPError
-from urllib.request import Request, urlopen
+from concurrent.futures import Executor, Future
+from contextlib import suppress
+from typing import Any, TextIO
 
 import anyio
-from mcp import Client, MCPError, StdioServerParameters
-from mcp.client.stdio import stdio_client
+from anyio.abc import Process
+from anyio.streams.buffered import BufferedByteReceiveStream
 
+from dialectic_mcp import __version__
 from dialectic_mcp.hosts.host import Host
+from dialectic_mcp.hosts.payloads import object_at, text_at
 from dialectic_mcp.install import entries
 from dialectic_mcp.machine import launcher
 
@@ -22,20 +25,49 @@ HOOK_SECONDS = 20.0
 ENDPOINT_SECONDS = 5.0
 # The hook denies this without asking the database.
 _DENIED = "dialectic resume x"
+_EXIT_SECONDS = 2.0
+_LONGEST_LINE = 16 << 20
+_GREETING = {
+    "protocolVersion": "2025-11-25",
+    "capabilities": {},
+    "clientInfo": {"name": "dialectic-doctor", "version": __version__},
+}
+
+# How many tools a server lists, and any complaint about its database.
+Served = tuple[int, str | None]
 
 
 class ProbeFailed(Exception):
     """A probe did not work. The message says what was seen."""
 
 
-def try_server(argv: list[str], variables: Mapping[str, str]) -> tuple[int, str | None]:
-    """Start the server, and return how many tools it lists and any complaint about its database."""
-    # The SDK would log a traceback for each line of a broken server's output.
-    logging.getLogger("mcp").addHandler(logging.NullHandler())
-    parameters = StdioServerParameters(command=argv[0], args=argv[1:], env=dict(variables))
+class Probes:
+    """Probes that run side by side. The same command with the same variables runs only once."""
+
+    def __init__(self, threads: Executor) -> None:
+        self._threads = threads
+        self._started: dict[object, Future[Any]] = {}
+
+    def server(self, argv: list[str], variables: Mapping[str, str]) -> Future[Served]:
+        """Start `try_server`, unless it has been started."""
+        key = (tuple(argv), frozenset(variables.items()))
+        if key not in self._started:
+            self._started[key] = self._threads.submit(try_server, argv, variables)
+        return self._started[key]
+
+    def hook(self, line: str, host: Host) -> Future[None]:
+        """Start `try_hook`, unless it has been started."""
+        key = (line, host.name)
+        if key not in self._started:
+            self._started[key] = self._threads.submit(try_hook, line, host, host.hook_variables(os.environ))
+        return self._started[key]
+
+
+def try_server(argv: list[str], variables: Mapping[str, str]) -> Served:
+    """Start the server, ask for its tools and have it read its database."""
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
         try:
-            tools, fault = anyio.run(_converse, parameters, errors)
+            tools, fault = anyio.run(_run_server, argv, variables, errors)
         except TimeoutError:
             raise ProbeFailed(f"it did not answer within {SERVER_SECONDS:g} s") from None
         except OSError as error:
@@ -48,15 +80,44 @@ def try_server(argv: list[str], variables: Mapping[str, str]) -> tuple[int, str 
     return len(tools), fault
 
 
-async def _converse(parameters: StdioServerParameters, errors: TextIO) -> tuple[list[str], str | None]:
-    with anyio.fail_after(SERVER_SECONDS):
-        async with Client(stdio_client(parameters, errlog=errors)) as client:
-            tools = [tool.name for tool in (await client.list_tools()).tools]
-            try:
-                await client.list_resources()
-            except MCPError as error:
-                return tools, error.message.partition(": ")[2] or error.message
-            return tools, None
+async def _run_server(
+    argv: list[str], variables: Mapping[str, str], errors: TextIO
+) -> tuple[list[str], str | None]:
+    # Windows finds a script such as npx.cmd only by its whole name.
+    program = shutil.which(argv[0], path=variables.get("PATH")) or argv[0]
+    server = await anyio.open_process([program, *argv[1:]], env=variables, stderr=errors)
+    try:
+        with anyio.fail_after(SERVER_SECONDS):
+            return await _converse(server)
+    finally:
+        # This closes its input, and kills it if it has not ended in time.
+        with anyio.move_on_after(_EXIT_SECONDS):
+            await server.aclose()
+
+
+async def _converse(server: Process) -> tuple[list[str], str | None]:
+    """Speak MCP without the SDK, which takes nearly as long to load as the server does to start."""
+    assert server.stdout
+    lines = BufferedByteReceiveStream(server.stdout)
+
+    async def send(**message: object) -> None:
+        assert server.stdin
+        await server.stdin.send(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+
+    async def ask(method: str, **params: object) -> dict[str, Any]:
+        await send(id=method, method=method, params=params)
+        while True:
+            # Hosts pass over a line that is no message, such as a launcher's greeting.
+            with suppress(ValueError):
+                reply = json.loads(await lines.receive_until(b"\n", _LONGEST_LINE))
+                if isinstance(reply, dict) and reply.get("id") == method:
+                    return reply
+
+    await ask("initialize", **_GREETING)
+    await send(method="notifications/initialized")
+    tools = [tool["name"] for tool in (await ask("tools/list"))["result"]["tools"]]
+    complaint = text_at(object_at(await ask("resources/list"), "error"), "message")
+    return tools, complaint.partition(": ")[2] or complaint or None
 
 
 def try_hook(line: str, host: Host, variables: Mapping[str, str]) -> None:
@@ -86,6 +147,10 @@ def _as_started(line: str) -> str | list[str]:
 
 def try_endpoint(base_url: str, key: str | None) -> int:
     """The HTTP status with which it answers a request for its models, which costs nothing."""
+    from http.client import HTTPException
+    from urllib.error import HTTPError
+    from urllib.request import Request, urlopen
+
     if not base_url.lower().startswith(("http://", "https://")):
         raise ProbeFailed("it does not start with http:// or https://")
     try:
