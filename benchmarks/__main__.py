@@ -12,6 +12,7 @@ from pathlib import Path
 from benchmarks import (
     accuracy,
     calls,
+    commands,
     console,
     conversations,
     crowds,
@@ -42,6 +43,8 @@ BENCHMARKS: dict[str, Callable[[Lab], Coroutine[None, None, list[Row]]]] = {
     "conditions": calls.conditions,
     "replies": calls.replies,
     "start": footprint.start,
+    "commands": commands.commands,
+    "doctor": commands.doctor,
     "memory": footprint.memory,
     "growth": footprint.growth,
     "waiter": waiter.waiter,
@@ -81,20 +84,21 @@ def main(arguments: list[str] | None = None) -> int:
     rows: list[Row] = []
     broken = False
     heading = machine.describe(Path(tempfile.gettempdir()))
-    for name in options.only:
-        start = time.monotonic()
-        print(f"{name}: ", end="", file=sys.stderr, flush=True)
-        with tempfile.TemporaryDirectory(prefix="dialectic-bench-") as folder:
-            lab = Lab(Path(folder), sizes, **{each: getattr(options, each) for each in INPUTS})
-            try:
-                rows += asyncio.run(BENCHMARKS[name](lab))
-            except Skipped as reason:
-                rows.append(Row(name, f"skipped: {reason}"))
-            except Exception as error:
-                traceback.print_exc()
-                rows.append(Row(name, f"failed: {_cause(error)}", met=False))
-                broken = True
-        print(f"{time.monotonic() - start:.0f} s", file=sys.stderr)
+    inputs = {each: getattr(options, each) for each in INPUTS}
+    with tempfile.TemporaryDirectory(prefix="dialectic-bench-") as seeds:
+        for name in options.only:
+            start = time.monotonic()
+            print(f"{name}: ", end="", file=sys.stderr, flush=True)
+            with tempfile.TemporaryDirectory(prefix="dialectic-bench-") as folder:
+                try:
+                    rows += asyncio.run(BENCHMARKS[name](Lab(Path(folder), Path(seeds), sizes, **inputs)))
+                except Skipped as reason:
+                    rows.append(Row(name, f"skipped: {reason}"))
+                except Exception as error:
+                    traceback.print_exc()
+                    rows.append(Row(name, f"failed: {_cause(error)}", met=False))
+                    broken = True
+            print(f"{time.monotonic() - start:.0f} s", file=sys.stderr)
     if options.quick:
         print(f"\n{QUICK_NOTE}")
     print(f"\n{heading}\n\n{markdown(rows)}\n\n{_tally(rows)} The run took {time.monotonic() - began:.0f} s.")

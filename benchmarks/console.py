@@ -25,7 +25,7 @@ from dialectic_mcp.web.console.app import SESSION_HEADER
 
 MOST, IDLE_SHARE = 1.5, 0.02
 FEW_STEPS = 1000
-_OF_STEPS = {"one agent": "/agent?name=veteran", "an agent's failures": "/agent?name=veteran&only=failed"}
+_OF_STEPS = {"one agent": "/agent?name=worker", "an agent's failures": "/agent?name=worker&only=failed"}
 
 
 async def console(lab: Lab) -> list[Row]:
@@ -33,7 +33,9 @@ async def console(lab: Lab) -> list[Row]:
     few, many = lab.sizes.few_reviews, lab.sizes.many_reviews
     agents = lab.sizes.many_agents
     small, large = lab.folder / "small.db", lab.folder / "large.db"
-    few_pages, many_pages = await _seed(small, few, few, few), await _seed(large, many, agents, few)
+    await seeding.copy_reviews(lab, small, few)
+    await seeding.copy_reviews(lab, large, many)
+    few_pages, many_pages = await _pages(small, few, few), await _pages(large, agents, few)
     rows, size = [], f"{many:,} reviews and {agents:,} agents"
     async with _signed_in(lab, small) as (first, _), _signed_in(lab, large) as (second, pid):
         for name in few_pages:
@@ -57,8 +59,9 @@ async def _with_many_steps(lab: Lab) -> list[Row]:
     short, long = lab.folder / "short.db", lab.folder / "long.db"
     paths = []
     for db, total in ((short, FEW_STEPS), (long, steps)):
-        await seeding.check_ins(db, "veteran", total)
-        paths.append(await _seed(db, reviews, reviews, reviews) | _OF_STEPS)
+        await seeding.copy_check_ins(lab, db, total)
+        await seeding.past_reviews(db, reviews, escalated=reviews // 10)
+        paths.append(await _pages(db, reviews, reviews) | _OF_STEPS)
     size, beside = f"{steps:,} steps", f"{FEW_STEPS:,} steps"
     jobs = {"few": partial(_activity, lab, short), "many": partial(_activity, lab, long)}
     took = await interleaved(jobs, lab.sizes.commands, warm_up=1)
@@ -79,9 +82,8 @@ async def _activity(lab: Lab, db: Path) -> None:
     await asyncio.to_thread(subprocess.run, command, env=lab.env, check=True, capture_output=True)
 
 
-async def _seed(db: Path, reviews: int, agents: int, findings: int) -> dict[str, str]:
-    """Fill a database, and return the path of each page in it. As many reviews wait in the small as in the large."""
-    await seeding.past_reviews(db, reviews, escalated=findings // 10)
+async def _pages(db: Path, agents: int, findings: int) -> dict[str, str]:
+    """Add agents and findings to a database of reviews, and return the path of each page in it."""
     await seeding.findings(db, findings)
     seeding.conversations(db, agents)
     with Service(Settings(db=locate(str(db)))) as service:

@@ -12,6 +12,8 @@ from benchmarks.workload import Workload
 
 PYTHON = "`python -c pass`"
 EVENTS = ("PreToolUse", "PostToolUse")
+# The highest ratio of each with no server.
+ALONE = {"PreToolUse": 32, "PostToolUse": None}
 LONG_LOG = "PostToolUse, a 30 KB test log"
 WITH_TERMS = "with 50 standing terms"
 OTHER_HOSTS = ("codex", "gemini", "copilot", "cursor")
@@ -65,10 +67,13 @@ async def hook(lab: Lab) -> list[Row]:
             _write_terms(Path(folder))
             bound = {f"{name}, {WITH_TERMS}": in_project(name, folder) for name in EVENTS}
             ruled = await interleaved({**bound, PYTHON: jobs[PYTHON]}, sizes.hook_events, warm_up)
-    alone = await interleaved(jobs, sizes.lone_hook_events)
+    alone = await interleaved(jobs, sizes.lone_hook_events, warm_up=1)
     return [
         *(compared(f"hook, {name}", served[name], served[PYTHON], PYTHON, 2) for name in (*EVENTS, LONG_LOG)),
         *(compared(f"hook, {name}", hosted[name], hosted[PYTHON], PYTHON, 2) for name in others),
         *(compared(f"hook, {name}", ruled[name], ruled[PYTHON], PYTHON, 2) for name in bound),
-        *(compared(f"hook, {name}, no server", alone[name], alone[PYTHON], PYTHON) for name in EVENTS),
+        *(
+            compared(f"hook, {name}, no server", alone[name], alone[PYTHON], PYTHON, most)
+            for name, most in ALONE.items()
+        ),
     ]

@@ -50,6 +50,8 @@ class Lab:
     """The folder and sizes of one benchmark, and the inputs that the command line gave."""
 
     folder: Path
+    # Where seeded databases are kept for the whole run.
+    seeds: Path
     sizes: Sizes
     postgres: str | None = None
     traces: Path | None = None

@@ -48,8 +48,7 @@ async def pruning(lab: Lab) -> list[Row]:
 
 async def _run(lab: Lab, stored: int) -> _Run:
     db, age = lab.folder / f"{stored}.db", 86400 + stored * KEPT
-    seeded_at = time.time()
-    await seeding.check_ins(db, "worker", stored)
+    seeded_at = await seeding.copy_check_ins(lab, db, stored)
     before, waits = _megabytes(db), []
     with Service(Settings(db=locate(str(db)))) as service:
         older_than = f"{age + time.time() - seeded_at:.0f}s"

@@ -13,7 +13,7 @@ from benchmarks.workload import Workload
 
 async def history(lab: Lab) -> list[Row]:
     stored, first, second = lab.sizes.stored_check_ins, Workload(), Workload()
-    await seeding.check_ins(lab.db, "worker", stored)
+    await seeding.copy_check_ins(lab, lab.db, stored)
     async with lab.server("worker") as full, lab.server("worker", lab.folder / "empty.db") as empty:
         jobs = {
             "full": lambda: full.call("check_in", **first.step()),
@@ -48,7 +48,7 @@ async def lists(lab: Lab) -> list[Row]:
     few, many = lab.sizes.few_reviews, lab.sizes.many_reviews
     databases, escalated = {size: lab.folder / f"{size}.db" for size in (few, many)}, few // 10
     for size, db in databases.items():
-        await seeding.past_reviews(db, size, escalated)
+        await seeding.copy_reviews(lab, db, size)
     seeding.conversations(databases[few], few)
     seeding.conversations(databases[many], lab.sizes.many_agents)
     if len(json.loads(await lab.dialectic("inbox", "--json", "--db", databases[many]))) != escalated:

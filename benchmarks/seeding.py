@@ -3,8 +3,10 @@
 Check-ins and reviews first go through the real use cases, and are then copied under new hashes.
 """
 
+import os
+import shutil
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count, cycle, islice
 from operator import itemgetter
@@ -13,7 +15,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, select
 
-from benchmarks.lab import Fields
+from benchmarks.lab import Fields, Lab
 from benchmarks.workload import Workload
 from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.agents.caller import Caller
@@ -37,6 +39,8 @@ AUTHORS = 10
 # Real reviews all fall in one such span of seconds, so changing a time's first digits moves a copy back.
 SPAN = 1000
 
+_seeded_at: dict[Path, float] = {}
+
 
 @dataclass(frozen=True)
 class _Local:
@@ -49,6 +53,29 @@ class _Local:
         caller = Caller(self.name, "configured", client="benchmark", cwd="/srv/shop")
         reply = getattr(handlers, tool)(self.service, caller, tools.TOOLS[tool].takes.read(arguments))
         return dict(reply.model_dump(exclude_none=True))
+
+
+async def copy_check_ins(lab: Lab, db: Path, total: int) -> float:
+    """Make a database with so many check-ins of the agent `worker`, and return when they were seeded."""
+    return await _copy(lab.seeds / f"{total}-check-ins.db", db, lambda new: check_ins(new, "worker", total))
+
+
+async def copy_reviews(lab: Lab, db: Path, total: int) -> None:
+    """Make a database with so many past reviews. As many of them are escalated whatever its size."""
+    escalated = lab.sizes.few_reviews // 10
+    await _copy(lab.seeds / f"{total}-reviews.db", db, lambda new: past_reviews(new, total, escalated))
+
+
+async def _copy(original: Path, db: Path, seed: Callable[[Path], Awaitable[None]]) -> float:
+    """Copy a database that is seeded once in a run, and return when its seeding began."""
+    if original not in _seeded_at:
+        began = time.time()
+        await seed(original)
+        _seeded_at[original] = began
+    shutil.copy(original, db)
+    # Otherwise the disk would still be busy with the copy while work is timed.
+    os.sync()
+    return _seeded_at[original]
 
 
 async def check_ins(db: Path, agent: str, total: int) -> None:
@@ -80,7 +107,7 @@ async def past_reviews(db: Path, total: int, escalated: int) -> None:
         for number in range(real):
             await work.review(_Local(service, f"past-author-{number % AUTHORS}"), reviewer)
         with service.database.transaction(write=True) as tx:
-            _copy_reviews(tx.connection, span, total - escalated - real)
+            _repeat_reviews(tx.connection, span, total - escalated - real)
         for number in range(escalated):
             author = _Local(service, f"stuck-{number}")
             session_id = await work.thesis(author)
@@ -122,7 +149,7 @@ def _service(db: Path, clock: Callable[[], float]) -> Service:
     return Service(Settings(db=locate(str(db))), clock=clock)
 
 
-def _copy_reviews(connection: Connection, span: int, copies: int) -> None:
+def _repeat_reviews(connection: Connection, span: int, copies: int) -> None:
     words = {row.id: row.words for row in connection.execute(select(precedent_text))}
     originals = [
         (row._asdict(), _chain(connection, REVIEW.stream(row.id)))
@@ -133,7 +160,7 @@ def _copy_reviews(connection: Connection, span: int, copies: int) -> None:
         for number in range(start, min(start + BATCH, copies)):
             original, chain = originals[number % len(originals)]
             spans_back = (copies - number) // len(originals) + 1
-            row, copied = _copy_review(original, chain, span, spans_back)
+            row, copied = _repeat_review(original, chain, span, spans_back)
             rows.append(row)
             chains += copied
             texts.append({"id": row["id"], "words": words[original["id"]]})
@@ -141,7 +168,9 @@ def _copy_reviews(connection: Connection, span: int, copies: int) -> None:
             _insert(connection, table, batch)
 
 
-def _copy_review(row: Fields, chain: list[Fields], span: int, spans_back: int) -> tuple[Fields, list[Fields]]:
+def _repeat_review(
+    row: Fields, chain: list[Fields], span: int, spans_back: int
+) -> tuple[Fields, list[Fields]]:
     """The same review at an earlier time, under another id and about another pause."""
     swaps = {
         row["id"]: new_id(),

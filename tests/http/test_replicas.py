@@ -102,5 +102,5 @@ def test_a_start_that_fails_is_one_line(tmp_path):
 
 
 async def test_a_small_fleet_ends_every_review(postgres_url, tmp_path):
-    ended, _ = await fleet.fleet(Lab(tmp_path, replace(QUICK, agents=12), postgres=postgres_url))
+    ended, _ = await fleet.fleet(Lab(tmp_path, tmp_path, replace(QUICK, agents=12), postgres=postgres_url))
     assert ended.figure == "0 errors, 12 of 12 reviews ended"
