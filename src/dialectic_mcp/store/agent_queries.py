@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, func, or_, select, union_all
 
-from dialectic_mcp.rules.agents.model import KEYRING, Agent, Presence, Token
+from dialectic_mcp.rules.agents.model import KEYRING, AccessToken, Agent, Presence
 from dialectic_mcp.rules.events import Event
 from dialectic_mcp.store.chain import Logged, logged
 from dialectic_mcp.store.database import Database
@@ -139,7 +139,7 @@ def names_under(tx: Transaction, root_id: str, stem: str) -> set[str]:
     return set(tx.query(select(agents.c.name).where(agents.c.root_id == root_id, starts)).scalars())
 
 
-def token_by_hash(tx: Transaction, digest: str) -> Token | None:
+def token_by_hash(tx: Transaction, digest: str) -> AccessToken | None:
     """Find the token with this hash, whether or not it was revoked."""
     return next(tx.adopt_all(TOKEN, tx.rows(_TOKEN, {"hash": digest})), None)
 
@@ -156,18 +156,18 @@ def event_of_request(tx: Transaction, agent_id: str, request_key: str) -> Event 
     return found.event if found else None
 
 
-def token_with_holder(database: Database, digest: str) -> tuple[Token, str] | None:
+def token_with_holder(database: Database, digest: str) -> tuple[AccessToken, str] | None:
     """Find the token with this hash, revoked or not, and the name of its agent."""
     for *_, doc, name in database.rows(_TOKEN_WITH_HOLDER, {"hash": digest}):
         return TOKEN.adapter.validate_json(doc), name
     return None
 
 
-def tokens_of_roots(tx: Transaction) -> list[tuple[str, Token]]:
+def tokens_of_roots(tx: Transaction) -> list[tuple[str, AccessToken]]:
     """Every bearer token, with the name of its holder."""
     return [(row[4], tx.adopt(TOKEN, row)) for row in tx.query(_TOKENS_OF_ROOTS).all()]
 
 
-def tokens_under(tx: Transaction, agent_id: str) -> list[Token]:
+def tokens_under(tx: Transaction, agent_id: str) -> list[AccessToken]:
     """An agent's tokens and, if it is a root, its delegates'."""
     return list(tx.adopt_all(TOKEN, tx.query(_TOKENS_UNDER, {"key": agent_id})))

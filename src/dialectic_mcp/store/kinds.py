@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, Table, bindparam, select
 
 from dialectic_mcp.rules.agents import probation
-from dialectic_mcp.rules.agents.model import Agent, Token
+from dialectic_mcp.rules.agents.model import AccessToken, Agent
 from dialectic_mcp.rules.knowledge.model import Finding
 from dialectic_mcp.rules.knowledge.values import subject_key
 from dialectic_mcp.rules.review import flow, seats
@@ -118,7 +118,7 @@ def _finding_columns(finding: Finding) -> dict[str, Any]:
 
 AGENT = ThingKind("agent", Agent, tables.agents, _agent_columns)
 TOKEN = ThingKind(
-    "token", Token, tables.tokens, lambda token: {"agent_id": token.agent_id, "hash": token.hash}
+    "token", AccessToken, tables.tokens, lambda token: {"agent_id": token.agent_id, "hash": token.hash}
 )
 REVIEW = ThingKind("review", Review, tables.reviews, _review_columns, indexing.index_review)
 FINDING = ThingKind("finding", Finding, tables.findings, _finding_columns, indexing.index_finding)

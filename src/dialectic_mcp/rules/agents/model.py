@@ -199,7 +199,7 @@ KEYRING = "/operators"
 
 
 @dataclass
-class Token:
+class AccessToken:
     """An agent's, a delegate's or an operator's token, or a browser's session. Only its hash is kept."""
 
     id: str

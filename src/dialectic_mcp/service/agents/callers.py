@@ -8,7 +8,7 @@ from typing import Literal
 
 from dialectic_mcp.rules.agents import names
 from dialectic_mcp.rules.agents.caller import Caller
-from dialectic_mcp.rules.agents.model import Agent, KnownBy, Presence, Proof, Token, Voice
+from dialectic_mcp.rules.agents.model import AccessToken, Agent, KnownBy, Presence, Proof, Voice
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.rules.own_tokens import TOKEN_BYTES, TOKEN_PREFIX
@@ -152,7 +152,7 @@ def issue_token(work: Work, agent: Agent, kind: Literal["bearer", "delegate"]) -
     """Create a token and return its secret. Only the hash is stored, so it can never be shown again."""
     secret = TOKEN_PREFIX + secrets.token_urlsafe(TOKEN_BYTES)
     work.tx.log(
-        Token(new_id(), agent.id, kind, token_hash(secret), work.now), of_agents.TokenIssued(), work.now
+        AccessToken(new_id(), agent.id, kind, token_hash(secret), work.now), of_agents.TokenIssued(), work.now
     )
     return secret
 
@@ -163,7 +163,7 @@ def holder_of(work: Work, secret: str, kind: Literal["bearer", "delegate"]) -> A
     return work.tx.get(AGENT, token.agent_id) if token and is_valid(token, kind) else None
 
 
-def is_valid(token: Token, kind: Literal["bearer", "delegate"]) -> bool:
+def is_valid(token: AccessToken, kind: Literal["bearer", "delegate"]) -> bool:
     """Say whether a token is of this kind, and not revoked."""
     return token.kind == kind and token.revoked_at is None
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from dialectic_mcp.rules.agents.caller import Bearer
-from dialectic_mcp.rules.agents.model import Token
+from dialectic_mcp.rules.agents.model import AccessToken
 from dialectic_mcp.rules.agents.names import root_name
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_agents
@@ -133,7 +133,7 @@ def checked_name(text: str) -> str:
     return root_name(text)
 
 
-def one_of(tokens: list[Token], start: str, holder: str) -> Token:
+def one_of(tokens: list[AccessToken], start: str, holder: str) -> AccessToken:
     """Pick one of a holder's tokens by the start of its id."""
     start = start.strip().lower()
     found = [token for token in tokens if start and token.id.startswith(start)]
@@ -145,7 +145,7 @@ def one_of(tokens: list[Token], start: str, holder: str) -> Token:
     return found[0]
 
 
-def revoke_each(work: Work, tokens: list[Token]) -> int:
+def revoke_each(work: Work, tokens: list[AccessToken]) -> int:
     """Revoke those of the tokens that are still valid, and count them."""
     valid = [token for token in tokens if token.revoked_at is None]
     for token in valid:

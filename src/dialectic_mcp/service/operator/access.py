@@ -7,7 +7,7 @@ import secrets
 from hashlib import sha256
 from typing import Literal
 
-from dialectic_mcp.rules.agents.model import KEYRING, Agent, Token
+from dialectic_mcp.rules.agents.model import KEYRING, AccessToken, Agent
 from dialectic_mcp.rules.agents.pauses import DAY
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_agents
@@ -78,7 +78,7 @@ def operator_of(work: Work, secret: str, kind: Kind) -> str | None:
     return token.operator if token else None
 
 
-def _valid(work: Work, secret: str, kind: Kind) -> Token | None:
+def _valid(work: Work, secret: str, kind: Kind) -> AccessToken | None:
     token = agent_queries.token_by_hash(work.tx, _digest(secret, kind))
     if token is None or token.kind != kind or token.revoked_at is not None:
         return None
@@ -90,7 +90,9 @@ def _valid(work: Work, secret: str, kind: Kind) -> Token | None:
 
 def _issue(work: Work, keyring: Agent, kind: Kind, name: str | None, parent: str | None = None) -> str:
     secret = TOKEN_PREFIX + secrets.token_urlsafe(TOKEN_BYTES)
-    token = Token(new_id(), keyring.id, kind, _digest(secret, kind), work.now, operator=name, parent=parent)
+    token = AccessToken(
+        new_id(), keyring.id, kind, _digest(secret, kind), work.now, operator=name, parent=parent
+    )
     work.tx.log(token, of_agents.TokenIssued(), work.now)
     return secret
 
@@ -101,7 +103,7 @@ def _digest(secret: str, kind: Kind) -> str:
     return sha256(f"{purpose}{secret.strip()}".encode(errors="replace")).hexdigest()
 
 
-def _tokens_of(work: Work, name: str) -> list[Token]:
+def _tokens_of(work: Work, name: str) -> list[AccessToken]:
     keyring = _keyring(work)
     every = agent_queries.tokens_under(work.tx, keyring.id) if keyring else []
     return [each for each in every if each.kind == "operator" and each.operator == name]
