@@ -15,9 +15,11 @@ _NUMBER = r"\d++(?:[.,]\d++)?+"
 _UNIT = r"(?:[mnuµμ]s|s|m|h|(?:milli|micro|nano)?sec(?:ond)?s?|min(?:ute)?s?|hours?)"
 _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d++)?(?:Z|[ ]?[+-]\d\d:?\d\d|[ ]?[AP]M)?"
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-# The label in the first group stays; the number after it goes.
+# Each of the next three patterns first looks ahead for the characters that a match can start with, which
+# halves its time. Here the label in the first group stays, and the number after it goes.
 _LABELLED = regex(
-    rf"""(\b(?:p?pid|tid|process|thread|goroutine|seed|duration(?:_ms)?|elapsed(?:[ ]time)?|took)
+    rf"""(?=[(/degprstu])
+    (\b(?:p?pid|tid|process|thread|goroutine|seed|duration(?:_ms)?|elapsed(?:[ ]time)?|took)
         ["']?[ \t:=#(]{{1,8}}
     |\b(?:real|user|sys)[ ](?=\d++\.\d)
     |\btime:[ ]{{1,8}}|\(node:|\bthread[ ]'[^'\n]{{1,200}}'[ ]\(|\bpytest-|\bgw|/proc/)
@@ -25,24 +27,28 @@ _LABELLED = regex(
     re.VERBOSE | re.IGNORECASE,
 )
 _VOLATILE = regex(
-    rf"""(?<![\w.])(?:
-        [0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4}}){{3}}-[0-9a-fA-F]{{12}}
-        |\d{{4}}[-/]\d\d[-/]\d\d[T _]\d\d[:_-]\d\d(?:[:_-]\d\d(?:[.,_]\d++)?)?(?:Z|[ ]?[+-]\d\d:?\d\d)?
-        |(?:[MTWFS][a-z]{{2}},?[ ])?(?:{_MONTH}[ ]{{1,2}}\d\d?|\d\d?[ /]{_MONTH}[ /]\d{{4}})[ :]{_CLOCK}
-        |(?<!:){_CLOCK}
-        |1[6-9]\d{{8}}(?:\d{{3}}){{0,3}}(?:\.\d++)?\b
-        |{_NUMBER}[ ]?(?:[kKMG]i?B|B|it)/s
-        |(?:\d++[hm][ ]?){{0,2}}{_NUMBER}[ ]?{_UNIT}\b
-        |(?<===)\d++(?===)
-        |\d++(?=[ ]{{1,8}}(?:Segmentation[ ]fault|Killed|Aborted|Terminated|Bus[ ]error))
-    )
-    |(?<=\w\[)\d{{3,7}}(?=\]:[ ])""",
+    rf"""(?=[\da-fA-FJMNOSTW])(?:
+        (?<![\w.])(?:
+            [0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4}}){{3}}-[0-9a-fA-F]{{12}}
+            |\d{{4}}[-/]\d\d[-/]\d\d[T _]\d\d[:_-]\d\d(?:[:_-]\d\d(?:[.,_]\d++)?)?(?:Z|[ ]?[+-]\d\d:?\d\d)?
+            |(?:[MTWFS][a-z]{{2}},?[ ])?(?:{_MONTH}[ ]{{1,2}}\d\d?|\d\d?[ /]{_MONTH}[ /]\d{{4}})[ :]{_CLOCK}
+            |(?<!:){_CLOCK}
+            |1[6-9]\d{{8}}(?:\d{{3}}){{0,3}}(?:\.\d++)?\b
+            |{_NUMBER}[ ]?(?:[kKMG]i?B|B|it)/s
+            |(?:\d++[hm][ ]?){{0,2}}{_NUMBER}[ ]?{_UNIT}\b
+            |(?<===)\d++(?===)
+            |\d++(?=[ ]{{1,8}}(?:Segmentation[ ]fault|Killed|Aborted|Terminated|Bus[ ]error))
+        )
+        |(?<=\w\[)\d{{3,7}}(?=\]:[ ])
+    )""",
     re.VERBOSE,
 )
 # In memory, and the ports that the system hands out.
 _ADDRESS = regex(
-    r"""(?<![\w.])0x[0-9a-fA-F]{8,}+|(?<=\bat[ ])0x[0-9a-fA-F]++
-    |(\blocalhost:|\b(?:\d{1,3}\.){3}\d{1,3}(?::|',[ ])|\]:|\bport[ =])[3-6]\d{4}\b""",
+    r"""(?=[\d\]lp])(?:
+        (?<![\w.])0x[0-9a-fA-F]{8,}+|(?<=\bat[ ])0x[0-9a-fA-F]++
+        |(\blocalhost:|\b(?:\d{1,3}\.){3}\d{1,3}(?::|',[ ])|\]:|\bport[ =])[3-6]\d{4}\b
+    )""",
     re.VERBOSE,
 )
 _MAY_HOLD_ADDRESS = regex(r"[03-6](?:x|\d{4})")
