@@ -6,7 +6,7 @@ import re
 import tomllib
 from contextlib import suppress
 from difflib import get_close_matches
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import islice
 from operator import getitem
 from pathlib import Path
@@ -278,13 +278,23 @@ def load_settings(
 
 def read_config(path: Path) -> ConfigFile:
     """Load the user's config. Refuses one that does not load, and names the line of each fault."""
-    return read_tables(path, ConfigFile)
+    return _config_in(path, _content_of(path))
+
+
+# A server reads the file at each event of a hook, and its bytes seldom change.
+@lru_cache(maxsize=4)
+def _config_in(path: Path, content: bytes) -> ConfigFile:
+    return parse_tables(path, content, ConfigFile)
 
 
 def read_tables(path: Path, form: type[T]) -> T:
     """Load a TOML file of this form, or refuse it."""
+    return parse_tables(path, _content_of(path), form)
+
+
+def _content_of(path: Path) -> bytes:
     try:
-        return parse_tables(path, path.read_bytes(), form)
+        return path.read_bytes()
     except OSError as error:
         raise Refusal("bad_config", f"{path}: {error.strerror or error}.") from None
 

@@ -215,8 +215,6 @@ def _shown(file: str) -> str:
     return printable(mask_path(file))
 
 
-# Several questions about one action need its steps.
-@lru_cache(maxsize=4)
 def _steps(action: Shell) -> list[ShellStep]:
     return steps(action.line[:LONGEST], action.folder, action.home, powershell=action.powershell)
 

@@ -37,7 +37,7 @@ def begin(connection: Connection, *, write: bool) -> None:
     elif write:
         sqlite_engine.begin_writing(connection)
     else:
-        connection.exec_driver_sql("BEGIN")
+        sqlite_engine.begin_reading(connection)
 
 
 def require_writable(connection: Connection) -> None:

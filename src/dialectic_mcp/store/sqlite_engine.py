@@ -75,11 +75,14 @@ def use_write_ahead_log(engine: Engine, patience: float) -> None:
             time.sleep(0.02)
 
 
+def begin_reading(connection: Connection) -> None:
+    """Start a transaction that takes no write lock."""
+    _begin(connection, "BEGIN")
+
+
 def begin_writing(connection: Connection) -> None:
     """Take the write lock, and first make a checkpoint if the log is full."""
-    # Every write starts here, and SQLAlchemy's execution would cost more than the statement.
-    connection.begin()
-    connection.connection.cursor().execute("BEGIN IMMEDIATE")
+    _begin(connection, "BEGIN IMMEDIATE")
     if _log_bytes(connection) <= LOG_BYTES:
         return
     copied = False
@@ -108,6 +111,12 @@ def has_reset_bug() -> bool:
     version = tuple(map(int, VERSION.split(".")))
     fixed_in: dict[tuple[int, ...], tuple[int, ...]] = {(3, 44): (3, 44, 6), (3, 50): (3, 50, 7)}
     return version < fixed_in.get(version[:2], (3, 51, 3))
+
+
+def _begin(connection: Connection, statement: str) -> None:
+    # Every call starts here, and SQLAlchemy's execution would cost more than the statement.
+    connection.begin()
+    connection.connection.cursor().execute(statement)
 
 
 def _configure(connection: sqlite3.Connection) -> None:

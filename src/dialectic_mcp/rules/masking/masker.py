@@ -1,7 +1,7 @@
 """Gathers what the finders point at, and replaces it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 from dialectic_mcp.rules.masking import (
     calls,
@@ -36,6 +36,8 @@ def mask_request(text: str) -> str:
     return mask(_replaced(text, _merged(text, list(prose.find_phrases(text)))))
 
 
+# The same few tools, folders and paths come again in call after call.
+@lru_cache(maxsize=64)
 def mask_path(path: str) -> str:
     """Mask a path or a name. Hashes and UUIDs stay whole, because they tell one place from another."""
     return _masked(path, [], partial(_text_spans, whole_ids=True))

@@ -127,13 +127,7 @@ def _masked_command(line: str) -> str:
 
 def masked_name(text: str) -> str:
     """Keep a path, or another short text."""
-    return _masked_once(_start(text))
-
-
-@lru_cache(maxsize=64)
-def _masked_once(text: str) -> str:
-    """The same few tools, folders and paths come again in call after call."""
-    return clipped(mask_path(text), LONGEST_NAME)
+    return clipped(mask_path(_start(text)), LONGEST_NAME)
 
 
 def _name(text: str) -> str | None:

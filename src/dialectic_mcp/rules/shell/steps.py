@@ -6,6 +6,7 @@ shows it: `cd`, variables, `~`, braces, loops, and what `find` or `xargs` hands 
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -76,6 +77,14 @@ def steps(
     line: str, folder: str, home: str, *, powershell: bool = False, known: Mapping[str, str] | None = None
 ) -> list[ShellStep]:
     """Follow a line that starts in `folder`. `known` gives the values of more variables."""
+    return list(_follow_once(line, folder, home, powershell, tuple((known or {}).items())))
+
+
+@lru_cache(maxsize=4)
+def _follow_once(
+    line: str, folder: str, home: str, powershell: bool, known: tuple[tuple[str, str], ...]
+) -> tuple[ShellStep, ...]:
+    """Several rules follow one line, before its call and after."""
     home = normal(home)
     given = {
         "HOME": home,
@@ -85,10 +94,10 @@ def steps(
         "TMPDIR": "/tmp",
         "TEMP": "/tmp",
         "TMP": "/tmp",
-        **(known or {}),
+        **dict(known),
     }
     variables = {name: [value] for name, value in given.items() if value}
-    return list(_follow(line, _Shell(normal(folder)), variables, powershell, 0))
+    return tuple(_follow(line, _Shell(normal(folder)), variables, powershell, 0))
 
 
 def _follow(
