@@ -82,7 +82,7 @@ def test_a_sqlite_with_the_wal_reset_bug_is_named_and_is_no_fault(monkeypatch):
         monkeypatch.setattr(sqlite_engine, "VERSION", version)
         check = doctor_checks.database(Settings(db=locate("d.db")))
         assert check.status == "ok"
-        assert (f"SQLite {version}: its WAL-reset bug" in check.detail) == (version in affected)
+        assert (f"SQLite {version}:" in check.detail) == (version in affected)
 
 
 def test_with_no_host_it_tries_this_installation(started):
@@ -177,7 +177,7 @@ def test_each_missing_event_is_a_fault(started, scratch_home, event):
 @pytest.mark.parametrize(
     ("host", "table", "said"),
     [
-        ("claude-code", "", "it guards the operator's commands, what would destroy work or data"),
+        ("claude-code", "", "and from what would destroy work or data"),
         ("claude-code", "allow = ['dropdb *']", "patterns left alone: 1"),
         ("claude-code", "builtin = false\nhigh_stakes = ['make *']", "list; the built-in rules are off"),
         ("claude-desktop", "", "no command is held"),

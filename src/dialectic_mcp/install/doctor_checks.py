@@ -24,7 +24,7 @@ from dialectic_mcp.undo.copies import Copies
 PATIENCE = 3.0
 # Bytes. A check-in adds less to SQLite's log.
 _ONE_WRITE = 64 * 1024
-_RESET_BUG = "its WAL-reset bug is avoided, as long as no older release or other program writes to the file"
+_RESET_BUG = "safe, as long as no other program or older Dialectic writes to the file"
 
 
 def config(settings: Settings, usual: str) -> Diagnosis:
@@ -41,14 +41,14 @@ def guarded(gate: GateTable, *, hooked: bool) -> Diagnosis:
         return Diagnosis(
             "gate", "ok", "no hook runs here, so no command is held; an agent can ask for a review"
         )
-    held = ["the operator's commands"]
+    held = ["the `dialectic` commands that are yours alone"]
     if gate.builtin:
         but = f" (patterns left alone: {len(gate.allow)})" if gate.allow else ""
         held.append(f"what would destroy work or data{but}")
     if gate.high_stakes:
         held.append("your high-stakes list")
     off = "" if gate.builtin else "; the built-in rules are off"
-    return Diagnosis("gate", "ok", f"it guards {', '.join(held)}{off}")
+    return Diagnosis("gate", "ok", f"it keeps agents from {', and from '.join(held)}{off}")
 
 
 def copies(limits: UndoTable, data_folder: str) -> Diagnosis:
