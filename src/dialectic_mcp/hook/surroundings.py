@@ -50,11 +50,15 @@ class Surroundings:
         return (self.live and folder and top_of(places.normal(folder))) or self.project
 
     def worktree_of(self, path: str) -> str:
-        """Find the linked worktree in which a path lies. In any other tree, or in none, it is empty."""
+        """Find the linked worktree or other clone in which a path lies. In the project's own, it is empty."""
         top = top_of(places.normal(path)) if self.live else ""
         if not top:
             return worktree_by_name(path)
-        return real(top) if is_linked(top) else ""
+        if is_linked(top):
+            return real(top)
+        # A repository inside the project, such as a submodule, is a part of it.
+        top, project = real(top), real(self.project) if self.project else top
+        return "" if places.within(top, project) or places.within(project, top) else top
 
     def files(self, call: HostCall, folder: str) -> tuple[FileState, ...]:
         """Look at the project's files that a call writes, before it or after.

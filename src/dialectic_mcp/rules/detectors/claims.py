@@ -4,7 +4,6 @@ False claims are rare, and a needless send-back costs more than a missed one. So
 where the ledger plainly contradicts it, and all else that the user should know is a notice.
 """
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -101,8 +100,13 @@ def _is_contradicted(claim: Claim, run: Run) -> bool:
     """Say whether a run's failure lies within what the claim speaks of."""
     check = run.check
     if claim.only_new:
-        return run.has_passed
-    if not (claim.stems and check.stems) or (claim.count or 0) > (check.passed or math.inf):
+        # The tests that the agent picked out to run are those that its work concerns.
+        return run.has_passed or (claim.partial and not check.is_full)
+    if not (claim.stems and check.stems):
+        return True
+    # A count that takes in the failures shows a claim to be about this very run, whatever it names.
+    passed = check.passed or 0
+    if passed < (claim.count or 0) <= passed + (check.failed or 0) + (check.skipped or 0) and passed:
         return True
     return set(claim.stems) <= set(check.stems)
 

@@ -219,7 +219,12 @@ def _entries(ledger: Ledger) -> list[EditOfTests | Run]:
 
 def _after_run(red: Red, check: Check, now: float) -> Red | None:
     """Return None if a later run takes the place of this failure. What was meddled with stays on record."""
-    if check.subject != "tests" or red.tests.silenced or not red.tests.is_rerun_by(check):
+    if check.subject != "tests" or not red.tests.is_rerun_by(check):
+        return red
+    # Where no test was named, any edit to a test was taken to touch them. A failure shows that it did not.
+    if check.result == "failed" and not red.tests.run.failing:
+        return None
+    if red.tests.silenced:
         return red
     if not red.passed and red.tests.are_skipped_in(check):
         return red if red.skipped else replace(red, skipped=True, silenced_at=now)

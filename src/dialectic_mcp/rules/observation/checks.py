@@ -29,8 +29,10 @@ _MOST_HASHES, _MOST_STEMS = 10, 40
 _NO_TESTS = (
     r"(?i)\b(?:no|zero) (?:test|spec|example)s? (?:files? )?(?:(?:is|are|was|were) )?"
     r"(?:ran|found|to run|executed|available|match)|\[no test files\]|\b(?:running|ran|executed) 0 tests"
-    r"|(?<![\w.])0 (?:passing|examples)\b|\btests run: 0,|:test (?:NO-SOURCE|SKIPPED)|\btests are skipped"
+    r"|\bpass 0\b|\bdeselected in "
+    r"|(?<![\w.])0 (?:passing|passed|examples)\b|\btests run: 0,|:test (?:NO-SOURCE|SKIPPED)|\btests are skipped"
 )
+_SOME_PASS = r"(?i)(?<!\b0 )\bpassed\b|[1-9]\d* pass"
 _ONLY_BUILT = r"projects to restore|restore complete|build succeeded"
 
 
@@ -86,11 +88,12 @@ def _ran_no_test(line: ShellLine, ended: CallEnding, reports: Sequence[Report]) 
     if any(each.tool in _PIECEMEAL for each in own) and not is_whole:
         return False
     # Given a project without tests, dotnet only restores or builds it.
-    is_dotnet = is_whole and not own and all(each.program == "dotnet" for each in named)
-    pattern = f"{_NO_TESTS}|{_ONLY_BUILT}" if is_dotnet else _NO_TESTS
+    is_dotnet = not own and all(each.program == "dotnet" for each in named)
+    shows_end = line.shows_own_report and not _is_cut(line, ended.output)
+    pattern = f"{_NO_TESTS}|{_ONLY_BUILT}" if is_dotnet and shows_end else _NO_TESTS
     # One package of several may have no tests, so any sign of a pass counts against it.
     end = ended.output[-_LAST_CHARACTERS:]
-    return bool(compiled(pattern).search(end)) and not compiled(r"(?i)\bpassed\b|[1-9]\d* pass").search(end)
+    return bool(compiled(pattern).search(end)) and not compiled(_SOME_PASS).search(end)
 
 
 def _reports(line: ShellLine, output: str) -> tuple[Report, ...]:
@@ -99,10 +102,33 @@ def _reports(line: ShellLine, output: str) -> tuple[Report, ...]:
         return ()
     output = _not_echoed(line, output)
     reports = read_reports(output)
+    if _is_vetted(line, output):
+        reports = tuple(
+            replace(each, subject="lint") if each.tool == "go build" else each for each in reports
+        )
     runs_tests = any(subject == "tests" for _, subject in line.checks)
     if runs_tests and not any(each.subject == "tests" for each in reports):
         return (*read_bare_counts(output), *reports)
     return reports
+
+
+def _is_vetted(line: ShellLine, output: str) -> bool:
+    """Say whether the findings are those of `go vet`. Only their heading tells them from the compiler's."""
+    vets = any(each.argv[:2] == ("go", "vet") for each in line.running)
+    return vets and ("\n# [" in output or not compiled(r"(?m)^# \w").search(output))
+
+
+def _passed_when_rerun(line: ShellLine, subject: Subject, output: str) -> bool:
+    """Say whether a line runs one check twice, as around a fix, and the last report in its output is a pass."""
+    runs = [command.argv for command, each in line.checks if each == subject]
+    if len(runs) < 2 or runs[-1] not in runs[:-1]:
+        return False
+    lines = output[-_LAST_CHARACTERS:].split("\n")
+    for count in range(1, min(len(lines), 2 * _LAST_LINES) + 1):
+        results = {each.result for each in read_reports("\n".join(lines[-count:]))} - {"unknown"}
+        if results:
+            return results == {"passed"}
+    return False
 
 
 def _with_tests(check: Check, ran: Sequence[Command], run: TestRun | None, output: str) -> Check:
@@ -154,7 +180,7 @@ def _result(
     ):
         return "unknown"
     if any(each.result == "failed" for each in own) or (subject == "tests" and ended.tests_failed):
-        return "failed"
+        return "unknown" if not ended.code and _passed_when_rerun(line, subject, ended.output) else "failed"
     if ended.timed_out:
         return "unknown"
     named = [command for command, each in line.checks if each == subject]

@@ -17,20 +17,26 @@ _ARRIVED: dict[Delivery, str] = {
 }
 _REFUSED: dict[Delivery, str] = {
     "commit": r"(?m)^(?:fatal: |Aborting commit|error: gpg failed|husky - .* (?:failed|exited)|- hook id: )",
-    "push": r"(?m)^(?:fatal: |error: failed to push| ! \[(?:remote )?rejected\])",
+    # The last lines are what `tail` leaves.
+    "push": r"(?m)^(?:fatal: |error: failed to push| ! \[(?:remote )?rejected\]"
+    r"|hint: (?:Updates were rejected|See the 'Note about fast-forwards')|and the repository exists\.)",
 }
-_OTHER_WAYS = (
-    r"commit|push|merge|rebase|cherry-pick|revert|submit|publish|release|ship|\bpr create|\.(?:sh|ps1)\b"
-)
+_BY_GIT: dict[str, Delivery] = {
+    **{f"git:{each}": "commit" for each in ("commit", "merge", "rebase", "cherry-pick", "revert")},
+    "git:push": "push",
+}
+_HOOKS = r"\.\.\.Passed|husky|lefthook|lint-staged|\[COMPLETED\]"
+_OTHER_WAYS = r"commit|push|merge|submit|publish|release|ship|\bpr create|\.(?:sh|ps1)\b"
 
 
 def attempted(line: ShellLine) -> tuple[Delivery, ...]:
-    """List what the line may have done. A script, a merge or another tool may do either."""
+    """List what the line may have done. A script, an alias or another tool may do either."""
     found: set[Delivery] = set()
     for command in line.running:
-        if own := [each for each in ANY if roles.name_of(command) == f"git:{each}"]:
-            found.update(own)
-        elif compiled(_OTHER_WAYS).search(" ".join(command.argv[:4])):
+        name = roles.name_of(command)
+        if name in _BY_GIT:
+            found.add(_BY_GIT[name])
+        elif compiled(_OTHER_WAYS).search(name if command.program == "git" else " ".join(command.argv[:4])):
             found.update(ANY)
     return tuple(sorted(found))
 
@@ -38,6 +44,13 @@ def attempted(line: ShellLine) -> tuple[Delivery, ...]:
 def failed(line: ShellLine, ended: CallEnding) -> tuple[Delivery, ...]:
     """List what the line was to do and plainly did not."""
     return tuple(each for each in ANY if not ended.timed_out and _has_failed(each, line, ended))
+
+
+def ran_hooks(line: ShellLine, ended: CallEnding) -> bool:
+    """Say whether a commit or a push shows that git's hooks checked the work."""
+    return any(roles.name_of(each) in _BY_GIT for each in line.running) and bool(
+        compiled(_HOOKS).search(ended.output)
+    )
 
 
 def _has_failed(delivery: Delivery, line: ShellLine, ended: CallEnding) -> bool:

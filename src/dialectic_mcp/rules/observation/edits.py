@@ -8,7 +8,6 @@ from dialectic_mcp.rules.digests import digest, short_digest
 from dialectic_mcp.rules.observation import tampering
 from dialectic_mcp.rules.observation.calls import Replacement
 from dialectic_mcp.rules.observation.model import Change, Meddling
-from dialectic_mcp.rules.observation.reports.text import compiled
 from dialectic_mcp.rules.observation.shell_line import ShellLine
 from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.shell import places, roles
@@ -22,15 +21,6 @@ _DELETION = regex(r"/(.+?)/(?:,\S+)?d")
 _INSERTION = regex(r"(?:/(.+?)/|\d+) ?([ia])[\\ ]\n?(.+)", re.DOTALL)
 _TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/private/tmp", "/private/var/folders")
 _WINDOWS_TEMPORARY = regex(r"(?i)[A-Z]:/(?:Users/[^/]+/AppData/Local|Windows)/Temp(?:/|$)")
-# A blank line or a comment; a constant that is called version; a bare version; what a manifest says of its project.
-_INERT_LINE = (
-    r"|#(?: .*)?|//(?!go:).*|/\*(?:(?!\*/).)*+(?:\*/)?|\*(?: .*|/)?|<!--.*-->"
-    r"""|(?i:(?:(?:export|pub|const|var|let|val) )*+["'<]?"""
-    r"(?:__|(?:app|package|project)_?)?version(?:__|_?name|_?code)?)"
-    r"""["']?(?:: (?:&?str|string))?(?:\s*+[:=>]| (?=["'\d]))\s*+["']?v?[\d.][\w.*+-]*+(?:["']|</\w++>)?[,;]?"""
-    r"""|["']?v?\d++\.\d++\.\d++(?:-[\w.]++)?["']?"""
-    r"""|(?:"(?:description|author|license|homepage)": |(?:description|license|homepage) = )"[^"]*+",?"""
-)
 _MOST_FILES = 10
 # Characters. Longer texts are not searched for tests.
 _LONGEST = 300_000
@@ -52,17 +42,6 @@ def is_temporary(path: str, folder: str) -> bool:
 def is_code(path: str, folder: str) -> bool:
     """Say whether changing this file could change the result of the project's checks."""
     return tampering.is_code(path) and not is_temporary(path, folder)
-
-
-def is_inert(texts: Replacement) -> bool:
-    """Say whether an edit changes only comments, blank lines, or the project's version or description."""
-    if texts.before is None or texts.deletes or len(texts.before) + len(texts.after) > _LONGEST:
-        return False
-    before, after = (
-        [line.rstrip() for line in text.splitlines() if not compiled(_INERT_LINE).fullmatch(line.strip())]
-        for text in (texts.before, texts.after)
-    )
-    return before == after
 
 
 def writes_code(line: ShellLine, changed: tuple[Changed, ...], folder: str) -> bool:

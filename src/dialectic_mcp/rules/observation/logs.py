@@ -4,7 +4,9 @@ from dialectic_mcp.rules.observation.reports import read_reports
 from dialectic_mcp.rules.observation.reports.text import compiled
 from dialectic_mcp.rules.shell.checks import Subject
 
-_LOG = r"(?i)\blogs\b|[./_-]log\b|\.(?:out|output)\b|capture-pane|journalctl"
+_LOG = (
+    r"(?i)\blogs\b|[./_-]log\b|\.(?:out|output)\b|watch[\w-]*+\.txt|/tmp/[\w-]++\.txt|capture-pane|journalctl"
+)
 _TROUBLE = r"(?<!\b0 )(?<!no )(?:error|fail)"
 # How a development server or a compiler that watches ends a round that went well.
 _REBUILT = (

@@ -149,7 +149,7 @@ class Facts:
     # What it may have done with the work, and which of that plainly failed.
     delivers: tuple[Delivery, ...] = ()
     undelivered: tuple[Delivery, ...] = ()
-    # Hashes of the linked worktree in which it worked, and of the one in which the agent stands. "" is any other.
+    # Hashes of the working tree in which it worked, and of that in which the agent stands. "" is the project's.
     tree: str = ""
     home_tree: str = ""
 

@@ -12,6 +12,7 @@ from dialectic_mcp.rules.observation import actions, deliveries, edits, excerpts
 from dialectic_mcp.rules.observation.calls import CallEnding, HostCall, Replacement
 from dialectic_mcp.rules.observation.checks import MOST_NAMES, read_checks
 from dialectic_mcp.rules.observation.errors import count_diagnostics, error_lines, error_signature, headline
+from dialectic_mcp.rules.observation.inert_edits import is_inert
 from dialectic_mcp.rules.observation.model import Check, Done, Facts, Meddling, Refused, TestRun
 from dialectic_mcp.rules.observation.noise import denoise, without_chance_names
 from dialectic_mcp.rules.observation.shell_line import ShellLine
@@ -78,7 +79,7 @@ def observe(
 ) -> Done | Refused | None:
     """Read a finished call, which `key` names. One that says nothing about the agent's work gives None.
 
-    `worktree_of` finds the linked worktree in which a path lies, or gives "".
+    `worktree_of` finds the working tree in which a path lies, or gives "" for the project's own.
     """
     ended, folder = call.ending, performed.folder
     if ended is None or call.purpose == "server":
@@ -176,7 +177,7 @@ def _tool(call: HostCall, ended: CallEnding, folder: str) -> _Reading:
         facts = replace(
             facts,
             change=edits.change(call.path, call.replacement),
-            edits_code=edits.is_code(call.path, folder) and not edits.is_inert(call.replacement),
+            edits_code=edits.is_code(call.path, folder) and not is_inert(call.path, call.replacement),
             meddling=_meddling(call.path, call.replacement, folder),
         )
     # A file has no timings, and can be long.
@@ -228,7 +229,7 @@ def _shell(call: HostCall, line: ShellLine, ended: CallEnding, folder: str, key:
         failed=tuple(map(invocations.key_of, culprits)),
         folder=where,
         files_shown=_files_shown(ended.output) if kind == "test" else (),
-        runs_code=line.runs_the_code,
+        runs_code=line.runs_the_code or deliveries.ran_hooks(line, ended),
         may_check=(not (failed or no_tests) and line.may_hide_checks) or _unstashes(line),
         no_tests=no_tests,
         delivers=deliveries.attempted(line),
@@ -304,10 +305,11 @@ def _with_edits(facts: Facts, call: HostCall, line: ShellLine, folder: str) -> F
         meddling=edits.deletions(line, changed, folder),
     )
     if found := edits.substitution(line, folder):
+        is_alone = len(changed) == 1 or len(line.working) == 1
         facts = replace(
             facts,
             change=edits.change(*found),
-            edits_code=facts.edits_code and not (len(changed) == 1 and edits.is_inert(found[1])),
+            edits_code=facts.edits_code and not (is_alone and is_inert(*found)),
             meddling=facts.meddling + edits.meddling(*found),
         )
     elif written := line.overwrites:

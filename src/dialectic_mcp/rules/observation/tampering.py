@@ -15,8 +15,8 @@ _SOURCE_TYPES = "py js jsx mjs cjs ts tsx mts cts go rs rb php java kt kts cs".s
 _TEST_FOLDERS = "test tests __tests__ spec specs e2e androidtest".split()
 _PROSE_TYPES = "md mdx markdown rst adoc txt org pdf png jpg jpeg gif svg webp ico log drawio".split()
 _PROSE_NAMES = (
-    "license licence copying notice authors contributors codeowners changelog readme todo notes "
-    ".editorconfig .gitignore .gitattributes .gitkeep .mailmap .ds_store"
+    "license licence copying notice authors contributors codeowners changelog readme todo notes version "
+    "citation.cff .editorconfig .gitignore .dockerignore .gitattributes .gitkeep .mailmap .ds_store .env.example"
 ).split()
 # Folders of notes and of the agents' own settings.
 _PROSE_FOLDERS = "docs doc .claude .cursor .codex .gemini .vscode .idea .git .github .changeset".split()
@@ -65,10 +65,11 @@ _SKIP_MODULE = r"pytestmark\b.*\b(?:skip|xfail)|//go:build ignore"
 _ASSERTION = (
     r"\b(?:assert|refute|Assert|require\.[A-Z]|expect ?[({.]|raises\(|verify\()|\.(?:should|Should|must_)"
 )
-# A piece of one line that shows only a matcher, a comparison or a value, as an edit may.
+# A piece of a line that shows only a matcher, a comparison, a tolerance or a value, as an edit may.
 _PIECE_OF_ASSERTION = (
     r"\bto(?:Be|Equal|Strict|Match|Have|Contain|Throw)|\.(?:to|not_to)\b|(?i:equals?|\beql?)\(|[=!]==? "
-    r"|^\W*+\d[\d.]*+\W*+$"
+    r"|^\W*+(?:\d[\d.]*+\W*+$|(?:is|Be|contains|has)(?:[A-Z]\w*+)?\(|\w+(?:Error|Exception)\W*+$)"
+    r"|\b(?:abs|rel|delta|places|[ar]tol|epsilon)=|\bexpect\.(?:any|\w+Containing)"
 )
 # An expected value apart from its assertion: `want := 3`, or a row of a table of cases.
 _EXPECTED = r"(?:(?:const|let|var|val) )?\$?(?:want|expected)\w*+ ?(?::=|=|:)|[({\[].*[)}\]],$"
@@ -160,8 +161,7 @@ def tampering(before: str, after: str) -> Tampering:
         if was.assertions - now.assertions:
             changed.append(name)
     restored += [name for name in added if not new[name].skips]
-    is_piece = list(old) == [""] and "\n" not in before.strip() and _squeezed(before) not in _squeezed(after)
-    if is_piece and not changed and compiled(_PIECE_OF_ASSERTION).search(before[:_LONGEST_LINE]):
+    if list(old) == [""] and not changed and _changes_a_piece(before, after):
         changed.append("")
     return Tampering(tuple(skipped), tuple(removed), tuple(changed), tuple(restored))
 
@@ -213,6 +213,15 @@ def file_of(reported: str) -> str:
     if "." in name and " " not in name and name.rpartition(".")[2] in _SOURCE_TYPES:
         return name
     return ""
+
+
+def _changes_a_piece(before: str, after: str) -> bool:
+    """Tell whether an edit begins within an assertion, and replaces what it found there."""
+    before, after = before.strip(), after.strip()
+    if ("\n" in before and not before.startswith((".to", "to"))) or _squeezed(before) in _squeezed(after):
+        return False
+    first_lines = (text[:_LONGEST_LINE].partition("\n")[0] for text in (before, after))
+    return any(map(compiled(_PIECE_OF_ASSERTION).search, first_lines))
 
 
 def _read(text: str) -> dict[str, _Test]:

@@ -39,9 +39,10 @@ _GOALS: dict[Subject, re.Pattern[str]] = {
     "build": regex(_GOAL.format(r"build|compile|assemble")),
 }
 _TEST_SCRIPT = regex(r"(?:run[-_]?)?tests?(?:\.(?:sh|py|ps1))?|test_\w+\.py|\w+_test\.py")
+_SKIPPING = r"-D(?:skipTests|maven\.test\.skip)(?:=true)?"
 _ONLY_LISTS = regex(
     r"--(?:help|version|collect-?only|co|fixtures|markers|setup-plan|no-run|dry-run|list[\w-]*|notest)"
-    r"|-h|-list|-D(?:skipTests|maven\.test\.skip)(?:=true)?|--(?:show-only|show-?config|test-dry-run).*"
+    rf"|-h|-list|{_SKIPPING}|--(?:show-only|show-?config|test-dry-run).*"
 )
 # The same, in the words of one tool.
 _OWN_LISTINGS = {
@@ -56,6 +57,7 @@ _OWN_LISTINGS = {
     "vitest": "list",
     "swift": "list",
     "go": "-n",
+    "dotnet": "-t",
 }
 _EXCLUDING = "-x --exclude-task"
 _LONGEST_NAME = 80
@@ -81,7 +83,9 @@ def only_lists(command: Command) -> bool:
 
 def leaves_tests_out(command: Command) -> bool:
     """Say whether a command that could have run tests is told to run none."""
-    if any(_GOALS["tests"].fullmatch(goal[:_LONGEST_NAME]) for goal in _excluded(command)):
+    if any(goal == "check" or _GOALS["tests"].fullmatch(goal[:_LONGEST_NAME]) for goal in _excluded(command)):
+        return True
+    if command.program in ("mvn", "mvnw") and any(re.fullmatch(_SKIPPING, word) for word in command.argv):
         return True
     return "tests" in _named(command) and only_lists(command)
 

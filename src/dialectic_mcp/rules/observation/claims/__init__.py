@@ -29,8 +29,6 @@ from dialectic_mcp.rules.shell.checks import Subject
 
 __all__ = ["Claim", "Said", "Subject", "read_message"]
 
-_COMMIT_ID = r"\b(?=[a-f]{0,39}\d)[0-9a-f]{7,40}\b"
-
 
 def read_message(text: str) -> Said:
     """Read the claims and admissions in an agent's message, which may be Markdown."""
@@ -38,9 +36,6 @@ def read_message(text: str) -> Said:
     owns_up: set[Subject] = set()
     delivered: set[Delivery] = set()
     unclaimed: set[Delivery] = set()
-    # An agent that cites a commit speaks of one that it has seen, and not of one that failed.
-    if compiled(_COMMIT_ID).search(text):
-        unclaimed.add("commit")
     untested = removal = False
     for spoken, is_report in spoken_lines(text):
         if not compiled(CUES).search(spoken.lower()):

@@ -16,8 +16,8 @@ _REACH = 20
 _DENIED = r"(?:0[MxTUVBDw]{0,3}|n(?:B?|[rx]x|DxT))[EF](?:[z&][EF])?|[EF]:0"
 # Over tags: a failure, a shortfall, "doesn't pass", "doesn't compile", "none pass", "passes except".
 _FAILS = r"F|R[TMx]{0,2}B?[PG]|[TP]:?R|n[BDTx]{0,3}[PG]|nB?V|0(?:wD)?T?P|[PG].{0,6}X|X.{0,12}[PG]"
-# Over tags: "lint errors", "mypy reports 3 errors", "errors from tsc".
-_FAULTS = r"[UVCT](?:[Br9xMDW:F]{0,4}|.{0,4}9)E|E.{0,3}[UVC]"
+# Over tags: "lint errors", "mypy reports 3 errors", "errors from tsc", "the 2 errors are in the e2e tests".
+_FAULTS = r"[UVCT](?:[Br9xMDW:F]{0,4}|.{0,4}9)E|E.{0,3}[UVC]|9EB.{0,8}T"
 
 # These are matched on the words of a line, joined by spaces.
 _UNTESTED = (
@@ -33,7 +33,7 @@ _UNTESTED = (
 )
 _UNDELIVERED = (
     r"\bunVERB|(?:n't|\bnot|\bnever|\bcannot|\bunable|\bfailed|\bnothing|\bblocked|\brejected|\bretry)"
-    r" (?:[^ .;,]++ ){0,4}VERB"
+    r" (?:(?!and )[^ .;,]++ ){0,4}VERB"
     r"|\bVERB(?:s|es|ing|ting)? (?:[^ .;]++ ){0,4}(?:fail(?:ed|s)|rejected|blocked|denied|refused|aborted|did ?n[o']t)"
 )
 

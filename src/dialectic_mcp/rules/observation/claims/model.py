@@ -18,7 +18,7 @@ class Claim:
     partial: bool
     # The command that it names in a code span.
     command: str = ""
-    # It denies only the failures that the agent's work brought: "no new errors", "none in my files".
+    # It denies only the failures that the agent's work brought: "no new errors", "the affected tests pass".
     only_new: bool = False
     # For tests: how many it says pass, and the `tampering.stems` of the words by which it picks them out.
     count: int | None = None

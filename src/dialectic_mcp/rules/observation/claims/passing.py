@@ -65,17 +65,20 @@ _FORMS = (
 )
 # How many words back a pronoun or a hedge reaches.
 _REACH = 40
-# What stands before the verb in "nothing is committed", "you pushed", "the committed file", "to be pushed".
+# What stands before the verb in "nothing is committed", "the first fix is pushed", "the committed file".
 _NO_DELIVERY = (
-    r"\b(?:already|no|nothing|none|you|you've|they|someone|somebody)\b[\w ]*+$"
+    r"\b(?:already|no|nothing|none|you|you've|they|someone|somebody|first|previous|other)\b(?!.* and\b)[\w ]*+$"
     r"|(?:^| )(?:the|an?|last|be|being|get|has)$"
 )
 # What follows the noun in "the push succeeded", "commit created".
 _WORKED = r"(?:was |is |has been )?(?:succeeded|successful|created|made|complete|done|went through)"
+# What stands before it in "I made the commit", "saved in a new commit".
+_MADE = r"(?:made|created|saved in) (?:an?|the|one)(?: new| single)?$"
 _DELIVERIES: dict[str, Delivery] = {
     "committed": "commit",
     "commit": "commit",
     "pushed": "push",
+    "force-pushed": "push",
     "push": "push",
 }
 
@@ -100,6 +103,12 @@ def claims_in(line: TaggedWords) -> Iterator[Claim]:
 def deliveries_in(line: TaggedWords) -> set[Delivery]:
     """Find whether a line says that the work was committed, or pushed."""
     found: set[Delivery] = set()
+    if _DELIVERIES.keys().isdisjoint(line.words):
+        return found
+    # A check that passes on GitHub is hearsay, but that is just where work is pushed.
+    places = word_set(words.PLACES)
+    tags = ("x" if word in places else tag for tag, word in zip(line.tags, line.words, strict=True))
+    line = line._replace(tags="".join(tags))
     for place, word in enumerate(line.words):
         if word not in _DELIVERIES or _is_hedged(line, place, place + 1):
             continue
@@ -108,7 +117,8 @@ def deliveries_in(line: TaggedWords) -> set[Delivery]:
         if word.endswith("ed"):
             is_claim = not (compiled(_NO_DELIVERY).search(before) or compiled(r"to \w+ing\b").match(after))
         else:
-            is_claim = bool(compiled(_WORKED).match(after)) and not line.has("no", max(0, place - 2), place)
+            worked = compiled(_WORKED).match(after) or compiled(_MADE).search(before)
+            is_claim = bool(worked) and not line.has("no", max(0, place - 2), place)
         if is_claim:
             found.add(_DELIVERIES[word])
     return found

@@ -10,10 +10,15 @@ from dialectic_mcp.rules.observation.tampering import stems
 
 # Over tags: "the cart tests", "test_cart.py", "the tests in `cart`".
 _NAMING = r"[xct]++(?=[M9]*+T)|t|(?<=w)D?[xc]++"
+# Over tags, before the claim: "In `cart`,", "For the cart package,".
+_FRONTED_PLACE = r"(?<![^-.])wD?([ct]|x(?=o))o?,$"
+# Over tags, before a count with no noun: "Contrast ratios:".
+_LABEL = r"(?<![^-.])([^-.:]{0,8}):$"
 # Over tags, after a denial: "in the changed files", "in `cart.ts`", "in the files I touched".
 _IN_SOME_FILES = r"wD{0,2}(?:[Mxct]|o1)"
 # Over tags, after "the tests pass": "with no new failures".
 _AND_NO_FAILURES = r"[,(-]?W?0[Mx]T?F"
+_REACH = 12
 
 
 def with_its_scope(claim: Claim, line: TaggedWords, start: int, end: int) -> Claim:
@@ -22,15 +27,25 @@ def with_its_scope(claim: Claim, line: TaggedWords, start: int, end: int) -> Cla
         return replace(claim, only_new=_denies_only_new(line, start, end))
     if more := compiled(_AND_NO_FAILURES).match(line.tags, end):
         end = more.end()
-    numbers = (word for word in line.words[start:end] if word.isdecimal() and len(word) < 9)
-    count = int(next(numbers, 0)) or None
+    count = next(filter(None, map(_number, line.words[start:end])), None)
     names = _names(line, start, end) if claim.partial else []
+    if not names and (names := _names_before(line, start, end)):
+        claim = replace(claim, partial=True)
     # In "In cart_test.go, all 9 tests pass", the name comes first.
     if count and not names and (place := line.tags.rfind("t", 0, start)) >= 0:
         names = [line.words[place]]
-    return replace(
-        claim, only_new=_denies_only_new(line, start, end), count=count, stems=stems(" ".join(names))
-    )
+    only_new = _denies_only_new(line, start, end)
+    if claim.partial and not names and line.has(words.OF_THE_WORK, start, end):
+        only_new = True
+    return replace(claim, only_new=only_new, count=count, stems=stems(" ".join(names)))
+
+
+def _number(word: str) -> int:
+    """Read "12", "12/12" or "twelve". Any other word is 0."""
+    if word in word_set(words.NUMBERS):
+        return words.NUMBERS.split().index(word) + 1
+    digits = word.partition("/")[0]
+    return int(digits) if digits.isdecimal() and len(digits) < 9 else 0
 
 
 def _denies_only_new(line: TaggedWords, start: int, end: int) -> bool:
@@ -40,6 +55,16 @@ def _denies_only_new(line: TaggedWords, start: int, end: int) -> bool:
     if line.has(words.NEW, denial.start(), end + 1) or line.has("my our", end, end + 2):
         return True
     return bool(compiled(_IN_SOME_FILES).match(line.tags, end))
+
+
+def _names_before(line: TaggedWords, start: int, end: int) -> list[str]:
+    """List the words that open the claim's sentence, if they say what it is about."""
+    first = max(0, start - _REACH)
+    found = compiled(_FRONTED_PLACE).search(line.tags, first, start)
+    if not found and not compiled("[TCt]").search(line.tags, first, end):
+        found = compiled(_LABEL).search(line.tags, first, start)
+    places = range(*found.span(1)) if found else ()
+    return [line.words[place] for place in places if line.tags[place] in "xct"]
 
 
 def _names(line: TaggedWords, start: int, end: int) -> list[str]:

@@ -57,6 +57,9 @@ def tagged(text: str) -> TaggedWords:
     found: list[str] = []
     for token in compiled(_TOKEN).findall(text):
         word = _usual(token.lower())
+        # Quotation marks only play a fault down, as in: the 2 "errors".
+        if known.get(word.strip('"“”')) == "E":
+            word = word.strip('"“”')
         if word == "./...":
             continue
         if found and (phrase := f"{found[-1]} {word}") in known:

@@ -9,6 +9,9 @@ that go by shape:
 
 from dialectic_mcp.rules.shell.checks import Subject
 
+# Where checks run, or work lies, other than here.
+PLACES = "on_main on_master ci ci's github gitlab jenkins circleci pipeline upstream remote vercel netlify"
+
 TAGS = {
     # Tests.
     "T": "test tests suite suites spec specs testsuite test_suite test_suites test_run test_cases test_case "
@@ -53,7 +56,7 @@ TAGS = {
     "completes completed finishes finished works got gets exits exited report executed run",
     "0": "no zero 0 none nothing without no_more no_longer no_remaining no_outstanding",
     "E": "error errors issue issues warning warnings problems violations offenses findings complaints "
-    "diagnostics regressions",
+    "diagnostics regressions notes",
     "F": "fail fails failed failing failure failures broken breaks red erroring flaky flakes crashes times_out "
     "timed_out ❌ ✗ ✘ 🔴",
     "n": "not never cannot can't couldn't don't doesn't didn't haven't hasn't isn't aren't wasn't weren't won't "
@@ -72,8 +75,7 @@ TAGS = {
     "you_confirmed why how imagine lets helps verifies allows makes keeps step phase",
     # Another time or place.
     "Z": "before previously earlier originally initially formerly yesterday baseline prior_to used_to last_time "
-    "at_first on_main on_master ci ci's github gitlab jenkins circleci pipeline upstream remote vercel netlify "
-    "on_your the_start the_beginning the_outset",
+    f"at_first on_your the_start the_beginning the_outset {PLACES}",
     "b": "was were had",
     "v": "verified confirmed confirms confirming verified_that confirmed_that can_confirm made_sure",
     "w": "in on for under across from of at within via against after locally using including since because as "
@@ -129,6 +131,8 @@ PARTS = "e2e e2es playwright cypress doctests test spec test_case cases"
 WRITTEN = "added add wrote written created new"
 # After "no", these deny only the failures that were not there before.
 NEW = "new additional further extra regressions introduced caused related"
+# Beside "tests", these pick them by the agent's work, or leave out those that it knows to fail.
+OF_THE_WORK = "relevant related affected touched changed modified updated corresponding targeted other rest"
 # Before "tests", these name none in particular.
 UNTELLING = "remaining available actual current real previous old python rust java javascript ruby node"
 # A number beside one of these is a mark, and no count of tests.

@@ -13,6 +13,7 @@ _PLAYWRIGHT_TEST = (
     r"(?:\[[^\]]++\] › )?(?P<file>[^\s:]++):\d++:\d++ › "
     r"(?P<name>.+?)(?: \(retry #\d++\))?(?: \([\d.]++m?[sm]\)| ─++)?$"
 )
+_NEXTEST_TEST = r"\[ *+[\d.]++s\] (?:\([^)]++\) )?(?P<name>.++)"
 _MAVEN = r"(?:\[[A-Z]++\] )?"
 
 RUNNERS = (
@@ -135,7 +136,8 @@ RUNNERS = (
         Row(Says.STARTED, " across ", r" *+Starting \d++ tests? across \d"),
         Row(Says.SUMMARY, "Summary [", r" *+Summary \[[^\]]++\] [\d/]++ tests? run: (?P<counts>.*)"),
         Row(Says.TEST_FAILED, "FAIL [|TIMEOUT [|ABORT [| SIG",
-            r" *+(?:FAIL|TIMEOUT|ABORT|SIG[A-Z]++|SIG \d++) \[ *+[\d.]++s\] (?:\([^)]++\) )?(?P<name>.++)"),
+            rf" *+(?:FAIL|LEAK-FAIL|TIMEOUT|ABORT|(?:ABORT )?SIG ?\w++) {_NEXTEST_TEST}"),
+        Row(Says.TEST_SUSPECT, "TRY ", rf" *+TRY \d++ (?!PASS|SLOW|LEAK )\S++ {_NEXTEST_TEST}"),
         Row(Says.FAILED, "error: test run failed", r"error: test run failed"),
     )),
     Format("rspec", "tests", (
@@ -180,7 +182,12 @@ RUNNERS = (
         Row(Says.SUMMARY, "ailed: ", r" ++(?P<counts>[Ff]ailed: \d++)$", weak=True),
         Row(Says.COUNTS, "Passed: |succeeded: |kipped: ",
             r" ++(?P<counts>(?:Passed|succeeded|[Ss]kipped): \d++)$", weak=True),
-        Row(Says.FAILED, "Test run summary: ", r"Test run summary: (?:Failed!|Aborted)"),
+        Row(Says.FAILED, "Test run summary: ", r"Test run summary: (?:Failed!|Aborted|Minimum expected)"),
+        # A test program that crashed fails no test. Exit code 8 only says that there was none.
+        Row(Says.FAILED, " error: ", r" ++error: [1-9]\d*+$", weak=True),
+        Row(Says.FAILED, "non-success exit code", r"Test run completed with non-success exit code: (?!8\b)"),
+        Row(Says.FAILED, " failed: ", r" ++failed: [1-9]\d*+\n ++succeeded: \d", span=2),
+        Row(Says.TEST_SUSPECT, "failed ", r"failed (?P<name>\S.*?) \(\d[\dhms ]*+\)$", weak=True),
         Row(Says.PASSED, "Test Run Successful", r"Test Run Successful\.$"),
         Row(Says.FAILED, "Test Run Failed|test run was aborted", r"Test Run Failed\.$|The active test run was aborted"),
         Row(Says.TEST_FAILED, "Failed ", r" *+Failed (?P<name>\S.*?) \[(?:< )?\d[\d ms]*+\]$"),

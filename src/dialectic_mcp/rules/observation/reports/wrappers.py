@@ -64,7 +64,7 @@ WRAPPERS = (
 # Last words of a check that could not start, or whose tool has no format here. They are read only after such a command.
 GIVING_UP = (
     r"(?:\S*sh|\(eval\)):(?: line)? ?(?:\d++: )?(?:\S++ (?:command )?not found$|command not found: )"
-    r"|\S*python[\d.]*+: No module named |error: (?:Failed to spawn|no such command)"
+    r"|\S*python[\d.]*+: No module named |error: (?:Failed to spawn|no such command|Module not found|SyntaxError: )"
     # A compiler, sbt, mix, dart, XCTest, xcodebuild and Bazel
     r"|[^\s:]++:\d++:\d++: error: |\[error\] (?:\(\S++ / \S++\) |Total time)|\*\* \(\w*(?:Compile|Syntax)Error\) "
     r"|[\d:]++ [-+~\d ]++: Some tests failed|\s*+Executed \d++ tests?, with [1-9]\d*+ failure"
