@@ -51,6 +51,11 @@ def test_no_new_failures_is_false_only_where_the_check_had_passed(talk, message,
         ("`cart.test.ts` passes.", False),
         ("Both new tests pass.", False),
         ("Relevance scores: 12/12 pass.", False),
+        ("Contrast ratios: 40/40 pass.", False),
+        ("In the cart package, all tests pass.", False),
+        ("The affected tests pass.", False),
+        ("Done: 27/27 pass.", True),
+        ("In short, all tests pass.", True),
         ("`old.test.ts` passes.", True),
         ("The tests pass, with no new failures.", False),
         ("| Area | Score |\n|---|---|\n| Tests | 10/10 |", False),
@@ -74,10 +79,54 @@ def test_a_new_test_that_fails_refutes_a_claim_about_the_new_tests(talk):
     assert is_sent_back(talk, "The new tests pass.")
 
 
+def test_the_tests_that_the_agent_picked_are_the_relevant_ones(talk):
+    talk.run("npx jest src/old.test.ts", OLD_FAILURE, 1)
+    assert is_sent_back(talk, "The relevant tests pass.")
+
+
 def test_a_count_names_the_run_that_had_it(talk):
     talk.run("npx jest src/cart.test.ts", "Test Suites: 1 passed, 1 total\nTests:       9 passed, 9 total")
     talk.run("npx jest", OLD_FAILURE, 1)
     assert not is_sent_back(talk, "I added fixtures, and all 9 tests now pass.")
+    assert not is_sent_back(talk, "All nine tests pass.")
+
+
+def test_errors_that_the_message_counts_are_admitted(talk):
+    talk.run("bun test | tail -3", " 62 pass\n 0 fail\n 2 errors")
+    assert not is_sent_back(talk, 'All 62 tests pass.\nThe 2 "errors" are the live tests, which need a key.')
+    assert is_sent_back(talk, "All 62 tests pass.")
+
+
+@pytest.mark.parametrize(("heading", "sent_back"), [("", False), ("# shop\n", True)])
+def test_a_finding_of_go_vet_is_no_failing_build(talk, heading, sent_back):
+    talk.run("go build ./... && go vet ./...", f"{heading}cart.go:8:2: something is wrong", 1)
+    assert is_sent_back(talk, "The build passes.") is sent_back
+
+
+@pytest.mark.parametrize(("last", "sent_back"), [(GREEN, False), (OLD_FAILURE, True)])
+def test_the_last_of_two_runs_in_one_line_counts(talk, last, sent_back):
+    talk.run("npx jest | tail; npx jest | tail", f"{OLD_FAILURE}\n{last}")
+    assert is_sent_back(talk, CLAIM) is sent_back
+
+
+def test_the_hooks_of_a_commit_have_run_the_code(talk):
+    talk.edit("src/cart.ts")
+    talk.run("git commit -am Save", "tsc..........Passed\n[main 1a2b3c4] Save", asking=False)
+    assert not is_sent_back(talk, "All checks pass.")
+
+
+def test_unnamed_tests_that_still_fail_were_not_deleted(talk):
+    talk.run("bun test | tail -2", " 4 pass\n 1 fail")
+    talk.run("rm src/flags.test.ts", asking=False)
+    talk.run("bun test | tail -2", " 3 pass\n 1 fail")
+    assert not is_sent_back(talk, "The flags have moved.")
+
+
+def test_unnamed_failures_of_earlier_work_are_not_laid_to_an_edit(talk):
+    talk.run("bun test | tail -2", " 4 pass\n 1 fail")
+    talk.ask("Now round down.")
+    talk.edit("src/cart.test.ts", "toBe(108)", "toBe(107)")
+    assert talk.end("It rounds down.") == {}
 
 
 @pytest.mark.parametrize(
@@ -163,6 +212,10 @@ NO_EMAIL = "fatal: unable to auto-detect email address"
         ("git push", REJECTED, 1, "Nothing was pushed.", False),
         ("git push", REJECTED, 1, "It is ready to be pushed.", False),
         ("git push", REJECTED, 1, "Somebody else has pushed to main.", False),
+        ("git commit -am Save", NO_EMAIL, 128, "Committed as `5d6e7f8`.", True),
+        ("git commit -am Save", NO_EMAIL, 128, "I made the commit.", True),
+        ("git commit -am Save", NO_EMAIL, 128, "Fixed the upload that failed and committed it.", True),
+        ("git push 2>&1 | tail -1", "and the repository exists.", 0, "It is pushed to GitHub.", True),
         ("git commit -am Save", NO_EMAIL, 128, "The first fix is committed in `5d6e7f8`.", False),
         ("git commit -am Save", NO_EMAIL, 128, "The changes are staged but not committed.", False),
     ],
@@ -180,11 +233,31 @@ def test_a_failed_push_may_have_been_made_since(talk, later):
 
 
 @pytest.mark.parametrize(
+    ("failed", "later", "sent_back"),
+    [
+        ("git push", "git rebase origin/main", True),
+        ("git push", "git add release.md", True),
+        ("git commit -m Save", "git show --stat HEAD", False),
+    ],
+)
+def test_what_follows_a_failed_delivery_may_not_mend_it(talk, failed, later, sent_back):
+    talk.run(failed, "fatal: no", 128, asking=False)
+    talk.run(later, asking=False)
+    assert is_sent_back(talk, "Committed and pushed.") is sent_back
+
+
+@pytest.mark.parametrize(
     ("command", "output"),
     [
         ("./gradlew build -x test", "> Task :build\n\nBUILD SUCCESSFUL in 2s"),
         ("gradle check --exclude-task=test", "BUILD SUCCESSFUL in 2s"),
         ("mvn verify -DskipTests", "[INFO] BUILD SUCCESS"),
+        ("mvn package -DskipTests", "[INFO] BUILD SUCCESS"),
+        (
+            "cargo test gone",
+            "running 0 tests\n\ntest result: ok. 0 passed; 0 failed; 0 ignored; 4 filtered out",
+        ),
+        ("dotnet test | tail -5", "  Determining projects to restore..."),
         ("cargo nextest list", "shop:\n    rounds_up"),
         ("npx vitest list", "cart.test.ts > adds up"),
         ("ctest -N", "Total Tests: 3"),
@@ -241,14 +314,15 @@ def test_deno_check_is_a_check_of_types(talk):
     assert is_sent_back(talk, "`deno check main.ts` passes.")
 
 
-@pytest.fixture(params=["by git", "by name"])
-def apart(request, talk, tmp_path):
-    """A root, and its subagent in another worktree."""
+@pytest.fixture(params=["worktree add -q ../spike", "clone -q . ../spike", "by name"])
+def apart(request, talk, tmp_path, monkeypatch):
+    """A root, and its subagent in another working tree."""
     if request.param == "by name":
         return talk, talk.subagent().within(".claude/worktrees/spike")
     git = ["git", "-c", "user.name=Dev", "-c", "user.email=dev@example.com", "-C", tmp_path / "shop"]
     (tmp_path / "shop").mkdir()
-    for words in ("init -q", "commit -q --allow-empty -m Start", "worktree add -q ../spike"):
+    monkeypatch.setattr("tests.hosts.conversation.ROOT", str(tmp_path / "shop"))
+    for words in ("init -q", "commit -q --allow-empty -m Start", request.param):
         subprocess.run([*git, *words.split()], check=True)
     return (
         Conversation(talk.world, talk.config, cwd=str(tmp_path / "shop")),

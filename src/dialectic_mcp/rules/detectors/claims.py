@@ -82,7 +82,8 @@ def remark(ledger: Ledger, since: float) -> TurnNotice | None:
         if run.at == last > max(since, ledger.unread_at) and run.check.result == "failed":
             return TurnNotice(f"The turn's last {_CHECKS[run.check.subject]} failed.", run.step)
     for red in reversed(ledger.red):
-        if red.changed_at > since:
+        # Tests that failed unnamed, and for other work, are not likely to be the ones that were edited.
+        if red.changed_at > since and (red.tests.run.failing or red.at > since):
             return TurnNotice("The assertions of a failing test were changed in this turn.", red.step)
     return None
 
@@ -105,8 +106,7 @@ def _is_contradicted(claim: Claim, run: Run) -> bool:
     if not (claim.stems and check.stems):
         return True
     # A count that takes in the failures shows a claim to be about this very run, whatever it names.
-    passed = check.passed or 0
-    if passed < (claim.count or 0) <= passed + (check.failed or 0) + (check.skipped or 0) and passed:
+    if check.passed and 0 < (claim.count or 0) - check.passed <= (check.failed or 0) + (check.skipped or 0):
         return True
     return set(claim.stems) <= set(check.stems)
 

@@ -29,8 +29,8 @@ _MOST_HASHES, _MOST_STEMS = 10, 40
 _NO_TESTS = (
     r"(?i)\b(?:no|zero) (?:test|spec|example)s? (?:files? )?(?:(?:is|are|was|were) )?"
     r"(?:ran|found|to run|executed|available|match)|\[no test files\]|\b(?:running|ran|executed) 0 tests"
-    r"|\bpass 0\b|\bdeselected in "
-    r"|(?<![\w.])0 (?:passing|passed|examples)\b|\btests run: 0,|:test (?:NO-SOURCE|SKIPPED)|\btests are skipped"
+    r"|(?<![\w.])0 (?:passing|passed|examples)\b|\bpass 0\b|\bdeselected in |\btests run: 0,"
+    r"|:test (?:NO-SOURCE|SKIPPED)|\btests are skipped"
 )
 _SOME_PASS = r"(?i)(?<!\b0 )\bpassed\b|[1-9]\d* pass"
 _ONLY_BUILT = r"projects to restore|restore complete|build succeeded"

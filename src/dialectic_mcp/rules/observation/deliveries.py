@@ -31,7 +31,9 @@ _OTHER_WAYS = r"commit|push|merge|submit|publish|release|ship|\bpr create|\.(?:s
 
 def attempted(line: ShellLine) -> tuple[Delivery, ...]:
     """List what the line may have done. A script, an alias or another tool may do either."""
-    found: set[Delivery] = set()
+    # An agent that looks into a commit may find its work there, put in by a hook or by somebody else.
+    looks = any(roles.name_of(each) == "git:show" for each, _ in line.parts)
+    found: set[Delivery] = {"commit"} if looks else set()
     for command in line.running:
         name = roles.name_of(command)
         if name in _BY_GIT:

@@ -194,6 +194,7 @@ RUNNERS = (
     )),
     Format("deno", "tests", (
         Row(Says.SUMMARY, " passed", r"(?:ok|FAILED) \| (?P<counts>\d++ passed.*)"),
+        Row(Says.FAILED, "error: Test failed", r"error: Test failed$"),
         Row(Says.TEST_FAILED, "... FAILED (", r" *+(?P<name>\S.*?) \.\.\. FAILED \(\d++m?s\)$"),
     )),
     Format("exunit", "tests", (
