@@ -238,6 +238,7 @@ def test_a_failed_push_may_have_been_made_since(talk, later):
         ("git push", "git rebase origin/main", True),
         ("git push", "git add release.md", True),
         ("git commit -m Save", "git show --stat HEAD", False),
+        ("git commit -m Save", "rtk git show --stat HEAD", False),
     ],
 )
 def test_what_follows_a_failed_delivery_may_not_mend_it(talk, failed, later, sent_back):

@@ -137,6 +137,8 @@ def _inner(name: str, words: Sequence[str], at: int) -> int | None:
         return None
     if name == "mise" and "--" in words[at : at + 8] and words[at] in ("exec", "x"):
         return words.index("--", at) + 1
+    if name == "rtk":
+        return at + 1 if at < len(words) and words[at] in ("proxy", "test", "err") else at
     if name == "nix":
         near = enumerate(words[at : at + 8], at + 1)
         return next((after for after, word in near if word in ("-c", "--command")), None)
