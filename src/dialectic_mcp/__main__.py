@@ -1,13 +1,19 @@
 """Entry points. They import nothing until they know which command runs."""
 
+import gc
 import os
 import sys
+
+# New objects between two looks for garbage. At the usual 700, the looks take a fifth of a start.
+_COLLECT_EVERY = 20_000
 
 
 def main() -> None:
     arguments = sys.argv[1:]
     command = _light_command(arguments)
     if command == "hook":
+        # The process ends with its one event.
+        gc.disable()
         from dialectic_mcp.hook import process
 
         process.run(arguments)
@@ -35,6 +41,7 @@ def serve() -> None:
 
 def _run(arguments: list[str]) -> None:
     """Run a command. A stdio server with a URL only passes calls on, so it loads neither typer nor a config."""
+    gc.set_threshold(_COLLECT_EVERY)
     if arguments[:1] == ["serve"] and not {"--http", "--help", "-h"} & {*arguments}:
         from dialectic_mcp.hook.options import read_options
 
@@ -49,7 +56,11 @@ def _run(arguments: list[str]) -> None:
     from dialectic_mcp.machine import ctrl_z
 
     ctrl_z.handle()
-    run(arguments)
+    try:
+        run(arguments)
+    finally:
+        # Or Python would look through all that was imported once more, only to exit.
+        gc.freeze()
 
 
 def _light_command(arguments: list[str]) -> str:

@@ -12,7 +12,6 @@ from typing import TypeVar
 from dialectic_mcp.machine.logs import logger
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.review.model import Review
-from dialectic_mcp.service import deadlines
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import due_queries
 from dialectic_mcp.store.database import Database, Locked
@@ -104,6 +103,8 @@ class Sweep:
         return True
 
     def _settle_one(self, thing: Due, tx: Transaction) -> None:
+        from dialectic_mcp.service import deadlines
+
         deadlines.settle(self._start(tx), thing.kind, thing.key)
 
 

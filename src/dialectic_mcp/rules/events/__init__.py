@@ -11,13 +11,15 @@ Start at `base.py`.
 
 from typing import Any
 
-from dialectic_mcp.rules.events import of_agents, of_findings, of_reviews
 from dialectic_mcp.rules.events.base import NAMED, Event
 
-__all__ = ["Event", "of_agents", "of_findings", "of_reviews", "read"]
+__all__ = ["Event", "read"]
 
 
 def read(name: str, data: dict[str, Any]) -> Event:
     """Rebuild an event from its stored name and data."""
+    if name not in NAMED:
+        # An event is named when its module is loaded.
+        from dialectic_mcp.rules.events import of_agents, of_findings, of_reviews  # noqa: F401
     cls = NAMED[name]
     return cls(**{key: value for key, value in data.items() if key in cls.__dataclass_fields__})

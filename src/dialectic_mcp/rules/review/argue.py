@@ -41,7 +41,7 @@ def antithesis(review: Review, role: Role, seat: Seat, move: Antithesis, now: fl
         require_real_objection(review, move)
     else:
         praise.require_reason(review, seat, move)
-        reopen_assumed(review)
+        flow.reopen_assumed(review)
         review.stance, review.syntheses, review.resisted = None, 0, False
     for words, claim in zip(move.concerns, claims, strict=True):
         step = move.quotes.get(words)
@@ -90,7 +90,7 @@ def _negotiate(
     agreed = move.agrees and other is not None and other.agrees and other.terms_id == terms_id
     if side is Role.REVIEWER and (not move.agrees or terms_id != review.terms_id):
         review.resisted = True
-        reopen_assumed(review)
+        flow.reopen_assumed(review)
     for concern in addressed:
         concern.open = concern.assumed = False
     if move.agrees and move.addresses is None:
@@ -145,13 +145,6 @@ def end(review: Review, side: Role, move: Ending, now: float) -> None:
         for concern in named:
             concern.open = True
         review.defeated_by = [concern.id for concern in named or review.open_concerns]
-
-
-def reopen_assumed(review: Review) -> None:
-    """Open again the concerns that were closed only because a side agreed without naming them."""
-    for concern in review.concerns:
-        if concern.assumed:
-            concern.open, concern.assumed = True, False
 
 
 def _answer_critic(review: Review, move: Synthesis, addressed: list[Concern], live: Live, now: float) -> None:

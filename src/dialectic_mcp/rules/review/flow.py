@@ -103,3 +103,10 @@ def needs_operator(review: Review) -> bool:
         or (review.reviewer_kind == "operator" and review.reviewer_may_move)
         or any(each.unjudged for each in review.unjudged_evidence)
     )
+
+
+def reopen_assumed(review: Review) -> None:
+    """Open again the concerns that were closed only because a side agreed without naming them."""
+    for concern in review.concerns:
+        if concern.assumed:
+            concern.open, concern.assumed = True, False

@@ -7,7 +7,6 @@ from fnmatch import fnmatchcase
 from dialectic_mcp.rules.agents.model import Agent, Hold
 from dialectic_mcp.rules.conditions.terms import stricter
 from dialectic_mcp.rules.review import flow
-from dialectic_mcp.rules.review.argue import reopen_assumed
 from dialectic_mcp.rules.review.model import EVIDENCE, Review, Seat
 from dialectic_mcp.rules.review.table import TALKING, Act, Role, Stage
 
@@ -125,7 +124,7 @@ def vacate(review: Review) -> None:
     review.latest.pop(review.reviewer_id or "", None)
     review.seat = review.stance = None
     review.syntheses, review.resisted = 0, False
-    reopen_assumed(review)
+    flow.reopen_assumed(review)
 
 
 def unseat(review: Review, now: float) -> None:

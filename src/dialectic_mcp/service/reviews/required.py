@@ -1,6 +1,6 @@
 """The reviews that `[review] before` requires: of what is pushed, and of a plan before the user sees it."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.model import Agent
@@ -71,8 +71,7 @@ def of_held_push(work: Work, agent: Agent, pushed: tuple[Outgoing, ...]) -> str:
     return "\n".join(lines)
 
 
-@dataclass(frozen=True)
-class PlanState:
+class PlanState(NamedTuple):
     """Either what keeps a plan with its author, or what its user is told as it goes to them."""
 
     feedback: str | None = None
