@@ -51,7 +51,6 @@ class LocalService:
 
         def deliver(settings: "Settings", caller: Caller, seen: Observation) -> Answer:
             from dialectic_mcp.service.agents.observing import observe
-            from dialectic_mcp.service.agents.relaying import Held
 
             def job(seconds: float) -> Answer:
                 give_up = time.time() + seconds
@@ -61,8 +60,11 @@ class LocalService:
             # An approval is worth the whole wait.
             patient = isinstance(seen, Intent) and seen.stakes is not None
             answered = self._stalls.attempt(caller.lineage[-1], job, seconds, patient=patient)
-            if isinstance(answered, Held) and self._show and settings.console.open:
-                self._show(settings, answered.page)
+            if answered.denial and self._show and settings.console.open:
+                from dialectic_mcp.service.agents.relaying import Held
+
+                if isinstance(answered, Held):
+                    self._show(settings, answered.page)
             return answered
 
         return answering.answer(options, attempt, raw, deliver, until)

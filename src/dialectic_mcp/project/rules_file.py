@@ -13,7 +13,7 @@ from dialectic_mcp.project.roots import Root, roots_of
 from dialectic_mcp.rules.conditions.standing import StandingTerm, read_term
 from dialectic_mcp.rules.decision import Required
 from dialectic_mcp.rules.errors import Refusal
-from dialectic_mcp.rules.review.frozen import LONGEST_GUIDANCE
+from dialectic_mcp.rules.review.limits import LONGEST_GUIDANCE
 from dialectic_mcp.settings import ONE_OR_MANY, Globs, Table, parse_tables
 from dialectic_mcp.store.last_seen import LastSeen
 

@@ -17,6 +17,7 @@ from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.model import PROJECT_FILE
 from dialectic_mcp.rules.masking import MASK, mask_path
 from dialectic_mcp.rules.review import frozen
+from dialectic_mcp.rules.review.limits import LONGEST_GUIDANCE
 from dialectic_mcp.rules.review.frozen import FileRead, Frozen
 from dialectic_mcp.rules.review.subjects.work import FileChange, Withheld
 from dialectic_mcp.rules.shell.places import normal, within
@@ -109,7 +110,7 @@ def _guidance(asker: git.Git, root: str, base: str | None) -> str:
         guidance = tables_in(file.content.decode("utf-8-sig"))["review"]["guidance"] if file else ""
     except (ValueError, LookupError, TypeError, RecursionError):
         return ""
-    return frozen.masked(guidance[: frozen.LONGEST_GUIDANCE]) if isinstance(guidance, str) else ""
+    return frozen.masked(guidance[: LONGEST_GUIDANCE]) if isinstance(guidance, str) else ""
 
 
 def commit_of(asker: git.Git, root: str, revision: str) -> str | None:

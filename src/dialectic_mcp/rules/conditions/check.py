@@ -7,7 +7,6 @@ from dataclasses import replace
 from dialectic_mcp.rules.conditions.bounds import holds, is_metric
 from dialectic_mcp.rules.conditions.clash import clashes
 from dialectic_mcp.rules.conditions.condition import Condition
-from dialectic_mcp.rules.conditions.language import masked, parse
 from dialectic_mcp.rules.conditions.live import Live
 from dialectic_mcp.rules.conditions.passing import THAT_COMMAND
 from dialectic_mcp.rules.conditions.problems import fault
@@ -43,6 +42,9 @@ _THIS_CONVERSATION = regex(
 
 def check(texts: Sequence[str], live: Live) -> list[Condition]:
     """Read and check a list of conditions against its author's live values."""
+    # Most processes only show conditions, and have no need to load their language.
+    from dialectic_mcp.rules.conditions.language import masked
+
     outlook = Outlook(live)
     read = [_read(masked(text), _parsed(text, live), outlook) for text in texts]
     judged = _judged(read, outlook)
@@ -60,6 +62,8 @@ def recheck(conditions: Sequence[Condition], live: Live) -> list[Condition]:
 
 def _parsed(text: str, live: Live) -> Parsed:
     """Parse a text. In "that command passes", the command is the one that paused an observed author."""
+    from dialectic_mcp.rules.conditions.language import parse
+
     if live.relayed and not live.watched:
         observed = _parsed(text, replace(live, watched=True))
         if any(each.quantity == "no_call" for each in observed.clauses):

@@ -24,7 +24,7 @@ LONGEST_FILE_DIFF = 200_000
 # Changes are refused whose diff, or whose files before and after, have more characters.
 LONGEST_DIFF = 400_000
 LONGEST_TEXTS = 6_000_000
-LONGEST_GUIDANCE = 10_000
+
 # The path under which a document stands among the texts.
 DOCUMENT = "document"
 # As a revision: the time before the first commit. No name of git's has a space.
