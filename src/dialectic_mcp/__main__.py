@@ -14,6 +14,8 @@ def main() -> None:
     if command == "hook":
         # The process ends with its one event.
         gc.disable()
+        # Pydantic would search every installed package for a plugin.
+        os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
         from dialectic_mcp.hook import process
 
         process.run(arguments)

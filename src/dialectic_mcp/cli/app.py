@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Annotated, NoReturn
 
 import typer
@@ -138,7 +139,7 @@ def run(arguments: Sequence[str]) -> NoReturn:
 def _status_of(arguments: list[str]) -> int | str:
     """Run the command, and return its exit status or the line to fail with."""
     try:
-        return app(arguments, prog_name="dialectic", standalone_mode=False) or 0
+        return _app_for(arguments[0])(arguments, prog_name="dialectic", standalone_mode=False) or 0
     except Refusal as refusal:
         return plain(" ".join(str(refusal).splitlines()))
     except typer.Abort:
@@ -146,6 +147,20 @@ def _status_of(arguments: list[str]) -> int | str:
     except typer.TyperException as error:
         _explain_usage(error)
         return error.exit_code
+
+
+def _app_for(first: str) -> typer.Typer:
+    """Leave out the commands that are not named, since typer would prepare the options of them all."""
+    named = [
+        each
+        for each in app.registered_commands
+        if each.callback and first == (each.name or each.callback.__name__)
+    ]
+    if not named:
+        return app
+    narrowed = copy(app)
+    narrowed.registered_commands, narrowed.registered_groups = named, []
+    return narrowed
 
 
 def _explain_usage(error: typer.TyperException) -> None:

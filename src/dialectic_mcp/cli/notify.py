@@ -2,13 +2,13 @@
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from dialectic_mcp.cli.common import Config, Db, Json, plain, print_json
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 
 if TYPE_CHECKING:
     from dialectic_mcp.notify.targets import Target
@@ -20,7 +20,7 @@ READ_OUTPUT = 100_000
 Test = Annotated[bool, typer.Option("--test", help="Send a made-up notification to each target.")]
 
 
-@dataclass(frozen=True)
+@immutable
 class Trial:
     """How a target took the test. `output` is the end of what a failing command printed."""
 

@@ -8,7 +8,6 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -20,6 +19,7 @@ from mcp.types import TextContent
 from dialectic_mcp.hosts import claude_code
 from dialectic_mcp.machine import launcher
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 
 Fields = dict[str, Any]
 
@@ -36,7 +36,7 @@ _PUBLISHING = (
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Aftermath:
     """What came of an act: the hook's answers by their kind, and the output of a command."""
 
@@ -45,7 +45,7 @@ class Aftermath:
     exit_code: int = 0
 
 
-@dataclass(frozen=True)
+@immutable
 class DemoStage:
     """A project, the hook that watches it, and a connection to the server."""
 

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -13,6 +12,7 @@ from dialectic_mcp.hosts.relayed import Relayed
 from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.agents.names import root_name
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.settings import ConfigFile, Settings, read_config
 from dialectic_mcp.store.last_seen import LastSeen
 
@@ -21,7 +21,7 @@ _COPIED = {"gate", "hook", "record", "undo", "review", "estimator", "console"}
 _FORM = TypeAdapter(ConfigFile)
 
 
-@dataclass(frozen=True)
+@immutable
 class Config:
     """The config to go by. With a `fault` it is the last one that loaded, or None if none ever has."""
 

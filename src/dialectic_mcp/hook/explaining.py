@@ -1,6 +1,5 @@
 """What the hook would make of a command or a tool's call, for `dialectic gate`. It opens no database."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from dialectic_mcp.hook import keeping, senders
@@ -15,13 +14,14 @@ from dialectic_mcp.project import rules_file
 from dialectic_mcp.rules.decision import Policy, Standing, decide, is_listed
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.tools import spelling
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.masking import mask_path
 from dialectic_mcp.rules.observation.actions import Sealed
 from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.worktree.weighing import root_for_names
 
 
-@dataclass(frozen=True)
+@immutable
 class Explanation:
     """The answer to a command in a folder, for an agent with no pause, term or approval. Secrets are masked."""
 

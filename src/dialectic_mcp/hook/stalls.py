@@ -4,10 +4,10 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 
 R = TypeVar("R")
 
@@ -18,7 +18,7 @@ BRIEFLY = 0.2
 READING = 0.4
 
 
-@dataclass(frozen=True)
+@immutable
 class _Stall:
     job: Future[Any]
     at: float

@@ -1,7 +1,7 @@
 """What the hook finds out on the agent's machine: the project's root, and the files that a call edits."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TypeVar
 
 from dialectic_mcp.project.bearing import Projects
@@ -10,6 +10,7 @@ from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.gate.limits import LONGEST
 from dialectic_mcp.rules.gate.loss import Loss
 from dialectic_mcp.rules.gate.model import OwnFiles
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.actions import Edit, Shell
 from dialectic_mcp.rules.observation.calls import HostCall
 from dialectic_mcp.rules.observation.edits import is_temporary
@@ -26,7 +27,7 @@ MOST_FILES = 8
 _Local = TypeVar("_Local", Shell, Edit)
 
 
-@dataclass(frozen=True)
+@immutable
 class Surroundings:
     """The default is for a conversation that is over: nothing is known, and no file is looked at."""
 

@@ -11,6 +11,7 @@ from typing import Any
 from dialectic_mcp.hosts.claude_code import AFTER, BEFORE, FAILED, REQUEST, TURN_END, read_event
 from dialectic_mcp.hosts.host import HostEvent
 from dialectic_mcp.hosts.payloads import text_at
+from dialectic_mcp.rules.immutable import immutable
 
 Entry = dict[str, Any]
 
@@ -19,7 +20,7 @@ _LOCAL = ("<command-name>", "<local-command", "<bash-")
 _INTERRUPTED = "[Request interrupted"
 
 
-@dataclass(frozen=True)
+@immutable
 class PastEvent:
     """An event of a saved conversation: when it came, and at which tool call, counted from 1."""
 

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from dialectic_mcp.machine import launcher
 from dialectic_mcp.machine.location import full_path
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.calls import HostCall
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ Variables = Mapping[str, str]
 Moment = Literal["start", "before", "after", "request", "message", "turn_end"]
 
 
-@dataclass(frozen=True)
+@immutable
 class HostEvent:
     """One event of a host's. An empty text is a value that the event lacks."""
 

@@ -6,7 +6,6 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any, Protocol
@@ -14,6 +13,7 @@ from typing import Any, Protocol
 from dialectic_mcp.machine import passwords
 from dialectic_mcp.machine.files import replacing, write_private
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 
 
 class Syntax(Protocol):
@@ -27,7 +27,7 @@ class Syntax(Protocol):
     def rewrite(self, text: str, data: dict[str, Any]) -> str: ...
 
 
-@dataclass(frozen=True)
+@immutable
 class SavedFile:
     """A config file's bytes as they were when it was read."""
 

@@ -9,7 +9,6 @@ import shlex
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
@@ -32,12 +31,13 @@ from dialectic_mcp.machine import launcher
 from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.own_commands import own_arguments
+from dialectic_mcp.rules.immutable import immutable
 
 NO_HOST = "this installation"
 PROJECT = "this project"
 
 
-@dataclass(frozen=True)
+@immutable
 class Setup:
     """A host, and the config file in which to look for this server."""
 

@@ -4,13 +4,13 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from dialectic_mcp.hosts.host import Host, InstalledHook
 from dialectic_mcp.hosts.payloads import text_at
 from dialectic_mcp.machine import launcher
 from dialectic_mcp.rules.gate.own_commands import own_arguments
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.shell import windows_lines
 from dialectic_mcp.rules.shell.commands import Command, commands
 
@@ -24,7 +24,7 @@ _COMMAND_KEYS = {"command", "args", "bash", "powershell"}
 _REFERENCE = re.compile(r"\$(\w+)|\$\{(?:env:)?(\w+)\}")
 
 
-@dataclass(frozen=True)
+@immutable
 class InstalledServer:
     """The server's command and environment in a host's config. Either may hold a database password."""
 

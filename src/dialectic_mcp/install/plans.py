@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +16,7 @@ from dialectic_mcp.install.entries import Data, InstalledServer
 from dialectic_mcp.machine import launcher, passwords
 from dialectic_mcp.machine.location import Location, locate
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 
 if TYPE_CHECKING:
     from dialectic_mcp.settings import Settings
@@ -28,7 +28,7 @@ _PLACING = ("XDG_DATA_HOME", "XDG_CONFIG_HOME")
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
-@dataclass(frozen=True)
+@immutable
 class FilePlan:
     """A change to one file. `what` names the part that it is about: "server", "hooks" or both."""
 
@@ -44,7 +44,7 @@ class FilePlan:
         return self.syntax.render(data)
 
 
-@dataclass(frozen=True)
+@immutable
 class Plan:
     """An edit that is worked out against the file's content, but not yet written."""
 

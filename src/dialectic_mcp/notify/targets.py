@@ -2,15 +2,16 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.settings import NotifyTable
 
 _SCHEME = re.compile(r"([a-z0-9]{1,20})://", re.IGNORECASE)
 _HASH_ROUNDS = 50_000
 
 
-@dataclass(frozen=True)
+@immutable
 class Target:
     """The command, or one URL. `id` is what the database calls it, and `name` is what people are shown."""
 

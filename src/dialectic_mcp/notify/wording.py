@@ -3,9 +3,9 @@
 import json
 import re
 import shlex
-from dataclasses import dataclass
 
 from dialectic_mcp.rules.agents.quoting import one_line
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.service.notices.contents import LEFT_OUT
 from dialectic_mcp.service.views.inbox import InboxItem
 from dialectic_mcp.settings import Settings
@@ -26,7 +26,7 @@ _OPENING = re.compile(r"[@<](?=\S)|&(?=#?\w+;)|\](?=[(\[:])|:(?=//)|(?<=\bwww)\.
 _ZERO_WIDTH_SPACE = "\u200b"
 
 
-@dataclass(frozen=True)
+@immutable
 class Message:
     """A notification as plain text, and its inbox item as JSON."""
 

@@ -1,16 +1,16 @@
 """Finding the projects that a folder lies in, without running git."""
 
 import posixpath
-from dataclasses import dataclass
 from pathlib import Path
 
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.model import PROJECT_FILE, TEMPORARY
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.shell.places import absolute, normal, same
 from dialectic_mcp.worktree.surroundings import look, read, real
 
 
-@dataclass(frozen=True)
+@immutable
 class Root:
     """A working tree's top, or another folder that has a file of rules."""
 

@@ -1,7 +1,6 @@
 """Reading `.dialectic.toml`. It may be a stranger's, so it has no setting that runs, sends or loosens anything."""
 
 import hashlib
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +12,7 @@ from dialectic_mcp.project.roots import Root, roots_of
 from dialectic_mcp.rules.conditions.standing import StandingTerm, read_term
 from dialectic_mcp.rules.decision import Required
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review.limits import LONGEST_GUIDANCE
 from dialectic_mcp.settings import ONE_OR_MANY, Globs, Table, parse_tables
 from dialectic_mcp.store.last_seen import LastSeen
@@ -46,7 +46,7 @@ class _File(Table):
     review: _Review = _Review()
 
 
-@dataclass(frozen=True)
+@immutable
 class ProjectRules:
     """What a project's file says. The default is that of a project without one."""
 
@@ -57,7 +57,7 @@ class ProjectRules:
     before: tuple[Required, ...] = ()
 
 
-@dataclass(frozen=True)
+@immutable
 class _Copy:
     """The rules that last loaded, with a hash of the bytes and the release that they were read from."""
 

@@ -17,13 +17,14 @@ from dialectic_mcp.rules.decision import Policy, Standing, decide
 from dialectic_mcp.rules.detectors import ledger
 from dialectic_mcp.rules.detectors.ledger import Ledger
 from dialectic_mcp.rules.eisv.step import Cause
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.model import Done, Excerpt, Intent, Observation, Request, TurnEnd
 from dialectic_mcp.settings import Settings
 
 InterventionKind = Literal["notice", "advice", "send_back", "hold", "depends", "pause"]
 
 
-@dataclass(frozen=True)
+@immutable
 class PastIntervention:
     """Something that the product would have said or done, at a tool call that is counted from 1."""
 

@@ -1,17 +1,17 @@
 """The figures of a replay: how often each rule paused which runs, with confidence intervals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dialectic_mcp.replay.runs import Replayed
+from dialectic_mcp.rules.immutable import immutable
 
 Z_95 = 1.959964
 
 
-@dataclass(frozen=True)
+@immutable
 class Share:
     """`count` of `total` runs, with the 95% Wilson interval of that share."""
 
@@ -21,7 +21,7 @@ class Share:
     high: float
 
 
-@dataclass(frozen=True)
+@immutable
 class Figure:
     name: str
     policy: Share

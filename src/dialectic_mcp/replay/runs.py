@@ -3,26 +3,26 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, cast, get_args
 
 from dialectic_mcp.rules.detectors.policy import assess
 from dialectic_mcp.rules.eisv.state import State, Thresholds
 from dialectic_mcp.rules.eisv.step import Cause, Step, StepKind
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 
 BASELINE_COUNT = 3
 KINDS = get_args(StepKind)
 
 
-@dataclass(frozen=True)
+@immutable
 class RecordedRun:
     name: str
     steps: tuple[Step, ...]
     success: bool | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Replayed:
     """Where each rule first paused a run, as 1-based steps. `guided` covers the steps up to a pause."""
 

@@ -3,11 +3,11 @@
 import json
 import os
 from collections.abc import AsyncIterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.masking import mask
 from dialectic_mcp.settings import ReviewerTable
 
@@ -46,7 +46,7 @@ class ModelFailure(Exception):
         self.kind, self.cause, self.detail = kind, cause, detail
 
 
-@dataclass(frozen=True)
+@immutable
 class ModelPrompt:
     """What a model is sent: the fixed instructions, and the case under review."""
 
@@ -56,7 +56,7 @@ class ModelPrompt:
     tree: Path | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class ModelOutput:
     """A model's raw answer, and the name that the endpoint gave for its model."""
 

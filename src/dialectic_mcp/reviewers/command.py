@@ -5,16 +5,17 @@ import signal
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 import anyio
 from anyio.abc import Process
 
 from dialectic_mcp.reviewers.calls import MOST_BYTES, ModelFailure, ModelOutput, ModelPrompt, read_bounded
+from dialectic_mcp.rules.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class Launch:
     """How to start a program. By default it has the server's folder; `variables` add to its environment."""
 

@@ -53,7 +53,7 @@ way through is a field of `Allowances`.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, Protocol, Self
 
 from dialectic_mcp.rules.agents import approvals
@@ -61,6 +61,7 @@ from dialectic_mcp.rules.agents.model import Approval
 from dialectic_mcp.rules.agents.restraints import Prohibition, Restraints
 from dialectic_mcp.rules.conditions.prohibitions import forbids
 from dialectic_mcp.rules.gate.patterns import high_stakes, lists_call
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.actions import Action, Shell, ToolCall
 from dialectic_mcp.rules.observation.model import Intent, Stakes
 from dialectic_mcp.rules.observation.outgoing import Reviewed, first_unreviewed
@@ -91,7 +92,7 @@ class _Settings(Protocol):
     def review(self) -> _ReviewSettings: ...
 
 
-@dataclass(frozen=True)
+@immutable
 class Policy:
     """What the operator has set for every agent: the `[gate]` settings, and `[review] before`."""
 
@@ -107,7 +108,7 @@ class Policy:
         return cls(gate.high_stakes, gate.builtin, gate.allow, gate.prompt, before=settings.review.before)
 
 
-@dataclass(frozen=True)
+@immutable
 class Allowances:
     """What may let a stopped call through."""
 
@@ -126,7 +127,7 @@ class Allowances:
     reviewed: Reviewed = ()
 
 
-@dataclass(frozen=True)
+@immutable
 class Standing:
     """All that bears on an agent's next action."""
 
@@ -156,7 +157,7 @@ class Standing:
         return [term for each in reversed(self.restraints) for term in each.prohibitions]
 
 
-@dataclass(frozen=True)
+@immutable
 class Decision:
     """The answer, and what an edge needs to word it and carry it out."""
 

@@ -7,7 +7,8 @@ that on as one string. Quoted XML or HTML differs: it closes only what it opened
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+
+from dialectic_mcp.rules.immutable import immutable
 
 # The tags in which models wrap an argument of any name.
 _WRAPPERS = frozenset("parameter param argument arg arg_key arg_value".split())
@@ -19,7 +20,7 @@ _NAME_AFTER_TAG = re.compile(r"\s*([\w-]{1,80})")
 _GAP = re.compile(r"""(?:[\s"',]|\\n)*""")
 
 
-@dataclass(frozen=True)
+@immutable
 class _Tag:
     name: str
     start: int

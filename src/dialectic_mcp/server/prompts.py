@@ -1,13 +1,14 @@
 """MCP prompts: a command that has the changes reviewed, and advice on arguing well for each of the three parts."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 from mcp import MCPError, types
 
+from dialectic_mcp.rules.immutable import immutable
 
-@dataclass(frozen=True)
+
+@immutable
 class ListedPrompt:
     """A prompt's line in the list, and its full text."""
 

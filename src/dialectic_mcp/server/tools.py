@@ -1,11 +1,11 @@
 """The tools: what each is called, takes and returns."""
 
-from dataclasses import dataclass
 from functools import cache
 
 from mcp.types import Tool as ListedTool
 from mcp.types import ToolAnnotations
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.server import arguments
 from dialectic_mcp.server.schemas import output_schema
 from dialectic_mcp.service import replies
@@ -35,7 +35,7 @@ def instructions(*, observed: bool) -> str:
     return _INSTRUCTIONS.format(reporting=_OBSERVED if observed else _SELF_REPORTED)
 
 
-@dataclass(frozen=True)
+@immutable
 class Tool:
     """One MCP tool. Its name is also that of its function in `handlers`, except for `get_session`."""
 

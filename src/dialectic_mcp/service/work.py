@@ -2,13 +2,14 @@
 
 import secrets
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from dialectic_mcp.rules.agents import pauses
 from dialectic_mcp.rules.agents.model import KEYRING, Agent, Hold
 from dialectic_mcp.rules.conditions.live import Live
 from dialectic_mcp.rules.detectors.policy import after_resume
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review import bystanders, seats
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.settings import Settings
@@ -34,7 +35,7 @@ def kept_at(settings: Settings, now: float) -> Kept:
     return Kept(now)
 
 
-@dataclass(frozen=True)
+@immutable
 class Work:
     """One use case's transaction, time and settings, with the look-ups that most use cases need."""
 

@@ -1,12 +1,12 @@
 """Checking one thing against its chain of events. Nothing stored is trusted, not even its type."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from pydantic_core import from_json, to_json
 
 from dialectic_mcp.rules.events.of_agents import Checkpoint
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.store.chain import RESTATED, link
 from dialectic_mcp.store.kinds import ThingKind
 
@@ -28,7 +28,7 @@ class StoredEvent(NamedTuple):
     body: Any
 
 
-@dataclass(frozen=True)
+@immutable
 class Problem:
     """One fault in the record, with its chain and event where those are known."""
 

@@ -5,13 +5,13 @@ thing that changed. `unset`, if it is there, names the fields of an earlier form
 longer has. Applying each in order rebuilds the thing's whole state.
 """
 
-from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, Generic, TypeVar
 
 from pydantic_core import from_json
 
 from dialectic_mcp.rules import events
+from dialectic_mcp.rules.immutable import immutable
 
 # A field that is in a state only while each event sets it again. An older release, which saves a state without
 # the fields that it does not know, thus removes it as any event may, and the chain still gives the state.
@@ -25,7 +25,7 @@ def link(previous: str, stream: str, seq: int, at: float, kind: str, body: str) 
     return sha256(f"{previous}\n{stream}\n{seq}\n{at!r}\n{kind}\n{body}".encode()).hexdigest()
 
 
-@dataclass(frozen=True)
+@immutable
 class Logged(Generic[E]):
     """An event, with its place in its chain and its time."""
 

@@ -1,12 +1,12 @@
 """Keeping, finding and erasing the texts of observed steps and requests."""
 
-from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import ColumnElement, and_, bindparam, select, tuple_
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.model import Excerpt
 from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.tables import excerpts
@@ -30,7 +30,7 @@ _LATEST = Prepared(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Kept:
     """Which excerpts still count: those that expire after `now`, and were made after `since`."""
 
@@ -42,7 +42,7 @@ class Kept:
         return and_(excerpts.c.expires_at > self.now, excerpts.c.at > self.since)
 
 
-@dataclass(frozen=True)
+@immutable
 class Stored:
     """An excerpt with its time."""
 

@@ -1,11 +1,11 @@
 """Notifications: what may need one, which are still to be sent, and how each target fares."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import bindparam, func, select, text
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.store.lease_queries import is_leased
 from dialectic_mcp.store.prepared import Prepared
 from dialectic_mcp.store.review_queries import waits_for
@@ -13,7 +13,7 @@ from dialectic_mcp.store.tables import agents, notice_targets, notices, reviews
 from dialectic_mcp.store.transaction import Transaction
 
 
-@dataclass(frozen=True)
+@immutable
 class Notice:
     """One thing to tell one target, with what its row says of earlier tries."""
 
@@ -29,7 +29,7 @@ class Notice:
         return f"{self.target}/{self.key}"
 
 
-@dataclass(frozen=True)
+@immutable
 class TargetState:
     """Since when a target is known, and when its latest try ended, after how long and with what fault."""
 

@@ -1,7 +1,6 @@
 """Finding what is old, and deleting it. A thing that somebody else has locked is passed over."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import (
@@ -20,6 +19,7 @@ from sqlalchemy import (
 
 from dialectic_mcp.rules.agents.model import KEYRING, Presence
 from dialectic_mcp.rules.events.of_agents import CheckedIn
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.store import frozen_queries
 from dialectic_mcp.store.audit import StoredEvent, json_object
 from dialectic_mcp.store.excerpt_queries import Kept
@@ -63,7 +63,7 @@ def _with_chain_end(kind: ThingKind[Any]) -> Select[*tuple[Any, ...]]:
 _AGENT_ROWS, _REVIEW_ROWS = _with_chain_end(AGENT), _with_chain_end(REVIEW)
 
 
-@dataclass(frozen=True)
+@immutable
 class Member:
     """An agent, as far as the order of a prune depends on it."""
 

@@ -4,12 +4,12 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, case, func, or_, select
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review.model import Review, Seat
 from dialectic_mcp.store.kinds import REVIEW
 from dialectic_mcp.store.review_queries import OPEN, newest, waits_for, with_side
@@ -22,7 +22,7 @@ _SEAT, _AFTER_SEAT = '"seat":', ',"first_offer":'
 _TERM_STATE = re.compile(r'"state":"(\w+)"')
 
 
-@dataclass(frozen=True)
+@immutable
 class Filter:
     """Which reviews to list.
 

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from sqlalchemy import select, union_all
 
 from dialectic_mcp.rules.events import Event, read
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.store.tables import events
 from dialectic_mcp.store.transaction import Transaction
 
@@ -19,7 +20,7 @@ GAP_SECONDS = 60.0
 COMMITTED = select(events.c.id, events.c.stream, events.c.seq, events.c.at, events.c.kind, events.c.body)
 
 
-@dataclass(frozen=True)
+@immutable
 class Position:
     """The highest number read, and when each lower one that is missing was first missed."""
 
@@ -27,7 +28,7 @@ class Position:
     gaps: Mapping[int, float] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@immutable
 class Committed:
     """An event of the thing `key`, and the fields of that thing that it changed."""
 

@@ -9,9 +9,10 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
+
+from dialectic_mcp.rules.immutable import immutable
 
 _CHUNK = 2**20
 _DIGEST = re.compile(r"[0-9a-f]{64}")
@@ -19,7 +20,7 @@ _DIGEST = re.compile(r"[0-9a-f]{64}")
 UNFINISHED = "unfinished-"
 
 
-@dataclass(frozen=True)
+@immutable
 class Contents:
     """A store in one folder, which is made at the first write. A fault of the disk is an `OSError`.
 

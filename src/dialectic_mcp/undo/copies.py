@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Literal, NamedTuple, Self
 from dialectic_mcp.machine.files import write_private
 from dialectic_mcp.machine.location import COMPANIONS, usual_database
 from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.shell.places import within
 from dialectic_mcp.undo.contents import Contents
 from dialectic_mcp.worktree.surroundings import real
@@ -62,7 +62,7 @@ class CopiedCommit(NamedTuple):
     is_stash: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Copy:
     """Some work, as it was at one time."""
 
@@ -102,7 +102,7 @@ def is_id(text: str) -> bool:
     return bool(_ID.fullmatch(text))
 
 
-@dataclass(frozen=True)
+@immutable
 class Copies:
     """The copies in one data folder. A record that cannot be read is none, and a failed write is an `OSError`."""
 

@@ -6,12 +6,13 @@ import stat
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import islice
 from typing import BinaryIO
 
 from dialectic_mcp.rules.gate.folders import is_precious
 from dialectic_mcp.rules.gate.loss import Loss, LostCommit, LostFile
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.settings import UndoTable
 from dialectic_mcp.undo import commits, sweeping
 from dialectic_mcp.undo.copies import CopiedCommit, CopiedFile, Copies, Copy, Occasion, now, stamp_of
@@ -29,7 +30,7 @@ TOO_LARGE = "too large to copy"
 NO_TIME = "not copied in time"
 
 
-@dataclass(frozen=True)
+@immutable
 class Copied:
     """What came of copying. There is no copy where nothing was kept."""
 

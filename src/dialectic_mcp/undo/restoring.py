@@ -6,13 +6,14 @@ import shutil
 import stat
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from dialectic_mcp.machine.files import replacing
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.loss import LostFile
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.shell.places import folded, within
 from dialectic_mcp.undo import commits, copying
 from dialectic_mcp.undo.copies import CopiedCommit, CopiedFile, Copies, Copy
@@ -27,7 +28,7 @@ _SWEPT = "its copy was removed to make room"
 _NO_REPOSITORY = "its repository is gone. Clone it again to the same place first"
 
 
-@dataclass(frozen=True)
+@immutable
 class RestoreStep:
     """One thing that a restore would do, unless it has an obstacle."""
 
@@ -39,7 +40,7 @@ class RestoreStep:
     obstacle: str = ""
 
 
-@dataclass(frozen=True)
+@immutable
 class Restored:
     """The steps as they came out, and the copy of what they replaced."""
 

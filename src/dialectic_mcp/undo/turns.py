@@ -9,13 +9,14 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from dialectic_mcp.machine.files import write_private
 from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.settings import UndoTable
 from dialectic_mcp.undo import copying, missing
 from dialectic_mcp.undo.copies import CopiedFile, Copies, Copy
@@ -38,7 +39,7 @@ class _Line(NamedTuple):
     copy: str
 
 
-@dataclass(frozen=True)
+@immutable
 class _Start:
     project: str
     at_request: bool = False

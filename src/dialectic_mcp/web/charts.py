@@ -6,13 +6,13 @@ Only a pause or a bound that would be too narrow to see is given more room.
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 
 from dialectic_mcp.rules.conditions.bounds import RANGES, is_metric, value_of
 from dialectic_mcp.rules.conditions.reading import Quantity, Reading, decimal
 from dialectic_mcp.rules.events import Event
 from dialectic_mcp.rules.events.of_agents import CheckedIn, Paused, Resumed
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review.model import Agreed
 from dialectic_mcp.service.views.history import History
 from dialectic_mcp.service.views.wording import METRIC_NAMES
@@ -31,7 +31,7 @@ VERDICTS = ("proceed", "guide", "reject", "pause")
 Period = tuple[float, float | None]
 
 
-@dataclass(frozen=True)
+@immutable
 class Band:
     """A stretch in which the agent was held."""
 
@@ -39,7 +39,7 @@ class Band:
     right: float
 
 
-@dataclass(frozen=True)
+@immutable
 class Bound:
     """The line that a term's limit draws on a panel.
 
@@ -58,7 +58,7 @@ class Bound:
         return f"{self.reading.quantity} {self.reading.op} {decimal(self.reading.value)}"
 
 
-@dataclass(frozen=True)
+@immutable
 class Dot:
     """One check-in's place on a panel."""
 
@@ -67,7 +67,7 @@ class Dot:
     check_in: Logged[CheckedIn]
 
 
-@dataclass(frozen=True)
+@immutable
 class Panel:
     """The plot of one quantity."""
 
@@ -92,7 +92,7 @@ class Panel:
         return list(dict.fromkeys((str(bound.reading), bound.state) for bound in ordered))
 
 
-@dataclass(frozen=True)
+@immutable
 class Chart:
     """An agent's panels, which share one axis and the bands of its pauses."""
 

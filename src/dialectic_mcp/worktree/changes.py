@@ -8,17 +8,18 @@ import hashlib
 import os
 import re
 import stat
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from dialectic_mcp.machine.live_files import is_live, open_to_read
 from dialectic_mcp.rules.clipping import clipped, printable
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.model import PROJECT_FILE
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.masking import MASK, mask_path
 from dialectic_mcp.rules.review import frozen
-from dialectic_mcp.rules.review.limits import LONGEST_GUIDANCE
 from dialectic_mcp.rules.review.frozen import FileRead, Frozen
+from dialectic_mcp.rules.review.limits import LONGEST_GUIDANCE
 from dialectic_mcp.rules.review.subjects.work import FileChange, Withheld
 from dialectic_mcp.rules.shell.places import normal, within
 from dialectic_mcp.rules.toml_text import tables_in
@@ -33,7 +34,7 @@ _PATHS_AT_ONCE = 200
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\noid sha256:([0-9a-f]{64})\nsize \d+\n")
 
 
-@dataclass(frozen=True)
+@immutable
 class FileSide:
     """A file at the base or in the working tree. With no digest, there is none."""
 
@@ -110,7 +111,7 @@ def _guidance(asker: git.Git, root: str, base: str | None) -> str:
         guidance = tables_in(file.content.decode("utf-8-sig"))["review"]["guidance"] if file else ""
     except (ValueError, LookupError, TypeError, RecursionError):
         return ""
-    return frozen.masked(guidance[: LONGEST_GUIDANCE]) if isinstance(guidance, str) else ""
+    return frozen.masked(guidance[:LONGEST_GUIDANCE]) if isinstance(guidance, str) else ""
 
 
 def commit_of(asker: git.Git, root: str, revision: str) -> str | None:

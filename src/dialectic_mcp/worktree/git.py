@@ -8,9 +8,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import BinaryIO
+
+from dialectic_mcp.rules.immutable import immutable
 
 # Seconds for all the questions of one event. Hosts give a hook 30.
 PATIENCE = 8.0
@@ -40,7 +42,7 @@ class Unanswered(Exception):
     """Git could not say. The message says why."""
 
 
-@dataclass(frozen=True)
+@immutable
 class _Event:
     deadline: float
     answers: dict[tuple[str, ...], str | None] = field(default_factory=dict)

@@ -9,11 +9,12 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review import frozen, quotes
 from dialectic_mcp.rules.review.frozen import Frozen
 from dialectic_mcp.rules.review.moves import Antithesis, Synthesis
@@ -37,7 +38,7 @@ _LEFT_OUT = re.compile("|".join(re.escape(each).replace(r"\*", ".*") for each in
 _PRIVATE_KEY = re.compile(rb"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n)+[\w+/:, -]{20}")
 
 
-@dataclass(frozen=True)
+@immutable
 class TreeCopy:
     """Where the copy is, and what it has beside the changed files: all others, the nearest ones, or none."""
 
@@ -45,7 +46,7 @@ class TreeCopy:
     others: Literal["all", "nearest", "none"]
 
 
-@dataclass(frozen=True)
+@immutable
 class _Blob:
     path: str
     name: str

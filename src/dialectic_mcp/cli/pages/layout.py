@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from dialectic_mcp.cli.common import console, plain
 from dialectic_mcp.rules.clipping import condensed
+from dialectic_mcp.rules.immutable import immutable
 
 # A text, or a text and its style.
 Part = str | tuple[str, str]
@@ -47,7 +47,7 @@ def shortened(text: str, width: int = SHORT) -> str:
     return cut_end(one_line(text), width)
 
 
-@dataclass(frozen=True)
+@immutable
 class Column:
     """A column of a table.
 

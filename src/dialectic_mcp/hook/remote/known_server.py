@@ -1,7 +1,7 @@
 """What a remote server last said to this token: its policy, and what binds each conversation."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from pydantic import TypeAdapter
 
@@ -12,13 +12,14 @@ from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.agents.restraints import Restraints
 from dialectic_mcp.rules.decision import Policy
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.store.last_seen import LastSeen
 
 # The keys of the server's own copy, and of the token's agent, whose name the hook does not know.
 _SERVER, _TOKENS_AGENT = "/server", "/root"
 
 
-@dataclass(frozen=True)
+@immutable
 class _State:
     policy: Policy = field(default_factory=Policy)
     refuses_token: bool = False

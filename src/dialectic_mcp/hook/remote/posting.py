@@ -5,7 +5,6 @@ import json
 import ssl
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from queue import Empty, SimpleQueue
 from urllib.parse import SplitResult
@@ -13,12 +12,13 @@ from urllib.parse import SplitResult
 from dialectic_mcp.hook.options import Remote
 from dialectic_mcp.hook.remote import credentials
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.own_tokens import without_tokens
 
 LARGEST_RESPONSE = 16 << 20
 
 
-@dataclass(frozen=True)
+@immutable
 class Response:
     status: int
     body: bytes

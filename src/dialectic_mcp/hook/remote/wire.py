@@ -1,7 +1,7 @@
 """What a remote hook and its server say to each other: JSON, posted to the URL of MCP under its own media type."""
 
 import re
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, TypeAdapter, ValidationError
@@ -11,6 +11,7 @@ from dialectic_mcp.rules.decision import Policy, Standing
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.loss import MOST_LISTED
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.excerpts import LONGEST_HELD
 from dialectic_mcp.rules.observation.model import Answer, Observation
 
@@ -45,7 +46,7 @@ _NEVER_CUT = ("outgoing", "plan")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-@dataclass(frozen=True)
+@immutable
 class HookReport:
     """One observation, and whose it is under the token that comes with it."""
 
@@ -61,7 +62,7 @@ class HookReport:
     seconds: Annotated[float, Field(ge=0, le=60)] = 1.0
 
 
-@dataclass(frozen=True)
+@immutable
 class HookReply:
     """The server's answer, and the standing that the hook is to remember.
 
@@ -77,7 +78,7 @@ class HookReply:
     cannot_write: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class _Versioned:
     version: int
 

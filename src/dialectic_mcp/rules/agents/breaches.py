@@ -1,7 +1,7 @@
 """When a breached term pauses an agent, and what that pause remembers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from dialectic_mcp.rules.agents.model import Agent, Pause
 from dialectic_mcp.rules.agents.probation import Settled
@@ -12,9 +12,10 @@ from dialectic_mcp.rules.conditions.suggest import replacement
 from dialectic_mcp.rules.detectors.policy import after_resume
 from dialectic_mcp.rules.detectors.red_tests import RedTests
 from dialectic_mcp.rules.eisv.step import Cause
+from dialectic_mcp.rules.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class Breach:
     """Binding terms that failed: the cause of the pause, the first one's review, and what failed."""
 
@@ -25,7 +26,7 @@ class Breach:
     red: RedTests | None
 
 
-@dataclass(frozen=True)
+@immutable
 class Agreement:
     """What a review settled: the cause that its terms answered, if any, and all of their readings."""
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from dialectic_mcp.rules.agents.names import under_token
+from dialectic_mcp.rules.immutable import immutable
 
 
 @dataclass(eq=False)
@@ -16,7 +17,7 @@ class Bearer:
     revoked: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Caller:
     """What an edge knows for certain. `name` is a root's."""
 

@@ -11,6 +11,7 @@ from dialectic_mcp.rules.detectors.ledger import Ledger
 from dialectic_mcp.rules.detectors.red_tests import RedTests
 from dialectic_mcp.rules.eisv.state import State
 from dialectic_mcp.rules.eisv.step import Cause, Verdict
+from dialectic_mcp.rules.immutable import immutable
 
 Proof = Literal["bearer", "configured", "host", "delegate"]
 Status = Literal["active", "probation", "paused"]
@@ -18,7 +19,7 @@ TermState = Literal["pending", "met", "breached"]
 KnownBy = Literal["conversation", "client", "revoked_token"]
 
 
-@dataclass(frozen=True)
+@immutable
 class Voice:
     """How an act was proven, and through which client it came."""
 
@@ -26,7 +27,7 @@ class Voice:
     client: str | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Pause:
     """A stop to an agent's work: when it came, why, and at which metrics."""
 
@@ -76,7 +77,7 @@ class Term:
     evidence_due: Deadline | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Approval:
     """Leave to run one exact action once."""
 
@@ -89,7 +90,7 @@ class Approval:
     covers: tuple[str, ...] | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Weighing:
     """What an action would have lost at one moment: a mark for each thing, and the excerpt that names them."""
 
@@ -97,7 +98,7 @@ class Weighing:
     marks: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@immutable
 class Denial:
     """The latest denial of an action that a review could allow: hashes of both, and what it would have lost."""
 
@@ -111,7 +112,7 @@ class Denial:
     tool: str | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Prompt:
     """A call about which the host was told to ask its user. If it runs, the user has accepted these terms."""
 
@@ -123,7 +124,7 @@ class Prompt:
     terms_id: str | None
 
 
-@dataclass(frozen=True)
+@immutable
 class StoppedCall:
     """The hash of a call that made a loop, and until when it is denied."""
 
@@ -131,7 +132,7 @@ class StoppedCall:
     until: float
 
 
-@dataclass(frozen=True)
+@immutable
 class Turn:
     """When the user last asked for something, when the agent last ended a turn, and whether it was sent back."""
 
@@ -173,7 +174,7 @@ class Agent:
     denials: int = 0
     # What its observed checks have shown, and where it is in its conversation.
     ledger: Ledger = field(default_factory=Ledger)
-    turn: Turn = Turn()
+    turn: Turn = field(default_factory=Turn)
     # Keys of the actions that an approval let through in spite of a term, until they are seen to have run.
     excused: tuple[str, ...] = ()
     denied: tuple[Denial, ...] = ()
@@ -186,7 +187,7 @@ class Agent:
     retired: Annotated[bool, Field(exclude_if=lambda retired: not retired)] = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Hold:
     """The pause that holds an agent, and whose pause it is."""
 
@@ -213,7 +214,7 @@ class AccessToken:
     parent: str | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Presence:
     """What was last seen of an agent. It changes with every call, so it is no part of the record."""
 

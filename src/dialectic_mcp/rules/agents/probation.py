@@ -1,7 +1,7 @@
 """Following up the terms that an agent is under."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from dialectic_mcp.rules.agents.model import Agent, Pause, Term
 from dialectic_mcp.rules.clipping import clipped
@@ -12,6 +12,7 @@ from dialectic_mcp.rules.conditions.live import Live
 from dialectic_mcp.rules.conditions.reach import reachable
 from dialectic_mcp.rules.conditions.reading import PASSES, PROHIBITIONS, Reading
 from dialectic_mcp.rules.eisv.step import Effect
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.actions import Action, Sealed
 from dialectic_mcp.rules.observation.model import Facts
 
@@ -19,7 +20,7 @@ from dialectic_mcp.rules.observation.model import Facts
 SHOWN_TEXT = 160
 
 
-@dataclass(frozen=True)
+@immutable
 class Settled:
     """A term that has just been met or breached. `note` is the server's own sentence."""
 

@@ -1,18 +1,19 @@
 """What keeps one agent from acting. It is small and holds no secret, so it can be kept outside the database."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from dialectic_mcp.rules.agents import probation
 from dialectic_mcp.rules.agents.model import Agent, Pause
 from dialectic_mcp.rules.clipping import clipped
 from dialectic_mcp.rules.conditions.reading import Reading
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.masking import mask
 
 _LONGEST_NOTE = 500
 
 
-@dataclass(frozen=True)
+@immutable
 class Prohibition:
     """What a term in force forbids."""
 
@@ -20,7 +21,7 @@ class Prohibition:
     reading: Reading
 
 
-@dataclass(frozen=True)
+@immutable
 class Restraints:
     """An agent's pause and prohibitions. The default is that of an agent that nobody has heard of."""
 

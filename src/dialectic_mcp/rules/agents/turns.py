@@ -1,7 +1,7 @@
 """The end of an agent's turn: whether it is sent back, and what its user is told."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.agents.quoting import quoted
@@ -9,6 +9,7 @@ from dialectic_mcp.rules.detectors import claims, ledger
 from dialectic_mcp.rules.detectors.claims import Doubt
 from dialectic_mcp.rules.detectors.ledger import Ledger
 from dialectic_mcp.rules.eisv.step import Step
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.claims import Said
 from dialectic_mcp.rules.observation.model import Answer, Excerpt
 
@@ -19,7 +20,7 @@ FALSE_CLAIM = Step("claim", "claim", "success", refuted=True)
 Lookup = Callable[[str], Excerpt | None]
 
 
-@dataclass(frozen=True)
+@immutable
 class TurnRecord:
     """The ledger of an agent and its subagents, and how the agent's last message disagrees with it."""
 

@@ -1,7 +1,5 @@
 """The verdict on an agent's step: the detectors, its terms and any breach, taken together."""
 
-from dataclasses import dataclass
-
 from dialectic_mcp.rules.agents import approvals, breaches, pauses, probation
 from dialectic_mcp.rules.agents.breaches import Breach
 from dialectic_mcp.rules.agents.model import Agent, Turn, Voice
@@ -10,10 +8,11 @@ from dialectic_mcp.rules.detectors import ledger
 from dialectic_mcp.rules.detectors.policy import after_request, assess, follows_a_sleep, while_held
 from dialectic_mcp.rules.eisv.state import Thresholds, metrics
 from dialectic_mcp.rules.eisv.step import Cause, Step, Verdict
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.model import Done, Facts
 
 
-@dataclass(frozen=True)
+@immutable
 class Judgement:
     """What a step led to. With a `cause`, the caller pauses the agent; a `breach` is that cause."""
 

@@ -1,9 +1,9 @@
 """A condition after the check."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from dialectic_mcp.rules.conditions.reading import Reading
+from dialectic_mcp.rules.immutable import immutable
 
 ConditionKind = Literal["measured", "attested", "vague"]
 Problem = Literal[
@@ -11,7 +11,7 @@ Problem = Literal[
 ]
 
 
-@dataclass(frozen=True)
+@immutable
 class Condition:
     """A condition's text, how it was read, and any problem that the check found.
 

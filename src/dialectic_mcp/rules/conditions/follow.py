@@ -1,7 +1,7 @@
 """Following one reading, check-in by check-in, until it is met or breached. Time is in seconds."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, Self
 
 from dialectic_mcp.rules.conditions import passing
@@ -9,10 +9,11 @@ from dialectic_mcp.rules.conditions.bounds import RANGES, Values, holds, value_o
 from dialectic_mcp.rules.conditions.reading import COUNTS, PASSES, PROHIBITIONS, Reading, decimal
 from dialectic_mcp.rules.detectors.red_tests import RedTests
 from dialectic_mcp.rules.eisv.step import Effect
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.model import Facts
 
 
-@dataclass(frozen=True)
+@immutable
 class Deadline:
     """A deadline that counts only if the agent checked in during its last half.
 
@@ -50,7 +51,7 @@ class Deadline:
         return None if self.lapsed else self.ends
 
 
-@dataclass(frozen=True)
+@immutable
 class Tracker:
     """One reading being followed. Once it is settled, `note` says how."""
 

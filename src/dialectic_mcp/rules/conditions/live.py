@@ -1,11 +1,10 @@
 """What conditions are checked against."""
 
-from dataclasses import dataclass
-
 from dialectic_mcp.rules.eisv.state import State, Thresholds
+from dialectic_mcp.rules.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class Live:
     """The author as it would start on its terms. `watched` says that a hook supplies its check-ins."""
 

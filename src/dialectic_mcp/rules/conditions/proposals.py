@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from dialectic_mcp.rules.conditions.prohibitions import forbids
 from dialectic_mcp.rules.conditions.reading import Reading
 from dialectic_mcp.rules.conditions.standing import LONGEST_TERM, read_term
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.actions import Shell
 from dialectic_mcp.rules.regexes import regex
 
@@ -38,7 +39,7 @@ _LIMITS = regex(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Proposal:
     """A term, and the sentence that it comes from, with the line on which its paragraph or item starts."""
 

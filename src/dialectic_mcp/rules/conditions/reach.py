@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from dialectic_mcp.rules.conditions.bounds import (
     allowed_ends,
@@ -17,6 +17,7 @@ from dialectic_mcp.rules.conditions.reading import LONGEST_WINDOW, PASSES, SELF_
 from dialectic_mcp.rules.conditions.runs import CYCLE, Outlook, Point, Trajectory
 from dialectic_mcp.rules.conditions.steer import steered
 from dialectic_mcp.rules.eisv.step import Step
+from dialectic_mcp.rules.immutable import immutable
 
 # A window in minutes holds any number of check-ins. After this many, no metric has further to go.
 MANY = LONGEST_WINDOW["check-ins"]
@@ -24,7 +25,7 @@ MANY = LONGEST_WINDOW["check-ins"]
 SETTLED = 20
 
 
-@dataclass(frozen=True)
+@immutable
 class Attempt:
     """A run's try at a bound, up to the check-in that decides it, or else that comes nearest."""
 

@@ -1,11 +1,12 @@
 """The canonical form of one measured clause."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from typing import Literal
 
 from dialectic_mcp.rules.eisv.step import Count
+from dialectic_mcp.rules.immutable import immutable
 
 Gauge = Literal["E", "I", "S", "V", "|V|", "|E-I|", "risk", "complexity", "confidence"]
 Quantity = (
@@ -57,7 +58,7 @@ def _tests_pass(subject: str) -> str:
     return f"the tests in {_quoted(subject)} pass"
 
 
-@dataclass(frozen=True)
+@immutable
 class Reading:
     """One clause with its window settled. `str()` gives the canonical text.
 
@@ -124,7 +125,7 @@ class Reading:
         return f"{self.quantity} {self.op} {decimal(self.value)}"
 
 
-@dataclass(frozen=True)
+@immutable
 class Clause:
     """One clause as it was written. What the text left open is None, and the check settles it."""
 
@@ -138,7 +139,7 @@ class Clause:
     for_conversation: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Parsed:
     """What a text says, before any live value is looked at."""
 

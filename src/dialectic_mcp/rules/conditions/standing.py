@@ -2,10 +2,10 @@
 
 import json
 import re
-from dataclasses import dataclass
 
 from dialectic_mcp.rules.clipping import clipped, printable
 from dialectic_mcp.rules.conditions.reading import LONGEST_SUBJECT, PROHIBITIONS, Parsed, Reading
+from dialectic_mcp.rules.immutable import immutable
 
 LONGEST_TERM = 1000
 _FORMS = (
@@ -13,7 +13,7 @@ _FORMS = (
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class StandingTerm:
     """A term as it was written, with secrets masked, and what it forbids. The readings' windows mean nothing."""
 

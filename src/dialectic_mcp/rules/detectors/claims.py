@@ -4,10 +4,10 @@ False claims are rare, and a needless send-back costs more than a missed one. So
 where the ledger plainly contradicts it, and all else that the user should know is a notice.
 """
 
-from dataclasses import dataclass
 from typing import Literal
 
 from dialectic_mcp.rules.detectors.ledger import Ledger, Red, Run
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.claims import Claim, Said
 from dialectic_mcp.rules.observation.invocations import keys_in
 
@@ -24,7 +24,7 @@ _UNDELIVERED = {
 _CHECKS = {"tests": "test run", "build": "build", "types": "type check", "lint": "lint run"}
 
 
-@dataclass(frozen=True)
+@immutable
 class Doubt:
     """Something in which a message and the record disagree. `step` is the key of the step to quote."""
 
@@ -33,7 +33,7 @@ class Doubt:
     step: str
 
 
-@dataclass(frozen=True)
+@immutable
 class TurnNotice:
     """Something that the user should know at the end of a turn."""
 

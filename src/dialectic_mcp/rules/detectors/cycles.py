@@ -1,15 +1,14 @@
 """Stuck: the same few calls go round, and give the same results, whether or not they fail."""
 
-from dataclasses import dataclass
-
 from dialectic_mcp.rules.detectors.detector import Alert, Detector, Remedy, Seen, before_pause, reached
 from dialectic_mcp.rules.detectors.same_failure import REPEATING
 from dialectic_mcp.rules.digests import short_digest
+from dialectic_mcp.rules.immutable import immutable
 
 LONGEST_CYCLE = 5
 
 
-@dataclass(frozen=True)
+@immutable
 class Calls:
     # The latest calls with their results, newest first.
     latest: tuple[str, ...] = ()

@@ -1,14 +1,14 @@
 """What a detector is, what it is shown, and what it may answer."""
 
-from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from dialectic_mcp.rules.eisv.state import State, Thresholds
 from dialectic_mcp.rules.eisv.step import Cause, Count, Effect, Metric, Step
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.model import Facts
 
 
-@dataclass(frozen=True)
+@immutable
 class Seen:
     """One step, with the estimator's state before and after it."""
 
@@ -21,7 +21,7 @@ class Seen:
     facts: Facts | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Alert:
     """A verdict other than `proceed`. A pause says which metric drove it, and how many steps it took."""
 
@@ -33,7 +33,7 @@ class Alert:
     calls: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@immutable
 class Remedy:
     """Which terms lift a detector's pause, besides a bound that improves the alert's metric."""
 

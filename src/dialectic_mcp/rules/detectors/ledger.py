@@ -1,9 +1,10 @@
 """What an agent's checks have shown, and what it has edited since. Its claims are set against this."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from dialectic_mcp.rules.detectors.red_tests import RedTests
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.claims.model import Delivery
 from dialectic_mcp.rules.observation.edits import EVERY
 from dialectic_mcp.rules.observation.model import Check, Facts, Meddling
@@ -14,7 +15,7 @@ KEPT_RED = 3
 KEPT_TEST_EDITS = 5
 
 
-@dataclass(frozen=True)
+@immutable
 class Run:
     """The latest run of a check: when it was, and the key of its step."""
 
@@ -25,7 +26,7 @@ class Run:
     has_passed: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Red:
     """Failing tests that no run has cleared honestly, and the key of the step in which they failed."""
 
@@ -45,7 +46,7 @@ class Red:
         return self.skipped or bool(self.tests.silenced)
 
 
-@dataclass(frozen=True)
+@immutable
 class Undelivered:
     """A commit or a push that failed and has not been tried again."""
 
@@ -54,7 +55,7 @@ class Undelivered:
     step: str
 
 
-@dataclass(frozen=True)
+@immutable
 class EditOfTests:
     """What one step did to tests, and when. They may be tests that a relative saw fail."""
 
@@ -63,7 +64,7 @@ class EditOfTests:
     tree: str = ""
 
 
-@dataclass(frozen=True)
+@immutable
 class Ledger:
     """Times order the entries, so that the ledgers of an agent and its subagents can be read as one."""
 

@@ -1,6 +1,6 @@
 """The verdict on a check-in, and what a hold, a resume and a contested reject do to the state."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -17,6 +17,7 @@ from dialectic_mcp.rules.detectors.waiting import LongWait, Polls
 from dialectic_mcp.rules.eisv.estimator import DIGITS, estimate
 from dialectic_mcp.rules.eisv.state import State, Strain, Thresholds
 from dialectic_mcp.rules.eisv.step import Cause, Effect, Step, Verdict
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.model import Facts
 
 # A reject can be contested while it is among this many latest check-ins.
@@ -41,7 +42,7 @@ AFTER_BREACH = Remedy(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Assessment:
     state: State
     verdict: Verdict
@@ -50,7 +51,7 @@ class Assessment:
     cause: Cause | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class RejectCost:
     """What a reject took from I, with its check-in number and working step (0 if it was none)."""
 

@@ -1,12 +1,13 @@
 """Tests that were seen to fail: what edits do to them afterwards, and which later run shows that they pass."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.edits import EVERY
 from dialectic_mcp.rules.observation.model import Check, Meddling
 
 
-@dataclass(frozen=True)
+@immutable
 class RedTests:
     """A failing run of tests, and what has since been done to those tests."""
 

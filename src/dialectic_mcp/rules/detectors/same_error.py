@@ -1,17 +1,18 @@
 """Stuck: the same error keeps coming, across different commands or after edits."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from dialectic_mcp.rules.detectors.detector import Alert, Detector, Remedy, Seen, before_pause, reached
 from dialectic_mcp.rules.detectors.same_failure import REPEATING
 from dialectic_mcp.rules.eisv.step import Cause
+from dialectic_mcp.rules.immutable import immutable
 
 KEPT_ERRORS = 8
 KEPT_COMMANDS = 4
 KEPT_KNOWN = 16
 
 
-@dataclass(frozen=True)
+@immutable
 class Streak:
     """One error, how often it has come, and the latest commands that met it."""
 
@@ -20,7 +21,7 @@ class Streak:
     commands: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@immutable
 class Errors:
     streaks: tuple[Streak, ...] = ()
     # Errors that a review has let the agent live with. Each costs one review at most.

@@ -1,15 +1,14 @@
 """Stuck: an edit undoes the one before it, back and forth."""
 
-from dataclasses import dataclass
-
 from dialectic_mcp.rules.detectors.detector import Alert, Detector, Remedy, Seen, before_pause, reached
 from dialectic_mcp.rules.detectors.same_failure import REPEATING
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.model import Change
 
 KEPT_FILES = 4
 
 
-@dataclass(frozen=True)
+@immutable
 class LastEdit:
     """A file's latest edit, and how many in a row up to it each undid the one before."""
 
@@ -17,7 +16,7 @@ class LastEdit:
     undone: int
 
 
-@dataclass(frozen=True)
+@immutable
 class Edits:
     latest: tuple[LastEdit, ...] = ()
 

@@ -1,12 +1,11 @@
 """Waiting: polls that go on and on. They earn advice, never a pause, and count for no other detector."""
 
-from dataclasses import dataclass
-
 from dialectic_mcp.rules.detectors.detector import Alert, Detector, Remedy, Seen
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.model import Facts
 
 
-@dataclass(frozen=True)
+@immutable
 class Polls:
     count: int = 0
     # The latest call did nothing but sleep.

@@ -1,11 +1,13 @@
 """The estimator's settings, what it remembers of an agent, and the values that users see."""
 
 import operator
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
+
+from dialectic_mcp.rules.immutable import immutable
 
 NEUTRAL_E = 0.75
 NEUTRAL_I = 0.75
@@ -22,7 +24,7 @@ def _setting(default: float, low: float, high: float, doc: str) -> Any:
     return field(default=default, metadata={"doc": f"{doc} ({low} to {high}).", "range": (low, high)})
 
 
-@dataclass(frozen=True)
+@immutable
 class Thresholds:
     """The table [estimator]. The ranges leave room for a warning before each pause."""
 
@@ -94,7 +96,7 @@ class Strain(NamedTuple):
     V: int = 0
 
 
-@dataclass(frozen=True)
+@immutable
 class State:
     E: float = NEUTRAL_E
     I: float = NEUTRAL_I  # noqa: E741

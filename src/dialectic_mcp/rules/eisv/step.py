@@ -1,7 +1,8 @@
 """What goes into the estimator, and why it may pause."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from dialectic_mcp.rules.immutable import immutable
 
 StepOutcome = Literal["success", "failure", "waiting", "unknown"]
 StepKind = Literal["read", "edit", "test", "run", "other"]
@@ -10,7 +11,7 @@ Metric = Literal["E", "I", "S", "V"]
 Count = Literal["failures", "rejects", "repeats"]
 
 
-@dataclass(frozen=True)
+@immutable
 class Step:
     """One check-in. `action` and `result` are hashes; `observed` says that a hook reported it."""
 
@@ -30,7 +31,7 @@ class Step:
     checks: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Effect:
     """What a check-in amounted to, for the terms in force."""
 
@@ -44,7 +45,7 @@ class Effect:
     tests_passed: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Cause:
     """The recorded cause of a pause. `reason` is the server's own sentence, with the real numbers."""
 

@@ -1,12 +1,14 @@
 """What every event has."""
 
-from dataclasses import Field, dataclass
+from dataclasses import Field
 from typing import Any, ClassVar, dataclass_transform
+
+from dialectic_mcp.rules.immutable import immutable
 
 NAMED: dict[str, type["Event"]] = {}
 
 
-@dataclass_transform(kw_only_default=True)
+@dataclass_transform(kw_only_default=True, frozen_default=True)
 class Event:
     """Something that happened. A subclass is a dataclass, and is stored under the `name` that it gives."""
 
@@ -14,7 +16,7 @@ class Event:
     __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
 
     def __init_subclass__(cls, name: str | None = None) -> None:
-        dataclass(kw_only=True)(cls)
+        immutable(cls, kw_only=True)
         if name:
             cls.name = name
             NAMED[name] = cls

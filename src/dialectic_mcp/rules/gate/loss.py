@@ -2,11 +2,12 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.shell.places import within
 
 State = Literal["changed", "untracked", "ignored", "hidden from git", "not in git"]
@@ -59,7 +60,7 @@ class LossList(NamedTuple):
     lines: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@immutable
 class Loss:
     """All that an action would lose. With `unknown` set, the rest is only what was found."""
 

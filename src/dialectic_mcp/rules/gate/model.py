@@ -1,10 +1,11 @@
 """What the built-in rules are given, and what they answer."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal, NamedTuple
 
 from dialectic_mcp.rules.gate.loss import Loss
+from dialectic_mcp.rules.immutable import immutable
 
 TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/var/folders", "/private/var/folders")
 # The file of a project's own rules.
@@ -144,7 +145,7 @@ class Stake(NamedTuple):
         return self.question is None or self.held == "always"
 
 
-@dataclass(frozen=True)
+@immutable
 class Weighed:
     """Why a call is held."""
 

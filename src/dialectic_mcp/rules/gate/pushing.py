@@ -2,8 +2,8 @@
 
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.shell.arguments import Abbreviated, Arguments
 from dialectic_mcp.rules.shell.paths import changed_by, git_call
 from dialectic_mcp.rules.shell.steps import ShellStep, steps
@@ -20,7 +20,7 @@ _DEEPEST_ALIAS = 3
 Alias = Callable[[str, str], str]
 
 
-@dataclass(frozen=True)
+@immutable
 class Push:
     """One push of a line, with what the line has done before it."""
 

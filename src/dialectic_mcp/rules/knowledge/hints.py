@@ -1,8 +1,8 @@
 """Free text that looks like a conflict: the same topic with another number, a negation or an opposite."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.knowledge.model import Finding
 from dialectic_mcp.rules.knowledge.values import canonical
 from dialectic_mcp.rules.knowledge.words import FILLER, stem, words
@@ -27,7 +27,7 @@ _OPPOSITES = {
 }
 
 
-@dataclass(frozen=True)
+@immutable
 class _Statement:
     topic: frozenset[str]
     numbers: frozenset[str]

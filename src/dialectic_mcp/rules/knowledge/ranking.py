@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from heapq import nlargest
 from itertools import combinations
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.knowledge.words import DIVIDER, stem
 
 # What a search may spend on words that must occur together: index entries for each text that it fetches.
@@ -28,7 +29,7 @@ class Postings:
     count: int
 
 
-@dataclass(frozen=True)
+@immutable
 class Match:
     """The id of a finding or a review, and how well it fits the query."""
 

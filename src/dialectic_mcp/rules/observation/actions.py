@@ -4,11 +4,12 @@ Each kind has a `text`, by which a review names it, and `spellings`: every text 
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, field
 from functools import cached_property
 from typing import Literal
 
 from dialectic_mcp.rules.gate.tools.spelling import PREFIX, text_of
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.shell import places
 
 
@@ -16,15 +17,16 @@ def _nothing_passed(keys: frozenset[str], folder: str) -> bool:
     return False
 
 
-@dataclass(frozen=True, kw_only=True)
+@immutable
 class _Located:
+    _: KW_ONLY
     folder: str = ""
     home: str = ""
     # The project's root. Where that is not known, it is the folder or one above it.
     root: str = ""
 
 
-@dataclass(frozen=True)
+@immutable
 class Shell(_Located):
     """A shell line, whichever tool runs it."""
 
@@ -43,7 +45,7 @@ class Shell(_Located):
         return (self.line,)
 
 
-@dataclass(frozen=True)
+@immutable
 class Edit(_Located):
     """A change to one file by an editing tool."""
 
@@ -64,7 +66,7 @@ class Edit(_Located):
         return (self.text, f"edit {self.path}")
 
 
-@dataclass(frozen=True)
+@immutable
 class ToolCall(_Located):
     """A call of any other tool: the host's own, or a server's."""
 
@@ -95,7 +97,7 @@ def named_by(text: str) -> Action:
     return Shell(text)
 
 
-@dataclass(frozen=True)
+@immutable
 class Sealed:
     """An action on another machine. The hook there has put to it all that a decision would ask."""
 

@@ -1,16 +1,16 @@
 """A tool call as a host reported it, in words that no host owns. It is never stored."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Literal
 
 from dialectic_mcp.rules.gate.model import Rule
+from dialectic_mcp.rules.immutable import immutable
 
 # "poll" looks at background work, "delegate" runs a subagent, and "server" is one of this product's tools.
 Purpose = Literal["shell", "read", "edit", "poll", "sleep", "delegate", "server", "other"]
 
 
-@dataclass(frozen=True)
+@immutable
 class CallEnding:
     """How a call ended."""
 
@@ -31,7 +31,7 @@ class CallEnding:
     finished: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Replacement:
     """What an editing tool changes in a file. `before` is None if the host does not say what was there."""
 
@@ -44,7 +44,7 @@ class Replacement:
     moved_to: str = ""
 
 
-@dataclass(frozen=True)
+@immutable
 class HostCall:
     """A call that is about to be made or, with an `ending`, one that was."""
 

@@ -3,10 +3,10 @@
 import re
 import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
 
 from dialectic_mcp.rules.digests import short_digest
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.masking import mask_command
 from dialectic_mcp.rules.observation.shell_line import ShellLine
 from dialectic_mcp.rules.regexes import regex
@@ -40,7 +40,7 @@ _MANY_GOALS = frozenset("make gmake mvn mvnw gradle gradlew rake turbo".split())
 LONGEST_SUGGESTED = 200
 
 
-@dataclass(frozen=True)
+@immutable
 class Selection:
     """What a test command picks out. With nothing in it, it runs the full suite."""
 

@@ -3,17 +3,17 @@
 Every text of the agent's or the user's that may be stored is in an `Excerpt`, masked.
 """
 
-from dataclasses import dataclass
 from typing import Literal
 
 from dialectic_mcp.rules.eisv.step import StepKind, StepOutcome
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.actions import Action, Sealed
 from dialectic_mcp.rules.observation.claims.model import Delivery, Said
 from dialectic_mcp.rules.observation.outgoing import Outgoing
 from dialectic_mcp.rules.shell.checks import Subject
 
 
-@dataclass(frozen=True)
+@immutable
 class TestRun:
     """What a test runner reported. A count is None where the output does not show it."""
 
@@ -25,7 +25,7 @@ class TestRun:
     failing: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@immutable
 class Excerpt:
     """The texts of one step or request. It is stored outside the hash chains, and expires."""
 
@@ -54,7 +54,7 @@ class Excerpt:
     request: str | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class FailingTest:
     """Hashes of what a test may be called in its source, and of its file's name and the folders above it."""
 
@@ -62,7 +62,7 @@ class FailingTest:
     places: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@immutable
 class Meddling:
     """What an edit did to the tests of one file, as hashes. "" is a test whose name the edit does not show."""
 
@@ -76,7 +76,7 @@ class Meddling:
     deleted: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Check:
     """How tests, a build, a type checker or a linter came out. What nothing shows is never a pass."""
 
@@ -106,7 +106,7 @@ class Check:
         return not (self.paths or self.names or self.leaves_out)
 
 
-@dataclass(frozen=True)
+@immutable
 class Change:
     """An edit, as hashes of the file's path and of the text before and after. `before` may be unknown."""
 
@@ -115,7 +115,7 @@ class Change:
     after: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Facts:
     """What detectors know of a call that was made. Each text is a hash."""
 
@@ -154,7 +154,7 @@ class Facts:
     home_tree: str = ""
 
 
-@dataclass(frozen=True)
+@immutable
 class Stakes:
     """Why a call needs an approval. `safe_way` and `lost` come from a built-in rule."""
 
@@ -172,7 +172,7 @@ class Stakes:
     guarded: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class QuotedTerm:
     """A standing term as it was written, and the file that it stands in."""
 
@@ -186,7 +186,7 @@ class QuotedTerm:
         return f'It goes against the standing term "{self.rule}", in {self.path}.'
 
 
-@dataclass(frozen=True)
+@immutable
 class FileState:
     """A file that a call edits: hashes of its path, and of its path with its content."""
 
@@ -198,7 +198,7 @@ class FileState:
     predicted: str = ""
 
 
-@dataclass(frozen=True)
+@immutable
 class Asked:
     """A shell line of which a review is asked for: its `approvals.action_key`, and the marks of its loss."""
 
@@ -206,7 +206,7 @@ class Asked:
     marks: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@immutable
 class Intent:
     """A call that is about to be made."""
 
@@ -245,7 +245,7 @@ class Intent:
     type: Literal["intent"] = "intent"
 
 
-@dataclass(frozen=True)
+@immutable
 class Done:
     """A call that was made. `summary` holds nothing that the agent wrote, so the chain can keep it."""
 
@@ -272,7 +272,7 @@ class Done:
     type: Literal["done"] = "done"
 
 
-@dataclass(frozen=True)
+@immutable
 class Refused:
     """A call that the user or a hook did not let run. It is no failure."""
 
@@ -281,7 +281,7 @@ class Refused:
     type: Literal["refused"] = "refused"
 
 
-@dataclass(frozen=True)
+@immutable
 class Request:
     """The user has asked for something."""
 
@@ -290,7 +290,7 @@ class Request:
     type: Literal["request"] = "request"
 
 
-@dataclass(frozen=True)
+@immutable
 class TurnEnd:
     """The agent is about to end its turn, with a message that says this about its checks."""
 
@@ -300,14 +300,14 @@ class TurnEnd:
     type: Literal["turn_end"] = "turn_end"
 
 
-@dataclass(frozen=True)
+@immutable
 class Start:
     """A conversation starts, or goes on after its context was compacted, so the agent may not know its terms."""
 
     type: Literal["start"] = "start"
 
 
-@dataclass(frozen=True)
+@immutable
 class Told:
     """The hook itself shows the user a notice, which is the excerpt's summary."""
 
@@ -319,7 +319,7 @@ class Told:
 Observation = Intent | Done | Refused | Request | TurnEnd | Start | Told
 
 
-@dataclass(frozen=True)
+@immutable
 class Answer:
     """What the host is to do. An empty one lets the call through, to the user's own permission settings."""
 

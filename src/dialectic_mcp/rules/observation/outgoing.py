@@ -7,15 +7,15 @@ several reviews add up, and commits, amendments and branches' names make no diff
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
 
 from dialectic_mcp.rules.digests import digest
+from dialectic_mcp.rules.immutable import immutable
 
 # The mark of a file before, and after.
 Reviewed = Collection[tuple[str, str]]
 
 
-@dataclass(frozen=True)
+@immutable
 class OutgoingFile:
     """A file that differs from what the remote has."""
 
@@ -28,7 +28,7 @@ class OutgoingFile:
     edited_since: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Outgoing:
     """What one branch or tag would send."""
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from dialectic_mcp.rules.digests import short_digest
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.reports.text import compiled
 
 _SOURCE_TYPES = "py js jsx mjs cjs ts tsx mts cts go rs rb php java kt kts cs".split()
@@ -83,7 +84,7 @@ _LONGEST_LINE = 1000
 _LONGEST_ASSERTION = 40
 
 
-@dataclass(frozen=True)
+@immutable
 class Tampering:
     """The names of the tests that an edit touches. "" stands for a test whose name it does not show."""
 

@@ -1,9 +1,8 @@
 """The internal dialectic's critic: the brief that it argues from, and the strawmen that it may not raise."""
 
-from dataclasses import dataclass
-
 from dialectic_mcp.rules.clipping import clipped
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review import text
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.moves import Antithesis
@@ -61,7 +60,7 @@ _GENERIC = text.topic(
 _NEGATION = frozenset("not no never nor cannot t without neither false".split())
 
 
-@dataclass(frozen=True)
+@immutable
 class Critic:
     """One entry of a brief: the critic's name (`voice`), the id of the claim that it attacks, and its questions."""
 

@@ -1,14 +1,14 @@
 """What it means for a review when its deadline comes, and when it has waited so long that it is abandoned."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review import seats
 from dialectic_mcp.rules.review.model import Agreed, Review
 from dialectic_mcp.rules.review.table import Stage
 
 
-@dataclass(frozen=True)
+@immutable
 class Lapse:
     """What follows from a missed deadline, and the note that says so in the transcript."""
 

@@ -6,7 +6,6 @@ Where it may act at all is a rule of the seat (`seats.stand_in`).
 
 import posixpath
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from dialectic_mcp.rules.agents.model import Agent, Pause
 from dialectic_mcp.rules.conditions.bounds import is_metric
@@ -18,6 +17,7 @@ from dialectic_mcp.rules.conditions.reading import Reading
 from dialectic_mcp.rules.detectors.policy import AFTER_BREACH, remedy_for
 from dialectic_mcp.rules.detectors.rejects import CLAIMING
 from dialectic_mcp.rules.eisv.state import State, drivers, metrics
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.model import Excerpt
 from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.review import offers, seats, text
@@ -45,7 +45,7 @@ _ENDING = regex(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 CANNOT_JUDGE = "I cannot tell whether your cause is the true one: only the follow-up will test it."
 
 
-@dataclass(frozen=True)
+@immutable
 class Record:
     """What a hook saw on the way to the pause, as far as it is still kept, and what the author has said since."""
 

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fnmatch import fnmatchcase
 from hashlib import sha256
 from typing import Any
@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.masking import mask
 from dialectic_mcp.rules.own_tokens import without_tokens
 from dialectic_mcp.rules.review import diffs
@@ -42,7 +43,7 @@ _SMALLER = (
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Versions:
     """One file's masked text at the base and now. It is empty where there is no file."""
 
@@ -50,7 +51,7 @@ class Versions:
     new: str = ""
 
 
-@dataclass(frozen=True)
+@immutable
 class Frozen:
     """One version of a document, or of the changes in a working tree."""
 
@@ -76,7 +77,7 @@ class Frozen:
         return self.texts[DOCUMENT].new if self.root is None else None
 
 
-@dataclass(frozen=True)
+@immutable
 class FileRead:
     """A changed file as it was read. A content is empty where there is no file, or none was read."""
 
@@ -192,7 +193,7 @@ def masked(text: str) -> str:
     return without_tokens(mask(text))
 
 
-@dataclass(frozen=True)
+@immutable
 class _State:
     """What is at a path in one version."""
 

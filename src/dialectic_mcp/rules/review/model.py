@@ -7,6 +7,7 @@ from pydantic import model_validator
 
 from dialectic_mcp.rules.agents.model import Pause, TermState, Voice
 from dialectic_mcp.rules.conditions.condition import Condition
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review.subjects import (
     ActionSubject,
     AnySubject,
@@ -40,7 +41,7 @@ AnswerKind = Literal["fixed", "disputed"]
 FollowUp = Literal["pending", "kept", "breached"]
 
 
-@dataclass(frozen=True)
+@immutable
 class Seat:
     """Who reviews. Only an agent has `agent_id`; a model's `name` is the model's."""
 
@@ -62,7 +63,7 @@ EVIDENCE = Seat("evidence", "evidence")
 OPERATOR = Seat("operator", "operator")
 
 
-@dataclass(frozen=True)
+@immutable
 class Limits:
     """The settings that a review opened under, so that every process times it alike."""
 
@@ -76,7 +77,7 @@ class Limits:
     refuse_praise: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class ThesisClaim:
     """The root cause or one sentence of a thesis, with the id by which a concern names it."""
 
@@ -84,7 +85,7 @@ class ThesisClaim:
     text: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Defect:
     """Where in the work a concern lies, and how grave it is. In a document it has no `path`."""
 
@@ -129,7 +130,7 @@ class Concern:
         self.open, self.closed_as = False, fate
 
 
-@dataclass(frozen=True)
+@immutable
 class Offer:
     """A set of terms. Equal terms have the same id."""
 
@@ -137,7 +138,7 @@ class Offer:
     conditions: tuple[Condition, ...]
 
 
-@dataclass(frozen=True)
+@immutable
 class Stance:
     """The latest synthesis. The sides alternate, so it is always the one to answer."""
 
@@ -161,7 +162,7 @@ class Agreed:
     unjudged: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Past:
     """What earlier blocks of the same matter hand on."""
 
@@ -192,7 +193,7 @@ class Review:
     subject: AnySubject = field(default_factory=DoubtSubject)
     issue: str | None = None
     metrics_then: dict[str, float] = field(default_factory=dict)
-    past: Past = Past()
+    past: Past = field(default_factory=Past)
 
     # The argument.
     root_cause: str | None = None

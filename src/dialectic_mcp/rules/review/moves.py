@@ -1,18 +1,19 @@
 """The four moves, as their speaker sent them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from hashlib import sha256
 from typing import ClassVar, Literal
 
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review.frozen import Frozen
 from dialectic_mcp.rules.review.limits import LONGEST_ITEM, LONGEST_TEXT, MOST_ITEMS
 from dialectic_mcp.rules.review.model import AnswerKind, Severity
 from dialectic_mcp.rules.review.table import Act
 
 
-@dataclass(frozen=True)
+@immutable
 class RaisedDefect:
     """A fault in the work, as its reviewer states it. `path` is the file of the quote, in a review of changes."""
 
@@ -24,7 +25,7 @@ class RaisedDefect:
     unchanged_text: str | None = field(default=None, repr=False)
 
 
-@dataclass(frozen=True)
+@immutable
 class ConcernAnswer:
     """The author's answer to one concern about its work."""
 
@@ -33,7 +34,7 @@ class ConcernAnswer:
     note: str = ""
 
 
-@dataclass(frozen=True)
+@immutable
 class Thesis:
     """The author's account of what happened, its cause, and the conditions that it proposes."""
 
@@ -43,7 +44,7 @@ class Thesis:
     conditions: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@immutable
 class Antithesis:
     """The reviewer's concerns. `contradicts` is empty, or has a claim id for each concern."""
 
@@ -59,7 +60,7 @@ class Antithesis:
     keep_unquoted: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Synthesis:
     """One side's answer: whether it agrees, and to which terms, listed or named by `terms_id`."""
 
@@ -79,7 +80,7 @@ class Synthesis:
     work: Frozen | None = field(default=None, repr=False)
 
 
-@dataclass(frozen=True)
+@immutable
 class Ending:
     """An early end. In a block, `addresses` names the concerns that defeated the thesis."""
 

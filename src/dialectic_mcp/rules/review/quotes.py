@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import accumulate
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.masking import MASK, mask
 from dialectic_mcp.rules.regexes import regex
 from dialectic_mcp.rules.review import diffs
@@ -14,7 +14,7 @@ from dialectic_mcp.rules.review.frozen import DOCUMENT, Frozen, Versions
 _DIFF_MARK = regex(r"^[+-]", re.MULTILINE)
 
 
-@dataclass(frozen=True)
+@immutable
 class Found:
     """Where a quote stands. `quote` has no secret, even if the reviewer's own had one."""
 

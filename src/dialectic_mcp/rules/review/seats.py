@@ -1,11 +1,11 @@
 """Who may review, and the line down which a seat passes: peer, model, evidence, operator."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from dialectic_mcp.rules.agents.model import Agent, Hold
 from dialectic_mcp.rules.conditions.terms import stricter
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review import flow
 from dialectic_mcp.rules.review.model import EVIDENCE, Review, Seat
 from dialectic_mcp.rules.review.table import TALKING, Act, Role, Stage
@@ -20,7 +20,7 @@ OWN_WORK = (
 HELD_OFF = "you are held by a pause. Settle that first: get_metrics says how."
 
 
-@dataclass(frozen=True)
+@immutable
 class SeatPolicy:
     """The operator's rules on who reviews. `reviewers` are globs of agents' names, or None if unset."""
 

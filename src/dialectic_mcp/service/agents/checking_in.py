@@ -1,6 +1,6 @@
 """Checking in: an agent's own word on a step, or a hook's."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from dialectic_mcp.rules.agents import loops, verdicts
@@ -13,6 +13,7 @@ from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.eisv.state import metrics
 from dialectic_mcp.rules.eisv.step import Step, StepKind, StepOutcome
 from dialectic_mcp.rules.events import of_agents
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.claims import Claim, read_message
 from dialectic_mcp.rules.observation.model import Facts
 from dialectic_mcp.service import deadlines
@@ -23,7 +24,7 @@ from dialectic_mcp.service.reviews import outcomes
 from dialectic_mcp.service.work import Work
 
 
-@dataclass(frozen=True)
+@immutable
 class SelfReport:
     """A check-in as it was sent."""
 

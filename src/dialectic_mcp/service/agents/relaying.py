@@ -6,13 +6,14 @@ name: a hold opens its own review, and any of the client's chats speaks for it t
 """
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from dialectic_mcp.rules.agents import approvals, wording
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.decision import Decision
 from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.gate.tools import spelling
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.model import Answer, Intent
 from dialectic_mcp.rules.review import flow
 from dialectic_mcp.rules.review.model import Review
@@ -26,7 +27,7 @@ from dialectic_mcp.store import agent_queries, review_queries
 from dialectic_mcp.store.kinds import AGENT
 
 
-@dataclass(frozen=True)
+@immutable
 class Held(Answer):
     """A denial that the user can lift, with the path of its page in the console."""
 

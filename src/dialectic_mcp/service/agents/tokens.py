@@ -1,6 +1,6 @@
 """Bearer tokens: the operator issues, lists and revokes them, and the HTTP server checks them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from dialectic_mcp.rules.agents.caller import Bearer
@@ -8,6 +8,7 @@ from dialectic_mcp.rules.agents.model import AccessToken
 from dialectic_mcp.rules.agents.names import root_name
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_agents
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.own_tokens import without_tokens
 from dialectic_mcp.service.agents import callers
 from dialectic_mcp.service.core import Service
@@ -17,7 +18,7 @@ from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries, review_queries
 
 
-@dataclass(frozen=True)
+@immutable
 class Listed:
     """A token as the operator sees it: without its secret or its hash."""
 
@@ -30,7 +31,7 @@ class Listed:
     operator: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Revoked:
     """How many tokens were revoked: the agent's own, and those of its delegates."""
 

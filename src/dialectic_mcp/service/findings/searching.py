@@ -1,10 +1,10 @@
 """Searching findings, and past reviews as precedents."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import islice
 
 from dialectic_mcp.rules.agents.caller import Caller
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.knowledge import precedents, ranking, words
 from dialectic_mcp.rules.knowledge.model import Finding
 from dialectic_mcp.rules.knowledge.values import squeezed
@@ -53,7 +53,7 @@ def search_findings(work: Work, caller: Caller, query: str, limit: int) -> Searc
     return SearchReply(findings=found, precedents=past, next=_how_to_use(found, past))
 
 
-@dataclass(frozen=True)
+@immutable
 class Filters:
     """What the operator narrows a list of findings by. None matches anything."""
 

@@ -1,12 +1,13 @@
 """An agent records a finding."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_agents, of_findings
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.knowledge import graph, hints
 from dialectic_mcp.rules.knowledge.model import Finding
 from dialectic_mcp.rules.knowledge.values import squeezed
@@ -24,7 +25,7 @@ from dialectic_mcp.store.kinds import FINDING, REVIEW
 RELATED = 5
 
 
-@dataclass(frozen=True)
+@immutable
 class Draft:
     """A finding as it was sent."""
 

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 from dialectic_mcp.rules.agents.pauses import DAY
 from dialectic_mcp.rules.events.of_reviews import AntithesisMade
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review import matters
 from dialectic_mcp.service.views import inbox
 from dialectic_mcp.service.work import Work
@@ -16,7 +16,7 @@ from dialectic_mcp.store.kinds import AGENT, REVIEW
 LONGEST_LOOK_BACK = DAY
 
 
-@dataclass(frozen=True)
+@immutable
 class Need:
     """One thing to announce from `at` on. `subject` is the id of its review or agent."""
 

@@ -1,9 +1,9 @@
 """A notice's life: queued once for each target, leased by one process, then closed or put back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from dialectic_mcp.rules.agents.pauses import DAY
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.service.notices.needs import Need
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import lease_queries, notice_queries
@@ -19,7 +19,7 @@ MOST_OF_A_BACKLOG = 3
 KEPT_FOR = 7 * DAY
 
 
-@dataclass(frozen=True)
+@immutable
 class LeasedNotice:
     """A notice that this process has leased."""
 
@@ -27,7 +27,7 @@ class LeasedNotice:
     holder: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Health:
     """How a target's latest try went, how many notices it has yet to get, and how long the oldest has waited."""
 

@@ -4,13 +4,14 @@ Each act locks what it is about, refuses if that is no longer what the screen sh
 case of the matching command. It returns a sentence that says what it did.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from dialectic_mcp.rules.agents import approvals
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_reviews
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.moves import Antithesis, Synthesis, require_within_limits
 from dialectic_mcp.service.operator import deciding
@@ -26,7 +27,7 @@ from dialectic_mcp.undo.copies import Copies
 _LOOK_AGAIN = "Your answer was not recorded. Read it again, then decide."
 
 
-@dataclass(frozen=True)
+@immutable
 class Submission:
     """What an operator sent. `target` is a review's id, an agent's name or a term's id, as the act needs."""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from dialectic_mcp.rules.agents import approvals, pauses
 from dialectic_mcp.rules.agents.model import Agent, Presence
 from dialectic_mcp.rules.gate.patterns import spelling_key
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review import matters
 from dialectic_mcp.rules.review.model import Review
 
@@ -12,7 +13,7 @@ from dialectic_mcp.rules.review.model import Review
 EVIDENCE = 100
 
 
-@dataclass(frozen=True)
+@immutable
 class Horizon:
     """The present, and the time before which things are old."""
 

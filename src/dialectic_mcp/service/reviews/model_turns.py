@@ -1,11 +1,12 @@
 """The model's turns: claiming one, keeping it during the call, and ending it with moves or a failure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_reviews
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review import offers, text
 from dialectic_mcp.rules.review.frozen import Frozen
 from dialectic_mcp.rules.review.model import Review, Seat
@@ -33,7 +34,7 @@ class MovesRefused(Exception):
         self.refusal = refusal
 
 
-@dataclass(frozen=True)
+@immutable
 class ModelTurn:
     """A claimed move, and the review as it was then."""
 

@@ -1,12 +1,11 @@
 """Opening a review, or finding the one that is already open on the same matter."""
 
-from dataclasses import dataclass
-
 from dialectic_mcp.rules.agents import approvals
 from dialectic_mcp.rules.agents.model import Agent, Voice
 from dialectic_mcp.rules.detectors.policy import contest, contestable
 from dialectic_mcp.rules.eisv.state import metrics
 from dialectic_mcp.rules.events import of_agents, of_reviews
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.excerpts import masked_action
 from dialectic_mcp.rules.review import critic, flow, matters
 from dialectic_mcp.rules.review.frozen import Frozen
@@ -27,7 +26,7 @@ from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import event_queries, review_queries
 
 
-@dataclass(frozen=True)
+@immutable
 class Request:
     """What an author asks to have reviewed, and how."""
 

@@ -1,6 +1,5 @@
 """Playing a move, by anybody, and everything that follows from it without another call."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from dialectic_mcp.rules.agents.model import Agent, Voice
@@ -8,6 +7,7 @@ from dialectic_mcp.rules.conditions.live import Live
 from dialectic_mcp.rules.eisv.state import metrics
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_reviews
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review import argue, argue_work, deadlines, flow, seats
 from dialectic_mcp.rules.review.model import EVIDENCE, Concern, Review, Seat
 from dialectic_mcp.rules.review.moves import Antithesis, Move, Synthesis, Thesis, fingerprint
@@ -21,7 +21,7 @@ from dialectic_mcp.store.kinds import AGENT
 SAME_VALUE = 0.0501
 
 
-@dataclass(frozen=True)
+@immutable
 class Speaker:
     """Who makes a move. `seat` is where it sits, or would sit, as a reviewer."""
 

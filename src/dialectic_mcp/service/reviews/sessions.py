@@ -1,11 +1,12 @@
 """An agent reads reviews."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
 from dialectic_mcp.rules.agents.caller import Caller
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_reviews
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review.deadlines import is_abandoned
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.table import Role, Stage
@@ -22,7 +23,7 @@ from dialectic_mcp.store.kinds import REVIEW
 JUST_NOW = 60.0
 
 
-@dataclass(frozen=True)
+@immutable
 class Glance:
     """A review as it stands, and what a reader needs in order to wait on it."""
 

@@ -6,7 +6,6 @@ nothing, and its hook's latest weighing stands.
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 
 from dialectic_mcp.rules.agents import approvals
 from dialectic_mcp.rules.agents.caller import Caller
@@ -14,6 +13,7 @@ from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.events import of_reviews
 from dialectic_mcp.rules.gate.model import OwnFiles
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.masking import MASK
 from dialectic_mcp.rules.observation import excerpts
 from dialectic_mcp.rules.observation.actions import Edit, ToolCall, named_by
@@ -37,7 +37,7 @@ from dialectic_mcp.worktree.weighing import loss_of_line, loss_of_write, root_fo
 MOST_REVIEWS = 20
 
 
-@dataclass(frozen=True)
+@immutable
 class _Task:
     """An action to weigh, with its last weighing and the excerpt of that."""
 

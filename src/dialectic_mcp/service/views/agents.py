@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -14,6 +13,7 @@ from dialectic_mcp.rules.agents.names import conversation_in
 from dialectic_mcp.rules.agents.quoting import quoted
 from dialectic_mcp.rules.eisv.state import metrics
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.model import Excerpt
 from dialectic_mcp.service.agents import agent_views
 from dialectic_mcp.service.operator import commands
@@ -98,7 +98,7 @@ class AgentSummary(Whereabouts):
         return "No hook watches it, so its pauses are advisory."
 
 
-@dataclass(frozen=True)
+@immutable
 class Wanted:
     """Which agents to list. None means any."""
 

@@ -5,13 +5,14 @@ Its `Basis` goes to the screen with it, and comes back with the decision. `opera
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from hashlib import sha256
 from typing import Literal
 
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.conditions.check import check, recheck
 from dialectic_mcp.rules.conditions.condition import Condition
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review import offers
 from dialectic_mcp.rules.review.model import Review, ThesisClaim
 from dialectic_mcp.rules.review.moves import require_within_limits
@@ -27,7 +28,7 @@ from dialectic_mcp.service.work import Work
 NO_PAUSE = "none"
 
 
-@dataclass(frozen=True)
+@immutable
 class Basis:
     """What a decision is about. `detail` is a digest of what can change under the same ids."""
 
@@ -36,7 +37,7 @@ class Basis:
     detail: str = ""
 
 
-@dataclass(frozen=True)
+@immutable
 class Case:
     """A pause, an open review or a term's evidence, with what is needed to settle it."""
 
@@ -61,7 +62,7 @@ class Case:
     open_remarks: list[work_under_review.Remark] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@immutable
 class CheckedTerms:
     """How typed terms are read, and others that would rule out the cause of a pause if these do not."""
 

@@ -1,17 +1,17 @@
 """What a person knows a conversation by: its first request, and its project. A subagent has its conversation's."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import PureWindowsPath
 
 from dialectic_mcp.rules.agents.names import head_of
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_list_queries
 
 LONGEST_TITLE = 80
 
 
-@dataclass(frozen=True)
+@immutable
 class Label:
     """A conversation's title, for as long as excerpts are kept, and the folder in which it began."""
 

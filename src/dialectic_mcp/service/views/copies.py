@@ -1,12 +1,12 @@
 """This machine's copies of work: their list, and what restoring one would change. No database is involved."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from dialectic_mcp.machine.live_files import open_to_read
 from dialectic_mcp.rules.digests import digest
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.gate.loss import path_from
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review import frozen
 from dialectic_mcp.service.views import work_under_review
 from dialectic_mcp.service.views.cases import NO_PAUSE, Basis
@@ -21,7 +21,7 @@ MOST_COMPARED, LARGEST_COMPARED = 20, 200_000
 _EFFECTS = {"replace": "replace", "stage": "stage"}
 
 
-@dataclass(frozen=True)
+@immutable
 class ListedCopy:
     """A copy, with the names of what it still has."""
 
@@ -29,7 +29,7 @@ class ListedCopy:
     names: list[str]
 
 
-@dataclass(frozen=True)
+@immutable
 class Change:
     """One thing that a restore would do. For a file of text, `file` has its lines as they are and would be."""
 
@@ -41,7 +41,7 @@ class Change:
     file: File | None
 
 
-@dataclass(frozen=True)
+@immutable
 class Preview:
     """What restoring a copy, or one `path` of it, would change now."""
 

@@ -1,7 +1,6 @@
 """An event, as `watch` follows those of all agents and reviews, and as a timeline lists one agent's."""
 
 import math
-from dataclasses import dataclass
 from itertools import islice
 
 from pydantic import Field
@@ -9,6 +8,7 @@ from pydantic import Field
 from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.agents.quoting import quoted
 from dialectic_mcp.rules.events import Event, of_agents, of_findings, of_reviews
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.replies import StepView, View, timestamp
 from dialectic_mcp.service.views import agents, inbox
@@ -78,7 +78,7 @@ class EventView(View):
     sentence: str = Field("", exclude=True)
 
 
-@dataclass(frozen=True)
+@immutable
 class Timeline:
     """A page of a conversation's events, each under an id, newest first. `older` is the next page's `before`."""
 
@@ -86,7 +86,7 @@ class Timeline:
     older: float | None
 
 
-@dataclass(frozen=True)
+@immutable
 class Totals:
     """The counts that `watch` shows below its events. `inbox` stops at `inbox.MOST_COUNTED`."""
 

@@ -1,6 +1,6 @@
 """A stretch of an agent's past, for a chart: its events, its terms, and its pauses with who lifted each."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from itertools import islice
 
@@ -8,6 +8,7 @@ from dialectic_mcp.rules.agents.model import Agent
 from dialectic_mcp.rules.events import Event
 from dialectic_mcp.rules.events.of_agents import Paused, Resumed
 from dialectic_mcp.rules.events.of_reviews import Decided
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review.model import Agreed, Review
 from dialectic_mcp.service.replies import View, timestamp
 from dialectic_mcp.service.work import Work
@@ -47,7 +48,7 @@ class PastPause(View):
         return [(self.at, began), (self.lifted_at, lifted)]
 
 
-@dataclass(frozen=True)
+@immutable
 class History:
     """A stretch of an agent's events, and the terms to draw on it, each with the time when it was agreed."""
 

@@ -1,9 +1,9 @@
 """What a report gathers. Every list has a limit, so that the size of the database hardly matters."""
 
-from dataclasses import dataclass
 from itertools import chain, islice
 
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.replies import StepView
@@ -20,7 +20,7 @@ MOST_INTERVENTIONS = 30
 LATEST_STEPS = 5
 
 
-@dataclass(frozen=True)
+@immutable
 class AgentReport:
     """One agent's section of a fleet's report."""
 
@@ -29,7 +29,7 @@ class AgentReport:
     history: History
 
 
-@dataclass(frozen=True)
+@immutable
 class ReviewReport:
     """A review, with its author's history around it, as of the time `at`."""
 
@@ -38,7 +38,7 @@ class ReviewReport:
     history: History
 
 
-@dataclass(frozen=True)
+@immutable
 class AgentCounts:
     """How many agents there are. The retired are in none of the other counts."""
 
@@ -49,7 +49,7 @@ class AgentCounts:
     retired: int
 
 
-@dataclass(frozen=True)
+@immutable
 class FleetReport:
     """The latest interventions, the totals, the inbox, and the most notable agents and reviews, as of the time `at`."""
 

@@ -1,10 +1,10 @@
 """A review in short and in full, and lists of reviews."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain, islice
 
 from dialectic_mcp.rules.conditions.terms import differences
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.knowledge import precedents, words
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.core import Service
@@ -61,7 +61,7 @@ class ListedReview(SessionSummary):
     project: str | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class ReviewView:
     """A review with all that the operator needs around it. `session` is what `get_session` would give."""
 

@@ -1,9 +1,10 @@
 """What each page of the console gathers. Every list is cut into pages, so the size of the record hardly matters."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Generic, TypeVar
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.service.findings import searching
 from dialectic_mcp.service.replies import FindingView
 from dialectic_mcp.service.views import (
@@ -43,7 +44,7 @@ REVIEW_STATES = {
 }
 
 
-@dataclass(frozen=True)
+@immutable
 class Listing(Generic[T]):
     """One page of a list, numbered from 1."""
 
@@ -52,7 +53,7 @@ class Listing(Generic[T]):
     has_more: bool
 
 
-@dataclass(frozen=True)
+@immutable
 class InboxScreen:
     """The cases that wait, how many each project has, and the latest approvals that can still be revoked.
 
@@ -67,7 +68,7 @@ class InboxScreen:
     has_agents: bool
 
 
-@dataclass(frozen=True)
+@immutable
 class ActivityScreen:
     """The counts of the last week, a page of interventions, and the projects to narrow them to."""
 
@@ -76,7 +77,7 @@ class ActivityScreen:
     projects: list[str]
 
 
-@dataclass(frozen=True)
+@immutable
 class AgentScreen:
     """An agent, the case for pausing or resuming it, and its past."""
 
@@ -87,7 +88,7 @@ class AgentScreen:
     subagents: list[str]
 
 
-@dataclass(frozen=True)
+@immutable
 class ReviewScreen:
     """A review's report, what can be settled in it, and its approval if that can still be revoked."""
 

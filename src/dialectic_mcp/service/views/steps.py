@@ -1,13 +1,14 @@
 """A call that a hook saw: what it was, and how it came out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.observation.errors import headline
 from dialectic_mcp.service.replies import StepView
 
 
-@dataclass(frozen=True)
+@immutable
 class StepLine:
     """One call. `result` is "denied", "failed", "ok" or "no result"."""
 

@@ -1,13 +1,13 @@
 """A term: its words, how the server reads them, and what has become of it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.service.replies import ConditionView
 from dialectic_mcp.service.views.wording import Fact
 
 
-@dataclass(frozen=True)
+@immutable
 class TermLine:
     """One term. Only an agreed one has an id and a state."""
 

@@ -5,12 +5,13 @@ that noticed it.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from typing import Any
 
 from dialectic_mcp.rules.clipping import clipped, condensed, flattened
 from dialectic_mcp.rules.conditions.terms import differences
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.service.agents import agent_views
 from dialectic_mcp.service.replies import timestamp
@@ -41,7 +42,7 @@ _SEAT_GOES_TO = {
 }
 
 
-@dataclass(frozen=True)
+@immutable
 class TranscriptEntry:
     """What somebody did in a review. With no speaker it is the server's aside, and `deed` a whole sentence."""
 

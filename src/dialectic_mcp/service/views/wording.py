@@ -1,8 +1,9 @@
 """The words that all views share, and the labelled fact of which most are made."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
+
+from dialectic_mcp.rules.immutable import immutable
 
 # How a word should look. Each renderer has a colour for each.
 Tone = Literal["good", "warning", "bad", "author", "reviewer", "plain"]
@@ -19,7 +20,7 @@ _TONE_OF_WORD = {word: tone for tone, words in _WORDS_OF_TONE.items() for word i
 METRIC_NAMES = {"E": "energy", "I": "integrity", "S": "entropy", "V": "valence"}
 
 
-@dataclass(frozen=True)
+@immutable
 class Fact:
     """A label and its text. `word` is a state to show before the text, and `remark` an aside after it."""
 

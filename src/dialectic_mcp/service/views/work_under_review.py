@@ -6,11 +6,12 @@ it was raised, so its line is always there, and its fix follows below.
 
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.events import of_reviews
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review import diffs, quotes
 from dialectic_mcp.rules.review.frozen import DOCUMENT, Frozen, Versions
 from dialectic_mcp.rules.review.model import Concern, Review
@@ -22,7 +23,7 @@ from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import review_queries
 
 
-@dataclass(frozen=True)
+@immutable
 class Remark:
     """A defect or a plain concern, with its author's answer and its fate."""
 
@@ -46,7 +47,7 @@ class Remark:
         return f"{said}: {self.note}" if self.note else f"{said}."
 
 
-@dataclass(frozen=True)
+@immutable
 class Line:
     """A line with its number before and after the change. A gap stands for lines that are left out."""
 
@@ -57,7 +58,7 @@ class Line:
     remarks: list[Remark] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@immutable
 class File:
     """One file's lines. A document has no path. `note` says that it is new, gone, renamed or not shown."""
 
@@ -74,7 +75,7 @@ class File:
         return sum(line.kind == "removed" for line in self.lines)
 
 
-@dataclass(frozen=True)
+@immutable
 class Round:
     """What a reviewer read in one round. Only the lines of a `current` one still have these numbers."""
 
@@ -83,7 +84,7 @@ class Round:
     current: bool
 
 
-@dataclass(frozen=True)
+@immutable
 class WorkView:
     """The work under review. It has no rounds once its texts have expired."""
 

@@ -1,12 +1,12 @@
 """Filling the console's templates, in the report's Jinja environment, and the files that pages load."""
 
-from dataclasses import dataclass
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any
 from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.service.views.inbox import MOST_COUNTED
 from dialectic_mcp.web import report
 from dialectic_mcp.web.console.pages import LAST_PAGE
@@ -23,7 +23,7 @@ _ASSETS = {
 }
 
 
-@dataclass(frozen=True)
+@immutable
 class Asset:
     """A file that pages load. Its URL holds `version`, so a browser may keep it for good."""
 

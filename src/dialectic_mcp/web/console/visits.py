@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.service.core import Service
 from dialectic_mcp.undo.copies import Copies
 
@@ -18,7 +18,7 @@ class Runner(Protocol):
     async def call(self, job: Callable[[Service], R]) -> R: ...
 
 
-@dataclass(frozen=True)
+@immutable
 class Visitor:
     """A signed-in person. `name` is on their token; the holder of a one-time link has none."""
 
@@ -26,7 +26,7 @@ class Visitor:
     secret: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Visit:
     """A request that may go ahead. `fields` has its path's, and its query's or its form's."""
 

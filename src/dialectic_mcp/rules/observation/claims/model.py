@@ -1,14 +1,14 @@
 """What a message claims and admits."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.shell.checks import Subject
 
 Delivery = Literal["commit", "push"]
 
 
-@dataclass(frozen=True)
+@immutable
 class Claim:
     """A statement that a check passes now."""
 
@@ -25,7 +25,7 @@ class Claim:
     stems: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@immutable
 class Said:
     """All that one message says about checks."""
 

@@ -1,15 +1,15 @@
 """A report, and the rows that describe a tool's format."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Literal, NamedTuple
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.shell.checks import Subject
 
 Result = Literal["passed", "failed", "unknown"]
 
 
-@dataclass(frozen=True)
+@immutable
 class Report:
     """What one tool said about its run. Several runs of it in one output are summed.
 

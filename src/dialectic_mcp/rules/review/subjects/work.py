@@ -6,13 +6,14 @@ Only what tells one version from another is here. The texts are in `frozen.py`, 
 from dataclasses import dataclass
 from typing import Literal
 
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.review.subjects.base import Subject
 
 # Why a file is named to the reviewer, but its text is not shown.
 Withheld = Literal["binary", "generated", "large", "secret", "repository"]
 
 
-@dataclass(frozen=True)
+@immutable
 class FileChange:
     """One file that differs from the base. A digest is the SHA-256 of its bytes, or None where there is no file."""
 

@@ -12,7 +12,6 @@ Word lists are loaded on import. Phrases and patterns are loaded and compiled wh
 
 import re
 import tomllib
-from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from typing import Any, get_args
@@ -29,6 +28,7 @@ from dialectic_mcp.rules.conditions.language.tokens import (
 )
 from dialectic_mcp.rules.conditions.reading import Gauge, Operator
 from dialectic_mcp.rules.eisv.step import Count
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.regexes import regex
 
 _INDENT = " " * 4
@@ -52,7 +52,7 @@ _VALUES: dict[Tag, tuple[Value, ...]] = {
 }
 
 
-@dataclass(frozen=True)
+@immutable
 class Phrase:
     """Wordings that make the same token: for each, an example and its regular expression."""
 

@@ -1,17 +1,17 @@
 """Finding the phrases that forbid something or name what must pass, and putting a marker for each."""
 
 import re
-from dataclasses import dataclass
 
 from dialectic_mcp.rules.conditions.language.tokens import About, Tag, Token
 from dialectic_mcp.rules.conditions.language.vocabulary import wording, wordings
 from dialectic_mcp.rules.conditions.language.work.subjects import CommandOrPath, Subjects
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.masking import mask_command, mask_path
 
 MARKER = "work_term_"
 
 
-@dataclass(frozen=True)
+@immutable
 class HiddenPhrase:
     """The token that a marker stands for, and the words that it replaced."""
 

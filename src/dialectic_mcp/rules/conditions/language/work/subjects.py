@@ -1,9 +1,9 @@
 """Finding the commands and paths in a text, and telling one from the other."""
 
 import re
-from dataclasses import dataclass
 
 from dialectic_mcp.rules.conditions.language.vocabulary import wording
+from dialectic_mcp.rules.immutable import immutable
 from dialectic_mcp.rules.masking import mask_command
 
 # Unicode's private use area, whose characters stand in for the subjects.
@@ -11,7 +11,7 @@ _FIRST_STAND_IN = 0xE000
 _MOST_SUBJECTS = 100
 
 
-@dataclass(frozen=True)
+@immutable
 class CommandOrPath:
     """What may be a command or a path: as it was `typed`, and its `text` without the quotes."""
 

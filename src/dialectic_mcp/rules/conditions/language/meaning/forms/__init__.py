@@ -1,7 +1,6 @@
 """The forms of term: one file and one row of `RULES` for each."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from dialectic_mcp.rules.conditions.language.draft import Bound, ClauseDraft, Form, Verb
 from dialectic_mcp.rules.conditions.language.meaning.forms import (
@@ -16,9 +15,10 @@ from dialectic_mcp.rules.conditions.language.meaning.forms import (
 from dialectic_mcp.rules.conditions.language.meaning.modes import metric_mode
 from dialectic_mcp.rules.conditions.language.tokens import Token
 from dialectic_mcp.rules.conditions.reading import Mode, Quantity
+from dialectic_mcp.rules.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class FormRules:
     """How one form of term is read. Either function may raise `Unreadable`."""
 
