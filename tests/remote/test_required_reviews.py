@@ -29,7 +29,9 @@ def test_a_push_and_a_plan_wait_for_their_reviews_and_an_outage_approves_no_push
             chat = Conversation(server.url, service.write(tokens.add, "builder"), project.folder)
             assert 'changes="origin/main"' in chat.denial("git push")
 
-            request = opening.Request(changes="HEAD~1", work=changes.freeze(str(project.folder), "HEAD~1"))
+            request = opening.ReviewRequest(
+                changes="HEAD~1", work=changes.freeze(str(project.folder), "HEAD~1")
+            )
             service.write(
                 moves.request_review, Caller("author", "configured"), request, Thesis("Round the tax")
             )

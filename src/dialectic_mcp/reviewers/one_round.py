@@ -54,7 +54,7 @@ def _as_its_author(work: Work, review_id: str) -> SessionReply:
 def first_turn(service: Service, work: Frozen, purpose: str | None) -> ModelTurn:
     """Open a review of the work, and claim the model's move in it."""
     thesis = Thesis(purpose or _NO_PURPOSE)
-    opened = service.write(moves.request_review, _AUTHOR, opening.Request(work=work), thesis)
+    opened = service.write(moves.request_review, _AUTHOR, opening.ReviewRequest(work=work), thesis)
     return _claim(service, opened.session_id)
 
 

@@ -56,7 +56,7 @@ def request_dialectic_review(service: Service, caller: Caller, sent: arguments.R
             "a thesis needs reasoning. Send that too, or no root_cause and no proposed_conditions.",
         )
     thesis = Thesis(sent.reasoning, sent.root_cause, sent.proposed_conditions) if sent.reasoning else None
-    request = opening.Request(
+    request = opening.ReviewRequest(
         sent.issue_description,
         sent.action,
         sent.finding_id,

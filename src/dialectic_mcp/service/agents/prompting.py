@@ -125,7 +125,7 @@ def _record_yes(work: Work, agent: Agent, done: Done) -> None:
         work, agent.id, actions.as_reviewed(done.performed, done.excerpt)
     ):
         return
-    review = opening.review_for(work, agent, opening.Request(action=text))
+    review = opening.review_for(work, agent, opening.ReviewRequest(action=text))
     losses.note_shown(work, review)
     deciding.settle(work, review, "resume", APPROVED, ())
     _spend(work, agent, review, done)

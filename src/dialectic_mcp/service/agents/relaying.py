@@ -111,7 +111,7 @@ def _review_of(work: Work, me: Me, call: Intent) -> Review | None:
         work, agent.id, actions.as_reviewed(call.action, call.excerpt)
     ):
         return None
-    review = opening.review_for(work, agent, opening.Request(action=call.action.text), me.voice)
+    review = opening.review_for(work, agent, opening.ReviewRequest(action=call.action.text), me.voice)
     if review.stage is Stage.THESIS:
         work.lock(review)
         flow.finish(review, Role.SERVER, Act.ESCALATE, work.now, "escalate", "policy")

@@ -104,7 +104,9 @@ def _enter(work: Work, me: Me, finding: Finding) -> None:
         if review_id := _same_challenge(work, finding, holders):
             disputes.join(work, finding, review_id)
         else:
-            review = opening.review_for(work, me.agent, opening.Request(finding_id=finding.id), me.voice)
+            review = opening.review_for(
+                work, me.agent, opening.ReviewRequest(finding_id=finding.id), me.voice
+            )
             me.remember(work, replace(me.presence, last_review=review.id))
     if rivals or finding.supersedes:
         disputes.reconsider(work, changed)

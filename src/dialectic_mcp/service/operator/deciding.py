@@ -193,7 +193,9 @@ def resume(
         )
     # Terms are followed up in a review, so setting some opens one.
     review = (
-        opening.review_for(work, agent, opening.Request()) if conditions else _review_of_pause(work, agent)
+        opening.review_for(work, agent, opening.ReviewRequest())
+        if conditions
+        else _review_of_pause(work, agent)
     )
     if review is None:
         outcomes.lift(work, agent, reason=reason)

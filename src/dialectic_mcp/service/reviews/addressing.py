@@ -58,7 +58,7 @@ def _candidates(work: Work, me: Me, move: Move) -> Sequence[Review]:
         return fitting
     if isinstance(move, Thesis) and (work.hold_on(me.agent) or contestable(me.agent.eisv) is not None):
         work.tx.lock(me.agent)
-        return [opening.review_for(work, me.agent, opening.Request(), me.voice)]
+        return [opening.review_for(work, me.agent, opening.ReviewRequest(), me.voice)]
     # The rules of that review say what is wrong with the move.
     if mine:
         return [last] if last in mine and last else mine[-1:]

@@ -18,7 +18,7 @@ from dialectic_mcp.store import agent_queries
 
 
 def request_review(
-    work: Work, caller: Caller, request: opening.Request, thesis: Thesis | None = None
+    work: Work, caller: Caller, request: opening.ReviewRequest, thesis: Thesis | None = None
 ) -> ReviewReply:
     """Open the review that a request is about, or find it open, and play the thesis if there is one."""
     me = relaying.asker_of(work, resolve(work, caller, lock=True), request.action)

@@ -27,7 +27,7 @@ from dialectic_mcp.store import event_queries, review_queries
 
 
 @immutable
-class Request:
+class ReviewRequest:
     """What an author asks to have reviewed, and how."""
 
     issue: str | None = None
@@ -43,7 +43,7 @@ class Request:
     chat: str = ""
 
 
-def review_for(work: Work, author: Agent, request: Request, voice: Voice | None = None) -> Review:
+def review_for(work: Work, author: Agent, request: ReviewRequest, voice: Voice | None = None) -> Review:
     """Find or open the author's review of the matter that the request is about. The author must be locked."""
     if request.changes and request.work is None:
         raise frozen_work.ask_for_changes(work, author, request.changes)
@@ -111,7 +111,7 @@ def _of_same_version(
     return None
 
 
-def _matter(work: Work, author: Agent, request: Request) -> str:
+def _matter(work: Work, author: Agent, request: ReviewRequest) -> str:
     """Return the key that all reviews of the same thing share. The first rule that matches decides."""
     if request.work:
         return frozen_work.matter_of(work, author, request.work)
@@ -138,7 +138,7 @@ def _matter(work: Work, author: Agent, request: Request) -> str:
     return matters.issue_matter("issue", request.issue)
 
 
-def _subject(work: Work, author: Agent, request: Request, matter: str) -> AnySubject:
+def _subject(work: Work, author: Agent, request: ReviewRequest, matter: str) -> AnySubject:
     """Make the subject of a new review of this matter."""
     if request.work:
         return frozen_work.subject_of(request.work, work.now)
@@ -157,7 +157,7 @@ def _subject(work: Work, author: Agent, request: Request, matter: str) -> AnySub
     return DoubtSubject()
 
 
-def _begin(work: Work, review: Review, author: Agent, request: Request) -> None:
+def _begin(work: Work, review: Review, author: Agent, request: ReviewRequest) -> None:
     """Do what opening a review of this subject entails, and hand on what earlier blocks of its matter left."""
     if review.mode == "internal":
         review.stage, review.seat = Stage.INNER_THESIS, Seat("self", author.name)

@@ -94,7 +94,7 @@ def on_leaving_plan_mode(work: Work, caller: Caller, agent: Agent, text: str) ->
     if review:
         deadlines.settle_review(work, review)
     if review is None or (_is_revised(review, plan) and _is_done_with(work, review)):
-        request = opening.Request(issue=work_guidance.PLAN, work=plan)
+        request = opening.ReviewRequest(issue=work_guidance.PLAN, work=plan)
         thesis = Thesis("I mean to carry out this plan for the user's request.")
         review = work.review(moves.request_review(work, caller, request, thesis).session_id)
     elif _has_defects(review) and _is_revised(review, plan):
