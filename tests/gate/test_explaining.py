@@ -1,11 +1,13 @@
 """`dialectic gate` gives the hook's answer, and runs and writes nothing."""
 
 import json
+from unittest.mock import Mock
 
 import pytest
 from typer.testing import CliRunner
 
 from dialectic_mcp.cli.app import app
+from dialectic_mcp.worktree import weighing
 from tests.gate.hooked import BUILT_IN, LISTED
 from tests.gate.repositories import write
 
@@ -35,6 +37,13 @@ def test_it_explains_the_answer_that_the_hook_gives(gate, agent, line, answer, s
     assert found["answer"] == answer
     assert agent.tries(line, found["folder"]) == ("pass" if answer == "pass" else "deny")
     assert [each for each in said if each not in gate(line).stdout] == []
+
+
+def test_a_held_line_is_read_once(gate, config, monkeypatch):
+    config.write_text("[gate]\nprompt = false\n")
+    monkeypatch.setattr(weighing, "every_stake", reader := Mock(wraps=weighing.every_stake))
+    found = json.loads(gate("git reset --hard", "--json").stdout)
+    assert (found["answer"], found["lost"], reader.call_count) == ("hold", ["src/cart.py (changed)"], 1)
 
 
 def test_it_runs_and_writes_nothing(gate, tmp_path, scratch_home):
