@@ -20,6 +20,7 @@ from tests.world import World
 
 RED = "FAILED test_tax.py::test_rate - assert 1 == 2\n=== 1 failed in 0.10s ==="
 TRUSTED = '[hooks.state."hooks.json:pre_tool_use:0:0"]\ntrusted_hash = "sha256:abc"\n'
+EDIT = {"file_path": "a.py", "path": "a.py", "old_string": "a", "new_string": "b"}
 _ids = itertools.count(1)
 
 
@@ -86,6 +87,10 @@ class Codex(Chat):
 class Gemini(Chat):
     name, own = "gemini", "mcp_dialectic_identity"
 
+    def edit_failed(self, error):
+        call = {"tool_name": "replace", "tool_input": EDIT}
+        return self.hook(self.event("after", **call, tool_response={"error": {"message": error}}))
+
     def result(self, call, output, code):
         lines = [
             f"Output: {output}",
@@ -105,6 +110,10 @@ class Gemini(Chat):
 class Copilot(Chat):
     name, own = "copilot", "dialectic-identity"
 
+    def edit_failed(self, error):
+        event = self.event("after", tool_name="Edit", tool_input=EDIT, error=error)
+        return self.hook(event | {"hook_event_name": "PostToolUseFailure"})
+
     def result(self, call, output, code):
         text = f"{output}\n<shellId: {next(_ids)} completed with exit code {code}>"
         return {"tool_result": {"result_type": "success", "text_result_for_llm": text}}
@@ -116,6 +125,10 @@ class Copilot(Chat):
 
 class Cursor(Chat):
     name, own = "cursor", "MCP:identity"
+
+    def edit_failed(self, error):
+        event = self.event("after", tool_name="StrReplace", tool_input=EDIT, error_message=error)
+        return self.hook(event | {"hook_event_name": "postToolUseFailure"})
 
     def marks(self):
         return {
@@ -153,6 +166,28 @@ def test_three_failures_pause_and_leave_the_way_to_the_server_open(chat, named):
     assert (said[0], "lead to a pause" in said[1], "Stuck" in said[2]) == ("", True, True)
     assert '"deny"' in chat.before("touch x")
     assert "deny" not in chat.hook(chat.event("before", tool_name=chat.own, tool_input={}))
+
+
+def test_a_loop_of_reads_is_denied_and_other_reads_pass(chat):
+    said = [chat.hook(chat.ran("git status", "clean", 0)) for _ in range(20)]
+    assert "Stuck" in said[-1]
+    assert '"deny"' in chat.before("git status")
+    assert chat.before("cd src && git -C .. diff 2>/dev/null | sed -n 1,40p") == ""
+
+
+@only(Gemini, Copilot, Cursor)
+def test_a_hosts_own_rule_for_files_is_no_failure_but_a_missing_text_is(chat):
+    errors = (
+        "No changes required. The file already meets the specified conditions.",
+        "File already exists, cannot create: /srv/shop/a.py",
+        "File too large to read at once (22.7 KB).",
+        "File size exceeds the 20MB limit.",
+    )
+    for error in errors:
+        assert [chat.edit_failed(error) for _ in range(3)] == [""] * 3
+        chat.hook(chat.ran("ls", error, 0))
+    missing = "The string to replace was not found in the file. Read the file again."
+    assert "Stuck" in [chat.edit_failed(missing) for _ in range(3)][-1]
 
 
 def test_output_that_looks_like_a_status_is_none(chat):

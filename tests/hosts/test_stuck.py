@@ -413,6 +413,7 @@ def test_the_denials_of_an_agent_that_is_not_held_end_no_turn(chat):
     [
         "File has not been read yet. Read it first before writing to it.",
         "File has been modified since read, either by the user or by a linter.",
+        "File content has changed since it was last read.",
     ],
 )
 def test_a_hosts_own_bookkeeping_is_no_failure(chat, error):

@@ -38,10 +38,13 @@ _RUNNING_NAME = regex(r"exec|run|shell|bash|terminal|test|build", re.I)
 _DELIVERING_NAME = regex(r"commit|push|git|skill", re.I)
 # A host's own rules for its file tools. An agent gets round them at once, so they are no failure of its work.
 _BOOKKEEPING = regex(
-    r"not been read|(?:must|need to) (?:first )?read|read (?:it|the file) (?:first|again|before)|no changes to"
-    r"|modified since|unexpectedly modified|exceeds maximum allowed",
+    r"not been read|(?:must|need to) (?:first |be )?read|read (?:it|the file) (?:first|again|before)"
+    r"|(?:modified|changed) (?:since|on disk)|unexpectedly modified|no changes (?:to|required)"
+    r"|already exists|too large|exceeds (?:the|maximum)",
     re.I,
 )
+# This is a failure, even where the host goes on to advise reading the file again.
+_NOT_FOUND = regex(r"not found|(?:not|n't) find|no match|\b0 occurrences", re.I)
 _WORKTREE = regex(r".*/\.?worktrees/[^/]+")
 _WAITING_NAME = regex(r"(?:^|[_-])(?:wait|sleep)(?:$|[_-])")
 _TEST_FILE = regex(r"(?<![\w.-])(?:test_[\w-]{1,80}\.py|[\w-]{1,80}[._](?:test|spec)\.\w{1,4})\b")
@@ -186,7 +189,8 @@ def _tool(call: HostCall, ended: CallEnding, folder: str) -> _Reading:
 
 
 def _is_bookkeeping(error: str) -> bool:
-    return bool(_BOOKKEEPING.search(error.strip().partition("\n")[0]))
+    first_line = error.strip().partition("\n")[0]
+    return bool(_BOOKKEEPING.search(first_line)) and not _NOT_FOUND.search(first_line)
 
 
 def _meddling(path: str, texts: Replacement, folder: str) -> tuple[Meddling, ...]:
