@@ -47,7 +47,10 @@ _BOOKKEEPING = regex(
 _NOT_FOUND = regex(r"not found|(?:not|n't) find|no match|\b0 occurrences", re.I)
 _WORKTREE = regex(r".*/\.?worktrees/[^/]+")
 _WAITING_NAME = regex(r"(?:^|[_-])(?:wait|sleep)(?:$|[_-])")
-_TEST_FILE = regex(r"(?<![\w.-])(?:test_[\w-]{1,80}\.py|[\w-]{1,80}[._](?:test|spec)\.\w{1,4})\b")
+# Looking ahead for the dot spares most words the search for an ending.
+_TEST_FILE = regex(
+    r"(?<![\w.-])(?=[\w-]++\.)(?:test_[\w-]{1,80}\.py|[\w-]{1,80}[._](?:test|spec)\.\w{1,4})\b"
+)
 _COMPLAINT = regex(r"^[\w./()-]+: .*", re.MULTILINE)
 _MOST_COMMANDS = 10
 # Characters of a test run's output in which the names of its files are looked for.
