@@ -5,7 +5,6 @@ import os
 import re
 import tomllib
 from contextlib import suppress
-from difflib import get_close_matches
 from functools import lru_cache, reduce
 from itertools import islice
 from operator import getitem
@@ -360,6 +359,8 @@ def _explain(form: type[Table], where: tuple[int | str, ...], kind: str, message
         return (
             f"{key} is gone. Remove it, and put * before each pattern that is to run on into later commands"
         )
+    from difflib import get_close_matches
+
     known = [*ConfigFile.model_fields, *(f"{table}.{name}" for table, name, *_ in keys())]
     nearest = get_close_matches(key, known, n=1)
     return f"unknown key {key}" + (f" (did you mean {nearest[0]}?)" if nearest else "")

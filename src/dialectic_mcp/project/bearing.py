@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from dialectic_mcp.project import controls, git_changes, rules_file
+from dialectic_mcp.project import controls, git_changes
 from dialectic_mcp.project.controls import Controls
 from dialectic_mcp.project.passes import Passes
 from dialectic_mcp.project.roots import Root, folders_around, roots_of
-from dialectic_mcp.project.rules_file import ProjectRules
 from dialectic_mcp.rules.agents import wording
 from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.conditions.prohibitions import changed_by_action, edited_by, forbids
@@ -26,6 +26,9 @@ from dialectic_mcp.rules.shell.paths import git_call
 from dialectic_mcp.rules.shell.steps import ShellStep, steps
 from dialectic_mcp.store.last_seen import LastSeen
 from dialectic_mcp.worktree.surroundings import real
+
+if TYPE_CHECKING:
+    from dialectic_mcp.project.rules_file import ProjectRules
 
 
 class Projects:
@@ -58,7 +61,7 @@ class Projects:
         # One for each file that was needed, and did not load.
         self.warnings: list[str] = []
 
-    def around(self, *folders: str) -> list[tuple[Root, ProjectRules]]:
+    def around(self, *folders: str) -> list[tuple[Root, "ProjectRules"]]:
         """List the projects around these folders that have a file, with its rules."""
         roots = dict.fromkeys(root for folder in folders for root in self._roots_of(folder) if root.file)
         return [(root, self._rules_of(root)) for root in roots]
@@ -78,7 +81,7 @@ class Projects:
                     return True
         return False
 
-    def touched_by(self, action: Action) -> list[tuple[Root, ProjectRules]]:
+    def touched_by(self, action: Action) -> list[tuple[Root, "ProjectRules"]]:
         """List those in which an action runs or changes a file, by the paths as spelled and with links followed."""
         folders = [*_runs_in(action), *_changes(action)]
         return self.around(*folders, *map(self._real, folders))
@@ -177,8 +180,10 @@ class Projects:
             self._roots[folder] = roots_of(folder, self._home, self._started_in)
         return self._roots[folder]
 
-    def _rules_of(self, root: Root) -> ProjectRules:
+    def _rules_of(self, root: Root) -> "ProjectRules":
         if root.file not in self._rules:
+            from dialectic_mcp.project import rules_file
+
             self._rules[root.file], warning = rules_file.load(root.file, self._copies, keep=self._writes)
             self._warn(warning)
         return self._rules[root.file]

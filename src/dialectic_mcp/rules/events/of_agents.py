@@ -6,6 +6,11 @@ from dialectic_mcp.rules.agents.model import Proof
 from dialectic_mcp.rules.eisv.step import StepKind, StepOutcome, Verdict
 from dialectic_mcp.rules.events.base import Event
 
+# The summaries of the denials whose result no review of the action tells.
+BLOCKED = "Denied: the operator blocked it"
+OPERATORS = "Denied: it is the operator's command"
+UNREVIEWED = "Denied: its changes need a review first"
+
 
 class Registered(Event, name="registered"):
     """The agent was seen for the first time."""

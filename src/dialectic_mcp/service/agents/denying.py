@@ -14,11 +14,6 @@ from dialectic_mcp.service.reviews import actions, losses, required
 from dialectic_mcp.service.work import Work
 from dialectic_mcp.store import agent_queries
 
-# The record's words for the denials whose result no review of the action tells.
-BLOCKED = "Denied: the operator blocked it"
-OPERATORS = "Denied: it is the operator's command"
-UNREVIEWED = "Denied: its changes need a review first"
-
 
 def after_refusal(work: Work, caller: Caller, refused: Refused) -> Answer:
     """Record a call that the user or another hook refused. One that we denied is recorded already."""
@@ -41,7 +36,7 @@ def deny(work: Work, agent: Agent, call: Intent, decision: Decision, asking: boo
         else None
     )
     if blocked:
-        summary, why = BLOCKED, wording.blocked(blocked, call.action.text)
+        summary, why = of_agents.BLOCKED, wording.blocked(blocked, call.action.text)
     elif asking and (reviewable or liftable):
         why = f"{why}\n{prompting.WAY_TO_PROMPT}"
 
@@ -65,7 +60,7 @@ def deny(work: Work, agent: Agent, call: Intent, decision: Decision, asking: boo
 def _words(work: Work, agent: Agent, call: Intent, decision: Decision) -> tuple[str, str]:
     """Word a denial for the record, and for the agent."""
     if decision.ground == "operator":
-        return OPERATORS, wording.OPERATORS
+        return of_agents.OPERATORS, wording.OPERATORS
     if hold := work.hold_on(agent):
         return "Denied: the agent is held", messages.of_hold(work, agent, hold)
     if decision.ground == "loop":
@@ -86,7 +81,7 @@ def _words(work: Work, agent: Agent, call: Intent, decision: Decision) -> tuple[
         why = wording.forbidden_by_project(call.standing_term, call.action.text)
         return "Denied: a standing term forbids it", why
     if decision.ground == "unreviewed":
-        return UNREVIEWED, required.of_held_push(work, agent, call.outgoing)
+        return of_agents.UNREVIEWED, required.of_held_push(work, agent, call.outgoing)
     assert call.stakes
     return "Denied: it needs a review first", wording.needs_review(call.stakes, call.action.text)
 

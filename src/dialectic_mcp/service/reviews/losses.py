@@ -9,7 +9,6 @@ from dialectic_mcp.rules.decision import LISTED, is_listed
 from dialectic_mcp.rules.events import of_agents, of_reviews
 from dialectic_mcp.rules.gate.loss import NOTHING_SEEN
 from dialectic_mcp.rules.gate.model import OwnFiles
-from dialectic_mcp.rules.gate.tools.effects import effects_of
 from dialectic_mcp.rules.gate.tools.spelling import call_in, parts_of
 from dialectic_mcp.rules.observation.actions import Action, Shell, ToolCall
 from dialectic_mcp.rules.observation.model import Asked, Excerpt
@@ -18,7 +17,6 @@ from dialectic_mcp.rules.review.subjects import ActionSubject
 from dialectic_mcp.service.agents import evidence
 from dialectic_mcp.service.work import Work, new_id
 from dialectic_mcp.store import review_queries
-from dialectic_mcp.worktree.weighing import weigh
 
 FORBIDDEN = "An agreed term forbids it."
 NOT_HELD = "No rule is seen to hold it. The agent asks of its own accord."
@@ -109,6 +107,9 @@ def note_shown(work: Work, review: Review, key: str = OPERATOR.key, name: str | 
 
 def _why_by_its_text(work: Work, review: Review, subject: ActionSubject) -> str:
     """Say what would hold an action, without a look at any file."""
+    from dialectic_mcp.rules.gate.tools.effects import effects_of
+    from dialectic_mcp.worktree.weighing import weigh
+
     gate, folder = work.settings.gate, subject.folder or ""
     if not folder.startswith("/"):
         folder = "/project"

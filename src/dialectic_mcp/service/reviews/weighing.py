@@ -31,7 +31,6 @@ from dialectic_mcp.store import review_list_queries, review_queries
 from dialectic_mcp.store.kinds import AGENT, REVIEW
 from dialectic_mcp.worktree import git
 from dialectic_mcp.worktree.surroundings import look, real, top_of
-from dialectic_mcp.worktree.weighing import loss_of_line, loss_of_write, root_for_names, weigh
 
 # How many of the newest reviews are weighed for one list.
 MOST_REVIEWS = 20
@@ -118,6 +117,9 @@ def _task(work: Work, author: Agent, subject: ActionSubject, text: str) -> _Task
 
 def _weigh(settings: Settings, task: _Task) -> tuple[tuple[str, ...], Excerpt] | None:
     """Return the marks of what the action would lose now, and their excerpt. None if there is no news."""
+    # Most commands weigh nothing, and have no need to load the gate.
+    from dialectic_mcp.worktree.weighing import loss_of_line, loss_of_write, root_for_names, weigh
+
     folder, project, powershell = (
         task.subject.folder or "",
         task.last.project or "",

@@ -8,7 +8,6 @@ from dialectic_mcp.rules.events.base import Event
 from dialectic_mcp.rules.observation.model import Excerpt
 from dialectic_mcp.rules.review import flow
 from dialectic_mcp.rules.review.model import Review
-from dialectic_mcp.service.agents import denying
 from dialectic_mcp.service.reviews import frozen_work
 from dialectic_mcp.service.views import work_under_review
 from dialectic_mcp.service.views.wording import outcome_word, span
@@ -47,7 +46,7 @@ def review_of_hold(work: Work, row: Committed) -> Review | None:
     """Find the review that a held call led to, or that a yes in the host's prompt would settle."""
     if review_id := getattr(row.event, "session_id", None):
         return work.tx.find(REVIEW, review_id)
-    if row.event.gist == denying.UNREVIEWED:
+    if row.event.gist == of_agents.UNREVIEWED:
         latest = reversed(frozen_work.latest(work, row.key, "changes:"))
         return next((each for each in latest if each.resolved_at is None or each.resolved_at >= row.at), None)
     denial = next((each for each in row.changed.get("denied", ()) if each["step"] == row.request_key), None)
@@ -64,9 +63,9 @@ def review_of_hold(work: Work, row: Committed) -> Review | None:
 
 def of_hold(work: Work, row: Committed, call: Excerpt | None, review: Review | None) -> Result:
     """Say whether a held call waits, was approved, ran, was blocked or was dropped."""
-    if row.event.gist == denying.BLOCKED:
+    if row.event.gist == of_agents.BLOCKED:
         return Result("blocked", "The operator had blocked it before.")
-    if row.event.gist == denying.OPERATORS:
+    if row.event.gist == of_agents.OPERATORS:
         return Result("blocked", "Only the operator may run it.")
     if review and review.action:
         return of_action(work, review)
