@@ -110,6 +110,16 @@ def test_with_no_server_the_hook_answers_itself(file, tmp_path):
     output, imported = run({"hook_event_name": "Notification"}, *flags)
     assert output is None
     assert not imported & {"pydantic", "sqlalchemy"}
+    output, imported = run(before("ls"), *flags)
+    assert output is None
+    unneeded = {
+        "service.deadlines",
+        "service.replies",
+        "rules.conditions.language",
+        "rules.events.of_reviews",
+    }
+    assert "sqlalchemy" in imported
+    assert not imported & {f"dialectic_mcp.{name}" for name in unneeded}
     assert denial(run({"padding": "x" * (40 << 20), **before(DEPLOY)}, *flags)[0])
 
 
