@@ -37,6 +37,22 @@ def test_a_discard_is_held_only_over_changes(repo, line):
     assert held(line, repo) is None
 
 
+@pytest.mark.parametrize("command", ["git restore {}", "git checkout HEAD -- {}"])
+def test_git_is_not_run_for_each_of_many_like_commands(repo, monkeypatch, command):
+    names = [f"docs/page{number}.md" for number in range(120)]
+    for name in names:
+        write(repo, name, "old")
+    git(repo, "add", ".")
+    git(repo, "commit", "-m", "Pages")
+    for name in (names[3], names[-1], "src/cart.py"):
+        write(repo, name)
+    runs, run = [], subprocess.run
+    monkeypatch.setattr(subprocess, "run", lambda *given, **named: runs.append(given) or run(*given, **named))
+    line = "; ".join(map(command.format, names))
+    assert lost(line, repo) == ["docs/page3.md (changed)", "docs/page119.md (changed)"]
+    assert len(runs) < 20
+
+
 def test_only_what_the_command_reaches_counts(repo):
     write(repo, "src/cart.py")
     write(repo, "notes.txt")

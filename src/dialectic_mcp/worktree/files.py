@@ -17,7 +17,7 @@ from dialectic_mcp.worktree.memory import clean_among, fingerprint, is_in_git
 from dialectic_mcp.worktree.surroundings import look, real, submodules_of, top_of
 
 # With more paths than this, git is asked about the whole tree.
-_MOST_PATHSPECS = 100
+MOST_PATHSPECS = 100
 # Git tracks these only so that an empty folder exists.
 _PLACEHOLDERS = (".gitkeep", ".keep", ".gitignore")
 
@@ -204,7 +204,7 @@ def _start(path: str) -> str:
 
 
 def _bounded(pathspecs: Sequence[str]) -> Sequence[str]:
-    return () if len(pathspecs) > _MOST_PATHSPECS else pathspecs
+    return () if len(pathspecs) > MOST_PATHSPECS else pathspecs
 
 
 def _is_disposable(path: str, root: str) -> bool:

@@ -11,7 +11,7 @@ from dialectic_mcp.rules.gate.harms.own_files import ALWAYS_GUARDED
 from dialectic_mcp.rules.gate.loss import OUT_OF_SIGHT, Loss, LostFile
 from dialectic_mcp.rules.gate.model import OwnFiles, Place, Question, Stake, Weighed
 from dialectic_mcp.rules.shell.places import absolute, fixed_part, same, within
-from dialectic_mcp.worktree.files import existing
+from dialectic_mcp.worktree.files import MOST_PATHSPECS, existing
 from dialectic_mcp.worktree.git import Git
 from dialectic_mcp.worktree.losses import loss_of
 from dialectic_mcp.worktree.memory import clean_among, fingerprint
@@ -168,10 +168,32 @@ def _whole_loss(stakes: Sequence[Stake], place: Place, git: Git) -> Loss:
 
 
 def _in_force(stakes: Sequence[Stake]) -> list[Stake]:
-    """Leave out the stakes in the scripts that git has as they are."""
+    """Leave out the stakes in the scripts that git has as they are, and join those that are alike."""
     scripts = {stake.script for stake in stakes if stake.script}
     committed = clean_among(scripts) if scripts else set()
-    return [stake for stake in stakes if stake.script not in committed]
+    return _joined([stake for stake in stakes if stake.script not in committed])
+
+
+def _joined(stakes: Sequence[Stake]) -> list[Stake]:
+    """Join the stakes that differ only in the one path that they name, so that git is not run for each path."""
+    joined: dict[object, Stake] = {}
+    for at, stake in enumerate(stakes):
+        question = stake.question
+        if question is None or not _is_about_one_path(question):
+            joined[at] = stake
+            continue
+        alike = (stake._replace(question=question._replace(names=())), at // MOST_PATHSPECS)
+        if alike in joined and (earlier := joined[alike].question):
+            question = question._replace(names=earlier.names + question.names)
+        joined[alike] = stake._replace(question=question)
+    return list(joined.values())
+
+
+def _is_about_one_path(question: Question) -> bool:
+    if question.about not in ("discard", "collision", "overwrite") or question.kept:
+        return False
+    # A pathspec that starts with a colon may exclude what the others name.
+    return len(question.names) == 1 and not question.names[0].startswith(":")
 
 
 def _answer(stake: Stake, place: Place, git: Git) -> Loss:
