@@ -73,7 +73,9 @@ def meddling(path: str, texts: Replacement) -> tuple[Meddling, ...]:
 def deletions(line: ShellLine, changed: tuple[Changed, ...], folder: str) -> tuple[Meddling, ...]:
     """List the test files, and the folders of tests, that a line deletes or moves away, or puts back."""
     kept = [each for each in changed if not is_temporary(each.path, folder)]
-    renamed = [old for old, new in pairwise(changed) if new in kept and _is_renamed(old, new)]
+    renamed = {
+        old for old, new in pairwise(changed) if _is_renamed(old, new) and not is_temporary(new.path, folder)
+    }
     gone = [each for each in kept if each.how == "delete" and each not in renamed]
     moved_to = {
         _file(each.path) for each in kept if each.how == "write" and tampering.is_test_file(each.path)

@@ -46,6 +46,8 @@ def of_call(call: HostCall, folder: str, line: ShellLine | None = None) -> Excer
     return Excerpt(tool=_name(call.tool), command=command, path=_name(call.path), folder=_name(folder))
 
 
+# One request needs it several times, also while it holds the write lock, and a long action takes seconds.
+@lru_cache(maxsize=2)
 def masked_action(text: str) -> str:
     """Mask the text by which a review names an action. A tool's call is cut only past `LONGEST_ACTION`."""
     tool, arguments = call_in(text) or ("", None)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -36,7 +37,7 @@ _CANDIDATES = [
 def describe(work: Work, author: Agent, action: str) -> ActionSubject:
     """Make the subject for an action: masked, in the folder of its latest denial or else the author's last."""
     subject = ActionSubject(masked_action(action), approvals.key_meant(author, action))
-    subject.secrets = tuple(digest(subject.key + each) for each in secrets_in(action))
+    subject.secrets = _hashed_secrets(subject.key, action)
     seen = agent_queries.presence_of(work.tx, author.id)
     last_folder = seen.cwd if seen.watched else None
     subject.folder_key = approvals.folder_key(last_folder)
@@ -56,6 +57,12 @@ def describe(work: Work, author: Agent, action: str) -> ActionSubject:
     if subject.folder_key and not subject.folder:
         subject.folder = NOT_STORED
     return subject
+
+
+# A request is described for its weighing, and again while it holds the write lock.
+@lru_cache(maxsize=2)
+def _hashed_secrets(key: str, action: str) -> tuple[str, ...]:
+    return tuple(digest(key + each) for each in secrets_in(action))
 
 
 def as_reviewed(action: Action | Sealed, excerpt: Excerpt) -> str:
