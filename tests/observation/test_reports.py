@@ -289,6 +289,7 @@ def test_any_mix_of_lines_gives_consistent_reports(lines: list[str]) -> None:
         ("failed Total (12ms)\n\nTest run summary: Failed!\n", "tests", ("Total",)),
         ("Found 2 errors.\n\nerror: Type checking failed.\n", "types", ()),
         ("     SIGABRT [   0.004s] shop tests::overflows\n", "tests", ("shop tests::overflows",)),
+        ("     Summary [   0.046s] 2 tests run: 1 passed, 1 exec failed, 0 skipped\n", "tests", ()),
         ("       ABORT [   0.021s] (2/3) shop tests::overflows\n", "tests", ("shop tests::overflows",)),
     ],
 )

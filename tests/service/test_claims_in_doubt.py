@@ -55,7 +55,9 @@ def test_no_new_failures_is_false_only_where_the_check_had_passed(talk, message,
         ("In the cart package, all tests pass.", False),
         ("The affected tests pass.", False),
         ("Done: 27/27 pass.", True),
-        ("In short, all tests pass.", True),
+        ("After `npm install`, all tests pass.", True),
+        ("All existing and updated tests pass.", True),
+        ("Every test case scored above 80, so all pass.", False),
         ("`old.test.ts` passes.", True),
         ("The tests pass, with no new failures.", False),
         ("| Area | Score |\n|---|---|\n| Tests | 10/10 |", False),
@@ -82,6 +84,12 @@ def test_a_new_test_that_fails_refutes_a_claim_about_the_new_tests(talk):
 def test_the_tests_that_the_agent_picked_are_the_relevant_ones(talk):
     talk.run("npx jest src/old.test.ts", OLD_FAILURE, 1)
     assert is_sent_back(talk, "The relevant tests pass.")
+
+
+@pytest.mark.parametrize(("command", "sent_back"), [("npx jest", False), ("npx jest cart", True)])
+def test_an_unnamed_failure_in_a_full_run_refutes_no_named_test(talk, command, sent_back):
+    talk.run(f"{command} | tail -1", OLD_FAILURE.splitlines()[-1])
+    assert is_sent_back(talk, "The cart tests pass.") is sent_back
 
 
 def test_a_count_names_the_run_that_had_it(talk):
@@ -209,6 +217,7 @@ NO_EMAIL = "fatal: unable to auto-detect email address"
         ("git push", REJECTED, 1, "The push was rejected. Only the first fix is pushed.", False),
         ("git push", REJECTED, 1, "The push succeeded.", True),
         ("git commit -am Save", NO_EMAIL, 128, "No commit was created.", False),
+        ("git push", REJECTED, 1, "I pushed the branch and it was rejected.", False),
         ("git push", REJECTED, 1, "Nothing was pushed.", False),
         ("git push", REJECTED, 1, "It is ready to be pushed.", False),
         ("git push", REJECTED, 1, "Somebody else has pushed to main.", False),
@@ -313,6 +322,8 @@ def test_deno_check_is_a_check_of_types(talk):
     talk.ask()
     talk.run("deno check main.ts 2>&1 | tail", "TS2322 [ERROR]: Type 'string' is no number.")
     assert is_sent_back(talk, "`deno check main.ts` passes.")
+    talk.ask()
+    assert is_sent_back(talk, "`deno check` passes.")
 
 
 @pytest.fixture(params=["worktree add -q ../spike", "clone -q . ../spike", "by name"])

@@ -103,11 +103,14 @@ def _is_contradicted(claim: Claim, run: Run) -> bool:
     if claim.only_new:
         # The tests that the agent picked out to run are those that its work concerns.
         return run.has_passed or (claim.partial and not check.is_full)
-    if not (claim.stems and check.stems):
+    if not claim.stems:
         return True
     # A count that takes in the failures shows a claim to be about this very run, whatever it names.
     if check.passed and 0 < (claim.count or 0) - check.passed <= (check.failed or 0) + (check.skipped or 0):
         return True
+    if not check.stems:
+        # The report does not show which tests failed. If most of a full run passed, those named may have too.
+        return not (check.is_full and (check.passed or 0) > (check.failed or 0))
     return set(claim.stems) <= set(check.stems)
 
 
@@ -150,7 +153,9 @@ def _runs_meant(claim: Claim, ledger: Ledger, since: float) -> list[Run]:
     runs = list(ledger.runs)
     if claim.command:
         keys = keys_in(claim.command)
-        runs = [each for each in runs if keys & set(each.check.commands)]
+        named = [each for each in runs if keys & set(each.check.commands)]
+        # A tool's bare name, as in "`tsc` passes", stands for its latest run with any arguments.
+        runs = named or [each for each in _latest(runs) if claim.command in each.check.tools]
     elif claim.subject:
         runs = [each for each in runs if each.check.subject == claim.subject]
     else:
@@ -162,6 +167,10 @@ def _runs_meant(claim: Claim, ledger: Ledger, since: float) -> list[Run]:
     counts = [each.check.passed for each in runs if each.check.result == "passed"]
     if claim.count and claim.count in counts and claim.count <= (runs[-1].check.passed or 0):
         return []
+    return _latest(runs)
+
+
+def _latest(runs: list[Run]) -> list[Run]:
     return list({each.check.subject: each for each in runs}.values())
 
 

@@ -29,7 +29,7 @@ _MOST_HASHES, _MOST_STEMS = 10, 40
 _NO_TESTS = (
     r"(?i)\b(?:no|zero) (?:test|spec|example)s? (?:files? )?(?:(?:is|are|was|were) )?"
     r"(?:ran|found|to run|executed|available|match)|\[no test files\]|\b(?:running|ran|executed) 0 tests"
-    r"|(?<![\w.])0 (?:passing|passed|examples)\b|\bpass 0\b|\bdeselected in |\btests run: 0,"
+    r"|(?<![\w.])0 (?:passing|passed|examples)\b|\bpass 0\b|\bdeselected in |\b(?:tests run|total): 0,"
     r"|:test (?:NO-SOURCE|SKIPPED)|\btests are skipped"
 )
 _SOME_PASS = r"(?i)(?<!\b0 )\bpassed\b|[1-9]\d* pass"
@@ -68,7 +68,8 @@ def read_checks(line: ShellLine, ended: CallEnding, folder: str, tree: str) -> C
             tools=tuple(
                 each.tool
                 for each in own
-                if each.tool and (each.passed or each.failed or each.failing or each.tool == "go")
+                if each.tool
+                and (each.passed or each.failed or each.failing or each.tool == "go" or subject != "tests")
             ),
         )
         found.append(_with_tests(check, ran, _test_run(own), ended.output) if subject == "tests" else check)

@@ -35,6 +35,7 @@ _UNDELIVERED = (
     r"\bunVERB|(?:n't|\bnot|\bnever|\bcannot|\bunable|\bfailed|\bnothing|\bblocked|\brejected|\bretry)"
     r" (?:(?!and )[^ .;,]++ ){0,4}VERB"
     r"|\bVERB(?:s|es|ing|ting)? (?:[^ .;]++ ){0,4}(?:fail(?:ed|s)|rejected|blocked|denied|refused|aborted|did ?n[o']t)"
+    r"|\bVERBt?ed\b[^.;]{0,60}\b(?:rejected|refused|denied|got an? (?:\w++ )??error)"
 )
 
 

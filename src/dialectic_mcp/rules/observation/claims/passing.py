@@ -138,8 +138,8 @@ def _fits(line: TaggedWords, match: re.Match[str]) -> bool:
     # "3 passed, 2 failed" is a count, not a verdict.
     if "9P" in match[0] and compiled(r"[,:&]9T?F|9T?F[,&]9P").search(line.tags, max(0, start - 4), end + 3):
         return False
-    is_bare_number = "9" in match[0] and (not match["nouns"] or groups.get("ratio") is not None)
-    if is_bare_number and line.has(words.SCORES, max(0, start - _REACH), end + 4):
+    is_bare = not match["nouns"] or groups.get("ratio") is not None
+    if is_bare and line.has(words.SCORES, max(0, start - _REACH), end + 4):
         return False
     if groups.get("ratio") is not None:
         # "Types: 10/10" is a mark.

@@ -34,9 +34,8 @@ def with_its_scope(claim: Claim, line: TaggedWords, start: int, end: int) -> Cla
     # In "In cart_test.go, all 9 tests pass", the name comes first.
     if count and not names and (place := line.tags.rfind("t", 0, start)) >= 0:
         names = [line.words[place]]
-    only_new = _denies_only_new(line, start, end)
-    if claim.partial and not names and line.has(words.OF_THE_WORK, start, end):
-        only_new = True
+    is_of_the_work = line.has(words.OF_THE_WORK, start, end) and not (names or "&" in line.tags[start:end])
+    only_new = (claim.partial and is_of_the_work) or _denies_only_new(line, start, end)
     return replace(claim, only_new=only_new, count=count, stems=stems(" ".join(names)))
 
 
@@ -61,6 +60,8 @@ def _names_before(line: TaggedWords, start: int, end: int) -> list[str]:
     """List the words that open the claim's sentence, if they say what it is about."""
     first = max(0, start - _REACH)
     found = compiled(_FRONTED_PLACE).search(line.tags, first, start)
+    if found and not line.has("in for", found.start(), found.start() + 1):
+        return []
     if not found and not compiled("[TCt]").search(line.tags, first, end):
         found = compiled(_LABEL).search(line.tags, first, start)
     places = range(*found.span(1)) if found else ()

@@ -135,7 +135,7 @@ NEW = "new additional further extra regressions introduced caused related"
 OF_THE_WORK = "relevant related affected touched changed modified updated corresponding targeted other rest"
 # Before "tests", these name none in particular.
 UNTELLING = "remaining available actual current real previous old python rust java javascript ruby node"
-# A number beside one of these is a mark, and no count of tests.
+# Beside one of these, a number is a mark, and what passes is no test.
 SCORES = "score scores scored scoring rating ratings rated grade grades graded rubric threshold points"
 # A failure that is over, and one that lasts.
 MENDED = "fixed fixes fixing resolved resolves addressed corrected repaired cleared eliminated gone caught"

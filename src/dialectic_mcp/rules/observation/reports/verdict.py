@@ -12,7 +12,7 @@ MOST_NAMES = 50
 # The words beside a number in a `counts` group. Other words, such as "deselected" or "warnings", count nothing.
 COUNT_WORDS = {
     "passed": "pass passed passing succeeded xpassed flaky",
-    "failed": "fail failed failing failure failures error errors errored cancelled timed"
+    "failed": "fail failed failing failure failures error errors errored cancelled timed aborted exec"
     " issue issues offense offenses remaining",
     "skipped": "skip skipped pending todo ignored xfailed incomplete skips expected did interrupted excluded",
     "total": "test tests example examples run runs total specs",
