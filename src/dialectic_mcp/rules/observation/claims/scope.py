@@ -34,7 +34,9 @@ def with_its_scope(claim: Claim, line: TaggedWords, start: int, end: int) -> Cla
     # In "In cart_test.go, all 9 tests pass", the name comes first.
     if count and not names and (place := line.tags.rfind("t", 0, start)) >= 0:
         names = [line.words[place]]
-    is_of_the_work = line.has(words.OF_THE_WORK, start, end) and not (names or "&" in line.tags[start:end])
+    # "All existing and updated tests" are more than those of the work.
+    is_list = "&" in line.tags[start:end] or line.tags.endswith("D&", 0, start)
+    is_of_the_work = line.has(words.OF_THE_WORK, start, end) and not (names or is_list)
     only_new = (claim.partial and is_of_the_work) or _denies_only_new(line, start, end)
     return replace(claim, only_new=only_new, count=count, stems=stems(" ".join(names)))
 
