@@ -14,6 +14,7 @@ An observation has two halves. Its `Facts` are hashes, counts and flags: all tha
     logs.py         which checks a log of background work shows to pass
     invocations.py  which command a check is, apart from its pipes and its cosmetic flags
     edits.py        what a call did to the code and, by `tampering.py`, to the tests
+    inert_edits.py  which edits cannot change a result
     claims/         what the agent's last message says of its checks
     errors.py       the lines that name an error, and what makes two errors the same
     excerpts.py     what is kept as text, masked

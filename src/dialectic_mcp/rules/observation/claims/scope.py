@@ -18,6 +18,7 @@ _LABEL = r"(?<![^-.])([^-.:]{0,8}):$"
 _IN_SOME_FILES = r"wD{0,2}(?:[Mxct]|o1)"
 # Over tags, after "the tests pass": "with no new failures".
 _AND_NO_FAILURES = r"[,(-]?W?0[Mx]T?F"
+# How many words back a name is looked for.
 _REACH = 12
 
 
