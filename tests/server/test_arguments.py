@@ -5,6 +5,7 @@ import json
 import pytest
 
 from dialectic_mcp.rules.errors import Refusal
+from dialectic_mcp.server import lenient
 from dialectic_mcp.server.tools import TOOLS, listed
 
 
@@ -96,3 +97,12 @@ def test_the_tool_list_is_flat_and_fits_its_budget():
     assert "$ref" not in whole
     assert "anyOf" not in whole
     assert all("agent_token" in tool["inputSchema"]["properties"] for tool in tools)
+
+
+def test_a_list_far_past_its_limit_is_refused_without_being_masked(monkeypatch):
+    masked = []
+    monkeypatch.setattr(lenient, "mask", lambda text: masked.append(text) or text)
+    with pytest.raises(Refusal) as caught:
+        read("submit_antithesis", reasoning="x", concerns=["It may leak"] * 5000)
+    assert caught.value.code == "too_large"
+    assert len(masked) < 300

@@ -6,7 +6,14 @@ from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from dialectic_mcp.rules.eisv.step import StepKind, StepOutcome
-from dialectic_mcp.rules.review.limits import LONGEST_DOCUMENT, LONGEST_ITEM, LONGEST_TEXT, MOST_ITEMS
+from dialectic_mcp.rules.review.limits import (
+    LONGEST_DOCUMENT,
+    LONGEST_ITEM,
+    LONGEST_PAYLOAD,
+    LONGEST_TEXT,
+    MOST_ANSWERED,
+    MOST_ITEMS,
+)
 from dialectic_mcp.server.lenient import ToolArguments
 
 # A remote server asks for the author's changes under this key of a refusal's `_meta`, and `serve --url` calls
@@ -15,13 +22,12 @@ NEEDS_CHANGES = "dialectic/needs-changes"
 ATTACHED_CHANGES = "frozen_changes"
 
 Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
-Payload = Annotated[str, Field(max_length=2**20)]
+Payload = Annotated[str, Field(max_length=LONGEST_PAYLOAD)]
 Key = Annotated[str, Field(max_length=300)]
 Document = Annotated[str, Field(max_length=LONGEST_DOCUMENT)]
 Item = Annotated[str, Field(max_length=LONGEST_ITEM)]
 Items = Annotated[tuple[Item, ...], Field(max_length=MOST_ITEMS)]
-# Concerns add up over rounds, and one move may answer them all.
-Keys = Annotated[tuple[Key, ...], Field(max_length=200)]
+Keys = Annotated[tuple[Key, ...], Field(max_length=MOST_ANSWERED)]
 Unit = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -126,7 +132,9 @@ class SubmitSynthesis(Freezing, InReview):
         None, description="Concern ids answered. If you agree: default all, but internal mode needs each"
     )
     defects: Defects = ()
-    answers: tuple[AnswerArgument, ...] = Field((), max_length=200, description="One for each open concern")
+    answers: tuple[AnswerArgument, ...] = Field(
+        (), max_length=MOST_ANSWERED, description="One for each open concern"
+    )
     document: Document | None = Field(None, description="The whole revised text")
 
     @model_validator(mode="before")

@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from functools import cache
+from itertools import islice
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -12,7 +13,7 @@ from pydantic_core import ErrorDetails
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.rules.masking import mask, secrets_in
 from dialectic_mcp.rules.own_tokens import without_tokens
-from dialectic_mcp.rules.review.limits import LONGEST_TEXT
+from dialectic_mcp.rules.review.limits import LONGEST_PAYLOAD, LONGEST_TEXT, MOST_ANSWERED
 from dialectic_mcp.server import markup
 from dialectic_mcp.server.schemas import input_schema
 
@@ -60,8 +61,9 @@ class ToolArguments(BaseModel):
 def _require_none_swallowed(sent: Mapping[str, Any], known: Collection[str]) -> None:
     """Refuse a call in which an argument arrived only as markup in the text of another."""
     for carrier, value in sent.items():
-        for text in _as_list(value):
-            if not isinstance(text, str):
+        for text in _as_list(value)[: MOST_ANSWERED + 1]:
+            # A longer text is refused anyway.
+            if not isinstance(text, str) or len(text.strip()) > LONGEST_PAYLOAD:
                 continue
             inside = markup.swallowed(text.strip(), carrier, known)
             if lost := ", ".join(name[:80] for name in inside if sent.get(name) in (None, "")):
@@ -92,7 +94,8 @@ def _mend(name: str, value: Any, schema: Mapping[str, Any], required: bool = Tru
         value = _unpacked(value)
     if kind == "array":
         items = (_mend(name, each, schema["items"]) for each in _as_list(value))
-        return [each for each in items if each is not None and each != ""]
+        # One item too many is enough for the refusal.
+        return list(islice((each for each in items if each is not None and each != ""), MOST_ANSWERED + 1))
     if kind == "object" and "properties" in schema:
         return _fields(name, value, schema["properties"]) if isinstance(value, dict) else value
     if kind == "object":
