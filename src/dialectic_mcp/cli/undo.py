@@ -39,8 +39,8 @@ def undo(
 
     copies, here = Copies.of_user(), _absolute(".")
     if not wanted:
-        project = project_to_copy(here, "")
-        found = [page.listing(copies, copy, project) for copy in restoring.listed(copies, project)]
+        project, stored = project_to_copy(here, ""), set(copies.contents.digests())
+        found = [page.listing(copy, stored, project) for copy in restoring.listed(copies, project)]
         if as_json:
             _print_json(found)
         else:

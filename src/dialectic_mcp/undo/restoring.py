@@ -4,7 +4,7 @@ import os
 import posixpath
 import shutil
 import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -59,10 +59,10 @@ def listed(copies: Copies, project: str | None = None) -> list[Copy]:
     return [copy for copy in found if project is None or _belongs_to(copy, project)]
 
 
-def available(copies: Copies, copy: Copy) -> list[CopiedFile | CopiedCommit]:
-    """List what a copy has, without what has been swept away since."""
+def available(copy: Copy, stored: Collection[str]) -> list[CopiedFile | CopiedCommit]:
+    """List what a copy has, without what has been swept away since. `stored` are the digests that are left."""
     things: list[CopiedFile | CopiedCommit] = [*copy.files, *copy.commits]
-    return [each for each in things if copies.contents.size(each.content) is not None]
+    return [each for each in things if each.content in stored]
 
 
 def _belongs_to(copy: Copy, project: str) -> bool:

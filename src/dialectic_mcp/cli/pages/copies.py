@@ -1,7 +1,7 @@
 """The copies of work: their list, what a restore will change, and how it came out."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from dialectic_mcp.cli.pages.parts import clock
@@ -9,7 +9,7 @@ from dialectic_mcp.rules.clipping import printable
 from dialectic_mcp.rules.gate.loss import path_from
 from dialectic_mcp.service.views.wording import ago, counted
 from dialectic_mcp.undo import restoring
-from dialectic_mcp.undo.copies import CopiedCommit, CopiedFile, Copies, Copy
+from dialectic_mcp.undo.copies import CopiedCommit, CopiedFile, Copy
 from dialectic_mcp.undo.restoring import Restored, RestoreStep
 
 _MOST_COPIES = 20
@@ -23,9 +23,9 @@ _EFFECTS = {
 }
 
 
-def listing(copies: Copies, copy: Copy, project: str) -> dict[str, Any]:
+def listing(copy: Copy, stored: Collection[str], project: str) -> dict[str, Any]:
     """Describe a copy, with paths from the root of the project that the user is in."""
-    things = restoring.available(copies, copy)
+    things = restoring.available(copy, stored)
     files = [_name(each, project) for each in things if isinstance(each, CopiedFile)]
     commits = [_name(each, project) for each in things if isinstance(each, CopiedCommit)]
     return {

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 
 from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment, Segments
 from rich.text import Text
 
 from dialectic_mcp.cli.common import console, plain
@@ -101,9 +102,16 @@ class Page:
         """Print a shell command on one line however long, so that it can be copied."""
         self._print(Text(plain(command), style="cyan"))
 
-    def source(self, *parts: Part) -> None:
-        """Print a line of a file with its spaces as they are, however long it is."""
-        self._print(_text(parts))
+    def source(self, lines: Sequence[Sequence[Part]]) -> None:
+        """Print lines of a file with their spaces as they are, however long they are."""
+        pieces = []
+        for parts in lines:
+            text = _text(parts)
+            text.rstrip()
+            text.expand_tabs()
+            pieces += [*text.render(self.console), Segment.line()]
+        # Printing each line apart would take several times as long.
+        self.console.print(Segments(pieces), soft_wrap=True, end="")
 
     def brief(self, *parts: Part) -> None:
         """One line, whose last part is cut to fit."""

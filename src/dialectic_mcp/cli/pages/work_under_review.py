@@ -1,9 +1,11 @@
 """Changes or a document, with each defect below its line."""
 
-from dialectic_mcp.cli.pages.layout import Page
+from collections.abc import Sequence
+
+from dialectic_mcp.cli.pages.layout import Page, Part
 from dialectic_mcp.cli.pages.parts import aside, coloured
 from dialectic_mcp.rules.clipping import printable
-from dialectic_mcp.service.views.work_under_review import File, Remark, WorkView
+from dialectic_mcp.service.views.work_under_review import File, Line, Remark, WorkView
 
 _MARKS = {"same": (" ", ""), "added": ("+", "green"), "removed": ("-", "red")}
 _GUTTER = 8
@@ -29,14 +31,22 @@ def _file(page: Page, file: File) -> None:
     if file.path:
         page.blank()
         page.line((printable(file.path), "bold"), aside(file.note))
+    unprinted: list[Sequence[Part]] = []
     for line in file.lines:
-        if line.kind == "gap":
-            page.line(("...", "dim"), indent=2)
-            continue
-        mark, colour = _MARKS[line.kind]
-        page.source((f"{line.new or '':>5} ", "dim"), (f"{mark} {line.text}", colour))
+        unprinted.append(_parts(line))
+        if line.remarks:
+            page.source(unprinted)
+            unprinted = []
         for remark in line.remarks:
             _remark(page, remark, quoting=False)
+    page.source(unprinted)
+
+
+def _parts(line: Line) -> Sequence[Part]:
+    if line.kind == "gap":
+        return ["  ", ("...", "dim")]
+    mark, colour = _MARKS[line.kind]
+    return [(f"{line.new or '':>5} ", "dim"), (f"{mark} {line.text}", colour)]
 
 
 def _remark(page: Page, remark: Remark, *, quoting: bool) -> None:

@@ -53,9 +53,9 @@ class Preview:
 
 def listed(copies: Copies, skip: int, limit: int) -> list[ListedCopy]:
     """List the first `limit` copies, newest first, but for the first `skip`."""
-    found = []
+    found, stored = [], set(copies.contents.digests())
     for copy in restoring.listed(copies)[skip:limit]:
-        names = (_name(each, copy) for each in restoring.available(copies, copy))
+        names = (_name(each, copy) for each in restoring.available(copy, stored))
         found.append(ListedCopy(copy, list(dict.fromkeys(names))))
     return found
 
