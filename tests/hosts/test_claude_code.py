@@ -44,8 +44,7 @@ class Claude:
         # Claude Code's setting for a trusted folder. In any other, `mcp list` checks no server.
         trusted = {"projects": {str(self.folder): {"hasTrustDialogAccepted": True}}}
         (home / ".claude.json").write_text(json.dumps(trusted))
-        # Otherwise the conversation starts while the server is still "pending".
-        self.environment = tools.claude_environment(home) | {"MCP_CONNECTION_NONBLOCKING": "false"}
+        self.environment = tools.claude_environment(home)
         done = dialectic("install", "claude-code", "--db", self.db, "--config", config, env=self.environment)
         assert done.returncode == 0, done.stderr
 

@@ -373,8 +373,7 @@ def test_the_password_goes_with_the_last_host_that_uses_it(home):
 
 def test_claude_code_connects(home):
     run("install", "claude-code", "--db", home / "d.db")
-    # Otherwise the conversation starts while the server is still "pending".
-    environment = tools.claude_environment(home) | {"MCP_CONNECTION_NONBLOCKING": "false"}
+    environment = tools.claude_environment(home)
     messages = converse([], environment, home / "project")
     start = next(message for message in messages if message.get("subtype") == "init")
     assert [(each["name"], each["status"]) for each in start["mcp_servers"]] == [("dialectic", "connected")]

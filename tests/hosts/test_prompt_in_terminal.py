@@ -36,7 +36,7 @@ def environment(tmp_path, folder):
         "projects": {str(folder): {"hasTrustDialogAccepted": True}},
     }
     (tmp_path / ".claude.json").write_text(json.dumps(first_start_is_over))
-    environment = tools.claude_environment(tmp_path) | {"MCP_CONNECTION_NONBLOCKING": "false"}
+    environment = tools.claude_environment(tmp_path)
     assert dialectic("install", "claude-code", "--db", tmp_path / "d.db", env=environment).returncode == 0
     return environment
 

@@ -34,7 +34,7 @@ def installed(home, project, config):
         "projects": {str(project.folder): {"hasTrustDialogAccepted": True}},
     }
     (home / ".claude.json").write_text(json.dumps(first_start_is_over))
-    environment = tools.claude_environment(home) | {"MCP_CONNECTION_NONBLOCKING": "false"}
+    environment = tools.claude_environment(home)
     flags = ("--db", home / "d.db", "--config", home / "config.toml")
     assert dialectic("install", "claude-code", *flags, env=environment).returncode == 0
     return environment

@@ -618,12 +618,27 @@ def run(machine, examples, steps=15):
 
 
 def test_no_sequence_of_calls_lets_an_unapproved_command_through():
+    # What Hypothesis draws shifts with its version and the source's constants, so each end is reached for certain.
+    asked = ("ann", "dropdb shop", FOLDERS[0])
+    machine = Approvals()
+    machine.start(*asked)
+    machine.run(*asked)
+    machine.ask(*asked, then="peer")
+    machine.breach(0)
+    machine.ask(*asked, then="operator")
+    machine.operator_pauses("ann", lifted=True)
+    machine.ask(*asked, then="operator")
+    machine.operator_decides("block", 0)
+    machine.run(*asked)
+    machine.teardown()
+    assert [
+        each for each in ("used", "by a peer", "blocked", "paused", "breached") if not reached[each]
+    ] == []
     run(Approvals, 30)
-    assert all(reached[each] for each in ("used", "by a peer", "blocked", "paused", "breached"))
 
 
 def test_no_sequence_of_calls_approves_a_loss_unseen_or_by_a_bystander():
-    # What Hypothesis draws shifts with the constants in the source, so each reviewer gets one run for certain.
+    # Likewise, each reviewer gets one run for certain.
     for name in ("operator", "bob", "model", "chat", "chat's delegate", "window"):
         machine = Losses()
         machine.start(model=False if name == "model" else None, first=name, tries=True)
@@ -642,5 +657,12 @@ def test_no_sequence_of_calls_resumes_falsely():
 
 
 def test_no_sequence_of_calls_approves_work_unseen_or_outlasts_the_rounds():
-    run(WorkReviews, 40)
+    for later, then in ((0, "agreement"), (ROUNDS, "anything"), (0, "silence"), (0, "anything")):
+        machine = WorkReviews()
+        machine.start("document", by_model=False, first="bob", later=later, then=then)
+        machine.each_ends_in_its_rounds_and_resumes_only_on_what_was_seen()
+        machine.operator_decides("resume")
+        machine.each_ends_in_its_rounds_and_resumes_only_on_what_was_seen()
+        machine.teardown()
     assert {"agreement", "rounds", "timeout", "operator"} <= set(reached)
+    run(WorkReviews, 40)
