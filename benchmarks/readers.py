@@ -9,7 +9,7 @@ from dialectic_mcp.rules.conditions.check import check
 from dialectic_mcp.rules.conditions.live import Live
 from dialectic_mcp.rules.conditions.reading import FULL_SUITE, Reading
 from dialectic_mcp.rules.eisv.state import State, Thresholds
-from dialectic_mcp.rules.observation.claims import read_message
+from dialectic_mcp.rules.observation.claims.message import read_message
 
 # Model-written and model-labelled. Never tune on them.
 CLAIMS = Path(__file__).with_name("held_out_claims.jsonl")

@@ -42,7 +42,9 @@ Globs = Annotated[tuple[str, ...], ONE_OR_MANY]
 
 
 class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    """A table of a file. Its validator is built only if there is a file: defaults come from `model_construct`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 T = TypeVar("T", bound=Table)
@@ -229,15 +231,15 @@ class HttpTable(Table):
 
 
 class ConfigFile(Table):
-    review: ReviewTable = ReviewTable()
-    reviewer: ReviewerTable = ReviewerTable()
-    gate: GateTable = GateTable()
-    hook: HookTable = HookTable()
-    record: RecordTable = RecordTable()
-    undo: UndoTable = UndoTable()
-    notify: NotifyTable = NotifyTable()
-    console: ConsoleTable = ConsoleTable()
-    http: HttpTable = HttpTable()
+    review: ReviewTable = ReviewTable.model_construct()
+    reviewer: ReviewerTable = ReviewerTable.model_construct()
+    gate: GateTable = GateTable.model_construct()
+    hook: HookTable = HookTable.model_construct()
+    record: RecordTable = RecordTable.model_construct()
+    undo: UndoTable = UndoTable.model_construct()
+    notify: NotifyTable = NotifyTable.model_construct()
+    console: ConsoleTable = ConsoleTable.model_construct()
+    http: HttpTable = HttpTable.model_construct()
     estimator: Thresholds = Thresholds()
 
 
@@ -266,8 +268,8 @@ def load_settings(
     agent = agent or os.environ.get("DIALECTIC_AGENT")
     named = full_path(config) if config else None
     path = named or default_config()
-    tables = read_config(path) if named or path.exists() else ConfigFile()
-    return Settings(
+    tables = read_config(path) if named or path.exists() else ConfigFile.model_construct()
+    return Settings.model_construct(
         db=locate(db or os.environ.get("DIALECTIC_DB")),
         agent=root_name(agent) if agent else None,
         config=named,

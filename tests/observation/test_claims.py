@@ -2,7 +2,8 @@
 
 import pytest
 
-from dialectic_mcp.rules.observation.claims import Claim, read_message
+from dialectic_mcp.rules.observation.claims.message import read_message
+from dialectic_mcp.rules.observation.claims.model import Claim
 
 ALL = "build lint tests types"
 

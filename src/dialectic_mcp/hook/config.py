@@ -58,7 +58,7 @@ def settings_of(options: Options, tables: ConfigFile | None = None) -> Settings:
     if options.remote:
         # The database and the agent are the server's.
         return Settings(db=locate("unused.db"), **dict(tables))
-    return Settings(
+    return Settings.model_construct(
         db=locate(options.db),
         agent=root_name(options.agent) if options.agent else None,
         config=Path(options.config) if options.config else None,
@@ -81,7 +81,7 @@ def _file(options: Options) -> Path | None:
 
 def _without_file(options: Options) -> ConfigFile:
     if options.remote is None:
-        return ConfigFile()
+        return ConfigFile.model_construct()
     from dialectic_mcp.hook.remote.known_server import KnownServer
 
     # The policy is the server's. Copies stay on this machine, so they go by its own file.

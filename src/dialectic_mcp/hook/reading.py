@@ -15,7 +15,6 @@ from dialectic_mcp.rules.gate.own_commands import operator_only
 from dialectic_mcp.rules.observation import excerpts
 from dialectic_mcp.rules.observation.actions import Action, Edit, Sealed, Shell, ToolCall, named_by
 from dialectic_mcp.rules.observation.calls import HostCall
-from dialectic_mcp.rules.observation.claims import read_message
 from dialectic_mcp.rules.observation.model import (
     Asked,
     Done,
@@ -61,6 +60,8 @@ def observations(event: HostEvent, policy: Policy, around: Surroundings, attempt
         case "request":
             return [Request(_key(event, attempt), excerpts.of_request(event.text, event.folder))]
         case "turn_end":
+            from dialectic_mcp.rules.observation.claims.message import read_message
+
             said = read_message(event.text[-LONGEST_MESSAGE:])
             return [TurnEnd(_key(event, attempt), said, around.projects.is_off_in(event.folder))]
     return []

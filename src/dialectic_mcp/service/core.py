@@ -39,7 +39,6 @@ class Service:
         self.settings = settings
         self.clock = clock
         self.database = Database(settings.db, create=create, patience=patience)
-        self.last_seen = LastSeen.of_database(usual_folder(), settings.db)
         # When this process last erased excerpts. It is a dict so that a copy of the service shares it.
         self._erased = {"at": 0.0}
 
@@ -52,6 +51,11 @@ class Service:
     def close(self) -> None:
         """Close the connections to the database."""
         self.database.close()
+
+    @cached_property
+    def last_seen(self) -> LastSeen:
+        """The copies of what binds this database's agents. A hook sets its own."""
+        return LastSeen.of_database(usual_folder(), self.settings.db)
 
     @cached_property
     def watcher(self) -> Watcher:

@@ -10,7 +10,7 @@ from dialectic_mcp.rules.detectors.claims import Doubt
 from dialectic_mcp.rules.detectors.ledger import Ledger
 from dialectic_mcp.rules.eisv.step import Step
 from dialectic_mcp.rules.immutable import immutable
-from dialectic_mcp.rules.observation.claims import Said
+from dialectic_mcp.rules.observation.claims.model import Said
 from dialectic_mcp.rules.observation.model import Answer, Excerpt
 
 # A claim that the record refutes, as a check-in. It costs integrity, and can be contested.

@@ -8,7 +8,7 @@ from typing import Literal
 
 from dialectic_mcp.rules.detectors.ledger import Ledger, Red, Run
 from dialectic_mcp.rules.immutable import immutable
-from dialectic_mcp.rules.observation.claims import Claim, Said
+from dialectic_mcp.rules.observation.claims.model import Claim, Said
 from dialectic_mcp.rules.observation.invocations import keys_in
 
 _PASSES = {

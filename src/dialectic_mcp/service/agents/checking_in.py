@@ -14,7 +14,8 @@ from dialectic_mcp.rules.eisv.state import metrics
 from dialectic_mcp.rules.eisv.step import Step, StepKind, StepOutcome
 from dialectic_mcp.rules.events import of_agents
 from dialectic_mcp.rules.immutable import immutable
-from dialectic_mcp.rules.observation.claims import Claim, read_message
+from dialectic_mcp.rules.observation.claims.message import read_message
+from dialectic_mcp.rules.observation.claims.model import Claim
 from dialectic_mcp.rules.observation.model import Facts
 from dialectic_mcp.service import deadlines
 from dialectic_mcp.service.agents import agent_views, evidence, pausing, retries, telling_terms
