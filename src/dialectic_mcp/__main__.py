@@ -4,7 +4,8 @@ import gc
 import os
 import sys
 
-# New objects between two looks for garbage. At the usual 700, the looks take a fifth of a start.
+# New objects between two looks for garbage. At the usual 700, the looks take a fifth of a command's time.
+# A server keeps the usual, for the sake of its memory.
 _COLLECT_EVERY = 20_000
 
 
@@ -43,8 +44,9 @@ def serve() -> None:
 
 def _run(arguments: list[str]) -> None:
     """Run a command. A stdio server with a URL only passes calls on, so it loads neither typer nor a config."""
-    gc.set_threshold(_COLLECT_EVERY)
-    if arguments[:1] == ["serve"] and not {"--http", "--help", "-h"} & {*arguments}:
+    if arguments[:1] != ["serve"]:
+        gc.set_threshold(_COLLECT_EVERY)
+    elif not {"--http", "--help", "-h"} & {*arguments}:
         from dialectic_mcp.hook.options import read_options
 
         options = read_options(arguments, os.environ)
