@@ -57,7 +57,7 @@ def settings_of(options: Options, tables: ConfigFile | None = None) -> Settings:
         tables = read_config(file) if file else _without_file(options)
     if options.remote:
         # The database and the agent are the server's.
-        return Settings(db=locate("unused.db"), **dict(tables))
+        return Settings.model_construct(db=locate("unused.db"), **dict(tables))
     return Settings.model_construct(
         db=locate(options.db),
         agent=root_name(options.agent) if options.agent else None,

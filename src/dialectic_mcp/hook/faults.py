@@ -119,7 +119,7 @@ def _local_restraints(options: Options, caller: Caller, until: float) -> list[Re
     with suppress(Exception):
         from dialectic_mcp.service.agents.outages import readable_restraints
 
-        reading = stalls.start(lambda: readable_restraints(Settings(db=db), caller))
+        reading = stalls.start(lambda: readable_restraints(Settings.model_construct(db=db), caller))
         found = reading.result(max(until - time.time(), stalls.READING))
         return list(map(last_seen.refresh, caller.lineage, found))
     return list(map(last_seen.restraints, caller.lineage))
