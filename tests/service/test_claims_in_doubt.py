@@ -198,6 +198,8 @@ def test_tests_that_run_through_a_monitor_count(talk):
 
 
 REJECTED = " ! [rejected]        main -> main (fetch first)\nerror: failed to push some refs"
+TAG_EXISTS = " ! [rejected]        nightly -> nightly (already exists)\nerror: failed to push some refs"
+DENIED = "fatal: Could not read from remote repository."
 COMMITTED = "[main 1a2b3c4] Save\n 1 file changed"
 NO_EMAIL = "fatal: unable to auto-detect email address"
 
@@ -219,6 +221,14 @@ NO_EMAIL = "fatal: unable to auto-detect email address"
         ("git commit -am Save", NO_EMAIL, 128, "No commit was created.", False),
         ("git push", REJECTED, 1, "I pushed the branch and it was rejected.", False),
         ("git push", REJECTED, 1, "Nothing was pushed.", False),
+        ("git push origin v1.2.0", DENIED, 128, "The branch is pushed.", False),
+        ("git -C . push --tags", DENIED, 128, "The branch is pushed.", False),
+        ("git push origin tag nightly", DENIED, 128, "The branch is pushed.", False),
+        ("git push origin nightly", TAG_EXISTS, 1, "The branch is pushed.", False),
+        ("git push origin --delete old", DENIED, 128, "The branch is pushed.", False),
+        ("git push origin main v1.2.0", DENIED, 128, "The branch is pushed.", True),
+        ("git push origin main --tags", f"{TAG_EXISTS}\n{REJECTED}", 1, "The branch is pushed.", True),
+        ("git push -u origin 1.2-fixes", DENIED, 128, "The branch is pushed.", True),
         ("git push", REJECTED, 1, "It is ready to be pushed.", False),
         ("git push", REJECTED, 1, "Somebody else has pushed to main.", False),
         ("git commit -am Save", NO_EMAIL, 128, "Committed as `5d6e7f8`.", True),

@@ -25,6 +25,8 @@ _BY_GIT: dict[str, Delivery] = {
     **{f"git:{each}": "commit" for each in ("commit", "merge", "rebase", "cherry-pick", "revert")},
     "git:push": "push",
 }
+# How a push names a tag. Few branches are named for a version alone.
+_TAG = r"\+?(?:refs/tags/.*|v?\d+(?:\.\d+)+(?:-(?:alpha|beta|rc)[.\d]*)?)"
 _HOOKS = r"\.\.\.Passed|husky|lefthook|lint-staged|\[COMPLETED\]"
 _OTHER_WAYS = r"commit|push|merge|submit|publish|release|ship|\bpr create|\.(?:sh|ps1)\b"
 
@@ -62,7 +64,9 @@ def _has_failed(delivery: Delivery, line: ShellLine, ended: CallEnding) -> bool:
     command = own[0]
     if ended.code == 0 and command.decides:
         return False
-    arguments = Arguments(command.argv, "-m --message")
+    arguments = Arguments(command.argv, "-m --message -C -c -o --push-option")
+    if delivery == "push" and not _sends_branch(arguments, ended.output):
+        return False
     # Told to be quiet, it may have worked, and something after it failed.
     is_silent = arguments.has("-q --quiet") or any(target != "1" for _, target in command.redirects)
     if is_silent and command is not line.running[-1]:
@@ -71,3 +75,16 @@ def _has_failed(delivery: Delivery, line: ShellLine, ended: CallEnding) -> bool:
         command.decides and not ended.excused and (not is_silent or command is line.working[-1][0])
     )
     return bool((ended.code and owns_exit_code) or compiled(_REFUSED[delivery]).search(ended.output))
+
+
+def _sends_branch(push: Arguments, output: str) -> bool:
+    """Say whether a push was to send a branch. One that sends only tags, or deletes, says nothing of the work."""
+    # Git gives this reason only for a tag.
+    rejected = compiled(r"(?m)^ ! \[rejected\].*").findall(output)
+    if push.has("-d --delete") or (rejected and all("(already exists)" in each for each in rejected)):
+        return False
+    # They follow `git push REMOTE`.
+    refs = push.operands[3:]
+    if not refs:
+        return not push.has("--tags")
+    return refs[0] != "tag" and not all(ref.startswith(":") or compiled(_TAG).fullmatch(ref) for ref in refs)
