@@ -36,6 +36,7 @@ def runs(line):
         ("while a; do b; done", ["a", "b", "done"]),
         ('x "$(case $y in p) a;; q|r) b;; esac)"', ["a", "q", "b", "esac", "x $?"]),
         ("A=1 B='x y' a C=2", ["a C=2"]),
+        ("rtk -v a -n; rtk --ultra-compact proxy -- b; rtk summary c", ["a -n", "b", "c"]),
         ("sudo -Eu root env -u X Y=1 nice -n 5 timeout -s KILL 5s nohup time -p a -n", ["a -n"]),
         ("xargs -I {} -n1 a {}", ["a {}"]),
         ("bash -euo pipefail -c 'a; sh -c \"b | c\"'", list("abc")),

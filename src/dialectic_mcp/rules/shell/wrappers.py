@@ -138,7 +138,9 @@ def _inner(name: str, words: Sequence[str], at: int) -> int | None:
     if name == "mise" and "--" in words[at : at + 8] and words[at] in ("exec", "x"):
         return words.index("--", at) + 1
     if name == "rtk":
-        return at + 1 if at < len(words) and words[at] in ("proxy", "test", "err") else at
+        at = skip_options(words, at, frozenset())
+        runs_any = at < len(words) and words[at] in ("proxy", "test", "err", "summary")
+        return skip_options(words, at + 1, frozenset()) if runs_any else at
     if name == "nix":
         near = enumerate(words[at : at + 8], at + 1)
         return next((after for after, word in near if word in ("-c", "--command")), None)
