@@ -118,6 +118,14 @@ def test_a_shell_completes_ids_and_names(local, monkeypatch, capsys):
     assert completions("show --db {db}.typo ") == []
 
 
+def test_help_shows_no_python_types(capsys):
+    with pytest.raises(SystemExit):
+        run(["replay", "--help"])
+    shown = STYLE.sub("", capsys.readouterr().out)
+    assert re.search(r"--config +FILE", shown)
+    assert not re.search("<bool>|<list", shown)
+
+
 def test_help_loads_nothing_heavy():
     command = [sys.executable, "-X", "importtime", *DIALECTIC[1:], "--help"]
     ran = subprocess.run(command, capture_output=True, text=True, check=True)

@@ -5,9 +5,10 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from copy import copy
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperArgument, TyperOption
 
 from dialectic_mcp import __version__
 from dialectic_mcp.cli import (
@@ -94,6 +95,18 @@ for panel, commands in PANELS.items():
         app.command(command.__name__.removesuffix("_"), rich_help_panel=panel)(command)
 app.command(rich_help_panel="Servers and hooks", **hook.SETTINGS)(hook.hook)
 app.add_typer(tokens.group, name="token", rich_help_panel="Servers and hooks")
+
+
+def _value_in_help(parameter: Any, ctx: object) -> str | None:
+    """Name the value that an option takes. A flag takes none, and an argument's name already says it."""
+    if isinstance(parameter, TyperArgument) or parameter.is_flag:
+        return None
+    return str(parameter.metavar or parameter.display_type(ctx))
+
+
+# Typer has no setting for this, and would print Python's types, such as <bool> and <list[Path]>.
+for kind in (TyperArgument, TyperOption):
+    kind.display_type_rich = _value_in_help  # type: ignore[method-assign, assignment]
 
 
 def _print_version(wanted: bool) -> None:
