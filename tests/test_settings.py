@@ -3,7 +3,6 @@ from pathlib import Path
 import pytest
 from sqlalchemy import make_url
 
-from dialectic_mcp import settings
 from dialectic_mcp.machine.location import locate
 from dialectic_mcp.rules.errors import Refusal
 from dialectic_mcp.settings import load_settings
@@ -96,14 +95,3 @@ def test_the_default_database_does_not_depend_on_the_directory(tmp_path, monkeyp
 )
 def test_a_location_never_shows_its_password(url, shown):
     assert str(locate(url)) == repr(locate(url)) == shown
-
-
-def test_a_deferred_validator_is_built_by_one_thread_at_a_time():
-    class Form(settings.Table):
-        @classmethod
-        def __pydantic_on_complete__(cls):
-            locked.append(settings._VALIDATING.locked())
-
-    locked = []
-    settings.parse_tables("form.toml", b"", Form)
-    assert locked == [True]

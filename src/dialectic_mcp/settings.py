@@ -3,7 +3,6 @@
 import dataclasses
 import os
 import re
-import threading
 import tomllib
 from contextlib import suppress
 from functools import lru_cache, reduce
@@ -49,8 +48,6 @@ class Table(BaseModel):
 
 
 T = TypeVar("T", bound=Table)
-# The first use of a form builds its validator, which pydantic 2.12 cannot do in two threads at once.
-_VALIDATING = threading.Lock()
 
 
 class ReviewTable(Table):
@@ -307,9 +304,7 @@ def parse_tables(path: Path | str, content: bytes, form: type[T]) -> T:
     """Read the bytes of a TOML file of this form, or refuse them and name the line of each fault."""
     try:
         text = content.decode("utf-8-sig")
-        tables = tables_in(text)
-        with _VALIDATING:
-            return form.model_validate(tables)
+        return form.model_validate(tables_in(text))
     except RecursionError:
         faults = [(1, "it is nested too deeply")]
     except UnicodeDecodeError as error:
