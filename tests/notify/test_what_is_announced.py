@@ -168,12 +168,11 @@ def test_an_idle_look_writes_nothing_and_loads_nothing(world, announce):
     world.later(121)
     announce()
     statements = []
-    event.listen(
-        world.service.database.engine, "before_cursor_execute", lambda *all: statements.append(all[2])
-    )
+    engine = world.service.database.engine
+    event.listen(engine, "checkout", lambda driver, *_: driver.set_trace_callback(statements.append))
     announce()
-    assert statements
-    assert all(each == "BEGIN" or each.startswith("SELECT") for each in statements)
+    assert {each.split()[0] for each in statements} - {"COMMIT", "ROLLBACK"} == {"BEGIN", "SELECT"}
+    assert "BEGIN IMMEDIATE" not in statements
     assert not [each for each in statements if ".doc" in each]
 
 
