@@ -25,10 +25,7 @@ def test_a_remote_conversation_is_paused_reviewed_guarded_sent_back_and_stopped(
     (project / "pytest").chmod(0o755)
     trusted = {"projects": {str(project): {"hasTrustDialogAccepted": True}}}
     (home / ".claude.json").write_text(json.dumps(trusted))
-    variables = tools.claude_environment(home) | {
-        "MCP_CONNECTION_NONBLOCKING": "false",
-        "DIALECTIC_RELAY_SECONDS": "10",
-    }
+    variables = tools.claude_environment(home) | {"DIALECTIC_RELAY_SECONDS": "10"}
 
     with replica(db) as server, Service(load_settings(db)) as service:
         token = service.write(tokens.add, "builder")

@@ -84,19 +84,20 @@ def test_after_failing_tests_it_counters_a_metric_with_an_outcome(talk):
 
 
 @pytest.mark.parametrize(
-    "beside", [[], ["rejects <= 1 for 10 check-ins"], ["`make migrate` passes within 50 check-ins"]]
+    "beside", [[], ["rejects <= 1 for 10 check-ins"], ["`make build` passes within 50 check-ins"]]
 )
-def test_a_metric_is_no_outcome_of_other_work_that_failed(talk, beside):
-    talk.get_stuck("make migrate", LOCKED)
+def test_a_metric_is_no_outcome_of_a_build_that_failed(talk, beside):
+    talk.get_stuck("make build", LOCKED)
     review = talk.tools.submit_thesis(
         reasoning="I was hasty", root_cause="orders is locked", proposed_conditions=["S < 0.8", *beside]
     )
-    assert review["conditions"][0]["readings"] == ["`make migrate` passes within 10 check-ins"]
+    assert review["conditions"][0]["readings"] == ["`make build` passes within 10 check-ins"]
     assert talk.tools.agree(terms_id=review["terms_id"])["outcome"] == "resume"
 
 
-def test_after_a_failed_look_a_metric_will_do_as_in_the_manuals_first_pause(talk):
-    talk.get_stuck("ls /no/such/folder", "ls: cannot access '/no/such/folder': No such file or directory")
+@pytest.mark.parametrize("command", ["ls /no/such/folder", "./upload.sh /no/such/folder"])
+def test_a_metric_will_do_after_a_command_that_is_no_check(talk, command):
+    talk.get_stuck(command, "cannot access '/no/such/folder': No such file or directory")
     review = talk.argue(
         ["Entropy below 0.8 within 5 check-ins"], "The path /no/such/folder was never created"
     )

@@ -24,7 +24,8 @@ from dialectic_mcp.rules.review import offers, seats, text
 from dialectic_mcp.rules.review.limits import MOST_ITEMS
 from dialectic_mcp.rules.review.model import Review
 from dialectic_mcp.rules.review.moves import Antithesis, Synthesis
-from dialectic_mcp.rules.shell.reads import only_reads
+from dialectic_mcp.rules.shell.checks import subjects
+from dialectic_mcp.rules.shell.commands import commands
 
 # A promise that may wait longer than this says little about the next steps.
 LONGEST_WAIT = {"check-ins": 20, "minutes": 120}
@@ -106,18 +107,18 @@ def _weakness(review: Review, pause: Pause, live: Live) -> str | None:
         return "None of these terms would show that the failure has stopped."
     if not seats.is_stricter_than_breached(review):
         return "These terms ask no more than those that were breached."
-    if _has_an_outcome(pause, live) and not all(map(is_metric, suggested)):
+    if _a_check_failed(pause, live) and not all(map(is_metric, suggested)):
         lifting = [each for each in lifting if not is_metric(each)]
         if not lifting:
-            return "A metric can recover while the same thing still fails."
+            return "A metric can recover while the check still fails."
     if all(_is_lax(each, pause) for each in lifting) and not set(lifting) & set(suggested):
         return f'"{lifting[0]}" would allow the same to go on for too long.'
     return None
 
 
-def _has_an_outcome(pause: Pause, live: Live) -> bool:
-    """Say whether a hook saw work fail. A mere look, as at a folder that is not there, has nothing to mend."""
-    return bool(pause.red or pause.to_rule_out.error) and not only_reads(live.failing_command or "")
+def _a_check_failed(pause: Pause, live: Live) -> bool:
+    """Say whether tests, a build, a type checker or a linter failed. Another command may never need to pass."""
+    return bool(pause.red) or any(map(subjects, commands(live.failing_command or "")))
 
 
 def _lifting(terms: Iterable[Condition], pause: Pause, live: Live) -> list[Reading]:
