@@ -93,7 +93,7 @@ app = typer.Typer(
 for panel, commands in PANELS.items():
     for command in commands:
         app.command(command.__name__.removesuffix("_"), rich_help_panel=panel)(command)
-app.command(rich_help_panel="Servers and hooks", **hook.SETTINGS)(hook.hook)
+app.command("hook", rich_help_panel="Servers and hooks", **hook.SETTINGS)(hook.hook)
 app.add_typer(tokens.group, name="token", rich_help_panel="Servers and hooks")
 
 
@@ -164,11 +164,7 @@ def _status_of(arguments: list[str]) -> int | str:
 
 def _app_for(first: str) -> typer.Typer:
     """Leave out the commands that are not named, since typer would prepare the options of them all."""
-    named = [
-        each
-        for each in app.registered_commands
-        if each.callback and first == (each.name or each.callback.__name__)
-    ]
+    named = [each for each in app.registered_commands if each.name == first]
     if not named:
         return app
     narrowed = copy(app)

@@ -44,7 +44,7 @@ def answer(options: Options, attempt: str, raw: bytes, deliver: Deliver, until: 
         # The user must hear of lost work even if the record cannot.
         with suppress(Refusal):
             _record_notice(options, attempt, host, event, deliver, notice)
-    return host.render(event, _with_notice(answered, notice))
+    return host.render(event, answered.with_notices(notice))
 
 
 def after_error(options: Options, raw: bytes, error: Exception, until: float) -> bytes:
@@ -56,7 +56,7 @@ def after_error(options: Options, raw: bytes, error: Exception, until: float) ->
     with git.deadline(min(git.PATIENCE, until - time.time())):
         answered = faults.answer(options, raw, fault, until)
     with suppress(Exception):
-        answered = _with_notice(answered, _keep_work(options, host, event, until))
+        answered = answered.with_notices(_keep_work(options, host, event, until))
     return host.render(event, answered)
 
 
@@ -80,10 +80,6 @@ def _record_notice(
     deliver(
         settings, senders.caller_of(host, event, settings.agent), reading.of_notice(event, attempt, notice)
     )
-
-
-def _with_notice(answered: Answer, notice: str | None) -> Answer:
-    return replace(answered, notice="\n".join(filter(None, (answered.notice, notice))) or None)
 
 
 def _answer(options: Options, attempt: str, host: Host, event: HostEvent, deliver: Deliver) -> Answer:

@@ -82,11 +82,11 @@ def answer(options: Options, raw: bytes, fault: Refusal, until: float) -> Answer
 
 def with_warnings(answered: Answer, config_fault: Refusal | None, of_projects: Sequence[str]) -> Answer:
     """Add to an answer that the user's config, or a project's, does not load."""
-    warnings = [answered.notice, *of_projects]
+    warnings = list(of_projects)
     if config_fault:
         cause = _printable(config_fault)
         warnings.append(f"Dialectic goes by the last config that loaded, since this one does not: {cause}")
-    return replace(answered, notice="\n".join(filter(None, warnings)) or None)
+    return answered.with_notices(*warnings)
 
 
 def _standing(options: Options, caller: Caller | None, fault: Refusal, until: float) -> tuple[Standing, str]:

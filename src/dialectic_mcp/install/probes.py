@@ -5,10 +5,11 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor, Future
 from contextlib import suppress
-from typing import Any, TextIO
+from functools import partial
+from typing import Any, TextIO, TypeVar
 
 import anyio
 from anyio.abc import Process
@@ -19,6 +20,8 @@ from dialectic_mcp.hosts.host import Host
 from dialectic_mcp.hosts.payloads import object_at, text_at
 from dialectic_mcp.install import entries
 from dialectic_mcp.machine import launcher
+
+T = TypeVar("T")
 
 SERVER_SECONDS = 30.0
 HOOK_SECONDS = 20.0
@@ -51,15 +54,15 @@ class Probes:
     def server(self, argv: list[str], variables: Mapping[str, str]) -> Future[Served]:
         """Start `try_server`, unless it has been started."""
         key = (tuple(argv), frozenset(variables.items()))
-        if key not in self._started:
-            self._started[key] = self._threads.submit(try_server, argv, variables)
-        return self._started[key]
+        return self._once(key, partial(try_server, argv, variables))
 
     def hook(self, line: str, host: Host) -> Future[None]:
         """Start `try_hook`, unless it has been started."""
-        key = (line, host.name)
+        return self._once((line, host.name), partial(try_hook, line, host, host.hook_variables(os.environ)))
+
+    def _once(self, key: object, probe: Callable[[], T]) -> Future[T]:
         if key not in self._started:
-            self._started[key] = self._threads.submit(try_hook, line, host, host.hook_variables(os.environ))
+            self._started[key] = self._threads.submit(probe)
         return self._started[key]
 
 

@@ -101,11 +101,11 @@ class Projects:
 
     def term_against(self, action: Action) -> QuotedTerm | None:
         """Find a standing term that forbids an action."""
-        touched = self.touched_by(action)
+        touched = dict(self.touched_by(action))
         # A term of the agent's own project may name a path outside it.
-        for root, rules in (dict(touched) | dict(self.around(action.folder))).items():
+        for root, rules in (touched | dict(self.around(action.folder))).items():
             spellings = list(_spellings(action, root.folder)) if rules.terms else []
-            is_touched = root in dict(touched)
+            is_touched = root in touched
             for term in rules.terms:
                 for reading in term.readings:
                     applies = reading.quantity == "no_edit" or is_touched

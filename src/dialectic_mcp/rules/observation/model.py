@@ -3,7 +3,8 @@
 Every text of the agent's or the user's that may be stored is in an `Excerpt`, masked.
 """
 
-from typing import Literal
+from dataclasses import replace
+from typing import Literal, Self
 
 from dialectic_mcp.rules.eisv.step import StepKind, StepOutcome
 from dialectic_mcp.rules.immutable import immutable
@@ -335,3 +336,7 @@ class Answer:
     send_back: str | None = None
     # End the agent's turn, and tell the user this.
     stop: str | None = None
+
+    def with_notices(self, *more: str | None) -> Self:
+        """Add lines for the user after any that it has."""
+        return replace(self, notice="\n".join(filter(None, (self.notice, *more))) or None)

@@ -102,16 +102,17 @@ def _weakness(review: Review, pause: Pause, live: Live) -> str | None:
     """Say in a sentence why the latest terms will not do, or return None if they will."""
     if any(each.problem for each in recheck(review.terms, live)):
         return "These terms no longer pass the check."
-    lifting, suggested = _lifting(review.terms, pause, live), _suggested(pause, live)
+    lifting = _lifting(review.terms, pause, live)
     if not lifting:
         return "None of these terms would show that the failure has stopped."
     if not seats.is_stricter_than_breached(review):
         return "These terms ask no more than those that were breached."
-    if _a_check_failed(pause, live) and not all(map(is_metric, suggested)):
+    has_metric = any(map(is_metric, lifting))
+    if has_metric and _a_check_failed(pause, live) and not all(map(is_metric, _suggested(pause, live))):
         lifting = [each for each in lifting if not is_metric(each)]
         if not lifting:
             return "A metric can recover while the check still fails."
-    if all(_is_lax(each, pause) for each in lifting) and not set(lifting) & set(suggested):
+    if all(_is_lax(each, pause) for each in lifting) and not set(lifting) & set(_suggested(pause, live)):
         return f'"{lifting[0]}" would allow the same to go on for too long.'
     return None
 

@@ -53,11 +53,11 @@ class Preview:
 
 def listed(copies: Copies, skip: int, limit: int) -> list[ListedCopy]:
     """List the first `limit` copies, newest first, but for the first `skip`."""
-    found, stored = [], set(copies.contents.digests())
-    for copy in restoring.listed(copies)[skip:limit]:
-        names = (_name(each, copy) for each in restoring.available(copy, stored))
-        found.append(ListedCopy(copy, list(dict.fromkeys(names))))
-    return found
+    stored = set(copies.contents.digests())
+    return [
+        ListedCopy(copy, _names(restoring.available(copy, stored), copy))
+        for copy in restoring.listed(copies)[skip:limit]
+    ]
 
 
 def of_losses(copies: Copies) -> list[Copy]:
@@ -67,8 +67,7 @@ def of_losses(copies: Copies) -> list[Copy]:
 
 def names_in(copy: Copy) -> list[str]:
     """Name each file and commit that was copied."""
-    things: list[CopiedFile | CopiedCommit] = [*copy.files, *copy.commits]
-    return list(dict.fromkeys(_name(each, copy) for each in things))
+    return _names([*copy.files, *copy.commits], copy)
 
 
 def planned(copies: Copies, key: str, path: str) -> tuple[Copy, list[RestoreStep]]:
@@ -99,6 +98,10 @@ def preview(copies: Copies, key: str, path: str) -> Preview:
         for number, step in enumerate(steps)
     ]
     return Preview(copy, path, changes, basis_of(steps))
+
+
+def _names(things: list[CopiedFile | CopiedCommit], copy: Copy) -> list[str]:
+    return list(dict.fromkeys(_name(each, copy) for each in things))
 
 
 def _name(thing: CopiedFile | CopiedCommit, copy: Copy) -> str:
